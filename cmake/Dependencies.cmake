@@ -1,0 +1,21 @@
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS url)
+find_package(Threads REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(CURL REQUIRED)
+find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
+find_package(SQLite3 REQUIRED)
+find_package(SQLiteCpp REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
+pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
+
+# What every part compiles with. Asio and Beast themselves are compiled once, in src/common/net.
+add_library(glovebox_base INTERFACE)
+target_include_directories(glovebox_base INTERFACE "${PROJECT_SOURCE_DIR}/include")
+target_compile_definitions(glovebox_base INTERFACE BOOST_ASIO_SEPARATE_COMPILATION BOOST_ASIO_NO_DEPRECATED
+                           BOOST_BEAST_SEPARATE_COMPILATION GLOVEBOX_VERSION="${PROJECT_VERSION}")
+target_link_libraries(glovebox_base INTERFACE Boost::headers nlohmann_json::nlohmann_json spdlog::spdlog
+                      Threads::Threads)

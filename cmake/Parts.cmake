@@ -1,0 +1,45 @@
+if(NOT CMAKE_UNITY_BUILD)
+  file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+  add_library(glovebox_precompiled OBJECT "${PROJECT_BINARY_DIR}/precompiled.cpp")
+  target_link_libraries(glovebox_precompiled PRIVATE glovebox_base)
+  target_precompile_headers(glovebox_precompiled PRIVATE <utility> <filesystem> <stop_token>
+                            <boost/asio/awaitable.hpp> <nlohmann/json.hpp> <spdlog/spdlog.h>)
+endif()
+
+function(glovebox_use_precompiled_header target)
+  if(NOT CMAKE_UNITY_BUILD)
+    target_precompile_headers(${target} REUSE_FROM glovebox_precompiled)
+  endif()
+endfunction()
+
+# glovebox_part(NAME SOURCES files... [USES parts...] [LIBRARIES outside libraries...])
+# One static library a part, so that the linker holds the arrows between them.
+function(glovebox_part name)
+  cmake_parse_arguments(PARSE_ARGV 1 part "" "" "SOURCES;USES;LIBRARIES")
+  list(TRANSFORM part_USES PREPEND glovebox_)
+  add_library(glovebox_${name} STATIC ${part_SOURCES})
+  target_link_libraries(glovebox_${name} PUBLIC glovebox_base ${part_USES} PRIVATE ${part_LIBRARIES})
+  glovebox_use_precompiled_header(glovebox_${name})
+endfunction()
+
+# glovebox_embed(TARGET SYMBOL files...)
+# Gives TARGET the header "embedded/SYMBOL.hpp", where glovebox::embedded::SYMBOL is the files' text, joined.
+function(glovebox_embed target symbol)
+  set(header "${CMAKE_CURRENT_BINARY_DIR}/embedded/${symbol}.hpp")
+  set(text "")
+  foreach(file IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH file)
+    file(READ "${file}" piece)
+    string(APPEND text "${piece}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+  endforeach()
+  file(CONFIGURE OUTPUT "${header}" @ONLY CONTENT [[
+#pragma once
+#include <string_view>
+namespace glovebox::embedded {
+using std::string_view_literals::operator""sv;
+inline constexpr std::string_view @symbol@ = R"glovebox_embed(@text@)glovebox_embed"sv;
+}
+]])
+  target_include_directories(${target} SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+endfunction()

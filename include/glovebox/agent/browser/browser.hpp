@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "glovebox/common/async.hpp"
+#include "glovebox/common/json.hpp"
+#include "glovebox/common/mcp.hpp"
+#include "glovebox/common/url.hpp"
+
+namespace glovebox::agent {
+
+// What a control is wanted for: a link called "Name" is no rival to the field called "Name".
+enum class ControlUse : std::uint8_t { kClick, kFill };
+
+// The browser as the rest of the agent sees it. Calls come one at a time, and each has a time limit.
+class Browser {
+ public:
+  virtual ~Browser() = default;
+
+  // Adds the browser_* tools.
+  virtual void register_tools(mcp::Server& server) = 0;
+
+  // How many controls have this name, apart from letter case and words such as "the", "field" and
+  // "button". If it is one, the tools take the same name as a target for that control.
+  virtual Task<int> count_controls(std::string name, ControlUse use) = 0;
+
+  // Open pages, cookies and local storage. The format is stored, so later versions must read it.
+  virtual Task<Json> save_state() = 0;
+
+  // Brings a saved state into a fresh browser. Returns a note for the model on what did not come back.
+  virtual Task<std::string> restore_state(Json state) = 0;
+
+  // Ends when the browser is gone for good, with the cause.
+  virtual Task<std::string> wait_until_lost() = 0;
+};
+
+struct ChromiumOptions {
+  std::filesystem::path program;
+  std::filesystem::path scratch_dir;  // writable: the profile and downloads go here
+  std::uint16_t proxy_port = 0;       // on 127.0.0.1; all traffic goes through it
+  // Why the proxy lately refused, or could not reach, this server. Chromium sees only a failed connection.
+  std::function<std::optional<std::string>(const HostPort& server)> explain_failure;
+};
+
+// Starts headless Chromium with one blank tab. Throws an Error with Chromium's own complaint if it fails.
+Task<std::unique_ptr<Browser>> start_chromium(ChromiumOptions options);
+
+}  // namespace glovebox::agent

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace glovebox {
+
+// Owns a file descriptor.
+class Descriptor {
+ public:
+  Descriptor() = default;
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(other.release()) {}
+  Descriptor& operator=(Descriptor&& other) noexcept;
+  ~Descriptor();
+
+  [[nodiscard]] int get() const { return number_; }
+  int release() { return std::exchange(number_, -1); }
+
+ private:
+  int number_ = -1;
+};
+
+// These throw an Error that names the path. Descriptors are close-on-exec.
+Descriptor open_file(const std::filesystem::path& path, int flags, mode_t mode = 0600);
+std::string read_file(const std::filesystem::path& path);
+void write_all(const Descriptor& file, std::string_view bytes);
+
+// Writes a 0600 file that is whole or absent, even after a power cut.
+void write_private_file(const std::filesystem::path& path, std::string_view bytes);
+
+// A file in memory that holds the bytes, ready to be read from its start.
+Descriptor memory_file(std::string_view bytes);
+
+}  // namespace glovebox

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+
+namespace glovebox {
+
+using Clock = std::chrono::steady_clock;
+using Duration = Clock::duration;
+using Deadline = Clock::time_point;
+
+inline constexpr Deadline kNever = Deadline::max();
+
+inline Duration seconds(double count) {
+  return std::chrono::duration_cast<Duration>(std::chrono::duration<double>(count));
+}
+
+inline double to_seconds(Duration duration) {
+  return std::chrono::duration<double>(duration).count();
+}
+
+inline Deadline after(Duration duration) {
+  return Clock::now() + duration;
+}
+
+// Wall-clock time, in milliseconds since 1970.
+std::int64_t now_ms();
+std::string to_rfc3339(std::int64_t unix_ms);
+
+}  // namespace glovebox

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace glovebox {
+
+// An address as a person types it, made into an http or https URL. With no scheme it gets https, or http
+// where the host is local: an IP address, a single label, *.localhost, *.local, *.internal, or any host
+// with a port other than 443. Throws invalid_request for other schemes and for text that is no address.
+std::string normalize_url(std::string_view typed);
+
+struct HostPort {
+  std::string host;  // lower case, with no brackets and no trailing dot
+  std::uint16_t port = 0;
+
+  [[nodiscard]] std::string text() const;
+  bool operator==(const HostPort&) const = default;
+};
+
+// "host", "host:80", "::1" or "[::1]:80". Throws invalid_request.
+HostPort parse_host_port(std::string_view text, std::uint16_t default_port);
+
+struct UrlParts {
+  std::string scheme;
+  HostPort server;
+  std::string target;  // the path and the query, byte for byte
+};
+
+// Splits an absolute http, https, ws or wss URL. Throws invalid_request.
+UrlParts split_url(std::string_view url);
+
+}  // namespace glovebox

@@ -1,0 +1,290 @@
+#include "glovebox/common/net/socket.hpp"
+
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/local/stream_protocol.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
+#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/use_awaitable.hpp>
+
+#include "glovebox/common/error.hpp"
+#include "socket_state.hpp"
+
+namespace glovebox::net {
+namespace asio = boost::asio;
+
+namespace {
+
+using Endpoint = asio::generic::stream_protocol::endpoint;
+
+Descriptor new_socket(int family) {
+  Descriptor socket(::socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  if (socket.get() < 0) throw errno_error("Cannot make a socket");
+  return socket;
+}
+
+void switch_on(int socket, int level, int option) {
+  const int on = 1;
+  ::setsockopt(socket, level, option, &on, sizeof on);
+}
+
+Endpoint tcp_endpoint(const HostPort& server) {
+  boost::system::error_code problem;
+  const auto address = asio::ip::make_address(server.host, problem);
+  if (problem) throw Error("io_error", server.host + " is not an IP address");
+  return asio::ip::tcp::endpoint(address, server.port);
+}
+
+// A socket's path stops at 107 bytes, so it is named through a descriptor of its folder.
+Endpoint local_endpoint(const Descriptor& folder, const std::filesystem::path& path) {
+  return asio::local::stream_protocol::endpoint(
+      fmt::format("/proc/self/fd/{}/{}", folder.get(), path.filename().string()));
+}
+
+void close_at(Timer& timer, Deadline deadline, const Socket& socket) {
+  timer.set(deadline, [&socket] {
+    socket.state().timed_out = true;
+    socket.close();
+  });
+}
+
+void throw_if_failed(const Socket& socket, const boost::system::error_code& problem) {
+  if (socket.state().timed_out) throw Error("timeout", "The connection timed out");
+  if (problem) throw Error("io_error", problem.message());
+}
+
+Task<> wait_until_ready(Socket socket, NativeSocket::wait_type direction, Deadline deadline) {
+  Timer limit(socket.executor());
+  close_at(limit, deadline, socket);
+  boost::system::error_code problem;
+  co_await socket.state().native.async_wait(direction, asio::redirect_error(asio::use_awaitable, problem));
+  throw_if_failed(socket, problem);
+}
+
+// Not a coroutine, so that the block is on the stack: an idle connection holds no buffer.
+std::optional<std::string> read_without_waiting(const Socket& socket) {
+  std::array<char, 65536> block;
+  boost::system::error_code problem;
+  const std::size_t count = socket.state().native.read_some(asio::buffer(block), problem);
+  if (problem == asio::error::would_block) return std::nullopt;
+  if (problem != asio::error::eof) throw_if_failed(socket, problem);
+  return std::string(block.data(), count);
+}
+
+Task<Socket> connect_to(Endpoint endpoint, Deadline deadline) {
+  const Executor executor = co_await asio::this_coro::executor;
+  const Socket socket(executor, new_socket(endpoint.protocol().family()));
+  Timer limit(executor);
+  close_at(limit, deadline, socket);
+  boost::system::error_code problem;
+  co_await socket.state().native.async_connect(endpoint, asio::redirect_error(asio::use_awaitable, problem));
+  throw_if_failed(socket, problem);
+  co_return socket;
+}
+
+std::vector<std::string> look_up(const std::string& host) {
+  const addrinfo hints{.ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  if (const int problem = ::getaddrinfo(host.c_str(), nullptr, &hints, &found); problem != 0) {
+    throw Error("io_error", ::gai_strerror(problem));
+  }
+  std::vector<std::string> addresses;
+  for (const addrinfo* entry = found; entry != nullptr; entry = entry->ai_next) {
+    std::array<char, NI_MAXHOST> text{};
+    ::getnameinfo(entry->ai_addr, entry->ai_addrlen, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST);
+    if (std::ranges::find(addresses, text.data()) == addresses.end()) addresses.emplace_back(text.data());
+  }
+  ::freeaddrinfo(found);
+  return addresses;
+}
+
+struct Splice {
+  Deadline last_moved = Clock::now();
+  int open_directions = 2;
+  Signal changed;
+};
+
+Task<> copy_one_way(Socket from, Socket to, std::shared_ptr<Splice> splice) {
+  try {
+    for (;;) {
+      const std::string bytes = co_await from.read();
+      if (bytes.empty()) break;
+      co_await to.write(bytes);
+      splice->last_moved = Clock::now();
+    }
+    to.shutdown_send();
+    --splice->open_directions;
+  } catch (const Error&) {
+    splice->open_directions = 0;
+  }
+  splice->changed.notify();
+}
+
+}  // namespace
+
+Socket::Socket(const Executor& executor, Descriptor descriptor) : state_(std::make_shared<State>(executor)) {
+  switch_on(descriptor.get(), IPPROTO_TCP, TCP_NODELAY);  // a Unix socket refuses, which is fine
+  state_->native.assign(asio::generic::stream_protocol(AF_UNSPEC, 0), descriptor.release());
+  state_->native.non_blocking(true);
+}
+
+Task<std::string> Socket::read(Deadline deadline) const {
+  const Socket self = *this;
+  // Always waits first, so that a peer which never pauses cannot starve the loop.
+  for (;;) {
+    co_await wait_until_ready(self, NativeSocket::wait_read, deadline);
+    if (auto bytes = read_without_waiting(self)) co_return std::move(*bytes);
+  }
+}
+
+Task<> Socket::write(std::string_view bytes, Deadline deadline) const {
+  const Socket self = *this;
+  while (!bytes.empty()) {
+    boost::system::error_code problem;
+    bytes.remove_prefix(self.state().native.write_some(asio::buffer(bytes), problem));
+    if (problem == asio::error::would_block) {
+      co_await wait_until_ready(self, NativeSocket::wait_write, deadline);
+    } else {
+      throw_if_failed(self, problem);
+    }
+  }
+}
+
+Task<bool> Socket::wait_for_hang_up() const {
+  const Socket self = *this;
+  boost::system::error_code problem;
+  do {
+    co_await wait_until_ready(self, NativeSocket::wait_read, kNever);
+    char next = 0;
+    self.state().native.receive(asio::buffer(&next, 1), NativeSocket::message_peek, problem);
+  } while (problem == asio::error::would_block);
+  co_return problem.failed();
+}
+
+void Socket::shutdown_send() const {
+  ::shutdown(state_->native.native_handle(), SHUT_WR);
+}
+
+void Socket::cancel() const {
+  if (state_->native.is_open()) state_->native.cancel();
+}
+
+void Socket::close() const {
+  boost::system::error_code ignored;
+  state_->native.close(ignored);
+}
+
+Executor Socket::executor() const {
+  return state_->native.get_executor();
+}
+
+std::pair<Socket, Descriptor> socket_pair(const Executor& executor) {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw errno_error("Cannot make a socket pair");
+  }
+  return {Socket(executor, Descriptor(ends[0])), Descriptor(ends[1])};
+}
+
+Task<std::vector<std::string>> resolve(std::string host) {
+  std::vector<std::string> addresses;
+  boost::system::error_code is_name;
+  const auto literal = asio::ip::make_address(host, is_name);
+  if (is_name) {
+    const std::function<void()> work = [&] { addresses = look_up(host); };
+    co_await run_blocking(work);
+  } else {
+    addresses.push_back(literal.to_string());
+  }
+  co_return addresses;
+}
+
+Task<Socket> connect_tcp(HostPort server, Deadline deadline) {
+  co_return co_await connect_to(tcp_endpoint(server), deadline);
+}
+
+Task<Socket> connect_unix(std::filesystem::path path) {
+  const Descriptor folder = open_file(path.parent_path(), O_PATH | O_DIRECTORY);
+  co_return co_await connect_to(local_endpoint(folder, path), after(seconds(10)));
+}
+
+Task<> splice(Socket left, Socket right, Duration idle_limit) {
+  const auto state = std::make_shared<Splice>();
+  spawn(left.executor(), copy_one_way(left, right, state));
+  spawn(left.executor(), copy_one_way(right, left, state));
+  while (state->open_directions > 0 && Clock::now() < state->last_moved + idle_limit) {
+    co_await state->changed.wait(state->last_moved + idle_limit);
+  }
+  left.close();
+  right.close();
+}
+
+struct Listener::State {
+  State(const Executor& executor, int descriptor) : socket(executor, descriptor) {}
+
+  asio::posix::stream_descriptor socket;
+};
+
+Listener::Listener(const Executor& executor, Descriptor bound) {
+  if (::listen(bound.get(), SOMAXCONN) != 0) throw errno_error("Cannot listen");
+  state_ = std::make_shared<State>(executor, bound.release());
+}
+
+Listener Listener::tcp(const Executor& executor, const HostPort& address) {
+  const Endpoint endpoint = tcp_endpoint(address);
+  Descriptor socket = new_socket(endpoint.protocol().family());
+  switch_on(socket.get(), SOL_SOCKET, SO_REUSEADDR);
+  if (::bind(socket.get(), endpoint.data(), endpoint.size()) != 0) {
+    throw errno_error("Cannot listen on " + address.text());
+  }
+  return {executor, std::move(socket)};
+}
+
+Listener Listener::local(const Executor& executor, const std::filesystem::path& path) {
+  const Descriptor folder = open_file(path.parent_path(), O_PATH | O_DIRECTORY);
+  const Endpoint endpoint = local_endpoint(folder, path);
+  Descriptor socket = new_socket(AF_UNIX);
+  if (::bind(socket.get(), endpoint.data(), endpoint.size()) != 0 || ::chmod(path.c_str(), 0666) != 0) {
+    throw errno_error("Cannot listen on " + path.string());
+  }
+  return {executor, std::move(socket)};
+}
+
+Task<std::optional<Socket>> Listener::accept() const {
+  const auto state = state_;
+  while (state->socket.is_open()) {
+    boost::system::error_code closed;
+    co_await state->socket.async_wait(asio::posix::stream_descriptor::wait_read,
+                                      asio::redirect_error(asio::use_awaitable, closed));
+    // Asio's own accept leaves close-on-exec off.
+    Descriptor peer(::accept4(state->socket.native_handle(), nullptr, nullptr, SOCK_CLOEXEC));
+    if (peer.get() >= 0) co_return Socket(state->socket.get_executor(), std::move(peer));
+    if (errno == EMFILE || errno == ENFILE) co_await sleep_for(seconds(0.05));
+  }
+  co_return std::nullopt;
+}
+
+std::uint16_t Listener::port() const {
+  asio::ip::tcp::endpoint endpoint;
+  auto size = static_cast<socklen_t>(endpoint.capacity());
+  ::getsockname(state_->socket.native_handle(), endpoint.data(), &size);
+  return endpoint.port();
+}
+
+Executor Listener::executor() const {
+  return state_->socket.get_executor();
+}
+
+void Listener::close() const {
+  if (state_->socket.is_open()) state_->socket.close();
+}
+
+}  // namespace glovebox::net
