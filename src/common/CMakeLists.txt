@@ -1,8 +1,14 @@
 add_library(glovebox_boost STATIC net/boost_sources.cpp)
 target_link_libraries(glovebox_boost PUBLIC glovebox_base)
 
-glovebox_part(common USES boost
-  SOURCES async.cpp error.cpp files.cpp ids.cpp json.cpp mcp.cpp text.cpp time.cpp url.cpp)
+glovebox_part(common USES boost LIBRARIES Boost::url
+  SOURCES async.cpp error.cpp files.cpp ids.cpp journal.cpp json.cpp mcp.cpp model_stream.cpp sse.cpp
+          text.cpp time.cpp turn.cpp url.cpp)
 
 glovebox_part(net USES common
-  SOURCES net/process.cpp net/socket.cpp)
+  SOURCES net/http.cpp net/http_exchange.cpp net/http_server.cpp net/local_client.cpp net/process.cpp
+          net/proxying.cpp net/socket.cpp net/websocket.cpp)
+
+# Apart from net, so that the agent does not load libcurl.
+glovebox_part(curl USES net LIBRARIES CURL::libcurl
+  SOURCES net/curl_client.cpp net/curl_multi.cpp)

@@ -86,6 +86,11 @@ Task<bool> sleep_for(Duration duration, std::stop_token stop) {
   co_return !stop.stop_requested();
 }
 
+Task<> wait_for_stop(std::stop_token stop) {
+  const Signal never;
+  co_await never.wait(kNever, std::move(stop));
+}
+
 Task<int> wait_for_stop_signal() {
   const Executor executor = co_await asio::this_coro::executor;
   asio::signal_set signals(executor, SIGTERM, SIGINT);

@@ -164,6 +164,14 @@ Error Fields::error(std::string_view name, std::string_view problem) const {
   return invalid_request(fmt::format("{} {}", quote(path), problem));
 }
 
+void Fields::blame(std::string_view name, const std::function<void()>& parse) const {
+  try {
+    parse();
+  } catch (const Error& problem) {
+    throw error(name, "is wrong: " + problem.message());
+  }
+}
+
 Error Fields::wrong_type(std::string_view name, std::string_view wanted) const {
   return error(name, fmt::format("must be {}, not {}.", wanted, type_in_words(member(object_, name))));
 }

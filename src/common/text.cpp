@@ -89,6 +89,13 @@ std::optional<std::int64_t> parse_count(std::string_view text) {
   return count;
 }
 
+std::optional<double> parse_amount(std::string_view text) {
+  double amount = 0;
+  const auto [end, problem] = std::from_chars(text.begin(), text.end(), amount);
+  if (problem != std::errc() || end != text.end() || !(amount >= 0)) return std::nullopt;
+  return amount;
+}
+
 std::optional<std::size_t> find_invalid_utf8(std::string_view text) {
   for (std::size_t at = 0; at < text.size();) {
     const std::size_t length = character_length(text.substr(at));

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/url/encode.hpp>
+#include <boost/url/pct_string_view.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
 #include <cctype>
 
 #include "glovebox/common/error.hpp"
@@ -77,6 +80,16 @@ UrlParts split_url(std::string_view url) {
   parts.server = parse_host_port(authority, secure ? 443 : 80);
   parts.target = std::string(url.starts_with('/') ? "" : "/").append(url.substr(0, url.find('#')));
   return parts;
+}
+
+std::string percent_encode(std::string_view text) {
+  return boost::urls::encode(text, boost::urls::unreserved_chars);
+}
+
+std::string percent_decode(std::string_view text) {
+  const auto checked = boost::urls::make_pct_string_view(text);
+  if (!checked) throw invalid_request(quote(text) + " has a broken % escape. Write a % sign as %25.");
+  return checked->decode();
 }
 
 std::string normalize_url(std::string_view typed) {

@@ -35,6 +35,8 @@ Task<> run_blocking(std::function<void()> work);
 // False if it was stopped early.
 Task<bool> sleep_for(Duration duration, std::stop_token stop = {});
 
+Task<> wait_for_stop(std::stop_token stop);
+
 // Ends with the number of the next SIGTERM or SIGINT.
 Task<int> wait_for_stop_signal();
 

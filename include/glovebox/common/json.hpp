@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
@@ -45,6 +46,9 @@ class Fields {
 
   // `"name" <problem>`, for checks that the reader cannot make.
   [[nodiscard]] Error error(std::string_view name, std::string_view problem) const;
+
+  // Runs a parser of the field's value, and puts the field's name in front of any Error that it throws.
+  void blame(std::string_view name, const std::function<void()>& parse) const;
 
  private:
   [[nodiscard]] Error wrong_type(std::string_view name, std::string_view wanted) const;

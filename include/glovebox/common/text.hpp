@@ -20,6 +20,9 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 // Decimal digits and nothing else.
 std::optional<std::int64_t> parse_count(std::string_view text);
 
+// A number that is not negative, and nothing else.
+std::optional<double> parse_amount(std::string_view text);
+
 // The offset of the first byte that is not valid UTF-8.
 std::optional<std::size_t> find_invalid_utf8(std::string_view text);
 

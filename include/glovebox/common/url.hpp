@@ -31,4 +31,8 @@ struct UrlParts {
 // Splits an absolute http, https, ws or wss URL. Throws invalid_request.
 UrlParts split_url(std::string_view url);
 
+// Escapes all but letters, digits and "-._~". Decoding throws invalid_request for a broken escape.
+std::string percent_encode(std::string_view text);
+std::string percent_decode(std::string_view text);
+
 }  // namespace glovebox

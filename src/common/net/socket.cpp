@@ -106,28 +106,6 @@ std::vector<std::string> look_up(const std::string& host) {
   return addresses;
 }
 
-struct Splice {
-  Deadline last_moved = Clock::now();
-  int open_directions = 2;
-  Signal changed;
-};
-
-Task<> copy_one_way(Socket from, Socket to, std::shared_ptr<Splice> splice) {
-  try {
-    for (;;) {
-      const std::string bytes = co_await from.read();
-      if (bytes.empty()) break;
-      co_await to.write(bytes);
-      splice->last_moved = Clock::now();
-    }
-    to.shutdown_send();
-    --splice->open_directions;
-  } catch (const Error&) {
-    splice->open_directions = 0;
-  }
-  splice->changed.notify();
-}
-
 }  // namespace
 
 Socket::Socket(const Executor& executor, Descriptor descriptor) : state_(std::make_shared<State>(executor)) {
@@ -214,17 +192,6 @@ Task<Socket> connect_tcp(HostPort server, Deadline deadline) {
 Task<Socket> connect_unix(std::filesystem::path path) {
   const Descriptor folder = open_file(path.parent_path(), O_PATH | O_DIRECTORY);
   co_return co_await connect_to(local_endpoint(folder, path), after(seconds(10)));
-}
-
-Task<> splice(Socket left, Socket right, Duration idle_limit) {
-  const auto state = std::make_shared<Splice>();
-  spawn(left.executor(), copy_one_way(left, right, state));
-  spawn(left.executor(), copy_one_way(right, left, state));
-  while (state->open_directions > 0 && Clock::now() < state->last_moved + idle_limit) {
-    co_await state->changed.wait(state->last_moved + idle_limit);
-  }
-  left.close();
-  right.close();
 }
 
 struct Listener::State {

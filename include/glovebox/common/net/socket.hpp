@@ -50,9 +50,6 @@ Task<std::vector<std::string>> resolve(std::string host);
 Task<Socket> connect_tcp(HostPort server, Deadline deadline);
 Task<Socket> connect_unix(std::filesystem::path path);
 
-// Copies bytes both ways until both sides have ended, one fails, or nothing has moved for `idle_limit`.
-Task<> splice(Socket left, Socket right, Duration idle_limit);
-
 class Listener {
  public:
   static Listener tcp(const Executor& executor, const HostPort& address);

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <string_view>
+
+#include "glovebox/common/json.hpp"
+
+// The names that gateway and agent share. docs/architecture.md describes each message.
+namespace glovebox::door {
+
+inline constexpr int kProtocolVersion = 1;
+
+// Tool arguments and model replies, themselves up to kMaxJsonDepth, are wrapped in a few more levels.
+inline constexpr int kMaxMessageDepth = 2 * kMaxJsonDepth;
+
+inline constexpr std::string_view kFolderInSandbox = "/door";
+inline constexpr std::string_view kSocketName = "door.sock";
+inline constexpr std::string_view kTokenName = "token";
+
+inline constexpr const char* kChromiumVariable = "GLOVEBOX_CHROMIUM";
+inline constexpr const char* kMaxProcessesVariable = "GLOVEBOX_MAX_PROCESSES";
+
+inline constexpr std::string_view kControlPath = "/control";
+inline constexpr std::string_view kMessagesPath = "/v1/messages";
+// Followed by a path. GET reads, PUT writes, and POST writes under a name that is free.
+inline constexpr std::string_view kFilesPath = "/files/";
+
+// Marks an answer of the egress proxy as its own refusal. The value is the reason.
+inline constexpr std::string_view kRefusalHeader = "X-Glovebox-Refusal";
+// Marks an error as the door's own, not the provider's. The value is the error's code.
+inline constexpr std::string_view kErrorCodeHeader = "X-Glovebox-Error";
+
+// A control message is a JSON object with one of these as its "type".
+namespace to_agent {
+inline constexpr std::string_view kJournal = "journal";
+inline constexpr std::string_view kAttach = "attach";
+inline constexpr std::string_view kTurn = "turn";
+inline constexpr std::string_view kAck = "ack";
+inline constexpr std::string_view kCancel = "cancel";
+inline constexpr std::string_view kSave = "save";
+}  // namespace to_agent
+
+namespace from_agent {
+inline constexpr std::string_view kReady = "ready";
+inline constexpr std::string_view kDying = "dying";
+inline constexpr std::string_view kEvent = "event";
+inline constexpr std::string_view kJournal = "journal";
+inline constexpr std::string_view kCall = "call";
+inline constexpr std::string_view kResult = "result";
+inline constexpr std::string_view kState = "state";
+inline constexpr std::string_view kFinish = "finish";
+inline constexpr std::string_view kSaved = "saved";
+}  // namespace from_agent
+
+}  // namespace glovebox::door

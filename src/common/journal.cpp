@@ -1,0 +1,29 @@
+#include "glovebox/common/journal.hpp"
+
+namespace glovebox::journal {
+
+Json prompt(const std::string& fingerprint) {
+  return {{"kind", kPrompt}, {"fingerprint", fingerprint}};
+}
+
+Json intent(const TurnSpec& spec) {
+  return {{"kind", kIntent}, {"intent", spec.intent}, {"url", spec.url}};
+}
+
+Json message(const std::string& role, Json content) {
+  return {{"kind", kMessage}, {"role", role}, {"content", std::move(content)}};
+}
+
+Json call(const std::string& call_id, const std::string& name, const Json& input) {
+  return {{"kind", kCall}, {"call_id", call_id}, {"name", name}, {"input", input}};
+}
+
+Json result(const std::string& call_id, const mcp::ToolResult& result) {
+  return {{"kind", kResult}, {"call_id", call_id}, {"result", result.to_json()}};
+}
+
+Json end(const Outcome& outcome) {
+  return {{"kind", kEnd}, {"outcome", outcome}};
+}
+
+}  // namespace glovebox::journal

@@ -1,0 +1,60 @@
+#include <fmt/format.h>
+
+#include "glovebox/common/error.hpp"
+#include "glovebox/common/net/http_client.hpp"
+
+namespace glovebox::net {
+namespace {
+
+class LocalStream final : public HttpStream {
+ public:
+  LocalStream(const Socket& socket, const HttpCall& call)
+      : reader_(socket), idle_limit_(call.idle_limit), on_stop_(call.stop, [socket] { socket.close(); }) {}
+
+  Task<> read_head() { head_ = co_await reader_.read_response(after(idle_limit_)); }
+  [[nodiscard]] const HttpHead& head() const override { return head_; }
+  Task<std::string> read() override { return reader_.read_body_part(after(idle_limit_)); }
+
+ private:
+  HttpReader reader_;
+  Duration idle_limit_;
+  HttpHead head_;
+  std::stop_callback<std::function<void()>> on_stop_;
+};
+
+class LocalClient final : public HttpClient {
+ public:
+  Task<std::unique_ptr<HttpStream>> send(HttpCall call) override {
+    HttpHead request{.method = call.method, .target = split_url(call.url).target, .headers = call.headers};
+    request.headers.set("Host", "localhost");
+    request.headers.set("Content-Length", std::to_string(call.body.size()));
+    const std::string head = request_text(request);
+
+    const Socket socket = co_await connect_unix(call.unix_socket);
+    auto stream = std::make_unique<LocalStream>(socket, call);
+    co_await socket.write(head, after(call.idle_limit));
+    co_await socket.write(call.body, after(call.idle_limit));
+    call.body = std::string();
+    co_await stream->read_head();
+    co_return stream;
+  }
+};
+
+}  // namespace
+
+Task<std::string> HttpStream::read_all(std::size_t limit) {
+  std::string body;
+  for (;;) {
+    const std::string piece = co_await read();
+    if (piece.empty()) co_return body;
+    body += piece;
+    if (body.size() > limit)
+      throw Error("too_large", fmt::format("The answer is longer than {} bytes", limit));
+  }
+}
+
+std::unique_ptr<HttpClient> make_local_client() {
+  return std::make_unique<LocalClient>();
+}
+
+}  // namespace glovebox::net

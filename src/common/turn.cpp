@@ -1,0 +1,70 @@
+#include "glovebox/common/turn.hpp"
+
+#include "glovebox/common/text.hpp"
+
+namespace glovebox {
+
+void to_json(Json& json, const TurnSpec& spec) {
+  json = {{"intent", spec.intent},   {"url", spec.url},
+          {"context", spec.context}, {"voice", spec.voice},
+          {"direct", spec.direct},   {"max_steps", spec.max_steps},
+          {"tool", spec.tool},       {"arguments", spec.arguments}};
+}
+
+void from_json(const Json& json, TurnSpec& spec) {
+  spec = {.intent = string_member(json, "intent"),
+          .url = string_member(json, "url"),
+          .context = string_member(json, "context"),
+          .voice = member(json, "voice") == true,
+          .direct = member(json, "direct") == true,
+          .max_steps = static_cast<int>(integer_member(json, "max_steps")),
+          .tool = string_member(json, "tool"),
+          .arguments = member(json, "arguments")};
+}
+
+std::string to_string(TurnStatus status) {
+  switch (status) {
+    case TurnStatus::kCompleted:
+      return "completed";
+    case TurnStatus::kLimit:
+      return "limit";
+    case TurnStatus::kCancelled:
+      return "cancelled";
+    case TurnStatus::kFailed:
+      break;
+  }
+  return "failed";
+}
+
+Outcome Outcome::completed(std::string text) {
+  return {.text = std::move(text)};
+}
+
+Outcome Outcome::failed(Error error) {
+  return {.status = TurnStatus::kFailed, .error = std::move(error)};
+}
+
+Outcome Outcome::limit(Error error) {
+  return {.status = TurnStatus::kLimit, .error = std::move(error)};
+}
+
+Outcome Outcome::cancelled(const std::string& message) {
+  return {.status = TurnStatus::kCancelled, .error = Error("cancelled", message)};
+}
+
+void to_json(Json& json, const Outcome& outcome) {
+  json = {{"status", to_string(outcome.status)}, {"text", outcome.text}, {"error", nullptr}};
+  if (outcome.error) json["error"] = {{"code", outcome.error->code()}, {"message", outcome.error->message()}};
+}
+
+void from_json(const Json& json, Outcome& outcome) {
+  outcome = {.status = TurnStatus::kFailed, .text = string_member(json, "text")};
+  for (const auto status : {TurnStatus::kCompleted, TurnStatus::kLimit, TurnStatus::kCancelled}) {
+    if (member(json, "status") == to_string(status)) outcome.status = status;
+  }
+  if (outcome.status == TurnStatus::kCompleted) return;
+  const Json& error = member(json, "error");
+  outcome.error = Error(clip(string_member(error, "code"), 64), clip(string_member(error, "message"), 4000));
+}
+
+}  // namespace glovebox
