@@ -11,6 +11,8 @@ include(cmake/Parts.cmake)
 
 add_subdirectory(src/common)
 add_subdirectory(src/agent)
+add_subdirectory(src/gateway)
+add_subdirectory(src/cli)
 
 if(GLOVEBOX_TESTS)
   enable_testing()

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "glovebox/common/url.hpp"
+#include "glovebox/gateway/config/host_list.hpp"
+
+// docs/configuration.md explains each key.
+namespace glovebox::gateway {
+
+using Environment = std::map<std::string, std::string>;
+
+inline constexpr int kMostSteps = 1000;
+inline constexpr double kLongestTurnSeconds = 86400;
+
+struct ServerConfig {
+  HostPort listen{"127.0.0.1", 8787};
+  std::filesystem::path data_dir;
+  std::filesystem::path secrets_dir = "/run/secrets";
+  std::vector<std::string> allowed_origins;
+  std::string log_level = "info";
+  int max_connections = 16384;
+};
+
+struct ModelConfig {
+  std::string default_model = "claude-sonnet-5-6";
+  int max_tokens = 16000;
+  int max_retries = 4;
+  double stall_s = 120;
+};
+
+struct ProviderConfig {
+  std::string api = "anthropic";
+  std::string url;
+};
+
+// Dollars for a million tokens.
+struct Price {
+  double input = 0;
+  double output = 0;
+  double cache_read = 0;
+  double cache_write = 0;
+};
+
+struct SandboxConfig {
+  std::string backend = "auto";
+  std::string image = "glovebox-sandbox:" GLOVEBOX_VERSION;
+  int warm = 2;
+  int max = 32;
+  double idle_s = 300;
+  int memory_mb = 1024;
+  double cpus = 2;
+  int max_processes = 512;
+  int queue = 64;
+  double queue_s = 60;
+  std::filesystem::path docker_socket = "/var/run/docker.sock";
+  std::filesystem::path chromium = "/usr/lib/chromium/chromium-headless-shell";
+  std::filesystem::path agent;  // empty: beside the gateway's own program
+};
+
+struct EgressConfig {
+  HostList allow{{"*"}};
+  HostList allow_private;
+  std::string localhost = "127.0.0.1";
+};
+
+struct LimitsConfig {
+  int requests_per_minute = 600;
+  int max_steps = 50;
+  double timeout_s = 600;
+  int file_mb = 64;
+  int workspace_mb = 512;
+};
+
+struct ModelName {
+  std::string provider;
+  std::string name;
+};
+
+struct Config {
+  ServerConfig server;
+  ModelConfig model;
+  std::map<std::string, ProviderConfig> providers = {{"anthropic", {.url = "https://api.anthropic.com"}}};
+  std::map<std::string, Price> prices = {{"claude-sonnet-5-6", {2, 10, 0.10, 2.5}},
+                                         {"claude-opus-5-6", {4, 20, 0.20, 5}}};
+  SandboxConfig sandbox;
+  EgressConfig egress;
+  LimitsConfig limits;
+
+  // "NAME" or "PROVIDER/NAME"; empty is the default. Throws invalid_request for an unknown provider.
+  [[nodiscard]] ModelName resolve_model(const std::string& model) const;
+};
+
+// Defaults, then the TOML text, then GLOVEBOX_<SECTION>_<KEY>. `source` names the text in errors.
+// Throws an Error with the place, the cause and the cure.
+Config parse_config(std::string_view toml_text, const std::string& source, const Environment& environment);
+
+// A text file as people save it: UTF-8 or UTF-16, with or without a BOM.
+std::string read_text_file(const std::filesystem::path& path);
+
+}  // namespace glovebox::gateway

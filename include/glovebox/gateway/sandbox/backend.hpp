@@ -1,0 +1,54 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "glovebox/common/net/http_client.hpp"
+#include "glovebox/gateway/config/config.hpp"
+#include "glovebox/gateway/config/data_folder.hpp"
+
+namespace glovebox::gateway {
+
+// The user "agent". No distribution gives this id to anyone else.
+inline constexpr uid_t kAgentUser = 65520;
+
+struct Ending {
+  std::string cause;        // such as "exited with status 1"
+  std::string last_output;  // the end of what it printed
+};
+
+// A container, or a process in its namespaces.
+class Instance {
+ public:
+  virtual ~Instance() = default;
+
+  // Waits for it to end by itself. After a stop, says what is known.
+  virtual Task<Ending> wait(std::stop_token stop) = 0;
+  // Ends it and removes all that is left of it. Never throws.
+  virtual Task<> destroy() = 0;
+};
+
+// A way to run the agent in isolation. Failures are Errors that name the cause and the cure.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  [[nodiscard]] virtual std::string name() const = 0;
+  // Removes what an earlier gateway on this data folder left. Returns the folder for doors, now empty.
+  virtual Task<std::filesystem::path> prepare() = 0;
+  virtual Task<std::unique_ptr<Instance>> start(std::string sandbox_id,
+                                                std::filesystem::path door_folder) = 0;
+  // Sentences on the limits that the host could not apply. Known once a sandbox has started.
+  [[nodiscard]] virtual std::vector<std::string> missing_limits() const = 0;
+};
+
+std::unique_ptr<Backend> make_docker_backend(net::HttpClient& http, const SandboxConfig& config,
+                                             const DataFolder& data);
+std::unique_ptr<Backend> make_bubblewrap_backend(Executor executor, const SandboxConfig& config,
+                                                 const DataFolder& data);
+
+}  // namespace glovebox::gateway

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "glovebox/gateway/sandbox/sandbox.hpp"
+
+namespace glovebox::gateway {
+
+// Keeps `warm` sandboxes ready and at most `max` alive. A sandbox serves one session, and is then destroyed.
+class SandboxPool {
+ public:
+  SandboxPool(Executor executor, Launcher& launcher, const SandboxConfig& config);
+
+  // Ends when the first sandbox, which is the probe, has started or failed, or on a stop.
+  Task<> start(std::stop_token stop);
+  // Destroys the warm sandboxes, and waits for all the others to be given back and gone.
+  Task<> stop();
+
+  // First come, first served. Throws sandbox_unavailable or no_capacity.
+  Task<std::shared_ptr<Sandbox>> acquire(std::stop_token stop);
+  void give_back(std::shared_ptr<Sandbox> sandbox);
+  Task<> wait_until_gone(std::shared_ptr<Sandbox> sandbox);
+
+  // Why the latest start failed, if it did. The pool keeps trying.
+  [[nodiscard]] const std::optional<Error>& problem() const { return problem_; }
+  // How many of those waiting can be served only if a session gives up its sandbox.
+  [[nodiscard]] int shortfall() const;
+  void on_shortfall(std::function<void()> make_room) { make_room_ = std::move(make_room); }
+
+ private:
+  struct Waiter {
+    std::shared_ptr<Sandbox> sandbox;
+    std::optional<Error> failure;
+    Signal served;
+  };
+
+  [[nodiscard]] int alive() const;
+  void balance();
+  void discard(std::shared_ptr<Sandbox> sandbox);
+  void refill_after(Duration delay);
+  void note_failure(const Error& failure);
+  Task<> launch_one();
+  Task<> watch(std::shared_ptr<Sandbox> sandbox);
+  Task<> destroy(std::shared_ptr<Sandbox> sandbox);
+
+  Executor executor_;
+  Launcher& launcher_;
+  const SandboxConfig& config_;
+  std::deque<std::shared_ptr<Waiter>> waiters_;
+  std::deque<std::shared_ptr<Sandbox>> warm_;
+  std::vector<std::shared_ptr<Sandbox>> leaving_;
+  int starting_ = 0;
+  int leased_ = 0;
+  bool proven_ = false;  // the latest start worked
+  int failures_ = 0;
+  std::optional<Error> problem_;
+  bool refill_is_paused_ = false;
+  Timer refill_timer_;
+  std::stop_source stopping_;
+  std::function<void()> make_room_;
+  Signal changed_;
+};
+
+}  // namespace glovebox::gateway

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "glovebox/gateway/door/door.hpp"
+#include "glovebox/gateway/sandbox/backend.hpp"
+
+namespace glovebox::gateway {
+
+// A running sandbox whose agent has said that its browser is ready.
+class Sandbox {
+ public:
+  virtual ~Sandbox() = default;
+
+  [[nodiscard]] virtual const std::string& id() const = 0;
+  virtual void admit(std::weak_ptr<DoorTenant> tenant) = 0;
+
+  virtual void send(std::string message) = 0;
+  // The agent's next message, or nothing once the sandbox is lost or destroyed.
+  virtual Task<std::optional<std::string>> receive() = 0;
+  virtual Task<> wait_until_lost() = 0;
+  // How a lost sandbox ended, such as "ran out of memory".
+  virtual Task<std::string> explain_loss() = 0;
+
+  virtual Task<> destroy() = 0;
+};
+
+class Launcher {
+ public:
+  virtual ~Launcher() = default;
+  // Throws sandbox_unavailable.
+  virtual Task<std::shared_ptr<Sandbox>> launch(std::stop_token stop) = 0;
+};
+
+// Tries the backends in order until one's sandbox reaches its door, and then keeps to that one.
+std::unique_ptr<Launcher> make_launcher(Executor executor, std::vector<std::unique_ptr<Backend>> backends,
+                                        DoorServices services);
+
+}  // namespace glovebox::gateway

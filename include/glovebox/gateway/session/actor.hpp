@@ -1,0 +1,79 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "glovebox/gateway/sandbox/pool.hpp"
+#include "glovebox/gateway/session/event_feed.hpp"
+#include "glovebox/gateway/session/machine.hpp"
+
+namespace glovebox::gateway {
+
+struct ActorContext {
+  Executor executor;
+  SessionStore& store;
+  EventFeed& feed;
+  SandboxPool& pool;
+  MachineContext machine;
+  std::function<void()> on_idle;
+};
+
+// Does a session's I/O: it feeds the machine, commits what comes out, and only then reveals and sends it.
+// It holds itself in memory while it has a turn or a sandbox.
+class SessionActor final : public DoorTenant, public std::enable_shared_from_this<SessionActor> {
+ public:
+  SessionActor(ActorContext context, SessionRecord session);
+
+  // Waits until the session is loaded. Throws not_found or storage_failed.
+  Task<> load();
+  // Null while it is not loaded.
+  [[nodiscard]] const SessionMachine* machine() const { return machine_.get(); }
+
+  // Gives the machine a message. Throws what the machine throws, or why it is not loaded.
+  void tell(const std::function<void(SessionMachine&)>& message);
+  // Waits until all that it was told so far is committed. Throws storage_failed.
+  Task<> committed();
+  // Waits until the sandbox that it has now is gone.
+  Task<> sandbox_gone();
+  // Asks its turns to stop, and its browser to be saved.
+  void wind_down(const Outcome& outcome);
+  // Ends its turns at once. From then on it answers with `reason`.
+  Task<> close(Outcome outcome, Error reason);
+
+  [[nodiscard]] const SessionRecord& session() const override { return session_; }
+  std::optional<ModelGrant> grant_model_call() override;
+  void add_usage(const std::string& turn_id, const Usage& usage) override;
+  [[nodiscard]] std::optional<HostList> allowed_domains() const override;
+  void note_saved_file(const std::string& path) override;
+
+ private:
+  void react();
+  void release_sandbox();
+  [[nodiscard]] Task<> read_head(Error interruption);
+  static Task<> commit_effects(std::shared_ptr<SessionActor> self);
+  static Task<> recover(std::shared_ptr<SessionActor> self);
+  static Task<> serve_sandbox(std::shared_ptr<SessionActor> self, std::stop_token released);
+
+  ActorContext context_;
+  SessionRecord session_;
+  std::unique_ptr<SessionMachine> machine_;
+  std::shared_ptr<SessionActor> keep_alive_;
+  bool loading_ = false;
+  std::optional<Error> closed_;
+  std::optional<Error> storage_failure_;
+
+  bool committing_ = false;
+  std::uint64_t commits_begun_ = 0;
+  std::uint64_t commits_made_ = 0;
+  std::uint64_t commits_failed_ = 0;
+
+  int sandbox_number_ = 0;
+  std::shared_ptr<Sandbox> sandbox_;
+  std::weak_ptr<Sandbox> last_sandbox_;
+  std::stop_source sandbox_released_;
+  Deadline timer_deadline_ = kNever;
+  Timer timer_;
+  Signal changed_;
+};
+
+}  // namespace glovebox::gateway

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "glovebox/common/time.hpp"
+#include "glovebox/gateway/door/tenant.hpp"
+#include "glovebox/gateway/session/turn_log.hpp"
+#include "glovebox/gateway/session/turn_request.hpp"
+
+namespace glovebox::gateway {
+
+struct MachineContext {
+  const Config& config;
+  std::function<bool(const std::string& provider)> has_key;
+  std::function<Deadline()> now = Clock::now;
+};
+
+// The changes must be committed before anyone sees their events, and before the messages are sent.
+struct Effects {
+  Changes changes;
+  std::vector<std::string> to_agent;
+};
+
+// All of a session's logic, with no I/O: a call is a message in, and take_effects() is what comes out.
+class SessionMachine {
+ public:
+  static constexpr std::size_t kMaxQueuedTurns = 64;
+  static constexpr std::size_t kMaxTurnBytes = std::size_t{64} * 1024 * 1024;
+  static constexpr std::size_t kMaxJournalBytes = std::size_t{128} * 1024 * 1024;
+  static constexpr auto kGrace = std::chrono::seconds(3);  // for the agent to stop a turn, or to save
+
+  // Turns that the head shows as unfinished end at once, failed with `interruption`.
+  SessionMachine(const SessionHead& head, const Error& interruption, MachineContext context);
+
+  // From callers. submit() and suspend() throw an Error, and then change nothing.
+  void submit(TurnRequest request);
+  // The running turn if no id is given. Returns the id of the turn that is being cancelled.
+  std::optional<std::string> cancel(const std::string& turn_id);
+  void suspend();
+  // Ends every turn and gives up the sandbox: gently, or at once with nothing saved.
+  void wind_down(const Outcome& outcome);
+  void abort(const Outcome& outcome);
+
+  // From the sandbox that sandbox_number() asks for.
+  void sandbox_ready(const SessionMemory& memory);
+  void sandbox_refused(const Error& cause);
+  void sandbox_lost(const std::string& cause);
+  void agent_said(std::string_view text);
+
+  // From its door.
+  std::optional<ModelGrant> grant_model_call();
+  void add_usage(const std::string& turn_id, const Usage& usage);
+  void note_saved_file(const std::string& path);
+  [[nodiscard]] const SessionSettings& settings_in_force() const { return settings_in_force_; }
+
+  // Call time_passed() at next_deadline().
+  [[nodiscard]] Deadline next_deadline() const;
+  void time_passed();
+
+  Effects take_effects();
+  [[nodiscard]] bool has_effects() const { return !log_.changes().empty() || !to_agent_.empty(); }
+  // 0 for no sandbox. Whenever it changes, the old sandbox must go.
+  [[nodiscard]] int sandbox_number() const { return sandbox_ == SandboxState::kNone ? 0 : sandbox_count_; }
+
+  [[nodiscard]] std::int64_t last_event_id() const { return log_.last_event_id(); }
+  [[nodiscard]] bool is_busy() const { return running_.has_value(); }
+  [[nodiscard]] bool is_saving() const { return sandbox_ == SandboxState::kSaving; }
+  // Since when it has held a sandbox with no turn to run, or kNever.
+  [[nodiscard]] Deadline idle_since() const;
+
+ private:
+  enum class SandboxState : std::uint8_t { kNone, kStarting, kLive, kSaving };
+  enum class Phase : std::uint8_t { kWaiting, kSent, kBegun };
+
+  struct Running {
+    TurnRequest request;
+    Deadline deadline;
+    Phase phase = Phase::kWaiting;
+    int sandboxes_tried = 0;
+    std::optional<Outcome> stopping;
+    std::string open_call_id;
+    int model_calls_granted = 0;
+    std::size_t bytes_received = 0;
+    TurnProgress progress;
+  };
+
+  void advance();
+  void send_turn(Running& turn);
+  void stop_running(const Outcome& outcome);
+  void finish(Outcome outcome);
+  void end_unstarted(const TurnRequest& request, const Outcome& outcome);
+  void begin_saving();
+  void drop_sandbox();
+  void send(const Json& message);
+  void send_entry(const std::string& entry);
+
+  // In machine_agent.cpp. They throw an Error when the agent breaks the protocol.
+  void take_message(const Json& message, std::size_t bytes);
+  void take_turn_message(Running& turn, const Json& message);
+  void take_event(const Running& turn, const Json& message);
+  void take_entry(Running& turn, const Json& entry);
+  void take_call(Running& turn, const Json& message);
+
+  MachineContext context_;
+  TurnLog log_;
+  std::vector<std::string> to_agent_;
+  SessionSettings settings_;           // as of the latest request
+  SessionSettings settings_in_force_;  // as of the latest turn to run
+  std::optional<Running> running_;
+  std::deque<TurnRequest> queue_;
+  bool winding_down_ = false;
+
+  SandboxState sandbox_ = SandboxState::kNone;
+  int sandbox_count_ = 0;
+  Deadline sandbox_since_;  // when it became idle, or began to save
+  std::set<std::string> call_ids_;
+  std::size_t journal_bytes_ = 0;
+};
+
+}  // namespace glovebox::gateway

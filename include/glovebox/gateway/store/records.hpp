@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "glovebox/common/json.hpp"
+
+namespace glovebox::gateway {
+
+// A session's row number, which is never used again.
+using SessionKey = std::int64_t;
+
+struct SessionRecord {
+  SessionKey key = 0;
+  std::string session_id;
+  std::string caller;
+  Json settings;
+  std::int64_t created_ms = 0;
+  std::int64_t updated_ms = 0;
+};
+
+struct Event {
+  std::int64_t id = 0;
+  std::string turn_id;
+  std::string name;
+  std::string data;  // one line of JSON
+};
+
+struct Idempotency {
+  std::string key;
+  std::string request_hash;
+};
+
+struct NewTurn {
+  std::string turn_id;
+  Json request;
+  std::optional<Idempotency> idempotency;
+};
+
+struct JournalRow {
+  std::string turn_id;
+  std::string kind;
+  std::string call_id;
+  std::string entry;
+};
+
+// What one commit adds to a session.
+struct Changes {
+  std::vector<NewTurn> turns;
+  std::vector<Event> events;
+  std::vector<JournalRow> journal;
+  std::map<std::string, Json> progress;  // by turn: its usage and files so far
+  std::optional<Json> settings;
+  std::optional<std::string> browser_state;  // in clear; the store seals it
+
+  [[nodiscard]] bool empty() const {
+    return turns.empty() && events.empty() && journal.empty() && progress.empty() && !settings &&
+           !browser_state;
+  }
+};
+
+struct TurnRecord {
+  SessionKey session = 0;
+  std::string session_id;
+  std::string turn_id;
+  std::string request_hash;
+  bool started = false;
+  std::int64_t events_after = 0;    // every event of the turn has a higher id
+  std::optional<std::string> done;  // the data of its last event
+};
+
+// A turn with no "done", which a crash left behind.
+struct UnfinishedTurn {
+  std::string turn_id;
+  Json request;
+  Json progress;
+  bool started = false;
+  bool in_journal = false;
+  std::string open_call_id;
+};
+
+// What an actor needs to take a session up.
+struct SessionHead {
+  SessionRecord record;
+  std::int64_t last_event_id = 0;
+  std::vector<UnfinishedTurn> unfinished;
+};
+
+// What a new sandbox needs to take a session up.
+struct SessionMemory {
+  std::vector<JournalRow> journal;
+  std::string browser_state;
+  bool browser_state_is_lost = false;  // it is stored, but the storage key does not open it
+};
+
+}  // namespace glovebox::gateway

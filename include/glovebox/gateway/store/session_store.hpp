@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "glovebox/gateway/config/crypto.hpp"
+#include "glovebox/gateway/store/database.hpp"
+#include "glovebox/gateway/store/records.hpp"
+
+namespace glovebox::gateway {
+
+// Sessions, their turns, their event log and their journal.
+class SessionStore {
+ public:
+  SessionStore(Database& database, Sealer sealer) : database_(database), sealer_(std::move(sealer)) {}
+
+  Task<SessionRecord> create(std::string caller, Json settings);
+  Task<std::optional<SessionRecord>> find(std::string caller, std::string session_id);
+  // Newest first, from below the key `before`.
+  Task<std::vector<SessionRecord>> list(std::string caller, SessionKey before, int limit);
+  Task<> erase(SessionKey session);
+
+  Task<> commit(const SessionRecord& session, const Changes& changes);
+
+  Task<std::optional<SessionHead>> load_head(SessionKey session);
+  Task<SessionMemory> load_memory(const SessionRecord& session);
+  Task<std::vector<SessionRecord>> sessions_with_unfinished_turns();
+
+  // The next events, up to 256 of them or about 256 KiB. Nothing if the session is gone.
+  Task<std::optional<std::vector<Event>>> read_events(SessionKey session, std::int64_t after_id);
+  Task<std::int64_t> last_event_id(SessionKey session);
+
+  Task<std::optional<TurnRecord>> find_turn(SessionKey session, std::string turn_id);
+  // The caller's turn of the last day with this Idempotency-Key.
+  Task<std::optional<TurnRecord>> find_idempotent_turn(std::string caller, std::string key);
+  // The last tool result of a turn, in MCP's form, or null.
+  Task<Json> last_tool_result(SessionKey session, std::string turn_id);
+
+ private:
+  Database& database_;
+  Sealer sealer_;
+};
+
+}  // namespace glovebox::gateway

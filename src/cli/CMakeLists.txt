@@ -1,0 +1,2 @@
+add_executable(glovebox main.cpp)
+target_link_libraries(glovebox PRIVATE glovebox_gateway CLI11::CLI11)

@@ -1,0 +1,31 @@
+glovebox_part(config USES common LIBRARIES PkgConfig::toml OpenSSL::Crypto
+  SOURCES config/config.cpp config/crypto.cpp config/data_folder.cpp config/host_list.cpp config/secrets.cpp
+          config/settings.cpp config/text_file.cpp)
+
+glovebox_part(store USES config LIBRARIES SQLiteCpp
+  SOURCES store/connection.cpp store/database.cpp store/file_index.cpp store/session_store.cpp)
+glovebox_embed(glovebox_store kMigration001 store/migrations/001_sessions.sql)
+
+glovebox_part(files USES store net SOURCES files/workspaces.cpp)
+
+glovebox_part(door USES files
+  SOURCES door/door.cpp door/egress_proxy.cpp door/egress_rules.cpp door/model_proxy.cpp door/usage.cpp)
+glovebox_embed(glovebox_door kDemoPage door/demo.html)
+
+glovebox_part(sandbox USES door LIBRARIES PkgConfig::seccomp
+  SOURCES sandbox/bubblewrap_backend.cpp sandbox/bubblewrap_command.cpp sandbox/cgroups.cpp
+          sandbox/docker_backend.cpp sandbox/docker_engine.cpp sandbox/isolation.cpp sandbox/launcher.cpp
+          sandbox/pool.cpp)
+glovebox_embed(glovebox_sandbox kSeccompProfile "${PROJECT_SOURCE_DIR}/container/seccomp.json")
+
+glovebox_part(session USES store sandbox door
+  SOURCES session/actor.cpp session/event_feed.cpp session/machine.cpp session/machine_agent.cpp
+          session/sessions.cpp session/turn_log.cpp session/turn_request.cpp)
+
+glovebox_part(access USES config net SOURCES access/access.cpp)
+
+glovebox_part(routes USES access session
+  SOURCES routes/call.cpp routes/event_stream.cpp routes/file_routes.cpp routes/requests.cpp
+          routes/route_table.cpp routes/router.cpp routes/session_routes.cpp routes/turn_routes.cpp)
+
+glovebox_part(gateway USES routes curl SOURCES gateway.cpp)

@@ -1,0 +1,188 @@
+#include "glovebox/gateway/config/config.hpp"
+
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+
+#include "glovebox/common/text.hpp"
+#include "settings.hpp"
+
+namespace glovebox::gateway {
+namespace {
+
+constexpr std::string_view kVariablePrefix = "GLOVEBOX_";
+
+Error config_error(const std::string& place, const std::string& problem) {
+  return {"invalid_config", place + ": " + problem};
+}
+
+std::string variable_or_empty(const Environment& environment, const std::string& name) {
+  const auto found = environment.find(name);
+  return found == environment.end() ? "" : found->second;
+}
+
+void apply(const Setting& setting, Json value, const std::string& place) {
+  const Json object = {{setting.key, std::move(value)}};
+  try {
+    setting.read(Fields(object, {setting.key}), setting.key);
+  } catch (const Error& problem) {
+    throw config_error(place, problem.message());
+  }
+}
+
+Error unknown_key(const std::string& key, const std::vector<std::string>& known, const std::string& place) {
+  if (to_lower(key).ends_with("key") || to_lower(key).ends_with("secret")) {
+    return config_error(place, quote(key) +
+                                   " is an unknown key. A secret is never a setting: it is a file in the "
+                                   "secrets folder, or the variable GLOVEBOX_SECRET_<NAME>.");
+  }
+  const std::vector<std::string_view> candidates(known.begin(), known.end());
+  return config_error(
+      place, fmt::format("{} is an unknown key. Did you mean \"{}\"?", quote(key), nearest(key, candidates)));
+}
+
+Json toml_to_json(const toml::node& node) {
+  if (const auto* text = node.as_string()) return text->get();
+  if (const auto* integer = node.as_integer()) return integer->get();
+  if (const auto* real = node.as_floating_point(); real != nullptr && !std::isnan(real->get()))
+    return real->get();
+  if (const auto* flag = node.as_boolean()) return flag->get();
+  if (!node.is_array()) return Json::object();
+  Json items = Json::array();
+  for (const toml::node& item : *node.as_array()) items.push_back(toml_to_json(item));
+  return items;
+}
+
+void apply_table(const toml::table& table, const std::string& prefix, const std::vector<Setting>& settings,
+                 const std::string& source) {
+  for (const auto& [name, node] : table) {
+    const std::string key = prefix + std::string(name.str());
+    const std::string place = fmt::format("{}, line {}", source, node.source().begin.line);
+    const auto setting = std::ranges::find(settings, key, &Setting::key);
+    const auto is_inside = [&key](const Setting& known) { return known.key.starts_with(key + "."); };
+    const toml::table* inner = node.as_table();
+    if (setting != settings.end()) {
+      apply(*setting, toml_to_json(node), place);
+    } else if (inner != nullptr && (!inner->empty() || std::ranges::any_of(settings, is_inside))) {
+      apply_table(*inner, key + ".", settings, source);
+    } else {
+      std::vector<std::string> known(settings.size());
+      std::ranges::transform(settings, known.begin(), &Setting::key);
+      throw unknown_key(key, known, place);
+    }
+  }
+}
+
+Json variable_value(Setting::Kind kind, std::string_view text) {
+  text = trim(text);
+  if (kind == Setting::Kind::kList) {
+    Json items = Json::array();
+    for (const std::string_view item : split(text, ',')) {
+      if (!trim(item).empty()) items.push_back(trim(item));
+    }
+    return items;
+  }
+  const Json number = kind == Setting::Kind::kNumber ? Json::parse(text, nullptr, false) : Json();
+  return number.is_number() ? number : Json(text);
+}
+
+void apply_environment(const Environment& environment, const std::vector<Setting>& settings) {
+  std::vector<std::string> known;
+  known.reserve(settings.size());
+  for (const Setting& setting : settings)
+    known.push_back(std::string(kVariablePrefix) + variable_spelling(setting.key));
+  for (const auto& [name, value] : environment) {
+    const auto found = std::ranges::find(known, name);
+    const std::string section = name.substr(0, name.find('_', kVariablePrefix.size()) + 1);
+    if (found != known.end()) {
+      const Setting& setting = settings[found - known.begin()];
+      apply(setting, variable_value(setting.kind, value), name);
+    } else if (!section.empty() &&
+               std::ranges::any_of(known, [&](auto& other) { return other.starts_with(section); })) {
+      throw unknown_key(name, known, "In the environment");
+    }
+  }
+}
+
+// Providers and prices have names of the operator's choosing, which must exist before their keys can.
+void declare_named_sections(Config& config, const toml::table& file, const Environment& environment) {
+  if (const auto* providers = file["providers"].as_table()) {
+    for (const auto& entry : *providers) config.providers.try_emplace(std::string(entry.first.str()));
+  }
+  if (const auto* prices = file["prices"].as_table()) {
+    for (const auto& entry : *prices) config.prices.try_emplace(std::string(entry.first.str()));
+  }
+  constexpr std::string_view kStart = "GLOVEBOX_PROVIDERS_";
+  constexpr std::string_view kEnd = "_URL";
+  for (const auto& [name, value] : environment) {
+    if (!name.starts_with(kStart) || !name.ends_with(kEnd) || name.size() <= kStart.size() + kEnd.size())
+      continue;
+    const std::string spelled = name.substr(kStart.size(), name.size() - kStart.size() - kEnd.size());
+    const auto is_it = [&spelled](const auto& provider) {
+      return variable_spelling(provider.first) == spelled;
+    };
+    if (std::ranges::none_of(config.providers, is_it)) config.providers.try_emplace(to_lower(spelled));
+  }
+}
+
+void complete(Config& config, const std::string& source, const Environment& environment) {
+  for (const auto& [name, provider] : config.providers) {
+    if (provider.url.empty())
+      throw config_error(source, fmt::format("[providers.{}] has no url. Give it one.", name));
+  }
+  try {
+    std::ignore = config.resolve_model("");
+  } catch (const Error& problem) {
+    throw config_error("model.default", problem.message());
+  }
+  const std::string home = variable_or_empty(environment, "HOME");
+  if (config.server.data_dir.empty()) {
+    const std::string state = variable_or_empty(environment, "XDG_STATE_HOME");
+    if (state.empty() && home.empty())
+      throw config_error("server.data_dir", "HOME is not set, so this key must be.");
+    config.server.data_dir = (state.empty() ? home + "/.local/state" : state) + "/glovebox";
+  }
+  for (auto* path : {&config.server.data_dir, &config.server.secrets_dir}) {
+    if (path->string().starts_with("~/") && !home.empty()) *path = home + path->string().substr(1);
+  }
+}
+
+}  // namespace
+
+ModelName Config::resolve_model(const std::string& given) const {
+  const std::string& full = given.empty() ? model.default_model : given;
+  const auto slash = full.find('/');
+  ModelName resolved{slash == std::string::npos ? "anthropic" : full.substr(0, slash),
+                     full.substr(slash + 1)};
+  if (!providers.contains(resolved.provider) || resolved.name.empty()) {
+    throw invalid_request(
+        fmt::format("The model {} is not NAME or PROVIDER/NAME with a provider from the gateway's "
+                    "[providers] settings.",
+                    quote(full)));
+  }
+  return resolved;
+}
+
+Config parse_config(std::string_view toml_text, const std::string& source, const Environment& environment) {
+  toml::table file;
+  try {
+    file = toml::parse(toml_text);
+  } catch (const toml::parse_error& problem) {
+    throw config_error(fmt::format("{}, line {}", source, problem.source().begin.line),
+                       fmt::format("this is not valid TOML: {}", problem.description()));
+  }
+  Config config;
+  constexpr std::string_view kUnixScheme = "unix://";
+  if (const std::string host = variable_or_empty(environment, "DOCKER_HOST"); host.starts_with(kUnixScheme)) {
+    config.sandbox.docker_socket = host.substr(kUnixScheme.size());
+  }
+  declare_named_sections(config, file, environment);
+  const std::vector<Setting> settings = settings_of(config);
+  apply_table(file, "", settings, source);
+  apply_environment(environment, settings);
+  complete(config, source, environment);
+  return config;
+}
+
+}  // namespace glovebox::gateway

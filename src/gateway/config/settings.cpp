@@ -1,0 +1,163 @@
+#include "settings.hpp"
+
+#include <cctype>
+
+#include "glovebox/common/text.hpp"
+
+namespace glovebox::gateway {
+namespace {
+
+using Kind = Setting::Kind;
+using Strings = std::vector<std::string>;
+
+Setting text(std::string key, const std::function<void(const std::string&)>& take) {
+  return {std::move(key), Kind::kText, [take](const Fields& fields, const std::string& name) {
+            const std::string value = fields.string(name).value_or("");
+            fields.blame(name, [&] { take(value); });
+          }};
+}
+
+Setting list(std::string key, const std::function<void(const Strings&)>& take) {
+  return {std::move(key), Kind::kList, [take](const Fields& fields, const std::string& name) {
+            const Strings value = fields.strings(name).value_or(Strings());
+            fields.blame(name, [&] { take(value); });
+          }};
+}
+
+template <typename Target>
+Setting word(std::string key, Target& target) {
+  return {std::move(key), Kind::kText, [&target](const Fields& fields, const std::string& name) {
+            target = fields.required_string(name);
+          }};
+}
+
+Setting choice(std::string key, std::string& target, const std::vector<std::string_view>& choices) {
+  return {std::move(key), Kind::kText, [&target, choices](const Fields& fields, const std::string& name) {
+            target = fields.choice(name, choices).value_or(target);
+          }};
+}
+
+Setting integer(std::string key, int& target, int least, int most) {
+  return {std::move(key), Kind::kNumber, [=, &target](const Fields& fields, const std::string& name) {
+            target = fields.integer(name, least, most).value_or(target);
+          }};
+}
+
+Setting number(std::string key, double& target, double least, double most) {
+  return {std::move(key), Kind::kNumber, [=, &target](const Fields& fields, const std::string& name) {
+            target = fields.number(name, least, most).value_or(target);
+          }};
+}
+
+Setting hosts(std::string key, HostList& target) {
+  return list(std::move(key), [&target](const Strings& entries) { target = HostList(entries); });
+}
+
+template <typename Value>
+void require_empty(const Value& value) {
+  if (!value.empty())
+    throw invalid_request("this version cannot use an outbound proxy or another CA. Leave it empty.");
+}
+
+HostPort listen_address(const std::string& value) {
+  HostPort address =
+      parse_host_port(value.starts_with(':') && !value.starts_with("::") ? "0.0.0.0" + value : value, 8787);
+  if (address.host == "localhost") address.host = "127.0.0.1";
+  if (!IpAddress::parse(address.host))
+    throw invalid_request("write an IP address and a port, like 127.0.0.1:8787.");
+  return address;
+}
+
+Strings origins(const Strings& values) {
+  Strings checked;
+  for (std::string_view origin : values) {
+    if (origin.ends_with('/')) origin.remove_suffix(1);
+    const auto scheme_end = origin.find("://");
+    if (scheme_end == std::string_view::npos ||
+        origin.find_first_of("*/", scheme_end + 3) != std::string_view::npos) {
+      throw invalid_request(quote(origin) +
+                            " is refused. Name each origin in full, like https://app.example.com.");
+    }
+    checked.push_back(to_lower(origin));
+  }
+  return checked;
+}
+
+std::string provider_url(const std::string& value) {
+  std::string url = normalize_url(value);
+  if (url.find('@') < url.find('/', url.find("://") + 3)) {
+    throw invalid_request("it holds a password. Secrets belong in the secrets folder.");
+  }
+  while (url.ends_with('/')) url.pop_back();
+  return url;
+}
+
+void add_named_sections(Config& config, std::vector<Setting>& settings) {
+  for (auto& [name, provider] : config.providers) {
+    settings.push_back(choice("providers." + name + ".api", provider.api, {"anthropic"}));
+    settings.push_back(text("providers." + name + ".url",
+                            [url = &provider.url](auto& value) { *url = provider_url(value); }));
+  }
+  for (auto& [name, price] : config.prices) {
+    settings.push_back(number("prices." + name + ".input", price.input, 0, 1e6));
+    settings.push_back(number("prices." + name + ".output", price.output, 0, 1e6));
+    settings.push_back(number("prices." + name + ".cache_read", price.cache_read, 0, 1e6));
+    settings.push_back(number("prices." + name + ".cache_write", price.cache_write, 0, 1e6));
+  }
+}
+
+}  // namespace
+
+std::vector<Setting> settings_of(Config& config) {
+  ServerConfig& server = config.server;
+  SandboxConfig& sandbox = config.sandbox;
+  std::vector<Setting> settings = {
+      text("server.listen", [&server](const std::string& value) { server.listen = listen_address(value); }),
+      word("server.data_dir", server.data_dir),
+      word("server.secrets_dir", server.secrets_dir),
+      list("server.allowed_origins",
+           [&server](const Strings& values) { server.allowed_origins = origins(values); }),
+      choice("server.log_level", server.log_level, {"debug", "info", "warning", "error"}),
+      integer("server.max_connections", server.max_connections, 1, 1000000),
+      word("model.default", config.model.default_model),
+      integer("model.max_tokens", config.model.max_tokens, 1, 1000000),
+      integer("model.max_retries", config.model.max_retries, 0, 20),
+      number("model.stall_s", config.model.stall_s, 0.01, 3600),
+      choice("sandbox.backend", sandbox.backend, {"auto", "docker", "bubblewrap"}),
+      word("sandbox.image", sandbox.image),
+      integer("sandbox.warm", sandbox.warm, 0, 10000),
+      integer("sandbox.max", sandbox.max, 1, 10000),
+      number("sandbox.idle_s", sandbox.idle_s, 0, 604800),
+      integer("sandbox.memory_mb", sandbox.memory_mb, 64, 1048576),
+      number("sandbox.cpus", sandbox.cpus, 0.05, 1024),
+      integer("sandbox.max_processes", sandbox.max_processes, 32, 1000000),
+      integer("sandbox.queue", sandbox.queue, 0, 100000),
+      number("sandbox.queue_s", sandbox.queue_s, 0.01, 3600),
+      word("sandbox.docker_socket", sandbox.docker_socket),
+      word("sandbox.chromium", sandbox.chromium),
+      word("sandbox.agent", sandbox.agent),
+      hosts("egress.allow", config.egress.allow),
+      hosts("egress.allow_private", config.egress.allow_private),
+      text("egress.localhost",
+           [&config](const std::string& value) { config.egress.localhost = parse_host_port(value, 0).host; }),
+      text("network.proxy", require_empty<std::string>),
+      list("network.no_proxy", require_empty<Strings>),
+      text("network.ca_file", require_empty<std::string>),
+      integer("limits.requests_per_minute", config.limits.requests_per_minute, 0, 100000000),
+      integer("limits.max_steps", config.limits.max_steps, 1, kMostSteps),
+      number("limits.timeout_s", config.limits.timeout_s, 0.01, kLongestTurnSeconds),
+      integer("limits.file_mb", config.limits.file_mb, 1, 1048576),
+      integer("limits.workspace_mb", config.limits.workspace_mb, 1, 1048576),
+  };
+  add_named_sections(config, settings);
+  return settings;
+}
+
+std::string variable_spelling(std::string_view key) {
+  std::string spelled;
+  for (const unsigned char byte : key)
+    spelled += std::isalnum(byte) != 0 ? static_cast<char>(std::toupper(byte)) : '_';
+  return spelled;
+}
+
+}  // namespace glovebox::gateway

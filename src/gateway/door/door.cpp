@@ -1,0 +1,126 @@
+#include "glovebox/gateway/door/door.hpp"
+
+#include <fcntl.h>
+
+#include "egress_proxy.hpp"
+#include "glovebox/common/door_protocol.hpp"
+#include "glovebox/common/ids.hpp"
+#include "glovebox/common/net/proxying.hpp"
+#include "glovebox/gateway/config/crypto.hpp"
+
+namespace glovebox::gateway {
+namespace fs = std::filesystem;
+
+struct Door::State {
+  fs::path folder;
+  DoorServices services;
+  std::string token = new_id("door");
+  std::weak_ptr<DoorTenant> tenant;
+  bool control_is_claimed = false;
+  std::optional<net::WebSocket> control;
+  bool closed = false;
+  Signal changed;
+};
+
+namespace {
+
+constexpr std::size_t kMaxDoorConnections = 300;
+
+// In the Messages API's form, which the agent's model client reads.
+net::HttpResponse door_error(const Error& error) {
+  const int status = error.code() == "model_unavailable" ? 502 : 403;
+  auto response = net::HttpResponse::json(
+      status, {{"type", "error"}, {"error", {{"type", "api_error"}, {"message", error.message()}}}});
+  response.headers.add(door::kErrorCodeHeader, error.code());
+  response.headers.add(door::kRefusalHeader, error.message());
+  return response;
+}
+
+Task<> serve_control(std::shared_ptr<Door::State> door, net::HttpExchange& exchange) {
+  if (std::exchange(door->control_is_claimed, true)) throw Error("conflict", "The control socket is taken.");
+  // Chromium starts after this, and so never finds the token.
+  std::error_code ignored;
+  fs::remove(door->folder / door::kTokenName, ignored);
+  const net::Socket socket = exchange.take_over().first;
+  door->control = co_await net::WebSocket::accept(socket, exchange.request());
+  door->changed.notify();
+  while (!door->closed) co_await door->changed.wait();
+}
+
+Task<> serve_file(Workspaces& workspaces, net::HttpExchange& exchange, std::shared_ptr<DoorTenant> tenant) {
+  const net::HttpHead& request = exchange.request();
+  const std::string path = percent_decode(request.path().substr(door::kFilesPath.size()));
+  if (request.method == "GET") {
+    co_await workspaces.send(exchange, tenant->session().key, path);
+    co_return;
+  }
+  const FileRecord file =
+      co_await workspaces.receive(exchange, tenant->session().key, path, request.method == "POST");
+  tenant->note_saved_file(file.path);
+  co_await exchange.respond(net::HttpResponse::json(200, to_json(file)));
+}
+
+Task<> choose_service(const std::shared_ptr<Door::State>& door, net::HttpExchange& exchange) {
+  const net::HttpHead& request = exchange.request();
+  const bool for_the_web = net::is_proxy_request(request);
+  if (!secrets_equal(request.bearer(for_the_web ? "Proxy-Authorization" : "Authorization"), door->token)) {
+    throw Error("unauthenticated", "This is not the sandbox's token.");
+  }
+  if (request.path() == door::kControlPath && !for_the_web) return serve_control(door, exchange);
+  auto tenant = door->tenant.lock();
+  if (!tenant) throw Error("not_granted", "The sandbox has no session.");
+  if (for_the_web) return serve_egress(exchange, door->services.egress, std::move(tenant));
+  if (request.path() == door::kMessagesPath) return door->services.model.serve(exchange, std::move(tenant));
+  if (request.path().starts_with(door::kFilesPath))
+    return serve_file(door->services.workspaces, exchange, std::move(tenant));
+  throw Error("not_found", "The door has no such route.");
+}
+
+Task<> serve_door_request(std::shared_ptr<Door::State> door, net::HttpExchange& exchange) {
+  net::HttpResponse refusal;
+  try {
+    co_await choose_service(door, exchange);
+    co_return;
+  } catch (const Error& problem) {
+    if (exchange.status() != 0) throw;
+    refusal = door_error(problem);
+  }
+  co_await exchange.respond(std::move(refusal));
+}
+
+}  // namespace
+
+Door::Door(const Executor& executor, fs::path folder, DoorServices services)
+    : state_(new State{.folder = std::move(folder), .services = services}) {
+  // The sandbox may run as another user. The folder above keeps all others out.
+  fs::create_directory(state_->folder);
+  fs::permissions(state_->folder, static_cast<fs::perms>(0755));
+  const fs::path token_file = state_->folder / door::kTokenName;
+  write_all(open_file(token_file, O_WRONLY | O_CREAT | O_EXCL), state_->token);
+  fs::permissions(token_file, static_cast<fs::perms>(0444));
+
+  net::HttpService service{
+      .handle = [state = state_](net::HttpExchange& exchange) { return serve_door_request(state, exchange); },
+      .refuse = door_error,
+      .max_connections = kMaxDoorConnections};
+  server_ = std::make_unique<net::HttpServer>(
+      net::Listener::local(executor, state_->folder / door::kSocketName), std::move(service));
+}
+
+Door::~Door() {
+  state_->closed = true;
+  state_->changed.notify();
+  std::error_code ignored;
+  fs::remove_all(state_->folder, ignored);
+}
+
+Task<std::optional<net::WebSocket>> Door::accept_control(Deadline deadline, std::stop_token stop) {
+  if (!state_->control) co_await state_->changed.wait(deadline, std::move(stop));
+  co_return state_->control;
+}
+
+void Door::admit(std::weak_ptr<DoorTenant> tenant) {
+  state_->tenant = std::move(tenant);
+}
+
+}  // namespace glovebox::gateway

@@ -1,0 +1,81 @@
+#include "call.hpp"
+
+#include <fmt/format.h>
+
+#include "glovebox/common/text.hpp"
+
+namespace glovebox::gateway {
+namespace {
+
+Error bad_parameter(const std::string& name, std::string_view wanted, const std::string& value) {
+  return invalid_request(fmt::format("The parameter \"{}\" must be {}, not {}.", name, wanted, quote(value)));
+}
+
+}  // namespace
+
+Task<Json> Call::read_json() {
+  const std::string encoding = exchange.request().headers.get("Content-Encoding");
+  if (!encoding.empty() && encoding != "identity")
+    throw invalid_request("Content-Encoding is not supported. Send the body uncompressed.");
+  const std::string body = co_await exchange.read_body(kMaxBodyBytes);
+  if (trim(body).empty()) co_return Json::object();
+  co_return parse_json(body);
+}
+
+Task<SessionRecord> Call::find_session() {
+  SessionRecord session = co_await services.sessions.find(caller, path_values.at(0));
+  session_id = session.session_id;
+  co_return session;
+}
+
+Task<> Call::reply(int status, Json body) {
+  return reply_text(status, to_text(body));
+}
+
+Task<> Call::reply_text(int status, std::string json) {
+  return exchange.respond(net::HttpResponse::json_text(status, std::move(json)));
+}
+
+std::optional<std::int64_t> Call::count_parameter(const std::string& name) const {
+  const auto found = query.find(name);
+  if (found == query.end()) return std::nullopt;
+  const auto count = parse_count(found->second);
+  if (!count) throw bad_parameter(name, "a whole number", found->second);
+  return count;
+}
+
+std::optional<double> Call::seconds_parameter(const std::string& name) const {
+  const auto found = query.find(name);
+  if (found == query.end()) return std::nullopt;
+  const auto amount = parse_amount(found->second);
+  if (!amount || *amount > kLongestTurnSeconds)
+    throw bad_parameter(name, "from 0 to 86400 seconds", found->second);
+  return amount;
+}
+
+std::optional<bool> Call::flag_parameter(const std::string& name) const {
+  const auto found = query.find(name);
+  if (found == query.end()) return std::nullopt;
+  const std::string value = to_lower(found->second);
+  if (value != "true" && value != "false" && value != "1" && value != "0")
+    throw bad_parameter(name, "true or false", value);
+  return value == "true" || value == "1";
+}
+
+int Call::page_size() const {
+  const std::int64_t limit = count_parameter("limit").value_or(100);
+  if (limit < 1 || limit > kMaxPageSize)
+    throw bad_parameter("limit", "from 1 to 1000", std::to_string(limit));
+  return static_cast<int>(limit);
+}
+
+Json page_of(Json items, int page_size, const std::function<std::string(std::size_t)>& cursor_after) {
+  Json cursor;
+  if (std::ssize(items) > page_size) {
+    items.erase(items.size() - 1);
+    cursor = cursor_after(items.size() - 1);
+  }
+  return {{"items", std::move(items)}, {"next_cursor", std::move(cursor)}};
+}
+
+}  // namespace glovebox::gateway

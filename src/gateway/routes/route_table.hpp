@@ -1,0 +1,21 @@
+#pragma once
+
+#include "call.hpp"
+
+namespace glovebox::gateway {
+
+struct Route {
+  std::string_view method;
+  std::string_view pattern;  // {name} matches one segment, and {name...} all the rest
+  Task<> (*handle)(Call&);
+  std::vector<std::string_view> parameters;
+  bool needs_key = true;
+};
+
+// Finds the call's route. Throws not_found, or method_not_allowed after setting the Allow header.
+const Route& find_route(Call& call);
+
+// Fills in the call's path values and query. Throws invalid_request.
+void read_target(Call& call, const Route& route);
+
+}  // namespace glovebox::gateway

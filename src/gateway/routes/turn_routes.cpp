@@ -1,0 +1,118 @@
+#include "call.hpp"
+#include "event_stream.hpp"
+#include "glovebox/common/text.hpp"
+#include "requests.hpp"
+
+namespace glovebox::gateway {
+namespace {
+
+Json still_running(const TurnRecord& turn) {
+  return {{"session_id", turn.session_id}, {"turn_id", turn.turn_id}, {"status", "running"}};
+}
+
+Task<TurnRecord> submit_turn(Call& call, std::optional<std::string> session_id, TurnRequest request) {
+  TurnRecord turn =
+      co_await call.services.sessions.submit(call.caller, std::move(session_id), std::move(request));
+  call.session_id = turn.session_id;
+  call.turn_id = turn.turn_id;
+  call.exchange.extra_headers().add("X-Session-Id", turn.session_id);
+  call.exchange.extra_headers().add("X-Turn-Id", turn.turn_id);
+  co_return turn;
+}
+
+Task<IntentRequest> read_intent(Call& call) {
+  Json body = co_await call.read_json();
+  IntentRequest request = parse_intent(body, call.services.config);
+  body.erase("wait_s");  // it shapes the answer, not the turn
+  request.turn.idempotency = parse_idempotency(call.exchange.request().headers, body);
+  co_return request;
+}
+
+Task<TurnRecord> find_turn(Call& call, SessionKey session, std::string turn_id) {
+  auto turn = co_await call.services.store.find_turn(session, turn_id);
+  if (!turn) throw Error("not_found", "The session has no turn " + quote(turn_id) + ". Check the turn_id.");
+  call.turn_id = turn->turn_id;
+  co_return std::move(*turn);
+}
+
+// Every turn ends, so no deadline is needed.
+Task<Json> await_done(Call& call, const TurnRecord& turn) {
+  const auto done = co_await call.services.sessions.wait_for_done(turn, kNever, std::stop_token());
+  co_return Json::parse(done.value_or("{}"));
+}
+
+}  // namespace
+
+Task<> run_intent(Call& call) {
+  IntentRequest request = co_await read_intent(call);
+  const Deadline deadline = request.wait_s ? after(seconds(*request.wait_s)) : kNever;
+  const TurnRecord turn = co_await submit_turn(call, request.session_id, std::move(request.turn));
+  const auto done = co_await call.services.sessions.wait_for_done(turn, deadline, std::stop_token());
+  if (!done) {
+    call.exchange.extra_headers().add("Location",
+                                      "/api/sessions/" + turn.session_id + "/turns/" + turn.turn_id);
+    co_await call.reply(202, still_running(turn));
+    co_return;
+  }
+  const int status = member(Json::parse(*done), "status") == "completed" ? 200 : 422;
+  co_await call.reply_text(status, *done);
+}
+
+Task<> stream_intent(Call& call) {
+  const std::int64_t seen = resume_point(call);
+  IntentRequest request = co_await read_intent(call);
+  const std::string new_turn_id = request.turn.turn_id;
+  const TurnRecord turn = co_await submit_turn(call, request.session_id, std::move(request.turn));
+  // Only a turn that was joined can have been seen before.
+  const StreamRange range{
+      .session = turn.session,
+      .after_id = turn.turn_id == new_turn_id ? turn.events_after : std::max(turn.events_after, seen),
+      .turn_id = turn.turn_id,
+      .follow = !turn.done};
+  co_await stream_events(call, range);
+}
+
+Task<> run_tool(Call& call) {
+  const SessionRecord session = co_await call.find_session();
+  const Json arguments = co_await call.read_json();
+  TurnRequest request = parse_tool_call(call.path_values.at(1), arguments, call.services.config);
+  request.idempotency =
+      parse_idempotency(call.exchange.request().headers, Json::array({session.session_id, request.spec}));
+  const TurnRecord turn = co_await submit_turn(call, session.session_id, std::move(request));
+
+  const Json done = co_await await_done(call, turn);
+  Json result = co_await call.services.store.last_tool_result(session.key, turn.turn_id);
+  if (result.is_null()) {
+    const std::string code = string_member(member(done, "error"), "code");
+    const std::string message = string_member(member(done, "error"), "message");
+    if (code == "not_found" || code == "no_capacity") throw Error(code, message);
+    result = mcp::ToolResult::failure(message).to_json();
+  }
+  co_await call.reply(200, std::move(result));
+}
+
+Task<> get_turn(Call& call) {
+  const Deadline deadline = after(seconds(call.seconds_parameter("wait_s").value_or(0)));
+  const SessionRecord session = co_await call.find_session();
+  const TurnRecord turn = co_await find_turn(call, session.key, call.path_values.at(1));
+  const auto done = co_await call.services.sessions.wait_for_done(turn, deadline, std::stop_token());
+  co_await call.reply_text(200, done.value_or(to_text(still_running(turn))));
+}
+
+Task<> cancel_turn(Call& call) {
+  const SessionRecord session = co_await call.find_session();
+  const Json body = co_await call.read_json();
+  const auto named = Fields(body, {"turn_id"}).string("turn_id");
+  if (named) co_await find_turn(call, session.key, *named);
+
+  Json answer = {{"session_id", session.session_id}, {"turn_id", nullptr}, {"cancelled", false}};
+  const auto turn = co_await call.services.sessions.cancel(session, named.value_or(""));
+  if (turn) {
+    const Json done = co_await await_done(call, *turn);
+    answer["turn_id"] = turn->turn_id;
+    answer["cancelled"] = member(done, "status") == "cancelled";
+  }
+  co_await call.reply(200, std::move(answer));
+}
+
+}  // namespace glovebox::gateway

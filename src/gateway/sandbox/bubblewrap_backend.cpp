@@ -1,0 +1,196 @@
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "bubblewrap_command.hpp"
+#include "cgroups.hpp"
+#include "glovebox/common/door_protocol.hpp"
+#include "glovebox/common/net/process.hpp"
+#include "glovebox/common/text.hpp"
+#include "glovebox/gateway/sandbox/backend.hpp"
+#include "isolation.hpp"
+
+namespace glovebox::gateway {
+namespace fs = std::filesystem;
+
+namespace {
+
+constexpr std::size_t kOutputKeptBytes = 1500;
+constexpr auto kExitLimit = std::chrono::seconds(5);
+
+fs::path find_bubblewrap() {
+  for (const char* path : {"/usr/bin/bwrap", "/usr/local/bin/bwrap"}) {
+    if (::access(path, X_OK) == 0) return path;
+  }
+  throw Error("io_error", "bwrap is not installed. Install the package bubblewrap.");
+}
+
+fs::path existing_program(const fs::path& path, std::string_view cure) {
+  if (::access(path.c_str(), X_OK) != 0)
+    throw Error("io_error", fmt::format("{} is missing. {}", path.string(), cure));
+  return fs::canonical(path);
+}
+
+// From Linux 5.14, RLIMIT_NPROC counts a user namespace's processes and not all of the user's.
+bool process_limit_is_per_sandbox() {
+  utsname kernel{};
+  ::uname(&kernel);
+  return ::strverscmp(kernel.release, "5.14") >= 0;
+}
+
+class BubblewrapInstance final : public Instance {
+ public:
+  BubblewrapInstance(const Executor& executor, net::ProcessOptions options, std::string id,
+                     const Cgroups& cgroups, const SandboxConfig& config)
+      : id_(std::move(id)), cgroups_(cgroups), config_(config) {
+    auto [output, child_output] = net::socket_pair(executor);
+    options.descriptors[STDOUT_FILENO] = options.descriptors[STDERR_FILENO] = child_output.get();
+    state_ = std::make_shared<State>(executor, options);
+    spawn(executor, follow(state_, output));
+  }
+
+  Task<Ending> wait(std::stop_token stop) override {
+    if (state_->cause.empty()) co_await state_->ended.wait(kNever, std::move(stop));
+    Ending ending{state_->cause, state_->output};
+    if (cgroups_.ran_out_of_memory(id_)) ending.cause = out_of_memory(config_);
+    if (ending.last_output.starts_with("bwrap:") &&
+        (ending.last_output.find("namespace") != std::string::npos ||
+         ending.last_output.find("uid map") != std::string::npos)) {
+      ending.last_output += " This host forbids user namespaces: allow them, or use Docker.";
+    }
+    co_return ending;
+  }
+
+  Task<> destroy() override {
+    const Deadline deadline = after(kExitLimit);
+    state_->process.kill();
+    if (state_->cause.empty()) co_await state_->ended.wait(deadline);
+    while (!cgroups_.remove(id_) && Clock::now() < deadline) co_await sleep_for(seconds(0.005));
+  }
+
+ private:
+  struct State {
+    State(const Executor& executor, const net::ProcessOptions& options) : process(executor, options) {}
+
+    net::Process process;
+    std::string output;
+    std::string cause;
+    Signal ended;
+  };
+
+  // The output ends when the last process in the sandbox has gone.
+  static Task<> follow(std::shared_ptr<State> state, net::Socket output) {
+    for (;;) {
+      const std::string bytes = co_await output.read();
+      if (bytes.empty()) break;
+      state->output += bytes;
+      state->output.erase(0, state->output.size() - std::min(state->output.size(), kOutputKeptBytes));
+    }
+    const std::string cause = co_await state->process.wait();
+    // bwrap passes on its child's signal as a shell does.
+    constexpr std::string_view kExited = "exited with status ";
+    const auto status = cause.starts_with(kExited) ? parse_count(cause.substr(kExited.size())) : std::nullopt;
+    state->cause = status ? describe_exit_status(*status) : cause;
+    state->ended.notify();
+  }
+
+  std::string id_;
+  const Cgroups& cgroups_;
+  const SandboxConfig& config_;
+  std::shared_ptr<State> state_;
+};
+
+class BubblewrapBackend final : public Backend {
+ public:
+  BubblewrapBackend(Executor executor, SandboxConfig config, const DataFolder& data)
+      : executor_(std::move(executor)),
+        config_(std::move(config)),
+        cgroups_("/sys/fs/cgroup", read_file("/proc/self/cgroup"), "glovebox-" + data.instance_id() + "-"),
+        // bwrap must walk to a door as the user that it runs as, who cannot enter root's data folder.
+        doors_(is_root_ ? fs::path("/run/glovebox-" + data.instance_id()) : data.path() / "doors") {}
+
+  ~BubblewrapBackend() override { ::rmdir(doors_.c_str()); }
+
+  [[nodiscard]] std::string name() const override { return "bubblewrap"; }
+
+  [[nodiscard]] std::vector<std::string> missing_limits() const override {
+    std::vector<std::string> missing;
+    for (const std::string controller : {"memory", "cpu", "pids"}) {
+      if (cgroups_.can_limit(controller) || (controller == "pids" && process_limit_is_per_sandbox()))
+        continue;
+      missing.push_back(controller +
+                        ", as this user cannot make such a cgroup. Delegate one to it, or use Docker.");
+    }
+    return missing;
+  }
+
+  // Sandboxes die with their gateway, so only folders and groups can be left.
+  Task<fs::path> prepare() override {
+    bubblewrap_ = find_bubblewrap();
+    config_.chromium = existing_program(
+        config_.chromium, "Install the package chromium-headless-shell, or set [sandbox] chromium.");
+    if (config_.agent.empty())
+      config_.agent = fs::read_symlink("/proc/self/exe").parent_path() / "glovebox-agent";
+    config_.agent = existing_program(config_.agent, "Build it, or set [sandbox] agent.");
+    seccomp_ = seccomp_program();
+    cgroups_.sweep();
+    make_private_folder(doors_);
+    if (is_root_ && (::chown(doors_.c_str(), 0, kAgentUser) != 0 || ::chmod(doors_.c_str(), 0710) != 0)) {
+      throw errno_error("Cannot open " + doors_.string() + " to the sandbox's user");
+    }
+    co_return doors_;
+  }
+
+  Task<std::unique_ptr<Instance>> start(std::string sandbox_id, fs::path door_folder) override {
+    const Descriptor seccomp = memory_file(seccomp_);
+    const Descriptor passwd =
+        memory_file(fmt::format("agent:x:{0}:{0}::/tmp:/usr/sbin/nologin\n", kAgentUser));
+    const Descriptor group = memory_file(fmt::format("agent:x:{}:\n", kAgentUser));
+    net::ProcessOptions options{
+        .program = bubblewrap_,
+        .arguments = bubblewrap_arguments(config_, is_root_ ? fs::path() : config_.agent, door_folder),
+        .environment = {"HOME=/tmp",
+                        fmt::format("{}={}", door::kChromiumVariable, config_.chromium.string())},
+        .descriptors = {-1, -1, -1, seccomp.get(), passwd.get(), group.get()}};
+    if (process_limit_is_per_sandbox()) {
+      options.environment.push_back(fmt::format("{}={}", door::kMaxProcessesVariable, config_.max_processes));
+    }
+    // Started by root, a sandbox would only look unprivileged. The user that it drops to may have no way
+    // to the agent's path, so it gets the open file, which it does not own and cannot change.
+    Descriptor agent;
+    if (is_root_) {
+      agent = open_file(config_.agent, O_PATH);
+      options.descriptors.push_back(agent.get());
+      options.run_as = kAgentUser;
+    }
+    try {
+      const std::vector<Descriptor> cgroups = cgroups_.create(sandbox_id, config_);
+      for (const Descriptor& cgroup : cgroups) options.cgroups.push_back(cgroup.get());
+      co_return std::make_unique<BubblewrapInstance>(executor_, std::move(options), sandbox_id, cgroups_,
+                                                     config_);
+    } catch (...) {
+      std::ignore = cgroups_.remove(sandbox_id);
+      throw;
+    }
+  }
+
+ private:
+  bool is_root_ = ::geteuid() == 0;
+  Executor executor_;
+  SandboxConfig config_;
+  Cgroups cgroups_;
+  fs::path doors_;
+  fs::path bubblewrap_;
+  std::string seccomp_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_bubblewrap_backend(Executor executor, const SandboxConfig& config,
+                                                 const DataFolder& data) {
+  return std::make_unique<BubblewrapBackend>(std::move(executor), config, data);
+}
+
+}  // namespace glovebox::gateway

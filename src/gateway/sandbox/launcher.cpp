@@ -1,0 +1,175 @@
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <deque>
+
+#include "glovebox/common/door_protocol.hpp"
+#include "glovebox/common/ids.hpp"
+#include "glovebox/common/text.hpp"
+#include "glovebox/gateway/sandbox/sandbox.hpp"
+
+namespace glovebox::gateway {
+namespace {
+
+constexpr auto kStartLimit = std::chrono::seconds(60);
+constexpr auto kEndingLimit = std::chrono::seconds(2);
+
+// An instance, its door and the control socket between them.
+class RunningSandbox final : public Sandbox, public std::enable_shared_from_this<RunningSandbox> {
+ public:
+  RunningSandbox(Executor executor, const std::filesystem::path& doors, DoorServices services)
+      : executor_(std::move(executor)),
+        folder_(doors / id_),
+        door_(std::make_unique<Door>(executor_, folder_, services)) {}
+
+  Task<> start(Backend& backend, std::stop_token stop) {
+    instance_ = co_await backend.start(id_, folder_);
+    spawn(executor_, watch_instance(shared_from_this()));
+    spawn(executor_, read_control(shared_from_this()));
+    Timer limit(executor_);
+    limit.set(after(kStartLimit), [this] { lost_.request_stop(); });
+    const std::stop_callback on_stop(stop, [this] { lost_.request_stop(); });
+
+    const auto first = co_await receive();
+    if (!first) {
+      if (!stop.stop_requested()) co_await explain_loss();
+      if (!ending_) throw Error("io_error", "the sandbox was not ready within a minute.");
+      throw Error("io_error", fmt::format("the sandbox {} before it was ready. It printed: {}",
+                                          ending_->cause, quote(trim(ending_->last_output), 2000)));
+    }
+    const Json ready = parse_json(*first);
+    if (string_member(ready, "type") != door::from_agent::kReady ||
+        member(ready, "protocol") != door::kProtocolVersion) {
+      throw Error("io_error",
+                  "its agent is of another version than the gateway. Build both from the same source.");
+    }
+  }
+
+  [[nodiscard]] const std::string& id() const override { return id_; }
+  [[nodiscard]] bool is_lost() const { return lost_.stop_requested(); }
+
+  void admit(std::weak_ptr<DoorTenant> tenant) override {
+    if (door_) door_->admit(std::move(tenant));
+  }
+
+  void send(std::string message) override {
+    if (control_) control_->send(std::move(message));
+  }
+
+  Task<std::optional<std::string>> receive() override {
+    while (!inbox_ && !is_lost()) co_await changed_.wait(kNever, lost_.get_token());
+    changed_.notify();
+    co_return std::exchange(inbox_, std::nullopt);
+  }
+
+  Task<> wait_until_lost() override { return wait_for_stop(lost_.get_token()); }
+
+  Task<std::string> explain_loss() override {
+    if (!ending_) co_await ended_.wait(after(kEndingLimit));
+    if (!ending_) co_return "stopped answering";
+    co_return ending_->cause;
+  }
+
+  Task<> destroy() override {
+    lost_.request_stop();
+    destroyed_.request_stop();
+    door_.reset();
+    if (instance_) co_await instance_->destroy();
+  }
+
+ private:
+  static Task<> watch_instance(std::shared_ptr<RunningSandbox> self) {
+    self->ending_ = co_await self->instance_->wait(self->destroyed_.get_token());
+    self->ended_.notify();
+    // Once there is a control socket, that decides: it outlives a restart of the Docker daemon.
+    if (!self->control_) self->lost_.request_stop();
+  }
+
+  // Holds one message at a time, so that an agent which floods is slowed to the session's pace.
+  static Task<> read_control(std::shared_ptr<RunningSandbox> self) {
+    if (self->door_) self->control_ = co_await self->door_->accept_control(kNever, self->lost_.get_token());
+    while (self->control_ && !self->is_lost()) {
+      self->inbox_ = co_await self->control_->read();
+      if (!self->inbox_) break;
+      self->changed_.notify();
+      while (self->inbox_ && !self->is_lost()) co_await self->changed_.wait(kNever, self->lost_.get_token());
+    }
+    self->lost_.request_stop();
+  }
+
+  Executor executor_;
+  std::string id_ = new_id("sbx");
+  std::filesystem::path folder_;
+  std::unique_ptr<Door> door_;
+  std::unique_ptr<Instance> instance_;
+  std::optional<net::WebSocket> control_;
+  std::optional<std::string> inbox_;
+  std::optional<Ending> ending_;
+  std::stop_source lost_;
+  std::stop_source destroyed_;
+  Signal changed_;
+  Signal ended_;
+};
+
+class BackendLauncher final : public Launcher {
+ public:
+  BackendLauncher(Executor executor, std::vector<std::unique_ptr<Backend>> backends, DoorServices services)
+      : executor_(std::move(executor)), services_(services) {
+    for (auto& backend : backends) candidates_.push_back({.backend = std::move(backend)});
+  }
+
+  Task<std::shared_ptr<Sandbox>> launch(std::stop_token stop) override {
+    std::string causes;
+    for (Candidate& candidate : candidates_) {
+      if (stop.stop_requested() || (chosen_ != nullptr && chosen_ != &candidate)) continue;
+      try {
+        auto sandbox = co_await launch_on(candidate, stop);
+        if (std::exchange(chosen_, &candidate) == nullptr) announce(*candidate.backend, causes);
+        co_return sandbox;
+      } catch (const std::exception& problem) {
+        causes += fmt::format(" With {}: {}", candidate.backend->name(), problem.what());
+      }
+    }
+    throw Error("sandbox_unavailable", "No sandbox could be started." + causes);
+  }
+
+ private:
+  struct Candidate {
+    std::unique_ptr<Backend> backend;
+    std::filesystem::path doors;  // empty until the backend is prepared
+  };
+
+  Task<std::shared_ptr<Sandbox>> launch_on(Candidate& candidate, std::stop_token stop) {
+    if (candidate.doors.empty()) candidate.doors = co_await candidate.backend->prepare();
+    const auto sandbox = std::make_shared<RunningSandbox>(executor_, candidate.doors, services_);
+    std::exception_ptr failure;
+    try {
+      co_await sandbox->start(*candidate.backend, std::move(stop));
+      co_return sandbox;
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    co_await sandbox->destroy();
+    std::rethrow_exception(failure);
+  }
+
+  static void announce(const Backend& backend, const std::string& passed_over) {
+    spdlog::info("sandboxes run on {}.{}", backend.name(), passed_over);
+    for (const std::string& missing : backend.missing_limits())
+      spdlog::warn("a sandbox limit could not be applied: {}", missing);
+  }
+
+  Executor executor_;
+  DoorServices services_;
+  std::vector<Candidate> candidates_;
+  Candidate* chosen_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<Launcher> make_launcher(Executor executor, std::vector<std::unique_ptr<Backend>> backends,
+                                        DoorServices services) {
+  return std::make_unique<BackendLauncher>(std::move(executor), std::move(backends), services);
+}
+
+}  // namespace glovebox::gateway

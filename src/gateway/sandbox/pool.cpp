@@ -1,0 +1,146 @@
+#include "glovebox/gateway/sandbox/pool.hpp"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <thread>
+
+namespace glovebox::gateway {
+namespace {
+
+// A starting Chromium takes a whole core from the turn that has just been given a sandbox.
+constexpr auto kRefillDelay = std::chrono::milliseconds(300);
+constexpr int kLongestBackoffSeconds = 10;
+
+template <typename Container>
+int count_of(const Container& container) {
+  return static_cast<int>(container.size());
+}
+
+}  // namespace
+
+SandboxPool::SandboxPool(Executor executor, Launcher& launcher, const SandboxConfig& config)
+    : executor_(std::move(executor)), launcher_(launcher), config_(config), refill_timer_(executor_) {}
+
+Task<> SandboxPool::start(std::stop_token stop) {
+  balance();
+  while (!proven_ && !problem_ && !stop.stop_requested()) co_await changed_.wait(kNever, stop);
+}
+
+Task<> SandboxPool::stop() {
+  stopping_.request_stop();
+  balance();
+  while (alive() > 0) co_await changed_.wait();
+}
+
+Task<std::shared_ptr<Sandbox>> SandboxPool::acquire(std::stop_token stop) {
+  const auto waiter = waiters_.emplace_back(std::make_shared<Waiter>());
+  balance();
+  if (!waiter->sandbox) co_await waiter->served.wait(after(seconds(config_.queue_s)), std::move(stop));
+  if (waiter->sandbox) co_return waiter->sandbox;
+  std::erase(waiters_, waiter);
+  throw waiter->failure.value_or(Error(
+      "no_capacity",
+      fmt::format("No sandbox was free within {} s. Try again, or raise [sandbox] max.", config_.queue_s)));
+}
+
+void SandboxPool::give_back(std::shared_ptr<Sandbox> sandbox) {
+  --leased_;
+  discard(std::move(sandbox));
+}
+
+Task<> SandboxPool::wait_until_gone(std::shared_ptr<Sandbox> sandbox) {
+  while (std::ranges::count(leaving_, sandbox) > 0) co_await changed_.wait();
+}
+
+int SandboxPool::shortfall() const {
+  return count_of(waiters_) + leased_ - config_.max;
+}
+
+int SandboxPool::alive() const {
+  return starting_ + count_of(warm_) + leased_ + count_of(leaving_);
+}
+
+void SandboxPool::balance() {
+  while (!warm_.empty() && !waiters_.empty()) {
+    const auto waiter = waiters_.front();
+    waiters_.pop_front();
+    waiter->sandbox = warm_.front();
+    warm_.pop_front();
+    ++leased_;
+    waiter->served.notify();
+    refill_after(kRefillDelay);
+  }
+  const bool stopping = stopping_.stop_requested();
+  for (; count_of(warm_) > (stopping ? 0 : config_.warm); warm_.pop_front()) discard(warm_.front());
+
+  // While starts fail, one at a time probes for the cure.
+  const int spare = proven_ ? config_.warm : count_of(warm_) + 1;
+  const int wanted = stopping ? 0 : count_of(waiters_) + (refill_is_paused_ ? 0 : spare);
+  const int most_at_once = proven_ ? std::max(2, static_cast<int>(std::thread::hardware_concurrency())) : 1;
+  while (starting_ + count_of(warm_) < wanted && starting_ < most_at_once && alive() < config_.max) {
+    ++starting_;
+    spawn(executor_, launch_one());
+  }
+  changed_.notify();
+  if (shortfall() > 0 && make_room_) make_room_();
+}
+
+void SandboxPool::discard(std::shared_ptr<Sandbox> sandbox) {
+  leaving_.push_back(sandbox);
+  spawn(executor_, destroy(std::move(sandbox)));
+}
+
+void SandboxPool::refill_after(Duration delay) {
+  if (std::exchange(refill_is_paused_, true)) return;
+  refill_timer_.set(after(delay), [this] {
+    refill_is_paused_ = false;
+    balance();
+  });
+}
+
+void SandboxPool::note_failure(const Error& failure) {
+  if (stopping_.stop_requested()) return;
+  if (!problem_ || problem_->message() != failure.message()) spdlog::error("{}", failure.what());
+  problem_ = failure;
+  proven_ = false;
+  refill_after(std::chrono::seconds(std::min(++failures_, kLongestBackoffSeconds)));
+  if (count_of(waiters_) <= starting_) return;
+  waiters_.front()->failure = failure;
+  waiters_.front()->served.notify();
+  waiters_.pop_front();
+}
+
+Task<> SandboxPool::launch_one() {
+  try {
+    const auto sandbox = co_await launcher_.launch(stopping_.get_token());
+    --starting_;
+    if (problem_) spdlog::info("sandboxes start again");
+    problem_.reset();
+    proven_ = true;
+    failures_ = 0;
+    warm_.push_back(sandbox);
+    spawn(executor_, watch(sandbox));
+  } catch (const Error& failure) {
+    --starting_;
+    note_failure(failure);
+  }
+  balance();
+}
+
+Task<> SandboxPool::watch(std::shared_ptr<Sandbox> sandbox) {
+  co_await sandbox->wait_until_lost();
+  if (std::erase(warm_, sandbox) == 0) co_return;
+  spdlog::warn("a warm sandbox was lost sandbox_id={}", sandbox->id());
+  discard(sandbox);
+  refill_after(std::chrono::seconds(1));
+}
+
+Task<> SandboxPool::destroy(std::shared_ptr<Sandbox> sandbox) {
+  co_await sandbox->destroy();
+  std::erase(leaving_, sandbox);
+  balance();
+}
+
+}  // namespace glovebox::gateway

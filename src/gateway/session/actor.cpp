@@ -1,0 +1,216 @@
+#include "glovebox/gateway/session/actor.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "glovebox/common/text.hpp"
+
+namespace glovebox::gateway {
+namespace {
+
+// So much may wait for a commit before the agent is made to wait too.
+constexpr std::size_t kMaxUncommittedBytes = std::size_t{256} * 1024;
+
+void log_endings(const SessionRecord& session, const std::vector<Event>& events) {
+  for (const Event& event : events) {
+    if (event.name != "done") continue;
+    const Json done = Json::parse(event.data);
+    const Json& error = member(done, "error");
+    spdlog::info("turn ended session_id={} turn_id={} status={}{}", session.session_id, event.turn_id,
+                 string_member(done, "status"),
+                 error.is_null() ? "" : " error=" + quote(string_member(error, "code")));
+  }
+}
+
+}  // namespace
+
+SessionActor::SessionActor(ActorContext context, SessionRecord session)
+    : context_(std::move(context)), session_(std::move(session)), timer_(context_.executor) {}
+
+Task<> SessionActor::load() {
+  while (loading_) co_await changed_.wait();
+  if (machine_ || closed_ || storage_failure_) co_return;
+  const Error interruption(
+      "gateway_stopped",
+      "The gateway stopped during the turn. The session is kept: send the next intent to go on.");
+  co_await read_head(interruption);
+}
+
+Task<> SessionActor::read_head(Error interruption) {
+  loading_ = true;
+  const OnExit loaded([self = shared_from_this()] {
+    self->loading_ = false;
+    self->changed_.notify();
+  });
+  const auto head = co_await context_.store.load_head(session_.key);
+  if (!head) closed_ = Error("not_found", "The session was deleted.");
+  if (!head || closed_) co_return;
+  machine_ = std::make_unique<SessionMachine>(*head, interruption, context_.machine);
+  react();
+}
+
+void SessionActor::tell(const std::function<void(SessionMachine&)>& message) {
+  if (closed_) throw Error(*closed_);
+  if (!machine_) throw storage_failure_.value_or(Error("internal", "The session is not loaded."));
+  message(*machine_);
+  react();
+}
+
+Task<> SessionActor::committed() {
+  const std::uint64_t wanted = commits_begun_ + (machine_ && machine_->has_effects() ? 1 : 0);
+  const std::uint64_t failed_before = commits_failed_;
+  while (commits_made_ < wanted && commits_failed_ == failed_before) co_await changed_.wait();
+  if (commits_failed_ != failed_before && storage_failure_) throw Error(*storage_failure_);
+}
+
+Task<> SessionActor::sandbox_gone() {
+  const int number = sandbox_number_;
+  while (number != 0 && sandbox_number_ == number) co_await changed_.wait();
+  if (const auto sandbox = last_sandbox_.lock()) co_await context_.pool.wait_until_gone(sandbox);
+}
+
+void SessionActor::wind_down(const Outcome& outcome) {
+  if (machine_) machine_->wind_down(outcome);
+  react();
+}
+
+Task<> SessionActor::close(Outcome outcome, Error reason) {
+  closed_ = std::move(reason);
+  if (!machine_) co_return;
+  machine_->abort(outcome);
+  react();
+  co_await committed();
+}
+
+std::optional<ModelGrant> SessionActor::grant_model_call() {
+  return machine_ ? machine_->grant_model_call() : std::nullopt;
+}
+
+void SessionActor::add_usage(const std::string& turn_id, const Usage& usage) {
+  if (machine_) machine_->add_usage(turn_id, usage);
+  react();
+}
+
+std::optional<HostList> SessionActor::allowed_domains() const {
+  if (!machine_) return HostList();
+  const auto& domains = machine_->settings_in_force().allowed_domains;
+  return domains ? std::optional(HostList(*domains)) : std::nullopt;
+}
+
+void SessionActor::note_saved_file(const std::string& path) {
+  if (machine_) machine_->note_saved_file(path);
+  react();
+}
+
+// Brings the sandbox, the timer and the database into line with the machine.
+void SessionActor::react() {
+  const auto self = shared_from_this();
+  if (const int wanted = machine_ ? machine_->sandbox_number() : 0; wanted != sandbox_number_) {
+    release_sandbox();
+    sandbox_number_ = wanted;
+    if (wanted != 0) spawn(context_.executor, serve_sandbox(self, sandbox_released_.get_token()));
+  }
+  if (const Deadline deadline = machine_ ? machine_->next_deadline() : kNever; deadline != timer_deadline_) {
+    timer_deadline_ = deadline;
+    timer_.set(deadline, [this] {
+      timer_deadline_ = kNever;
+      machine_->time_passed();
+      react();
+    });
+  }
+  if (machine_ && machine_->has_effects() && !std::exchange(committing_, true))
+    spawn(context_.executor, commit_effects(self));
+  keep_alive_ = sandbox_number_ != 0 ? self : nullptr;
+  if (machine_ && machine_->idle_since() != kNever) context_.on_idle();
+}
+
+void SessionActor::release_sandbox() {
+  std::exchange(sandbox_released_, std::stop_source()).request_stop();
+  changed_.notify();
+  if (!sandbox_) return;
+  spdlog::debug("sandbox released session_id={} sandbox_id={}", session_.session_id, sandbox_->id());
+  last_sandbox_ = sandbox_;
+  context_.pool.give_back(std::exchange(sandbox_, nullptr));
+}
+
+Task<> SessionActor::commit_effects(std::shared_ptr<SessionActor> self) {
+  while (self->machine_ && self->machine_->has_effects()) {
+    Effects effects = self->machine_->take_effects();
+    const std::stop_token released = self->sandbox_released_.get_token();
+    const std::uint64_t number = ++self->commits_begun_;
+    try {
+      if (!effects.changes.empty()) co_await self->context_.store.commit(self->session_, effects.changes);
+    } catch (const Error& failure) {
+      // What is in memory is now ahead of the log, so it is thrown away and read again.
+      self->storage_failure_ = failure;
+      ++self->commits_failed_;
+      self->commits_begun_ = self->commits_made_;
+      self->machine_.reset();
+      self->react();
+      spawn(self->context_.executor, recover(self));
+      break;
+    }
+    self->commits_made_ = number;
+    log_endings(self->session_, effects.changes.events);
+    self->context_.feed.publish(self->session_.key, std::move(effects.changes.events));
+    if (!released.stop_requested()) {
+      for (std::string& message : effects.to_agent) self->sandbox_->send(std::move(message));
+    }
+    self->changed_.notify();
+  }
+  self->committing_ = false;
+  self->changed_.notify();
+}
+
+Task<> SessionActor::recover(std::shared_ptr<SessionActor> self) {
+  const Error interruption("storage_failed",
+                           "The gateway's database failed during the turn. Send the next intent to go on.");
+  while (!self->machine_ && !self->closed_) {
+    co_await sleep_for(seconds(0.5));
+    try {
+      co_await self->read_head(interruption);
+    } catch (const Error& failure) {
+      self->storage_failure_ = failure;
+    }
+  }
+}
+
+Task<> SessionActor::serve_sandbox(std::shared_ptr<SessionActor> self, std::stop_token released) {
+  try {
+    if (released.stop_requested()) co_return;
+    const auto sandbox = co_await self->context_.pool.acquire(released);
+    if (released.stop_requested()) {
+      self->context_.pool.give_back(sandbox);
+      co_return;
+    }
+    self->sandbox_ = sandbox;
+    sandbox->admit(self);
+    spdlog::info("sandbox attached session_id={} sandbox_id={}", self->session_.session_id, sandbox->id());
+    co_await self->committed();
+    SessionMemory memory = co_await self->context_.store.load_memory(self->session_);
+    if (released.stop_requested()) co_return;
+    if (memory.browser_state_is_lost)
+      spdlog::warn("storage_key does not open the browser state session_id={}", self->session_.session_id);
+    self->machine_->sandbox_ready(std::exchange(memory, {}));
+    self->react();
+
+    for (std::size_t uncommitted = 0; !released.stop_requested();) {
+      const auto message = co_await sandbox->receive();
+      if (!message || released.stop_requested()) break;
+      self->machine_->agent_said(*message);
+      self->react();
+      if ((uncommitted += message->size()) < kMaxUncommittedBytes) continue;
+      co_await self->committed();
+      uncommitted = 0;
+    }
+    if (released.stop_requested()) co_return;
+    const std::string cause = co_await sandbox->explain_loss();
+    spdlog::warn("the sandbox {} session_id={} sandbox_id={}", cause, self->session_.session_id,
+                 sandbox->id());
+    if (!released.stop_requested()) self->machine_->sandbox_lost("The sandbox " + cause + ".");
+  } catch (const Error& cause) {
+    if (!released.stop_requested()) self->machine_->sandbox_refused(cause);
+  }
+  self->react();
+}
+
+}  // namespace glovebox::gateway

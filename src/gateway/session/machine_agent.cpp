@@ -1,0 +1,103 @@
+#include "glovebox/common/door_protocol.hpp"
+#include "glovebox/common/journal.hpp"
+#include "glovebox/common/text.hpp"
+#include "glovebox/gateway/session/machine.hpp"
+
+// The part of the machine that hears the agent, which may have been taken over. So no message names its
+// own turn or event id, and each event is built anew from the fields that it may have.
+namespace glovebox::gateway {
+namespace {
+
+constexpr std::size_t kMaxCallIdBytes = 256;
+
+void expect(bool holds, const char* otherwise) {
+  if (!holds) throw Error("protocol", otherwise);
+}
+
+}  // namespace
+
+void SessionMachine::agent_said(std::string_view text) {
+  try {
+    take_message(parse_json(text, door::kMaxMessageDepth), text.size());
+  } catch (const Error& breach) {
+    sandbox_lost("The sandbox was stopped, as its agent broke the protocol: " + breach.message());
+  }
+  advance();
+}
+
+void SessionMachine::take_message(const Json& message, std::size_t bytes) {
+  const std::string type = string_member(message, "type");
+  if (type == door::from_agent::kDying) return sandbox_lost(clip(string_member(message, "cause"), 500));
+  if (type == door::from_agent::kSaved && is_saving()) return drop_sandbox();
+  if (type == door::from_agent::kState && is_saving()) {
+    log_.changes().browser_state = to_text(member(message, "state"));
+    return;
+  }
+  if (!running_ || running_->phase == Phase::kWaiting) throw Error("protocol", "It spoke outside a turn.");
+  running_->bytes_received += bytes;
+  expect(running_->bytes_received <= kMaxTurnBytes, "It sent more than 64 MiB in one turn.");
+  if (type == door::from_agent::kJournal || type == door::from_agent::kResult) journal_bytes_ += bytes;
+  take_turn_message(*running_, message);
+}
+
+void SessionMachine::take_turn_message(Running& turn, const Json& message) {
+  const std::string type = string_member(message, "type");
+  if (type == door::from_agent::kJournal) return take_entry(turn, member(message, "entry"));
+  expect(turn.phase == Phase::kBegun, "It acted before it began the turn.");
+  if (type == door::from_agent::kEvent) return take_event(turn, message);
+  if (type == door::from_agent::kCall) return take_call(turn, message);
+
+  if (type == door::from_agent::kResult) {
+    expect(!turn.open_call_id.empty() && member(message, "call_id") == turn.open_call_id,
+           "It answered a call that is not open.");
+    log_.result(turn.request.turn_id, std::exchange(turn.open_call_id, {}),
+                mcp::ToolResult::from_json(member(message, "result")));
+  } else if (type == door::from_agent::kState) {
+    log_.changes().browser_state = to_text(member(message, "state"));
+  } else {
+    expect(type == door::from_agent::kFinish, "It sent an unknown message.");
+    expect(turn.open_call_id.empty(), "It finished with a call open.");
+    finish(member(message, "outcome").get<Outcome>());
+  }
+}
+
+void SessionMachine::take_event(const Running& turn, const Json& message) {
+  const std::string name = string_member(message, "name");
+  const Json& data = member(message, "data");
+  const std::string& turn_id = turn.request.turn_id;
+  if (name == "text") {
+    log_.event(turn_id, name, {{"delta", string_member(data, "delta")}});
+  } else if (name == "say") {
+    log_.event(turn_id, name, {{"text", string_member(data, "text")}});
+  } else {
+    expect(name == "retry", "It sent an event that only the gateway makes.");
+    log_.event(turn_id, name,
+               {{"attempt", integer_member(data, "attempt")}, {"reason", string_member(data, "reason")}});
+  }
+}
+
+void SessionMachine::take_entry(Running& turn, const Json& entry) {
+  const std::string kind = string_member(entry, "kind");
+  expect(kind == journal::kIntent || kind == journal::kPrompt || kind == journal::kMessage ||
+             kind == journal::kResult,
+         "It sent a journal entry that only the gateway makes.");
+  expect(turn.open_call_id.empty(), "It wrote to the journal with a call open.");
+  turn.phase = Phase::kBegun;
+  log_.entry(turn.request.turn_id, entry);
+}
+
+// The gate. The acknowledgement is an effect, so it leaves only after the call is committed.
+void SessionMachine::take_call(Running& turn, const Json& message) {
+  const std::string call_id = string_member(message, "call_id");
+  expect(!call_id.empty() && call_id.size() <= kMaxCallIdBytes, "It sent a call with no usable id.");
+  expect(turn.open_call_id.empty(), "It sent a call with another open.");
+  const bool granted = !turn.stopping && call_ids_.insert(call_id).second;
+  if (granted) {
+    turn.open_call_id = call_id;
+    log_.call(turn.request.turn_id, call_id, string_member(message, "name"), member(message, "input"));
+    journal_bytes_ += log_.changes().journal.back().entry.size();
+  }
+  send({{"type", door::to_agent::kAck}, {"call_id", call_id}, {"granted", granted}});
+}
+
+}  // namespace glovebox::gateway

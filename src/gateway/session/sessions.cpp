@@ -1,0 +1,218 @@
+#include "glovebox/gateway/session/sessions.hpp"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "glovebox/common/text.hpp"
+
+namespace glovebox::gateway {
+namespace {
+
+using Message = std::function<void(SessionMachine&)>;
+
+Error stopping_error() {
+  return {"no_capacity", "The gateway is stopping. Try again when it is back."};
+}
+
+}  // namespace
+
+Sessions::Sessions(Executor executor, SessionStore& store, Workspaces& workspaces, SandboxPool& pool,
+                   MachineContext machine)
+    : store_(store),
+      workspaces_(workspaces),
+      pool_(pool),
+      feed_(store),
+      context_{std::move(executor), store, feed_, pool, std::move(machine)} {
+  // Posted, as both are called from the middle of a change.
+  context_.on_idle = [this] {
+    if (pool_.shortfall() > 0) glovebox::post(context_.executor, [this] { make_room(); });
+  };
+  pool_.on_shortfall(context_.on_idle);
+}
+
+Task<> Sessions::recover() {
+  const std::vector<SessionRecord> interrupted = co_await store_.sessions_with_unfinished_turns();
+  for (const SessionRecord& session : interrupted) {
+    const auto actor = co_await actor_for(session);
+    co_await actor->committed();
+  }
+}
+
+Task<> Sessions::stop() {
+  stopping_ = true;
+  const Outcome outcome = Outcome::failed(
+      Error("gateway_stopped",
+            "The gateway was stopped during the turn. The session is kept: send the next intent to go on."));
+  const auto actors = actors_.all();
+  for (const auto& actor : actors) actor->wind_down(outcome);
+  for (const auto& actor : actors) {
+    try {
+      co_await actor->sandbox_gone();
+      co_await actor->close(outcome, stopping_error());
+    } catch (const Error& failure) {
+      spdlog::error("the session's last changes were not stored session_id={} {}",
+                    actor->session().session_id, failure.what());
+    }
+  }
+  feed_.close_all();
+}
+
+Task<SessionRecord> Sessions::create(std::string caller, SessionSettings settings) {
+  return store_.create(std::move(caller), Json(settings));
+}
+
+Task<SessionRecord> Sessions::find(std::string caller, std::string session_id) {
+  auto session = co_await store_.find(std::move(caller), session_id);
+  if (!session) {
+    throw Error(
+        "not_found",
+        fmt::format("There is no session {}. Check the session_id, or leave it out to start a new session.",
+                    quote(session_id)));
+  }
+  co_return std::move(*session);
+}
+
+SessionActivity Sessions::activity(SessionKey session) const {
+  const auto actor = actors_.find(session);
+  if (!actor || actor->machine() == nullptr) return {};
+  return {actor->machine()->is_busy(), actor->machine()->sandbox_number() != 0};
+}
+
+Task<TurnRecord> Sessions::submit(std::string caller, std::optional<std::string> session_id,
+                                  TurnRequest request) {
+  if (!request.idempotency)
+    co_return co_await submit_once(std::move(caller), std::move(session_id), std::move(request));
+
+  // Requests with one key go through one at a time, so that only the first finds no turn.
+  const Idempotency idempotency = *request.idempotency;
+  const std::pair key(caller, idempotency.key);
+  while (!keys_in_flight_->keys.insert(key).second) co_await keys_in_flight_->landed.wait();
+  const OnExit landed([in_flight = keys_in_flight_, key] {
+    in_flight->keys.erase(key);
+    in_flight->landed.notify();
+  });
+  auto earlier = co_await store_.find_idempotent_turn(caller, idempotency.key);
+  if (!earlier) co_return co_await submit_once(std::move(caller), std::move(session_id), std::move(request));
+  if (earlier->request_hash != idempotency.request_hash) {
+    throw Error("conflict",
+                "This Idempotency-Key was used with another body. Send the same body, or a new key.");
+  }
+  co_return std::move(*earlier);
+}
+
+Task<TurnRecord> Sessions::submit_once(std::string caller, std::optional<std::string> session_id,
+                                       TurnRequest request) {
+  if (session_id) {
+    const SessionRecord session = co_await find(std::move(caller), *session_id);
+    co_return co_await enqueue(session, std::move(request));
+  }
+  refuse_if_stopping();
+  refuse_if_full();
+  const SessionRecord session = co_await create(std::move(caller), request.settings);
+  std::exception_ptr refusal;
+  try {
+    co_return co_await enqueue(session, std::move(request));
+  } catch (const Error&) {
+    refusal = std::current_exception();
+  }
+  co_await store_.erase(session.key);  // nobody was told its id
+  std::rethrow_exception(refusal);
+}
+
+Task<TurnRecord> Sessions::enqueue(SessionRecord session, TurnRequest request) {
+  const auto actor = co_await actor_for(session);
+  TurnRecord turn{.session = session.key, .session_id = session.session_id, .turn_id = request.turn_id};
+  const Message submit = [&](SessionMachine& machine) {
+    refuse_if_stopping();
+    if (!machine.is_busy()) refuse_if_full();
+    turn.events_after = machine.last_event_id();
+    machine.submit(std::move(request));
+  };
+  actor->tell(submit);
+  co_await actor->committed();
+  co_return turn;
+}
+
+Task<std::optional<TurnRecord>> Sessions::cancel(SessionRecord session, std::string turn_id) {
+  const auto actor = co_await actor_for(session);
+  std::optional<std::string> cancelled;
+  actor->tell([&](SessionMachine& machine) { cancelled = machine.cancel(turn_id); });
+  co_await actor->committed();
+  if (!cancelled) co_return std::nullopt;
+  co_return co_await store_.find_turn(session.key, *cancelled);
+}
+
+Task<> Sessions::suspend(SessionRecord session) {
+  const auto actor = co_await actor_for(session);
+  actor->tell(&SessionMachine::suspend);
+  co_await actor->sandbox_gone();
+  co_await actor->committed();
+}
+
+Task<> Sessions::erase(SessionRecord session) {
+  const auto actor = co_await actor_for(session);
+  const Outcome outcome = Outcome::cancelled("The session was deleted.");
+  const Error gone("not_found", "The session was deleted.");
+  co_await actor->close(outcome, gone);
+  co_await store_.erase(session.key);
+  feed_.close(session.key);
+  co_await actor->sandbox_gone();
+  co_await workspaces_.erase(session.key);
+}
+
+Task<std::optional<std::string>> Sessions::wait_for_done(TurnRecord turn, Deadline deadline,
+                                                         std::stop_token stop) {
+  if (turn.done) co_return turn.done;
+  EventReader reader = read_events(turn.session, turn.events_after);
+  for (;;) {
+    const std::vector<Event> events = co_await reader.next(deadline, stop);
+    for (const Event& event : events) {
+      if (event.name == "done" && event.turn_id == turn.turn_id) co_return event.data;
+    }
+    if (!events.empty()) continue;
+    if (!reader.is_closed()) co_return std::nullopt;
+    refuse_if_stopping();
+    throw Error("not_found", "The session was deleted.");
+  }
+}
+
+Task<std::shared_ptr<SessionActor>> Sessions::actor_for(SessionRecord session) {
+  auto actor = actors_.find_or_make(session.key, context_, session);
+  co_await actor->load();
+  co_return actor;
+}
+
+void Sessions::refuse_if_stopping() const {
+  if (stopping_) throw stopping_error();
+}
+
+void Sessions::refuse_if_full() const {
+  const SandboxConfig& limits = context_.machine.config.sandbox;
+  const auto busy = std::ranges::count_if(
+      actors_.all(), [](const auto& actor) { return actor->machine() && actor->machine()->is_busy(); });
+  if (busy >= limits.max + limits.queue) {
+    throw Error(
+        "no_capacity",
+        fmt::format("All {} sandboxes are busy, and {} more sessions are waiting. Try again shortly, or "
+                    "raise [sandbox] max or queue.",
+                    limits.max, limits.queue));
+  }
+}
+
+// Suspends the longest idle sessions until every waiting one has a sandbox coming.
+void Sessions::make_room() {
+  std::vector<std::shared_ptr<SessionActor>> idle;
+  int needed = pool_.shortfall();
+  for (const auto& actor : actors_.all()) {
+    const SessionMachine* machine = actor->machine();
+    if (machine != nullptr && machine->is_saving()) --needed;
+    if (machine != nullptr && machine->idle_since() != kNever) idle.push_back(actor);
+  }
+  std::ranges::sort(idle, {}, [](const auto& actor) { return actor->machine()->idle_since(); });
+  for (auto actor = idle.begin(); actor != idle.end() && needed-- > 0; ++actor)
+    (*actor)->tell(&SessionMachine::suspend);
+}
+
+}  // namespace glovebox::gateway

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <SQLiteCpp/SQLiteCpp.h>
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string_view>
+
+namespace glovebox::gateway {
+
+struct Blob {
+  std::string_view bytes;
+};
+
+// A bound statement, which is reset when this goes so that it holds no read lock.
+class Rows {
+ public:
+  explicit Rows(SQLite::Statement& statement) : statement_(statement) {}
+  Rows(const Rows&) = delete;
+  Rows& operator=(const Rows&) = delete;
+  ~Rows() { statement_.tryReset(); }
+
+  bool next() { return statement_.executeStep(); }
+  [[nodiscard]] bool is_null(int column) const { return statement_.isColumnNull(column); }
+  [[nodiscard]] std::int64_t integer(int column) const { return statement_.getColumn(column).getInt64(); }
+  [[nodiscard]] std::string text(int column) const { return statement_.getColumn(column).getString(); }
+
+ private:
+  SQLite::Statement& statement_;
+};
+
+// The open database. SQL is always a constant, prepared once; values are always bound.
+class Connection {
+ public:
+  explicit Connection(const std::filesystem::path& file);
+
+  template <typename... Values>
+  Rows query(const char* sql, const Values&... values) {
+    SQLite::Statement& statement = statements_.try_emplace(sql, database_, sql).first->second;
+    [[maybe_unused]] int index = 0;
+    (bind(statement, ++index, values), ...);
+    return Rows(statement);
+  }
+
+  template <typename... Values>
+  void run(const char* sql, const Values&... values) {
+    query(sql, values...).next();
+  }
+
+  [[nodiscard]] std::int64_t last_inserted_key() const { return database_.getLastInsertRowid(); }
+  void roll_back() { database_.tryExec("ROLLBACK"); }
+
+ private:
+  static void bind(SQLite::Statement& statement, int index, std::int64_t value) {
+    statement.bind(index, value);
+  }
+  static void bind(SQLite::Statement& statement, int index, const std::string& value) {
+    statement.bind(index, value);
+  }
+  static void bind(SQLite::Statement& statement, int index, Blob value) {
+    statement.bind(index, value.bytes.data(), static_cast<int>(value.bytes.size()));
+  }
+
+  void migrate();
+
+  SQLite::Database database_;
+  std::map<std::string_view, SQLite::Statement> statements_;
+};
+
+}  // namespace glovebox::gateway

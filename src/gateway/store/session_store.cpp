@@ -1,0 +1,237 @@
+#include "glovebox/gateway/store/session_store.hpp"
+
+#include "connection.hpp"
+#include "glovebox/common/ids.hpp"
+
+#define SELECT_SESSIONS "SELECT key, session_id, caller, settings, created_ms, updated_ms FROM sessions "
+
+#define SELECT_TURNS                                                                     \
+  "SELECT s.key, s.session_id, t.turn_id, t.request_hash, t.start_event IS NOT NULL, "   \
+  "coalesce(t.start_event - 1, (SELECT max(id) FROM events WHERE session = s.key), 0), " \
+  "(SELECT data FROM events WHERE session = s.key AND id = t.done_event) "               \
+  "FROM turns t CROSS JOIN sessions s ON s.key = t.session "
+
+namespace glovebox::gateway {
+namespace {
+
+constexpr std::size_t kEventPageBytes = std::size_t{256} * 1024;
+constexpr std::int64_t kIdempotencyMs = std::int64_t{24} * 3600 * 1000;
+
+std::vector<SessionRecord> sessions_in(Rows rows) {
+  std::vector<SessionRecord> sessions;
+  while (rows.next()) {
+    sessions.push_back({rows.integer(0), rows.text(1), rows.text(2), Json::parse(rows.text(3)),
+                        rows.integer(4), rows.integer(5)});
+  }
+  return sessions;
+}
+
+std::optional<TurnRecord> turn_in(Rows rows) {
+  if (!rows.next()) return std::nullopt;
+  TurnRecord turn{rows.integer(0), rows.text(1),         rows.text(2),
+                  rows.text(3),    rows.integer(4) != 0, rows.integer(5)};
+  if (!rows.is_null(6)) turn.done = rows.text(6);
+  return turn;
+}
+
+std::int64_t last_event_of(Connection& db, SessionKey session) {
+  Rows rows = db.query("SELECT max(id) FROM events WHERE session = ?", session);
+  return rows.next() ? rows.integer(0) : 0;
+}
+
+std::vector<UnfinishedTurn> unfinished_turns_of(Connection& db, SessionKey session) {
+  std::vector<UnfinishedTurn> turns;
+  Rows rows = db.query(
+      "SELECT turn_id, request, progress, start_event IS NOT NULL FROM turns "
+      "WHERE session = ? AND done_event IS NULL ORDER BY start_event IS NULL, key",
+      session);
+  while (rows.next()) {
+    turns.push_back(
+        {rows.text(0), Json::parse(rows.text(1)), Json::parse(rows.text(2)), rows.integer(3) != 0});
+  }
+  // One turn runs at a time, and nothing is journalled between a call and its result.
+  Rows last = db.query(
+      "SELECT turn_id, kind, call_id FROM journal WHERE session = ? ORDER BY key DESC LIMIT 1", session);
+  if (!turns.empty() && last.next() && last.text(0) == turns.front().turn_id) {
+    turns.front().in_journal = true;
+    if (last.text(1) == "call") turns.front().open_call_id = last.text(2);
+  }
+  return turns;
+}
+
+void add_event(Connection& db, SessionKey session, const Event& event) {
+  db.run("INSERT INTO events VALUES (?, ?, ?, ?, ?)", session, event.id, event.turn_id, event.name,
+         event.data);
+  if (event.name == "start")
+    db.run("UPDATE turns SET start_event = ? WHERE turn_id = ?", event.id, event.turn_id);
+  if (event.name != "start" && event.name != "done") return;
+  if (event.name == "done")
+    db.run("UPDATE turns SET done_event = ? WHERE turn_id = ?", event.id, event.turn_id);
+  db.run("UPDATE sessions SET updated_ms = ? WHERE key = ?", now_ms(), session);
+}
+
+}  // namespace
+
+Task<SessionRecord> SessionStore::create(std::string caller, Json settings) {
+  const std::int64_t now = now_ms();
+  SessionRecord session{0, new_id("ses"), std::move(caller), std::move(settings), now, now};
+  const Database::Job job = [&](Connection& db) {
+    db.run("INSERT INTO sessions VALUES (NULL, ?, ?, ?, ?, ?)", session.session_id, session.caller,
+           to_text(session.settings), now, now);
+    session.key = db.last_inserted_key();
+  };
+  co_await database_.write(job);
+  co_return session;
+}
+
+Task<std::optional<SessionRecord>> SessionStore::find(std::string caller, std::string session_id) {
+  std::vector<SessionRecord> found;
+  const Database::Job job = [&](Connection& db) {
+    found = sessions_in(db.query(SELECT_SESSIONS "WHERE session_id = ? AND caller = ?", session_id, caller));
+  };
+  co_await database_.read(job);
+  if (found.empty()) co_return std::nullopt;
+  co_return std::move(found.front());
+}
+
+Task<std::vector<SessionRecord>> SessionStore::list(std::string caller, SessionKey before, int limit) {
+  std::vector<SessionRecord> found;
+  const Database::Job job = [&](Connection& db) {
+    found = sessions_in(db.query(SELECT_SESSIONS "WHERE caller = ? AND key < ? ORDER BY key DESC LIMIT ?",
+                                 caller, before, limit));
+  };
+  co_await database_.read(job);
+  co_return found;
+}
+
+Task<> SessionStore::erase(SessionKey session) {
+  const Database::Job erase_rows = [&](Connection& db) {
+    db.run("DELETE FROM sessions WHERE key = ?", session);
+  };
+  co_await database_.write(erase_rows);
+  // The write-ahead log would otherwise keep the erased bytes.
+  const Database::Job empty_log = [](Connection& db) { db.run("PRAGMA wal_checkpoint(TRUNCATE)"); };
+  co_await database_.read(empty_log);
+}
+
+Task<> SessionStore::commit(const SessionRecord& session, const Changes& changes) {
+  const Database::Job job = [&](Connection& db) {
+    for (const NewTurn& turn : changes.turns) {
+      const Idempotency idempotency = turn.idempotency.value_or(Idempotency());
+      db.run(
+          "INSERT INTO turns (turn_id, session, created_ms, request, idempotency_key, request_hash) "
+          "VALUES (?, ?, ?, ?, nullif(?, ''), nullif(?, ''))",
+          turn.turn_id, session.key, now_ms(), to_text(turn.request), idempotency.key,
+          idempotency.request_hash);
+    }
+    for (const Event& event : changes.events) add_event(db, session.key, event);
+    for (const JournalRow& row : changes.journal) {
+      db.run("INSERT INTO journal VALUES (NULL, ?, ?, ?, ?, ?)", session.key, row.turn_id, row.kind,
+             row.call_id, row.entry);
+    }
+    for (const auto& [turn_id, progress] : changes.progress) {
+      db.run("UPDATE turns SET progress = ? WHERE turn_id = ?", to_text(progress), turn_id);
+    }
+    if (changes.settings)
+      db.run("UPDATE sessions SET settings = ? WHERE key = ?", to_text(*changes.settings), session.key);
+    if (changes.browser_state) {
+      const std::string sealed = sealer_.seal(*changes.browser_state, session.session_id);
+      db.run("INSERT OR REPLACE INTO browser_states VALUES (?, ?)", session.key, Blob{sealed});
+    }
+  };
+  co_await database_.write(job);
+}
+
+Task<std::optional<SessionHead>> SessionStore::load_head(SessionKey session) {
+  std::optional<SessionHead> head;
+  const Database::Job job = [&](Connection& db) {
+    auto found = sessions_in(db.query(SELECT_SESSIONS "WHERE key = ?", session));
+    if (!found.empty())
+      head = {std::move(found.front()), last_event_of(db, session), unfinished_turns_of(db, session)};
+  };
+  co_await database_.read(job);
+  co_return head;
+}
+
+Task<SessionMemory> SessionStore::load_memory(const SessionRecord& session) {
+  SessionMemory memory;
+  const Database::Job job = [&](Connection& db) {
+    Rows rows = db.query("SELECT turn_id, kind, call_id, entry FROM journal WHERE session = ? ORDER BY key",
+                         session.key);
+    while (rows.next()) memory.journal.push_back({rows.text(0), rows.text(1), rows.text(2), rows.text(3)});
+    Rows state = db.query("SELECT sealed FROM browser_states WHERE session = ?", session.key);
+    if (!state.next()) return;
+    memory.browser_state = sealer_.open(state.text(0), session.session_id).value_or("");
+    memory.browser_state_is_lost = memory.browser_state.empty();
+  };
+  co_await database_.read(job);
+  co_return memory;
+}
+
+Task<std::vector<SessionRecord>> SessionStore::sessions_with_unfinished_turns() {
+  std::vector<SessionRecord> found;
+  const Database::Job job = [&](Connection& db) {
+    found = sessions_in(
+        db.query(SELECT_SESSIONS "WHERE key IN (SELECT session FROM turns WHERE done_event IS NULL)"));
+  };
+  co_await database_.read(job);
+  co_return found;
+}
+
+Task<std::optional<std::vector<Event>>> SessionStore::read_events(SessionKey session, std::int64_t after_id) {
+  std::vector<Event> events;
+  bool exists = true;
+  const Database::Job job = [&](Connection& db) {
+    Rows rows = db.query(
+        "SELECT id, turn_id, name, data FROM events WHERE session = ? AND id > ? ORDER BY id LIMIT 256",
+        session, after_id);
+    for (std::size_t bytes = 0; bytes < kEventPageBytes && rows.next(); bytes += events.back().data.size()) {
+      events.push_back({rows.integer(0), rows.text(1), rows.text(2), rows.text(3)});
+    }
+    if (events.empty()) exists = db.query("SELECT 1 FROM sessions WHERE key = ?", session).next();
+  };
+  co_await database_.read(job);
+  if (!exists) co_return std::nullopt;
+  co_return events;
+}
+
+Task<std::int64_t> SessionStore::last_event_id(SessionKey session) {
+  std::int64_t id = 0;
+  const Database::Job job = [&](Connection& db) { id = last_event_of(db, session); };
+  co_await database_.read(job);
+  co_return id;
+}
+
+Task<std::optional<TurnRecord>> SessionStore::find_turn(SessionKey session, std::string turn_id) {
+  std::optional<TurnRecord> turn;
+  const Database::Job job = [&](Connection& db) {
+    turn = turn_in(db.query(SELECT_TURNS "WHERE t.turn_id = ? AND t.session = ?", turn_id, session));
+  };
+  co_await database_.read(job);
+  co_return turn;
+}
+
+Task<std::optional<TurnRecord>> SessionStore::find_idempotent_turn(std::string caller, std::string key) {
+  std::optional<TurnRecord> turn;
+  const Database::Job job = [&](Connection& db) {
+    turn = turn_in(db.query(SELECT_TURNS "WHERE t.idempotency_key = ? AND s.caller = ? AND t.created_ms > ?",
+                            key, caller, now_ms() - kIdempotencyMs));
+  };
+  co_await database_.read(job);
+  co_return turn;
+}
+
+Task<Json> SessionStore::last_tool_result(SessionKey session, std::string turn_id) {
+  Json result;
+  const Database::Job job = [&](Connection& db) {
+    Rows rows = db.query(
+        "SELECT entry FROM journal WHERE session = ? AND turn_id = ? AND kind = 'result' ORDER BY key DESC "
+        "LIMIT 1",
+        session, turn_id);
+    if (rows.next()) result = member(Json::parse(rows.text(0)), "result");
+  };
+  co_await database_.read(job);
+  co_return result;
+}
+
+}  // namespace glovebox::gateway
