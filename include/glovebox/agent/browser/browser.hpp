@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "glovebox/agent/browser/workspace.hpp"
 #include "glovebox/common/async.hpp"
 #include "glovebox/common/json.hpp"
 #include "glovebox/common/mcp.hpp"
@@ -45,6 +46,7 @@ struct ChromiumOptions {
   std::uint16_t proxy_port = 0;       // on 127.0.0.1; all traffic goes through it
   // Why the proxy lately refused, or could not reach, this server. Chromium sees only a failed connection.
   std::function<std::optional<std::string>(const HostPort& server)> explain_failure;
+  Workspace* workspace = nullptr;  // for uploads, downloads and PDFs; it must outlive the browser
 };
 
 // Starts headless Chromium with one blank tab. Throws an Error with Chromium's own complaint if it fails.
