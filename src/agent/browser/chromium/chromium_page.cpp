@@ -1,0 +1,269 @@
+#include "agent/browser/chromium/chromium_page.hpp"
+
+#include <fcntl.h>
+
+#include <boost/beast/core/detail/base64.hpp>
+
+#include "glovebox/common/text.hpp"
+
+namespace glovebox::agent {
+namespace {
+
+constexpr auto kInputLimit = std::chrono::seconds(6);
+constexpr auto kProbeLimit = std::chrono::seconds(1);
+constexpr auto kRenderLimit = std::chrono::seconds(20);
+constexpr auto kEvaluateLimit = std::chrono::seconds(10);
+
+struct InputCommand {
+  std::string_view method;
+  Json params;
+  bool ends_gesture = true;
+};
+
+InputCommand to_command(const MouseEvent& event) {
+  constexpr std::array kTypes = {"mouseMoved", "mousePressed", "mouseReleased", "mouseWheel"};
+  Json params = {{"type", kTypes.at(static_cast<std::size_t>(event.kind))},
+                 {"x", event.at.x},
+                 {"y", event.at.y},
+                 {"button", event.button},
+                 {"clickCount", event.count},
+                 {"modifiers", event.modifiers}};
+  if (event.kind == MouseEvent::Kind::kWheel)
+    params.update({{"deltaX", event.wheel.x}, {"deltaY", event.wheel.y}});
+  // Chromium holds a lone move until the next frame, but delivers it at once if a press follows.
+  const bool leads_on = event.kind == MouseEvent::Kind::kMove && event.button == "none";
+  return {"Input.dispatchMouseEvent", std::move(params), !leads_on};
+}
+
+InputCommand to_command(const KeyEvent& event) {
+  const char* down = event.text.empty() ? "rawKeyDown" : "keyDown";
+  return {"Input.dispatchKeyEvent",
+          {{"type", event.down ? down : "keyUp"},
+           {"key", event.key},
+           {"code", event.code},
+           {"windowsVirtualKeyCode", event.key_code},
+           {"text", event.down ? event.text : ""},
+           {"modifiers", event.modifiers}},
+          !event.down};
+}
+
+InputCommand to_command(const TextEvent& event) {
+  return {"Input.insertText", {{"text", event.text}}};
+}
+
+std::string from_base64(std::string_view text) {
+  namespace base64 = boost::beast::detail::base64;
+  std::string bytes(base64::decoded_size(text.size()), '\0');
+  bytes.resize(base64::decode(bytes.data(), text.data(), text.size()).first);
+  return bytes;
+}
+
+}  // namespace
+
+ChromiumPage::ChromiumPage(DevTools& devtools, const std::filesystem::path& downloads)
+    : devtools_(devtools),
+      tabs_(devtools, news_),
+      traffic_(devtools, tabs_, news_, downloads),
+      script_(devtools, tabs_) {}
+
+DevTools::Pending ChromiumPage::send(std::string_view method, Json params) {
+  return devtools_.send(tabs_.current().session, method, std::move(params));
+}
+
+Task<Json> ChromiumPage::call(FrameId frame, std::string function, Json argument, std::stop_token stop) {
+  return script_.call(std::move(frame), std::move(function), std::move(argument), std::move(stop));
+}
+
+Task<> ChromiumPage::set_files(FrameId frame, std::vector<std::filesystem::path> files,
+                               std::stop_token stop) {
+  return script_.set_files(std::move(frame), std::move(files), std::move(stop));
+}
+
+Task<> ChromiumPage::send_input(std::vector<InputEvent> events, std::stop_token stop) {
+  const std::string session = tabs_.current().session;
+  for (const InputEvent& event : events) {
+    InputCommand command = std::visit([](const auto& typed) { return to_command(typed); }, event);
+    const auto sent = devtools_.send(session, command.method, std::move(command.params));
+    if (command.ends_gesture || &event == &events.back()) co_await tabs_.wait(sent, kInputLimit, stop);
+  }
+}
+
+Task<bool> ChromiumPage::responds(std::stop_token stop) {
+  const auto probe = send("Runtime.evaluate", {{"expression", "0"}});
+  try {
+    co_await tabs_.wait(probe, kProbeLimit, stop);
+  } catch (const Error& problem) {
+    if (problem.code() == page_error::kStopped || problem.code() == page_error::kLost) throw;
+    co_return problem.code() == DevTools::kRefused;
+  }
+  co_return true;
+}
+
+// Gets the tab ready to leave its page. False if it had to be replaced, which loses its history.
+Task<bool> ChromiumPage::free_tab(std::stop_token stop) {
+  if (tabs_.with_dialog() != nullptr) co_await answer_dialog(false, "");
+  if (tabs_.current().loading == Loading::kAwaitingServer) {
+    const auto stopped = send("Page.stopLoading");
+    co_await devtools_.wait(stopped);
+    tabs_.current().loading = Loading::kDone;
+  }
+  if (tabs_.current().crashed) co_return true;
+  const bool alive = co_await responds(stop);
+  if (alive) co_return true;
+  const std::string id = std::exchange(tabs_.current().id, "stuck");
+  co_await tabs_.open();
+  tabs_.rename_current(id);
+  co_await tabs_.close("stuck");
+  co_return false;
+}
+
+// Waits only until the load shows in the tab's state.
+Task<> ChromiumPage::begin_load(DevTools::Pending command, std::stop_token stop) {
+  const Deadline deadline = after(kInputLimit);
+  while (!command->ready && tabs_.current().loading != Loading::kAwaitingServer && !tabs_.current().dialog) {
+    const bool in_time = co_await devtools_.wait_for_message(deadline, stop);
+    if (!in_time) throw Error(page_error::kHung, "The page is not responding. Try again.");
+  }
+  if (command->failure)
+    throw invalid_request("The browser refused to go there: " + command->failure->message());
+}
+
+Task<> ChromiumPage::navigate(std::string url, std::stop_token stop) {
+  co_await free_tab(stop);
+  tabs_.current().provenance.opened_directly(url);
+  const auto command = send("Page.navigate", {{"url", url}});
+  co_await begin_load(command, stop);
+}
+
+Task<bool> ChromiumPage::go(HistoryStep step, std::stop_token stop) {
+  const auto asked = send("Page.getNavigationHistory");
+  const Json history = co_await devtools_.wait(asked);
+  const Json& entries = member(history, "entries");
+  std::int64_t index = integer_member(history, "currentIndex");
+  if (step != HistoryStep::kReload) index += step == HistoryStep::kBack ? -1 : 1;
+  if (index < 0 || index >= std::ssize(entries)) co_return false;
+  const Json& entry = entries[static_cast<std::size_t>(index)];
+  const std::string url = string_member(entry, "url");
+  if (!url.starts_with("http") && step != HistoryStep::kReload) co_return false;
+
+  const Provenance provenance = tabs_.current().provenance;
+  const bool kept = co_await free_tab(stop);
+  tabs_.current().provenance = provenance;
+  if (provenance.may_reopen(url)) tabs_.current().provenance.link_followed();
+  DevTools::Pending command;
+  if (!kept) {
+    command = send("Page.navigate", {{"url", url}});
+  } else if (step == HistoryStep::kReload) {
+    command = send("Page.reload");
+  } else {
+    command = send("Page.navigateToHistoryEntry", {{"entryId", member(entry, "id")}});
+  }
+  co_await begin_load(command, stop);
+  co_return true;
+}
+
+Task<> ChromiumPage::answer_dialog(bool accept, std::string text) {
+  const Tab* tab = tabs_.with_dialog();
+  if (tab == nullptr) co_return;
+  const auto answered =
+      devtools_.send(tab->session, "Page.handleJavaScriptDialog", {{"accept", accept}, {"promptText", text}});
+  co_await devtools_.wait(answered);
+}
+
+Task<std::vector<TabInfo>> ChromiumPage::tabs() {
+  const auto asked = devtools_.send(DevTools::kBrowser, "Target.getTargets");
+  const Json targets = co_await devtools_.wait(asked);
+  std::vector<TabInfo> found;
+  for (const Tab& tab : tabs_.all()) {
+    found.push_back({.id = tab.id, .url = tab.url, .current = &tab == tabs_.find_current()});
+    for (const Json& target : member(targets, "targetInfos")) {
+      if (member(target, "targetId") == tab.main_frame) found.back().title = string_member(target, "title");
+    }
+  }
+  co_return found;
+}
+
+Task<> ChromiumPage::select_tab(std::string id) {
+  if (const Tab* tab = tabs_.with_id(id)) tabs_.select(*tab);
+  co_return;
+}
+
+Task<std::string> ChromiumPage::screenshot(std::optional<Area> area, std::stop_token stop) {
+  Json params = {{"format", "jpeg"}, {"quality", 80}};
+  if (area) {
+    params["captureBeyondViewport"] = true;
+    params["clip"] = {{"x", area->corner.x},
+                      {"y", area->corner.y},
+                      {"width", area->width},
+                      {"height", area->height},
+                      {"scale", 1}};
+  }
+  const auto asked = send("Page.captureScreenshot", std::move(params));
+  const Json image = co_await tabs_.wait(asked, kRenderLimit, stop);
+  co_return string_member(image, "data");
+}
+
+Task<> ChromiumPage::print_to_pdf(std::filesystem::path file, std::stop_token stop) {
+  const auto printed =
+      send("Page.printToPDF", {{"printBackground", true}, {"transferMode", "ReturnAsStream"}});
+  const Json pdf = co_await tabs_.wait(printed, kRenderLimit, stop);
+  const Descriptor output = open_file(file, O_WRONLY | O_CREAT | O_TRUNC);
+  for (bool ended = false; !ended;) {
+    const auto asked = send("IO.read", {{"handle", member(pdf, "stream")}, {"size", 1 << 17}});
+    const Json piece = co_await devtools_.wait(asked);
+    const std::string data = string_member(piece, "data");
+    write_all(output, member(piece, "base64Encoded") == true ? from_base64(data) : data);
+    ended = member(piece, "eof") == true;
+  }
+  send("IO.close", {{"handle", member(pdf, "stream")}});
+}
+
+Task<Json> ChromiumPage::evaluate(std::string script, std::stop_token stop) {
+  // The script may be an expression, statements, a function, or the body of one.
+  const std::string expression = R"((async source => {
+    let value;
+    try { new Function(`class C { static { ${source}\n } }`); } catch { value = (async () => {}).constructor(source); }
+    value ??= (0, eval)(source);
+    value = await (typeof value === 'function' ? value() : value);
+    return value instanceof Node ? value.nodeName : JSON.parse(JSON.stringify(value) ?? 'null');
+  })()" + to_text(script) + ")";
+  const auto asked =
+      send("Runtime.evaluate", {{"expression", expression},
+                                {"awaitPromise", true},
+                                {"returnByValue", true},
+                                {"timeout", std::chrono::milliseconds(kEvaluateLimit).count()}});
+  Json reply = co_await tabs_.wait(asked, kEvaluateLimit + kProbeLimit, stop);
+  if (reply.contains("exceptionDetails")) {
+    const Json& thrown = reply["exceptionDetails"]["exception"];
+    const std::string cause = thrown.contains("description") ? string_member(thrown, "description")
+                                                             : to_text(member(thrown, "value"));
+    throw Error("script_failed", "The script threw " + quote(cause.substr(0, cause.find("\n    at ")), 1000));
+  }
+  co_return std::move(reply["result"]["value"]);
+}
+
+void ChromiumPage::begin_action() {
+  tabs_.begin_action();
+  traffic_.begin_action();
+}
+
+Activity ChromiumPage::activity() const {
+  Activity activity{.tab_expected = tabs_.tab_expected(), .file_chooser = tabs_.chooser_opened()};
+  if (const Tab* tab = tabs_.find_current()) {
+    activity.tab_id = tab->id;
+    activity.url = tab->url;
+    activity.loading = tab->loading;
+    activity.loading_url = tab->loading_url;
+  } else {
+    activity.tab_expected = true;
+  }
+  if (const Tab* tab = tabs_.with_dialog()) activity.dialog = tab->dialog;
+  traffic_.describe(activity);
+  return activity;
+}
+
+Task<bool> ChromiumPage::wait_for_event(Deadline deadline, std::stop_token stop) {
+  return devtools_.wait_for_message(deadline, std::move(stop));
+}
+
+}  // namespace glovebox::agent

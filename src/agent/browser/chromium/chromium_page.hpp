@@ -1,0 +1,48 @@
+#pragma once
+
+#include "agent/browser/chromium/script_host.hpp"
+#include "agent/browser/chromium/traffic.hpp"
+
+namespace glovebox::agent {
+
+// The Page of the sandbox's own Chromium.
+class ChromiumPage final : public Page {
+ public:
+  ChromiumPage(DevTools& devtools, const std::filesystem::path& downloads);
+
+  Tabs& open_tabs() { return tabs_; }
+
+  [[nodiscard]] std::vector<Frame> frames() const override { return tabs_.current_frames(); }
+  Task<Json> call(FrameId frame, std::string function, Json argument, std::stop_token stop) override;
+  Task<> send_input(std::vector<InputEvent> events, std::stop_token stop) override;
+  Task<> set_files(FrameId frame, std::vector<std::filesystem::path> files, std::stop_token stop) override;
+  Task<> navigate(std::string url, std::stop_token stop) override;
+  Task<bool> go(HistoryStep step, std::stop_token stop) override;
+  Task<> answer_dialog(bool accept, std::string text) override;
+  Task<std::vector<TabInfo>> tabs() override;
+  Task<> open_tab() override { return tabs_.open(); }
+  Task<> select_tab(std::string id) override;
+  Task<> close_tab(std::string id) override { return tabs_.close(std::move(id)); }
+  Task<std::string> screenshot(std::optional<Area> area, std::stop_token stop) override;
+  Task<> print_to_pdf(std::filesystem::path file, std::stop_token stop) override;
+  Task<Json> evaluate(std::string script, std::stop_token stop) override;
+  void begin_action() override;
+  void end_action(bool outcome_known) override { tabs_.end_action(outcome_known); }
+  [[nodiscard]] Activity activity() const override;
+  News& news() override { return news_; }
+  Task<bool> wait_for_event(Deadline deadline, std::stop_token stop) override;
+
+ private:
+  DevTools::Pending send(std::string_view method, Json params = Json::object());
+  Task<bool> responds(std::stop_token stop);
+  Task<bool> free_tab(std::stop_token stop);
+  Task<> begin_load(DevTools::Pending command, std::stop_token stop);
+
+  DevTools& devtools_;
+  News news_;
+  Tabs tabs_;
+  Traffic traffic_;
+  ScriptHost script_;
+};
+
+}  // namespace glovebox::agent

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "glovebox/common/json.hpp"
+#include "glovebox/common/net/socket.hpp"
+
+namespace glovebox::agent {
+
+// A client of Chromium's DevTools pipe. Sending does not wait, so commands can be pipelined.
+class DevTools : public std::enable_shared_from_this<DevTools> {
+ public:
+  struct Reply {
+    std::string session;
+    bool ready = false;
+    Json result;
+    std::optional<Error> failure;
+
+    // The result of a reply that is ready. Throws its failure.
+    Json take();
+  };
+  using Pending = std::shared_ptr<Reply>;
+  using Handler = std::function<void(const std::string& session, const Json& params)>;
+
+  // The session of the browser itself.
+  static inline const std::string kBrowser;
+  // The code of an Error that Chromium answered with.
+  static constexpr const char* kRefused = "devtools_refused";
+
+  static std::shared_ptr<DevTools> connect(net::Socket commands, net::Socket messages);
+  DevTools(net::Socket commands, net::Socket messages);
+
+  Pending send(const std::string& session, std::string_view method, Json params = Json::object());
+  // For commands that the browser process answers, which no page can hold up.
+  Task<Json> wait(Pending pending) const;
+  // Ends after the next message: false at the deadline. Throws on a stop, or when the browser is gone.
+  Task<bool> wait_for_message(Deadline deadline, std::stop_token stop) const;
+
+  // One handler an event. Events that have none are not even parsed.
+  void on(std::string method, Handler handler);
+  // Fails what a session that has ended will never answer.
+  void abandon(const std::string& session);
+  void close();
+
+ private:
+  static Task<> read_messages(std::shared_ptr<DevTools> self);
+  static Task<> write_commands(std::shared_ptr<DevTools> self);
+  void dispatch(std::string_view text);
+
+  net::Socket commands_;
+  net::Socket messages_;
+  std::string unsent_;
+  bool writing_ = false;
+  bool closed_ = false;
+  std::int64_t last_id_ = 0;
+  std::map<std::int64_t, Pending> unanswered_;
+  std::map<std::string, Handler, std::less<>> handlers_;
+  Signal message_arrived_;
+};
+
+}  // namespace glovebox::agent

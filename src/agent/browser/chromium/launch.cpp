@@ -1,0 +1,136 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <boost/asio/this_coro.hpp>
+
+#include "agent/browser/chromium/saved_state.hpp"
+#include "agent/browser/tools/toolbox.hpp"
+#include "glovebox/agent/browser/browser.hpp"
+#include "glovebox/common/net/process.hpp"
+
+namespace glovebox::agent {
+namespace {
+
+// The model may remember refs from a turn whose state was never saved.
+constexpr std::int64_t kRefsSkippedOnRestore = 10'000;
+
+std::vector<std::string> chromium_arguments(const ChromiumOptions& options) {
+  return {
+      "--remote-debugging-pipe",
+      "--user-data-dir=" + (options.scratch_dir / "profile").string(),
+      "--window-size=1280,720",
+      "--lang=en-US",
+      "--log-level=2",
+      // All traffic takes the proxy, and there is none that a page did not ask for.
+      fmt::format("--proxy-server=127.0.0.1:{}", options.proxy_port),
+      "--proxy-bypass-list=<-loopback>",
+      "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+      "--disable-quic",
+      "--disable-background-networking",
+      "--disable-component-update",
+      "--disable-breakpad",
+      "--no-pings",
+      // Fewer processes and less memory. The scratch folder is memory too.
+      "--disable-gpu",
+      "--in-process-gpu",
+      "--mute-audio",
+      "--disk-cache-size=33554432",
+      "--enable-features=NetworkServiceInProcess2",
+      "--disable-features=BackForwardCache,SpareRendererForSitePerProcess,PaintHolding",
+      // Every tab runs at full speed, and takes input as soon as it has a document.
+      "--disable-background-timer-throttling",
+      "--disable-renderer-backgrounding",
+      "--disable-smooth-scrolling",
+      "--allow-pre-commit-input",
+      // With no mouse attached, pages would take this for a touch screen and leave out their hover menus.
+      "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes="
+      "4",
+      // Chromium 156 frees DOM wrappers that an isolated world still uses: nodes go missing, then it crashes.
+      "--js-flags=--no-reclaim-unmodified-wrappers",
+      "about:blank",
+  };
+}
+
+class Chromium final : public Browser {
+ public:
+  Chromium(std::unique_ptr<net::Process> process, std::shared_ptr<DevTools> devtools,
+           const ChromiumOptions& options)
+      : process_(std::move(process)),
+        devtools_(std::move(devtools)),
+        page_(*devtools_, options.scratch_dir / "downloads"),
+        state_(*devtools_, page_),
+        toolbox_(page_, {options.scratch_dir / "files", options.workspace, options.explain_failure}) {}
+  ~Chromium() override { devtools_->close(); }
+
+  Task<> wait_for_first_tab() {
+    const Deadline deadline = after(std::chrono::seconds(30));
+    try {
+      while (page_.open_tabs().find_current() == nullptr) {
+        const bool in_time = co_await devtools_->wait_for_message(deadline, std::stop_token());
+        if (!in_time) throw Error(page_error::kHung, "Chromium opened no tab within 30 s.");
+      }
+      const auto ready = devtools_->send(page_.open_tabs().current().session, "Page.getFrameTree");
+      co_await devtools_->wait(ready);
+      co_return;
+    } catch (const Error& problem) {
+      if (problem.code() != page_error::kLost) throw;
+    }
+    const std::string cause = co_await wait_until_lost();
+    throw Error(page_error::kLost, cause + " while it was starting.");
+  }
+
+  void register_tools(mcp::Server& server) override { toolbox_.register_tools(server); }
+
+  Task<int> count_controls(std::string name, ControlUse use) override {
+    return toolbox_.count_controls(std::move(name), use);
+  }
+
+  Task<Json> save_state() override {
+    Json state = co_await state_.save();
+    state["next_ref"] = toolbox_.next_ref();
+    co_return state;
+  }
+
+  Task<std::string> restore_state(Json state) override {
+    toolbox_.skip_refs_below(integer_member(state, "next_ref") + kRefsSkippedOnRestore);
+    return state_.restore(std::move(state));
+  }
+
+  Task<std::string> wait_until_lost() override {
+    const std::shared_ptr<DevTools> devtools = devtools_;
+    const std::string ending = co_await process_->wait();
+    devtools->close();
+    co_return "Chromium " + ending;
+  }
+
+ private:
+  std::unique_ptr<net::Process> process_;
+  std::shared_ptr<DevTools> devtools_;
+  ChromiumPage page_;
+  SavedState state_;
+  Toolbox toolbox_;
+};
+
+std::unique_ptr<Chromium> launch(const Executor& executor, const ChromiumOptions& options) {
+  std::filesystem::create_directories(options.scratch_dir / "downloads");
+  auto [commands, their_commands] = net::socket_pair(executor);
+  auto [messages, their_messages] = net::socket_pair(executor);
+  const net::ProcessOptions child{
+      .program = options.program,
+      .arguments = chromium_arguments(options),
+      .environment = {"HOME=" + options.scratch_dir.string(), "LANG=C.UTF-8"},
+      .descriptors = {-1, -1, STDERR_FILENO, their_commands.get(), their_messages.get()}};
+  auto process = std::make_unique<net::Process>(executor, child);
+  return std::make_unique<Chromium>(std::move(process), DevTools::connect(commands, messages), options);
+}
+
+}  // namespace
+
+Task<std::unique_ptr<Browser>> start_chromium(ChromiumOptions options) {
+  const Executor executor = co_await boost::asio::this_coro::executor;
+  std::unique_ptr<Chromium> chromium = launch(executor, options);
+  co_await chromium->wait_for_first_tab();
+  co_return chromium;
+}
+
+}  // namespace glovebox::agent

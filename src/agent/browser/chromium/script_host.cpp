@@ -1,0 +1,189 @@
+#include "agent/browser/chromium/script_host.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "embedded/page_script.hpp"
+#include "glovebox/common/text.hpp"
+
+namespace glovebox::agent {
+namespace {
+
+// The script's own waits are shorter than these.
+constexpr auto kMainFrameLimit = std::chrono::seconds(6);
+constexpr auto kChildFrameLimit = std::chrono::seconds(4);
+constexpr std::size_t kMaxFactsAtOnce = 3000;
+constexpr const char* kPassingObjects = "glovebox-passing";
+
+constexpr std::array<std::string_view, 14> kTellingEvents = {
+    "click",     "dblclick",   "mousedown", "mouseup", "pointerdown", "pointerup", "contextmenu",
+    "mouseover", "mouseenter", "drop",      "keydown", "keyup",       "keypress",  "change"};
+
+// The script's modules share no names, so without their imports and exports they form one scope.
+std::string script_as_expression() {
+  std::string joined = "globalThis[Symbol.for('glovebox')] ||= (() => {'use strict';\n";
+  bool in_import = false;
+  for (std::string_view line : split(embedded::page_script, '\n')) {
+    if (in_import || line.starts_with("import ")) {
+      in_import = !line.ends_with(';');
+      continue;
+    }
+    if (line.starts_with("export ")) line.remove_prefix(line.find(' '));
+    line = trim(line);
+    if (!line.starts_with("/*") && !line.starts_with('*') && !line.starts_with("//")) {
+      joined.append(line).push_back('\n');
+    }
+  }
+  return joined + "return entryPoints;})()";
+}
+
+Json by_value(const Json& value) {
+  return {{"value", value}};
+}
+
+}  // namespace
+
+Task<Json> ScriptHost::call(FrameId frame, std::string function, Json argument, std::stop_token stop) {
+  const Place place = co_await enter(std::move(frame), std::move(stop));
+  auto pending = invoke(place, "run", Json::array({by_value(function), by_value(argument)}));
+  while (true) {
+    Json reply = co_await wait(place, pending);
+    Json& answer = reply["result"]["value"];
+    if (!answer.contains("reveal")) co_return std::move(answer["value"]);
+    co_await reveal(place);
+    pending = invoke(place, "proceed", Json::array());
+  }
+}
+
+Task<> ScriptHost::set_files(FrameId frame, std::vector<std::filesystem::path> files, std::stop_token stop) {
+  const Place place = co_await enter(std::move(frame), std::move(stop));
+  const auto asked = invoke(place, "pickedFileInput", Json::array(), {{"objectGroup", kPassingObjects}});
+  Json input = co_await wait(place, asked);
+  const auto set = devtools_.send(place.session, "DOM.setFileInputFiles",
+                                  {{"files", files}, {"objectId", input["result"]["objectId"]}});
+  co_await wait(place, set);
+}
+
+Task<ScriptHost::Place> ScriptHost::enter(FrameId frame, std::stop_token stop) {
+  const FrameState& state = tabs_.frame(frame);
+  Place place{.frame = frame, .session = state.session, .world = state.world, .stop = std::move(stop)};
+  if (place.world) co_return place;
+
+  place.world = std::make_shared<World>();
+  World& world = *place.world;
+  const auto created = devtools_.send(place.session, "Page.createIsolatedWorld",
+                                      {{"frameId", frame}, {"worldName", "glovebox"}});
+  const Json context = co_await wait(place, created);
+  world.context = integer_member(context, "executionContextId");
+  const auto installed =
+      devtools_.send(place.session, "Runtime.evaluate",
+                     {{"expression", script_as_expression()}, {"contextId", world.context}});
+  const auto found = devtools_.send(place.session, "Runtime.evaluate",
+                                    {{"expression", "document"}, {"contextId", world.context}});
+  const Json script = co_await wait(place, installed);
+  const Json document = co_await wait(place, found);
+  world.script = string_member(member(script, "result"), "objectId");
+  world.document = string_member(member(document, "result"), "objectId");
+  tabs_.frame(frame).world = place.world;
+  co_return place;
+}
+
+DevTools::Pending ScriptHost::invoke(const Place& place, std::string_view method, const Json& arguments,
+                                     Json options) {
+  options.update({{"objectId", place.world->script},
+                  {"functionDeclaration", fmt::format("function(...all){{return this.{}(...all)}}", method)},
+                  {"arguments", arguments},
+                  {"awaitPromise", true}});
+  return devtools_.send(place.session, "Runtime.callFunctionOn", std::move(options));
+}
+
+Task<Json> ScriptHost::wait(const Place& place, DevTools::Pending pending) {
+  const Duration limit = tabs_.frame(place.frame).parent.empty() ? kMainFrameLimit : kChildFrameLimit;
+  Json reply;
+  try {
+    reply = co_await tabs_.wait(std::move(pending), limit, place.stop);
+  } catch (const Error& problem) {
+    if (problem.code() != DevTools::kRefused) throw;
+    tabs_.frame(place.frame).world.reset();
+    throw Error(page_error::kChanged, "The page changed meanwhile. Take a new snapshot.");
+  }
+  if (reply.contains("exceptionDetails")) {
+    const std::string cause = string_member(reply["exceptionDetails"]["exception"], "description");
+    throw Error("internal", "Glovebox's page script failed: " + quote(cause, 400));
+  }
+  co_return reply;
+}
+
+Task<> ScriptHost::reveal(const Place& place) {
+  const Json with_roots = {{"serialization", "deep"},
+                           {"maxDepth", 1},
+                           {"additionalParameters", {{"includeShadowTree", "all"}, {"maxNodeDepth", 0}}}};
+  const auto hosts_asked = invoke(place, "possibleHosts", Json::array(),
+                                  {{"serializationOptions", with_roots}, {"objectGroup", kPassingObjects}});
+  const auto listeners_asked =
+      devtools_.send(place.session, "DOMDebugger.getEventListeners",
+                     {{"objectId", place.world->document}, {"depth", -1}, {"pierce", true}});
+  std::vector<Fact> facts = co_await find_frame_owners(place);
+  if (const auto input = std::exchange(tabs_.frame(place.frame).chooser_input, 0)) {
+    facts.push_back({.node = input, .kind = "chooser"});
+  }
+  Json hosts = co_await wait(place, hosts_asked);
+  for (const Json& host : hosts["result"]["deepSerializedValue"]["value"]) {
+    const Json& root = member(member(member(host, "value"), "shadowRoot"), "value");
+    if (root.is_object()) facts.push_back({.node = integer_member(root, "backendNodeId"), .kind = "root"});
+  }
+  Json listeners = co_await wait(place, listeners_asked);
+  for (const Json& listener : listeners["listeners"]) {
+    Fact fact{integer_member(listener, "backendNodeId"), "listener", string_member(listener, "type")};
+    if (facts.size() >= kMaxFactsAtOnce) break;
+    if (std::ranges::find(kTellingEvents, fact.detail) == kTellingEvents.end()) continue;
+    if (place.world->known_listeners.emplace(fact.node, fact.detail).second) facts.push_back(std::move(fact));
+  }
+  if (!facts.empty()) co_await tell(place, std::move(facts));
+  devtools_.send(place.session, "Runtime.releaseObjectGroup", {{"objectGroup", kPassingObjects}});
+}
+
+Task<std::vector<ScriptHost::Fact>> ScriptHost::find_frame_owners(const Place& place) {
+  std::vector<Fact> facts;
+  const std::vector<Frame> frames = tabs_.current_frames();
+  for (const Frame& child : frames) {
+    if (child.parent != place.frame || place.world->known_frames.contains(child.id)) continue;
+    const auto asked = devtools_.send(place.session, "DOM.getFrameOwner", {{"frameId", child.id}});
+    const Json owner = co_await wait(place, asked);
+    facts.push_back({integer_member(owner, "backendNodeId"), "frame", child.id});
+  }
+  co_return facts;
+}
+
+Task<> ScriptHost::tell(const Place& place, std::vector<Fact> facts) {
+  std::map<std::int64_t, DevTools::Pending> nodes;
+  for (const Fact& fact : facts) {
+    if (nodes.contains(fact.node)) continue;
+    nodes[fact.node] = devtools_.send(place.session, "DOM.resolveNode",
+                                      {{"backendNodeId", fact.node},
+                                       {"executionContextId", place.world->context},
+                                       {"objectGroup", kPassingObjects}});
+  }
+  // Replies come in order. A node that has gone meanwhile is refused, and left out below.
+  const auto after_all = invoke(place, "learn", Json::array({by_value(Json::array())}));
+  co_await wait(place, after_all);
+
+  Json labels = Json::array();
+  Json arguments = Json::array({nullptr});
+  for (const Fact& fact : facts) {
+    const Json& object = member(member(nodes[fact.node]->result, "object"), "objectId");
+    if (!object.is_string()) continue;
+    labels.push_back(Json::array({fact.kind, fact.detail}));
+    arguments.push_back({{"objectId", object}});
+  }
+  arguments[0] = by_value(labels);
+  const auto told = invoke(place, "learn", arguments);
+  co_await wait(place, told);
+  for (const Fact& fact : facts) {
+    if (fact.kind == "frame") place.world->known_frames.insert(fact.detail);
+  }
+}
+
+}  // namespace glovebox::agent

@@ -1,0 +1,142 @@
+#include "agent/browser/chromium/tabs.hpp"
+
+#include <algorithm>
+
+#include "glovebox/common/text.hpp"
+
+namespace glovebox::agent {
+namespace {
+
+Error page_changed() {
+  return {page_error::kChanged, "The page changed meanwhile. Take a new snapshot."};
+}
+
+template <typename List>
+auto* find_tab(List& tabs, std::string Tab::* key, const std::string& value) {
+  const auto found = std::ranges::find(tabs, value, key);
+  return found == tabs.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+Tabs::Tabs(DevTools& devtools, News& news) : devtools_(devtools), news_(news) {
+  watch_targets();
+  watch_frames();
+  watch_loading();
+  watch_prompts();
+}
+
+Tab& Tabs::current() {
+  Tab* tab = with_main_frame(current_);
+  if (tab == nullptr) throw page_changed();
+  return *tab;
+}
+
+const Tab* Tabs::find_current() const {
+  return find_tab(tabs_, &Tab::main_frame, current_);
+}
+
+Tab* Tabs::with_id(const std::string& id) {
+  return find_tab(tabs_, &Tab::id, id);
+}
+
+Tab* Tabs::with_main_frame(const FrameId& frame) {
+  return find_tab(tabs_, &Tab::main_frame, frame);
+}
+
+Tab* Tabs::with_session(const std::string& session) {
+  for (const auto& [id, state] : frames_) {
+    if (state.session == session) return with_main_frame(state.main_frame);
+  }
+  return nullptr;
+}
+
+const Tab* Tabs::with_dialog() const {
+  const Tab* shown = find_current();
+  if (shown != nullptr && shown->dialog) return shown;
+  const auto found = std::ranges::find_if(tabs_, [](const Tab& tab) { return tab.dialog.has_value(); });
+  return found == tabs_.end() ? nullptr : &*found;
+}
+
+FrameState& Tabs::frame(const FrameId& id) {
+  const auto found = frames_.find(id);
+  if (found == frames_.end() || found->second.main_frame != current_) throw page_changed();
+  return found->second;
+}
+
+std::vector<Frame> Tabs::current_frames() const {
+  std::vector<Frame> found = {{.id = current_}};
+  for (const auto& [id, state] : frames_) {
+    if (state.main_frame == current_ && id != current_) found.push_back({id, state.parent});
+  }
+  return found;
+}
+
+Task<> Tabs::open() {
+  opening_ = true;
+  const OnExit done([this] { opening_ = false; });
+  const auto created = devtools_.send(DevTools::kBrowser, "Target.createTarget", {{"url", "about:blank"}});
+  const Json target = co_await devtools_.wait(created);
+  // Chromium attaches to a target before it answers.
+  Tab* tab = with_main_frame(string_member(target, "targetId"));
+  if (tab == nullptr) throw page_changed();
+  select(*tab);
+  const auto ready = devtools_.send(tab->session, "Page.getFrameTree");
+  co_await devtools_.wait(ready);
+}
+
+void Tabs::select(const Tab& tab) {
+  current_ = tab.main_frame;
+  devtools_.send(tab.session, "Page.bringToFront");
+}
+
+Task<> Tabs::close(std::string id) {
+  if (tabs_.size() == 1) co_await open();
+  const Tab* tab = with_id(id);
+  if (tab == nullptr) co_return;
+  const auto closed =
+      devtools_.send(DevTools::kBrowser, "Target.closeTarget", {{"targetId", tab->main_frame}});
+  detached(std::string(tab->session));
+  std::erase(news_.closed_tabs, id);
+  co_await devtools_.wait(closed);
+}
+
+void Tabs::rename_current(const std::string& id) {
+  current().id = id;
+  last_number_ = std::max(last_number_, parse_count(std::string_view(id).substr(1)).value_or(0));
+}
+
+Task<Json> Tabs::wait(DevTools::Pending pending, Duration limit, std::stop_token stop) {
+  const Deadline deadline = after(limit);
+  const FrameId asked = current_;
+  while (!pending->ready) {
+    if (with_dialog() != nullptr) throw Error(page_error::kDialog, "A dialog is open.");
+    if (current().crashed) {
+      throw Error(page_error::kCrashed, "The page has crashed. Use browser_navigate to reload it or go on.");
+    }
+    // Chromium holds back commands while a tab waits for its next document.
+    if (current_ != asked || current().loading == Loading::kAwaitingServer) throw page_changed();
+    const bool in_time = co_await devtools_.wait_for_message(deadline, stop);
+    if (!in_time) {
+      throw Error(page_error::kHung,
+                  "The page is not responding. Try again, or use browser_navigate to reload it or go on.");
+    }
+  }
+  co_return pending->take();
+}
+
+void Tabs::begin_action() {
+  acting_ = true;
+  tab_expected_ = false;
+  chooser_opened_ = false;
+  if (const Tab* tab = find_current()) url_before_action_ = tab->url;
+}
+
+void Tabs::end_action(bool outcome_known) {
+  acting_ = false;
+  tab_expected_ = false;
+  Tab* tab = with_main_frame(current_);
+  if (tab != nullptr && !outcome_known) tab->provenance.outcome_unknown(tab->url, url_before_action_);
+}
+
+}  // namespace glovebox::agent

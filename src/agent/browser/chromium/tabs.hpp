@@ -1,0 +1,106 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <set>
+
+#include "agent/browser/chromium/devtools.hpp"
+#include "agent/browser/chromium/provenance.hpp"
+#include "agent/browser/page.hpp"
+
+namespace glovebox::agent {
+
+struct Tab {
+  std::string id;  // as the model knows it
+  FrameId main_frame;
+  std::string session;
+  FrameId opener;
+  std::string url = "about:blank";
+  Loading loading = Loading::kDone;
+  std::string loading_url;
+  std::optional<Dialog> dialog;
+  bool crashed = false;
+  Provenance provenance;
+};
+
+// The page script's place in one document.
+struct World {
+  std::int64_t context = 0;
+  std::string script;  // object ids
+  std::string document;
+  std::set<std::pair<std::int64_t, std::string>> known_listeners;
+  std::set<FrameId> known_frames;
+};
+
+struct FrameState {
+  FrameId parent;
+  FrameId main_frame;
+  std::string session;
+  std::shared_ptr<World> world;
+  std::int64_t chooser_input = 0;  // the node behind a file chooser that the script has yet to hear of
+};
+
+// Chromium's tabs and frames, kept up to date from its events.
+class Tabs {
+ public:
+  Tabs(DevTools& devtools, News& news);
+
+  // Throws page_error::kChanged in the moment between the last tab's closing and its replacement.
+  Tab& current();
+  [[nodiscard]] const Tab* find_current() const;
+  [[nodiscard]] const std::list<Tab>& all() const { return tabs_; }
+  Tab* with_id(const std::string& id);
+  Tab* with_main_frame(const FrameId& frame);
+  Tab* with_session(const std::string& session);
+  // Tabs can share a process, so a dialog in any of them may hold up the current one.
+  [[nodiscard]] const Tab* with_dialog() const;
+  FrameState& frame(const FrameId& id);
+  [[nodiscard]] std::vector<Frame> current_frames() const;
+
+  Task<> open();
+  void select(const Tab& tab);
+  Task<> close(std::string id);
+  // Gives the current tab another name, which later tabs will not get.
+  void rename_current(const std::string& id);
+
+  // Waits for a reply that needs the current tab's renderer.
+  Task<Json> wait(DevTools::Pending pending, Duration limit, std::stop_token stop);
+
+  void begin_action();
+  void end_action(bool outcome_known);
+  [[nodiscard]] bool acting() const { return acting_; }
+  [[nodiscard]] bool tab_expected() const { return tab_expected_; }
+  [[nodiscard]] bool chooser_opened() const { return chooser_opened_; }
+
+ private:
+  void watch_targets();
+  void watch_frames();
+  void watch_loading();
+  void watch_prompts();
+  void attached(const std::string& parent_session, const Json& event);
+  void add_tab(const std::string& session, const Json& target);
+  void detached(const std::string& session);
+  void navigated(const std::string& session, const Json& event);
+  void navigation_requested(const std::string& session, const Json& event);
+
+  DevTools& devtools_;
+  News& news_;
+  std::list<Tab> tabs_;
+  std::map<FrameId, FrameState> frames_;
+  FrameId current_;
+  std::int64_t last_number_ = 0;
+  bool opening_ = false;
+  bool acting_ = false;
+  bool tab_expected_ = false;
+  bool chooser_opened_ = false;
+  std::string url_before_action_;
+};
+
+// Adds to one of the lists in News, unless it is full.
+template <typename Item>
+void add_news(std::vector<Item>& list, Item item) {
+  constexpr std::size_t kMaxItems = 20;
+  if (list.size() < kMaxItems) list.push_back(std::move(item));
+}
+
+}  // namespace glovebox::agent

@@ -1,0 +1,150 @@
+#include "agent/browser/chromium/traffic.hpp"
+
+#include <algorithm>
+
+#include "glovebox/common/text.hpp"
+
+namespace glovebox::agent {
+namespace {
+
+constexpr std::size_t kMaxTracked = 500;
+constexpr std::size_t kMaxUrlBytes = 2000;
+constexpr auto kPollMemory = std::chrono::seconds(10);
+
+// Images, fonts, beacons and event streams do not change what the page says.
+bool can_change_page(const Json& type) {
+  return type == "Document" || type == "XHR" || type == "Fetch" || type == "Script" || type == "Stylesheet";
+}
+
+}  // namespace
+
+Traffic::Traffic(DevTools& devtools, Tabs& tabs, News& news, const std::filesystem::path& downloads)
+    : devtools_(devtools), tabs_(tabs), news_(news) {
+  devtools.on("Network.requestWillBeSent",
+              [this](const std::string& session, const Json& event) { request_began(session, event); });
+  devtools.on("Network.responseReceived", [this](const std::string&, const Json& event) {
+    const auto found = requests_.find(string_member(event, "requestId"));
+    if (found == requests_.end()) return;
+    const Json& response = member(event, "response");
+    const auto status = static_cast<int>(integer_member(response, "status"));
+    if (status >= 400) request_failed(found->second, {.url = found->second.url, .status = status});
+    // Chromium reports no end for a body that the page does not read.
+    const bool unread = status >= 400 || status == 204 || member(response, "mimeType") == "text/event-stream";
+    if (unread) request_ended(event);
+  });
+  devtools.on("Network.loadingFinished",
+              [this](const std::string&, const Json& event) { request_ended(event); });
+  devtools.on("Network.loadingFailed", [this](const std::string&, const Json& event) {
+    const auto found = requests_.find(string_member(event, "requestId"));
+    if (found != requests_.end() && member(event, "canceled") != true) {
+      request_failed(found->second,
+                     {.url = found->second.url, .network_error = string_member(event, "errorText")});
+    }
+    request_ended(event);
+  });
+  devtools.on("Runtime.exceptionThrown", [this](const std::string& session, const Json& event) {
+    if (tabs_.with_session(session) != tabs_.find_current()) return;
+    const Json& details = member(event, "exceptionDetails");
+    std::string text = string_member(member(details, "exception"), "description");
+    if (text.empty()) text = string_member(details, "text");
+    add_news(news_.script_errors, clip(text.substr(0, text.find('\n')), 200));
+  });
+  watch_downloads(downloads);
+}
+
+void Traffic::begin_action() {
+  ended_ = 0;
+  for (auto& [id, request] : requests_) request.awaited = false;
+  for (auto& [id, download] : downloads_) download.awaited = false;
+}
+
+void Traffic::describe(Activity& activity) const {
+  const Tab* tab = tabs_.find_current();
+  for (const auto& [id, request] : requests_) {
+    if (request.awaited && tab != nullptr && request.main_frame == tab->main_frame) {
+      activity.open_requests.push_back(request.url);
+    }
+  }
+  activity.ended_requests = ended_;
+  activity.downloads = static_cast<int>(
+      std::ranges::count_if(downloads_, [](const auto& entry) { return entry.second.awaited; }));
+}
+
+void Traffic::request_began(const std::string& session, const Json& event) {
+  Tab* tab = tabs_.with_session(session);
+  const Json& sent = member(event, "request");
+  const std::string url = string_member(sent, "url");
+  if (tab == nullptr || !can_change_page(member(event, "type")) || !url.starts_with("http")) return;
+  Request request{.url = clip(url, kMaxUrlBytes),
+                  .frame = string_member(event, "frameId"),
+                  .main_frame = tab->main_frame};
+  const bool is_document = member(event, "type") == "Document";
+  const bool only_reads = member(sent, "method") == "GET";
+  request.is_navigation = is_document && request.frame == tab->main_frame;
+  request.awaited = !(only_reads && is_polling(url)) && tabs_.acting() && !request.is_navigation;
+  if (!only_reads && request.is_navigation) tab->provenance.form_submitted();
+  if (!only_reads && tabs_.acting()) tab->provenance.data_sent();
+  if (is_document) {
+    // The requests of a document that goes get no last event.
+    std::erase_if(requests_, [&request](const auto& entry) {
+      return (request.is_navigation ? entry.second.main_frame : entry.second.frame) == request.frame;
+    });
+  }
+  if (request.is_navigation) {
+    polls_.clear();
+    if (tab == tabs_.find_current()) news_.failed_navigation.reset();
+  }
+  if (requests_.size() >= kMaxTracked) requests_.erase(requests_.begin());
+  requests_[string_member(event, "requestId")] = std::move(request);
+}
+
+// A page polls an address if it keeps asking for it when nobody acts, or asks again before the answer.
+bool Traffic::is_polling(const std::string& url) {
+  const std::string path = clip(url.substr(0, url.find('?')), kMaxUrlBytes);
+  const bool left_open = std::ranges::any_of(
+      requests_, [&url](const auto& entry) { return !entry.second.awaited && entry.second.url == url; });
+  if (polls_.size() >= kMaxTracked) polls_.clear();
+  Poll& poll = polls_[path];
+  if (Clock::now() - poll.last > kPollMemory) poll.count = 0;
+  if (!tabs_.acting()) {
+    ++poll.count;
+    poll.last = Clock::now();
+  }
+  return left_open || poll.count >= 2;
+}
+
+void Traffic::request_failed(const Request& request, FailedRequest failure) {
+  if (tabs_.with_main_frame(request.main_frame) != tabs_.find_current()) return;
+  if (request.is_navigation) {
+    news_.failed_navigation = std::move(failure);
+  } else {
+    add_news(news_.failed_requests, std::move(failure));
+  }
+}
+
+void Traffic::request_ended(const Json& event) {
+  const auto entry = requests_.extract(string_member(event, "requestId"));
+  if (entry && entry.mapped().awaited) ++ended_;
+}
+
+void Traffic::watch_downloads(const std::filesystem::path& folder) {
+  devtools_.on("Browser.downloadWillBegin", [this](const std::string&, const Json& event) {
+    const std::string name = string_member(event, "suggestedFilename");
+    if (downloads_.size() >= kMaxTracked) downloads_.erase(downloads_.begin());
+    downloads_[string_member(event, "guid")] = {.name = name, .awaited = true};
+    add_news(news_.begun_downloads, name);
+  });
+  devtools_.on("Browser.downloadProgress", [this, folder](const std::string&, const Json& event) {
+    if (member(event, "state") == "inProgress") return;
+    const auto entry = downloads_.extract(string_member(event, "guid"));
+    if (!entry) return;
+    Download download{.name = entry.mapped().name};
+    if (member(event, "state") == "completed") download.file = folder / entry.key();
+    std::erase(news_.begun_downloads, download.name);
+    add_news(news_.downloads, std::move(download));
+  });
+  devtools_.send(DevTools::kBrowser, "Browser.setDownloadBehavior",
+                 {{"behavior", "allowAndName"}, {"downloadPath", folder.string()}, {"eventsEnabled", true}});
+}
+
+}  // namespace glovebox::agent

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "agent/browser/chromium/tabs.hpp"
+
+namespace glovebox::agent {
+
+// Follows requests, downloads and script errors, and tells an action's requests from the page's own.
+class Traffic {
+ public:
+  Traffic(DevTools& devtools, Tabs& tabs, News& news, const std::filesystem::path& downloads);
+
+  void begin_action();
+  void describe(Activity& activity) const;
+
+ private:
+  struct Request {
+    std::string url;
+    FrameId frame;
+    FrameId main_frame;
+    bool is_navigation = false;
+    bool awaited = false;
+  };
+  struct Transfer {
+    std::string name;
+    bool awaited = false;
+  };
+  struct Poll {
+    int count = 0;
+    Deadline last;
+  };
+
+  void request_began(const std::string& session, const Json& event);
+  bool is_polling(const std::string& url);
+  void request_failed(const Request& request, FailedRequest failure);
+  void request_ended(const Json& event);
+  void watch_downloads(const std::filesystem::path& folder);
+
+  DevTools& devtools_;
+  Tabs& tabs_;
+  News& news_;
+  std::map<std::string, Request> requests_;
+  std::map<std::string, Poll> polls_;
+  std::map<std::string, Transfer> downloads_;
+  int ended_ = 0;
+};
+
+}  // namespace glovebox::agent

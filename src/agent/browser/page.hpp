@@ -1,0 +1,176 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "glovebox/common/async.hpp"
+#include "glovebox/common/json.hpp"
+
+namespace glovebox::agent {
+
+// The codes of the Errors that end a wait for the page. The tools turn each into advice.
+namespace page_error {
+inline constexpr const char* kDialog = "dialog_open";
+inline constexpr const char* kChanged = "page_changed";  // the document went, or is about to
+inline constexpr const char* kHung = "page_hung";
+inline constexpr const char* kCrashed = "page_crashed";
+inline constexpr const char* kStopped = "cancelled";
+inline constexpr const char* kLost = "browser_lost";
+}  // namespace page_error
+
+inline Error stopped_error() {
+  return {page_error::kStopped, "The call was stopped."};
+}
+
+inline constexpr std::size_t kMaxTabs = 20;
+
+using FrameId = std::string;
+
+struct Frame {
+  FrameId id;
+  FrameId parent;  // empty for a tab's main frame
+};
+
+// CSS pixels.
+struct Point {
+  double x = 0;
+  double y = 0;
+};
+
+struct Area {
+  Point corner;  // from the top left of the document
+  double width = 0;
+  double height = 0;
+};
+
+enum Modifier : std::uint8_t { kAlt = 1, kControl = 2, kMeta = 4, kShift = 8 };
+
+struct MouseEvent {
+  enum class Kind : std::uint8_t { kMove, kDown, kUp, kWheel };
+  Kind kind = Kind::kMove;
+  Point at;  // in the main frame's viewport
+  std::string button = "none";
+  int count = 0;
+  int modifiers = 0;
+  Point wheel;
+};
+
+struct KeyEvent {
+  bool down = true;
+  std::string key;
+  std::string code;
+  int key_code = 0;
+  std::string text;
+  int modifiers = 0;
+};
+
+// Text that arrives whole, as from an input method.
+struct TextEvent {
+  std::string text;
+};
+
+using InputEvent = std::variant<MouseEvent, KeyEvent, TextEvent>;
+
+enum class HistoryStep : std::uint8_t { kBack, kForward, kReload };
+
+struct TabInfo {
+  std::string id;
+  std::string url;
+  std::string title;
+  bool current = false;
+};
+
+struct Dialog {
+  std::string type;  // alert, confirm, prompt or beforeunload
+  std::string message;
+  std::string default_text;
+};
+
+enum class Loading : std::uint8_t { kDone, kResources, kDocument, kAwaitingServer };
+
+// What the current tab is doing now.
+struct Activity {
+  std::string tab_id;
+  std::string url;
+  Loading loading = Loading::kDone;
+  std::string loading_url;
+  std::optional<Dialog> dialog;
+  bool tab_expected = false;  // the page has asked for a new tab
+  bool file_chooser = false;  // the action opened one
+  int downloads = 0;          // that the action began, and are not yet whole
+  // Of the requests that the action began: those still open, and how many have ended.
+  std::vector<std::string> open_requests;
+  int ended_requests = 0;
+};
+
+struct FailedRequest {
+  std::string url;
+  std::string network_error;  // or else
+  int status = 0;
+};
+
+struct Download {
+  std::string name;            // as the site suggests it
+  std::filesystem::path file;  // empty if it failed
+};
+
+// What has happened, and has not been told to the model yet. Each list is bounded.
+struct News {
+  std::optional<FailedRequest> failed_navigation;
+  std::vector<FailedRequest> failed_requests;
+  std::vector<std::string> script_errors;
+  std::vector<std::string> opened_tabs;
+  std::vector<std::string> closed_tabs;
+  std::vector<std::string> begun_downloads;
+  std::vector<Download> downloads;
+};
+
+// All that the tools need of a browser. Calls are about the current tab, and throw a page_error rather
+// than wait on a dialog, a dead page or a stop.
+class Page {
+ public:
+  virtual ~Page() = default;
+
+  // The main frame comes first.
+  [[nodiscard]] virtual std::vector<Frame> frames() const = 0;
+
+  // Runs a function of the page script. When the script asks, the adapter reveals to it what only
+  // DevTools sees: closed shadow roots, listeners, the owners of frames and the input behind a chooser.
+  virtual Task<Json> call(FrameId frame, std::string function, Json argument, std::stop_token stop) = 0;
+  virtual Task<> send_input(std::vector<InputEvent> events, std::stop_token stop) = 0;
+
+  // Gives the files to the input that the frame's page script has picked.
+  virtual Task<> set_files(FrameId frame, std::vector<std::filesystem::path> files, std::stop_token stop) = 0;
+
+  // These two only begin the load, after freeing a tab that is stuck. False: the history ends here.
+  virtual Task<> navigate(std::string url, std::stop_token stop) = 0;
+  virtual Task<bool> go(HistoryStep step, std::stop_token stop) = 0;
+  virtual Task<> answer_dialog(bool accept, std::string text) = 0;
+
+  virtual Task<std::vector<TabInfo>> tabs() = 0;
+  virtual Task<> open_tab() = 0;
+  virtual Task<> select_tab(std::string id) = 0;
+  virtual Task<> close_tab(std::string id) = 0;
+
+  // A JPEG in base64, of the viewport if there is no area.
+  virtual Task<std::string> screenshot(std::optional<Area> area, std::stop_token stop) = 0;
+  virtual Task<> print_to_pdf(std::filesystem::path file, std::stop_token stop) = 0;
+  // Runs a script among the page's own, and returns its value.
+  virtual Task<Json> evaluate(std::string script, std::stop_token stop) = 0;
+
+  // Requests, tabs and downloads between these two calls are the action's.
+  virtual void begin_action() = 0;
+  virtual void end_action(bool outcome_known) = 0;
+
+  [[nodiscard]] virtual Activity activity() const = 0;
+  // The caller removes what it has told.
+  virtual News& news() = 0;
+  // False at the deadline.
+  virtual Task<bool> wait_for_event(Deadline deadline, std::stop_token stop) = 0;
+};
+
+}  // namespace glovebox::agent

@@ -1,0 +1,226 @@
+// Clicks that are seen to arrive. One that would land on something else is stopped before the page gets it.
+import { Refusal } from "./calls.js";
+import { describeElement } from "./names.js";
+import { frameOrigin, reachablePoint, reaches } from "./pointer.js";
+import { frameIdOf, listensTo, reveal } from "./revealed.js";
+import { CHECKED_ROLES, CONTROL_ROLES, checkedState, roleOf } from "./roles.js";
+import { elementAt, holds, lineage } from "./tree.js";
+import { isVisible } from "./visibility.js";
+import { nextTask } from "./waiting.js";
+import { capitalized, quote } from "./words.js";
+
+/** @typedef {import("./actions.js").Steps} Steps */
+/** @typedef {import("./targets.js").Target} Target */
+/** @typedef {{button?: string, clicks?: number, modifiers?: number}} Gesture */
+
+const MOUSE_EVENTS = [
+  "pointerdown",
+  "mousedown",
+  "pointerup",
+  "mouseup",
+  "click",
+  "auxclick",
+  "dblclick",
+  "contextmenu",
+];
+
+/** @param {Target} target */
+function guardClick(target) {
+  const seen = { pressed: false, blocked: false, clicked: false };
+  const listening = new AbortController();
+  const options = { capture: true, signal: listening.signal };
+  /** @param {Event} event */
+  const check = (event) => {
+    if (!event.isTrusted || !(event instanceof MouseEvent)) return;
+    const onTarget = () => reaches(target.element, elementAt(event.clientX, event.clientY));
+    if (event.type === "pointerdown" && !seen.pressed && !seen.blocked) {
+      seen.pressed = onTarget() && !target.difference();
+      seen.blocked = !seen.pressed;
+    }
+    if (seen.blocked) {
+      event.preventDefault();
+      event.stopImmediatePropagation();
+    } else if (event.type === "click" || event.type === "auxclick") {
+      // From outside, an event in a closed root seems to be on its host.
+      const [first] = event.composedPath();
+      const onHost =
+        first instanceof Element && first.getRootNode() !== target.element.getRootNode() && onTarget();
+      seen.clicked ||= onHost || (first instanceof Element && reaches(target.element, first));
+    }
+  };
+  for (const type of MOUSE_EVENTS) addEventListener(type, check, options);
+  return { seen, stop: () => listening.abort() };
+}
+
+/**
+ * Menus and options often act on the press, and are gone by the release. Buttons and links need the click.
+ * @param {Target} target
+ */
+function needsRelease({ element, role }) {
+  const actsOnPress =
+    listensTo(element, "mousedown", "pointerdown", "mouseup", "pointerup") ||
+    element.matches("[aria-haspopup], [aria-expanded]");
+  return (
+    !actsOnPress &&
+    (role === "button" || role === "link" || CHECKED_ROLES.has(role) || listensTo(element, "click"))
+  );
+}
+
+/**
+ * @param {Target} target
+ * @param {string} meaning
+ * @param {Gesture} [gesture]
+ * @returns {AsyncGenerator<import("./actions.js").Step, void>}
+ */
+export async function* clickOn(target, meaning, { button = "left", clicks = 1, modifiers = 0 } = {}) {
+  const subject = capitalized(target.description);
+  for (let attempt = 0; attempt < 3; attempt++) {
+    const point = await reachablePoint(target);
+    const before = target.element.getBoundingClientRect();
+    const { seen, stop } = guardClick(target);
+    try {
+      yield { input: { ...point, button, clicks, modifiers }, meaning };
+    } finally {
+      stop();
+    }
+    if (seen.blocked) continue;
+    if (!seen.pressed)
+      throw new Refusal(`A click was sent, but ${target.description} was not seen to get it.`);
+    if (seen.clicked || button !== "left" || !needsRelease(target)) return;
+    // Leaving a field can bring up a warning that pushes the button from under the mouse.
+    const after = target.element.getBoundingClientRect();
+    if (!isVisible(target.element) || (after.x === before.x && after.y === before.y)) {
+      throw new Refusal(
+        `${subject} was pressed, but the page changed before the release, so it got no click.`,
+      );
+    }
+  }
+  throw new Refusal(`${subject} was not clicked: whenever the mouse comes, it moves or something covers it.`);
+}
+
+/**
+ * The browser's own bubble on a field that stops a form is no part of the page, so a snapshot lacks it.
+ * @template T
+ * @param {AsyncGenerator<import("./actions.js").Step, T>} steps
+ * @param {string} done
+ * @returns {AsyncGenerator<import("./actions.js").Step, T>}
+ */
+export async function* watchingValidation(steps, done, root = /** @type {Node} */ (document)) {
+  /** @type {string[]} */
+  const complaints = [];
+  let submitted = false;
+  const listening = new AbortController();
+  const options = { capture: true, signal: listening.signal };
+  root.addEventListener("submit", () => (submitted = true), options);
+  root.addEventListener(
+    "invalid",
+    ({ target: field }) => {
+      if (
+        !(
+          field instanceof HTMLInputElement ||
+          field instanceof HTMLSelectElement ||
+          field instanceof HTMLTextAreaElement
+        )
+      )
+        return;
+      // A script that only asks whether a field is valid does not move the focus there.
+      complaints.push(`${describeElement(field)}: ${quote(field.validationMessage)}`);
+      firstInvalid ??= field;
+    },
+    options,
+  );
+  /** @type {Element | undefined} */
+  let firstInvalid;
+  try {
+    const result = yield* steps;
+    if (!submitted && (firstInvalid?.matches(":focus") || firstInvalid?.checkVisibility() === false)) {
+      throw new Refusal(
+        `${done.slice(0, -1)}, but the form was not sent.\n${complaints.slice(0, 5).join("\n")}`,
+      );
+    }
+    return result;
+  } finally {
+    listening.abort();
+  }
+}
+
+/** @param {Gesture} gesture */
+function clickVerb({ button, clicks }) {
+  if (button !== "left") return `${capitalized(button ?? "")}-clicked`;
+  return ["Clicked", "Double-clicked", "Triple-clicked"][(clicks ?? 1) - 1];
+}
+
+/**
+ * @param {Target} target
+ * @param {Gesture} gesture
+ * @returns {Steps}
+ */
+export async function* click(target, gesture) {
+  const { element, role, description } = target;
+  if (element instanceof HTMLSelectElement)
+    throw new Refusal(`Use browser_fill to choose an option of ${description}.`);
+  const done = `${clickVerb(gesture)} ${description}.`;
+  const wasChecked = checkedState(element);
+  yield* watchingValidation(clickOn(target, done, gesture), done, element.getRootNode());
+  if (
+    element instanceof HTMLAnchorElement &&
+    /^(mailto|tel|sms|ftp|file|data|chrome):$/.test(element.protocol) &&
+    !element.hasAttribute("download")
+  ) {
+    throw new Refusal(
+      `${capitalized(description)} leads to ${quote(element.href)}. Only http and https URLs open.`,
+    );
+  }
+  if (!CHECKED_ROLES.has(role) || !element.isConnected) return done;
+  await nextTask();
+  const checked = checkedState(element);
+  return `${done}\nIt is ${checked === wasChecked ? "still" : "now"} ${checked ? "checked" : "unchecked"}.`;
+}
+
+/**
+ * @param {Gesture & {x: number, y: number}} action
+ * @returns {Steps}
+ */
+export async function* clickPoint(action) {
+  const { x, y, button, clicks, modifiers } = action;
+  await reveal();
+  const hit = elementAt(x, y);
+  if (!hit)
+    throw new Refusal(
+      `The point ${x}, ${y} is outside the screen, which is ${innerWidth} by ${innerHeight} pixels.`,
+    );
+  const inFrame = frameIdOf(hit);
+  if (inFrame) {
+    const origin = frameOrigin(hit);
+    yield { inFrame, action: { x: (x - origin.x) / origin.scale, y: (y - origin.y) / origin.scale } };
+  }
+  const control = lineage(hit).find((outer) => CONTROL_ROLES.has(roleOf(outer))) ?? hit;
+  const done = `${clickVerb(action)} ${holds(control, document.body) ? "the page" : describeElement(control)} at that point.`;
+  if (control.matches(":disabled"))
+    throw new Refusal(`${capitalized(describeElement(control))} at that point is disabled.`);
+  yield { input: { x, y, button, clicks, modifiers }, meaning: done };
+  return done;
+}
+
+/**
+ * @param {Target} target
+ * @returns {Steps}
+ */
+export async function* hover(target) {
+  const done = `Hovered over ${target.description}.`;
+  const point = await reachablePoint(target, {
+    mayBeDisabled: true,
+    mayBeCovered: (cover) => holds(target.element, cover),
+  });
+  let arrived = false;
+  const listening = new AbortController();
+  addEventListener("pointermove", () => (arrived = true), { capture: true, signal: listening.signal });
+  try {
+    yield { input: point, meaning: done };
+  } finally {
+    listening.abort();
+  }
+  if (!arrived && !target.element.matches(":hover"))
+    throw new Refusal(`The mouse did not reach ${target.description}.`);
+  return done;
+}

@@ -1,0 +1,132 @@
+// browser_fill: picks the way to set a field, and keeps watch on what it then holds.
+import { Refusal } from "./calls.js";
+import { chooseInGroup, chooseInSelect, setChecked, setSlider, setTypedValue } from "./choices.js";
+import { chooseInDropdown, fillWithSuggestions, suggests } from "./dropdown.js";
+import { isDecoration } from "./keys.js";
+import { frameIdOf } from "./revealed.js";
+import {
+  CHECKED_ROLES,
+  checkedState,
+  isEditor,
+  isFileInput,
+  isPassword,
+  isReadOnly,
+  isTextInput,
+} from "./roles.js";
+import { asTarget } from "./targets.js";
+import { elementAt, focusedElement } from "./tree.js";
+import { fillText } from "./typing.js";
+import { fieldValue, isFormatted, shownValue } from "./values.js";
+import { settle } from "./waiting.js";
+import { capitalized } from "./words.js";
+
+/** @typedef {import("./targets.js").Target} Target */
+/** @typedef {string | boolean | string[]} Value */
+
+/** @type {{batch: string, fields: Map<Element, {description: string, state: string}>}} */
+let filled = { batch: "", fields: new Map() };
+
+/** @param {Element} element */
+function stateOf(element) {
+  return element.matches("[type=checkbox], [type=radio], [aria-checked]")
+    ? String(checkedState(element))
+    : fieldValue(element);
+}
+
+/**
+ * @param {Target} target
+ * @param {Value} value
+ */
+function asText({ description }, value) {
+  if (typeof value === "string") return value;
+  if (Array.isArray(value) && value.length === 1) return value[0];
+  throw new Refusal(
+    `${capitalized(description)} takes one string, not ${Array.isArray(value) ? "a list" : value}.`,
+  );
+}
+
+/**
+ * @param {Target} target
+ * @param {Value} value
+ * @returns {import("./actions.js").Steps}
+ */
+function fillSteps(target, value) {
+  const { element, role, description } = target;
+  const choices = () => (Array.isArray(value) ? value : [asText(target, value)]);
+  if (isFileInput(element)) throw new Refusal(`${capitalized(description)} takes files. Use browser_upload.`);
+  if (CHECKED_ROLES.has(role) || element.hasAttribute("aria-pressed")) return setChecked(target, value);
+  if (element instanceof HTMLSelectElement) return chooseInSelect(target, element, choices());
+  if (/group/.test(role)) return chooseInGroup(target, choices());
+  if (
+    element instanceof HTMLInputElement &&
+    /^(date|time|datetime-local|month|week|color|range)$/.test(element.type)
+  ) {
+    return setTypedValue(target, element, asText(target, value));
+  }
+  if ((isTextInput(element) || isEditor(element)) && !isReadOnly(element)) {
+    return suggests(element)
+      ? fillWithSuggestions(target, choices())
+      : fillText(target, asText(target, value));
+  }
+  if (role === "slider" || (role === "spinbutton" && !isReadOnly(element)))
+    return setSlider(target, asText(target, value));
+  const inner = element.querySelector("input:not([type=hidden], [readonly])");
+  if (role === "combobox" && inner?.checkVisibility() && isTextInput(inner)) {
+    return fillWithSuggestions(
+      { ...asTarget({ element: inner, role: "text", name: "" }), role: "textbox", description },
+      choices(),
+    );
+  }
+  if (/combobox|listbox|clickable/.test(role) || element.hasAttribute("aria-haspopup"))
+    return chooseInDropdown(target, choices());
+  if (isReadOnly(element))
+    throw new Refusal(`${capitalized(description)} is read-only. If it has a picker, click it.`);
+  throw new Refusal(`${capitalized(description)} is not a field. To press it, use browser_click.`);
+}
+
+/**
+ * Whether a calendar or a list that the last field opened lies over this one.
+ * @param {Element} element
+ */
+function isUnderPopup(element) {
+  const focused = focusedElement();
+  if (!focused || focused === element || !filled.fields.has(focused)) return false;
+  const { x, y, width, height } = element.getBoundingClientRect();
+  const hit = elementAt(x + width / 2, y + height / 2);
+  return hit !== null && !hit.contains(element) && !isDecoration(element, hit);
+}
+
+/**
+ * @param {Target} target
+ * @param {Value} value
+ * @param {string} batch the same for the fields of one call
+ * @returns {import("./actions.js").Steps}
+ */
+export async function* fill(target, value, batch) {
+  const { element, description } = target;
+  const steps = fillSteps(target, value);
+  if (isUnderPopup(element)) {
+    yield { input: { keys: "Tab" } };
+    await settle();
+  }
+  if (filled.batch !== batch) filled = { batch, fields: new Map() };
+  const done = yield* steps;
+  if (element.isConnected) filled.fields.set(element, { description, state: stateOf(element) });
+  return done;
+}
+
+/** @param {{batch: string}} request Finds fields that the page emptied or changed after they were filled. */
+export async function undoneFields({ batch }) {
+  let lines = "";
+  for (const [element, { description, state }] of filled.batch === batch ? filled.fields : []) {
+    const now = element.checkVisibility() ? stateOf(element) : state;
+    if (now === state || (!isPassword(element) && isFormatted(now, state))) continue;
+    const holding =
+      now === "true" || now === "false"
+        ? `is ${now === "true" ? "checked" : "unchecked"}`
+        : `holds ${shownValue(element)}`;
+    lines += `${capitalized(description)} was set, but the page then changed it: it ${holding}.\n`;
+  }
+  const frames = [...document.querySelectorAll("iframe, frame")].flatMap((owner) => frameIdOf(owner) ?? []);
+  return { lines, frames };
+}

@@ -1,0 +1,47 @@
+// The page script. It runs in an isolated world of each frame: the page shares its DOM and nothing else.
+import { begin, resume } from "./actions.js";
+import { proceed, Refusal, startCall } from "./calls.js";
+import { undoneFields } from "./fill.js";
+import { list } from "./listing.js";
+import { read, showsText } from "./markdown.js";
+import { aim, measure, pointInFrame } from "./pointer.js";
+import { nextRef, syncRefs } from "./refs.js";
+import { learn, possibleHosts } from "./revealed.js";
+import { search } from "./targets.js";
+import { pickedFileInput } from "./upload.js";
+import { nextChange, watchChanges } from "./waiting.js";
+
+/** @type {Record<string, (request: any) => Promise<object>>} */
+const functions = {
+  aim,
+  begin,
+  list,
+  measure,
+  nextChange,
+  pointInFrame,
+  read,
+  resume,
+  search,
+  showsText,
+  undoneFields,
+};
+
+/**
+ * @param {string} name
+ * @param {{refs: {next: number, unheard: number}}} request
+ */
+function run(name, request) {
+  watchChanges();
+  syncRefs(request.refs);
+  return startCall(async () => {
+    try {
+      return { ...(await functions[name](request)), nextRef };
+    } catch (problem) {
+      if (problem instanceof Refusal) return { refusal: problem.message, nextRef };
+      throw problem;
+    }
+  });
+}
+
+/** All that an adapter calls. After an answer of `{reveal: true}` it calls `learn`, then `proceed`. */
+export const entryPoints = { run, proceed, learn, possibleHosts, pickedFileInput };

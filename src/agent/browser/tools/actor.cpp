@@ -1,0 +1,180 @@
+#include "agent/browser/tools/actor.hpp"
+
+#include <fmt/format.h>
+
+#include "agent/browser/tools/keyboard.hpp"
+#include "glovebox/common/text.hpp"
+
+namespace glovebox::agent {
+namespace {
+
+using Mouse = MouseEvent::Kind;
+
+constexpr auto kChooserLimit = std::chrono::seconds(2);
+constexpr int kDragMoves = 4;
+
+std::vector<InputEvent> mouse_events(const Json& input, Point at) {
+  const auto modifiers = static_cast<int>(integer_member(input, "modifiers"));
+  std::vector<InputEvent> events = {MouseEvent{.at = at, .modifiers = modifiers}};
+  const std::string button = input.value("button", "left");
+  for (int count = 1; count <= integer_member(input, "clicks"); ++count) {
+    events.emplace_back(MouseEvent{Mouse::kDown, at, button, count, modifiers});
+    events.emplace_back(MouseEvent{Mouse::kUp, at, button, count, modifiers});
+  }
+  if (const Json& wheel = member(input, "wheel"); wheel.is_object()) {
+    events.emplace_back(MouseEvent{.kind = Mouse::kWheel, .at = at, .wheel = {wheel.at("x"), wheel.at("y")}});
+  }
+  return events;
+}
+
+std::vector<InputEvent> keyboard_events(const Json& input) {
+  std::vector<InputEvent> events = press_keys(string_member(input, "keys"));
+  for (InputEvent& event : type_text(string_member(input, "type"))) events.push_back(std::move(event));
+  if (input.contains("insert")) events.emplace_back(TextEvent{string_member(input, "insert")});
+  return events;
+}
+
+// "120,340"
+std::optional<Point> typed_point(std::string_view text) {
+  const std::vector<std::string_view> parts = split(text, ',');
+  if (parts.size() != 2) return std::nullopt;
+  const auto x = parse_count(trim(parts[0]));
+  const auto y = parse_count(trim(parts[1]));
+  if (!x || !y) return std::nullopt;
+  return Point{static_cast<double>(*x), static_cast<double>(*y)};
+}
+
+// Turns what interrupted an action into its outcome, or rethrows it.
+void account_for(const Error& problem, Outcome& outcome) {
+  const bool page_moved_on = problem.code() == page_error::kDialog || problem.code() == page_error::kChanged;
+  if (problem.code() == "refused") {
+    outcome.text = problem.message();
+    outcome.failed = true;
+  } else if (!page_moved_on) {
+    throw Error(problem.code(),
+                problem.message() + (outcome.gave_input ? " Input had been sent, and its outcome is unknown."
+                                                        : " Nothing was done."));
+  } else {
+    outcome.cut_short = true;
+    outcome.failed = !outcome.gave_input || outcome.text.empty();
+    if (!outcome.failed) return;
+    outcome.text = fmt::format(
+        "{} before {}.", problem.code() == page_error::kDialog ? "A dialog opened" : "The page changed",
+        outcome.gave_input ? "the action could be completed and checked" : "anything was done");
+  }
+}
+
+}  // namespace
+
+Task<Outcome> Actor::perform(Json action, std::stop_token stop) {
+  Outcome outcome;
+  try {
+    FrameId frame = script_.main_frame();
+    if (action.contains("target")) {
+      frame = co_await script_.frame_of(string_member(action, "target"), string_member(action, "use"), stop);
+    }
+    co_await follow_steps(std::move(frame), std::move(action), outcome, stop);
+  } catch (const Error& problem) {
+    account_for(problem, outcome);
+  }
+  co_return outcome;
+}
+
+Task<> Actor::follow_steps(FrameId frame, Json action, Outcome& outcome, std::stop_token stop) {
+  Json step = co_await script_.call(frame, "begin", action, stop);
+  // With no target, the focus or the point may turn out to lie in a frame.
+  while (step.contains("inFrame")) {
+    frame = string_member(step, "inFrame");
+    action.update(step.at("action"));
+    step = co_await script_.call(frame, "begin", action, stop);
+  }
+  while (step.contains("input")) {
+    // What is true if this input makes the page leave, so that nothing can be read back.
+    outcome.text = string_member(step, "meaning");
+    co_await give_input(frame, std::move(step["input"]), outcome, stop);
+    step = co_await script_.call(frame, "resume", Json::object(), stop);
+  }
+  outcome.text = string_member(step, "done");
+  if (frame == script_.main_frame()) outcome.lines = std::move(step["listing"]);
+}
+
+Task<> Actor::give_input(FrameId frame, Json input, Outcome& outcome, std::stop_token stop) {
+  if (input.contains("awaitChooser")) {
+    const Deadline deadline = after(kChooserLimit);
+    for (bool in_time = true; in_time && !page_.activity().file_chooser;) {
+      in_time = co_await page_.wait_for_event(deadline, stop);
+    }
+    co_return;
+  }
+  std::vector<InputEvent> events = keyboard_events(input);
+  if (input.contains("x")) {
+    const Point inner{input["x"], input["y"]};
+    const Point at = co_await script_.to_viewport(frame, inner, stop);
+    events = mouse_events(input, at);
+  }
+  if (stop.stop_requested()) throw stopped_error();
+  if (page_.activity().dialog) throw Error(page_error::kDialog, "A dialog is open.");
+  outcome.gave_input = true;
+  if (input.contains("files")) {
+    const std::vector<std::string> names = input["files"];
+    std::vector<std::filesystem::path> files(names.begin(), names.end());
+    co_await page_.set_files(frame, std::move(files), stop);
+  } else {
+    co_await page_.send_input(std::move(events), stop);
+  }
+}
+
+Task<std::pair<Point, std::string>> Actor::aim(std::string target, bool dragging, std::stop_token stop) {
+  if (const auto point = typed_point(target)) co_return std::pair(*point, "the point " + target);
+  const FrameId frame = co_await script_.frame_of(target, "any", stop);
+  Json request = {{"target", target}, {"dragging", dragging}};
+  const Json found = co_await script_.call(frame, "aim", std::move(request), stop);
+  const Point inner{found.at("x"), found.at("y")};
+  const Point at = co_await script_.to_viewport(frame, inner, stop);
+  co_return std::pair(at, string_member(found, "description"));
+}
+
+Task<> Actor::move_held(Point from, Point to, std::stop_token stop) {
+  std::vector<InputEvent> moves;
+  for (int move = 1; move <= kDragMoves; ++move) {
+    const double part = static_cast<double>(move) / kDragMoves;
+    const Point at{from.x + ((to.x - from.x) * part), from.y + ((to.y - from.y) * part)};
+    moves.emplace_back(MouseEvent{.at = at, .button = "left"});
+  }
+  // Once more on the spot: the first move over a place only enters it.
+  moves.push_back(moves.back());
+  co_await page_.send_input(std::move(moves), std::move(stop));
+}
+
+Task<Outcome> Actor::drag(std::string from, std::string to, std::stop_token stop) {
+  Outcome outcome;
+  std::optional<Point> held;
+  std::optional<Error> interruption;
+  try {
+    // The goal is checked before anything is picked up, and found again after, as it may need scrolling to.
+    auto goal = co_await aim(to, false, stop);
+    const auto source = co_await aim(from, false, stop);
+    std::vector<InputEvent> grab = {
+        MouseEvent{.at = source.first}, MouseEvent{Mouse::kDown, source.first, "left", 1},
+        MouseEvent{.at = {source.first.x + 5, source.first.y + 5}, .button = "left"}};
+    outcome.gave_input = true;
+    held = source.first;
+    co_await page_.send_input(std::move(grab), stop);
+    goal = co_await aim(to, true, stop);
+    co_await move_held(source.first, goal.first, stop);
+    held = goal.first;
+    outcome.text = fmt::format("Dragged {} to {}.", source.second, goal.second);
+  } catch (const Error& problem) {
+    interruption = problem;
+  }
+  try {
+    std::vector<InputEvent> release = {MouseEvent{Mouse::kUp, held.value_or(Point()), "left", 1}};
+    if (held) co_await page_.send_input(std::move(release), stop);
+  } catch (const Error& problem) {
+    if (!interruption) interruption = problem;
+  }
+  if (interruption) account_for(*interruption, outcome);
+  co_return outcome;
+}
+
+}  // namespace glovebox::agent

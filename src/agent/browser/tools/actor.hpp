@@ -1,0 +1,37 @@
+#pragma once
+
+#include "agent/browser/tools/script_client.hpp"
+
+namespace glovebox::agent {
+
+// What an action came to.
+struct Outcome {
+  std::string text;  // starts with one plain sentence
+  bool failed = false;
+  bool cut_short = false;  // a dialog or another page came before the check that follows the input
+  bool gave_input = false;
+  Json lines;  // of the main frame, settled, if the script sent them along
+};
+
+// Carries out actions. The page script leads: it checks the target, asks for input step by step, and
+// reads back what that did.
+class Actor {
+ public:
+  Actor(Page& page, ScriptClient& script) : page_(page), script_(script) {}
+
+  // `action` has a `kind` and maybe a `target`; script/actions.js lists the rest. With `settle`, the
+  // script waits for the page afterwards. A refusal is a failed Outcome.
+  Task<Outcome> perform(Json action, std::stop_token stop);
+  Task<Outcome> drag(std::string from, std::string to, std::stop_token stop);
+
+ private:
+  Task<> follow_steps(FrameId frame, Json action, Outcome& outcome, std::stop_token stop);
+  Task<> give_input(FrameId frame, Json input, Outcome& outcome, std::stop_token stop);
+  Task<std::pair<Point, std::string>> aim(std::string target, bool dragging, std::stop_token stop);
+  Task<> move_held(Point from, Point to, std::stop_token stop);
+
+  Page& page_;
+  ScriptClient& script_;
+};
+
+}  // namespace glovebox::agent

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+// A page as lines of text: what fits a budget, and what has changed. No I/O.
+namespace glovebox::agent {
+
+struct Line {
+  std::string key;  // the same while its node lives; also the cursor that starts here
+  int depth = 0;
+  std::string text;
+  bool on_screen = false;
+  bool on_top = false;  // in a dialog or a fixed layer
+  bool is_gap = false;  // stands for a part of a long page that was not walked
+  char mark = '\0';     // in a list of changes
+  bool shown = false;   // the model has seen it
+};
+
+struct Listing {
+  std::string document;  // differs for each document
+  std::string url;
+  std::string title;
+  std::vector<Line> lines;
+  std::vector<std::string> elsewhere;  // keys of earlier lines that now lie in a gap
+};
+
+enum class Priority : std::uint8_t { kScreenFirst, kInOrder };
+
+std::size_t count_characters(std::string_view text);
+
+std::string page_header(const Listing& listing);
+
+// At most `budget` characters, with a cursor for each part left out. Marks the lines that it shows.
+std::string fit_lines(std::vector<Line>& lines, std::size_t budget, Priority priority);
+
+struct Changes {
+  std::vector<Line> lines;           // marked + (new), ~ (changed) or > (moved), with some context
+  std::vector<std::string> removed;  // of the lines that the model had seen
+  std::size_t unchanged = 0;
+};
+
+// Also carries over to `after` which of its lines the model has seen.
+Changes compare_listings(const Listing& before, Listing& after);
+
+// At most `budget` characters. Marks the lines of `after` that it shows.
+std::string describe_changes(Changes changes, Listing& after, std::size_t budget);
+
+// For each line, the index of the one it is nested in, or its own.
+std::vector<std::size_t> find_parents(const std::vector<Line>& lines);
+
+}  // namespace glovebox::agent

@@ -1,0 +1,77 @@
+#include "agent/browser/tools/toolbox.hpp"
+
+#include "embedded/tool_definitions.hpp"
+
+namespace glovebox::agent {
+
+Toolbox::Toolbox(Page& page, Surroundings surroundings)
+    : page_(page),
+      surroundings_(std::move(surroundings)),
+      script_(page),
+      actor_(page, script_),
+      reporter_(page, script_, surroundings_) {}
+
+void Toolbox::register_tools(mcp::Server& server) {
+  const Json definitions = parse_json(embedded::tool_definitions);
+  const auto add = [&](const std::string& name, Tool tool, bool acts) {
+    Json schema = definitions.at(name);
+    const std::string description = schema.at("description");
+    schema.erase("description");
+    schema["type"] = "object";
+    std::vector<std::string> known;
+    for (const auto& property : schema.at("properties").items()) known.push_back(property.key());
+    server.add({name, description, std::move(schema), !acts,
+                [this, tool, acts, known](Json arguments, std::stop_token stop) {
+                  return run(tool, acts, known, std::move(arguments), std::move(stop));
+                }});
+  };
+  constexpr bool kActs = true;
+  constexpr bool kReads = false;
+  add("browser_navigate", &Toolbox::navigate, kActs);
+  add("browser_snapshot", &Toolbox::snapshot, kReads);
+  add("browser_read", &Toolbox::read, kReads);
+  add("browser_click", &Toolbox::click, kActs);
+  add("browser_fill", &Toolbox::fill, kActs);
+  add("browser_press", &Toolbox::press, kActs);
+  add("browser_hover", &Toolbox::hover, kActs);
+  add("browser_drag", &Toolbox::drag, kActs);
+  add("browser_scroll", &Toolbox::scroll, kActs);
+  add("browser_wait", &Toolbox::wait, kReads);
+  add("browser_dialog", &Toolbox::dialog, kActs);
+  add("browser_tabs", &Toolbox::tabs, kActs);
+  add("browser_upload", &Toolbox::upload, kActs);
+  add("browser_screenshot", &Toolbox::screenshot, kReads);
+  add("browser_pdf", &Toolbox::pdf, kActs);
+  add("browser_evaluate", &Toolbox::evaluate, kActs);
+}
+
+Toolbox::Result Toolbox::run(Tool tool, bool acts, std::vector<std::string> known, Json arguments,
+                             std::stop_token stop) {
+  const Fields fields(arguments, std::vector<std::string_view>(known.begin(), known.end()));
+  if (stop.stop_requested()) throw Error(page_error::kStopped, "The call was stopped. Nothing was done.");
+  bool outcome_known = true;
+  if (acts) page_.begin_action();
+  const OnExit end([&] { page_.end_action(outcome_known || !acts); });
+  try {
+    co_return co_await (this->*tool)(fields, stop);
+  } catch (const Error& problem) {
+    const std::string& code = problem.code();
+    outcome_known = code != page_error::kStopped && code != page_error::kHung && code != page_error::kCrashed;
+    throw;
+  }
+}
+
+Task<int> Toolbox::count_controls(std::string name, ControlUse use) {
+  const std::string wanted = use == ControlUse::kFill ? "fill" : "click";
+  try {
+    co_await reporter_.require_page(std::stop_token());
+    const auto matches = co_await script_.search(std::move(name), wanted, true, std::stop_token());
+    co_return static_cast<int>(matches.size());
+  } catch (const Error& problem) {
+    // A page that cannot be read offers no controls.
+    if (problem.code() == page_error::kLost) throw;
+  }
+  co_return 0;
+}
+
+}  // namespace glovebox::agent
