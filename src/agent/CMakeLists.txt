@@ -1,1 +1,6 @@
 add_subdirectory(browser)
+add_subdirectory(engine)
+
+add_executable(glovebox-agent agent.cpp door_workspace.cpp egress_forwarder.cpp main.cpp)
+target_link_libraries(glovebox-agent PRIVATE glovebox_browser glovebox_engine)
+glovebox_use_precompiled_header(glovebox-agent)

@@ -40,12 +40,18 @@ std::string secret_in_file(const std::filesystem::path& path) {
   return clean_secret(read_text_file(path), path.string());
 }
 
+std::string announced_secret(const std::filesystem::path& path) {
+  std::string value = secret_in_file(path);
+  if (!value.empty()) spdlog::info("{} is in {}", path.filename().string(), path.string());
+  return value;
+}
+
 // Empty if it was not given.
 std::string given_secret(const std::string& name, const Config& config, const Environment& environment) {
   const auto variable = environment.find(secret_variable(name));
   const std::string value =
       variable == environment.end() ? "" : clean_secret(variable->second, variable->first);
-  return value.empty() ? secret_in_file(config.server.secrets_dir / name) : value;
+  return value.empty() ? announced_secret(config.server.secrets_dir / name) : value;
 }
 
 std::string own_secret(const std::string& name, const std::string& prefix, const Config& config,
@@ -53,13 +59,8 @@ std::string own_secret(const std::string& name, const std::string& prefix, const
   std::string value = given_secret(name, config, environment);
   if (!value.empty()) return value;
   const std::filesystem::path path = config.server.data_dir / name;
-  value = secret_in_file(path);
-  if (value.empty()) {
-    value = prefix + to_hex(random_bytes(32));
-    write_private_file(path, value + "\n");
-  }
-  spdlog::info("{} is in {}", name, path.string());
-  return value;
+  if (secret_in_file(path).empty()) write_private_file(path, prefix + to_hex(random_bytes(32)) + "\n");
+  return announced_secret(path);
 }
 
 }  // namespace

@@ -16,7 +16,7 @@
 namespace glovebox::agent {
 
 // What a control is wanted for: a link called "Name" is no rival to the field called "Name".
-enum class ControlUse : std::uint8_t { kClick, kFill };
+enum class ControlUse : std::uint8_t { kClick, kFill, kCheck };
 
 // The browser as the rest of the agent sees it. Calls come one at a time, and each has a time limit.
 class Browser {

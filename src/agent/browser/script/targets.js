@@ -12,7 +12,7 @@ import { until } from "./waiting.js";
 import { fold, quote } from "./words.js";
 
 /** @typedef {import("./outline.js").Item} Item */
-/** @typedef {"click" | "fill" | "upload" | "any"} Use */
+/** @typedef {"click" | "fill" | "check" | "upload" | "any"} Use */
 /**
  * @typedef {object} Target
  * @property {Element} element
@@ -68,6 +68,7 @@ function readingsOf(typed) {
  */
 function fitness({ role, element, children }, use) {
   const isControl = CONTROL_ROLES.has(role);
+  if (use === "check") return /checkbox|radio|switch/.test(role) && isControl ? 4 : 0;
   if (use === "fill") {
     if (FIELD_ROLES.has(role)) return 4;
     const offersChoices =

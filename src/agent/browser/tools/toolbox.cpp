@@ -62,7 +62,9 @@ Toolbox::Result Toolbox::run(Tool tool, bool acts, std::vector<std::string> know
 }
 
 Task<int> Toolbox::count_controls(std::string name, ControlUse use) {
-  const std::string wanted = use == ControlUse::kFill ? "fill" : "click";
+  std::string wanted = "click";
+  if (use == ControlUse::kFill) wanted = "fill";
+  if (use == ControlUse::kCheck) wanted = "check";
   try {
     co_await reporter_.require_page(std::stop_token());
     const auto matches = co_await script_.search(std::move(name), wanted, true, std::stop_token());

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "glovebox/agent/browser/browser.hpp"
+#include "glovebox/common/json.hpp"
+
+namespace glovebox::agent {
+
+struct DirectStep {
+  std::string tool;
+  Json arguments;
+  std::string control;  // if not empty, exactly one control must have this name
+  ControlUse use = ControlUse::kClick;
+};
+
+// The steps of an intent that is literal from end to end; otherwise nothing.
+std::optional<std::vector<DirectStep>> parse_direct_intent(std::string_view intent);
+
+}  // namespace glovebox::agent

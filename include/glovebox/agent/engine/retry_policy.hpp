@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "glovebox/common/error.hpp"
+#include "glovebox/common/json.hpp"
+#include "glovebox/common/net/http.hpp"
+
+namespace glovebox::agent {
+
+// A model request that gave no usable reply.
+struct ModelFailure {
+  Error error;
+  bool retryable = false;
+  std::optional<Duration> retry_after;
+};
+
+ModelFailure failure_from_response(const net::HttpHead& head, const std::string& body);
+ModelFailure failure_from_error_event(const Json& error);
+ModelFailure transient_failure(const std::string& cause);
+
+// The wait before retry number `attempt`, from 1. `jitter` is a random number from 0 to 1.
+Duration retry_delay(const ModelFailure& failure, int attempt, double jitter);
+
+}  // namespace glovebox::agent

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <string>
+
+#include "glovebox/agent/engine/history.hpp"
+#include "glovebox/agent/engine/speech.hpp"
+#include "glovebox/common/mcp.hpp"
+#include "glovebox/common/turn.hpp"
+
+namespace glovebox::agent {
+
+// The agent's side of the control socket, as a turn uses it.
+class GatewayLink {
+ public:
+  virtual ~GatewayLink() = default;
+  virtual void send(const Json& message) = 0;
+  // Sends a call, and says whether the gateway committed and acknowledged it.
+  virtual Task<bool> request_call(Json message) = 0;
+};
+
+// One turn's way to report and to act. Every action passes through act().
+class TurnContext {
+ public:
+  TurnContext(TurnSpec spec, std::stop_token stop, GatewayLink& gateway, History& history,
+              mcp::Client& tools);
+
+  [[nodiscard]] const TurnSpec& spec() const { return spec_; }
+  [[nodiscard]] const std::stop_token& stop() const { return stop_; }
+  [[nodiscard]] bool stopped() const { return stop_.stop_requested(); }
+  [[nodiscard]] History& history() const { return history_; }
+
+  // Adds an entry to the journal, here and in the gateway.
+  void record(const Json& entry);
+
+  // Text for the caller. With `voice`, it is also spoken, a sentence at a time.
+  void write(const std::string& text);
+  void end_text();
+  // Tells the caller to drop the text since the last reply.
+  void announce_retry(int attempt, const std::string& reason);
+
+  // Runs a tool once the gateway has logged the call. Nothing comes back if the gateway refused it.
+  Task<std::optional<mcp::ToolResult>> act(std::string call_id, std::string name, Json input);
+
+  // Runs a tool as part of starting the turn, which the turn's own start has logged.
+  Task<mcp::ToolResult> prepare(std::string name, Json input);
+
+ private:
+  void send_event(std::string_view name, Json data);
+  void say(const std::vector<std::string>& sentences);
+
+  TurnSpec spec_;
+  std::stop_token stop_;
+  GatewayLink& gateway_;
+  History& history_;
+  mcp::Client& tools_;
+  SentenceSplitter speech_;
+};
+
+}  // namespace glovebox::agent

@@ -1,0 +1,173 @@
+#include "agent.hpp"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "glovebox/agent/engine/direct_engine.hpp"
+#include "glovebox/common/door_protocol.hpp"
+#include "glovebox/common/ids.hpp"
+#include "glovebox/common/journal.hpp"
+#include "glovebox/common/text.hpp"
+
+namespace glovebox::agent {
+namespace {
+
+// Well under the control socket's limit for one message.
+constexpr std::size_t kMaxStateBytes = net::WebSocket::kMaxMessageBytes / 2;
+
+}  // namespace
+
+Agent::Agent(Executor executor, net::WebSocket control, Browser& browser, DoorAddress door)
+    : executor_(std::move(executor)),
+      control_(std::move(control)),
+      browser_(browser),
+      model_(*http_, std::move(door)) {
+  browser_.register_tools(tool_server_);
+  register_engine_tools(tool_server_);
+}
+
+Task<> Agent::serve() {
+  co_await tools_.initialize();
+  tool_list_ = co_await tools_.list_tools();
+  send({{"type", door::from_agent::kReady}, {"protocol", door::kProtocolVersion}});
+  spawn(executor_, carry_out_orders());
+  for (;;) {
+    const auto text = co_await control_.read();
+    if (!text) co_return;
+    Json message = parse_json(*text, door::kMaxMessageDepth);
+    const std::string type = string_member(message, "type");
+    if (type == door::to_agent::kAck) {
+      acknowledgement_ = member(message, "granted") == true;
+    } else if (type == door::to_agent::kCancel) {
+      turn_stop_.request_stop();
+    } else {
+      // The gateway sends a turn only after the last one finished, so a cancel is always for the newest.
+      if (type == door::to_agent::kTurn) turn_stop_ = std::stop_source();
+      orders_.push_back(std::move(message));
+    }
+    arrived_.notify();
+  }
+}
+
+void Agent::send(const Json& message) {
+  control_.send(to_text(message));
+}
+
+Task<bool> Agent::request_call(Json message) {
+  acknowledgement_.reset();
+  send(message);
+  while (!acknowledgement_) co_await arrived_.wait();
+  co_return acknowledgement_.value_or(false);
+}
+
+Task<> Agent::carry_out_orders() {
+  const OnExit broken([control = control_] { control.close(); });
+  for (;;) {
+    while (orders_.empty()) co_await arrived_.wait();
+    Json order = std::move(orders_.front());
+    orders_.pop_front();
+    const std::string type = string_member(order, "type");
+    if (type == door::to_agent::kJournal) {
+      history_.apply(member(order, "entry"));
+    } else if (type == door::to_agent::kAttach) {
+      co_await attach(std::move(order));
+    } else if (type == door::to_agent::kTurn) {
+      co_await run_turn(std::move(order), turn_stop_.get_token());
+    } else if (type == door::to_agent::kSave) {
+      co_await save_state();
+      send({{"type", door::from_agent::kSaved}});
+    }
+  }
+}
+
+Task<> Agent::attach(Json order) {
+  instructions_ = string_member(order, "instructions");
+  saved_state_ = member(order, "state");
+  if (!history_.messages().empty()) {
+    restore_note_ =
+        "The browser was restarted since your last message. Old refs are void, and text that was typed "
+        "but not submitted is gone.\n";
+  }
+  if (member(order, "state_is_lost") == true)
+    restore_note_ += "Its pages, cookies and storage could not be restored.";
+  if (saved_state_.is_null()) co_return;
+  try {
+    restore_note_ += co_await browser_.restore_state(saved_state_);
+  } catch (const std::exception& problem) {
+    restore_note_ +=
+        fmt::format("Its pages, cookies and storage could not all be restored: {}", problem.what());
+  }
+}
+
+Task<> Agent::run_turn(Json order, std::stop_token stop) {
+  TurnContext turn(member(order, "spec").get<TurnSpec>(), std::move(stop), *this, history_, tools_);
+  turn.record(journal::intent(turn.spec()));
+  Outcome outcome;
+  try {
+    if (turn.spec().tool.empty()) {
+      outcome = co_await run_intent(turn, member(order, "model"));
+    } else {
+      outcome = co_await run_tool(turn);
+    }
+  } catch (const Error& problem) {
+    outcome = problem.code() == "context_full" ? Outcome::limit(problem) : Outcome::failed(problem);
+  } catch (const std::exception& surprise) {
+    outcome = Outcome::failed(Error("internal", fmt::format("The agent failed: {}", surprise.what())));
+  }
+  co_await save_state();
+  send({{"type", door::from_agent::kFinish}, {"outcome", outcome}});
+}
+
+Task<Outcome> Agent::run_tool(TurnContext& turn) {
+  const std::string& name = turn.spec().tool;
+  std::vector<std::string> names;
+  for (const Json& tool : tool_list_) {
+    if (string_member(tool, "name").starts_with("browser_")) names.push_back(string_member(tool, "name"));
+  }
+  if (std::ranges::count(names, name) == 0) {
+    throw Error("not_found",
+                fmt::format("There is no tool {}. The tools are: {}.", quote(name), fmt::join(names, ", ")));
+  }
+  const auto result = co_await turn.act(new_id("call"), name, turn.spec().arguments);
+  if (!result) throw Error("step_failed", "The call was not allowed to run.");
+  if (result->is_error) throw Error("step_failed", result->text());
+  co_return Outcome::completed(result->text());
+}
+
+Task<Outcome> Agent::run_intent(TurnContext& turn, const Json& model) {
+  if (!turn.spec().url.empty()) {
+    Json arguments = {{"url", turn.spec().url}};
+    const mcp::ToolResult opened = co_await turn.prepare("browser_navigate", std::move(arguments));
+    if (opened.is_error) throw Error("navigation_failed", opened.text());
+  }
+  DirectRun direct;
+  if (turn.spec().direct) direct = co_await run_direct(turn, browser_);
+  if (direct.outcome) co_return std::move(*direct.outcome);
+
+  if (const std::string missing = string_member(model, "missing_key"); !missing.empty()) {
+    throw Error("no_model_key", std::string(trim(direct.why_model + " " + missing)));
+  }
+  const ModelSettings settings{.name = string_member(model, "name"),
+                               .max_tokens = static_cast<int>(integer_member(model, "max_tokens")),
+                               .max_retries = static_cast<int>(integer_member(model, "max_retries"))};
+  NativeEngine engine(model_, tool_list_, instructions_);
+  co_return co_await engine.run(turn, settings, std::exchange(restore_note_, std::string()));
+}
+
+Task<> Agent::save_state() {
+  try {
+    Json state = co_await browser_.save_state();
+    if (state == saved_state_) co_return;
+    saved_state_ = std::move(state);
+    std::string message = to_text({{"type", door::from_agent::kState}, {"state", saved_state_}});
+    if (message.size() > kMaxStateBytes)
+      throw Error("too_large", fmt::format("it is over {} bytes", kMaxStateBytes));
+    control_.send(std::move(message));
+  } catch (const std::exception& problem) {
+    spdlog::warn("the browser's state was not saved: {}", problem.what());
+  }
+}
+
+}  // namespace glovebox::agent

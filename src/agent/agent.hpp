@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "glovebox/agent/browser/browser.hpp"
+#include "glovebox/agent/engine/native_engine.hpp"
+#include "glovebox/common/net/websocket.hpp"
+
+namespace glovebox::agent {
+
+// Serves one session: it takes the gateway's orders from the control socket, and does them one at a time.
+class Agent final : GatewayLink {
+ public:
+  Agent(Executor executor, net::WebSocket control, Browser& browser, DoorAddress door);
+
+  // Ends when the control socket closes.
+  Task<> serve();
+
+ private:
+  void send(const Json& message) override;
+  Task<bool> request_call(Json message) override;
+
+  Task<> carry_out_orders();
+  Task<> attach(Json order);
+  Task<> run_turn(Json order, std::stop_token stop);
+  Task<Outcome> run_tool(TurnContext& turn);
+  Task<Outcome> run_intent(TurnContext& turn, const Json& model);
+  Task<> save_state();
+
+  Executor executor_;
+  net::WebSocket control_;
+  Browser& browser_;
+  mcp::Server tool_server_;
+  mcp::Client tools_{tool_server_};
+  Json tool_list_;
+  std::unique_ptr<net::HttpClient> http_ = net::make_local_client();
+  ModelClient model_;
+  History history_;
+  std::string instructions_;
+  std::string restore_note_;
+  Json saved_state_;
+
+  std::deque<Json> orders_;
+  std::stop_source turn_stop_;
+  std::optional<bool> acknowledgement_;
+  Signal arrived_;
+};
+
+}  // namespace glovebox::agent

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+
+#include "glovebox/agent/engine/model_client.hpp"
+#include "glovebox/common/net/http_server.hpp"
+
+namespace glovebox::agent {
+
+// The loopback port that Chromium takes for its proxy. It passes proxy requests, and no others, to the
+// door, and adds the token, which Chromium never holds.
+class EgressForwarder {
+ public:
+  EgressForwarder(const Executor& executor, DoorAddress door);
+
+  [[nodiscard]] std::uint16_t port() const { return listener_.port(); }
+  // The door's reason, if its last answer for this server was a refusal.
+  [[nodiscard]] std::optional<std::string> explain_failure(const HostPort& server) const;
+
+ private:
+  Task<> forward(net::HttpExchange& exchange);
+  void note_answer(const HostPort& server, const std::optional<std::string>& refusal);
+
+  DoorAddress door_;
+  std::deque<std::pair<HostPort, std::string>> refusals_;
+  net::Listener listener_;
+  net::HttpServer server_;
+};
+
+}  // namespace glovebox::agent

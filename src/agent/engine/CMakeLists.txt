@@ -1,0 +1,4 @@
+glovebox_part(engine USES net
+  SOURCES direct_engine.cpp direct_intent.cpp history.cpp model_client.cpp native_engine.cpp
+          retry_policy.cpp speech.cpp turn_context.cpp user_message.cpp)
+glovebox_embed(glovebox_engine kSystemPrompt system_prompt.txt)

@@ -1,0 +1,84 @@
+#include "glovebox/agent/engine/model_client.hpp"
+
+#include <set>
+
+#include "glovebox/agent/engine/retry_policy.hpp"
+#include "glovebox/common/door_protocol.hpp"
+#include "glovebox/common/ids.hpp"
+#include "glovebox/common/text.hpp"
+
+namespace glovebox::agent {
+namespace {
+
+constexpr std::size_t kMaxErrorBytes = std::size_t{1024} * 1024;
+
+// A whole reply that must be thrown away, though another try may do.
+std::optional<ModelFailure> find_flaw(const ModelReply& reply, const History& history) {
+  if (reply.stop_reason == "schema_enforcement_failed" || reply.stop_reason == "server_timeout") {
+    return transient_failure("The model stopped with " + reply.stop_reason);
+  }
+  std::set<std::string> ids;
+  for (const Json& block : reply.content) {
+    if (member(block, "type") != "tool_use") continue;
+    const std::string id = string_member(block, "id");
+    if (id.empty() || history.has_call(id) || !ids.insert(id).second) {
+      return transient_failure("The model's call was refused, as its id " + quote(id) +
+                               " is empty or repeated");
+    }
+  }
+  return std::nullopt;
+}
+
+Task<std::optional<ModelFailure>> stream_reply(net::HttpClient& http, net::HttpCall call, TurnContext& turn,
+                                               ModelStream& stream) {
+  try {
+    const auto response = co_await http.send(std::move(call));
+    if (response->head().status != 200) {
+      const std::string body = co_await response->read_all(kMaxErrorBytes);
+      co_return failure_from_response(response->head(), body);
+    }
+    while (!stream.is_whole()) {
+      const std::string bytes = co_await response->read();
+      if (bytes.empty()) co_return transient_failure("The model's stream was cut before the reply ended");
+      turn.write(stream.feed(bytes));
+      if (!stream.error().is_null()) co_return failure_from_error_event(stream.error());
+    }
+  } catch (const Error& problem) {
+    co_return transient_failure("The model's stream failed: " + problem.message());
+  }
+  co_return find_flaw(stream.reply(), turn.history());
+}
+
+}  // namespace
+
+Task<ModelReply> ModelClient::ask(TurnContext& turn, std::string request_body, int max_retries) {
+  for (int attempt = 1;; ++attempt) {
+    ModelStream stream;
+    net::HttpCall call = call_for(turn, request_body);
+    const auto failure = co_await stream_reply(http_, std::move(call), turn, stream);
+    if (!failure) {
+      turn.end_text();
+      co_return stream.reply();
+    }
+    if (!failure->retryable || attempt > max_retries || turn.stopped()) throw failure->error;
+    turn.announce_retry(attempt, failure->error.message());
+    const double jitter = static_cast<unsigned char>(random_bytes(1).front()) / 255.0;
+    const bool waited = co_await sleep_for(retry_delay(*failure, attempt, jitter), turn.stop());
+    if (!waited) throw failure->error;
+  }
+}
+
+net::HttpCall ModelClient::call_for(const TurnContext& turn, const std::string& body) const {
+  // The gateway watches for a stalled provider, and ends the turn at its time limit.
+  net::HttpCall call{.method = "POST",
+                     .url = "http://door" + std::string(door::kMessagesPath),
+                     .unix_socket = door_.socket,
+                     .body = body,
+                     .idle_limit = std::chrono::hours(24),
+                     .stop = turn.stop()};
+  call.headers.add("Authorization", "Bearer " + door_.token);
+  call.headers.add("anthropic-version", "2023-06-01");
+  return call;
+}
+
+}  // namespace glovebox::agent

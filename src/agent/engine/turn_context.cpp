@@ -1,0 +1,62 @@
+#include "glovebox/agent/engine/turn_context.hpp"
+
+#include "glovebox/common/door_protocol.hpp"
+#include "glovebox/common/journal.hpp"
+
+namespace glovebox::agent {
+
+TurnContext::TurnContext(TurnSpec spec, std::stop_token stop, GatewayLink& gateway, History& history,
+                         mcp::Client& tools)
+    : spec_(std::move(spec)), stop_(std::move(stop)), gateway_(gateway), history_(history), tools_(tools) {}
+
+void TurnContext::record(const Json& entry) {
+  history_.apply(entry);
+  gateway_.send({{"type", door::from_agent::kJournal}, {"entry", entry}});
+}
+
+void TurnContext::write(const std::string& text) {
+  if (text.empty()) return;
+  send_event("text", {{"delta", text}});
+  if (spec_.voice) say(speech_.feed(text));
+}
+
+void TurnContext::end_text() {
+  say(speech_.finish());
+}
+
+void TurnContext::announce_retry(int attempt, const std::string& reason) {
+  speech_ = {};
+  send_event("retry", {{"attempt", attempt}, {"reason", reason}});
+}
+
+Task<std::optional<mcp::ToolResult>> TurnContext::act(std::string call_id, std::string name, Json input) {
+  if (stopped()) co_return std::nullopt;
+  Json request = {{"type", door::from_agent::kCall}, {"call_id", call_id}, {"name", name}, {"input", input}};
+  const bool acknowledged = co_await gateway_.request_call(std::move(request));
+  if (!acknowledged) co_return std::nullopt;
+  history_.apply(journal::call(call_id, name, input));
+
+  mcp::ToolResult result = mcp::ToolResult::failure("Not run: the turn was stopped.");
+  if (!stopped()) result = co_await prepare(std::move(name), std::move(input));
+  history_.apply(journal::result(call_id, result));
+  gateway_.send({{"type", door::from_agent::kResult}, {"call_id", call_id}, {"result", result.to_json()}});
+  co_return result;
+}
+
+Task<mcp::ToolResult> TurnContext::prepare(std::string name, Json input) {
+  try {
+    co_return co_await tools_.call_tool(std::move(name), std::move(input), stop_);
+  } catch (const Error& unknown_tool) {
+    co_return mcp::ToolResult::failure(unknown_tool.message());
+  }
+}
+
+void TurnContext::send_event(std::string_view name, Json data) {
+  gateway_.send({{"type", door::from_agent::kEvent}, {"name", name}, {"data", std::move(data)}});
+}
+
+void TurnContext::say(const std::vector<std::string>& sentences) {
+  for (const std::string& sentence : sentences) send_event("say", {{"text", sentence}});
+}
+
+}  // namespace glovebox::agent

@@ -1,0 +1,93 @@
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "agent.hpp"
+#include "door_workspace.hpp"
+#include "egress_forwarder.hpp"
+#include "glovebox/common/door_protocol.hpp"
+#include "glovebox/common/text.hpp"
+
+namespace glovebox::agent {
+namespace {
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+// The sandbox holds nothing that lasts, and its end takes Chromium with it, so there is nothing to undo.
+[[noreturn]] void leave(int status) {
+  std::_Exit(status);
+}
+
+Task<> die(net::WebSocket control, std::string cause) {
+  spdlog::error("{}", cause);
+  control.send(to_text({{"type", door::from_agent::kDying}, {"cause", cause}}));
+  co_await control.flush(after(seconds(1)));
+  leave(EXIT_FAILURE);
+}
+
+Task<> die_with_browser(Browser& browser, net::WebSocket control) {
+  const std::string cause = co_await browser.wait_until_lost();
+  co_await die(control, cause);
+}
+
+Task<> run_agent(Executor executor) {
+  const std::filesystem::path folder(door::kFolderInSandbox);
+  if (!std::filesystem::exists(folder))
+    throw invalid_request("glovebox-agent runs in a sandbox, which `glovebox serve` starts.");
+  const DoorAddress address{folder / door::kSocketName, read_file(folder / door::kTokenName)};
+  net::Headers headers;
+  headers.add("Authorization", "Bearer " + address.token);
+  const net::Socket socket = co_await net::connect_unix(address.socket);
+  const net::WebSocket control =
+      co_await net::WebSocket::connect(socket, std::string(door::kControlPath), headers);
+
+  EgressForwarder egress(executor, address);
+  DoorWorkspace workspace(address);
+  ChromiumOptions options;
+  options.program = variable(door::kChromiumVariable);
+  options.scratch_dir = "/tmp";
+  options.proxy_port = egress.port();
+  options.explain_failure = [&egress](const HostPort& server) { return egress.explain_failure(server); };
+  options.workspace = &workspace;
+  const std::unique_ptr<Browser> browser = co_await start_chromium(options);
+  spawn(executor, die_with_browser(*browser, control));
+
+  Agent agent(executor, control, *browser, address);
+  co_await agent.serve();
+  leave(EXIT_SUCCESS);
+}
+
+void harden() {
+  std::signal(SIGPIPE, SIG_IGN);
+  // Chromium runs as the same user, and must not read the token out of this process.
+  ::prctl(PR_SET_DUMPABLE, 0);
+  const rlimit no_cores{0, 0};
+  ::setrlimit(RLIMIT_CORE, &no_cores);
+  if (const auto most = parse_count(variable(door::kMaxProcessesVariable))) {
+    const rlimit processes{static_cast<rlim_t>(*most), static_cast<rlim_t>(*most)};
+    ::setrlimit(RLIMIT_NPROC, &processes);
+  }
+}
+
+}  // namespace
+}  // namespace glovebox::agent
+
+int main() {
+  spdlog::set_default_logger(spdlog::stderr_logger_mt("agent"));
+  spdlog::set_pattern("%v");
+  glovebox::agent::harden();
+  try {
+    glovebox::run_loop(glovebox::agent::run_agent);
+  } catch (const std::exception& problem) {
+    spdlog::error("{}", problem.what());
+  }
+  return EXIT_FAILURE;
+}
