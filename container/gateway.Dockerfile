@@ -1,0 +1,22 @@
+ARG BASE_IMAGE=debian:bookworm-slim
+
+FROM ${BASE_IMAGE} AS build
+ARG PREBUILT=
+WORKDIR /src
+COPY scripts scripts
+RUN [ -n "$PREBUILT" ] || sh scripts/install-packages build
+COPY . .
+RUN sh container/build-program glovebox
+
+FROM ${BASE_IMAGE} AS gateway
+COPY scripts/install-packages /setup/
+COPY scripts/packages/gateway.apt /setup/packages/
+RUN sh /setup/install-packages gateway && rm -rf /setup /var/lib/apt/lists/* /var/cache/apt \
+ && groupadd --gid 65521 glovebox && useradd --uid 65521 --gid glovebox --home-dir /data --no-log-init glovebox \
+ && install -d -m 700 -o glovebox -g glovebox /data
+COPY container/gateway-entrypoint /usr/bin/
+COPY --from=build /out/glovebox /usr/bin/
+ENV GLOVEBOX_SERVER_LISTEN=0.0.0.0:8787 GLOVEBOX_SERVER_DATA_DIR=/data GLOVEBOX_SANDBOX_BACKEND=docker
+EXPOSE 8787
+HEALTHCHECK --interval=3s --start-period=60s CMD ["curl", "-fsS", "--noproxy", "*", "http://127.0.0.1:8787/readyz"]
+ENTRYPOINT ["sh", "/usr/bin/gateway-entrypoint"]

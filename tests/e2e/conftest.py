@@ -1,0 +1,85 @@
+import os
+
+import pytest
+from harness.gateway import Gateway
+from harness.model import Model
+from harness.sandboxes import why_no_docker
+from harness.site import Site
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"In CI nothing may be skipped: {report.longrepr[-1]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def model_server():
+    with Model() as server:
+        yield server
+
+
+@pytest.fixture
+def model(model_server):
+    """The scripted model. The test fails if the model had to reject a request."""
+    model_server.reset()
+    yield model_server
+    assert model_server.rejections == []
+
+
+@pytest.fixture
+def site():
+    with Site() as server:
+        yield server
+
+
+@pytest.fixture
+def needs_docker():
+    if reason := why_no_docker():
+        pytest.skip(reason)
+
+
+@pytest.fixture(params=["bubblewrap", "docker"])
+def backend(request):
+    if request.param == "docker":
+        request.getfixturevalue("needs_docker")
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def shared_gateways(tmp_path_factory, model_server):
+    """Gives the one long-lived gateway of a backend."""
+    started = {}
+
+    def gateway_for(backend):
+        if backend not in started:
+            started[backend] = Gateway(tmp_path_factory.mktemp(backend), backend, model_server).start()
+        return started[backend]
+
+    yield gateway_for
+    for gateway in started.values():
+        gateway.__exit__()
+
+
+@pytest.fixture
+def gateway(request, shared_gateways, model):
+    """A shared gateway: on each backend if the test also asks for `backend`, or else on bubblewrap."""
+    backend = request.getfixturevalue("backend") if "backend" in request.fixturenames else "bubblewrap"
+    shared = shared_gateways(backend)
+    yield shared
+    shared.delete_sessions()
+
+
+@pytest.fixture
+def own_gateway(tmp_path, model):
+    """Makes a gateway for this test alone. Use it in a `with`."""
+    numbers = iter(range(100))
+
+    def make(backend="bubblewrap", settings=None, has_model=True, environment=None):
+        folder = tmp_path / f"gateway{next(numbers)}"
+        return Gateway(folder, backend, model if has_model else None, settings, environment)
+
+    return make

@@ -1,0 +1,41 @@
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *_):
+        pass
+
+    def read_body(self):
+        return self.rfile.read(int(self.headers.get("Content-Length", 0)))
+
+    def answer(self, status, body, content_type, headers=None):
+        self.send_response(status)
+        for name, value in {"Content-Type": content_type, "Content-Length": len(body), **(headers or {})}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body)
+
+
+class LoopbackServer(ThreadingHTTPServer):
+    """An HTTP server on a free port, which serves from a thread until it is closed."""
+
+    request_queue_size = 128
+
+    def __init__(self, handler, host="127.0.0.1"):
+        super().__init__((host, 0), handler)
+        self.port = self.server_address[1]
+        self.url = f"http://{host}:{self.port}"
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, client_address)
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
