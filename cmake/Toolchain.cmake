@@ -20,6 +20,8 @@ set(CMAKE_JOB_POOL_COMPILE compile)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fstack-protector-strong
                     -ffunction-sections -fdata-sections -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+# g++ raises these two falsely: for any file of a unity build, and for Asio's coroutine frames.
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage;-Wno-mismatched-new-delete>")
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 add_link_options(LINKER:--gc-sections,--as-needed,-z,relro,-z,now)
 if(GLOVEBOX_WERROR)
