@@ -1,4 +1,5 @@
 import os
+import socket
 
 import pytest
 from harness.gateway import Gateway
@@ -34,6 +35,20 @@ def model(model_server):
 def site():
     with Site() as server:
         yield server
+
+
+@pytest.fixture
+def closed_port():
+    """A loopback port that is ours, and refuses connections."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
+
+
+@pytest.fixture
+def needs_root():
+    if os.geteuid() != 0:
+        pytest.skip("looking into a sandbox takes root")
 
 
 @pytest.fixture

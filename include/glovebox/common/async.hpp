@@ -23,7 +23,7 @@ using Executor = boost::asio::any_io_executor;
 // Runs an event loop on this thread until `main` ends, and rethrows what it threw.
 void run_loop(const std::function<Task<>(Executor)>& main);
 
-// Starts a task that nobody awaits. An exception that escapes it is logged.
+// Starts a task that nobody awaits, and runs it up to its first wait. An exception that escapes is logged.
 void spawn(const Executor& executor, Task<> task);
 
 // Runs the function on the loop's thread. Any thread may call this.

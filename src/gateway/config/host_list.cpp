@@ -103,10 +103,16 @@ bool HostList::matches(const HostPort& server, const IpAddress& address) const {
 }
 
 bool HostList::may_match(const HostPort& server) const {
+  const bool is_address = IpAddress::parse(server.host) || means_localhost(server.host);
   return std::ranges::any_of(entries_, [&](const Entry& entry) {
-    return (entry.port == 0 || entry.port == server.port) &&
-           (entry.range || entry.name == "*" || is_within_domain(server.host, entry.name));
+    if (entry.port != 0 && entry.port != server.port) return false;
+    if (entry.range) return is_address || entry.range->prefix_bits < 128;
+    return entry.name == "*" || is_within_domain(server.host, entry.name);
   });
+}
+
+bool means_localhost(const std::string& host) {
+  return host == "localhost" || host.ends_with(".localhost") || host == "127.0.0.1";
 }
 
 }  // namespace glovebox::gateway

@@ -115,8 +115,9 @@ Door::~Door() {
 }
 
 Task<std::optional<net::WebSocket>> Door::accept_control(Deadline deadline, std::stop_token stop) {
-  if (!state_->control) co_await state_->changed.wait(deadline, std::move(stop));
-  co_return state_->control;
+  const auto state = state_;  // the door may go during the wait
+  if (!state->control) co_await state->changed.wait(deadline, std::move(stop));
+  co_return state->control;
 }
 
 void Door::admit(std::weak_ptr<DoorTenant> tenant) {

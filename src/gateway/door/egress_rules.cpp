@@ -39,8 +39,4 @@ std::optional<std::string> EgressRules::refuse_address(const HostPort& server,
   return std::nullopt;
 }
 
-bool means_localhost(const std::string& host) {
-  return host == "localhost" || host.ends_with(".localhost") || host == "127.0.0.1";
-}
-
 }  // namespace glovebox::gateway

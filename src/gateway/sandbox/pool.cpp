@@ -73,7 +73,11 @@ void SandboxPool::balance() {
     refill_after(kRefillDelay);
   }
   const bool stopping = stopping_.stop_requested();
-  for (; count_of(warm_) > (stopping ? 0 : config_.warm); warm_.pop_front()) discard(warm_.front());
+  while (count_of(warm_) > (stopping ? 0 : config_.warm)) {
+    auto spare = std::move(warm_.front());
+    warm_.pop_front();
+    discard(std::move(spare));
+  }
 
   // While starts fail, one at a time probes for the cure.
   const int spare = proven_ ? config_.warm : count_of(warm_) + 1;

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import httpx
 
+from .waiting import wait_until
+
 ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("TEST_BUILD_DIR", ROOT / "build/release")).resolve()
 IMAGE = "glovebox-sandbox:test"
@@ -126,6 +128,13 @@ class Gateway:
     @property
     def log(self):
         return (self.folder / "log").read_text()
+
+    def wait_for_log(self, words):
+        """The first line of the log that has these words."""
+        return wait_until(lambda: [line for line in self.log.splitlines() if words in line], f"{words} is logged")[0]
+
+    def files_holding(self, words):
+        return [file for file in self.data_dir.rglob("*") if file.is_file() and words.encode() in file.read_bytes()]
 
     def run(self, intent, expect=None, **fields):
         """Posts to /run and returns the `done`, whose status must be `expect` if that is given."""

@@ -26,8 +26,8 @@ class LoopbackServer(ThreadingHTTPServer):
 
     request_queue_size = 128
 
-    def __init__(self, handler, host="127.0.0.1"):
-        super().__init__((host, 0), handler)
+    def __init__(self, handler, host="127.0.0.1", port=0):
+        super().__init__((host, port), handler)
         self.port = self.server_address[1]
         self.url = f"http://{host}:{self.port}"
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()

@@ -161,10 +161,10 @@ class _ModelHandler(Handler):
 class Model(LoopbackServer):
     key = "sk-made-up-7f3a9c1e5b"
 
-    def __init__(self):
+    def __init__(self, port=0):
         self.paused_replies, self._cached = set(), set()
         self.reset()
-        super().__init__(_ModelHandler)
+        super().__init__(_ModelHandler, port=port)
 
     def reset(self):
         self.steps, self.requests, self.rejections, self.usages = [], [], [], []

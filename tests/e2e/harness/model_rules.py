@@ -56,7 +56,7 @@ def digest(value):
 
 
 def signature(request, earlier_messages, thinking):
-    history = [(message["role"], blocks_of(message["content"])) for message in earlier_messages]
+    history = [[message["role"], blocks_of(message["content"])] for message in earlier_messages]
     return digest([request.get("system"), request.get("tools"), history, thinking])
 
 

@@ -1,9 +1,12 @@
 """A gateway's sandboxes as the host sees them."""
 
 import functools
+import os
 import re
 import shutil
+import socket
 import subprocess
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -51,6 +54,11 @@ def command_line(pid):
         return ""
 
 
+def status_of(pid):
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return {name: value.strip() for name, value in (line.split(":", 1) for line in lines)}
+
+
 def sandbox_ids(gateway, session_id):
     """Every sandbox that the session has had, from the gateway's log."""
     return re.findall(rf"sandbox attached session_id={session_id} sandbox_id=(\w+)", gateway.log)
@@ -72,7 +80,7 @@ class Sandbox:
     """The sandbox that a session has now."""
 
     def __init__(self, gateway, session_id):
-        self.id = sandbox_ids(gateway, session_id)[-1]
+        self.session_id, self.id = session_id, sandbox_ids(gateway, session_id)[-1]
         self.container = f"glovebox-{self.id}"
         if gateway.backend == "docker":
             self.root = int(docker("inspect", "-f", "{{.State.Pid}}", self.container))
@@ -81,3 +89,45 @@ class Sandbox:
         self.processes = descendants(self.root)
         self.agent = next(pid for pid, name in self.processes.items() if name == "glovebox-agent")
         self.chromium = next(pid for pid, name in self.processes.items() if name.startswith("chromium"))
+
+
+class DockerSocket:
+    """A relay to the real engine. It can be cut, which to a gateway is Docker going down."""
+
+    def __init__(self, path):
+        self.path, self.sockets = path, []
+        self.engine = os.environ.get("DOCKER_HOST", "unix:///var/run/docker.sock").removeprefix("unix://")
+
+    def come_up(self):
+        listener = socket.create_server(str(self.path), family=socket.AF_UNIX)
+        self.sockets.append(listener)
+        threading.Thread(target=self._accept, args=(listener,), daemon=True).start()
+
+    def go_down(self):
+        self.path.unlink(missing_ok=True)
+        while self.sockets:
+            with suppress(OSError), self.sockets.pop() as end:
+                end.shutdown(socket.SHUT_RDWR)
+
+    def _accept(self, listener):
+        with suppress(OSError):
+            while True:
+                ends = [listener.accept()[0], socket.socket(socket.AF_UNIX)]
+                self.sockets += ends
+                ends[1].connect(self.engine)
+                for pair in (ends, ends[::-1]):
+                    threading.Thread(target=self._copy, args=pair, daemon=True).start()
+
+    @staticmethod
+    def _copy(source, sink):
+        with suppress(OSError):
+            while data := source.recv(65536):
+                sink.sendall(data)
+            sink.shutdown(socket.SHUT_WR)
+
+    def __enter__(self):
+        self.come_up()
+        return self
+
+    def __exit__(self, *_):
+        self.go_down()

@@ -39,7 +39,7 @@ class HostList {
   explicit HostList(const std::vector<std::string>& entries);
 
   [[nodiscard]] bool matches(const HostPort& server, const IpAddress& address) const;
-  // False if no address could match, so that the name need not be looked up.
+  // Whether a name is worth looking up. A single address gives no reason to, and a range does.
   [[nodiscard]] bool may_match(const HostPort& server) const;
 
  private:
@@ -52,5 +52,8 @@ class HostList {
 
   std::vector<Entry> entries_;
 };
+
+// Whether the host is a page's way to say "this machine", which [egress] localhost defines.
+bool means_localhost(const std::string& host);
 
 }  // namespace glovebox::gateway

@@ -25,7 +25,4 @@ class EgressRules {
   std::optional<HostList> allowed_domains_;
 };
 
-// Whether the host is a page's way to say "this machine", which [egress] localhost defines.
-bool means_localhost(const std::string& host);
-
 }  // namespace glovebox::gateway

@@ -1,0 +1,95 @@
+"""compose.yaml, as an operator runs it."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import httpx
+import pytest
+from harness.gateway import DEMO_URL, ROOT, read_events
+from harness.inside import in_network_of
+from harness.model import Model, Reply, click, fill
+from harness.sandboxes import descendants, docker, status_of
+from harness.site import Site
+
+MODEL_PORT = 8788
+
+
+@pytest.fixture
+def checkout(needs_docker, tmp_path):
+    """A copy of what the images are built from, with the programs prebuilt."""
+    if subprocess.run(["docker", "compose", "version"], capture_output=True).returncode:
+        pytest.skip("there is no Docker Compose")
+    for name in ("cmake", "config", "container", "include", "scripts", "src"):
+        shutil.copytree(ROOT / name, tmp_path / name)
+    for name in (".dockerignore", "CMakeLists.txt", "CMakePresets.json", "compose.yaml"):
+        shutil.copy(ROOT / name, tmp_path)
+    for folder in ("build/release", "secrets"):
+        (tmp_path / folder).mkdir(parents=True)
+    for program in ("glovebox", "glovebox-agent"):
+        shutil.copy(ROOT / "build/release" / program, tmp_path / "build/release")
+    return tmp_path
+
+
+@pytest.fixture
+def compose(checkout):
+    base = subprocess.run([ROOT / "scripts/base-image"], check=True, stdout=subprocess.PIPE, text=True).stdout
+    project = f"glovebox-test-{os.getpid()}"
+    environment = {name: os.environ[name] for name in ("PATH", "DOCKER_HOST") if name in os.environ}
+    environment |= {"HOME": str(checkout), "DOCKER_CONFIG": os.environ.get("DOCKER_CONFIG", "~/.docker")}
+    environment["DOCKER_CONFIG"] = os.path.expanduser(environment["DOCKER_CONFIG"])
+    environment |= {"BASE_IMAGE": base.strip(), "PREBUILT": "yes", "IMAGE_TAG": project, "PUBLISH": "127.0.0.1:"}
+
+    def run(*arguments):
+        command = ["docker", "compose", "--project-name", project, *arguments]
+        result = subprocess.run(command, cwd=checkout, env=environment, capture_output=True, text=True)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout.strip()
+
+    yield run
+    run("down", "--volumes", "--rmi", "all")
+
+
+def client_of(compose):
+    key = compose("exec", "-T", "gateway", "cat", "/data/owner_key")
+    url = f"http://{compose('port', 'gateway', '8787')}"
+    return httpx.Client(base_url=url, headers={"Authorization": f"Bearer {key}"}, timeout=90, trust_env=False)
+
+
+def start(compose):
+    """Returns the gateway's process id, and a model server on its container's own loopback."""
+    compose("up", "--detach", "--wait", "gateway")
+    pid = int(docker("inspect", "-f", "{{.State.Pid}}", compose("ps", "--quiet", "gateway")))
+    return pid, in_network_of(pid, lambda: Model(MODEL_PORT))
+
+
+@pytest.mark.timeout(900)
+def test_compose_up_serves_intents_in_sibling_sandboxes(needs_root, checkout, compose):
+    # A page's "localhost" is the Docker host, which a container reaches at this end of the bridge.
+    with Site(docker("network", "inspect", "bridge", "-f", "{{(index .IPAM.Config 0).Gateway}}")) as site:
+        (checkout / "secrets/anthropic_api_key").write_text(Model.key + "\n")
+        (checkout / "secrets/anthropic_api_key").chmod(0o600)
+        (checkout / "config/glovebox.toml").write_text(
+            f'providers.anthropic.url = "http://127.0.0.1:{MODEL_PORT}"\nsandbox.warm = 1\n'
+            f'egress.allow = []\negress.allow_private = ["localhost:{site.port}"]\n'
+        )
+        pid, model = start(compose)
+        assert status_of(pid)["Uid"].split() == ["65521"] * 4
+        assert int(status_of(pid)["CapEff"], 16) == 0
+        assert "glovebox-agent" not in descendants(pid).values()
+
+        model.script(Reply(fill("Name", "Ada"), click("Submit")), "Submitted.")
+        body = {"intent": "fill the name field with Ada and click submit", "url": f"localhost:{site.port}/form"}
+        with model, client_of(compose) as http, http.stream("POST", "/stream", json=body) as response:
+            done = list(read_events(response))[-1].data
+        assert done["status"] == "completed", done
+        assert [form["name"] for form in site.submissions] == ["Ada"]
+
+    compose("down")
+    _, model = start(compose)
+    model.script("It was Ada.")
+    with model, client_of(compose) as http:
+        again = {"intent": "what name was it?", "session_id": done["session_id"], "url": DEMO_URL}
+        assert http.post("/run", json=again).json()["text"] == "It was Ada."
+    assert "Submitted." in json.dumps(model.requests[-1])

@@ -1,0 +1,37 @@
+#include "gateway/sandbox/cgroups.hpp"
+#include "gateway/sandbox/docker_engine.hpp"
+#include "support.hpp"
+
+namespace glovebox::gateway {
+
+// A plain folder stands in for the kernel's, so this checks what is written and not that it is obeyed.
+TEST(Cgroups, Version2UsesTheNearestGroupThatHandsControllersDown) {
+  const ScratchFolder mount;
+  const auto slice = mount.path() / "app.slice";
+  std::filesystem::create_directories(slice / "own.scope");
+  write_private_file(slice / "cgroup.subtree_control", "memory pids\n");
+  write_private_file(slice / "cgroup.procs", "");
+  const Cgroups cgroups(mount.path(), "0::/app.slice/own.scope\n", "g-");
+
+  EXPECT_FALSE(cgroups.can_limit("cpu"));
+  EXPECT_EQ(cgroups.create("a", {.memory_mb = 64}).size(), 1);
+  EXPECT_EQ(read_file(slice / "g-a/memory.max"), "67108864");
+  EXPECT_FALSE(cgroups.ran_out_of_memory("a"));
+  write_private_file(slice / "g-a/memory.events", "oom 1\noom_kill 1\n");
+  EXPECT_TRUE(cgroups.ran_out_of_memory("a"));
+}
+
+TEST(Docker, FindsAPathOnTheHostByItsInnermostMount) {
+  const Json mounts = parse_json(R"([{"Destination":"/data/doors","Source":"/inner"},
+    {"Destination":"/data","Source":"/outer"}])");
+  EXPECT_EQ(host_path_of("/data/doors/a", mounts), "/inner/a");
+  EXPECT_EQ(host_path_of("/data/doorstep", mounts), "/outer/doorstep");
+  EXPECT_EQ(host_path_of("/database", mounts), std::nullopt);
+}
+
+TEST(Docker, DecodesFramesThatAreCutShort) {
+  using namespace std::string_view_literals;
+  EXPECT_EQ(decode_docker_frames("\1\0\0\0\0\0\0\2hi\2\0\0\0\0\0\1\0 there"sv), "hi there");
+}
+
+}  // namespace glovebox::gateway

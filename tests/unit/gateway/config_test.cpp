@@ -1,0 +1,73 @@
+#include <fcntl.h>
+
+#include "glovebox/gateway/config/crypto.hpp"
+#include "glovebox/gateway/config/secrets.hpp"
+#include "glovebox/common/files.hpp"
+#include "support.hpp"
+
+namespace glovebox::gateway {
+namespace {
+
+Config config_from(std::string_view toml, Environment environment = {}) {
+  environment.emplace("HOME", "/home/ada");
+  return parse_config(toml, "g.toml", environment);
+}
+
+}  // namespace
+
+TEST(Config, AVariableOverridesTheFile) {
+  const Config config = config_from("[sandbox]\r\nwarm = 5\r\nidle_s = 1.5\r\n",
+                                    {{"GLOVEBOX_SANDBOX_WARM", "7"},
+                                     {"GLOVEBOX_SERVER_ALLOWED_ORIGINS", "https://A.com/, http://b:1"},
+                                     {"GLOVEBOX_PROVIDERS_LOCAL_URL", "localhost:9/"}});
+  EXPECT_EQ(config.sandbox.warm, 7);
+  EXPECT_EQ(config.sandbox.idle_s, 1.5);
+  EXPECT_THAT(config.server.allowed_origins, ElementsAre("https://a.com", "http://b:1"));
+  EXPECT_EQ(config.providers.at("local").url, "http://localhost:9");
+  EXPECT_EQ(config.resolve_model("local/org/name").name, "org/name");
+  EXPECT_EQ(config.server.data_dir, "/home/ada/.local/state/glovebox");
+}
+
+TEST(Config, AMistakeIsNamedWithItsLine) {
+  const std::map<std::string, std::string> mistakes = {
+      {"\n[sandbx]\nwarm = 1", R"(line 3: "sandbx.warm" is an unknown key. Did you mean "sandbox.warm")"},
+      {"sandbox.warm = \"2\"", R"(line 1: "sandbox.warm" must be a number)"},
+      {"sandbox.max = 0", "must be from 1"},
+      {"[server\n", "line 1: this is not valid TOML"},
+      {"server.listen = \"example.com:80\"", "an IP address"},
+      {"model.default = \"nobody/x\"", "model.default"},
+      {"providers.anthropic.url = \"https://a:b@c.com\"", "password"}};
+  for (const auto& mistake : mistakes)
+    EXPECT_THAT(error_of([&] { config_from(mistake.first); }), HasSubstr(mistake.second));
+}
+
+TEST(Secrets, AreReadAsEditorsSaveThem) {
+  using namespace std::string_literals;
+  const ScratchFolder folder;
+  Config config;
+  config.server.data_dir = config.server.secrets_dir = folder.path();
+  for (const std::string& saved : {"sk\n"s, "\xEF\xBB\xBFsk\r\n"s, "\"sk\" \n"s, "\xFF\xFEs\0k\0\r\0\n\0"s}) {
+    write_private_file(folder.path() / "anthropic_api_key", saved);
+    EXPECT_EQ(load_secrets(config, {}).provider_keys.at("anthropic"), "sk");
+  }
+  EXPECT_EQ(load_secrets(config, {}).storage_key, load_secrets(config, {}).storage_key);
+  write_private_file(folder.path() / "anthropic_api_key", "one\ntwo");
+  EXPECT_THAT(error_of([&] { load_secrets(config, {}); }), HasSubstr("several lines"));
+}
+
+TEST(Sealer, OpensOnlyWhatIsUntouchedAndItsOwn) {
+  const Sealer sealer("key");
+  const std::string sealed = sealer.seal("cookie", "ses_a");
+  EXPECT_EQ(sealer.open(sealed, "ses_a"), "cookie");
+  EXPECT_NE(sealer.seal("cookie", "ses_a"), sealed);
+  EXPECT_FALSE(sealer.open(sealed, "ses_b"));
+  EXPECT_FALSE(Sealer("other").open(sealed, "ses_a"));
+  for (std::size_t at = 0; at < sealed.size(); ++at) {
+    std::string changed = sealed;
+    changed[at] ^= 1;
+    EXPECT_FALSE(sealer.open(changed, "ses_a"));
+    EXPECT_FALSE(sealer.open(sealed.substr(0, at), "ses_a"));
+  }
+}
+
+}  // namespace glovebox::gateway

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "glovebox/gateway/session/machine.hpp"
+#include "support.hpp"
+
+namespace glovebox::gateway {
+
+// A session's machine with a clock that the test moves, and a record of all its effects.
+struct MachineRig {
+  explicit MachineRig(const SessionHead& head = {})
+      : machine(head, Error("gateway_stopped", "Stopped."),
+                {config, [](const std::string&) { return true; }, [this] { return now; }}) {}
+
+  void submit(const std::string& turn_id, bool interrupt = false) {
+    machine.submit({.turn_id = turn_id, .spec = {.max_steps = 1}, .timeout_s = 60, .interrupt = interrupt});
+  }
+
+  // Up to where the agent has begun the turn "t".
+  void begin_turn() {
+    submit("t");
+    machine.sandbox_ready({});
+    machine.agent_said(kBegin);
+  }
+
+  void pass(Duration time) {
+    now += time;
+    machine.time_passed();
+  }
+
+  // Each event so far as "turn:name", with a done's status and error code.
+  std::vector<std::string> story() {
+    collect();
+    std::vector<std::string> lines;
+    for (const Event& event : events) {
+      const Json data = parse_json(event.data);
+      lines.push_back(event.turn_id + ":" + event.name);
+      if (event.name == "done") lines.back() += " " + string_member(data, "status");
+      if (member(data, "error").is_object()) lines.back() += " " + string_member(data["error"], "code");
+    }
+    return lines;
+  }
+
+  void collect() {
+    const Effects effects = machine.take_effects();
+    std::ranges::copy(effects.changes.events, std::back_inserter(events));
+    for (const std::string& message : effects.to_agent) sent.push_back(parse_json(message));
+  }
+
+  static constexpr const char* kBegin = R"({"type":"journal","entry":{"kind":"intent"}})";
+  static constexpr const char* kCall = R"({"type":"call","call_id":"c","name":"browser_click","input":{}})";
+  static constexpr const char* kResult = R"({"type":"result","call_id":"c","result":{}})";
+  static constexpr const char* kFinish = R"({"type":"finish","outcome":{"status":"completed"}})";
+
+  Config config;
+  Deadline now;
+  SessionMachine machine;
+  std::vector<Event> events;
+  std::vector<Json> sent;
+};
+
+}  // namespace glovebox::gateway
