@@ -39,7 +39,12 @@ def compose(checkout):
     environment = {name: os.environ[name] for name in ("PATH", "DOCKER_HOST") if name in os.environ}
     environment |= {"HOME": str(checkout), "DOCKER_CONFIG": os.environ.get("DOCKER_CONFIG", "~/.docker")}
     environment["DOCKER_CONFIG"] = os.path.expanduser(environment["DOCKER_CONFIG"])
-    environment |= {"BASE_IMAGE": base.strip(), "PREBUILT": "yes", "IMAGE_TAG": project, "PUBLISH": "127.0.0.1:"}
+    environment |= {
+        "BASE_IMAGE": base.strip(),
+        "PREBUILT": "yes",
+        "IMAGE_TAG": project,
+        "PUBLISH": "127.0.0.1:",
+    }
 
     def run(*arguments):
         command = ["docker", "compose", "--project-name", project, *arguments]
@@ -80,7 +85,10 @@ def test_compose_up_serves_intents_in_sibling_sandboxes(needs_root, checkout, co
         assert "glovebox-agent" not in descendants(pid).values()
 
         model.script(Reply(fill("Name", "Ada"), click("Submit")), "Submitted.")
-        body = {"intent": "fill the name field with Ada and click submit", "url": f"localhost:{site.port}/form"}
+        body = {
+            "intent": "fill the name field with Ada and click submit",
+            "url": f"localhost:{site.port}/form",
+        }
         with model, client_of(compose) as http, http.stream("POST", "/stream", json=body) as response:
             done = list(read_events(response))[-1].data
         assert done["status"] == "completed", done

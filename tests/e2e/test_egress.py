@@ -20,7 +20,10 @@ def test_a_private_address_is_refused_with_the_setting_that_would_allow_it(own_g
 
 
 def test_allow_private_holds_to_its_port(own_gateway, site):
-    with Site() as neighbour, own_gateway(settings={"egress.allow_private": [f"localhost:{site.port}"]}) as gateway:
+    with (
+        Site() as neighbour,
+        own_gateway(settings={"egress.allow_private": [f"localhost:{site.port}"]}) as gateway,
+    ):
         session_id = gateway.run(f"go to localhost:{site.port}/form", "completed")["session_id"]
         gateway.run(f"go to localhost:{neighbour.port}/form", "failed", session_id=session_id)
         assert neighbour.visits == []

@@ -32,7 +32,9 @@ def test_a_passing_fault_is_retried_and_runs_no_call(gateway, model, fault):
     assert model.requests[0] == model.requests[1]
 
 
-SPEND_CAP = Failure(429, "rate_limit_error", headers={}, details={"error_code": "enforced_spend_limit_reached"})
+SPEND_CAP = Failure(
+    429, "rate_limit_error", headers={}, details={"error_code": "enforced_spend_limit_reached"}
+)
 
 
 @pytest.mark.parametrize(
@@ -41,8 +43,18 @@ SPEND_CAP = Failure(429, "rate_limit_error", headers={}, details={"error_code": 
         ([Failure(401, "authentication_error")], "failed", "model_unauthorized", "key"),
         ([SPEND_CAP], "failed", "model_unauthorized", "spend limit"),
         ([Failure(529, "overloaded_error")] * 5, "failed", "model_unavailable", "overloaded_error"),
-        ([Failure(429, "rate_limit_error", headers={"retry-after": "900"})], "failed", "model_unavailable", "900 s"),
-        ([Failure(500, "api_error", headers={"x-should-retry": "false"})], "failed", "model_unavailable", "500"),
+        (
+            [Failure(429, "rate_limit_error", headers={"retry-after": "900"})],
+            "failed",
+            "model_unavailable",
+            "900 s",
+        ),
+        (
+            [Failure(500, "api_error", headers={"x-should-retry": "false"})],
+            "failed",
+            "model_unavailable",
+            "500",
+        ),
         ([Failure(404, "not_found_error")], "failed", "model_rejected", "model's name"),
         ([Reply("I", stop="refusal", details={"category": "cyber"})], "failed", "model_refused", "cyber"),
         ([Reply("A long", click("Submit"), stop="max_tokens")], "limit", "max_tokens", "max_tokens"),

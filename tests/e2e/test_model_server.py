@@ -34,12 +34,21 @@ def test_the_official_client_reads_its_errors(client, model):
     model.script(Failure(429, "rate_limit_error"), Reply("Half", fault="overloaded_error"))
     with pytest.raises(anthropic.RateLimitError):
         client.messages.create(**BASE)
-    with pytest.raises(anthropic.APIStatusError, match="overloaded_error"), client.messages.stream(**BASE) as stream:
+    with (
+        pytest.raises(anthropic.APIStatusError, match="overloaded_error"),
+        client.messages.stream(**BASE) as stream,
+    ):
         stream.get_final_message()
 
 
 def after(*assistant, user="Go on"):
-    return {"messages": [ASK, {"role": "assistant", "content": list(assistant)}, {"role": "user", "content": user}]}
+    return {
+        "messages": [
+            ASK,
+            {"role": "assistant", "content": list(assistant)},
+            {"role": "user", "content": user},
+        ]
+    }
 
 
 USE = {"type": "tool_use", "id": "toolu_1", "name": "browser_click", "input": {}}

@@ -16,7 +16,13 @@ def connect(gateway):
 
 
 def head(*more):
-    lines = ["POST /run HTTP/1.1", "Host: test", f"Authorization: Bearer {OWNER_KEY}", "Connection: close", *more]
+    lines = [
+        "POST /run HTTP/1.1",
+        "Host: test",
+        f"Authorization: Bearer {OWNER_KEY}",
+        "Connection: close",
+        *more,
+    ]
     return "\r\n".join([*lines, "", ""]).encode()
 
 

@@ -17,7 +17,9 @@ SIGN_IN = (
 ACCOUNT = "<title>Account</title><body><script>document.write(localStorage.theme ? 'Has a theme' : 'No theme')</script>"
 
 
-@pytest.mark.parametrize("how", ["suspend", signal.SIGTERM, signal.SIGKILL], ids=["suspend", "sigterm", "sigkill"])
+@pytest.mark.parametrize(
+    "how", ["suspend", signal.SIGTERM, signal.SIGKILL], ids=["suspend", "sigterm", "sigkill"]
+)
 def test_history_pages_cookies_and_storage_come_back(backend, own_gateway, model, site, how):
     site.pages |= {"/sign-in": SIGN_IN, "/account": ACCOUNT}
     with own_gateway(backend) as gateway:

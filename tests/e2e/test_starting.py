@@ -20,8 +20,15 @@ def failed_start(gateway):
 
 
 def test_it_needs_no_file_and_makes_its_own_secrets(tmp_path):
-    environment = {"HOME": str(tmp_path), "GLOVEBOX_SERVER_LISTEN": "127.0.0.1:0", "GLOVEBOX_SANDBOX_WARM": "0"}
-    environment |= {"GLOVEBOX_SERVER_SECRETS_DIR": str(tmp_path / "none"), "GLOVEBOX_SANDBOX_BACKEND": "bubblewrap"}
+    environment = {
+        "HOME": str(tmp_path),
+        "GLOVEBOX_SERVER_LISTEN": "127.0.0.1:0",
+        "GLOVEBOX_SANDBOX_WARM": "0",
+    }
+    environment |= {
+        "GLOVEBOX_SERVER_SECRETS_DIR": str(tmp_path / "none"),
+        "GLOVEBOX_SANDBOX_BACKEND": "bubblewrap",
+    }
     environment |= {"ANTHROPIC_API_KEY": "sk-made-up-and-not-meant-for-it"}
     data = tmp_path / ".local/state/glovebox"
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
@@ -29,8 +36,12 @@ def test_it_needs_no_file_and_makes_its_own_secrets(tmp_path):
         try:
             url = process.stdout.readline().split()[-1]
             key = (data / "owner_key").read_text().strip()
-            with httpx.Client(headers={"Authorization": f"Bearer {key}"}, trust_env=False, timeout=60) as http:
-                assert http.post(f"{url}/run", json={"intent": "hi"}).json()["error"]["code"] == "no_model_key"
+            with httpx.Client(
+                headers={"Authorization": f"Bearer {key}"}, trust_env=False, timeout=60
+            ) as http:
+                assert (
+                    http.post(f"{url}/run", json={"intent": "hi"}).json()["error"]["code"] == "no_model_key"
+                )
         finally:
             process.terminate()
         log = process.stderr.read()

@@ -10,9 +10,15 @@ from harness.sandboxes import sandbox_ids
 
 def test_intents_at_once_get_one_sandbox_and_run_in_order(backend, gateway):
     session_id = gateway.new_session()
-    turns = [gateway.begin(f'go to {DEMO_URL} and fill Name with "{n}"', session_id=session_id) for n in range(3)]
+    turns = [
+        gateway.begin(f'go to {DEMO_URL} and fill Name with "{n}"', session_id=session_id) for n in range(3)
+    ]
     with ThreadPoolExecutor(5) as pool:
-        list(pool.map(lambda n: gateway.run(f'fill Name with "{n}"', "completed", session_id=session_id), range(5)))
+        list(
+            pool.map(
+                lambda n: gateway.run(f'fill Name with "{n}"', "completed", session_id=session_id), range(5)
+            )
+        )
 
     edges = [(e.name, e.data["turn_id"]) for e in gateway.events(session_id) if e.name in ("start", "done")]
     order = [turn_id for _, turn_id in edges[::2]]
@@ -99,7 +105,9 @@ def test_a_queued_turn_can_be_cancelled_alone(gateway, model):
 def test_an_idempotency_key_joins_the_same_turn(gateway, site):
     body, headers = {"intent": "click Submit", "url": f"{site.url}/form"}, {"Idempotency-Key": site.url}
     with ThreadPoolExecutor(6) as pool:
-        answers = list(pool.map(lambda _: gateway.http.post("/run", json=body, headers=headers).json(), range(6)))
+        answers = list(
+            pool.map(lambda _: gateway.http.post("/run", json=body, headers=headers).json(), range(6))
+        )
     assert answers == [answers[0]] * 6
     assert gateway.stream(headers=headers, **body) == gateway.events(answers[0]["session_id"])
     assert len(site.submissions) == 1
@@ -110,7 +118,9 @@ def test_an_idempotency_key_joins_the_same_turn(gateway, site):
 
 def test_a_fixed_field_cannot_change_and_a_kept_one_holds(gateway, model):
     session_id = gateway.new_session(instructions="Be brief.", model="claude-opus-5-6")
-    changed = gateway.http.post("/run", json={"intent": "hi", "session_id": session_id, "instructions": "Ramble."})
+    changed = gateway.http.post(
+        "/run", json={"intent": "hi", "session_id": session_id, "instructions": "Ramble."}
+    )
     assert changed.status_code == 409
     model.script("One.", "Two.", "Three.")
     for fields in ({}, {"model": "claude-haiku-5-5"}, {"instructions": "Be brief."}):
@@ -133,7 +143,9 @@ def test_deleting_a_session_ends_its_turn_and_erases_its_bytes(gateway, model):
     with gateway.streaming("remember the word xylophone-7731") as events:
         session_id = next(events).data["session_id"]
         assert stalled.reached_fault.wait(30)
-        gateway.http.put(f"/api/sessions/{session_id}/files/a.txt", content="xylophone-7731").raise_for_status()
+        gateway.http.put(
+            f"/api/sessions/{session_id}/files/a.txt", content="xylophone-7731"
+        ).raise_for_status()
         assert gateway.files_holding("xylophone-7731")
         assert gateway.http.delete(f"/api/sessions/{session_id}").status_code == 204
         assert list(events)[-1].data["status"] == "cancelled"

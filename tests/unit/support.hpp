@@ -61,9 +61,9 @@ class ScratchFolder {
 }  // namespace glovebox
 
 // A test whose body is a coroutine, with the loop's `executor`.
-#define ASYNC_TEST(suite, name)                             \
-  Task<> suite##_##name##_body(Executor executor);          \
-  TEST(suite, name) {                                       \
-    run_loop(suite##_##name##_body);                        \
-  }                                                         \
+#define ASYNC_TEST(suite, name)                    \
+  Task<> suite##_##name##_body(Executor executor); \
+  TEST(suite, name) {                              \
+    run_loop(suite##_##name##_body);               \
+  }                                                \
   Task<> suite##_##name##_body([[maybe_unused]] Executor executor)

@@ -101,7 +101,9 @@ class Gateway:
         assert line.startswith("listening on http://"), self.log
         self.url = line.split()[-1]
         headers = {"Authorization": f"Bearer {OWNER_KEY}"}
-        self.http = httpx.Client(base_url=self.url, headers=headers, timeout=90, trust_env=False, verify=False)
+        self.http = httpx.Client(
+            base_url=self.url, headers=headers, timeout=90, trust_env=False, verify=False
+        )
         return self
 
     def stop(self, how=signal.SIGTERM):
@@ -131,10 +133,16 @@ class Gateway:
 
     def wait_for_log(self, words):
         """The first line of the log that has these words."""
-        return wait_until(lambda: [line for line in self.log.splitlines() if words in line], f"{words} is logged")[0]
+        return wait_until(
+            lambda: [line for line in self.log.splitlines() if words in line], f"{words} is logged"
+        )[0]
 
     def files_holding(self, words):
-        return [file for file in self.data_dir.rglob("*") if file.is_file() and words.encode() in file.read_bytes()]
+        return [
+            file
+            for file in self.data_dir.rglob("*")
+            if file.is_file() and words.encode() in file.read_bytes()
+        ]
 
     def run(self, intent, expect=None, **fields):
         """Posts to /run and returns the `done`, whose status must be `expect` if that is given."""
@@ -156,7 +164,9 @@ class Gateway:
 
     @contextmanager
     def streaming(self, intent, headers=None, **fields):
-        with self.http.stream("POST", "/stream", json={"intent": intent, **fields}, headers=headers) as response:
+        with self.http.stream(
+            "POST", "/stream", json={"intent": intent, **fields}, headers=headers
+        ) as response:
             yield read_events(response)
 
     def stream(self, intent, headers=None, **fields):
@@ -166,7 +176,9 @@ class Gateway:
     def events(self, session_id, headers=None, **parameters):
         """The session's stored events."""
         path = f"/api/sessions/{session_id}/events"
-        with self.http.stream("GET", path, params={"follow": "false", **parameters}, headers=headers) as response:
+        with self.http.stream(
+            "GET", path, params={"follow": "false", **parameters}, headers=headers
+        ) as response:
             return list(read_events(response))
 
     def new_session(self, **fields):

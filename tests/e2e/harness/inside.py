@@ -53,7 +53,11 @@ def in_network_of(pid, function):
 
 def _memory(pid):
     """The pages that a process has written to. Chromium reserves gigabytes more."""
-    with suppress(OSError), open(f"/proc/{pid}/mem", "rb", 0) as memory, open(f"/proc/{pid}/smaps") as regions:
+    with (
+        suppress(OSError),
+        open(f"/proc/{pid}/mem", "rb", 0) as memory,
+        open(f"/proc/{pid}/smaps") as regions,
+    ):
         for line in regions:
             first, second = line.split()[:2]
             if not first.endswith(":"):

@@ -18,7 +18,12 @@ def text(words):
 
 
 def call(tool, call_id=None, **arguments):
-    return {"type": "tool_use", "id": call_id or f"toolu_{next(_call_numbers):06}", "name": tool, "input": arguments}
+    return {
+        "type": "tool_use",
+        "id": call_id or f"toolu_{next(_call_numbers):06}",
+        "name": tool,
+        "input": arguments,
+    }
 
 
 def fill(target, value):
@@ -122,7 +127,9 @@ class _ModelHandler(Handler):
         message |= {"content": [], "stop_reason": None, "stop_sequence": None, "usage": usage}
         ending = {"stop_reason": reply.stop, "stop_sequence": None, "stop_details": reply.details}
         if not request.get("stream"):
-            return self.answer(200, json.dumps(message | ending | {"content": content}).encode(), "application/json")
+            return self.answer(
+                200, json.dumps(message | ending | {"content": content}).encode(), "application/json"
+            )
 
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
@@ -198,7 +205,12 @@ class Model(LoopbackServer):
         prefixes = list(itertools.accumulate(blocks, lambda h, b: rules.digest([h, b]), initial=""))
         sizes = [0, *itertools.accumulate(len(json.dumps(b | {"cache_control": 0})) // 4 for b in blocks)]
         marks = [end for end, block in enumerate(blocks, 1) if "cache_control" in block and sizes[end] >= 512]
-        hits = [end for mark in marks for end in range(max(1, mark - 20), mark + 1) if prefixes[end] in self._cached]
+        hits = [
+            end
+            for mark in marks
+            for end in range(max(1, mark - 20), mark + 1)
+            if prefixes[end] in self._cached
+        ]
         self._cached.update(prefixes[mark] for mark in marks)
         read, cached = sizes[max(hits, default=0)], sizes[max(marks, default=0)]
         return {

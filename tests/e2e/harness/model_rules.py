@@ -8,7 +8,17 @@ import struct
 
 VERSIONS = ("2023-06-01", "2026-10-21")
 MODELS = ("claude-sonnet-5-6", "claude-opus-5-6", "claude-haiku-5-5")
-FIELDS = {"model", "max_tokens", "messages", "system", "tools", "tool_choice", "stream", "thinking", "metadata"}
+FIELDS = {
+    "model",
+    "max_tokens",
+    "messages",
+    "system",
+    "tools",
+    "tool_choice",
+    "stream",
+    "thinking",
+    "metadata",
+}
 FIELDS |= {"output_config", "stop_sequences", "cache_control", "temperature", "top_p", "top_k"}
 BLOCK_FIELDS = {
     "text": ({"text"}, {"citations", "cache_control"}),
@@ -67,7 +77,9 @@ def image_size(media_type, data):
         return struct.unpack("<HH", data[6:10])
     if media_type == "image/webp" and data[8:12] == b"WEBP":
         return (1, 1)
-    require(media_type == "image/jpeg" and data.startswith(b"\xff\xd8"), "the image does not match its media_type")
+    require(
+        media_type == "image/jpeg" and data.startswith(b"\xff\xd8"), "the image does not match its media_type"
+    )
     at = 2
     while data[at + 1] not in (0xC0, 0xC1, 0xC2):
         at += 2 + int.from_bytes(data[at + 2 : at + 4])
@@ -97,8 +109,12 @@ def check_tool_results(messages):
     for message in messages:
         blocks = blocks_of(message["content"])
         answers = [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]
-        require(sorted(answers) == sorted(open_calls), "each tool_use needs one tool_result in the next message")
-        require(all(b["type"] == "tool_result" for b in blocks[: len(answers)]), "tool_result must come first")
+        require(
+            sorted(answers) == sorted(open_calls), "each tool_use needs one tool_result in the next message"
+        )
+        require(
+            all(b["type"] == "tool_result" for b in blocks[: len(answers)]), "tool_result must come first"
+        )
         open_calls = [block["id"] for block in blocks if block["type"] == "tool_use"]
         require(seen.isdisjoint(open_calls) and len(set(open_calls)) == len(open_calls), "ids must be unique")
         seen.update(open_calls)
@@ -107,7 +123,9 @@ def check_tool_results(messages):
 
 def check_thinking(request):
     thinking = request.get("thinking", {"type": "adaptive"})
-    require(thinking.get("type") == "adaptive" and "budget_tokens" not in thinking, "thinking must be adaptive")
+    require(
+        thinking.get("type") == "adaptive" and "budget_tokens" not in thinking, "thinking must be adaptive"
+    )
     for index, message in enumerate(request["messages"]):
         for block in blocks_of(message["content"]):
             if block["type"] in ("thinking", "redacted_thinking"):
@@ -117,7 +135,9 @@ def check_thinking(request):
 
 
 def check_newest_version(request):
-    require(request.keys().isdisjoint({"temperature", "top_p", "top_k"}), "sampling settings are not supported")
+    require(
+        request.keys().isdisjoint({"temperature", "top_p", "top_k"}), "sampling settings are not supported"
+    )
     for message in request["messages"]:
         for block in blocks_of(message["content"]):
             if message["role"] == "assistant":
@@ -128,7 +148,9 @@ def check_newest_version(request):
 
 def check_request(request, version, paused_replies):
     require(version in VERSIONS, "anthropic-version is missing or unknown")
-    require({"model", "max_tokens", "messages"} <= request.keys(), "model, max_tokens and messages are required")
+    require(
+        {"model", "max_tokens", "messages"} <= request.keys(), "model, max_tokens and messages are required"
+    )
     require(request.keys() <= FIELDS, f"extra inputs are not permitted: {request.keys() - FIELDS}")
     if request["model"] not in MODELS:
         raise Rejection(f"model: {request['model']}", 404, "not_found_error")

@@ -21,7 +21,9 @@ def docker(*arguments):
 def why_no_docker():
     if not shutil.which("docker") or subprocess.run(["docker", "info"], capture_output=True).returncode:
         return "there is no Docker engine"
-    return None if docker("images", "-q", IMAGE) else f"the image {IMAGE} is not built; scripts/test builds it"
+    return (
+        None if docker("images", "-q", IMAGE) else f"the image {IMAGE} is not built; scripts/test builds it"
+    )
 
 
 def processes():
@@ -67,7 +69,9 @@ def sandbox_ids(gateway, session_id):
 def containers(gateway):
     """The names of the gateway's containers, running or not."""
     instance = re.search(r"instance_id=(\w+)", gateway.log)[1]
-    return docker("ps", "-a", "--filter", f"label=glovebox.instance={instance}", "--format", "{{.Names}}").split()
+    return docker(
+        "ps", "-a", "--filter", f"label=glovebox.instance={instance}", "--format", "{{.Names}}"
+    ).split()
 
 
 def sandbox_count(gateway):

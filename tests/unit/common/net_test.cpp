@@ -57,7 +57,8 @@ TEST(Http, AHeaderValueCannotStartAnotherField) {
 ASYNC_TEST(Process, InheritsOnlyWhatIsNamed) {
   const Descriptor leaky(::dup(STDERR_FILENO));
   auto [ours, theirs] = net::socket_pair(executor);
-  const std::string script = "test -e /proc/$$/fd/" + std::to_string(leaky.get()) + "; echo $? $A$HOME; exit 3";
+  const std::string script =
+      "test -e /proc/$$/fd/" + std::to_string(leaky.get()) + "; echo $? $A$HOME; exit 3";
   const net::Process process(executor, {.program = "/bin/sh",
                                         .arguments = {"-c", script},
                                         .environment = {"A=b"},

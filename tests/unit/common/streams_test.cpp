@@ -32,7 +32,9 @@ data: {"type":"message_stop"}
 }  // namespace
 
 TEST(Sse, DecodesTheSameWhereverItIsSplit) {
-  const std::string_view bytes = "\xEF\xBB\xBF" "data:a\r\ndata:  b\r\r: note\nevent: x\ndata\n\nevent: y\n\ndata: cut";
+  const std::string_view bytes =
+      "\xEF\xBB\xBF"
+      "data:a\r\ndata:  b\r\r: note\nevent: x\ndata\n\nevent: y\n\ndata: cut";
   const std::vector<SseMessage> expected = {{"message", "a\n b"}, {"x", ""}};
   for (std::size_t cut = 0; cut <= bytes.size(); ++cut) {
     SseDecoder decoder;

@@ -26,7 +26,8 @@ TEST(DirectIntent, ReadsEachStepAndEachJoint) {
 TEST(DirectIntent, AQuotedValueIsNeverReadAsSteps) {
   EXPECT_THAT(steps_of("fill Note with 'O'Brien, and click Delete'"),
               ElementsAre(R"(fill{"fields":[{"target":"Note","value":"O'Brien, and click Delete"}]})"));
-  EXPECT_THAT(steps_of(R"(fill Note with "")"), ElementsAre(R"(fill{"fields":[{"target":"Note","value":""}]})"));
+  EXPECT_THAT(steps_of(R"(fill Note with "")"),
+              ElementsAre(R"(fill{"fields":[{"target":"Note","value":""}]})"));
 }
 
 TEST(DirectIntent, AnythingElseGoesToTheModelWhole) {

@@ -9,7 +9,8 @@ namespace {
 History history_with_two_calls() {
   History history;
   history.apply(journal::message("user", parse_json(R"([{"type":"text","text":"go"}])")));
-  history.apply(journal::message("assistant", parse_json(R"([{"type":"thinking","thinking":"","signature":"s"},
+  history.apply(
+      journal::message("assistant", parse_json(R"([{"type":"thinking","thinking":"","signature":"s"},
     {"type":"tool_use","id":"a","name":"n","input":{}}, {"type":"tool_use","id":"b","name":"n","input":{}}])")));
   return history;
 }

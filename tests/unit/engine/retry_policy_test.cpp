@@ -15,7 +15,8 @@ ModelFailure failure_of(int status, const std::map<std::string, std::string>& he
 
 TEST(RetryPolicy, RetriesWhatTheApiSaysTo) {
   for (const int status : {408, 409, 429, 500, 504, 529}) EXPECT_TRUE(failure_of(status).retryable) << status;
-  for (const int status : {400, 401, 402, 403, 404, 413}) EXPECT_FALSE(failure_of(status).retryable) << status;
+  for (const int status : {400, 401, 402, 403, 404, 413})
+    EXPECT_FALSE(failure_of(status).retryable) << status;
 }
 
 TEST(RetryPolicy, WaitsAsItIsTold) {

@@ -23,8 +23,8 @@ std::vector<std::string> spoken(std::string_view text) {
 
 TEST(Speech, DoesNotSplitInsideASentence) {
   EXPECT_THAT(spoken("Dr. J. Smith paid $3.50 at example.com, e.g. No. 5. Really?! \"Yes.\" 好。再见。"),
-              ElementsAre("Dr. J. Smith paid $3.50 at example.com, e.g. No. 5.", "Really?!", "\"Yes.\"", "好。",
-                          "再见。"));
+              ElementsAre("Dr. J. Smith paid $3.50 at example.com, e.g. No. 5.", "Really?!", "\"Yes.\"",
+                          "好。", "再见。"));
 }
 
 TEST(Speech, IsFreeOfMarkdown) {

@@ -1,8 +1,8 @@
 #include <fcntl.h>
 
+#include "glovebox/common/files.hpp"
 #include "glovebox/gateway/config/crypto.hpp"
 #include "glovebox/gateway/config/secrets.hpp"
-#include "glovebox/common/files.hpp"
 #include "support.hpp"
 
 namespace glovebox::gateway {

@@ -45,7 +45,9 @@ TEST(Machine, EveryFaultAtEveryStepGivesOneDoneAndAnswersEveryCall) {
       while (rig.machine.next_deadline() != kNever) rig.pass(rig.machine.next_deadline() - rig.now);
 
       const auto story = rig.story();
-      const auto count = [&rig](const char* name) { return std::ranges::count(rig.events, name, &Event::name); };
+      const auto count = [&rig](const char* name) {
+        return std::ranges::count(rig.events, name, &Event::name);
+      };
       EXPECT_THAT(story.back(), StartsWith("t:done"));
       EXPECT_EQ(count("done"), 1);
       EXPECT_EQ(count("tool_call"), count("tool_result"));
