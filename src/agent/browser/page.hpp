@@ -99,6 +99,7 @@ struct Activity {
   Loading loading = Loading::kDone;
   std::string loading_url;
   std::optional<Dialog> dialog;
+  bool arrived = false;  // at a page, or a place in one, since the action began
   bool tab_expected = false;  // the page has asked for a new tab
   bool file_chooser = false;  // the action opened one
   int downloads = 0;          // that the action began, and are not yet whole

@@ -248,7 +248,7 @@ void ChromiumPage::begin_action() {
 }
 
 Activity ChromiumPage::activity() const {
-  Activity activity{.tab_expected = tabs_.tab_expected(), .file_chooser = tabs_.chooser_opened()};
+  Activity activity{.arrived = tabs_.arrived(), .tab_expected = tabs_.tab_expected(), .file_chooser = tabs_.chooser_opened()};
   if (const Tab* tab = tabs_.find_current()) {
     activity.tab_id = tab->id;
     activity.url = tab->url;

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "embedded/page_script.hpp"
+#include "agent/browser/chromium/page_script.hpp"
 #include "glovebox/common/text.hpp"
 
 namespace glovebox::agent {
@@ -20,24 +20,6 @@ constexpr const char* kPassingObjects = "glovebox-passing";
 constexpr std::array<std::string_view, 14> kTellingEvents = {
     "click",     "dblclick",   "mousedown", "mouseup", "pointerdown", "pointerup", "contextmenu",
     "mouseover", "mouseenter", "drop",      "keydown", "keyup",       "keypress",  "change"};
-
-// The script's modules share no names, so without their imports and exports they form one scope.
-std::string script_as_expression() {
-  std::string joined = "globalThis[Symbol.for('glovebox')] ||= (() => {'use strict';\n";
-  bool in_import = false;
-  for (std::string_view line : split(embedded::page_script, '\n')) {
-    if (in_import || line.starts_with("import ")) {
-      in_import = !line.ends_with(';');
-      continue;
-    }
-    if (line.starts_with("export ")) line.remove_prefix(line.find(' '));
-    line = trim(line);
-    if (!line.starts_with("/*") && !line.starts_with('*') && !line.starts_with("//")) {
-      joined.append(line).push_back('\n');
-    }
-  }
-  return joined + "return entryPoints;})()";
-}
 
 Json by_value(const Json& value) {
   return {{"value", value}};
@@ -73,13 +55,14 @@ Task<ScriptHost::Place> ScriptHost::enter(FrameId frame, std::stop_token stop) {
 
   place.world = std::make_shared<World>();
   World& world = *place.world;
+  // Frames that shared a world would share its wrappers of nodes, whose classes are those of one frame.
   const auto created = devtools_.send(place.session, "Page.createIsolatedWorld",
-                                      {{"frameId", frame}, {"worldName", "glovebox"}});
+                                      {{"frameId", frame}, {"worldName", "glovebox-" + frame}});
   const Json context = co_await wait(place, created);
   world.context = integer_member(context, "executionContextId");
   const auto installed =
       devtools_.send(place.session, "Runtime.evaluate",
-                     {{"expression", script_as_expression()}, {"contextId", world.context}});
+                     {{"expression", page_script()}, {"contextId", world.context}});
   const auto found = devtools_.send(place.session, "Runtime.evaluate",
                                     {{"expression", "document"}, {"contextId", world.context}});
   const Json script = co_await wait(place, installed);

@@ -75,6 +75,7 @@ void Tabs::add_tab(const std::string& session, const Json& target) {
     tab.provenance = opener->provenance;
     tab.provenance.script_navigated();
   }
+  tab.awaits_first_page = tabs_.size() > 1;
   if (tabs_.size() > 1) add_news(news_.opened_tabs, tab.id);
   if (acting_ || tabs_.size() == 1) current_ = frame;
 }
@@ -116,6 +117,7 @@ void Tabs::watch_frames() {
     Tab* tab = with_main_frame(string_member(event, "frameId"));
     if (tab == nullptr) return;
     tab->url = string_member(event, "url");
+    arrived_ = true;
     tab->provenance.arrived(tab->url);
     if (tab->loading_url == tab->url && tab->loading == Loading::kAwaitingServer)
       tab->loading = Loading::kDone;
@@ -137,6 +139,8 @@ void Tabs::navigated(const std::string& session, const Json& event) {
   if (tab->url.empty()) tab->url = string_member(frame, "url") + string_member(frame, "urlFragment");
   tab->loading = Loading::kDocument;
   tab->crashed = false;
+  tab->awaits_first_page = false;
+  arrived_ = true;
   tab->provenance.arrived(tab->url);
 }
 

@@ -101,6 +101,13 @@ Task<> Tabs::close(std::string id) {
   co_await devtools_.wait(closed);
 }
 
+void Tabs::close_if_unused(const FrameId& frame) {
+  const Tab* tab = with_main_frame(frame);
+  if (tab == nullptr || !tab->awaits_first_page || tabs_.size() == 1) return;
+  devtools_.send(DevTools::kBrowser, "Target.closeTarget", {{"targetId", frame}});
+  detached(std::string(tab->session));
+}
+
 void Tabs::rename_current(const std::string& id) {
   current().id = id;
   last_number_ = std::max(last_number_, parse_count(std::string_view(id).substr(1)).value_or(0));
@@ -127,6 +134,7 @@ Task<Json> Tabs::wait(DevTools::Pending pending, Duration limit, std::stop_token
 
 void Tabs::begin_action() {
   acting_ = true;
+  arrived_ = false;
   tab_expected_ = false;
   chooser_opened_ = false;
   if (const Tab* tab = find_current()) url_before_action_ = tab->url;

@@ -20,6 +20,7 @@ struct Tab {
   std::string loading_url;
   std::optional<Dialog> dialog;
   bool crashed = false;
+  bool awaits_first_page = false;  // a page opened it, and it has shown nothing yet
   Provenance provenance;
 };
 
@@ -60,6 +61,8 @@ class Tabs {
   Task<> open();
   void select(const Tab& tab);
   Task<> close(std::string id);
+  // Closes a tab that a page opened only for its address to turn out to be a download.
+  void close_if_unused(const FrameId& frame);
   // Gives the current tab another name, which later tabs will not get.
   void rename_current(const std::string& id);
 
@@ -69,6 +72,7 @@ class Tabs {
   void begin_action();
   void end_action(bool outcome_known);
   [[nodiscard]] bool acting() const { return acting_; }
+  [[nodiscard]] bool arrived() const { return arrived_; }
   [[nodiscard]] bool tab_expected() const { return tab_expected_; }
   [[nodiscard]] bool chooser_opened() const { return chooser_opened_; }
 
@@ -91,6 +95,7 @@ class Tabs {
   std::int64_t last_number_ = 0;
   bool opening_ = false;
   bool acting_ = false;
+  bool arrived_ = false;
   bool tab_expected_ = false;
   bool chooser_opened_ = false;
   std::string url_before_action_;

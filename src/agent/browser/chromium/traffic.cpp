@@ -10,6 +10,8 @@ namespace {
 constexpr std::size_t kMaxTracked = 500;
 constexpr std::size_t kMaxUrlBytes = 2000;
 constexpr auto kPollMemory = std::chrono::seconds(10);
+constexpr auto kRoundGap = std::chrono::milliseconds(10);
+constexpr int kMaxRoundsAwaited = 6;
 
 // Images, fonts, beacons and event streams do not change what the page says.
 bool can_change_page(const Json& type) {
@@ -54,6 +56,7 @@ Traffic::Traffic(DevTools& devtools, Tabs& tabs, News& news, const std::filesyst
 
 void Traffic::begin_action() {
   ended_ = 0;
+  for (auto& [path, poll] : polls_) poll.rounds = 0;
   for (auto& [id, request] : requests_) request.awaited = false;
   for (auto& [id, download] : downloads_) download.awaited = false;
 }
@@ -81,8 +84,10 @@ void Traffic::request_began(const std::string& session, const Json& event) {
   const bool is_document = member(event, "type") == "Document";
   const bool only_reads = member(sent, "method") == "GET";
   request.is_navigation = is_document && request.frame == tab->main_frame;
-  request.awaited = !(only_reads && is_polling(url)) && tabs_.acting() && !request.is_navigation;
-  if (!only_reads && request.is_navigation) tab->provenance.form_submitted();
+  request.awaited = !is_polling(url, only_reads) && tabs_.acting() && !request.is_navigation;
+  // Chromium does not say whether a link or a form opened a tab, but a form's address has a query.
+  const bool may_be_form = tab->awaits_first_page && url.find('?') != std::string::npos;
+  if (request.is_navigation && (!only_reads || may_be_form)) tab->provenance.form_submitted();
   if (!only_reads && tabs_.acting()) tab->provenance.data_sent();
   if (is_document) {
     // The requests of a document that goes get no last event.
@@ -98,8 +103,9 @@ void Traffic::request_began(const std::string& session, const Json& event) {
   requests_[string_member(event, "requestId")] = std::move(request);
 }
 
-// A page polls an address if it keeps asking for it when nobody acts, or asks again before the answer.
-bool Traffic::is_polling(const std::string& url) {
+// A page polls an address if it keeps asking for it when nobody acts, asks again before the answer,
+// or asks round after round in one action. What sends data is an action's own until the last of these.
+bool Traffic::is_polling(const std::string& url, bool only_reads) {
   const std::string path = clip(url.substr(0, url.find('?')), kMaxUrlBytes);
   const bool left_open = std::ranges::any_of(
       requests_, [&url](const auto& entry) { return !entry.second.awaited && entry.second.url == url; });
@@ -110,7 +116,8 @@ bool Traffic::is_polling(const std::string& url) {
     ++poll.count;
     poll.last = Clock::now();
   }
-  return left_open || poll.count >= 2;
+  if (Clock::now() - std::exchange(poll.last_round, Clock::now()) > kRoundGap) ++poll.rounds;
+  return (only_reads && (left_open || poll.count >= 2)) || poll.rounds > kMaxRoundsAwaited;
 }
 
 void Traffic::request_failed(const Request& request, FailedRequest failure) {
@@ -133,6 +140,7 @@ void Traffic::watch_downloads(const std::filesystem::path& folder) {
     if (downloads_.size() >= kMaxTracked) downloads_.erase(downloads_.begin());
     downloads_[string_member(event, "guid")] = {.name = name, .awaited = true};
     add_news(news_.begun_downloads, name);
+    tabs_.close_if_unused(string_member(event, "frameId"));
   });
   devtools_.on("Browser.downloadProgress", [this, folder](const std::string&, const Json& event) {
     if (member(event, "state") == "inProgress") return;

@@ -27,10 +27,12 @@ class Traffic {
   struct Poll {
     int count = 0;
     Deadline last;
+    int rounds = 0;  // in this action; requests that go out together are one
+    Deadline last_round;
   };
 
   void request_began(const std::string& session, const Json& event);
-  bool is_polling(const std::string& url);
+  bool is_polling(const std::string& url, bool only_reads);
   void request_failed(const Request& request, FailedRequest failure);
   void request_ended(const Json& event);
   void watch_downloads(const std::filesystem::path& folder);

@@ -159,18 +159,13 @@ export async function* click(target, gesture) {
   const { element, role, description } = target;
   if (element instanceof HTMLSelectElement)
     throw new Refusal(`Use browser_fill to choose an option of ${description}.`);
+  const leavesTheWeb =
+    element instanceof HTMLAnchorElement && !/^(https?|javascript|blob|about)?:$/.test(element.protocol);
+  if (leavesTheWeb && gesture.button === "left" && !element.hasAttribute("download") && !listensTo(element, "click"))
+    throw new Refusal(`${capitalized(description)} leads to ${quote(element.href)}. Only http and https URLs open.`);
   const done = `${clickVerb(gesture)} ${description}.`;
   const wasChecked = checkedState(element);
   yield* watchingValidation(clickOn(target, done, gesture), done, element.getRootNode());
-  if (
-    element instanceof HTMLAnchorElement &&
-    /^(mailto|tel|sms|ftp|file|data|chrome):$/.test(element.protocol) &&
-    !element.hasAttribute("download")
-  ) {
-    throw new Refusal(
-      `${capitalized(description)} leads to ${quote(element.href)}. Only http and https URLs open.`,
-    );
-  }
   if (!CHECKED_ROLES.has(role) || !element.isConnected) return done;
   await nextTask();
   const checked = checkedState(element);

@@ -1,12 +1,14 @@
 // The page script. It runs in an isolated world of each frame: the page shares its DOM and nothing else.
 import { begin, resume } from "./actions.js";
 import { proceed, Refusal, startCall } from "./calls.js";
+import { aim, checkDrop } from "./dragging.js";
 import { undoneFields } from "./fill.js";
 import { list } from "./listing.js";
 import { read, showsText } from "./markdown.js";
-import { aim, measure, pointInFrame } from "./pointer.js";
+import { measure, pointInFrame } from "./pointer.js";
 import { nextRef, syncRefs } from "./refs.js";
 import { learn, possibleHosts } from "./revealed.js";
+import { passwordNames } from "./roles.js";
 import { search } from "./targets.js";
 import { pickedFileInput } from "./upload.js";
 import { nextChange, watchChanges } from "./waiting.js";
@@ -15,6 +17,7 @@ import { nextChange, watchChanges } from "./waiting.js";
 const functions = {
   aim,
   begin,
+  checkDrop,
   list,
   measure,
   nextChange,
@@ -35,7 +38,7 @@ function run(name, request) {
   syncRefs(request.refs);
   return startCall(async () => {
     try {
-      return { ...(await functions[name](request)), nextRef };
+      return { ...(await functions[name](request)), nextRef, passwordNames: [...passwordNames] };
     } catch (problem) {
       if (problem instanceof Refusal) return { refusal: problem.message, nextRef };
       throw problem;

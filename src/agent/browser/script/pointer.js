@@ -175,16 +175,6 @@ export async function reachablePoint(target, leeway = {}) {
   return point;
 }
 
-/** @param {{target: string, dragging: boolean}} request */
-export async function aim({ target: typed, dragging }) {
-  const target = await resolveTarget(typed, "any");
-  // What is being dragged may follow the mouse, and the goal may be full of other things.
-  const point = await reachablePoint(target, {
-    mayBeCovered: (cover) => dragging || holds(target.element, cover),
-  });
-  return { ...point, description: target.description };
-}
-
 /**
  * Where a frame's content starts, and how it is scaled.
  * @param {Element} owner

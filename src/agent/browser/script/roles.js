@@ -178,9 +178,14 @@ export function isFileInput(element) {
 /** @type {WeakSet<Node>} "Show password" changes a field's type, but not what it holds. */
 const passwordFields = new WeakSet();
 
+/** @type {Set<string>} their names, as a URL's query has them */
+export const passwordNames = new Set();
+
 /** @param {Node} field */
 export function rememberPassword(field) {
   passwordFields.add(field);
+  if (field instanceof HTMLInputElement && field.name && passwordNames.size < 20)
+    passwordNames.add(String(new URLSearchParams([[field.name.slice(0, 100), ""]])).slice(0, -1));
 }
 
 /** @param {Element} element */

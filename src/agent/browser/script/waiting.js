@@ -54,6 +54,17 @@ export function changedJustNow(node) {
   return performance.now() - (changeStreaks.get(node)?.last ?? Number.NEGATIVE_INFINITY) < QUIET_MS;
 }
 
+/**
+ * A frame that may run no scripts has no timers, but its tasks still run.
+ * @param {number} delay in milliseconds
+ * @param {() => void} wake
+ */
+function wakeAfter(delay, wake) {
+  setTimeout(wake, delay);
+  const { scheduler } = /** @type {any} */ (globalThis);
+  scheduler.postTask(wake, { delay: delay + 10, priority: "background" });
+}
+
 /** @param {number} limit in milliseconds */
 async function changeWithin(limit) {
   let waiter = () => {};
@@ -61,7 +72,7 @@ async function changeWithin(limit) {
     await waitFor((wake) => {
       waiter = wake;
       changeWaiters.add(wake);
-      setTimeout(wake, limit);
+      wakeAfter(Math.max(0, limit), wake);
     });
   } finally {
     changeWaiters.delete(waiter);
@@ -70,14 +81,14 @@ async function changeWithin(limit) {
 
 /** Lets the timers that the page has just set to zero run. */
 export function nextTask() {
-  return waitFor((wake) => setTimeout(wake));
+  return waitFor((wake) => wakeAfter(0, wake));
 }
 
 /** A frame that is out of sight draws nothing, hence the timer. */
 export function nextFrame() {
   return waitFor((wake) => {
     requestAnimationFrame(wake);
-    setTimeout(wake, QUIET_MS);
+    wakeAfter(QUIET_MS, wake);
   });
 }
 

@@ -124,14 +124,14 @@ Task<> Actor::give_input(FrameId frame, Json input, Outcome& outcome, std::stop_
   }
 }
 
-Task<std::pair<Point, std::string>> Actor::aim(std::string target, bool dragging, std::stop_token stop) {
-  if (const auto point = typed_point(target)) co_return std::pair(*point, "the point " + target);
+Task<Actor::Aim> Actor::aim(std::string target, std::string stage, std::stop_token stop) {
+  if (const auto point = typed_point(target)) co_return Aim{*point, "the point " + target};
   const FrameId frame = co_await script_.frame_of(target, "any", stop);
-  Json request = {{"target", target}, {"dragging", dragging}};
+  Json request = {{"target", target}, {"stage", stage}};
   const Json found = co_await script_.call(frame, "aim", std::move(request), stop);
   const Point inner{found.at("x"), found.at("y")};
   const Point at = co_await script_.to_viewport(frame, inner, stop);
-  co_return std::pair(at, string_member(found, "description"));
+  co_return Aim{at, string_member(found, "description"), frame};
 }
 
 Task<> Actor::move_held(Point from, Point to, std::stop_token stop) {
@@ -148,28 +148,32 @@ Task<> Actor::move_held(Point from, Point to, std::stop_token stop) {
 
 Task<Outcome> Actor::drag(std::string from, std::string to, std::stop_token stop) {
   Outcome outcome;
+  Aim source;
   std::optional<Point> held;
   std::optional<Error> interruption;
   try {
     // The goal is checked before anything is picked up, and found again after, as it may need scrolling to.
-    auto goal = co_await aim(to, false, stop);
-    const auto source = co_await aim(from, false, stop);
-    std::vector<InputEvent> grab = {
-        MouseEvent{.at = source.first}, MouseEvent{Mouse::kDown, source.first, "left", 1},
-        MouseEvent{.at = {source.first.x + 5, source.first.y + 5}, .button = "left"}};
+    Aim goal = co_await aim(to, "check", stop);
+    source = co_await aim(from, "grab", stop);
+    std::vector<InputEvent> grab = {MouseEvent{.at = source.at},
+                                    MouseEvent{Mouse::kDown, source.at, "left", 1},
+                                    MouseEvent{.at = {source.at.x + 5, source.at.y + 5}, .button = "left"}};
     outcome.gave_input = true;
-    held = source.first;
+    held = source.at;
     co_await page_.send_input(std::move(grab), stop);
-    goal = co_await aim(to, true, stop);
-    co_await move_held(source.first, goal.first, stop);
-    held = goal.first;
-    outcome.text = fmt::format("Dragged {} to {}.", source.second, goal.second);
+    goal = co_await aim(to, "drop", stop);
+    co_await move_held(source.at, goal.at, stop);
+    held = goal.at;
+    outcome.text = fmt::format("Dragged {} to {}.", source.description, goal.description);
   } catch (const Error& problem) {
     interruption = problem;
   }
   try {
     std::vector<InputEvent> release = {MouseEvent{Mouse::kUp, held.value_or(Point()), "left", 1}};
     if (held) co_await page_.send_input(std::move(release), stop);
+    if (!interruption && !source.frame.empty()) {
+      co_await script_.call(source.frame, "checkDrop", Json::object(), stop);
+    }
   } catch (const Error& problem) {
     if (!interruption) interruption = problem;
   }

@@ -25,9 +25,15 @@ class Actor {
   Task<Outcome> drag(std::string from, std::string to, std::stop_token stop);
 
  private:
+  struct Aim {
+    Point at;
+    std::string description;
+    FrameId frame;  // empty for a point that was given as such
+  };
+
   Task<> follow_steps(FrameId frame, Json action, Outcome& outcome, std::stop_token stop);
   Task<> give_input(FrameId frame, Json input, Outcome& outcome, std::stop_token stop);
-  Task<std::pair<Point, std::string>> aim(std::string target, bool dragging, std::stop_token stop);
+  Task<Aim> aim(std::string target, std::string stage, std::stop_token stop);
   Task<> move_held(Point from, Point to, std::stop_token stop);
 
   Page& page_;

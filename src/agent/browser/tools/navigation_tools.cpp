@@ -9,6 +9,7 @@ namespace glovebox::agent {
 namespace {
 
 constexpr auto kNavigationLimit = std::chrono::seconds(30);
+constexpr auto kDownloadNoticeLimit = std::chrono::milliseconds(500);
 constexpr double kDefaultWaitSeconds = 10;
 
 }  // namespace
@@ -38,10 +39,19 @@ Toolbox::Result Toolbox::arrive(std::string verb, std::stop_token stop) {
        now = page_.activity()) {
     in_time = co_await page_.wait_for_event(deadline, stop);
   }
+  const News& news = page_.news();
+  const auto came_to_nothing = [&] {
+    return !now.arrived && !now.dialog && !news.failed_navigation &&
+           news.downloads.empty() && news.begun_downloads.empty();
+  };
+  // A download is announced just after the load that it replaces has ended.
+  const Deadline announced = after(kDownloadNoticeLimit);
+  for (bool in_time = true; in_time && came_to_nothing(); now = page_.activity()) {
+    in_time = co_await page_.wait_for_event(announced, stop);
+  }
   std::optional<Listing> listing;
   if (now.loading != Loading::kAwaitingServer) listing = co_await reporter_.settle(Json(), stop);
   now = page_.activity();
-  const News& news = page_.news();
   const bool unreachable = news.failed_navigation && news.failed_navigation->status == 0;
   Outcome outcome{.text = fmt::format("{} {}.", verb, clip(now.url, 300))};
   if (auto failure = reporter_.take_navigation_failure()) {
@@ -50,6 +60,8 @@ Toolbox::Result Toolbox::arrive(std::string verb, std::stop_token stop) {
     outcome = {.text = "The page has not opened yet.", .failed = true};
   } else if (!news.downloads.empty() || !news.begun_downloads.empty()) {
     outcome.text = "Started a download.";
+  } else if (came_to_nothing()) {
+    outcome = {.text = "The server sent no page, so the tab shows what it did before.", .failed = true};
   }
   if (unreachable) listing.reset();
   reporter_.forget();
@@ -81,7 +93,11 @@ Toolbox::Result Toolbox::tabs(const Fields& fields, std::stop_token stop) {
     if (open.size() >= kMaxTabs)
       throw Error("refused", fmt::format("{} tabs are open. Close one first.", kMaxTabs));
     co_await page_.open_tab();
-    if (typed) co_await page_.navigate(url, stop);
+    if (!typed) {
+      Outcome blank{.text = fmt::format("Opened the blank tab {}.", page_.activity().tab_id)};
+      co_return co_await reporter_.report(std::move(blank), stop);
+    }
+    co_await page_.navigate(url, stop);
     co_return co_await arrive(fmt::format("Opened tab {} at", page_.activity().tab_id), stop);
   }
   const std::string id = *action == "select" ? fields.required_string("tab_id")

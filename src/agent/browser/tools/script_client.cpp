@@ -68,6 +68,7 @@ Task<Json> ScriptClient::call(FrameId frame, std::string function, Json argument
     ref_ranges_.push_back({std::exchange(next_ref_, next), next, std::move(frame)});
     if (ref_ranges_.size() > kMaxRefRanges) ref_ranges_.pop_front();
   }
+  for (const Json& name : member(reply, "passwordNames")) passwords_.add_field(name);
   if (reply.contains("refusal")) throw Error("refused", string_member(reply, "refusal"));
   co_return reply;
 }

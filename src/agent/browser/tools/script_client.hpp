@@ -4,6 +4,7 @@
 
 #include "agent/browser/page.hpp"
 #include "agent/browser/tools/outline.hpp"
+#include "agent/browser/tools/password_mask.hpp"
 
 namespace glovebox::agent {
 
@@ -42,6 +43,7 @@ class ScriptClient {
   // The first `limit` characters or more, if there are that many.
   Task<std::string> markdown(FrameId frame, Json request, std::size_t limit, std::stop_token stop);
 
+  [[nodiscard]] const PasswordMask& passwords() const { return passwords_; }
   [[nodiscard]] std::int64_t next_ref() const { return next_ref_; }
   void skip_refs_below(std::int64_t ref) { next_ref_ = std::max(next_ref_, ref); }
 
@@ -62,6 +64,7 @@ class ScriptClient {
   Page& page_;
   std::int64_t next_ref_ = 1;
   std::deque<RefRange> ref_ranges_;
+  PasswordMask passwords_;
 };
 
 }  // namespace glovebox::agent

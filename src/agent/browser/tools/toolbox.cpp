@@ -53,11 +53,14 @@ Toolbox::Result Toolbox::run(Tool tool, bool acts, std::vector<std::string> know
   if (acts) page_.begin_action();
   const OnExit end([&] { page_.end_action(outcome_known || !acts); });
   try {
-    co_return co_await (this->*tool)(fields, stop);
+    mcp::ToolResult result = co_await (this->*tool)(fields, stop);
+    Json& text = result.content.at(0).at("text");
+    text = script_.passwords().apply(text);
+    co_return result;
   } catch (const Error& problem) {
     const std::string& code = problem.code();
     outcome_known = code != page_error::kStopped && code != page_error::kHung && code != page_error::kCrashed;
-    throw;
+    throw Error(code, script_.passwords().apply(problem.message()));
   }
 }
 

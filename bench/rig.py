@@ -1,0 +1,28 @@
+"""What the benchmarks share: a real gateway with one session, and a record of the machine."""
+
+import os
+import re
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+from browser.driving import Browser
+from harness.gateway import Gateway
+
+CHROMIUM = "/usr/lib/chromium/chromium-headless-shell"
+
+
+@contextmanager
+def glovebox_browser(server):
+    with tempfile.TemporaryDirectory() as folder, Gateway(folder, settings={"sandbox.warm": 0}) as gateway:
+        yield Browser(gateway, server)
+
+
+def describe_machine():
+    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    chromium = subprocess.run([CHROMIUM, "--version"], capture_output=True, text=True, check=True).stdout
+    return (
+        f"{os.cpu_count()} cores ({processor[1] if processor else 'unknown'}), "
+        f"load {os.getloadavg()[0]:.1f}, {chromium.strip()}"
+    )

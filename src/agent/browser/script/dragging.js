@@ -1,0 +1,65 @@
+// The two ends of a drag, which may lie in different frames, and whether anything came of it.
+import { Refusal } from "./calls.js";
+import { reachablePoint } from "./pointer.js";
+import { resolveTarget } from "./targets.js";
+import { elementAt, holds } from "./tree.js";
+import { changeCount, settle, until } from "./waiting.js";
+import { capitalized } from "./words.js";
+
+/** @typedef {import("./targets.js").Target} Target */
+
+/** @type {ReturnType<typeof watchDrag> | undefined} */
+let watchedDrag;
+
+/** @param {Target} source */
+function watchDrag(source) {
+  const seen = { grabbed: false, started: false, dropped: false, effect: "" };
+  const listening = new AbortController();
+  const options = { capture: true, signal: listening.signal };
+  /** @param {MouseEvent} event */
+  const grab = (event) => (seen.grabbed = holds(source.element, elementAt(event.clientX, event.clientY)));
+  addEventListener("pointerdown", grab, options);
+  addEventListener("drag", () => (seen.started = true), options);
+  addEventListener("drop", () => (seen.dropped = true), options);
+  addEventListener("dragend", (event) => (seen.effect = event.dataTransfer?.dropEffect ?? ""), options);
+  return { source, seen, listening, changesBefore: changeCount, box: source.element.getBoundingClientRect() };
+}
+
+/** @param {{target: string, stage: "check" | "grab" | "drop"}} request */
+export async function aim({ target: typed, stage }) {
+  const target = await resolveTarget(typed, "any");
+  // What is being dragged may follow the mouse, and the goal may be full of other things.
+  const point = await reachablePoint(target, {
+    mayBeCovered: (cover) => stage === "drop" || holds(target.element, cover),
+  });
+  if (stage === "grab") {
+    watchedDrag?.listening.abort();
+    watchedDrag = watchDrag(target);
+  }
+  return { ...point, description: target.description };
+}
+
+/** Refuses a drag that is known to have come to nothing. Called in the source's frame, after the release. */
+export async function checkDrop() {
+  if (!watchedDrag) return {};
+  const { source, seen, listening, changesBefore, box } = watchedDrag;
+  const { element, description } = source;
+  watchedDrag = undefined;
+  try {
+    if (seen.started) await until(300, () => seen.dropped || seen.effect || undefined);
+    await settle(changesBefore, true);
+  } finally {
+    listening.abort();
+  }
+  if (!seen.grabbed) throw new Refusal(`The mouse was pressed, but not on ${description}, which had moved.`);
+  const { x, y } = element.getBoundingClientRect();
+  const stayed = element.isConnected && x === box.x && y === box.y;
+  // Some lists put an item in its new place while it is held, and take no drop.
+  if (!seen.dropped && seen.effect === "none" && stayed)
+    throw new Refusal(`${capitalized(description)} was dragged, but the goal did not take it.`);
+  // What is drawn on a canvas cannot be seen from here.
+  const isUnseen = element.matches("canvas, input, textarea, :has(canvas)") || seen.effect || seen.dropped;
+  if (changeCount === changesBefore && stayed && !isUnseen)
+    throw new Refusal(`${capitalized(description)} did not follow the mouse. It may have a handle to drag.`);
+  return {};
+}
