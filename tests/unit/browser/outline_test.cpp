@@ -1,0 +1,93 @@
+#include "agent/browser/tools/outline.hpp"
+
+#include <fmt/format.h>
+
+#include "support.hpp"
+
+namespace glovebox::agent {
+namespace {
+
+// A line is "key:text", after one space for each level. All are on screen, and the model has seen them.
+Listing listing_of(std::initializer_list<std::string_view> rows) {
+  Listing listing;
+  for (const std::string_view row : rows) {
+    const std::size_t depth = row.find_first_not_of(' ');
+    const std::size_t colon = row.find(':');
+    listing.lines.push_back({.key = std::string(row.substr(depth, colon - depth)),
+                             .depth = static_cast<int>(depth),
+                             .text = std::string(row.substr(colon + 1)),
+                             .on_screen = true,
+                             .is_gap = row.ends_with(':')});
+  }
+  return listing;
+}
+
+std::string changes_between(Listing before, Listing after) {
+  fit_lines(before.lines, 1000, Priority::kInOrder);
+  Changes changes = compare_listings(before, after);
+  return describe_changes(std::move(changes), after, 1000);
+}
+
+std::vector<Line> table_of(int rows) {
+  std::vector<Line> lines = {{.key = "table", .text = "table", .on_screen = true}};
+  for (int row = 0; row < rows; ++row) {
+    lines.push_back({.key = fmt::format("k{}", row), .depth = 1, .text = fmt::format("rów {}.", row)});
+  }
+  return lines;
+}
+
+}  // namespace
+
+TEST(Outline, FitsEveryBudgetHoweverTheScreenIsScattered) {
+  for (std::size_t budget = 200; budget < 3000; budget += 97) {
+    std::vector<Line> lines = table_of(500);
+    for (std::size_t at = 0; at < lines.size(); at += 7) lines[at].on_screen = true;
+    const std::size_t used = count_characters(fit_lines(lines, budget, Priority::kScreenFirst));
+    EXPECT_LE(used, budget);
+    EXPECT_GT(used + 200, budget);
+  }
+}
+
+TEST(Outline, PutsLayersAndTheScreenFirstAndGivesACursorForEachGap) {
+  std::vector<Line> lines = table_of(500);
+  lines[301].on_screen = true;
+  lines.push_back({.key = "dialog", .text = "dialog", .on_screen = true, .on_top = true});
+  const std::string text = fit_lines(lines, 300, Priority::kScreenFirst);
+  EXPECT_THAT(text, testing::MatchesRegex("table\n[^\n]*cursor=\"k0\"[^\n]*\n  rów 300.\n  rów 301.\n.*"
+                                          "cursor=\"k3[0-9]+\"[^\n]*\ndialog\n"));
+  EXPECT_TRUE(lines[301].shown);
+  EXPECT_FALSE(lines[300].shown);
+}
+
+TEST(Outline, KeepsTheOrderForACursor) {
+  std::vector<Line> lines = table_of(500);
+  lines[301].on_screen = true;
+  const std::string text = fit_lines(lines, 300, Priority::kInOrder);
+  EXPECT_THAT(text, StartsWith("table\n  rów 0.\n  rów 1.\n"));
+  EXPECT_THAT(text, Not(HasSubstr("rów 300.")));
+}
+
+TEST(Outline, MarksWhatIsNewGoneChangedAndMoved) {
+  EXPECT_EQ(changes_between(listing_of({"a:A", "b:B", "c:C", "d:D", "e:E"}),
+                            listing_of({"b:B", "c:C2", "d:D", "a:A", "f:F"})),
+            "- E\n~ C2\n  D\n> A\n+ F\n");
+}
+
+TEST(Outline, ShowsAChangeInItsRow) {
+  EXPECT_EQ(changes_between(listing_of({"t:table", " r:row Ann", "  x:off", " s:row Ben", "  y:off"}),
+                            listing_of({"t:table", " r:row Ann", "  x:off", " s:row Ben", "  y:on"})),
+            "  row Ben\n~   on\n");
+}
+
+TEST(Outline, ALineThatIsDrawnAgainIsNoChange) {
+  EXPECT_EQ(changes_between(listing_of({"a:A", "b:B"}), listing_of({"c:A", "d:B"})), "");
+}
+
+TEST(Outline, ALineThatIsOnlyOutOfTheWalkIsNeitherGoneNorNew) {
+  Listing scrolled = listing_of({"a:", "b:B", "c:C", "d:D"});
+  scrolled.elsewhere = {"a"};
+  scrolled.lines[3].on_screen = false;
+  EXPECT_EQ(changes_between(listing_of({"a:A", "b:B", "c:"}), scrolled), "+ C\n");
+}
+
+}  // namespace glovebox::agent
