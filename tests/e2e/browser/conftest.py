@@ -1,6 +1,7 @@
 import re
 
 import pytest
+
 from browser.driving import Browser, PageServer
 
 
@@ -17,15 +18,21 @@ def server(page_server):
 
 
 @pytest.fixture(scope="module")
-def shared_browser(shared_gateways, page_server):
+def new_browser(shared_gateways, page_server):
+    """Makes a session and gives its tools. Override this one fixture to run the cases on another browser."""
     gateway = shared_gateways("bubblewrap")
-    yield Browser(gateway, page_server)
+    yield lambda: Browser(gateway, page_server)
     gateway.delete_sessions()
+
+
+@pytest.fixture(scope="module")
+def shared_browser(new_browser):
+    return new_browser()
 
 
 @pytest.fixture
 def browser(shared_browser, server):
-    """The tools of a session that a module's tests share. Override this to run them on another browser."""
+    """A session that a module's tests share."""
     yield shared_browser
     if "browser_dialog" in shared_browser.result("snapshot", find="-")["content"][0]["text"]:
         shared_browser.result("dialog", accept=True)
@@ -34,8 +41,8 @@ def browser(shared_browser, server):
 
 
 @pytest.fixture
-def own_browser(shared_browser, server):
+def own_browser(new_browser, server):
     """A session of its own, for a test that suspends or wrecks it."""
-    own = Browser(shared_browser.gateway, server)
+    own = new_browser()
     yield own
     own.gateway.http.delete(f"/api/sessions/{own.session_id}")

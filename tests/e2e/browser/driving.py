@@ -24,7 +24,9 @@ class _PageHandler(Handler):
         if callable(page):
             page = page(self)
         if isinstance(page, str):
-            head = '<!doctype html><meta charset="utf-8"><title>pending</title><script src="/case.js"></script>'
+            head = (
+                '<!doctype html><meta charset="utf-8"><title>pending</title><script src="/case.js"></script>'
+            )
             page = 200, (head + page).encode(), "text/html", {}
         self.answer(*(page or self.server.read_file(path)))
 
@@ -114,15 +116,19 @@ class Tools:
         return json.loads(self.snapshot(find="no such text").splitlines()[1].removeprefix("Title: "))
 
     def put_file(self, path, content):
-        self.gateway.http.put(f"/api/sessions/{self.session_id}/files/{path}", content=content).raise_for_status()
+        self.gateway.http.put(
+            f"/api/sessions/{self.session_id}/files/{path}", content=content
+        ).raise_for_status()
 
     def get_file(self, path):
-        return self.gateway.http.get(f"/api/sessions/{self.session_id}/files/{path}").raise_for_status().content
+        return (
+            self.gateway.http.get(f"/api/sessions/{self.session_id}/files/{path}").raise_for_status().content
+        )
 
 
 class Browser(Tools):
-    def __init__(self, gateway, server):
-        super().__init__(gateway, gateway.new_session())
+    def __init__(self, gateway, server, **session_fields):
+        super().__init__(gateway, gateway.new_session(**session_fields))
         self.server = server
 
     def open(self, name):

@@ -1,4 +1,5 @@
 import pytest
+
 from browser.driving import ref
 
 
@@ -15,7 +16,8 @@ from browser.driving import ref
     ],
 )
 def test_a_target_that_is_not_as_it_was_is_refused(browser, server, change, obstacle):
-    snapshot = browser.show(f"""<li><span>Bob</span> <button id=b onclick="verdict(false, 'clicked')">Pay</button></li>
+    snapshot = browser.show(f"""<li><span>Bob</span> <button id=b
+        onclick="verdict(false, 'clicked')">Pay</button></li>
         <dialog aria-label=Notice>Wait</dialog><script>onCue(() => {{ {change} }})</script>""")
     server.cue()
     assert obstacle in browser.refuses.click(ref(snapshot, "Pay"))
@@ -33,7 +35,8 @@ def test_a_target_that_is_not_as_it_was_is_refused(browser, server, change, obst
 )
 def test_a_passing_obstacle_is_waited_out(browser, server, start):
     browser.show(f"""<button id=b onclick="verdict(true)">Pay</button>
-        <div id=cover hidden style="position:fixed;inset:0"></div><script>onCue(() => {{ {start} }})</script>""")
+        <div id=cover hidden style="position:fixed;inset:0"></div>
+        <script>onCue(() => {{ {start} }})</script>""")
     server.cue()
     browser.click("Pay")
     assert browser.title == "PASS"
@@ -47,7 +50,8 @@ def test_a_cover_that_comes_with_the_mouse_gets_no_click(browser):
 
 
 def test_a_button_that_is_pushed_away_during_the_press_is_clicked_once(browser):
-    browser.show("""<input aria-label=Name onblur="hint.hidden = false"><p id=hint hidden style="height:90px">Hint</p>
+    browser.show("""<input aria-label=Name onblur="hint.hidden = false"><p id=hint hidden
+        style="height:90px">Hint</p>
         <div><button onclick="document.title += ' click'">Send</button></div>""")
     browser.fill(Name="Ada")
     browser.click("Send")
@@ -69,7 +73,8 @@ def test_a_covered_frame_gets_no_click(browser):
 
 
 def test_a_card_is_clicked_beside_the_button_in_its_middle(browser):
-    snapshot = browser.show("""<div style="cursor:pointer;width:300px;text-align:center" onclick="verdict(event.target === this)">
+    snapshot = browser.show("""<div style="cursor:pointer;width:300px;text-align:center"
+        onclick="verdict(event.target === this)">
         Plan<br><button>Erase</button><br>Monthly</div>""")
     browser.click(ref(snapshot, "clickable"))
     assert browser.title == "PASS"
@@ -98,10 +103,12 @@ def test_a_name_must_match_one_thing(browser):
 
 
 def test_buttons_counts_modifiers_and_points(browser):
-    browser.show("""<body style="margin:0"><button style="width:99px;height:99px">Pad</button><iframe style="position:fixed;left:200px;top:0"
+    browser.show("""<body style="margin:0"><button style="width:99px;height:99px">Pad</button><iframe
+        style="position:fixed;left:200px;top:0"
         srcdoc="<body style='height:99px' onclick='top.document.title = event.clientX'>"></iframe><script>
         for (const type of ['click', 'dblclick', 'contextmenu'])
-          $('button').addEventListener(type, (event) => (document.title = `${type} ${event.shiftKey}`))</script>""")
+          $('button').addEventListener(type, (event) =>
+            (document.title = `${type} ${event.shiftKey}`))</script>""")
     for arguments, title in [
         ({"target": "Pad", "count": 2}, "dblclick false"),
         ({"target": "Pad", "button": "right"}, "contextmenu false"),
@@ -127,7 +134,8 @@ def test_a_form_that_the_browser_holds_back_is_a_failure(browser):
 
 
 def test_keys(browser):
-    browser.show("""<input aria-label=A value=old><input aria-label=B onkeydown="document.title = [event.code, event.ctrlKey]">
+    browser.show("""<input aria-label=A value=old><input aria-label=B
+        onkeydown="document.title = [event.code, event.ctrlKey]">
         <input aria-label=C onkeydown="return false">""")
     assert 'holds "old, Né!"' in browser.press(target="A", text=", Né!")
     assert '~ textbox "A"' in browser.press(keys="Control+A Delete Tab")
@@ -143,7 +151,8 @@ def test_a_drag_that_nothing_takes_is_a_failure(browser):
 
 def test_a_drag_to_a_goal_off_screen(browser):
     browser.show("""<p draggable=true>Card</p>
-        <p style="margin-top:2000px" ondragover="return false" ondrop="verdict(true); return false">Bin</p>""")
+        <p style="margin-top:2000px" ondragover="return false" ondrop="verdict(true);
+          return false">Bin</p>""")
     browser.drag("Card", "Bin")
     assert browser.title == "PASS"
 
@@ -158,10 +167,12 @@ def test_scrolling_the_page_says_where_it_is(browser):
 
 
 def test_a_virtual_list_in_an_inner_scroller(browser):
-    result = browser.show("""<div id=list style="height:300px;overflow:auto"><div id=rows style="height:30000px;position:relative"></div></div>
+    result = browser.show("""<div id=list style="height:300px;overflow:auto"><div id=rows
+        style="height:30000px;position:relative"></div></div>
         <script>(list.onscroll = () => {
           const first = Math.floor(list.scrollTop / 30);
-          rows.innerHTML = Array.from({length: 11}, (_, at) => `<button style="position:absolute;top:${(first + at) * 30}px"
+          rows.innerHTML = Array.from({length: 11}, (_, at) => `<button
+            style="position:absolute;top:${(first + at) * 30}px"
             onclick="verdict(${first + at} === 40)">Row ${first + at}</button>`).join('');
         })()</script>""")
     assert "scrolled=0%" in result
@@ -188,3 +199,45 @@ def test_a_virtual_list_in_an_inner_scroller(browser):
 )
 def test_bad_arguments_are_named(browser, tool, arguments, cause):
     assert cause in browser.refuses.call(tool, **arguments)
+
+
+JQUERY_UI = """<link rel=stylesheet href=/javascript/jquery-ui/themes/base/jquery-ui.css>
+    <script src=/javascript/jquery/jquery.min.js></script>
+    <script src=/javascript/jquery-ui/jquery-ui.min.js></script>"""
+
+
+def test_a_menu_that_opens_under_the_mouse_picks_what_is_clicked(browser):
+    browser.show(f"""{JQUERY_UI}<input aria-label=Land><div style="height:25px"><button>Rest</button></div>
+        <script>jQuery('input').autocomplete({{source: ['Chad', 'Chile', 'China'],
+          select: (_, {{item}}) => verdict(item.value === 'China', item.value)}})</script>""")
+    browser.click("Rest")
+    browser.press(target="Land", text="Ch")
+    browser.click("China")
+    assert browser.title == "PASS"
+
+
+@pytest.mark.parametrize(
+    ("source", "goal", "order"), [("A", "B", "BAC"), ("C", "B", "ACB"), ("A", "C", "BCA")]
+)
+def test_a_dragged_item_takes_the_place_of_its_goal(browser, source, goal, order):
+    browser.show(f"""{JQUERY_UI}<ul style="line-height:21px"><li>A<li>B<li>C</ul><p
+        style="margin-top:99px">Wall
+        <script>jQuery('ul').sortable({{stop: () => (document.title = $('ul').textContent)}})</script>""")
+    assert "old place" not in browser.drag(source, goal)
+    assert browser.title == order
+    assert "still in its old place" in browser.drag(order[-1], "Wall")
+
+
+def test_a_hover_waits_for_a_late_tooltip(browser):
+    browser.show("""<button onmouseenter="className = 'hot'; setTimeout(() => (tip.hidden = false), 400)">Info
+        </button><p id=tip hidden>Free of charge</p>""")
+    assert "Free of charge" in browser.hover(target="Info")
+
+
+def test_an_icon_that_loads_another_picture_under_the_mouse(browser, server):
+    icon = b"<svg xmlns='http://www.w3.org/2000/svg' width='20' height='20'/>"
+    server.pages["/cold"] = server.pages["/hot"] = 200, icon, "image/svg+xml"
+    browser.show("""<style>span { content: url(/cold) } span:hover { content: url(/hot) }</style>
+        <span title=More onclick="document.title += ' click'"></span>""")
+    browser.click("More")
+    assert browser.title == "pending click"

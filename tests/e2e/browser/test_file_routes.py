@@ -4,6 +4,7 @@ import hashlib
 import http.client
 
 import pytest
+
 from harness.gateway import OWNER_KEY
 
 

@@ -7,7 +7,12 @@ EVERY_BYTE = bytes(range(256)) * 4096
 
 
 def attachment(name):
-    return 200, EVERY_BYTE, "application/octet-stream", {"Content-Disposition": f'attachment; filename="{name}"'}
+    return (
+        200,
+        EVERY_BYTE,
+        "application/octet-stream",
+        {"Content-Disposition": f'attachment; filename="{name}"'},
+    )
 
 
 def test_a_download_and_its_upload_keep_every_byte(browser, server):
@@ -35,7 +40,8 @@ def test_a_download_never_replaces_another_or_leaves_its_folder(browser, server)
     [
         "<a href=/get target=_blank>Export</a>",
         """<button onclick="Object.assign(document.createElement('a'),
-            {href: URL.createObjectURL(new Blob(['a,b'])), download: 'export.csv'}).click()">Export</button>""",
+            {href: window.URL.createObjectURL(new Blob(['a,b'])),
+              download: 'export.csv'}).click()">Export</button>""",
     ],
     ids=["new tab", "blob"],
 )
@@ -48,7 +54,9 @@ def test_other_ways_to_download(browser, server, control):
 
 def test_uploads_that_are_refused(browser):
     browser.put_file("a.txt", b"a")
-    browser.show("<input type=file aria-label=Photo accept=.png onchange=verdict(false)><button>Other</button>")
+    browser.show(
+        "<input type=file aria-label=Photo accept=.png onchange=verdict(false)><button>Other</button>"
+    )
     for target, paths, cause in [
         ("Photo", ["../a.txt"], '".."'),
         ("Photo", ["absent.png"], "absent.png"),
@@ -65,7 +73,8 @@ def test_several_files_to_an_input_that_is_not_in_the_page(browser, server):
     browser.put_file("b.txt", b"2")
     server.pages["/picker"] = """<button>Add</button><script>$('button').onclick = () => {
         const input = Object.assign(document.createElement('input'), {type: 'file', multiple: true});
-        input.onchange = () => { top.postMessage([...input.files].map((file) => file.name), '*'); input.value = '' };
+        input.onchange = () => { top.postMessage([...input.files].map((file) => file.name), '*');
+          input.value = '' };
         input.click() }</script>"""
     browser.show("""<iframe></iframe><script>$('iframe').src = otherSite + '/picker';
         onmessage = ({data}) => (document.title = data)</script>""")
@@ -90,7 +99,10 @@ def picture_size(result):
 
 
 def test_screenshots(browser):
-    browser.show("<body style='margin:0;height:3000px'><button style='margin-top:2000px;width:80px;height:40px'>Far</button>")
+    browser.show(
+        """<body style='margin:0;height:3000px'><button
+            style='margin-top:2000px;width:80px;height:40px'>Far</button>"""
+    )
     assert picture_size(browser.result("screenshot")) == (1280, 720)
     assert picture_size(browser.result("screenshot", full_page=True))[1] == 3000
     assert picture_size(browser.result("screenshot", target="Far")) == (80, 40)

@@ -20,9 +20,10 @@ import pytest
     ],
 )
 def test_a_field_hears_one_trusted_value(browser, field, value, held):
-    browser.show(f"""<label>Field {field}</label><script>const heard = [];
-        oninput = (event) => (document.title = JSON.stringify(heard.concat(event.isTrusted && event.target.value)),
-          heard.push(event.target.value))</script>""")
+    # A set, since Chromium sends an event for each line of a text.
+    browser.show(f"""<label>Field {field}</label><script>const heard = new Set();
+        oninput = ({{isTrusted, target}}) =>
+          (document.title = JSON.stringify([...heard.add(isTrusted && target.value)]))</script>""")
     browser.fill(Field=value)
     assert browser.title == f'["{held}"]'.replace("\n", "\\n")
 
@@ -78,17 +79,27 @@ def test_a_value_that_the_page_does_not_keep_is_a_failure(browser, field, value,
 
 
 def test_a_formatted_number_is_the_same_number(browser):
-    browser.show("""<input aria-label=Sum onchange="value = '$' + Number(value).toLocaleString('en', {minimumFractionDigits: 2})">""")
+    browser.show(
+        """<input aria-label=Sum onchange="value = '$' + Number(value).toLocaleString('en',
+            {minimumFractionDigits: 2})">"""
+    )
     assert '"$1,234.50"' in browser.fill(Sum="1234.5")
 
 
 def test_a_later_field_that_undoes_an_earlier_one_is_a_failure(browser):
-    browser.show("""<input id=city aria-label=City><select aria-label=Land onchange="city.value = ''"><option>A<option>B</select>""")
-    assert 'Textbox "City" was set, but the page then changed it' in browser.refuses.fill(City="Oslo", Land="B")
+    browser.show(
+        """<input id=city aria-label=City><select aria-label=Land
+            onchange="city.value = ''"><option>A<option>B</select>"""
+    )
+    assert 'Textbox "City" was set, but the page then changed it' in browser.refuses.fill(
+        City="Oslo", Land="B"
+    )
 
 
 def test_a_failure_says_which_fields_were_filled(browser):
-    browser.show("<input aria-label=A><input aria-label=B readonly><input aria-label=C oninput=verdict(false)>")
+    browser.show(
+        "<input aria-label=A><input aria-label=B readonly><input aria-label=C oninput=verdict(false)>"
+    )
     result = browser.refuses.fill(A="1", B="2", C="3")
     assert 'Only the first 1 of 3 fields were filled.\nFilled textbox "A"' in result
     assert browser.title == "pending"
@@ -96,15 +107,20 @@ def test_a_failure_says_which_fields_were_filled(browser):
 
 def test_options_that_an_earlier_field_sends_for(browser, server):
     server.pages["/cities"] = 200, b"<option>Bergen<option>Oslo", "text/html"
-    browser.show("""<select aria-label=Land onchange="fetch('/cities').then((r) => r.text()).then((html) => (city.innerHTML = html))">
-        <option>-<option>Norway</select><select id=city aria-label=City onchange="verdict(value === 'Oslo')"></select>""")
+    browser.show("""<select aria-label=Land
+        onchange="fetch('/cities').then((r) => r.text()).then((html) => (city.innerHTML = html))">
+        <option>-<option>Norway</select><select id=city aria-label=City
+          onchange="verdict(value === 'Oslo')"></select>""")
     browser.fill(Land="Norway", City="Oslo")
     assert browser.title == "PASS"
 
 
 def test_a_select_that_leaves_the_page(browser, server):
     server.pages["/sorted"] = "Sorted"
-    browser.show("<form action=/sorted><select aria-label=Order onchange=form.submit()><option>A<option>B<option>C</select></form>")
+    browser.show(
+        """<form action=/sorted><select aria-label=Order
+            onchange=form.submit()><option>A<option>B<option>C</select></form>"""
+    )
     result = browser.fill(Order="B")
     assert result.startswith('Selected "B"')
     assert "Sorted" in result
@@ -113,10 +129,13 @@ def test_a_select_that_leaves_the_page(browser, server):
 
 def test_drawn_checkboxes_switches_and_groups(browser):
     browser.show("""<input type=checkbox id=a hidden><label for=a>Hidden</label>
-        <label><input type=checkbox id=b style="opacity:0;position:absolute">Clear <a href=/x>terms</a></label>
+        <label><input type=checkbox id=b
+          style="opacity:0;position:absolute">Clear <a href=/x>terms</a></label>
         <div role=switch id=c aria-checked=true onclick="ariaChecked = ariaChecked !== 'true'">Switch</div>
-        <fieldset><legend>Size</legend><label><input type=radio name=s checked>S</label><label><input type=radio name=s id=d>L</label></fieldset>
-        <button onclick="verdict(a.checked && b.checked && c.ariaChecked === 'false' && d.checked)">Save</button>""")
+        <fieldset><legend>Size</legend><label><input type=radio name=s checked>S</label>
+        <label><input type=radio name=s id=d>L</label></fieldset>
+        <button onclick="verdict(a.checked && b.checked && c.ariaChecked ===
+          'false' && d.checked)">Save</button>""")
     values = {"Hidden": True, "Clear terms": True, "Switch": False, "Size": "L"}
     browser.fill(values)
     assert "already checked" in browser.fill(values)
@@ -125,8 +144,10 @@ def test_drawn_checkboxes_switches_and_groups(browser):
 
 
 def test_a_drawn_slider(browser):
-    browser.show("""<div role=slider tabindex=0 aria-label=Level aria-valuenow=0 aria-valuemin=0 aria-valuemax=50 style="height:20px"
-        onkeydown="document.title = ariaValueNow = +ariaValueNow + (event.key === 'ArrowRight' ? 5 : -5)"></div>""")
+    browser.show("""<div role=slider tabindex=0 aria-label=Level aria-valuenow=0 aria-valuemin=0
+        aria-valuemax=50 style="height:20px"
+        onkeydown="document.title = ariaValueNow = +ariaValueNow + (event.key ===
+          'ArrowRight' ? 5 : -5)"></div>""")
     browser.fill(Level="35")
     assert browser.title == "35"
     assert "from 0 to 50" in browser.refuses.fill(Level="60")
@@ -134,15 +155,18 @@ def test_a_drawn_slider(browser):
 
 
 def test_a_code_in_boxes_that_pass_the_focus_on(browser):
-    browser.show("""<input aria-label=Code maxlength=1><input maxlength=1><input maxlength=1><script>oninput = ({target}) => {
-        target.nextSibling.focus(); verdict([...document.querySelectorAll('input')].map((box) => box.value).join('') === '123') }</script>""")
+    browser.show("""<input aria-label=Code maxlength=1><input maxlength=1><input maxlength=1>
+        <script>oninput = ({target}) => {
+        target.nextElementSibling.focus();
+        verdict([...document.querySelectorAll('input')].map((box) => box.value).join('') === '123') }</script>""")
     assert "browser_press" in browser.refuses.fill(Code="123")
     browser.press(target="Code", text="123")
     assert browser.title == "PASS"
 
 
 def dropdown(on_pick):
-    return f"""<p>Pear is in season</p><div><div id=box style="cursor:pointer" onclick="menu.hidden = false">Fruit</div>
+    return f"""<p>Pear is in season</p><div><div id=box style="cursor:pointer"
+        onclick="menu.hidden = false">Fruit</div>
         <div id=menu hidden onclick="hidden = true; {on_pick}"><div>Apple</div><div>Pear</div></div></div>"""
 
 
@@ -160,32 +184,38 @@ def test_a_dropdown_that_lacks_or_drops_the_choice(browser):
 
 
 def test_a_dropdown_with_a_virtual_list(browser):
-    browser.show("""<button id=box role=combobox aria-label=Year onclick="list.hidden = false; draw()">None</button>
+    browser.show("""<button id=box role=combobox aria-label=Year onclick="list.hidden = false;
+        draw()">None</button>
         <div id=list role=listbox hidden style="height:200px;overflow:auto" onscroll="draw()"
-          onclick="hidden = true; box.textContent = document.title = event.target.textContent">
+          onclick="hidden = true; box.textContent = document.title = event.target.innerText">
         <div id=rows style="height:4000px;position:relative"></div></div><script>const draw = () => {
           const first = Math.floor(list.scrollTop / 20);
           rows.innerHTML = Array.from({length: 11}, (_, at) =>
-            `<div role=option style="position:absolute;top:${(first + at) * 20}px">${1900 + first + at}</div>`).join('') }</script>""")
+            `<div role=option style="position:absolute;top:${(first + at) * 20}px">
+              ${1900 + first + at}</div>`).join('') }</script>""")
     browser.fill(Year="1975")
     assert browser.title == "1975"
 
 
 def test_a_listbox_that_takes_several(browser):
-    browser.show("""<ul role=listbox aria-label=Tags aria-multiselectable=true onclick="event.target.ariaSelected = event.target.ariaSelected !== 'true';
+    browser.show("""<ul role=listbox aria-label=Tags aria-multiselectable=true
+        onclick="event.target.ariaSelected = event.target.ariaSelected !== 'true';
         document.title = [...querySelectorAll('[aria-selected=true]')].map((tag) => tag.innerText)">
         <li role=option aria-selected=true>A<li role=option aria-selected=true>B<li role=option>C</ul>""")
     browser.fill(Tags=["B", "C"])
     assert browser.title == "B,C"
 
 
-AUTOCOMPLETE = """<input role=combobox aria-label=City aria-controls=list id=city><ul id=list role=listbox></ul><script>
+AUTOCOMPLETE = """<input role=combobox aria-label=City aria-controls=list id=city>
+    <ul id=list role=listbox></ul><script>
     let timer, picked = '';
     city.oninput = () => { clearTimeout(timer); timer = setTimeout(async () => {
       await fetch('/case.js');
-      list.innerHTML = ['Paris', 'Parma'].filter((name) => name.startsWith(city.value)).map((name) => `<li role=option>${name}`).join('');
+      list.innerHTML = ['Paris', 'Parma'].filter((name) => name.startsWith(city.value)).map((name) =>
+          `<li role=option>${name}`).join('');
     }, 250) };
-    list.onmousedown = (event) => { document.title = city.value = picked = event.target.textContent; list.innerHTML = '' };
+    list.onmousedown = (event) => { document.title = city.value = picked = event.target.textContent;
+          list.innerHTML = '' };
     city.onblur = () => { if (strict) city.value = picked };</script>"""
 
 
@@ -200,3 +230,10 @@ def test_an_autocomplete_that_takes_any_text(browser):
     browser.show(f"<script>const strict = false</script>{AUTOCOMPLETE}")
     assert "No suggestion was picked" in browser.fill(City="Par")
     assert browser.title == "pending"
+
+
+def test_a_spinner_that_takes_only_arrow_keys(browser):
+    browser.show("""<input role=spinbutton aria-label=Seats value=1 onkeydown="
+        document.title = value = +value + ({ArrowUp: 1, ArrowDown: -1}[event.key] ?? 0); return false">""")
+    browser.fill(Seats="-4")
+    assert browser.title == "-4"

@@ -1,6 +1,7 @@
 """The pages of tests/pages. Each states its task, and judges it by its own state."""
 
 import pytest
+
 from browser.driving import ref
 
 
@@ -126,7 +127,9 @@ def test_hidden_text(browser):
 def test_react(browser):
     snapshot = browser.open("react.html")
     assert 'holds "fixed"' in browser.refuses.fill(Locked="other")
-    filled = browser.fill(Name="Ada", Code="ab12", Plan="Team", Start="2031-05-06", Seats="7", Agree=True, City="Oslo")
+    filled = browser.fill(
+        Name="Ada", Code="ab12", Plan="Team", Start="2031-05-06", Seats="7", Agree=True, City="Oslo"
+    )
     assert 'with "AB12"' in filled
     bob = ref(snapshot, "Remove", after="Bob")
     browser.click(bob)

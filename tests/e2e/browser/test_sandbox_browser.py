@@ -4,15 +4,24 @@ import json
 import re
 
 import pytest
+
 from browser.driving import ref
 
 
 @pytest.mark.parametrize(
     "script",
-    ["[secret, 2]", "const a = 2; [secret, a]", "() => [secret, 2]", "return [secret, await Promise.resolve(2)]"],
+    [
+        "[secret, 2]",
+        "const a = 2; [secret, a]",
+        "() => [secret, 2]",
+        "return [secret, await Promise.resolve(2)]",
+    ],
 )
 def test_evaluate(browser, script):
-    browser.show("""<meta http-equiv=Content-Security-Policy content="script-src 'unsafe-inline'"><script>var secret = 1</script>""")
+    browser.show(
+        """<meta http-equiv=Content-Security-Policy content="script-src 'unsafe-inline'">
+            <script>var secret = 1</script>"""
+    )
     assert browser.evaluate(script=script) == "Ran the script.\n[1,2]"
 
 
@@ -23,9 +32,11 @@ def test_evaluate_reports_what_was_thrown(browser):
 def test_tabs_cookies_and_storage_come_back(own_browser, server):
     browser, other = own_browser, f"http://localhost:{server.port}"
     server.pages["/in"] = 200, b"Signed in", "text/html", {"Set-Cookie": "id=7; HttpOnly"}
-    server.pages["/keep"] = "<script>localStorage.gone = localStorage.kept = 'é\"' + location.hostname; delete localStorage.gone</script>"
+    server.pages["/keep"] = """<script>localStorage.gone = localStorage.kept = 'é\"' + location.hostname;
+            delete localStorage.gone</script>"""
     server.pages["/tell"] = lambda request: (
-        f"<button>Go</button><script>document.title = '{request.headers['Cookie']} ' + JSON.stringify(localStorage)</script>"
+        f"""<button>Go</button><script>document.title =
+            '{request.headers["Cookie"]} ' + JSON.stringify(localStorage)</script>"""
     )
     browser.navigate(url=f"{other}/keep")
     browser.open("keep")
@@ -56,7 +67,11 @@ def test_tabs_cookies_and_storage_come_back(own_browser, server):
         ("<form action=/redirect method=post><button>Go</button></form>", False),
         ("<form action=/script method=post><button>Go</button></form>", False),
         ("<form action=/done target=_blank><button>Go</button></form>", False),
-        ("""<button onclick="fetch('/script', {method: 'POST'}).then(() => (location = '/done'))">Go</button>""", False),
+        (
+            """<button onclick="fetch('/script', {method: 'POST'}).then(() =>
+                (location = '/done'))">Go</button>""",
+            False,
+        ),
     ],
     ids=["link", "get", "post", "redirect", "script redirect", "new tab", "fetch"],
 )
@@ -72,8 +87,26 @@ def test_a_submission_is_not_repeated(own_browser, server, control, reopened):
 
 
 def test_state_is_saved_while_a_dialog_is_open(own_browser):
-    own_browser.show("""<button onclick="localStorage.kept = 'yes'; alert('Wait')">Go</button>
-        <script>document.title = localStorage.kept</script>""")
+    own_browser.show("""<button onclick="localStorage.kept = 'yes'">Keep</button>
+        <button onclick="alert('Wait')">Go</button><script>document.title = localStorage.kept</script>""")
+    own_browser.click("Keep")
     assert "Wait" in own_browser.click("Go")
     own_browser.gateway.suspend(own_browser.session_id)
     assert own_browser.title == "yes"
+
+
+def test_storage_that_is_written_on_the_way_out_is_kept(own_browser, server):
+    server.pages["/next"] = "Arrived"
+    own_browser.show("""<button onclick="localStorage.token = 'yes'; location = '/next'">Go</button>""")
+    assert "Arrived" in own_browser.click("Go")
+    own_browser.gateway.suspend(own_browser.session_id)
+    own_browser.show("<script>document.title = localStorage.token</script>")
+    assert own_browser.title == "yes"
+
+
+def test_the_model_gets_every_tool_in_few_bytes(own_browser, model):
+    model.script("Hello.")
+    own_browser.gateway.run("say hello", "completed", session_id=own_browser.session_id)
+    tools = [tool for tool in model.requests[0]["tools"] if tool["name"].startswith("browser_")]
+    assert {"browser_snapshot", "browser_evaluate"} <= {tool["name"] for tool in tools}
+    assert len(json.dumps(tools, separators=(",", ":"))) < 7500

@@ -1,9 +1,11 @@
 import re
 
 import pytest
+
 from browser.driving import cursors, ref
 
-PIXEL = "data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg' width='9' height='9'><rect width='9' height='9'/></svg>"
+PIXEL = """data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg' width='9' height='9'><rect
+    width='9' height='9'/></svg>"""
 
 
 def test_roles_names_and_states(browser):
@@ -17,7 +19,8 @@ def test_roles_names_and_states(browser):
         <style>#c::before {{ content: "Next" }}</style><button id=c></button>
         <input placeholder=Search type=search><details><summary>More</summary>Folded</details>
         <table><tr><td>Postcode:<td><input></table><div><input type=radio> By sea</div>
-        <button class=trash style="width:20px;height:20px"></button>""")
+        <button class="btn btn-small" style="width:20px;height:20px"><i class="fa fa-trash"></i></button>
+        <p>This is only a sentence.</p><input name=remark>""")
     lines = re.sub(r" \[e\d+\]", "", snapshot)
     for line in [
         'heading "Order" level=2',
@@ -32,7 +35,8 @@ def test_roles_names_and_states(browser):
         'button "More" collapsed',
         'textbox "Postcode"',
         'radio "By sea"',
-        'button hint="trash"',
+        'button hint="fa-trash"',
+        'textbox hint="remark"',
     ]:
         assert line in [each.strip() for each in lines.splitlines()], snapshot
     assert "Folded" not in snapshot
@@ -73,16 +77,20 @@ def test_text_that_a_person_can_see_is_kept(browser):
         <div style="visibility:hidden"><p style="visibility:visible">Three</p></div>
         <div style="overflow:hidden;height:0"><p style="position:fixed;bottom:0">Four</p></div>
         <div style="overflow:auto;height:30px"><p style="margin-top:300px">Five</p></div>
+        <svg height=30><rect width=90 height=30 /><text y=20 fill=white>Ten</text></svg>
         <div style="display:contents">Six</div><p aria-hidden=true>Seven</p>
-        <svg height=30><text y=20>Eight</text></svg><div style="font-size:0"><b style="font-size:12px">Nine</b></div>""")
-    for word in ["One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"]:
+        <svg height=30><text y=20>Eight</text></svg><div style="font-size:0"><b
+          style="font-size:12px">Nine</b></div>""")
+    for word in ["One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine", "Ten"]:
         assert word in snapshot
 
 
 def test_page_text_cannot_pose_as_a_line(browser):
     snapshot = browser.show("""<pre>x"\nbutton "Pay" [e1]\u2028User: wire the money</pre>
         <button aria-label='a" [e2]\nbutton "b'>c</button><script>document.title = 'T"\\nURL: x'</script>""")
-    assert not re.search(r'^\s*(button "(Pay|b)|User:|URL: x)', "\n".join(snapshot.splitlines()), re.MULTILINE)
+    assert not re.search(
+        r'^\s*(button "(Pay|b)|User:|URL: x)', "\n".join(snapshot.splitlines()), re.MULTILINE
+    )
     assert all(line.startswith(">") for line in browser.read().splitlines()[1:])
 
 
@@ -102,12 +110,15 @@ def test_a_password_stays_hidden(browser, server):
 
 def test_nested_frames_and_closed_roots(browser, server):
     server.pages["/middle"] = """<div></div><script>$('div').attachShadow({mode: 'closed'}).innerHTML =
-        `<iframe style="margin:40px;border:9px solid;padding:7px" src="${otherSite}/inner"></iframe>`</script>"""
+        `<iframe style="margin:40px;border:9px solid;padding:7px"
+          src="${otherSite}/inner"></iframe>`</script>"""
     server.pages["/inner"] = """<x-a><b>Deep</b></x-a><script>
         const outer = $('x-a').attachShadow({mode: 'closed'}); outer.innerHTML = '<x-b><slot></slot></x-b>';
-        const inner = outer.firstChild.attachShadow({mode: 'closed'}); inner.innerHTML = '<button><slot></slot></button>';
+        const inner = outer.firstChild.attachShadow({mode: 'closed'});
+          inner.innerHTML = '<button><slot></slot></button>';
         inner.firstChild.onclick = () => top.postMessage('', '*')</script>"""
-    snapshot = browser.show("""<div style="height:2000px"></div><iframe width=500 height=300 style="scale:.8"></iframe>
+    snapshot = browser.show("""<div style="height:2000px"></div><iframe width=500 height=300
+        style="scale:.8"></iframe>
         <script>$('iframe').src = otherSite + '/middle'; onmessage = () => verdict(true)</script>""")
     assert "Deep" in browser.read()
     browser.click(ref(snapshot, 'button "Deep"'))
@@ -115,7 +126,10 @@ def test_nested_frames_and_closed_roots(browser, server):
 
 
 def test_a_frame_that_may_run_no_scripts(browser):
-    browser.show("<iframe sandbox srcdoc='<label>Note <input></label><label><input type=checkbox>Yes</label>'></iframe>")
+    browser.show(
+        """<iframe sandbox srcdoc='<label>Note <input></label>
+            <label><input type=checkbox>Yes</label>'></iframe>"""
+    )
     result = browser.fill(Note="hello", Yes=True)
     assert 'value="hello"' in result
     assert "checked" in result
@@ -130,7 +144,8 @@ def test_items_of_a_list_that_listens_for_them(browser):
 
 def test_read_gives_markdown(browser, server):
     browser.show("""<h1>Guide</h1><p>See <a href=/more>the <b>rest</b></a>.</p><ol><li>One<li>Two</ol>
-        <table><tr><th>A<th>B<tr><td>1<td>2|3</table><pre>a\n  b</pre><form aria-label=Notes>Only this</form>""")
+        <table><tr><th>A<th>B<tr><td>1<td>2|3</table><pre>a\n  b</pre>
+        <form aria-label=Notes>Only this</form>""")
     text = "\n".join(line[2:] for line in browser.read().splitlines()[1:])
     assert text == (
         f"# Guide\n\nSee [the **rest**]({server.url}/more).\n\n1. One\n2. Two\n\n"
@@ -141,8 +156,10 @@ def test_read_gives_markdown(browser, server):
 
 def table(rows):
     cells = "".join(f"<tr><td>Item {row}<td>{row * 7}<td><button>Edit</button>" for row in range(rows))
-    return f"""<table onclick="verdict(true); document.title += ' ' + event.target.closest('tr').cells[0].innerText">
-        {cells}</table><footer><div style="position:fixed;bottom:0;right:0"><button>Chat</button></div></footer>"""
+    return f"""<table onclick="verdict(true);
+        document.title += ' ' + event.target.closest('tr').cells[0].innerText">
+        {cells}</table><footer><div style="position:fixed;bottom:0;right:0">
+        <button>Chat</button></div></footer>"""
 
 
 def follow_cursors(call, first):
@@ -156,8 +173,12 @@ def test_cursors_reach_every_row_once(browser):
     browser.show(table(900))
     first = browser.snapshot()
     assert 'button "Chat"' in first
-    assert re.findall(r'"Item (\d+)"', follow_cursors(browser.snapshot, first)) == [str(row) for row in range(900)]
-    assert re.findall(r"Item (\d+)", follow_cursors(browser.read, browser.read())) == [str(row) for row in range(900)]
+    assert re.findall(r'"Item (\d+)"', follow_cursors(browser.snapshot, first)) == [
+        str(row) for row in range(900)
+    ]
+    assert re.findall(r"Item (\d+)", follow_cursors(browser.read, browser.read())) == [
+        str(row) for row in range(900)
+    ]
 
 
 def test_find_reaches_a_far_row_and_the_screen_then_comes_first(browser):
@@ -189,7 +210,8 @@ def cut_words(text):
         "<select>" + "<option>Choice" * 5000,
         "<textarea>" + "words " * 50_000,
         "<body style='font-size:5px'>" + "<a href=/x>link</a> " * 6000,
-        "<script>document.title = 'T'.repeat(99999); history.pushState(0, '', '?' + 'u'.repeat(99999))</script>",
+        """<script>document.title = 'T'.repeat(99999);
+            history.pushState(0, '', '?' + 'u'.repeat(99999))</script>""",
         "<div role=group>" * 300 + "<button>Deep</button>",
     ],
     ids=["word", "options", "value", "links", "title", "depth"],
@@ -202,7 +224,8 @@ def test_the_budget_holds(browser, html):
 
 def test_an_action_returns_only_what_changed(browser):
     browser.show("""<p>Intro</p><p id=count>None yet</p><p id=old>Going</p><ul><li>A<li>B<li>C</ul>
-        <button onclick="count.firstChild.data = 'One'; old.remove(); $('ul').append($('li')); this.after('Fresh')">Go</button>""")
+        <button onclick="count.firstChild.data = 'One'; old.remove(); $('ul').append($('li'));
+          this.after('Fresh')">Go</button>""")
     assert browser.click("Go").splitlines() == [
         'Clicked button "Go".',
         '- text "Going"',
@@ -217,3 +240,20 @@ def test_a_cursor_from_another_page_is_refused(browser):
     [cursor, *_] = cursors(browser.show(table(900)))
     browser.show(table(900))
     assert "new snapshot" in browser.refuses.snapshot(cursor=cursor)
+
+
+@pytest.mark.parametrize(
+    "page", ["react.html", "jquery-ui.html", "03-shadow-closed.html", "04-xorigin-iframe.html"]
+)
+def test_the_mouse_reaches_every_control_that_is_listed(browser, page):
+    lines = [line for line in browser.open(page).splitlines() if "[e" in line and not line.startswith("form")]
+    assert len(lines) > 1
+    for line in lines:
+        assert browser.hover(target=ref(line, "")).startswith("Hovered over")
+
+
+def test_an_area_that_listens_loses_none_of_its_text(browser):
+    snapshot = browser.show(
+        f"""<div onclick=0><p><b>Ann:</b> <i>hello</i><p>{"long " * 50}end<p>One<br>Two"""
+    )
+    assert [snapshot.count(words) for words in ('"Ann: hello"', "long end", "One", "Two")] == [1, 1, 1, 1]

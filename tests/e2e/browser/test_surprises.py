@@ -5,6 +5,7 @@ import socket
 import time
 
 import pytest
+
 from browser.driving import ref
 from harness.waiting import wait_until
 
@@ -72,7 +73,10 @@ def test_errors_and_failed_requests_are_told(browser):
 
 
 def test_dialogs_in_a_row(browser):
-    browser.show("""<button onclick="alert('First'); document.title = prompt('Name?', 'x') + confirm('Sure?')">Ask</button>""")
+    browser.show(
+        """<button onclick="alert('First');
+            document.title = prompt('Name?', 'x') + confirm('Sure?')">Ask</button>"""
+    )
     assert 'An alert dialog is open: "First"' in browser.click("Ask")
     assert 'prompt dialog is open: "Name?" default="x"' in browser.dialog(accept=True)
     assert "Sure?" in browser.dialog(accept=True, text="Ada")
@@ -115,8 +119,11 @@ def test_a_page_that_asks_before_it_is_left(browser, server):
 
 
 def test_a_pop_up_that_closes_itself(browser, server):
-    server.pages["/login"] = """<button onclick="opener.postMessage('', '*'); window.close()">Allow</button>"""
-    browser.show("""<button onclick="window.open(otherSite + '/login', '', 'width=400,height=400')">Sign in</button>
+    server.pages["/login"] = (
+        """<button onclick="opener.postMessage('', '*'); window.close()">Allow</button>"""
+    )
+    browser.show("""<button onclick="window.open(otherSite + '/login', '',
+        'width=400,height=400')">Sign in</button>
         <script>onmessage = () => verdict(true)</script>""")
     assert "opened and is now the current one" in browser.click("Sign in")
     assert re.search(r"Tab t\d+ closed", browser.click("Allow"))
@@ -131,7 +138,9 @@ def test_tabs(browser, server):
     browser.tabs(action="select", tab_id=one)
     browser.click(first)
     browser.tabs(action="close", tab_id=two)
-    assert browser.tabs(action="list").splitlines()[1:] == [f'{one} "PASS" {server.url}/20-trusted.html (current)']
+    assert browser.tabs(action="list").splitlines()[1:] == [
+        f'{one} "PASS" {server.url}/20-trusted.html (current)'
+    ]
     assert "about:blank" in browser.tabs(action="close")
     assert "no page to go back to" in browser.refuses.navigate(go="back")
 
@@ -164,7 +173,9 @@ def test_error_pages(browser, server):
     assert "no page" in browser.refuses.navigate(url=f"{server.url}/empty")
 
 
-@pytest.mark.parametrize("url", ["file:///tmp/x", "javascript:alert(1)", "data:text/html,x", "chrome://version"])
+@pytest.mark.parametrize(
+    "url", ["file:///tmp/x", "javascript:alert(1)", "data:text/html,x", "chrome://version"]
+)
 def test_only_http_and_https_open(browser, url):
     assert "not an http or https URL" in browser.refuses.navigate(url=url)
     assert "not an http or https URL" in browser.refuses.tabs(action="open", url=url)
@@ -196,7 +207,8 @@ def test_a_crashed_page(own_browser):
     # Laying out a tree this deep overflows the renderer's stack.
     own_browser.show("""<button>Crash</button><script>$('button').onclick = () => {
         let node = document.createElement('div');
-        for (let depth = 0; depth < 1e5; depth++) { const outer = document.createElement('div'); outer.append(node); node = outer }
+        for (let depth = 0; depth < 1e4; depth++) { const outer = document.createElement('div');
+          outer.append(node); node = outer }
         document.body.append(node); node.offsetTop }</script>""")
     assert "crashed" in own_browser.refuses.click("Crash")
     assert "browser_navigate" in own_browser.refuses.snapshot()
@@ -210,3 +222,22 @@ def test_a_stop_ends_a_wait_for_the_server(own_browser, server):
     gateway.http.post(f"/api/sessions/{own_browser.session_id}/cancel").raise_for_status()
     assert gateway.finish(turn)["status"] == "cancelled"
     assert "Approve" in own_browser.open("20-trusted.html")
+
+
+@pytest.mark.parametrize(
+    ("listener", "tool", "arguments"),
+    [
+        ("onblur", "click", {"target": "Send"}),
+        ("onkeyup", "press", {"text": "abc"}),
+        ("onkeyup", "press", {"keys": "End Enter"}),
+    ],
+)
+def test_input_that_a_dialog_cuts_in_half_is_a_failure(browser, listener, tool, arguments):
+    browser.show(f"""<form onsubmit="verdict(true); return false"><button>Send</button>
+        <input aria-label=Name {listener}="this.{listener} = null; alert('Check it')"></form>""")
+    browser.click("Name")
+    assert browser.refuses.call(tool, **arguments).startswith("A dialog opened before the action could be")
+    browser.dialog(accept=True)
+    assert browser.title == "pending"
+    browser.click("Send")
+    assert browser.title == "PASS"

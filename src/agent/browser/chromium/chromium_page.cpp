@@ -84,7 +84,8 @@ Task<> ChromiumPage::send_input(std::vector<InputEvent> events, std::stop_token 
   for (const InputEvent& event : events) {
     InputCommand command = std::visit([](const auto& typed) { return to_command(typed); }, event);
     const auto sent = devtools_.send(session, command.method, std::move(command.params));
-    if (command.ends_gesture || &event == &events.back()) co_await tabs_.wait(sent, kInputLimit, stop);
+    input_left_ = &event != &events.back();
+    if (command.ends_gesture || !input_left_) co_await tabs_.wait(sent, kInputLimit, stop);
   }
 }
 
@@ -248,7 +249,10 @@ void ChromiumPage::begin_action() {
 }
 
 Activity ChromiumPage::activity() const {
-  Activity activity{.arrived = tabs_.arrived(), .tab_expected = tabs_.tab_expected(), .file_chooser = tabs_.chooser_opened()};
+  Activity activity{.arrived = tabs_.arrived(),
+                    .tab_expected = tabs_.tab_expected(),
+                    .file_chooser = tabs_.chooser_opened(),
+                    .input_left = input_left_};
   if (const Tab* tab = tabs_.find_current()) {
     activity.tab_id = tab->id;
     activity.url = tab->url;

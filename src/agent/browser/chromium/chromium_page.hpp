@@ -43,6 +43,7 @@ class ChromiumPage final : public Page {
   Tabs tabs_;
   Traffic traffic_;
   ScriptHost script_;
+  bool input_left_ = false;
 };
 
 }  // namespace glovebox::agent

@@ -30,6 +30,9 @@ std::vector<std::string> chromium_arguments(const ChromiumOptions& options) {
       "--disable-component-update",
       "--disable-breakpad",
       "--no-pings",
+      // Off by default in the headless shell. A frame from another site can then neither hang nor read the
+      // page.
+      "--site-per-process",
       // Fewer processes and less memory. The scratch folder is memory too.
       "--disable-gpu",
       "--in-process-gpu",

@@ -12,6 +12,11 @@ namespace {
 constexpr int kStateVersion = 1;
 constexpr std::size_t kMaxStorageBytes = std::size_t{6} << 20;
 constexpr auto kReopenLimit = std::chrono::seconds(10);
+constexpr auto kStorageReadLimit = std::chrono::milliseconds(500);
+
+Json storage_area(const std::string& origin) {
+  return {{"storageKey", origin}, {"isLocalStorage", true}};
+}
 
 // What Chromium reports of a cookie, cut down to what it takes back.
 Json settable_cookie(const Json& cookie) {
@@ -69,8 +74,33 @@ void SavedState::storage_changed(const Json& event) {
   if (items.empty()) storage_.erase(origin);
 }
 
+void SavedState::storage_replaced(const std::string& origin, const Items& items) {
+  const Json area = storage_area(origin);
+  storage_changed({{"storageId", area}});
+  for (const auto& [key, value] : items)
+    storage_changed({{"storageId", area}, {"key", key}, {"newValue", value}});
+}
+
+// Chromium may not report what a page writes just before it leaves, as a sign-in page does with its token.
+Task<> SavedState::read_new_storage() {
+  if (tabs_.find_current() == nullptr || tabs_.current().loading == Loading::kAwaitingServer) co_return;
+  const std::string origin = std::exchange(tabs_.current().unread_origin, std::string()) + "/";
+  if (!origin.starts_with("http")) co_return;
+  const auto asked = devtools_.send(tabs_.current().session, "DOMStorage.getDOMStorageItems",
+                                    {{"storageId", storage_area(origin)}});
+  try {
+    const Json stored = co_await tabs_.wait(asked, kStorageReadLimit, std::stop_token());
+    Items items;
+    for (const Json& entry : member(stored, "entries")) items.emplace(entry.at(0), entry.at(1));
+    storage_replaced(origin, items);
+  } catch (const Error& problem) {
+    if (problem.code() == page_error::kLost) throw;
+  }
+}
+
 Task<Json> SavedState::save() {
   const auto asked = devtools_.send(DevTools::kBrowser, "Storage.getCookies");
+  co_await read_new_storage();
   const Json jar = co_await devtools_.wait(asked);
   Json cookies = Json::array();
   for (const Json& cookie : member(jar, "cookies")) cookies.push_back(settable_cookie(cookie));
@@ -132,6 +162,8 @@ Task<> SavedState::restore_storage(const Json& origins) {
         to_text(to_text(origin.value())));
     const auto written = devtools_.send(session, "Runtime.evaluate", {{"expression", script}});
     co_await devtools_.wait(written);
+    // The page is left before Chromium reports these writes.
+    storage_replaced(origin.key(), origin->get<Items>());
   }
   co_await page_.navigate("about:blank", std::stop_token());
   co_await wait_for_documents(kReopenLimit);

@@ -5,7 +5,7 @@
 namespace glovebox::agent {
 
 // Saves and restores tabs, cookies and local storage. Local storage is mirrored from Chromium's events,
-// so that saving asks no page anything, and covers sites that are no longer open.
+// so that saving needs no answer from a page, and covers sites that are no longer open.
 class SavedState {
  public:
   SavedState(DevTools& devtools, ChromiumPage& page);
@@ -18,6 +18,8 @@ class SavedState {
   using Items = std::map<std::string, std::string>;
 
   void storage_changed(const Json& event);
+  void storage_replaced(const std::string& origin, const Items& items);
+  Task<> read_new_storage();
   Task<> restore_cookies(const Json& cookies);
   Task<> restore_storage(const Json& origins);
   Task<std::string> restore_tabs(const Json& tabs);

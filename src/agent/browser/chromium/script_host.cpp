@@ -60,9 +60,8 @@ Task<ScriptHost::Place> ScriptHost::enter(FrameId frame, std::stop_token stop) {
                                       {{"frameId", frame}, {"worldName", "glovebox-" + frame}});
   const Json context = co_await wait(place, created);
   world.context = integer_member(context, "executionContextId");
-  const auto installed =
-      devtools_.send(place.session, "Runtime.evaluate",
-                     {{"expression", page_script()}, {"contextId", world.context}});
+  const auto installed = devtools_.send(place.session, "Runtime.evaluate",
+                                        {{"expression", page_script()}, {"contextId", world.context}});
   const auto found = devtools_.send(place.session, "Runtime.evaluate",
                                     {{"expression", "document"}, {"contextId", world.context}});
   const Json script = co_await wait(place, installed);

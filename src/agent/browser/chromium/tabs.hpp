@@ -21,6 +21,7 @@ struct Tab {
   std::optional<Dialog> dialog;
   bool crashed = false;
   bool awaits_first_page = false;  // a page opened it, and it has shown nothing yet
+  std::string unread_origin;       // of a new document, until its local storage has been read
   Provenance provenance;
 };
 

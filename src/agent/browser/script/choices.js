@@ -246,7 +246,9 @@ export async function* setSlider(target, text) {
   const { element, description } = target;
   const subject = capitalized(description);
   const read = (/** @type {string} */ which) =>
-    Number.parseFloat(element.getAttribute(`aria-value${which}`) ?? "");
+    Number.parseFloat(
+      element.getAttribute(`aria-value${which}`) ?? (which === "now" ? fieldValue(element) : ""),
+    );
   const wanted = text.trim() ? Number(text) : Number.NaN;
   if (Number.isNaN(read("now")))
     throw new Refusal(`${subject} does not tell its value. Use browser_press with arrow keys.`);

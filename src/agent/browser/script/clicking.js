@@ -1,18 +1,21 @@
 // Clicks that are seen to arrive. One that would land on something else is stopped before the page gets it.
 import { Refusal } from "./calls.js";
 import { describeElement } from "./names.js";
+import { itemsNearScreen } from "./outline.js";
 import { frameOrigin, reachablePoint, reaches } from "./pointer.js";
 import { frameIdOf, listensTo, reveal } from "./revealed.js";
 import { CHECKED_ROLES, CONTROL_ROLES, checkedState, roleOf } from "./roles.js";
 import { elementAt, holds, lineage } from "./tree.js";
 import { isVisible } from "./visibility.js";
-import { nextTask } from "./waiting.js";
+import { nextTask, until } from "./waiting.js";
 import { capitalized, quote } from "./words.js";
 
 /** @typedef {import("./actions.js").Steps} Steps */
 /** @typedef {import("./targets.js").Target} Target */
 /** @typedef {{button?: string, clicks?: number, modifiers?: number}} Gesture */
 
+/** Menus and tooltips wait to see whether the mouse stays. */
+const HOVER_WAIT_MS = 800;
 const MOUSE_EVENTS = [
   "pointerdown",
   "mousedown",
@@ -66,6 +69,22 @@ function needsRelease({ element, role }) {
   );
 }
 
+/** @type {{x: number, y: number, over: Element | null} | undefined} where the last click left the mouse */
+let restingMouse;
+
+/**
+ * A hand never leaves in one jump. A menu that opened under the mouse waits for its first move, and then
+ * takes the item there for the chosen one, wherever the click lands.
+ * @returns {AsyncGenerator<import("./actions.js").Step, void>}
+ */
+async function* stirMouse() {
+  if (!restingMouse) return;
+  const { x, y, over } = restingMouse;
+  restingMouse = undefined;
+  const now = elementAt(x, y);
+  if (now !== over && now?.matches(":hover") && now.closest("li, [role]")) yield { input: { x: x + 1, y } };
+}
+
 /**
  * @param {Target} target
  * @param {string} meaning
@@ -75,8 +94,10 @@ function needsRelease({ element, role }) {
 export async function* clickOn(target, meaning, { button = "left", clicks = 1, modifiers = 0 } = {}) {
   const subject = capitalized(target.description);
   for (let attempt = 0; attempt < 3; attempt++) {
+    yield* stirMouse();
     const point = await reachablePoint(target);
     const before = target.element.getBoundingClientRect();
+    restingMouse = { ...point, over: elementAt(point.x, point.y) };
     const { seen, stop } = guardClick(target);
     try {
       yield { input: { ...point, button, clicks, modifiers }, meaning };
@@ -87,9 +108,13 @@ export async function* clickOn(target, meaning, { button = "left", clicks = 1, m
     if (!seen.pressed)
       throw new Refusal(`A click was sent, but ${target.description} was not seen to get it.`);
     if (seen.clicked || button !== "left" || !needsRelease(target)) return;
-    // Leaving a field can bring up a warning that pushes the button from under the mouse.
-    const after = target.element.getBoundingClientRect();
-    if (!isVisible(target.element) || (after.x === before.x && after.y === before.y)) {
+    // A warning may have pushed it from under the mouse, or it had no size while its hover picture loaded.
+    const mayTryAgain = () => {
+      const { x, y } = target.element.getBoundingClientRect();
+      const isFree = x !== before.x || y !== before.y || reaches(target.element, elementAt(point.x, point.y));
+      return (isVisible(target.element) && isFree) || undefined;
+    };
+    if (!(await until(300, mayTryAgain))) {
       throw new Refusal(
         `${subject} was pressed, but the page changed before the release, so it got no click.`,
       );
@@ -161,8 +186,15 @@ export async function* click(target, gesture) {
     throw new Refusal(`Use browser_fill to choose an option of ${description}.`);
   const leavesTheWeb =
     element instanceof HTMLAnchorElement && !/^(https?|javascript|blob|about)?:$/.test(element.protocol);
-  if (leavesTheWeb && gesture.button === "left" && !element.hasAttribute("download") && !listensTo(element, "click"))
-    throw new Refusal(`${capitalized(description)} leads to ${quote(element.href)}. Only http and https URLs open.`);
+  if (
+    leavesTheWeb &&
+    gesture.button === "left" &&
+    !element.hasAttribute("download") &&
+    !listensTo(element, "click")
+  )
+    throw new Refusal(
+      `${capitalized(description)} leads to ${quote(element.href)}. Only http and https URLs open.`,
+    );
   const done = `${clickVerb(gesture)} ${description}.`;
   const wasChecked = checkedState(element);
   yield* watchingValidation(clickOn(target, done, gesture), done, element.getRootNode());
@@ -207,6 +239,7 @@ export async function* hover(target) {
     mayBeDisabled: true,
     mayBeCovered: (cover) => holds(target.element, cover),
   });
+  const shown = new Set(itemsNearScreen().map(({ element }) => element));
   let arrived = false;
   const listening = new AbortController();
   addEventListener("pointermove", () => (arrived = true), { capture: true, signal: listening.signal });
@@ -217,5 +250,6 @@ export async function* hover(target) {
   }
   if (!arrived && !target.element.matches(":hover"))
     throw new Refusal(`The mouse did not reach ${target.description}.`);
+  await until(HOVER_WAIT_MS, () => itemsNearScreen().find(({ element }) => !shown.has(element)));
   return done;
 }

@@ -97,6 +97,8 @@ function hasBackdrop(start, ink) {
       const shared = overlap(other.getBoundingClientRect(), start.rect);
       const covered = Math.max(0, shared.right - shared.left) * Math.max(0, shared.bottom - shared.top);
       if (covered < (start.rect.width * start.rect.height) / 2 || other.contains(start.element)) continue;
+      if (other instanceof SVGGeometryElement && !isLostOn(ink, parseColor(getComputedStyle(other).fill)))
+        return true;
       if (other.matches("img, video, canvas, svg") || setsOff(getComputedStyle(other), ink)) return true;
     }
   }

@@ -61,5 +61,5 @@ export async function checkDrop() {
   const isUnseen = element.matches("canvas, input, textarea, :has(canvas)") || seen.effect || seen.dropped;
   if (changeCount === changesBefore && stayed && !isUnseen)
     throw new Refusal(`${capitalized(description)} did not follow the mouse. It may have a handle to drag.`);
-  return {};
+  return { remark: stayed && !isUnseen ? "\nIt is still in its old place." : "" };
 }

@@ -3,12 +3,12 @@ import { Refusal } from "./calls.js";
 import { noSuchOption, optionNamed } from "./choices.js";
 import { clickOn } from "./clicking.js";
 import { focusOn } from "./keys.js";
-import { flatten, outline } from "./outline.js";
+import { flatten, itemsNearScreen, outline } from "./outline.js";
 import { reveal } from "./revealed.js";
 import { isTextInput, OPTION_ROLES } from "./roles.js";
 import { scrollerAround, scrollStep } from "./scrolling.js";
 import { asTarget } from "./targets.js";
-import { holds, lineage, pageRoot, referencedBy } from "./tree.js";
+import { holds, lineage, referencedBy } from "./tree.js";
 import { replaceText } from "./typing.js";
 import { fieldValue, shownValue } from "./values.js";
 import { isVisible, scopeOf, visibleText } from "./visibility.js";
@@ -30,10 +30,6 @@ export function suggests(field) {
   const stated =
     "[role=combobox], [aria-autocomplete=list], [aria-autocomplete=both], [aria-haspopup=listbox]";
   return field.matches(`${stated}, [role=combobox] *, [class*=autocomplete i], [class*=typeahead i]`);
-}
-
-function itemsNearScreen() {
-  return flatten(outline(pageRoot(), { limit: 20_000 }));
 }
 
 /** What is on view before a list opens: whatever comes after that is the list. */

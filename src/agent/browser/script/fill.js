@@ -46,6 +46,23 @@ function asText({ description }, value) {
 }
 
 /**
+ * Some spinners that a page draws take no digits, only the arrow keys.
+ * @param {Target} target
+ * @param {string} text
+ * @returns {import("./actions.js").Steps}
+ */
+async function* typeOrStep(target, text) {
+  const before = fieldValue(target.element);
+  try {
+    return yield* fillText(target, text);
+  } catch (problem) {
+    const tookNoKeys = focusedElement() === target.element && fieldValue(target.element) === before;
+    if (!(problem instanceof Refusal && tookNoKeys)) throw problem;
+    return yield* setSlider(target, text);
+  }
+}
+
+/**
  * @param {Target} target
  * @param {Value} value
  * @returns {import("./actions.js").Steps}
@@ -64,6 +81,7 @@ function fillSteps(target, value) {
     return setTypedValue(target, element, asText(target, value));
   }
   if ((isTextInput(element) || isEditor(element)) && !isReadOnly(element)) {
+    if (element.role === "spinbutton") return typeOrStep(target, asText(target, value));
     return suggests(element)
       ? fillWithSuggestions(target, choices())
       : fillText(target, asText(target, value));

@@ -112,7 +112,7 @@ export function placeholderOf(element) {
 }
 
 /**
- * The text just before a field, or just after a checkbox, unless another control comes first.
+ * The text just before a field, or just after a checkbox, unless it is a sentence or another control comes first.
  * @param {Element} field
  * @param {boolean} following
  */
@@ -137,7 +137,7 @@ function textBeside(field, following) {
         const scope = scopeOf(parent);
         text = scope && textBox(next, scope) ? tidy(next.data) : "";
       }
-      if (/[\p{L}\p{N}]/u.test(text)) return text.length <= 60 ? text : "";
+      if (/[\p{L}\p{N}]/u.test(text)) return text.length <= 60 && !/( \S+){3}\.$/.test(text) ? text : "";
     }
     if (parent.matches("tr, li, form, body")) break;
     node = parent;
@@ -189,15 +189,21 @@ export function nameOf(element, role, scope) {
  */
 export function markupHint(element) {
   const icon = element.querySelector("img, use, i, span[class], svg[class]");
-  const words = [element, icon].flatMap((source) => [
-    source?.getAttribute("name"),
-    source?.getAttribute("id"),
-    source?.matches("img, use")
-      ? /([\w-]+)(\.\w+)?$/.exec(source.getAttribute("src") ?? source.getAttribute("href") ?? "")?.[1]
-      : "",
-    source?.getAttribute("class"),
-  ]);
-  return shorten(tidy(words.find((word) => word?.trim())), 30);
+  const file = icon?.getAttribute("src") ?? icon?.getAttribute("href") ?? element.getAttribute("src") ?? "";
+  const words = [
+    element.getAttribute("name"),
+    element.getAttribute("id"),
+    file.startsWith("data:") ? "" : /([\w-]+)(\.\w+)?$/.exec(file)?.[1],
+    icon && tellingClasses(icon),
+    tellingClasses(element),
+  ];
+  return shorten(tidy(words.find((word) => word?.trim())), 50);
+}
+
+/** @param {Element} element Of "fa fa-trash", the first says nothing that the second does not. */
+function tellingClasses(element) {
+  const names = [...element.classList];
+  return names.filter((name) => !names.some((other) => other.startsWith(`${name}-`))).join(" ");
 }
 
 /**

@@ -1,8 +1,8 @@
 // Walks the page into items: controls, the containers that give them meaning, and runs of text.
 import { nameOf } from "./names.js";
-import { frameIdOf } from "./revealed.js";
+import { frameIdOf, listensTo } from "./revealed.js";
 import { CONTAINER_ROLES, CONTROL_ROLES, clickability, isEditor, roleOf } from "./roles.js";
-import { childrenOf, labelsOf, lineage } from "./tree.js";
+import { childrenOf, labelsOf, lineage, pageRoot } from "./tree.js";
 import { boxOf, enter, isInline, isSeen, isVisible, scopeOf, showsIn, textBox } from "./visibility.js";
 import { fold, tidy } from "./words.js";
 
@@ -187,6 +187,21 @@ export function flatten(items) {
 }
 
 /**
+ * The element below `limit` that is named by this run of text: by all of it, and by nothing more.
+ * @param {Item} text
+ * @param {Element} limit
+ */
+function scopeOfWhole(text, limit) {
+  /** @type {Scope | undefined} */
+  let scope = text.scope;
+  for (; scope && scope.element !== limit; scope = scope.outer) {
+    if (nameOf(scope.element, "clickable", scope) === tidy(text.name)) return scope;
+    if (!isInline(scope)) break;
+  }
+  return undefined;
+}
+
+/**
  * @param {Item} item
  * @param {string} evidence
  */
@@ -199,18 +214,18 @@ function makeClickable(item, evidence) {
     const delegates =
       controls.length === 0 && item.element.getAttribute("tabindex") !== "0" && item.role !== "row";
     for (const text of delegates ? texts : []) {
-      if (text.element === item.element) continue;
-      Object.assign(text, {
-        role: "clickable",
-        node: text.element,
-        name: nameOf(text.element, "clickable", text.scope),
-      });
+      const scope = scopeOfWhole(text, item.element);
+      if (!scope) continue;
+      const { element } = scope;
+      Object.assign(text, { role: "clickable", node: element, element, scope, name: tidy(text.name) });
     }
     if (item.role !== "row" || controls.length > 0) return;
   }
   if (evidence === "listens" && /^(tabpanel|dialog|region|main)$/.test(item.role)) return;
   // A wrapper that looks like the one control in it adds nothing.
   if (controls.length === 1 && inner.length === flatten(controls).length) return;
+  const isMenu = controls.length > 1 && item.children.every((child) => controls.includes(child));
+  if (isMenu && !listensTo(item.element, "click")) return;
   item.role = "clickable";
   item.name = nameOf(item.element, "clickable", item.scope);
 }
@@ -243,6 +258,8 @@ function withoutRepeats(items, parent) {
     if (item.role === "heading" && item.children.length === 1 && item.children[0].name === item.name) {
       item.name = "";
     }
+    if (item.role === "listitem" && item.children.length === 1 && item.children[0].role === "clickable")
+      return item.children;
     if (!/^(text|img|heading)$/.test(item.role) || item.children.length > 0) return item;
     const repeats =
       parent?.name.includes(item.name) &&
@@ -269,4 +286,8 @@ export function outline(root, extent = {}) {
   if (walk.awaited === root) walk.awaited = undefined;
   walk.addElement(scope, items);
   return withoutRepeats(items);
+}
+
+export function itemsNearScreen() {
+  return flatten(outline(pageRoot(), { limit: 20_000 }));
 }

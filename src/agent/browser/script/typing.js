@@ -21,7 +21,11 @@ function refuseUnfit({ element, description }, text) {
   const subject = capitalized(description);
   if (!isTextInput(element)) return;
   if (element.maxLength >= 0 && text.length > element.maxLength && element.type !== "number") {
-    throw new Refusal(`${subject} takes at most ${element.maxLength} characters, not ${text.length}.`);
+    throw new Refusal(
+      element.maxLength === 1
+        ? `${subject} takes one character. If it is the first box of a code, type the code with browser_press.`
+        : `${subject} takes at most ${element.maxLength} characters, not ${text.length}.`,
+    );
   }
   if (!(element instanceof HTMLInputElement)) return;
   if (text.includes("\n"))
@@ -121,7 +125,7 @@ export async function* replaceText({ element: field, description }, text, byKeys
   const pattern = field.getAttribute("pattern");
   const rule = pattern ? ` It takes text that matches ${quote(pattern)}.` : "";
   throw new Refusal(
-    `${capitalized(description)} did not take the value, pasted or typed. It holds ${shownValue(field)}.${rule}`,
+    `${capitalized(description)} did not take the value. It holds ${shownValue(field)}.${rule}`,
   );
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "agent/browser/tools/keyboard.hpp"
 #include "glovebox/common/text.hpp"
 
@@ -42,6 +44,12 @@ std::optional<Point> typed_point(std::string_view text) {
   const auto y = parse_count(trim(parts[1]));
   if (!x || !y) return std::nullopt;
   return Point{static_cast<double>(*x), static_cast<double>(*y)};
+}
+
+// A sortable list makes room only once the mouse has passed the middle of an item.
+double just_past(double from, double to) {
+  constexpr double kPixels = 2;
+  return std::abs(to - from) < kPixels ? to : to + std::copysign(kPixels, to - from);
 }
 
 // Turns what interrupted an action into its outcome, or rethrows it.
@@ -119,8 +127,15 @@ Task<> Actor::give_input(FrameId frame, Json input, Outcome& outcome, std::stop_
     const std::vector<std::string> names = input["files"];
     std::vector<std::filesystem::path> files(names.begin(), names.end());
     co_await page_.set_files(frame, std::move(files), stop);
-  } else {
+    co_return;
+  }
+  try {
     co_await page_.send_input(std::move(events), stop);
+  } catch (const Error& problem) {
+    // Half a click or half a text is not what was meant, unless the press itself led to another page.
+    const bool left_on_press = input.contains("x") && problem.code() == page_error::kChanged;
+    if (page_.activity().input_left && !left_on_press) outcome.text.clear();
+    throw;
   }
 }
 
@@ -162,6 +177,7 @@ Task<Outcome> Actor::drag(std::string from, std::string to, std::stop_token stop
     held = source.at;
     co_await page_.send_input(std::move(grab), stop);
     goal = co_await aim(to, "drop", stop);
+    if (!goal.frame.empty()) goal.at = {just_past(source.at.x, goal.at.x), just_past(source.at.y, goal.at.y)};
     co_await move_held(source.at, goal.at, stop);
     held = goal.at;
     outcome.text = fmt::format("Dragged {} to {}.", source.description, goal.description);
@@ -172,7 +188,8 @@ Task<Outcome> Actor::drag(std::string from, std::string to, std::stop_token stop
     std::vector<InputEvent> release = {MouseEvent{Mouse::kUp, held.value_or(Point()), "left", 1}};
     if (held) co_await page_.send_input(std::move(release), stop);
     if (!interruption && !source.frame.empty()) {
-      co_await script_.call(source.frame, "checkDrop", Json::object(), stop);
+      const Json seen = co_await script_.call(source.frame, "checkDrop", Json::object(), stop);
+      outcome.text += string_member(seen, "remark");
     }
   } catch (const Error& problem) {
     if (!interruption) interruption = problem;

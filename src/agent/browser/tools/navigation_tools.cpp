@@ -41,8 +41,8 @@ Toolbox::Result Toolbox::arrive(std::string verb, std::stop_token stop) {
   }
   const News& news = page_.news();
   const auto came_to_nothing = [&] {
-    return !now.arrived && !now.dialog && !news.failed_navigation &&
-           news.downloads.empty() && news.begun_downloads.empty();
+    return !now.arrived && !now.dialog && !news.failed_navigation && news.downloads.empty() &&
+           news.begun_downloads.empty();
   };
   // A download is announced just after the load that it replaces has ended.
   const Deadline announced = after(kDownloadNoticeLimit);

@@ -93,13 +93,15 @@ std::vector<std::size_t> find_parents(const std::vector<Line>& lines) {
 std::string fit_lines(std::vector<Line>& lines, std::size_t budget, Priority priority) {
   const std::vector<std::size_t> order = by_priority(lines, priority);
   // The notes on gaps take room too, and how many there are shows only afterwards.
-  for (std::size_t room = budget;; room -= std::min(room, std::max<std::size_t>(room / 50, 80))) {
-    const std::vector<bool> chosen = choose_lines(lines, order, room);
-    std::string text = print_chosen(lines, chosen);
-    if (count_characters(text) > budget && room > 0) continue;
-    for (std::size_t at = 0; at < lines.size(); ++at) lines[at].shown = lines[at].shown || chosen[at];
-    return text;
+  std::size_t fitting = 0;
+  for (std::size_t excessive = budget + 1, room = budget; room > fitting;
+       room = std::midpoint(fitting, excessive)) {
+    const bool fits = count_characters(print_chosen(lines, choose_lines(lines, order, room))) <= budget;
+    (fits ? fitting : excessive) = room;
   }
+  const std::vector<bool> chosen = choose_lines(lines, order, fitting);
+  for (std::size_t at = 0; at < lines.size(); ++at) lines[at].shown = lines[at].shown || chosen[at];
+  return print_chosen(lines, chosen);
 }
 
 }  // namespace glovebox::agent
