@@ -4,15 +4,15 @@ import argparse
 import queue
 import sys
 import time
-import traceback
 from collections import Counter
 from importlib.metadata import distribution
 from pathlib import Path
 
-from browser.driving import PageServer
 from rig import describe_machine, glovebox_browser
 from solvers import SOLVERS
 from solvers.episode import Episode
+
+from browser.driving import PageServer
 
 HTML = Path(distribution("miniwob").locate_file("miniwob/html"))
 
@@ -20,7 +20,10 @@ HTML = Path(distribution("miniwob").locate_file("miniwob/html"))
 JUDGE = """<script>{
   const [start, end] = [core.startEpisodeReal, core.endEpisode];
   core.startEpisodeReal = () => { Math.seedrandom(SEED); start(); };
-  core.endEpisode = (...all) => { end(...all); navigator.sendBeacon("/reward/EPISODE", WOB_RAW_REWARD_GLOBAL); };
+  core.endEpisode = (...all) => {
+    end(...all);
+    navigator.sendBeacon("/reward/EPISODE", WOB_RAW_REWARD_GLOBAL);
+  };
 }</script>"""
 
 
@@ -38,8 +41,8 @@ def play(browser, task, seed):
     try:
         episode.start()
         SOLVERS[task](episode)
-    except Exception:
-        return "gave up", [*episode.calls, traceback.format_exc(limit=-3)]
+    except Exception as problem:
+        return "gave up", [*episode.calls, repr(problem)]
     # Every call said that it worked. Anything short of full reward counts against the tools, even if the
     # fault is the solver's.
     try:

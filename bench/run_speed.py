@@ -10,9 +10,10 @@ import time
 from importlib.metadata import version
 from urllib.parse import parse_qsl
 
-from browser.driving import PageServer
 from playwright.sync_api import sync_playwright
 from rig import CHROMIUM, describe_machine, glovebox_browser
+
+from browser.driving import PageServer
 
 VALUES = {
     "Name": "Ada Lovelace",
