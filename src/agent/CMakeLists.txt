@@ -1,6 +1,7 @@
 add_subdirectory(browser)
 add_subdirectory(engine)
 
-add_executable(glovebox-agent agent.cpp door_workspace.cpp egress_forwarder.cpp main.cpp)
+add_executable(glovebox-agent agent.cpp certificates.cpp door_client.cpp door_workspace.cpp
+               egress_forwarder.cpp main.cpp session_guard.cpp)
 target_link_libraries(glovebox-agent PRIVATE glovebox_browser glovebox_engine)
 glovebox_use_precompiled_header(glovebox-agent)

@@ -19,11 +19,14 @@ constexpr std::size_t kMaxStateBytes = net::WebSocket::kMaxMessageBytes / 2;
 
 }  // namespace
 
-Agent::Agent(Executor executor, net::WebSocket control, Browser& browser, DoorAddress door)
+Agent::Agent(Executor executor, net::WebSocket control, Browser& browser, SessionGuard& guard,
+             DoorAddress door)
     : executor_(std::move(executor)),
       control_(std::move(control)),
       browser_(browser),
+      guard_(guard),
       model_(*http_, std::move(door)) {
+  guard_.set_approver([this](std::string summary) { return request_approval(std::move(summary)); });
   browser_.register_tools(tool_server_);
   register_engine_tools(tool_server_);
 }
@@ -40,6 +43,8 @@ Task<> Agent::serve() {
     const std::string type = string_member(message, "type");
     if (type == door::to_agent::kAck) {
       acknowledgement_ = member(message, "granted") == true;
+    } else if (type == door::to_agent::kVerdict) {
+      verdict_ = string_member(message, "verdict");
     } else if (type == door::to_agent::kCancel) {
       turn_stop_.request_stop();
     } else {
@@ -60,6 +65,13 @@ Task<bool> Agent::request_call(Json message) {
   send(message);
   while (!acknowledgement_) co_await arrived_.wait();
   co_return acknowledgement_.value_or(false);
+}
+
+Task<std::string> Agent::request_approval(std::string summary) {
+  verdict_.clear();
+  send({{"type", door::from_agent::kApproval}, {"summary", std::move(summary)}});
+  while (verdict_.empty()) co_await arrived_.wait();
+  co_return verdict_;
 }
 
 Task<> Agent::carry_out_orders() {
@@ -102,8 +114,10 @@ Task<> Agent::attach(Json order) {
 }
 
 Task<> Agent::run_turn(Json order, std::stop_token stop) {
-  TurnContext turn(member(order, "spec").get<TurnSpec>(), std::move(stop), *this, history_, tools_);
-  turn.record(journal::intent(turn.spec()));
+  guard_.apply(member(order, "rules"));
+  const TurnRules rules{guard_.mask(), member(member(order, "rules"), "withheld")};
+  TurnContext turn(member(order, "spec").get<TurnSpec>(), std::move(stop), *this, history_, tools_, rules);
+  turn.record(journal::intent(masked(turn.spec(), guard_.mask())));
   Outcome outcome;
   try {
     if (turn.spec().tool.empty()) {
@@ -112,7 +126,8 @@ Task<> Agent::run_turn(Json order, std::stop_token stop) {
       outcome = co_await run_tool(turn);
     }
   } catch (const Error& problem) {
-    outcome = problem.code() == "context_full" ? Outcome::limit(problem) : Outcome::failed(problem);
+    const Error shown(problem.code(), guard_.mask().in_text(problem.message()));
+    outcome = problem.code() == "context_full" ? Outcome::limit(shown) : Outcome::failed(shown);
   } catch (const std::exception& surprise) {
     outcome = Outcome::failed(Error("internal", fmt::format("The agent failed: {}", surprise.what())));
   }
@@ -152,8 +167,13 @@ Task<Outcome> Agent::run_intent(TurnContext& turn, const Json& model) {
   const ModelSettings settings{.name = string_member(model, "name"),
                                .max_tokens = static_cast<int>(integer_member(model, "max_tokens")),
                                .max_retries = static_cast<int>(integer_member(model, "max_retries"))};
-  NativeEngine engine(model_, tool_list_, instructions_);
-  co_return co_await engine.run(turn, settings, std::exchange(restore_note_, std::string()));
+  Json offered = Json::array();
+  std::copy_if(tool_list_.begin(), tool_list_.end(), std::back_inserter(offered),
+               [&turn](const Json& tool) { return !turn.withholds(string_member(tool, "name")); });
+  NativeEngine engine(model_, offered, instructions_);
+  const std::string note =
+      guard_.describe_secrets() + guard_.mask().in_text(std::exchange(restore_note_, {}));
+  co_return co_await engine.run(turn, settings, note);
 }
 
 Task<> Agent::save_state() {

@@ -6,13 +6,14 @@
 #include "glovebox/agent/browser/browser.hpp"
 #include "glovebox/agent/engine/native_engine.hpp"
 #include "glovebox/common/net/websocket.hpp"
+#include "session_guard.hpp"
 
 namespace glovebox::agent {
 
 // Serves one session: it takes the gateway's orders from the control socket, and does them one at a time.
 class Agent final : GatewayLink {
  public:
-  Agent(Executor executor, net::WebSocket control, Browser& browser, DoorAddress door);
+  Agent(Executor executor, net::WebSocket control, Browser& browser, SessionGuard& guard, DoorAddress door);
 
   // Ends when the control socket closes.
   Task<> serve();
@@ -21,6 +22,7 @@ class Agent final : GatewayLink {
   void send(const Json& message) override;
   Task<bool> request_call(Json message) override;
 
+  Task<std::string> request_approval(std::string summary);
   Task<> carry_out_orders();
   Task<> attach(Json order);
   Task<> run_turn(Json order, std::stop_token stop);
@@ -31,6 +33,7 @@ class Agent final : GatewayLink {
   Executor executor_;
   net::WebSocket control_;
   Browser& browser_;
+  SessionGuard& guard_;
   mcp::Server tool_server_;
   mcp::Client tools_{tool_server_};
   Json tool_list_;
@@ -44,6 +47,7 @@ class Agent final : GatewayLink {
   std::deque<Json> orders_;
   std::stop_source turn_stop_;
   std::optional<bool> acknowledgement_;
+  std::string verdict_;
   Signal arrived_;
 };
 

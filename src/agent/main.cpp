@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "agent.hpp"
+#include "certificates.hpp"
 #include "door_workspace.hpp"
 #include "egress_forwarder.hpp"
 #include "glovebox/common/door_protocol.hpp"
@@ -50,17 +51,22 @@ Task<> run_agent(Executor executor) {
       co_await net::WebSocket::connect(socket, std::string(door::kControlPath), headers);
 
   EgressForwarder egress(executor, address);
-  DoorWorkspace workspace(address);
+  DoorClient door_client(address);
+  SessionGuard guard(door_client);
+  DoorWorkspace workspace(door_client, guard.mask());
   ChromiumOptions options;
   options.program = variable(door::kChromiumVariable);
   options.scratch_dir = "/tmp";
   options.proxy_port = egress.port();
   options.explain_failure = [&egress](const HostPort& server) { return egress.explain_failure(server); };
   options.workspace = &workspace;
+  options.guard = &guard;
+  if (const auto certificates = folder / door::kCertificatesName; std::filesystem::exists(certificates))
+    co_await trust_certificates(executor, certificates, options.scratch_dir);
   const std::unique_ptr<Browser> browser = co_await start_chromium(options);
   spawn(executor, die_with_browser(*browser, control));
 
-  Agent agent(executor, control, *browser, address);
+  Agent agent(executor, control, *browser, guard, address);
   co_await agent.serve();
   leave(EXIT_SUCCESS);
 }

@@ -28,18 +28,25 @@ int main(int argc, char** argv) {
   app.require_subcommand(1);
   app.failure_message(CLI::FailureMessage::help);
   std::string config_file;
-  app.add_subcommand("serve", "Run the gateway")
-      ->add_option("-c,--config", config_file, "A TOML file. GLOVEBOX_<SECTION>_<KEY> overrides its keys")
-      ->type_name("FILE");
+  CLI::App* serve_command = app.add_subcommand("serve", "Run the gateway");
+  CLI::App* doctor_command = app.add_subcommand("doctor", "Check the config, secrets, sandbox and provider");
+  for (CLI::App* command : {serve_command, doctor_command}) {
+    command
+        ->add_option("-c,--config", config_file, "A TOML file. GLOVEBOX_<SECTION>_<KEY> overrides its keys")
+        ->type_name("FILE");
+  }
   CLI11_PARSE(app, argc, argv);
 
   try {
     using namespace glovebox::gateway;
     const Environment environment = read_environment();
-    const bool has_file = !config_file.empty();
-    serve(parse_config(has_file ? read_text_file(config_file) : "", has_file ? config_file : "The config",
-                       environment),
-          environment);
+    const auto read_config = [&] {
+      if (config_file.empty()) return parse_config("", "The config", environment);
+      return parse_config(read_text_file(config_file), config_file, environment);
+    };
+    if (doctor_command->parsed())
+      return doctor(read_config, environment, std::cout) ? EXIT_SUCCESS : EXIT_FAILURE;
+    serve(read_config(), environment);
     return EXIT_SUCCESS;
   } catch (const std::exception& problem) {
     std::cerr << "glovebox: " << problem.what() << '\n';

@@ -2,8 +2,8 @@ add_library(glovebox_boost STATIC net/boost_sources.cpp)
 target_link_libraries(glovebox_boost PUBLIC glovebox_base)
 
 glovebox_part(common USES boost LIBRARIES Boost::url
-  SOURCES async.cpp error.cpp files.cpp ids.cpp journal.cpp json.cpp mcp.cpp model_stream.cpp sse.cpp
-          text.cpp time.cpp turn.cpp url.cpp)
+  SOURCES async.cpp error.cpp files.cpp host_list.cpp ids.cpp journal.cpp json.cpp mcp.cpp
+          model_stream.cpp secret_mask.cpp sse.cpp text.cpp time.cpp turn.cpp url.cpp)
 
 glovebox_part(net USES common
   SOURCES net/http.cpp net/http_exchange.cpp net/http_server.cpp net/local_client.cpp net/process.cpp

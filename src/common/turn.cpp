@@ -4,6 +4,12 @@
 
 namespace glovebox {
 
+TurnSpec masked(TurnSpec spec, const SecretMask& mask) {
+  spec.url = mask.in_text(spec.url);
+  spec.arguments = mask.in_json(std::move(spec.arguments));
+  return spec;
+}
+
 void to_json(Json& json, const TurnSpec& spec) {
   json = {{"intent", spec.intent},   {"url", spec.url},
           {"context", spec.context}, {"voice", spec.voice},
@@ -20,6 +26,21 @@ void from_json(const Json& json, TurnSpec& spec) {
           .max_steps = static_cast<int>(integer_member(json, "max_steps")),
           .tool = string_member(json, "tool"),
           .arguments = member(json, "arguments")};
+}
+
+std::string to_string(Confirm level) {
+  if (level == Confirm::kNone) return "none";
+  return level == Confirm::kRisky ? "risky" : "all";
+}
+
+std::optional<Confirm> read_confirm(const Fields& fields) {
+  const auto word = fields.choice("confirm", {"none", "risky", "all"});
+  return word ? std::optional(to_confirm(*word)) : std::nullopt;
+}
+
+Confirm to_confirm(std::string_view word) {
+  if (word == "none") return Confirm::kNone;
+  return word == "risky" ? Confirm::kRisky : Confirm::kAll;
 }
 
 std::string to_string(TurnStatus status) {

@@ -22,13 +22,6 @@ bool is_host_character(unsigned char byte) {
   return std::isalnum(byte) != 0 || byte >= 0x80 || byte == '-' || byte == '.' || byte == '_';
 }
 
-bool is_local(const HostPort& server) {
-  const std::string& host = server.host;
-  const bool is_address = host.find_first_not_of("0123456789.") == kNowhere;
-  return is_address || host.find('.') == kNowhere || host.ends_with(".localhost") ||
-         host.ends_with(".local") || host.ends_with(".internal");
-}
-
 // "mailto:a" and "http://a" have one; "localhost:3000" has a port instead.
 bool has_scheme(std::string_view text) {
   const auto colon = text.find_first_of(":/?#[");
@@ -41,6 +34,13 @@ bool has_scheme(std::string_view text) {
 
 std::string HostPort::text() const {
   return host.find(':') == kNowhere ? fmt::format("{}:{}", host, port) : fmt::format("[{}]:{}", host, port);
+}
+
+bool is_local(const HostPort& server) {
+  const std::string& host = server.host;
+  const bool is_address = host.find_first_not_of("0123456789.") == kNowhere;
+  return is_address || host.find('.') == kNowhere || host.ends_with(".localhost") ||
+         host.ends_with(".local") || host.ends_with(".internal");
 }
 
 HostPort parse_host_port(std::string_view text, std::uint16_t default_port) {

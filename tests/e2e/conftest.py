@@ -2,6 +2,7 @@ import os
 import socket
 
 import pytest
+
 from harness.gateway import Gateway
 from harness.model import Model
 from harness.sandboxes import why_no_docker

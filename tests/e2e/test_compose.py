@@ -7,6 +7,7 @@ import subprocess
 
 import httpx
 import pytest
+
 from harness.gateway import DEMO_URL, ROOT, read_events
 from harness.inside import in_network_of
 from harness.model import Model, Reply, click, fill

@@ -1,6 +1,7 @@
 """The browser's way out. Every server here is the test's own, on loopback."""
 
 import pytest
+
 from harness.site import Site
 
 
@@ -35,7 +36,8 @@ def test_redirects_subresources_and_websockets_are_checked_too(backend, gateway,
         const failed = (thing) => new Promise((done) => {{ thing.onerror = done; }});
         const image = Object.assign(new Image(), {{src: "{other_site.url}/a.png"}});
         const socket = new WebSocket("ws://127.0.0.2:{other_site.port}/");
-        Promise.all([failed(image), failed(socket)]).then(() => document.body.append("Both failed"));</script>"""
+        Promise.all([failed(image), failed(socket)])
+            .then(() => document.body.append("Both failed"));</script>"""
     session_id = gateway.run(f"go to {site.url}/page", "completed")["session_id"]
     gateway.tool_text(session_id, "browser_wait", text="Both failed")
     error = gateway.run(f"go to {site.url}/away", "failed", session_id=session_id)["error"]
@@ -54,3 +56,11 @@ def test_a_site_never_sees_the_doors_token(gateway, site):
     gateway.run("click Submit", "completed", url=f"{site.url}/form")
     assert len(site.visits) >= 2
     assert not any("door_" in str(visit.headers) for visit in site.visits)
+
+
+def test_the_model_is_told_what_was_blocked(gateway, site, other_site):
+    site.pages["/page"] = f"""<button onclick="fetch('{other_site.url}/data')">Load</button>"""
+    session_id = gateway.run(f"go to {site.url}/page", "completed")["session_id"]
+    assert f"127.0.0.2:{other_site.port} is blocked" in gateway.tool_text(
+        session_id, "browser_click", target="Load"
+    )

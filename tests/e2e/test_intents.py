@@ -4,6 +4,7 @@ import json
 import subprocess
 
 import pytest
+
 from harness.gateway import DEMO_URL, OWNER_KEY, named
 from harness.model import Reply, call, click, fill
 
@@ -53,9 +54,9 @@ def test_curl_streams_the_sample_intent_with_no_model_key(own_gateway):
 
 def test_every_kind_of_direct_step_runs_with_no_model(gateway, model, site):
     intent = (
-        f"go to 127.0.0.1:{site.port}/form, fill the name field with “O'Brien, and click” then select 'Green' in "
-        "Colour, check Terms and conditions, uncheck Terms and conditions, check terms and conditions and "
-        "click the Submit button"
+        f"go to 127.0.0.1:{site.port}/form, fill the name field with “O'Brien, and click” then "
+        "select 'Green' in Colour, check Terms and conditions, uncheck Terms and conditions, "
+        "check terms and conditions and click the Submit button"
     )
     done = gateway.run(intent, "completed")
     assert site.submissions == [{"name": "O'Brien, and click", "colour": "Green", "terms": "on"}]

@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+
 from harness.gateway import BUILD, DEMO_URL, OWNER_KEY, Gateway
 from harness.inside import bytes_in_sandbox, run_inside
 from harness.sandboxes import Sandbox, command_line, status_of

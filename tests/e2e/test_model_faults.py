@@ -1,6 +1,7 @@
-"""Whatever the provider does, a turn recovers or ends with one `done` that says why, and the next one works."""
+"""Whatever the provider does, a turn recovers or ends with a `done` that says why. The next one works."""
 
 import pytest
+
 from harness.gateway import DEMO_URL, named
 from harness.model import Failure, Reply, call, click, fill
 

@@ -3,6 +3,7 @@
 import anthropic
 import httpx
 import pytest
+
 from harness.model import Failure, Reply, click
 
 ASK = {"role": "user", "content": "Click it"}

@@ -5,6 +5,7 @@ import socket
 
 import httpx
 import pytest
+
 from harness.gateway import DEMO_URL, OWNER_KEY
 
 GO = json.dumps({"intent": f"go to {DEMO_URL}"}).encode()

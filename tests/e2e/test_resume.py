@@ -4,6 +4,7 @@ import json
 import signal
 
 import pytest
+
 from harness.gateway import DEMO_URL, named, take_until
 from harness.model import Reply, click, fill
 from harness.sandboxes import Sandbox, any_alive, containers, sandbox_ids
@@ -14,7 +15,8 @@ SIGN_IN = (
     "<script>localStorage.theme = 'stored-mauve-4471'</script><a href='/account'>Account</a>",
     {"Set-Cookie": "login=cookie-otter-9082; HttpOnly"},
 )
-ACCOUNT = "<title>Account</title><body><script>document.write(localStorage.theme ? 'Has a theme' : 'No theme')</script>"
+ACCOUNT = """<title>Account</title><body>
+<script>document.write(localStorage.theme ? "Has a theme" : "No theme")</script>"""
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import os
 import signal
 
 import pytest
+
 from harness.gateway import DEMO_URL, IMAGE, named
 from harness.model import Reply, click
 from harness.sandboxes import DockerSocket, Sandbox, any_alive, containers, docker, sandbox_count

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
 from harness.gateway import DEMO_URL, named, read_events, take_until
 from harness.model import Reply, call, click
 from harness.sandboxes import sandbox_ids

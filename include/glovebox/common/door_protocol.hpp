@@ -15,6 +15,7 @@ inline constexpr int kMaxMessageDepth = 2 * kMaxJsonDepth;
 inline constexpr std::string_view kFolderInSandbox = "/door";
 inline constexpr std::string_view kSocketName = "door.sock";
 inline constexpr std::string_view kTokenName = "token";
+inline constexpr std::string_view kCertificatesName = "ca.pem";  // present if [network] ca_file is set
 
 inline constexpr const char* kChromiumVariable = "GLOVEBOX_CHROMIUM";
 inline constexpr const char* kMaxProcessesVariable = "GLOVEBOX_MAX_PROCESSES";
@@ -23,6 +24,8 @@ inline constexpr std::string_view kControlPath = "/control";
 inline constexpr std::string_view kMessagesPath = "/v1/messages";
 // Followed by a path. GET reads, PUT writes, and POST writes under a name that is free.
 inline constexpr std::string_view kFilesPath = "/files/";
+// Followed by a secret's name. GET gives its one-time code, so that the seed stays in the gateway.
+inline constexpr std::string_view kCodesPath = "/codes/";
 
 // Marks an answer of the egress proxy as its own refusal. The value is the reason.
 inline constexpr std::string_view kRefusalHeader = "X-Glovebox-Refusal";
@@ -35,6 +38,7 @@ inline constexpr std::string_view kJournal = "journal";
 inline constexpr std::string_view kAttach = "attach";
 inline constexpr std::string_view kTurn = "turn";
 inline constexpr std::string_view kAck = "ack";
+inline constexpr std::string_view kVerdict = "verdict";
 inline constexpr std::string_view kCancel = "cancel";
 inline constexpr std::string_view kSave = "save";
 }  // namespace to_agent
@@ -45,6 +49,7 @@ inline constexpr std::string_view kDying = "dying";
 inline constexpr std::string_view kEvent = "event";
 inline constexpr std::string_view kJournal = "journal";
 inline constexpr std::string_view kCall = "call";
+inline constexpr std::string_view kApproval = "approval";
 inline constexpr std::string_view kResult = "result";
 inline constexpr std::string_view kState = "state";
 inline constexpr std::string_view kFinish = "finish";

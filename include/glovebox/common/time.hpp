@@ -2,7 +2,9 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 
 namespace glovebox {
 
@@ -27,5 +29,7 @@ inline Deadline after(Duration duration) {
 // Wall-clock time, in milliseconds since 1970.
 std::int64_t now_ms();
 std::string to_rfc3339(std::int64_t unix_ms);
+// Takes the years 1970 to 9999.
+std::optional<std::int64_t> parse_rfc3339(std::string_view text);
 
 }  // namespace glovebox

@@ -6,6 +6,7 @@
 
 #include "glovebox/common/error.hpp"
 #include "glovebox/common/json.hpp"
+#include "glovebox/common/secret_mask.hpp"
 
 namespace glovebox {
 
@@ -21,8 +22,20 @@ struct TurnSpec {
   Json arguments;
 };
 
+// As it may be shown and stored.
+TurnSpec masked(TurnSpec spec, const SecretMask& mask);
+
 void to_json(Json& json, const TurnSpec& spec);
 void from_json(const Json& json, TurnSpec& spec);
+
+// Which actions wait for a person's approval, from fewest to most.
+enum class Confirm : std::uint8_t { kNone, kRisky, kAll };
+
+std::string to_string(Confirm level);
+// Nothing for an absent field. Throws invalid_request for another word.
+std::optional<Confirm> read_confirm(const Fields& fields);
+// An unknown word reads as the strictest level.
+Confirm to_confirm(std::string_view word);
 
 enum class TurnStatus : std::uint8_t { kCompleted, kFailed, kLimit, kCancelled };
 

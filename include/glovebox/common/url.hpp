@@ -7,8 +7,8 @@
 namespace glovebox {
 
 // An address as a person types it, made into an http or https URL. With no scheme it gets https, or http
-// where the host is local: an IP address, a single label, *.localhost, *.local, *.internal, or any host
-// with a port other than 443. Throws invalid_request for other schemes and for text that is no address.
+// where the host is local or has a port other than 443.
+// Throws invalid_request for other schemes and for text that is no address.
 std::string normalize_url(std::string_view typed);
 
 struct HostPort {
@@ -18,6 +18,9 @@ struct HostPort {
   [[nodiscard]] std::string text() const;
   bool operator==(const HostPort&) const = default;
 };
+
+// An IP address, a single label, *.localhost, *.local or *.internal.
+bool is_local(const HostPort& server);
 
 // "host", "host:80", "::1" or "[::1]:80". Throws invalid_request.
 HostPort parse_host_port(std::string_view text, std::uint16_t default_port);

@@ -1,10 +1,17 @@
 #pragma once
 
+#include <functional>
+#include <ostream>
+
 #include "glovebox/gateway/config/config.hpp"
 
 namespace glovebox::gateway {
 
 // Runs the gateway until SIGTERM or SIGINT. Throws an Error if it cannot start.
 void serve(const Config& config, const Environment& environment);
+
+// Checks all that a gateway needs, and prints each finding with its cure. False if any is a fault.
+// It changes nothing, and may run beside a gateway on the same data folder.
+bool doctor(const std::function<Config()>& read_config, const Environment& environment, std::ostream& out);
 
 }  // namespace glovebox::gateway

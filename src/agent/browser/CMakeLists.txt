@@ -2,7 +2,7 @@ glovebox_part(browser USES net
   SOURCES chromium/chromium_page.cpp chromium/devtools.cpp chromium/launch.cpp chromium/page_script.cpp
           chromium/provenance.cpp chromium/saved_state.cpp chromium/script_host.cpp chromium/tab_events.cpp
           chromium/tabs.cpp chromium/traffic.cpp
-          tools/actor.cpp tools/file_tools.cpp tools/input_tools.cpp tools/keyboard.cpp
+          tools/actor.cpp tools/file_tools.cpp tools/guarding.cpp tools/input_tools.cpp tools/keyboard.cpp
           tools/navigation_tools.cpp tools/outline.cpp tools/outline_changes.cpp tools/password_mask.cpp
           tools/reading_tools.cpp tools/reporter.cpp tools/script_client.cpp tools/toolbox.cpp)
 target_include_directories(glovebox_browser PRIVATE "${PROJECT_SOURCE_DIR}/src")

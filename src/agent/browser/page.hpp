@@ -98,6 +98,7 @@ struct Activity {
   std::string url;
   Loading loading = Loading::kDone;
   std::string loading_url;
+  bool from_submission = false;  // to load the page again could repeat one
   std::optional<Dialog> dialog;
   bool arrived = false;       // at a page, or a place in one, since the action began
   bool tab_expected = false;  // the page has asked for a new tab

@@ -6,8 +6,13 @@
 namespace glovebox::agent {
 
 TurnContext::TurnContext(TurnSpec spec, std::stop_token stop, GatewayLink& gateway, History& history,
-                         mcp::Client& tools)
-    : spec_(std::move(spec)), stop_(std::move(stop)), gateway_(gateway), history_(history), tools_(tools) {}
+                         mcp::Client& tools, TurnRules rules)
+    : spec_(std::move(spec)),
+      stop_(std::move(stop)),
+      gateway_(gateway),
+      history_(history),
+      tools_(tools),
+      rules_(std::move(rules)) {}
 
 void TurnContext::record(const Json& entry) {
   history_.apply(entry);
@@ -31,10 +36,11 @@ void TurnContext::announce_retry(int attempt, const std::string& reason) {
 
 Task<std::optional<mcp::ToolResult>> TurnContext::act(std::string call_id, std::string name, Json input) {
   if (stopped()) co_return std::nullopt;
-  Json request = {{"type", door::from_agent::kCall}, {"call_id", call_id}, {"name", name}, {"input", input}};
+  const Json shown = rules_.mask.in_json(input);
+  Json request = {{"type", door::from_agent::kCall}, {"call_id", call_id}, {"name", name}, {"input", shown}};
   const bool acknowledged = co_await gateway_.request_call(std::move(request));
   if (!acknowledged) co_return std::nullopt;
-  history_.apply(journal::call(call_id, name, input));
+  history_.apply(journal::call(call_id, name, shown));
 
   mcp::ToolResult result = mcp::ToolResult::failure("Not run: the turn was stopped.");
   if (!stopped()) result = co_await prepare(std::move(name), std::move(input));
@@ -44,11 +50,18 @@ Task<std::optional<mcp::ToolResult>> TurnContext::act(std::string call_id, std::
 }
 
 Task<mcp::ToolResult> TurnContext::prepare(std::string name, Json input) {
+  if (withholds(name)) co_return mcp::ToolResult::failure(string_member(rules_.withheld, name));
+  mcp::ToolResult result;
   try {
-    co_return co_await tools_.call_tool(std::move(name), std::move(input), stop_);
+    result = co_await tools_.call_tool(std::move(name), std::move(input), stop_);
   } catch (const Error& unknown_tool) {
-    co_return mcp::ToolResult::failure(unknown_tool.message());
+    result = mcp::ToolResult::failure(unknown_tool.message());
   }
+  for (Json& block : result.content) {
+    if (block.contains("text")) block["text"] = rules_.mask.in_json(std::move(block["text"]));
+  }
+  result.structured = rules_.mask.in_json(std::move(result.structured));
+  co_return result;
 }
 
 void TurnContext::send_event(std::string_view name, Json data) {

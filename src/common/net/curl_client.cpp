@@ -62,7 +62,17 @@ class CurlStream final : public HttpStream {
     if (!call_.unix_socket.empty())
       curl_easy_setopt(easy_, CURLOPT_UNIX_SOCKET_PATH, call_.unix_socket.c_str());
     curl_easy_setopt(easy_, CURLOPT_PROTOCOLS_STR, "http,https");
-    curl_easy_setopt(easy_, CURLOPT_PROXY, "");
+    curl_easy_setopt(easy_, CURLOPT_PROXY, call_.proxy.c_str());
+    curl_easy_setopt(easy_, CURLOPT_NOPROXY, "");
+    curl_easy_setopt(easy_, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    if (const auto colon = call_.proxy_credentials.find(':'); colon != std::string::npos) {
+      curl_easy_setopt(easy_, CURLOPT_PROXYUSERNAME, call_.proxy_credentials.substr(0, colon).c_str());
+      curl_easy_setopt(easy_, CURLOPT_PROXYPASSWORD, call_.proxy_credentials.substr(colon + 1).c_str());
+    }
+    if (!call_.ca_file.empty()) {
+      curl_easy_setopt(easy_, CURLOPT_CAINFO, call_.ca_file.c_str());
+      curl_easy_setopt(easy_, CURLOPT_CAPATH, "/etc/ssl/certs");
+    }
     curl_easy_setopt(easy_, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy_, CURLOPT_QUICK_EXIT, 1L);  // or an abandoned DNS look-up blocks the loop
     curl_easy_setopt(easy_, CURLOPT_TCP_KEEPALIVE, 1L);

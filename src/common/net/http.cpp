@@ -183,8 +183,15 @@ HttpReader::~HttpReader() = default;
 
 Task<std::optional<HttpHead>> HttpReader::read_request(Deadline deadline) {
   state_->message = std::make_unique<ParsedMessage<true>>();
-  const bool arrived = co_await state_->read_head(deadline);
-  if (!arrived) co_return std::nullopt;
+  bool begun = state_->buffer.size() > state_->parsed;
+  try {
+    if (!begun) begun = co_await state_->receive(deadline);
+    if (begun) begun = co_await state_->read_head(after(kHeadLimit));
+  } catch (const Error& problem) {
+    if (problem.code() != "timeout") throw;
+    if (begun) throw Error("timeout", "The headers came too slowly. Send them within 10 s.");
+  }
+  if (!begun) co_return std::nullopt;
   co_return std::move(state_->message->head);
 }
 

@@ -6,7 +6,10 @@
 namespace glovebox::net {
 namespace {
 
-constexpr auto kBodyLimit = std::chrono::seconds(60);
+// A body has this long, and more for each byte that it has brought, but never for a longer silence.
+constexpr auto kBodyAllowance = std::chrono::seconds(10);
+constexpr double kSlowestBytesPerSecond = 4096;
+constexpr auto kLongestSilence = std::chrono::seconds(30);
 constexpr auto kWriteLimit = std::chrono::seconds(60);
 
 Task<> report_hang_up(Socket socket, std::stop_source hung_up) {
@@ -31,12 +34,8 @@ HttpExchange::HttpExchange(Socket socket, HttpReader& reader, HttpHead request)
     : socket_(std::move(socket)), reader_(reader), request_(std::move(request)) {}
 
 Task<std::string> HttpExchange::read_body(std::size_t limit) {
-  const Deadline deadline = after(kBodyLimit);
   std::string body;
-  while (!reader_.body_is_read()) {
-    if (Clock::now() > deadline) throw Error("timeout", "The body came too slowly. Send it within a minute.");
-    body += co_await read_body_part(limit);
-  }
+  while (!reader_.body_is_read()) body += co_await read_body_part(limit);
   co_return body;
 }
 
@@ -46,11 +45,20 @@ Task<std::string> HttpExchange::read_body_part(std::size_t limit) {
       throw Error("too_large", fmt::format("The body is larger than {} bytes. Send less.", limit));
   };
   check(request_.content_length.value_or(0));
-  if (!std::exchange(body_invited_, true) &&
-      equals_ignoring_case(request_.headers.get("Expect"), "100-continue")) {
-    co_await socket_.write("HTTP/1.1 100 Continue\r\n\r\n", after(kWriteLimit));
+  if (body_began_ == kNever) {
+    body_began_ = Clock::now();
+    if (equals_ignoring_case(request_.headers.get("Expect"), "100-continue"))
+      co_await socket_.write("HTTP/1.1 100 Continue\r\n\r\n", after(kWriteLimit));
   }
-  std::string part = co_await reader_.read_body_part(after(kBodyLimit));
+  const Duration earned = seconds(static_cast<double>(body_bytes_) / kSlowestBytesPerSecond);
+  const Deadline deadline = std::min(after(kLongestSilence), body_began_ + kBodyAllowance + earned);
+  std::string part;
+  try {
+    part = co_await reader_.read_body_part(deadline);
+  } catch (const Error& problem) {
+    if (problem.code() != "timeout") throw;
+    throw Error("timeout", "The body came too slowly. After its first 10 s, send at least 4 KiB a second.");
+  }
   check(body_bytes_ += part.size());
   co_return part;
 }

@@ -3,14 +3,18 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
-#include <list>
+#include <map>
+#include <set>
 
 namespace glovebox::net {
 
 struct HttpServer::State {
   Listener listener;
   HttpService service;
-  std::list<Socket> connections;
+  std::map<std::uint64_t, Socket> connections;  // by number, so the oldest is first
+  std::uint64_t last_number = 0;
+  std::set<std::uint64_t> waiting;  // for a request's head
+  std::set<std::uint64_t> refused;  // on their way out, as there is no room
   int requests_under_way = 0;
   bool draining = false;
   Signal request_ended;
@@ -18,7 +22,7 @@ struct HttpServer::State {
 
 namespace {
 
-constexpr auto kHeadLimit = std::chrono::seconds(75);  // longer than proxies keep an idle connection
+constexpr auto kIdleLimit = std::chrono::seconds(75);  // longer than proxies keep an idle connection
 constexpr auto kLingerLimit = std::chrono::seconds(2);
 
 // Closing with bytes unread sends a reset, which can destroy the answer before the peer reads it.
@@ -38,23 +42,29 @@ Task<> refuse(Socket socket, HttpResponse response) {
   co_await socket.write(bytes, after(kLingerLimit));
 }
 
-Task<> serve_requests(std::shared_ptr<HttpServer::State> server, Socket socket) {
+// Idle and slow connections cannot keep others out.
+void make_room(HttpServer::State& server, std::uint64_t newcomer) {
+  if (server.connections.size() - server.refused.size() <= server.service.max_connections) return;
+  const std::uint64_t number = server.waiting.empty() ? newcomer : *server.waiting.begin();
+  server.waiting.erase(number);
+  server.refused.insert(number);
+  if (number != newcomer) server.connections.at(number).time_out_reads();
+}
+
+Task<> serve_requests(std::shared_ptr<HttpServer::State> server, Socket socket, std::uint64_t number) {
   HttpReader reader(socket);
   std::optional<Error> refusal;
-  if (server->connections.size() > server->service.max_connections) {
-    refusal =
-        Error("no_capacity", fmt::format("{} connections are open, which is the limit. Try again shortly.",
-                                         server->service.max_connections));
-  }
-  while (!refusal) {
+  for (Duration patience = HttpReader::kHeadLimit; !server->refused.contains(number); patience = kIdleLimit) {
     std::optional<HttpHead> request;
+    server->waiting.insert(number);
     try {
-      request = co_await reader.read_request(after(kHeadLimit));
+      request = co_await reader.read_request(after(patience));
     } catch (const Error& problem) {
-      if (problem.code() == "io_error" || problem.code() == "timeout") throw;
+      if (problem.code() == "io_error") throw;
       refusal = problem;
-      break;
     }
+    server->waiting.erase(number);
+    if (refusal || server->refused.contains(number)) break;
     if (!request || server->draining) co_return;
     HttpExchange exchange(socket, reader, std::move(*request));
     ++server->requests_under_way;
@@ -66,17 +76,26 @@ Task<> serve_requests(std::shared_ptr<HttpServer::State> server, Socket socket) 
     co_await server->service.handle(exchange);
     if (!exchange.connection_is_reusable()) co_return;
   }
+  if (!refusal || server->refused.contains(number)) {
+    refusal =
+        Error("no_capacity", fmt::format("{} connections are open, which is the limit. Try again shortly.",
+                                         server->service.max_connections));
+  }
   if (!server->draining) co_await refuse(socket, server->service.refuse(*refusal));
 }
 
 Task<> serve_connection(std::shared_ptr<HttpServer::State> server, Socket socket) {
-  const auto entry = server->connections.insert(server->connections.end(), socket);
+  const std::uint64_t number = ++server->last_number;
+  server->connections.emplace(number, socket);
   const OnExit leave([&] {
-    server->connections.erase(entry);
+    server->connections.erase(number);
+    server->waiting.erase(number);
+    server->refused.erase(number);
     socket.close();
   });
+  make_room(*server, number);
   try {
-    co_await serve_requests(server, socket);
+    co_await serve_requests(server, socket, number);
     co_await linger(socket);
   } catch (const Error& problem) {
     spdlog::trace("a connection ended: {}", problem.what());
@@ -103,7 +122,7 @@ HttpServer::HttpServer(Listener listener, HttpService service)
 HttpServer::~HttpServer() {
   state_->draining = true;
   state_->listener.close();
-  for (const Socket& socket : state_->connections) socket.close();
+  for (const auto& connection : state_->connections) connection.second.close();
 }
 
 Task<> HttpServer::drain(Deadline deadline) {
@@ -111,7 +130,7 @@ Task<> HttpServer::drain(Deadline deadline) {
   state_->listener.close();
   while (state_->requests_under_way > 0 && Clock::now() < deadline)
     co_await state_->request_ended.wait(deadline);
-  for (const Socket& socket : state_->connections) socket.close();
+  for (const auto& connection : state_->connections) connection.second.close();
 }
 
 }  // namespace glovebox::net

@@ -63,7 +63,11 @@ void throw_if_failed(const Socket& socket, const boost::system::error_code& prob
 
 Task<> wait_until_ready(Socket socket, NativeSocket::wait_type direction, Deadline deadline) {
   Timer limit(socket.executor());
-  close_at(limit, deadline, socket);
+  if (direction == NativeSocket::wait_read) {
+    limit.set(deadline, [&socket] { socket.time_out_reads(); });
+  } else {
+    close_at(limit, deadline, socket);
+  }
   boost::system::error_code problem;
   co_await socket.state().native.async_wait(direction, asio::redirect_error(asio::use_awaitable, problem));
   throw_if_failed(socket, problem);
@@ -119,6 +123,7 @@ Task<std::string> Socket::read(Deadline deadline) const {
   // Always waits first, so that a peer which never pauses cannot starve the loop.
   for (;;) {
     co_await wait_until_ready(self, NativeSocket::wait_read, deadline);
+    if (self.state().reads_timed_out) throw Error("timeout", "The connection timed out");
     if (auto bytes = read_without_waiting(self)) co_return std::move(*bytes);
   }
 }
@@ -149,6 +154,18 @@ Task<bool> Socket::wait_for_hang_up() const {
 
 void Socket::shutdown_send() const {
   ::shutdown(state_->native.native_handle(), SHUT_WR);
+}
+
+void Socket::time_out_reads() const {
+  state_->reads_timed_out = true;
+  ::shutdown(state_->native.native_handle(), SHUT_RD);
+}
+
+std::string Socket::peer_address() const {
+  asio::ip::tcp::endpoint peer;
+  auto size = static_cast<socklen_t>(peer.capacity());
+  if (::getpeername(state_->native.native_handle(), peer.data(), &size) != 0) return "";
+  return peer.data()->sa_family == AF_UNIX ? "" : peer.address().to_string();
 }
 
 void Socket::cancel() const {

@@ -14,6 +14,7 @@ struct Socket::State {
 
   NativeSocket native;
   bool timed_out = false;
+  bool reads_timed_out = false;
 };
 
 }  // namespace glovebox::net

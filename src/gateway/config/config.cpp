@@ -22,7 +22,20 @@ std::string variable_or_empty(const Environment& environment, const std::string&
   return found == environment.end() ? "" : found->second;
 }
 
+constexpr std::string_view kWhereSecretsGo =
+    "A secret is never a setting: it is a file in the secrets folder, or the variable "
+    "GLOVEBOX_SECRET_<NAME>.";
+
+bool looks_like_key(const Json& value) {
+  if (value.is_array()) return std::any_of(value.begin(), value.end(), looks_like_key);
+  const std::string text = value.is_string() ? value.get<std::string>() : "";
+  return text.size() >= 20 && (text.starts_with("sk-") || text.starts_with("gbx_"));
+}
+
 void apply(const Setting& setting, Json value, const std::string& place) {
+  if (looks_like_key(value))
+    throw config_error(place,
+                       fmt::format("the value of {} looks like a key. {}", setting.key, kWhereSecretsGo));
   const Json object = {{setting.key, std::move(value)}};
   try {
     setting.read(Fields(object, {setting.key}), setting.key);
@@ -32,10 +45,9 @@ void apply(const Setting& setting, Json value, const std::string& place) {
 }
 
 Error unknown_key(const std::string& key, const std::vector<std::string>& known, const std::string& place) {
-  if (to_lower(key).ends_with("key") || to_lower(key).ends_with("secret")) {
-    return config_error(place, quote(key) +
-                                   " is an unknown key. A secret is never a setting: it is a file in the "
-                                   "secrets folder, or the variable GLOVEBOX_SECRET_<NAME>.");
+  for (const char* ending : {"key", "secret", "token", "password", "credentials"}) {
+    if (to_lower(key).ends_with(ending))
+      return config_error(place, fmt::format("{} is an unknown key. {}", quote(key), kWhereSecretsGo));
   }
   const std::vector<std::string_view> candidates(known.begin(), known.end());
   return config_error(
@@ -105,13 +117,16 @@ void apply_environment(const Environment& environment, const std::vector<Setting
   }
 }
 
-// Providers and prices have names of the operator's choosing, which must exist before their keys can.
+// Providers, prices and tiers have names of the operator's choosing, which must exist before their keys can.
 void declare_named_sections(Config& config, const toml::table& file, const Environment& environment) {
   if (const auto* providers = file["providers"].as_table()) {
     for (const auto& entry : *providers) config.providers.try_emplace(std::string(entry.first.str()));
   }
   if (const auto* prices = file["prices"].as_table()) {
     for (const auto& entry : *prices) config.prices.try_emplace(std::string(entry.first.str()));
+  }
+  if (const auto* tiers = file["tiers"].as_table()) {
+    for (const auto& entry : *tiers) config.tiers.try_emplace(std::string(entry.first.str()));
   }
   constexpr std::string_view kStart = "GLOVEBOX_PROVIDERS_";
   constexpr std::string_view kEnd = "_URL";
@@ -143,7 +158,7 @@ void complete(Config& config, const std::string& source, const Environment& envi
       throw config_error("server.data_dir", "HOME is not set, so this key must be.");
     config.server.data_dir = (state.empty() ? home + "/.local/state" : state) + "/glovebox";
   }
-  for (auto* path : {&config.server.data_dir, &config.server.secrets_dir}) {
+  for (auto* path : {&config.server.data_dir, &config.server.secrets_dir, &config.network.ca_file}) {
     if (path->string().starts_with("~/") && !home.empty()) *path = home + path->string().substr(1);
   }
 }
@@ -179,6 +194,10 @@ Config parse_config(std::string_view toml_text, const std::string& source, const
   }
   declare_named_sections(config, file, environment);
   const std::vector<Setting> settings = settings_of(config);
+  apply_table(file, "", settings, source);
+  apply_environment(environment, settings);
+  // A tier has the values of [limits] wherever it sets none, and those are known only now.
+  for (auto& tier : config.tiers) tier.second = static_cast<const Tier&>(config.limits);
   apply_table(file, "", settings, source);
   apply_environment(environment, settings);
   complete(config, source, environment);

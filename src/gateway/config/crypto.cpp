@@ -1,11 +1,15 @@
 #include "glovebox/gateway/config/crypto.hpp"
 
+#include <fmt/format.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
+#include <openssl/hmac.h>
 
 #include <stdexcept>
 
+#include "glovebox/common/error.hpp"
 #include "glovebox/common/ids.hpp"
+#include "glovebox/common/text.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -26,6 +30,26 @@ unsigned char* output_of(std::string& bytes) {
 
 void require(int status) {
   if (status != 1) throw std::runtime_error("OpenSSL failed");
+}
+
+std::string hmac(const EVP_MD* hash, std::string_view key, std::string_view bytes) {
+  std::string code(static_cast<std::size_t>(EVP_MD_get_size(hash)), '\0');
+  if (HMAC(hash, key.data(), static_cast<int>(key.size()), input_of(bytes), bytes.size(), output_of(code),
+           nullptr) == nullptr)
+    throw std::runtime_error("OpenSSL failed");
+  return code;
+}
+
+std::string seed_in_url(std::string_view url) {
+  std::string seed;
+  for (const std::string_view pair : split(url.substr(url.find('?') + 1), '&')) {
+    if (pair.starts_with("secret=")) seed = replace_all(pair.substr(7), "%3d", "");
+    const bool sets_method =
+        pair.starts_with("algorithm=") || pair.starts_with("digits=") || pair.starts_with("period=");
+    if (sets_method && pair != "algorithm=sha1" && pair != "digits=6" && pair != "period=30")
+      throw invalid_request("only codes of 6 digits, SHA-1 and 30 seconds can be made.");
+  }
+  return seed;
 }
 
 // Encrypts and fills `tag`, or decrypts and checks it.
@@ -67,6 +91,43 @@ std::string sha256(std::string_view bytes) {
   return hash.finish();
 }
 
+std::string to_base64(std::string_view bytes) {
+  std::string text(4 * ((bytes.size() + 2) / 3) + 1, '\0');
+  text.resize(static_cast<std::size_t>(
+      EVP_EncodeBlock(output_of(text), input_of(bytes), static_cast<int>(bytes.size()))));
+  return text;
+}
+
+std::string parse_totp_seed(std::string_view text) {
+  constexpr std::string_view kDigits = "abcdefghijklmnopqrstuvwxyz234567";
+  std::string spelled = to_lower(trim(text));
+  if (spelled.starts_with("otpauth://totp/")) spelled = seed_in_url(spelled);
+  std::erase_if(spelled, [](char byte) { return byte == ' ' || byte == '-' || byte == '='; });
+  if (spelled.size() < 16 || spelled.find_first_not_of(kDigits) != std::string::npos)
+    throw invalid_request("a seed is 16 or more of the letters A to Z and the digits 2 to 7.");
+  std::string seed;
+  unsigned held = 0;
+  int bits = 0;
+  for (const char digit : spelled) {
+    held = (held << 5) | static_cast<unsigned>(kDigits.find(digit));
+    bits += 5;
+    if (bits < 8) continue;
+    bits -= 8;
+    seed += static_cast<char>(held >> bits);
+  }
+  return seed;
+}
+
+std::string totp_code(std::string_view seed, std::int64_t unix_ms) {
+  std::string counter;
+  for (int shift = 56; shift >= 0; shift -= 8) counter += static_cast<char>((unix_ms / 30000) >> shift);
+  const std::string code = hmac(EVP_sha1(), seed, counter);
+  std::uint32_t number = 0;
+  for (const char byte : code.substr(code.back() & 0x0F, 4))
+    number = (number << 8) | static_cast<unsigned char>(byte);
+  return fmt::format("{:06}", (number & 0x7FFFFFFF) % 1000000);
+}
+
 bool secrets_equal(std::string_view left, std::string_view right) {
   return CRYPTO_memcmp(sha256(left).data(), sha256(right).data(), 32) == 0;
 }
@@ -88,6 +149,10 @@ std::optional<std::string> Sealer::open(std::string_view sealed, std::string_vie
   std::string tag(sealed.substr(sealed.size() - kTagBytes));
   return run_gcm(false, key_, sealed.substr(1, kNonceBytes), owner,
                  sealed.substr(1 + kNonceBytes, sealed.size() - kOverhead), tag);
+}
+
+std::string Sealer::digest(std::string_view bytes) const {
+  return hmac(EVP_sha256(), sha256("glovebox digest\n" + key_), bytes);
 }
 
 }  // namespace glovebox::gateway

@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <set>
 
 #include "glovebox/common/error.hpp"
 #include "glovebox/common/files.hpp"
@@ -54,29 +55,54 @@ std::string given_secret(const std::string& name, const Config& config, const En
   return value.empty() ? announced_secret(config.server.secrets_dir / name) : value;
 }
 
-std::string own_secret(const std::string& name, const std::string& prefix, const Config& config,
+// The fewest characters are those that a guesser would need: online for a key, offline for a signature.
+std::string own_secret(const std::string& name, std::size_t fewest, const Config& config,
                        const Environment& environment) {
+  constexpr std::size_t kFewestDistinct = 5;
   std::string value = given_secret(name, config, environment);
-  if (!value.empty()) return value;
-  const std::filesystem::path path = config.server.data_dir / name;
-  if (secret_in_file(path).empty()) write_private_file(path, prefix + to_hex(random_bytes(32)) + "\n");
-  return announced_secret(path);
+  if (value.empty()) value = announced_secret(config.server.data_dir / name);
+  if (!value.empty() &&
+      (value.size() < fewest || std::set(value.begin(), value.end()).size() < kFewestDistinct)) {
+    throw Error(
+        "invalid_config",
+        fmt::format("The secret {} is too weak. Give it {} random characters or more, as `openssl rand "
+                    "-hex 32` prints, or remove it and the gateway will make one.",
+                    name, fewest));
+  }
+  return value;
+}
+
+void make_if_missing(std::string& secret, const std::filesystem::path& path, const std::string& prefix) {
+  if (!secret.empty()) return;
+  write_private_file(path, prefix + to_hex(random_bytes(32)) + "\n");
+  secret = announced_secret(path);
 }
 
 }  // namespace
 
-Secrets load_secrets(const Config& config, const Environment& environment) {
-  Secrets secrets{.owner_key = own_secret("owner_key", "gbx_", config, environment),
-                  .jwt_secret = own_secret("jwt_secret", "", config, environment),
-                  .storage_key = own_secret("storage_key", "", config, environment)};
+Secrets read_secrets(const Config& config, const Environment& environment) {
+  Secrets secrets{.owner_key = own_secret("owner_key", 16, config, environment),
+                  .jwt_secret = own_secret("jwt_secret", 32, config, environment),
+                  .storage_key = own_secret("storage_key", 16, config, environment),
+                  .proxy_credentials = given_secret("proxy_credentials", config, environment)};
+  if (!secrets.proxy_credentials.empty() && secrets.proxy_credentials.find(':') == std::string::npos)
+    throw Error("invalid_config", "The secret proxy_credentials has no colon. Write it as USER:PASSWORD.");
   for (const auto& [name, provider] : config.providers) {
     std::string key = given_secret(name + "_api_key", config, environment);
-    if (key.empty()) {
+    if (!key.empty()) secrets.provider_keys[name] = std::move(key);
+  }
+  return secrets;
+}
+
+Secrets load_secrets(const Config& config, const Environment& environment) {
+  Secrets secrets = read_secrets(config, environment);
+  make_if_missing(secrets.owner_key, config.server.data_dir / "owner_key", "gbx_");
+  make_if_missing(secrets.jwt_secret, config.server.data_dir / "jwt_secret", "");
+  make_if_missing(secrets.storage_key, config.server.data_dir / "storage_key", "");
+  for (const auto& [name, provider] : config.providers) {
+    if (!secrets.provider_keys.contains(name))
       spdlog::warn("the provider {} has no key, so only direct intents can run. {}", name,
                    how_to_set_key(name));
-    } else {
-      secrets.provider_keys[name] = std::move(key);
-    }
   }
   return secrets;
 }

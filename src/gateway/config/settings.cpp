@@ -53,10 +53,23 @@ Setting hosts(std::string key, HostList& target) {
   return list(std::move(key), [&target](const Strings& entries) { target = HostList(entries); });
 }
 
-template <typename Value>
-void require_empty(const Value& value) {
-  if (!value.empty())
-    throw invalid_request("this version cannot use an outbound proxy or another CA. Leave it empty.");
+std::optional<HostPort> proxy_address(const std::string& value) {
+  if (value.empty()) return std::nullopt;
+  if (value.find('@') != std::string::npos)
+    throw invalid_request("it holds a password. Put USER:PASSWORD in the secret proxy_credentials.");
+  const std::string url = value.find("://") == std::string::npos ? "http://" + value : value;
+  if (!url.starts_with("http://")) throw invalid_request("write it like http://proxy.example.com:3128.");
+  return split_url(url).server;
+}
+
+std::vector<IpRange> ranges(const Strings& values) {
+  std::vector<IpRange> parsed;
+  for (const std::string& value : values) {
+    const auto range = IpRange::parse(value);
+    if (!range) throw invalid_request(quote(value) + " is not an address or a range, like 10.0.0.0/8.");
+    parsed.push_back(*range);
+  }
+  return parsed;
 }
 
 HostPort listen_address(const std::string& value) {
@@ -92,7 +105,22 @@ std::string provider_url(const std::string& value) {
   return url;
 }
 
+void add_tier(const std::string& section, Tier& tier, std::vector<Setting>& settings) {
+  settings.insert(settings.end(),
+                  {integer(section + ".requests_per_minute", tier.requests_per_minute, 0, 100000000),
+                   integer(section + ".max_sessions", tier.max_sessions, 0, 1000000),
+                   integer(section + ".max_streams", tier.max_streams, 0, 1000000),
+                   number(section + ".tokens_per_day", tier.tokens_per_day, 0, 1e15),
+                   number(section + ".tokens_per_month", tier.tokens_per_month, 0, 1e15),
+                   number(section + ".usd_per_day", tier.usd_per_day, 0, 1e9),
+                   number(section + ".usd_per_month", tier.usd_per_month, 0, 1e9),
+                   integer(section + ".max_steps", tier.max_steps, 1, kMostSteps),
+                   number(section + ".timeout_s", tier.timeout_s, 0.01, kLongestTurnSeconds),
+                   number(section + ".max_cost_usd", tier.max_cost_usd, 0, 1e9)});
+}
+
 void add_named_sections(Config& config, std::vector<Setting>& settings) {
+  for (auto& [name, tier] : config.tiers) add_tier("tiers." + name, tier, settings);
   for (auto& [name, provider] : config.providers) {
     settings.push_back(choice("providers." + name + ".api", provider.api, {"anthropic"}));
     settings.push_back(text("providers." + name + ".url",
@@ -117,6 +145,8 @@ std::vector<Setting> settings_of(Config& config) {
       word("server.secrets_dir", server.secrets_dir),
       list("server.allowed_origins",
            [&server](const Strings& values) { server.allowed_origins = origins(values); }),
+      list("server.trusted_proxies",
+           [&server](const Strings& values) { server.trusted_proxies = ranges(values); }),
       choice("server.log_level", server.log_level, {"debug", "info", "warning", "error"}),
       integer("server.max_connections", server.max_connections, 1, 1000000),
       word("model.default", config.model.default_model),
@@ -140,15 +170,19 @@ std::vector<Setting> settings_of(Config& config) {
       hosts("egress.allow_private", config.egress.allow_private),
       text("egress.localhost",
            [&config](const std::string& value) { config.egress.localhost = parse_host_port(value, 0).host; }),
-      text("network.proxy", require_empty<std::string>),
-      list("network.no_proxy", require_empty<Strings>),
-      text("network.ca_file", require_empty<std::string>),
-      integer("limits.requests_per_minute", config.limits.requests_per_minute, 0, 100000000),
-      integer("limits.max_steps", config.limits.max_steps, 1, kMostSteps),
-      number("limits.timeout_s", config.limits.timeout_s, 0.01, kLongestTurnSeconds),
+      text("network.proxy",
+           [&config](const std::string& value) { config.network.proxy = proxy_address(value); }),
+      hosts("network.no_proxy", config.network.no_proxy),
+      text("network.ca_file", [&config](const std::string& value) { config.network.ca_file = value; }),
+      number("approvals.timeout_s", config.approvals.timeout_s, 0.01, kLongestTurnSeconds),
+      list("approvals.risky_names",
+           [&config](const Strings& values) { config.approvals.risky_names = values; }),
+      integer("limits.failed_sign_ins_per_minute", config.limits.failed_sign_ins_per_minute, 0, 10000),
+      integer("limits.audit_entries", config.limits.audit_entries, 1, 100000000),
       integer("limits.file_mb", config.limits.file_mb, 1, 1048576),
       integer("limits.workspace_mb", config.limits.workspace_mb, 1, 1048576),
   };
+  add_tier("limits", config.limits, settings);
   add_named_sections(config, settings);
   return settings;
 }

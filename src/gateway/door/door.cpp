@@ -19,12 +19,14 @@ struct Door::State {
   bool control_is_claimed = false;
   std::optional<net::WebSocket> control;
   bool closed = false;
+  int model_calls = 0;  // under way
   Signal changed;
 };
 
 namespace {
 
 constexpr std::size_t kMaxDoorConnections = 300;
+constexpr int kMaxModelCallsAtOnce = 4;  // each may hold 32 MB
 
 // In the Messages API's form, which the agent's model client reads.
 net::HttpResponse door_error(const Error& error) {
@@ -60,6 +62,26 @@ Task<> serve_file(Workspaces& workspaces, net::HttpExchange& exchange, std::shar
   co_await exchange.respond(net::HttpResponse::json(200, to_json(file)));
 }
 
+Task<> serve_model(std::shared_ptr<Door::State> door, net::HttpExchange& exchange,
+                   std::shared_ptr<DoorTenant> tenant) {
+  const OnExit over([door] { --door->model_calls; });
+  if (++door->model_calls > kMaxModelCallsAtOnce)
+    throw Error("not_granted", "A sandbox may make 4 model calls at once.");
+  co_await door->services.model.serve(exchange, std::move(tenant));
+}
+
+Task<> serve_code(net::HttpExchange& exchange, const DoorTenant& tenant) {
+  const auto code =
+      tenant.one_time_code(std::string(exchange.request().path().substr(door::kCodesPath.size())));
+  if (!code) throw Error("not_granted", "There is no such one-time code, or no call is open.");
+  return exchange.respond(net::HttpResponse::json(200, {{"code", *code}}));
+}
+
+void put_in_folder(const fs::path& file, std::string_view bytes) {
+  write_all(open_file(file, O_WRONLY | O_CREAT | O_EXCL), bytes);
+  fs::permissions(file, static_cast<fs::perms>(0444));
+}
+
 Task<> choose_service(const std::shared_ptr<Door::State>& door, net::HttpExchange& exchange) {
   const net::HttpHead& request = exchange.request();
   const bool for_the_web = net::is_proxy_request(request);
@@ -69,8 +91,10 @@ Task<> choose_service(const std::shared_ptr<Door::State>& door, net::HttpExchang
   if (request.path() == door::kControlPath && !for_the_web) return serve_control(door, exchange);
   auto tenant = door->tenant.lock();
   if (!tenant) throw Error("not_granted", "The sandbox has no session.");
-  if (for_the_web) return serve_egress(exchange, door->services.egress, std::move(tenant));
-  if (request.path() == door::kMessagesPath) return door->services.model.serve(exchange, std::move(tenant));
+  if (for_the_web)
+    return serve_egress(exchange, door->services.egress, door->services.outbound, std::move(tenant));
+  if (request.path() == door::kMessagesPath) return serve_model(door, exchange, std::move(tenant));
+  if (request.path().starts_with(door::kCodesPath)) return serve_code(exchange, *tenant);
   if (request.path().starts_with(door::kFilesPath))
     return serve_file(door->services.workspaces, exchange, std::move(tenant));
   throw Error("not_found", "The door has no such route.");
@@ -84,6 +108,9 @@ Task<> serve_door_request(std::shared_ptr<Door::State> door, net::HttpExchange& 
   } catch (const Error& problem) {
     if (exchange.status() != 0) throw;
     refusal = door_error(problem);
+    const bool is_forbidden = problem.code() == "not_granted" || problem.code() == "unauthenticated";
+    if (const auto tenant = door->tenant.lock(); tenant && is_forbidden)
+      tenant->report(audit_kind::kRefused, "At the sandbox's door: " + problem.message());
   }
   co_await exchange.respond(std::move(refusal));
 }
@@ -95,9 +122,9 @@ Door::Door(const Executor& executor, fs::path folder, DoorServices services)
   // The sandbox may run as another user. The folder above keeps all others out.
   fs::create_directory(state_->folder);
   fs::permissions(state_->folder, static_cast<fs::perms>(0755));
-  const fs::path token_file = state_->folder / door::kTokenName;
-  write_all(open_file(token_file, O_WRONLY | O_CREAT | O_EXCL), state_->token);
-  fs::permissions(token_file, static_cast<fs::perms>(0444));
+  put_in_folder(state_->folder / door::kTokenName, state_->token);
+  if (const std::string& certificates = services.outbound.certificates(); !certificates.empty())
+    put_in_folder(state_->folder / door::kCertificatesName, certificates);
 
   net::HttpService service{
       .handle = [state = state_](net::HttpExchange& exchange) { return serve_door_request(state, exchange); },

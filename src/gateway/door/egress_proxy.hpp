@@ -1,12 +1,14 @@
 #pragma once
 
 #include "glovebox/common/net/http_server.hpp"
+#include "glovebox/gateway/door/outbound.hpp"
 #include "glovebox/gateway/door/tenant.hpp"
 
 namespace glovebox::gateway {
 
 // Serves one proxy request: it resolves the name, checks the address, and connects to that same address.
-Task<> serve_egress(net::HttpExchange& exchange, const EgressConfig& config,
+// A company's proxy is given the name, after the same checks.
+Task<> serve_egress(net::HttpExchange& exchange, const EgressConfig& config, const Outbound& outbound,
                     std::shared_ptr<DoorTenant> tenant);
 
 }  // namespace glovebox::gateway

@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
-#include <algorithm>
-
 #include "glovebox/common/door_protocol.hpp"
 #include "glovebox/common/text.hpp"
+#include "glovebox/gateway/door/usage.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -17,15 +16,25 @@ constexpr std::size_t kMaxProviderErrorBytes = std::size_t{256} * 1024;
 constexpr std::size_t kVetOffThreadBytes = std::size_t{256} * 1024;
 constexpr std::size_t kMaxUnpricedModels = 100;
 
-Error refused(const std::string& what) {
-  return {"not_granted", "The gateway does not pass on " + what + "."};
-}
-
-// An image or a document that the provider would download. A tool's input is only data.
-bool has_remote_source(const Json& value) {
-  if (!value.is_structured() || member(value, "type") == "tool_use") return false;
-  const Json& kind = member(member(value, "source"), "type");
-  return kind == "url" || kind == "file" || std::any_of(value.begin(), value.end(), has_remote_source);
+Task<ModelRequest> read_request(net::HttpExchange& exchange, const std::string& model, int max_tokens) {
+  std::string body;
+  try {
+    body = co_await exchange.read_body(kMaxRequestBytes);
+  } catch (const Error& problem) {
+    if (problem.code() != "too_large") throw;
+    throw Error("context_full",
+                "The session's history is too large for a model request. Start a new session.");
+  }
+  std::unique_ptr<ModelRequest> request;
+  const std::function<void()> vet = [&] {
+    request = std::make_unique<ModelRequest>(body, model, max_tokens);
+  };
+  if (body.size() < kVetOffThreadBytes) {
+    vet();
+  } else {
+    co_await run_blocking(vet);
+  }
+  co_return std::move(*request);
 }
 
 // A provider that echoes the key in an error must not get it into a sandbox or a log.
@@ -73,95 +82,92 @@ Task<> relay_stream(net::HttpExchange& exchange, net::HttpStream& reply, std::st
 
 }  // namespace
 
-std::string vet_model_request(std::string_view body, const std::string& model, int max_tokens) {
-  const Json request = parse_json(body, door::kMaxMessageDepth);
-  if (member(request, "model") != model) throw refused("a request for a model other than the session's");
-  if (member(request, "stream") != true) throw refused("a request that is not streamed");
-  const std::int64_t asked = integer_member(request, "max_tokens");
-  if (asked < 1 || asked > max_tokens) throw refused("a max_tokens outside [model] max_tokens");
-  constexpr std::array<std::string_view, 10> kKnown = {
-      "model", "max_tokens",  "stream",   "system",        "messages",
-      "tools", "tool_choice", "thinking", "output_config", "cache_control"};
-  for (const auto& field : request.items()) {
-    if (std::ranges::count(kKnown, field.key()) == 0) throw refused("the field " + quote(field.key()));
-  }
-  for (const Json& tool : member(request, "tools")) {
-    if (tool.contains("type") && tool["type"] != "custom") throw refused("tools that the provider runs");
-  }
-  if (has_remote_source(request)) throw refused("content that the provider would fetch");
-  // Written out again, so that the provider cannot read a repeated key another way.
-  return to_text(request);
-}
-
-ModelProxy::ModelProxy(net::HttpClient& http, const Config& config,
-                       std::map<std::string, std::string> provider_keys)
-    : http_(http), config_(config), keys_(std::move(provider_keys)) {}
+ModelProxy::ModelProxy(Providers& providers, const Config& config, Ledger& ledger)
+    : providers_(providers), config_(config), ledger_(ledger) {}
 
 Task<> ModelProxy::serve(net::HttpExchange& exchange, std::shared_ptr<DoorTenant> tenant) {
   const std::optional<ModelGrant> granted = tenant->grant_model_call();
-  if (!granted || !has_key(granted->model.provider))
-    throw refused("a model call outside a turn, or past its steps");
+  if (!granted || !providers_.has_key(granted->model.provider))
+    throw not_passed_on("a model call outside a turn, or past its steps");
   const ModelGrant& grant = *granted;
-
   net::HttpCall call = call_for(exchange.request(), grant.model.provider);
-  try {
-    call.body = co_await exchange.read_body(kMaxRequestBytes);
-  } catch (const Error& problem) {
-    if (problem.code() != "too_large") throw;
-    throw Error("context_full",
-                "The session's history is too large for a model request. Start a new session.");
+  std::unique_ptr<Reservation> reservation;
+  {
+    const ModelRequest request = co_await read_request(exchange, grant.model.name, config_.model.max_tokens);
+    call.stop = exchange.watch_for_hang_up();
+    reservation = co_await reserve(*tenant, grant, request, call.stop);
+    call.body = request.body_with(reservation->max_tokens);
   }
-  const std::function<void()> vet = [&] {
-    call.body = vet_model_request(call.body, grant.model.name, config_.model.max_tokens);
-  };
-  if (call.body.size() < kVetOffThreadBytes) {
-    vet();
-  } else {
-    co_await run_blocking(vet);
-  }
-  call.stop = exchange.watch_for_hang_up();
-
-  std::unique_ptr<net::HttpStream> reply;
-  try {
-    reply = co_await http_.send(std::move(call));
-  } catch (const Error& cause) {
-    throw Error("model_unavailable",
-                fmt::format("The provider {} did not answer: {}. Check its url, or try again later.",
-                            grant.model.provider, cause.what()));
-  }
+  const auto reply = co_await send(std::move(call), grant.model.provider, *reservation);
   const int status = reply->head().status;
   spdlog::log(status == 200 ? spdlog::level::debug : spdlog::level::warn,
               "model call session_id={} turn_id={} status={}", tenant->session().session_id, grant.turn_id,
               status);
-  const std::string& key = keys_.at(grant.model.provider);
+  const std::string& key = providers_.key_of(grant.model.provider);
   if (status != 200) {
+    reservation->settle();
     co_await relay_error(exchange, *reply, key);
     co_return;
   }
-  UsageMeter usage(price_of(grant.model.name));
+  UsageMeter usage(price_of(grant.model));
   const std::function<void(std::string_view)> meter = [&](std::string_view bytes) {
-    if (const Usage added = usage.feed(bytes); added != Usage()) tenant->add_usage(grant.turn_id, added);
+    if (const Usage added = usage.feed(bytes); added != Usage()) {
+      reservation->add(added);
+      tenant->add_usage(grant.turn_id, added);
+    }
+    if (usage.stop_reason().empty()) return;
+    reservation->settle();
+    if (usage.stop_reason() == "max_tokens" && reservation->lowered_by)
+      tenant->stop_at_limit(grant.turn_id, *reservation->lowered_by);
   };
   co_await relay_stream(exchange, *reply, key, meter);
 }
 
+// The gateway ends the turn itself, as a sandbox might ignore a refusal.
+Task<std::unique_ptr<Reservation>> ModelProxy::reserve(DoorTenant& tenant, const ModelGrant& grant,
+                                                       const ModelRequest& request, std::stop_token stop) {
+  const ModelBill bill{grant.caller, grant.model, request.most_input_tokens(), request.max_tokens(),
+                       grant.turn_budget};
+  try {
+    co_return co_await ledger_.reserve(bill, stop);
+  } catch (const Error& refusal) {
+    const bool is_limit = refusal.code() == "quota_exceeded" || refusal.code() == "max_cost_usd";
+    if (is_limit && !stop.stop_requested()) tenant.stop_at_limit(grant.turn_id, refusal);
+    throw;
+  }
+}
+
+Task<std::unique_ptr<net::HttpStream>> ModelProxy::send(net::HttpCall call, const std::string& provider,
+                                                        Reservation& reservation) {
+  const std::stop_token abandoned = call.stop;
+  if (abandoned.stop_requested()) {
+    reservation.settle();
+    throw Error("io_error", "The request was abandoned");
+  }
+  try {
+    co_return co_await providers_.send(std::move(call));
+  } catch (const Error& cause) {
+    // A provider may be at work on a call that we left, but not on one that it never took or itself dropped.
+    if (!abandoned.stop_requested() && cause.code() != "timeout") reservation.settle();
+    throw Error("model_unavailable",
+                fmt::format("The provider {} did not answer: {}. Check its url, or try again later.",
+                            provider, cause.what()));
+  }
+}
+
 net::HttpCall ModelProxy::call_for(const net::HttpHead& request, const std::string& provider) const {
-  net::HttpCall call{.method = "POST",
-                     .url = config_.providers.at(provider).url + std::string(door::kMessagesPath),
-                     .idle_limit = seconds(config_.model.stall_s)};
-  call.headers.add("Content-Type", "application/json");
-  call.headers.add("x-api-key", keys_.at(provider));
+  net::HttpCall call = providers_.call_to(provider, door::kMessagesPath);
   for (const char* name : {"anthropic-version", "anthropic-beta"}) {
     if (const auto value = request.headers.find(name)) call.headers.add(name, *value);
   }
   return call;
 }
 
-Price ModelProxy::price_of(const std::string& model) {
-  if (const auto found = config_.prices.find(model); found != config_.prices.end()) return found->second;
-  if (unpriced_.size() < kMaxUnpricedModels && unpriced_.insert(model).second) {
+Price ModelProxy::price_of(const ModelName& model) {
+  if (const auto price = ledger_.price_of(model)) return *price;
+  if (unpriced_.size() < kMaxUnpricedModels && unpriced_.insert(model.text()).second) {
     spdlog::warn("the model {0} has no price, so its cost_usd is 0. Add [prices.{0}] to the config.",
-                 quote(model));
+                 quote(model.text()));
   }
   return {};
 }

@@ -1,7 +1,6 @@
 #include "glovebox/gateway/door/usage.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace glovebox::gateway {
 namespace {
@@ -19,32 +18,6 @@ double dollars(std::int64_t tokens, double price) {
 
 }  // namespace
 
-Usage& Usage::operator+=(const Usage& more) {
-  model_calls += more.model_calls;
-  input_tokens += more.input_tokens;
-  output_tokens += more.output_tokens;
-  cache_read_tokens += more.cache_read_tokens;
-  cache_write_tokens += more.cache_write_tokens;
-  cost_usd += more.cost_usd;
-  return *this;
-}
-
-void to_json(Json& json, const Usage& usage) {
-  json = {{"model_calls", usage.model_calls},
-          {"input_tokens", usage.input_tokens},
-          {"output_tokens", usage.output_tokens},
-          {"cache_read_tokens", usage.cache_read_tokens},
-          {"cache_write_tokens", usage.cache_write_tokens},
-          {"cost_usd", std::round(usage.cost_usd * 1e9) / 1e9}};
-}
-
-void from_json(const Json& json, Usage& usage) {
-  const Json& cost = member(json, "cost_usd");
-  usage = {integer_member(json, "model_calls"),        integer_member(json, "input_tokens"),
-           integer_member(json, "output_tokens"),      integer_member(json, "cache_read_tokens"),
-           integer_member(json, "cache_write_tokens"), cost.is_number() ? cost.get<double>() : 0};
-}
-
 Usage UsageMeter::feed(std::string_view bytes) {
   Usage added;
   for (const SseMessage& message : decoder_.feed(bytes)) {
@@ -52,6 +25,8 @@ Usage UsageMeter::feed(std::string_view bytes) {
     const Json event = parse_json(message.data);
     const bool starts = member(event, "type") == "message_start";
     const Json& counts = member(starts ? member(event, "message") : event, "usage");
+    if (const std::string reason = string_member(member(event, "delta"), "stop_reason"); !reason.empty())
+      stop_reason_ = reason;
     added.model_calls += raise_to(total_.model_calls, starts ? 1 : 0);
     added.input_tokens += raise_to(total_.input_tokens, integer_member(counts, "input_tokens"));
     added.output_tokens += raise_to(total_.output_tokens, integer_member(counts, "output_tokens"));

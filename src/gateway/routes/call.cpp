@@ -18,14 +18,19 @@ Task<Json> Call::read_json() {
   if (!encoding.empty() && encoding != "identity")
     throw invalid_request("Content-Encoding is not supported. Send the body uncompressed.");
   const std::string body = co_await exchange.read_body(kMaxBodyBytes);
+  caller.require_valid();  // a slow body must not outlast a revocation
   if (trim(body).empty()) co_return Json::object();
   co_return parse_json(body);
 }
 
 Task<SessionRecord> Call::find_session() {
-  SessionRecord session = co_await services.sessions.find(caller, path_values.at(0));
+  SessionRecord session = co_await services.sessions.find(caller.id(), path_values.at(0));
   session_id = session.session_id;
   co_return session;
+}
+
+AuditEntry Call::audit_entry(const char* kind, std::string message) const {
+  return {kind, std::move(message), caller.id(), address, session_id, request_id};
 }
 
 Task<> Call::reply(int status, Json body) {
@@ -67,6 +72,10 @@ int Call::page_size() const {
   if (limit < 1 || limit > kMaxPageSize)
     throw bad_parameter("limit", "from 1 to 1000", std::to_string(limit));
   return static_cast<int>(limit);
+}
+
+std::int64_t Call::cursor() const {
+  return count_parameter("cursor").value_or(std::numeric_limits<std::int64_t>::max());
 }
 
 Json page_of(Json items, int page_size, const std::function<std::string(std::size_t)>& cursor_after) {

@@ -17,7 +17,12 @@ struct Call {
   Task<Json> read_json();
   // The caller's session that the path names.
   Task<SessionRecord> find_session();
+  // Counts the call against the caller's streams until it ends. Throws quota_exceeded.
+  void count_as_stream() { stream_slot = services.gatekeeper.open_stream(caller); }
+  [[nodiscard]] AuditEntry audit_entry(const char* kind, std::string message) const;
+
   Task<> reply(int status, Json body);
+  Task<> reply_with_nothing() { return exchange.respond({.status = 204}); }
   // `json` is JSON text already.
   Task<> reply_text(int status, std::string json);
 
@@ -26,19 +31,33 @@ struct Call {
   [[nodiscard]] std::optional<double> seconds_parameter(const std::string& name) const;
   [[nodiscard]] std::optional<bool> flag_parameter(const std::string& name) const;
   [[nodiscard]] int page_size() const;
+  // For page_of_rows: the number that the rows must be below.
+  [[nodiscard]] std::int64_t cursor() const;
 
   net::HttpExchange& exchange;
   const Services& services;
   std::string request_id;
-  std::string caller;
+  std::string address;
+  std::string route_name = "A request";  // its method and pattern, once they are known
+  Caller caller;
   std::vector<std::string> path_values;  // what the route's {placeholders} matched, decoded
   std::map<std::string, std::string> query;
   std::string session_id;  // for the log, once they are known
   std::string turn_id;
+  std::shared_ptr<void> stream_slot;
 };
 
 // {"items", "next_cursor"} from up to one item more than a page.
 Json page_of(Json items, int page_size, const std::function<std::string(std::size_t index)>& cursor_after);
+
+// The same for rows that are newest first, whose cursor is a number of theirs.
+template <typename Row, typename Describe, typename Number>
+Json page_of_rows(const std::vector<Row>& rows, int page_size, Describe describe, Number number) {
+  Json items = Json::array();
+  for (const Row& row : rows) items.push_back(describe(row));
+  return page_of(std::move(items), page_size,
+                 [&](std::size_t last) { return std::to_string(std::invoke(number, rows[last])); });
+}
 
 Task<> run_intent(Call& call);
 Task<> stream_intent(Call& call);
@@ -56,5 +75,20 @@ Task<> stream_session_events(Call& call);
 Task<> list_files(Call& call);
 Task<> get_file(Call& call);
 Task<> put_file(Call& call);
+
+Task<> list_approvals(Call& call);
+Task<> answer_approval(Call& call);
+
+Task<> list_profiles(Call& call);
+Task<> delete_profile(Call& call);
+
+Task<> create_key(Call& call);
+Task<> list_keys(Call& call);
+Task<> revoke_key(Call& call);
+Task<> rotate_key(Call& call);
+Task<> issue_token(Call& call);
+
+Task<> report_usage(Call& call);
+Task<> report_audit(Call& call);
 
 }  // namespace glovebox::gateway

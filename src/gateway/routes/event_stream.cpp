@@ -25,20 +25,27 @@ Task<> stream_events(Call& call, StreamRange range) {
   net::Headers headers;
   headers.add("Content-Type", "text/event-stream");
   headers.add("X-Accel-Buffering", "no");
-  const std::stop_token hung_up = call.exchange.watch_for_hang_up();
+  // The stream ends when the peer leaves, and when its key or token does.
+  std::stop_source ended;
+  const OnExit left([&ended] { ended.request_stop(); });
+  const std::stop_callback hung_up(call.exchange.watch_for_hang_up(), [&ended] { ended.request_stop(); });
+  spawn(call.exchange.executor(), stop_when_invalid(call.caller, ended));
   co_await call.exchange.begin_stream(200, std::move(headers));
 
   Deadline heartbeat = after(kHeartbeat);
   for (bool over = false; !over;) {
     const Deadline wait_until = range.follow ? heartbeat : Clock::now();
-    const std::vector<Event> events = co_await reader.next(wait_until, hung_up);
-    over = events.empty() && (!range.follow || reader.is_closed() || hung_up.stop_requested());
+    // One more read follows the end, for the "done" that a revocation causes.
+    const bool is_last = ended.stop_requested();
+    const std::vector<Event> events = co_await reader.next(wait_until, ended.get_token());
+    over = is_last || (events.empty() && (!range.follow || reader.is_closed()));
     std::string bytes;
     for (const Event& event : events) {
       if (!range.turn_id.empty() && event.turn_id != range.turn_id) continue;
       bytes += encode_sse(event.id, event.name, event.data);
-      over = event.name == "done" && !range.turn_id.empty();
+      over |= event.name == "done" && !range.turn_id.empty();
     }
+    if (is_last) bytes += ": the key or token is no longer valid\n\n";
     if (!over && Clock::now() >= heartbeat) {
       bytes += ": keep-alive\n\n";
       heartbeat = after(kHeartbeat);

@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "glovebox/common/ids.hpp"
 #include "glovebox/common/text.hpp"
-#include "glovebox/gateway/config/crypto.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -26,38 +27,67 @@ void require_default(const Fields& fields, std::string_view name, const Json& on
                                : fmt::format("can only be {} in this version.", to_text(only_value)));
 }
 
-SessionSettings parse_settings(const Fields& fields, const Config& config) {
+SessionSettings parse_settings(const Fields& fields, const Caller& caller, const Config& config) {
   require_default(fields, "browser", "sandbox");
   require_default(fields, "engine", "native");
-  require_default(fields, "confirm", "none");
   require_default(fields, "shell", false);
-  require_default(fields, "secrets", nullptr);
-  require_default(fields, "profile", nullptr);
 
-  SessionSettings settings{fields.string("model"), fields.strings("allowed_domains"),
-                           fields.string("instructions")};
+  SessionSettings settings{read_name(fields, "model"), read_allowed_domains(fields),
+                           fields.string("instructions"), read_name(fields, "profile"), read_confirm(fields)};
+  if (const Json* secrets = fields.find("secrets")) settings.secrets = PageSecrets::parse(*secrets);
+  if (settings.instructions) settings.instructions = settings.mask().in_text(*settings.instructions);
   if (settings.model) {
-    if (fields.required_string("model").size() > kMaxNameBytes)
-      throw fields.error("model", "is too long to be a model's name.");
     fields.blame("model", [&] { std::ignore = config.resolve_model(*settings.model); });
+    std::ignore = caller.model(settings.model, config);
   }
-  if (settings.allowed_domains) {
-    if (settings.allowed_domains->size() > kMaxDomains)
-      throw fields.error("allowed_domains", "may hold 1000 entries at most.");
-    fields.blame("allowed_domains", [&] { std::ignore = HostList(*settings.allowed_domains); });
-  }
+  if (const Confirm least = caller.key->terms.confirm; settings.confirm.value_or(least) < least)
+    throw Error("not_granted",
+                fmt::format("\"confirm\" must be at least \"{}\" for this key.", to_string(least)));
   return settings;
+}
+
+// What a turn asked for, or else the most that its caller may have; 0 is no limit. The owner may ask for
+// more.
+template <typename Amount>
+Amount within_tiers(std::optional<Amount> asked, std::string_view field, Amount Tier::* limit,
+                    const Caller& caller, const Config& config) {
+  Amount lowest = 0;
+  for (const Scope& scope : caller.scopes(config)) {
+    const Amount most = scope.limits.*limit;
+    if (most == 0) continue;
+    if (asked && *asked > most && !caller.is_owner()) {
+      throw Error("not_granted", fmt::format("\"{0}\" may be {1} at most. Ask for less, or raise {2} {0}.",
+                                             field, most, scope.section));
+    }
+    lowest = lowest == 0 ? most : std::min(lowest, most);
+  }
+  return asked.value_or(lowest);
 }
 
 }  // namespace
 
-IntentRequest parse_intent(const Json& body, const Config& config) {
+std::optional<std::string> read_name(const Fields& fields, std::string_view field) {
+  auto name = fields.string(field);
+  const auto is_control = [](unsigned char byte) { return byte < 0x20 || byte == 0x7F; };
+  if (name && (trim(*name).empty() || name->size() > kMaxNameBytes || std::ranges::any_of(*name, is_control)))
+    throw fields.error(field, "must be 1 to 255 bytes long, on one line.");
+  return name;
+}
+
+std::optional<std::vector<std::string>> read_allowed_domains(const Fields& fields) {
+  auto domains = fields.strings("allowed_domains");
+  if (!domains) return std::nullopt;
+  if (domains->size() > kMaxDomains) throw fields.error("allowed_domains", "may hold 1000 entries at most.");
+  fields.blame("allowed_domains", [&] { std::ignore = HostList(*domains); });
+  return domains;
+}
+
+IntentRequest parse_intent(const Json& body, const Caller& caller, const Config& config) {
   std::vector<std::string_view> known = session_fields();
   known.insert(known.begin(), {"intent", "session_id", "url", "context", "voice", "max_steps", "timeout_s",
                                "interrupt", "direct", "wait_s", "output_schema", "max_cost_usd", "replay"});
   const Fields fields(body, known);
   require_default(fields, "output_schema", nullptr);
-  require_default(fields, "max_cost_usd", nullptr);
   require_default(fields, "replay", false);
 
   TurnSpec spec{.intent = fields.required_string("intent"),
@@ -65,38 +95,45 @@ IntentRequest parse_intent(const Json& body, const Config& config) {
                 .context = fields.string("context").value_or(""),
                 .voice = fields.boolean("voice").value_or(false),
                 .direct = fields.boolean("direct").value_or(true),
-                .max_steps = fields.integer("max_steps", 1, kMostSteps).value_or(config.limits.max_steps)};
+                .max_steps = within_tiers(fields.integer("max_steps", 1, kMostSteps), "max_steps",
+                                          &Tier::max_steps, caller, config)};
   if (!spec.url.empty()) fields.blame("url", [&spec] { spec.url = normalize_url(spec.url); });
-  return {
-      .session_id = fields.string("session_id"),
-      .wait_s = fields.number("wait_s", 0, kLongestTurnSeconds),
-      .turn = {.turn_id = new_id("turn"),
-               .spec = std::move(spec),
-               .timeout_s =
-                   fields.number("timeout_s", 0.001, kLongestTurnSeconds).value_or(config.limits.timeout_s),
-               .interrupt = fields.boolean("interrupt").value_or(false),
-               .settings = parse_settings(fields, config)}};
+  const auto asked_cost = fields.number("max_cost_usd", 0, 1e9);
+  const double cost = within_tiers(asked_cost, "max_cost_usd", &Tier::max_cost_usd, caller, config);
+  return {.session_id = fields.string("session_id"),
+          .wait_s = fields.number("wait_s", 0, kLongestTurnSeconds),
+          .turn = {.turn_id = new_id("turn"),
+                   .spec = std::move(spec),
+                   .timeout_s = within_tiers(fields.number("timeout_s", 0.001, kLongestTurnSeconds),
+                                             "timeout_s", &Tier::timeout_s, caller, config),
+                   .interrupt = fields.boolean("interrupt").value_or(false),
+                   .settings = parse_settings(fields, caller, config),
+                   .caller = caller,
+                   .max_cost_usd = cost > 0 ? cost : asked_cost}};
 }
 
-SessionSettings parse_new_session(const Json& body, const Config& config) {
-  return parse_settings(Fields(body, session_fields()), config);
+SessionSettings parse_new_session(const Json& body, const Caller& caller, const Config& config) {
+  return parse_settings(Fields(body, session_fields()), caller, config);
 }
 
-TurnRequest parse_tool_call(const std::string& tool, const Json& arguments, const Config& config) {
+TurnRequest parse_tool_call(const std::string& tool, const Json& arguments, const Caller& caller,
+                            const Config& config) {
   if (!arguments.is_object())
     throw invalid_request("The body must be a JSON object of the tool's arguments.");
   if (tool.size() > kMaxNameBytes) throw Error("not_found", "There is no tool " + quote(tool) + ".");
   return {.turn_id = new_id("turn"),
           .spec = {.tool = tool, .arguments = arguments},
-          .timeout_s = config.limits.timeout_s};
+          .timeout_s = within_tiers<double>(std::nullopt, "timeout_s", &Tier::timeout_s, caller, config),
+          .caller = caller};
 }
 
-std::optional<Idempotency> parse_idempotency(const net::Headers& headers, const Json& request) {
+std::optional<Idempotency> parse_idempotency(const net::Headers& headers, const Json& request,
+                                             const Sealer& sealer) {
   const auto key = headers.find("Idempotency-Key");
   if (!key) return std::nullopt;
   if (key->empty() || key->size() > kMaxNameBytes)
     throw invalid_request("Idempotency-Key must be 1 to 255 bytes long.");
-  return Idempotency{*key, to_hex(sha256(to_text(request)))};
+  return Idempotency{*key, to_hex(sealer.digest(to_text(request)))};
 }
 
 }  // namespace glovebox::gateway

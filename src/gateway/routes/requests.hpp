@@ -4,7 +4,7 @@
 #include <string>
 
 #include "glovebox/common/net/http.hpp"
-#include "glovebox/gateway/config/config.hpp"
+#include "glovebox/gateway/config/crypto.hpp"
 #include "glovebox/gateway/session/turn_request.hpp"
 
 // JSON bodies and headers become structs here. Every mistake is an invalid_request that names its field.
@@ -16,11 +16,18 @@ struct IntentRequest {
   TurnRequest turn;
 };
 
-IntentRequest parse_intent(const Json& body, const Config& config);
-SessionSettings parse_new_session(const Json& body, const Config& config);
-TurnRequest parse_tool_call(const std::string& tool, const Json& arguments, const Config& config);
+// These also throw not_granted, for a field that asks for more than the caller may have.
+IntentRequest parse_intent(const Json& body, const Caller& caller, const Config& config);
+SessionSettings parse_new_session(const Json& body, const Caller& caller, const Config& config);
+TurnRequest parse_tool_call(const std::string& tool, const Json& arguments, const Caller& caller,
+                            const Config& config);
 
-// `request` is all that must be the same for two requests to be one.
-std::optional<Idempotency> parse_idempotency(const net::Headers& headers, const Json& request);
+// `request` is all that must be the same for two requests to be one. It may hold secrets.
+std::optional<Idempotency> parse_idempotency(const net::Headers& headers, const Json& request,
+                                             const Sealer& sealer);
+
+// A name of the caller's choosing: 1 to 255 bytes, with no control character.
+std::optional<std::string> read_name(const Fields& fields, std::string_view field);
+std::optional<std::vector<std::string>> read_allowed_domains(const Fields& fields);
 
 }  // namespace glovebox::gateway

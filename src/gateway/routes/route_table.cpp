@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "embedded/kOpenApi.hpp"
 #include "glovebox/common/text.hpp"
 
 namespace glovebox::gateway {
@@ -18,28 +19,8 @@ Task<> report_readiness(Call& call) {
   return call.reply(200, {{"status", "ready"}});
 }
 
-const std::vector<Route>& routes() {
-  static const std::vector<Route> table = {
-      {"GET", "/healthz", report_health, {}, false},
-      {"GET", "/readyz", report_readiness, {}, false},
-      {"HEAD", "/healthz", report_health, {}, false},
-      {"HEAD", "/readyz", report_readiness, {}, false},
-      {"POST", "/run", run_intent},
-      {"POST", "/stream", stream_intent},
-      {"POST", "/api/sessions", create_session},
-      {"GET", "/api/sessions", list_sessions, {"limit", "cursor"}},
-      {"GET", "/api/sessions/{id}", get_session},
-      {"DELETE", "/api/sessions/{id}", delete_session},
-      {"GET", "/api/sessions/{id}/turns/{turn_id}", get_turn, {"wait_s"}},
-      {"GET", "/api/sessions/{id}/events", stream_session_events, {"after", "follow"}},
-      {"POST", "/api/sessions/{id}/cancel", cancel_turn},
-      {"POST", "/api/sessions/{id}/suspend", suspend_session},
-      {"POST", "/api/sessions/{id}/tools/{name}", run_tool},
-      {"GET", "/api/sessions/{id}/files", list_files, {"limit", "cursor"}},
-      {"GET", "/api/sessions/{id}/files/{path...}", get_file},
-      {"PUT", "/api/sessions/{id}/files/{path...}", put_file},
-  };
-  return table;
+Task<> describe_api(Call& call) {
+  return call.reply_text(200, std::string(embedded::kOpenApi));
 }
 
 // What the placeholders match, still encoded.
@@ -62,6 +43,43 @@ std::optional<std::vector<std::string_view>> match(std::string_view pattern, std
 }
 
 }  // namespace
+
+const std::vector<Route>& routes() {
+  using enum Grant;
+  static const std::vector<Route> table = {
+      {"GET", "/healthz", report_health, {}, {}, false},
+      {"GET", "/readyz", report_readiness, {}, {}, false},
+      {"HEAD", "/healthz", report_health, {}, {}, false},
+      {"HEAD", "/readyz", report_readiness, {}, {}, false},
+      {"GET", "/openapi.json", describe_api, {}, {}, false},
+      {"POST", "/run", run_intent, {kIntent, kSandbox}},
+      {"POST", "/stream", stream_intent, {kIntent, kSandbox}},
+      {"POST", "/api/sessions", create_session, {kSandbox}},
+      {"GET", "/api/sessions", list_sessions, {}, {"limit", "cursor"}},
+      {"GET", "/api/sessions/{session_id}", get_session},
+      {"DELETE", "/api/sessions/{session_id}", delete_session},
+      {"GET", "/api/sessions/{session_id}/turns/{turn_id}", get_turn, {}, {"wait_s"}},
+      {"GET", "/api/sessions/{session_id}/events", stream_session_events, {}, {"after", "follow"}},
+      {"POST", "/api/sessions/{session_id}/cancel", cancel_turn},
+      {"POST", "/api/sessions/{session_id}/suspend", suspend_session},
+      {"POST", "/api/sessions/{session_id}/tools/{name}", run_tool, {kSandbox}},
+      {"GET", "/api/sessions/{session_id}/files", list_files, {kFiles}, {"limit", "cursor"}},
+      {"GET", "/api/sessions/{session_id}/files/{path...}", get_file, {kFiles}},
+      {"PUT", "/api/sessions/{session_id}/files/{path...}", put_file, {kFiles}},
+      {"GET", "/api/approvals", list_approvals, {}, {"limit", "cursor"}},
+      {"POST", "/api/approvals/{approval_id}", answer_approval},
+      {"GET", "/api/profiles", list_profiles, {}, {"limit", "cursor"}},
+      {"DELETE", "/api/profiles/{name}", delete_profile, {}, {"subject"}},
+      {"POST", "/api/keys", create_key, {kAdmin}},
+      {"GET", "/api/keys", list_keys, {kAdmin}, {"limit", "cursor"}},
+      {"DELETE", "/api/keys/{key_id}", revoke_key, {kAdmin}},
+      {"POST", "/api/keys/{key_id}/rotate", rotate_key, {kAdmin}},
+      {"POST", "/api/tokens", issue_token, {kTokens}},
+      {"GET", "/api/usage", report_usage, {}, {"limit", "cursor", "key_id", "subject", "from", "to"}},
+      {"GET", "/api/audit", report_audit, {kAdmin}, {"limit", "cursor", "kind"}},
+  };
+  return table;
+}
 
 const Route& find_route(Call& call) {
   const net::HttpHead& request = call.exchange.request();

@@ -8,9 +8,12 @@ struct Route {
   std::string_view method;
   std::string_view pattern;  // {name} matches one segment, and {name...} all the rest
   Task<> (*handle)(Call&);
+  std::vector<Grant> grants;
   std::vector<std::string_view> parameters;
   bool needs_key = true;
 };
+
+const std::vector<Route>& routes();
 
 // Finds the call's route. Throws not_found, or method_not_allowed after setting the Allow header.
 const Route& find_route(Call& call);

@@ -11,8 +11,8 @@ Json still_running(const TurnRecord& turn) {
 }
 
 Task<TurnRecord> submit_turn(Call& call, std::optional<std::string> session_id, TurnRequest request) {
-  TurnRecord turn =
-      co_await call.services.sessions.submit(call.caller, std::move(session_id), std::move(request));
+  call.count_as_stream();
+  TurnRecord turn = co_await call.services.sessions.submit(std::move(session_id), std::move(request));
   call.session_id = turn.session_id;
   call.turn_id = turn.turn_id;
   call.exchange.extra_headers().add("X-Session-Id", turn.session_id);
@@ -22,9 +22,10 @@ Task<TurnRecord> submit_turn(Call& call, std::optional<std::string> session_id, 
 
 Task<IntentRequest> read_intent(Call& call) {
   Json body = co_await call.read_json();
-  IntentRequest request = parse_intent(body, call.services.config);
+  IntentRequest request = parse_intent(body, call.caller, call.services.config);
   body.erase("wait_s");  // it shapes the answer, not the turn
-  request.turn.idempotency = parse_idempotency(call.exchange.request().headers, body);
+  request.turn.idempotency =
+      parse_idempotency(call.exchange.request().headers, body, call.services.store.sealer());
   co_return request;
 }
 
@@ -75,9 +76,10 @@ Task<> stream_intent(Call& call) {
 Task<> run_tool(Call& call) {
   const SessionRecord session = co_await call.find_session();
   const Json arguments = co_await call.read_json();
-  TurnRequest request = parse_tool_call(call.path_values.at(1), arguments, call.services.config);
+  TurnRequest request = parse_tool_call(call.path_values.at(1), arguments, call.caller, call.services.config);
   request.idempotency =
-      parse_idempotency(call.exchange.request().headers, Json::array({session.session_id, request.spec}));
+      parse_idempotency(call.exchange.request().headers, Json::array({session.session_id, request.spec}),
+                        call.services.store.sealer());
   const TurnRecord turn = co_await submit_turn(call, session.session_id, std::move(request));
 
   const Json done = co_await await_done(call, turn);
@@ -85,6 +87,7 @@ Task<> run_tool(Call& call) {
   if (result.is_null()) {
     const std::string code = string_member(member(done, "error"), "code");
     const std::string message = string_member(member(done, "error"), "message");
+    if (code == "key_revoked") throw Error("unauthenticated", message);
     if (code == "not_found" || code == "no_capacity") throw Error(code, message);
     result = mcp::ToolResult::failure(message).to_json();
   }
@@ -95,6 +98,7 @@ Task<> get_turn(Call& call) {
   const Deadline deadline = after(seconds(call.seconds_parameter("wait_s").value_or(0)));
   const SessionRecord session = co_await call.find_session();
   const TurnRecord turn = co_await find_turn(call, session.key, call.path_values.at(1));
+  if (!turn.done && deadline > Clock::now()) call.count_as_stream();
   const auto done = co_await call.services.sessions.wait_for_done(turn, deadline, std::stop_token());
   co_await call.reply_text(200, done.value_or(to_text(still_running(turn))));
 }

@@ -24,9 +24,9 @@ std::vector<std::string> bubblewrap_arguments(const SandboxConfig& config, const
   add({"--size", scratch, "--tmpfs", "/tmp", "--size", scratch, "--tmpfs", "/dev/shm"});
 
   // Of the host's files: libraries, fonts, and the programs that the agent starts. No shell.
-  for (const char* path :
-       {"/usr/lib", "/usr/lib64", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/fonts", "/usr/share/fonts",
-        "/usr/share/fontconfig", "/var/cache/fontconfig", "/usr/share/poppler", "/usr/bin/pdftotext"}) {
+  for (const char* path : {"/usr/lib", "/usr/lib64", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/fonts",
+                           "/usr/share/fonts", "/usr/share/fontconfig", "/var/cache/fontconfig",
+                           "/usr/share/poppler", "/usr/bin/pdftotext", "/usr/bin/certutil"}) {
     if (fs::is_symlink(path) && fs::path(path).parent_path() == "/") {
       add({"--symlink", fs::read_symlink(path), path});
     } else {

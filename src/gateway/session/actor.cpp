@@ -73,12 +73,10 @@ void SessionActor::wind_down(const Outcome& outcome) {
   react();
 }
 
-Task<> SessionActor::close(Outcome outcome, Error reason) {
+void SessionActor::abort(const Outcome& outcome, Error reason) {
   closed_ = std::move(reason);
-  if (!machine_) co_return;
-  machine_->abort(outcome);
+  if (machine_) machine_->abort(outcome);
   react();
-  co_await committed();
 }
 
 std::optional<ModelGrant> SessionActor::grant_model_call() {
@@ -90,10 +88,18 @@ void SessionActor::add_usage(const std::string& turn_id, const Usage& usage) {
   react();
 }
 
-std::optional<HostList> SessionActor::allowed_domains() const {
-  if (!machine_) return HostList();
-  const auto& domains = machine_->settings_in_force().allowed_domains;
-  return domains ? std::optional(HostList(*domains)) : std::nullopt;
+void SessionActor::stop_at_limit(const std::string& turn_id, const Error& limit) {
+  if (machine_) machine_->stop_at_limit(turn_id, limit);
+  react();
+}
+
+std::optional<std::string> SessionActor::one_time_code(const std::string& name) const {
+  return machine_ ? machine_->one_time_code(name) : std::nullopt;
+}
+
+void SessionActor::report(const char* kind, const std::string& message) {
+  if (machine_) machine_->report(kind, message);
+  react();
 }
 
 void SessionActor::note_saved_file(const std::string& path) {
@@ -101,13 +107,18 @@ void SessionActor::note_saved_file(const std::string& path) {
   react();
 }
 
-// Brings the sandbox, the timer and the database into line with the machine.
+// Brings the sandbox, its connections, the timer and the database into line with the machine.
 void SessionActor::react() {
   const auto self = shared_from_this();
   if (const int wanted = machine_ ? machine_->sandbox_number() : 0; wanted != sandbox_number_) {
     release_sandbox();
     sandbox_number_ = wanted;
     if (wanted != 0) spawn(context_.executor, serve_sandbox(self, sandbox_released_.get_token()));
+  }
+  const EgressPolicy nowhere{.key_domains = std::vector<std::string>()};
+  if (EgressPolicy policy = machine_ ? machine_->egress_policy() : nowhere; policy != egress_policy_) {
+    egress_policy_ = std::move(policy);
+    std::exchange(egress_changes_, std::stop_source()).request_stop();
   }
   if (const Deadline deadline = machine_ ? machine_->next_deadline() : kNever; deadline != timer_deadline_) {
     timer_deadline_ = deadline;
@@ -150,6 +161,7 @@ Task<> SessionActor::commit_effects(std::shared_ptr<SessionActor> self) {
       break;
     }
     self->commits_made_ = number;
+    for (const AuditEntry& entry : effects.audit) self->context_.audit.record(entry);
     log_endings(self->session_, effects.changes.events);
     self->context_.feed.publish(self->session_.key, std::move(effects.changes.events));
     if (!released.stop_requested()) {

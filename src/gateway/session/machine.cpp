@@ -21,12 +21,31 @@ std::string missing_key_message(const std::string& provider) {
       provider, how_to_set_key(provider));
 }
 
+SessionSettings stored_settings(const SessionHead& head) {
+  auto settings = head.record.settings.get<SessionSettings>();
+  if (settings.secrets) settings.secrets = PageSecrets::from_stored(head.secrets);
+  return settings;
+}
+
+TurnSpec masked_spec(const TurnRequest& request) {
+  return masked(request.spec, request.settings.mask());
+}
+
+Json rules_for(const TurnRequest& request, const Config& config) {
+  const Confirm confirm =
+      std::max(request.settings.confirm.value_or(Confirm::kNone), request.caller.key->terms.confirm);
+  Json rules = {{"confirm", to_string(confirm)}, {"risky_names", config.approvals.risky_names}};
+  if (const auto reason = request.why_no_evaluate()) rules["withheld"]["browser_evaluate"] = *reason;
+  if (request.settings.secrets) rules["secrets"] = request.settings.secrets->for_agent();
+  return rules;
+}
+
 }  // namespace
 
 SessionMachine::SessionMachine(const SessionHead& head, const Error& interruption, MachineContext context)
     : context_(std::move(context)),
       log_(head.record.session_id, head.last_event_id),
-      settings_(head.record.settings.get<SessionSettings>()),
+      settings_(stored_settings(head)),
       settings_in_force_(settings_) {
   for (const UnfinishedTurn& turn : head.unfinished) {
     if (!turn.started) log_.start(turn.turn_id, turn.request.get<TurnSpec>());
@@ -34,6 +53,7 @@ SessionMachine::SessionMachine(const SessionHead& head, const Error& interruptio
                        .phase = turn.in_journal ? Phase::kBegun : Phase::kWaiting,
                        .open_call_id = turn.open_call_id,
                        .progress = turn.progress.get<TurnProgress>()};
+    if (!turn.open_approval_id.empty()) running_->approval = Approval{turn.open_approval_id, turn.turn_id};
     finish(Outcome::failed(interruption));
   }
 }
@@ -44,9 +64,18 @@ void SessionMachine::submit(TurnRequest request) {
                 fmt::format("The session already has {} turns waiting. Let some finish.", queue_.size()));
   }
   request.settings = settings_.updated_by(request.settings);
+  if (const auto reason = request.why_no_evaluate(); reason && request.spec.tool == "browser_evaluate")
+    throw Error("not_granted", *reason);
   if (request.settings != settings_) log_.changes().settings = Json(request.settings);
+  if (request.settings.secrets && request.settings.secrets != settings_.secrets)
+    log_.changes().secrets = request.settings.secrets->to_stored();
   settings_ = request.settings;
-  log_.changes().turns.push_back({request.turn_id, request.spec, request.idempotency});
+  // A value that the caller also wrote out must not reach the model or the log either.
+  const SecretMask mask = settings_.mask();
+  request.spec.intent = mask.in_text(request.spec.intent);
+  request.spec.context = mask.in_text(request.spec.context);
+  log_.changes().turns.push_back(
+      {request.turn_id, masked_spec(request), request.idempotency, request.caller.subject});
   if (request.interrupt) {
     queue_.push_front(std::move(request));
     stop_running(Outcome::cancelled("A new intent interrupted the turn."));
@@ -129,7 +158,40 @@ std::optional<ModelGrant> SessionMachine::grant_model_call() {
   if (running_->model_calls_granted >= request.spec.max_steps * (1 + context_.config.model.max_retries))
     return std::nullopt;
   ++running_->model_calls_granted;
-  return ModelGrant{request.turn_id, context_.config.resolve_model(request.settings.model.value_or(""))};
+  ModelGrant grant{request.turn_id, request.caller.model(request.settings.model, context_.config),
+                   request.caller};
+  if (request.max_cost_usd) {
+    const std::string message = fmt::format(
+        "The next model call could take the turn past its max_cost_usd of {}. Raise it, or send another "
+        "intent to go on.",
+        *request.max_cost_usd);
+    grant.turn_budget = Budget{running_->spend, Budget::Unit::kDollars, *request.max_cost_usd,
+                               Error("max_cost_usd", message)};
+  }
+  return grant;
+}
+
+void SessionMachine::stop_at_limit(const std::string& turn_id, const Error& limit) {
+  if (!running_ || running_->request.turn_id != turn_id || running_->stopping) return;
+  report(audit_kind::kLimitHit, limit.message());
+  stop_running(Outcome::limit(limit));
+}
+
+std::optional<std::string> SessionMachine::one_time_code(const std::string& name) const {
+  if (!running_ || running_->open_call_id.empty() || !settings_in_force_.secrets) return std::nullopt;
+  return settings_in_force_.secrets->one_time_code(name, now_ms());
+}
+
+EgressPolicy SessionMachine::egress_policy() const {
+  return {caller_in_force_.key->terms.allowed_domains, settings_in_force_.allowed_domains,
+          caller_in_force_.grants.has(Grant::kPrivateNetwork)};
+}
+
+void SessionMachine::report(const char* kind, const std::string& message) {
+  audit_.push_back({.kind = kind,
+                    .message = settings_.mask().in_text(message),
+                    .caller = caller_in_force_.id(),
+                    .session_id = log_.session_id()});
 }
 
 void SessionMachine::add_usage(const std::string& turn_id, const Usage& usage) {
@@ -146,6 +208,7 @@ void SessionMachine::note_saved_file(const std::string& path) {
 
 Deadline SessionMachine::next_deadline() const {
   const Deadline turn = running_ ? running_->deadline : kNever;
+  if (running_ && running_->approval) return std::min(turn, running_->approval->deadline);
   if (is_saving()) return std::min(turn, sandbox_since_ + kGrace);
   return idle_since() == kNever ? turn : sandbox_since_ + seconds(context_.config.sandbox.idle_s);
 }
@@ -165,6 +228,8 @@ void SessionMachine::time_passed() {
         "timeout",
         fmt::format("The turn did not finish in {} s. Raise timeout_s, or send another intent to go on.",
                     running_->request.timeout_s))));
+  } else if (running_ && running_->approval) {
+    resolve_approval(*running_, "expired");
   } else if (is_saving()) {
     drop_sandbox();
   } else {
@@ -174,7 +239,7 @@ void SessionMachine::time_passed() {
 }
 
 Effects SessionMachine::take_effects() {
-  return {std::exchange(log_.changes(), {}), std::exchange(to_agent_, {})};
+  return {std::exchange(log_.changes(), {}), std::exchange(to_agent_, {}), std::exchange(audit_, {})};
 }
 
 void SessionMachine::advance() {
@@ -182,7 +247,7 @@ void SessionMachine::advance() {
     const Deadline deadline = context_.now() + seconds(queue_.front().timeout_s);
     running_ = Running{.request = std::move(queue_.front()), .deadline = deadline};
     queue_.pop_front();
-    log_.start(running_->request.turn_id, running_->request.spec);
+    log_.start(running_->request.turn_id, masked_spec(running_->request));
     if (journal_bytes_ > kMaxJournalBytes) {
       finish(Outcome::limit(
           Error("context_full", "The session's history has reached 128 MiB. Start a new session.")));
@@ -203,7 +268,7 @@ void SessionMachine::send_turn(Running& turn) {
   const ModelConfig& limits = context_.config.model;
   Json model = {{"max_tokens", limits.max_tokens}, {"max_retries", limits.max_retries}};
   try {
-    const ModelName name = context_.config.resolve_model(turn.request.settings.model.value_or(""));
+    const ModelName name = turn.request.caller.model(turn.request.settings.model, context_.config);
     model["name"] = name.name;
     if (!context_.has_key(name.provider)) model["missing_key"] = missing_key_message(name.provider);
   } catch (const Error& provider_was_removed) {
@@ -212,7 +277,11 @@ void SessionMachine::send_turn(Running& turn) {
   turn.phase = Phase::kSent;
   ++turn.sandboxes_tried;
   settings_in_force_ = turn.request.settings;
-  send({{"type", door::to_agent::kTurn}, {"spec", turn.request.spec}, {"model", std::move(model)}});
+  caller_in_force_ = turn.request.caller;
+  send({{"type", door::to_agent::kTurn},
+        {"spec", turn.request.spec},
+        {"model", std::move(model)},
+        {"rules", rules_for(turn.request, context_.config)}});
 }
 
 void SessionMachine::stop_running(const Outcome& outcome) {
@@ -221,6 +290,7 @@ void SessionMachine::stop_running(const Outcome& outcome) {
   running_->stopping = outcome;
   running_->deadline = context_.now() + kGrace;
   send({{"type", door::to_agent::kCancel}});
+  resolve_approval(*running_, "turn_ended");
 }
 
 void SessionMachine::finish(Outcome outcome) {
@@ -228,7 +298,13 @@ void SessionMachine::finish(Outcome outcome) {
   const std::string& turn_id = running_->request.turn_id;
   // A turn that completed before the stop reached it did complete.
   if (running_->stopping && outcome.status != TurnStatus::kCompleted) outcome = *running_->stopping;
-  if (!running_->open_call_id.empty()) log_.unknown_result(turn_id, running_->open_call_id);
+  resolve_approval(*running_, "turn_ended");
+  if (!running_->open_call_id.empty() && running_->open_call_is_declined) {
+    log_.result(turn_id, running_->open_call_id,
+                mcp::ToolResult::failure("Not done: it needed an approval, and none was given."));
+  } else if (!running_->open_call_id.empty()) {
+    log_.unknown_result(turn_id, running_->open_call_id);
+  }
   if (running_->phase == Phase::kBegun && outcome.status != TurnStatus::kCompleted) {
     log_.entry(turn_id, journal::end(outcome));
     if (sandbox_ == SandboxState::kLive) send_entry(log_.changes().journal.back().entry);
@@ -239,7 +315,7 @@ void SessionMachine::finish(Outcome outcome) {
 }
 
 void SessionMachine::end_unstarted(const TurnRequest& request, const Outcome& outcome) {
-  log_.start(request.turn_id, request.spec);
+  log_.start(request.turn_id, masked_spec(request));
   log_.done(request.turn_id, outcome, {});
 }
 

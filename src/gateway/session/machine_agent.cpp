@@ -9,6 +9,7 @@ namespace glovebox::gateway {
 namespace {
 
 constexpr std::size_t kMaxCallIdBytes = 256;
+constexpr std::size_t kMaxSummaryBytes = 2000;
 
 void expect(bool holds, const char* otherwise) {
   if (!holds) throw Error("protocol", otherwise);
@@ -20,7 +21,9 @@ void SessionMachine::agent_said(std::string_view text) {
   try {
     take_message(parse_json(text, door::kMaxMessageDepth), text.size());
   } catch (const Error& breach) {
-    sandbox_lost("The sandbox was stopped, as its agent broke the protocol: " + breach.message());
+    const std::string cause = "The sandbox was stopped, as its agent broke the protocol: " + breach.message();
+    report(audit_kind::kRefused, cause);
+    sandbox_lost(cause);
   }
   advance();
 }
@@ -29,13 +32,12 @@ void SessionMachine::take_message(const Json& message, std::size_t bytes) {
   const std::string type = string_member(message, "type");
   if (type == door::from_agent::kDying) return sandbox_lost(clip(string_member(message, "cause"), 500));
   if (type == door::from_agent::kSaved && is_saving()) return drop_sandbox();
-  if (type == door::from_agent::kState && is_saving()) {
-    log_.changes().browser_state = to_text(member(message, "state"));
-    return;
-  }
+  if (type == door::from_agent::kState && is_saving()) return take_state(member(message, "state"));
   if (!running_ || running_->phase == Phase::kWaiting) throw Error("protocol", "It spoke outside a turn.");
   running_->bytes_received += bytes;
   expect(running_->bytes_received <= kMaxTurnBytes, "It sent more than 64 MiB in one turn.");
+  expect(++running_->messages_received <= kMaxTurnMessages,
+         "It sent more than 200,000 messages in one turn.");
   if (type == door::from_agent::kJournal || type == door::from_agent::kResult) journal_bytes_ += bytes;
   take_turn_message(*running_, message);
 }
@@ -50,10 +52,15 @@ void SessionMachine::take_turn_message(Running& turn, const Json& message) {
   if (type == door::from_agent::kResult) {
     expect(!turn.open_call_id.empty() && member(message, "call_id") == turn.open_call_id,
            "It answered a call that is not open.");
+    expect(!turn.approval, "It acted while an approval was waiting.");
     log_.result(turn.request.turn_id, std::exchange(turn.open_call_id, {}),
                 mcp::ToolResult::from_json(member(message, "result")));
   } else if (type == door::from_agent::kState) {
-    log_.changes().browser_state = to_text(member(message, "state"));
+    take_state(member(message, "state"));
+  } else if (type == door::from_agent::kApproval) {
+    expect(!turn.open_call_id.empty() && !turn.approval && !turn.open_call_is_declined,
+           "It asked for an approval out of turn.");
+    ask_approval(turn, clip(string_member(message, "summary"), kMaxSummaryBytes));
   } else {
     expect(type == door::from_agent::kFinish, "It sent an unknown message.");
     expect(turn.open_call_id.empty(), "It finished with a call open.");
@@ -86,6 +93,14 @@ void SessionMachine::take_entry(Running& turn, const Json& entry) {
   log_.entry(turn.request.turn_id, entry);
 }
 
+// A profile keeps the logins, and not the pages.
+void SessionMachine::take_state(Json state) {
+  expect(state.is_object(), "It sent a browser state that is no object.");
+  log_.changes().browser_state = to_text(state);
+  state.erase("tabs");
+  if (settings_.profile) log_.changes().profile_state = to_text(state);
+}
+
 // The gate. The acknowledgement is an effect, so it leaves only after the call is committed.
 void SessionMachine::take_call(Running& turn, const Json& message) {
   const std::string call_id = string_member(message, "call_id");
@@ -94,6 +109,7 @@ void SessionMachine::take_call(Running& turn, const Json& message) {
   const bool granted = !turn.stopping && call_ids_.insert(call_id).second;
   if (granted) {
     turn.open_call_id = call_id;
+    turn.open_call_is_declined = false;
     log_.call(turn.request.turn_id, call_id, string_member(message, "name"), member(message, "input"));
     journal_bytes_ += log_.changes().journal.back().entry.size();
   }

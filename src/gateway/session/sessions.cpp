@@ -19,12 +19,13 @@ Error stopping_error() {
 }  // namespace
 
 Sessions::Sessions(Executor executor, SessionStore& store, Workspaces& workspaces, SandboxPool& pool,
-                   MachineContext machine)
+                   Audit& audit, Ledger& ledger, MachineContext machine)
     : store_(store),
       workspaces_(workspaces),
       pool_(pool),
+      ledger_(ledger),
       feed_(store),
-      context_{std::move(executor), store, feed_, pool, std::move(machine)} {
+      context_{std::move(executor), store, feed_, pool, audit, std::move(machine)} {
   // Posted, as both are called from the middle of a change.
   context_.on_idle = [this] {
     if (pool_.shortfall() > 0) glovebox::post(context_.executor, [this] { make_room(); });
@@ -50,7 +51,8 @@ Task<> Sessions::stop() {
   for (const auto& actor : actors) {
     try {
       co_await actor->sandbox_gone();
-      co_await actor->close(outcome, stopping_error());
+      actor->abort(outcome, stopping_error());
+      co_await actor->committed();
     } catch (const Error& failure) {
       spdlog::error("the session's last changes were not stored session_id={} {}",
                     actor->session().session_id, failure.what());
@@ -59,11 +61,13 @@ Task<> Sessions::stop() {
   feed_.close_all();
 }
 
-Task<SessionRecord> Sessions::create(std::string caller, SessionSettings settings) {
-  return store_.create(std::move(caller), Json(settings));
+Task<SessionRecord> Sessions::create(CallerId owner, SessionSettings settings) {
+  if (settings.secrets && settings.secrets->names().empty()) settings.secrets.reset();
+  return store_.create({std::move(owner), Json(settings), settings.profile.value_or(""),
+                        settings.secrets ? settings.secrets->to_stored() : Json()});
 }
 
-Task<SessionRecord> Sessions::find(std::string caller, std::string session_id) {
+Task<SessionRecord> Sessions::find(CallerId caller, std::string session_id) {
   auto session = co_await store_.find(std::move(caller), session_id);
   if (!session) {
     throw Error(
@@ -80,13 +84,12 @@ SessionActivity Sessions::activity(SessionKey session) const {
   return {actor->machine()->is_busy(), actor->machine()->sandbox_number() != 0};
 }
 
-Task<TurnRecord> Sessions::submit(std::string caller, std::optional<std::string> session_id,
-                                  TurnRequest request) {
-  if (!request.idempotency)
-    co_return co_await submit_once(std::move(caller), std::move(session_id), std::move(request));
+Task<TurnRecord> Sessions::submit(std::optional<std::string> session_id, TurnRequest request) {
+  if (!request.idempotency) co_return co_await submit_once(std::move(session_id), std::move(request));
 
   // Requests with one key go through one at a time, so that only the first finds no turn.
   const Idempotency idempotency = *request.idempotency;
+  const CallerId caller = request.caller.id();
   const std::pair key(caller, idempotency.key);
   while (!keys_in_flight_->keys.insert(key).second) co_await keys_in_flight_->landed.wait();
   const OnExit landed([in_flight = keys_in_flight_, key] {
@@ -94,7 +97,7 @@ Task<TurnRecord> Sessions::submit(std::string caller, std::optional<std::string>
     in_flight->landed.notify();
   });
   auto earlier = co_await store_.find_idempotent_turn(caller, idempotency.key);
-  if (!earlier) co_return co_await submit_once(std::move(caller), std::move(session_id), std::move(request));
+  if (!earlier) co_return co_await submit_once(std::move(session_id), std::move(request));
   if (earlier->request_hash != idempotency.request_hash) {
     throw Error("conflict",
                 "This Idempotency-Key was used with another body. Send the same body, or a new key.");
@@ -102,15 +105,14 @@ Task<TurnRecord> Sessions::submit(std::string caller, std::optional<std::string>
   co_return std::move(*earlier);
 }
 
-Task<TurnRecord> Sessions::submit_once(std::string caller, std::optional<std::string> session_id,
-                                       TurnRequest request) {
+Task<TurnRecord> Sessions::submit_once(std::optional<std::string> session_id, TurnRequest request) {
   if (session_id) {
-    const SessionRecord session = co_await find(std::move(caller), *session_id);
+    const SessionRecord session = co_await find(request.caller.id(), *session_id);
     co_return co_await enqueue(session, std::move(request));
   }
   refuse_if_stopping();
-  refuse_if_full();
-  const SessionRecord session = co_await create(std::move(caller), request.settings);
+  refuse_if_full(request.caller);
+  const SessionRecord session = co_await create(request.caller.id(), request.settings);
   std::exception_ptr refusal;
   try {
     co_return co_await enqueue(session, std::move(request));
@@ -126,7 +128,12 @@ Task<TurnRecord> Sessions::enqueue(SessionRecord session, TurnRequest request) {
   TurnRecord turn{.session = session.key, .session_id = session.session_id, .turn_id = request.turn_id};
   const Message submit = [&](SessionMachine& machine) {
     refuse_if_stopping();
-    if (!machine.is_busy()) refuse_if_full();
+    request.caller.require_valid();
+    if (!machine.is_busy()) refuse_if_full(request.caller);
+    if (request.spec.tool.empty()) {
+      const auto& model = request.settings.model ? request.settings.model : machine.settings().model;
+      ledger_.require_room(request.caller, request.caller.model(model, context_.machine.config));
+    }
     turn.events_after = machine.last_event_id();
     machine.submit(std::move(request));
   };
@@ -155,11 +162,43 @@ Task<> Sessions::erase(SessionRecord session) {
   const auto actor = co_await actor_for(session);
   const Outcome outcome = Outcome::cancelled("The session was deleted.");
   const Error gone("not_found", "The session was deleted.");
-  co_await actor->close(outcome, gone);
+  actor->abort(outcome, gone);
+  co_await actor->committed();
   co_await store_.erase(session.key);
   feed_.close(session.key);
   co_await actor->sandbox_gone();
   co_await workspaces_.erase(session.key);
+}
+
+Task<> Sessions::end_turns_of(std::string key_id) {
+  const Outcome outcome{.status = TurnStatus::kCancelled,
+                        .error = Error("key_revoked", "The key was revoked.")};
+  std::vector<std::shared_ptr<SessionActor>> ended;
+  for (const auto& actor : actors_.all()) {
+    if (actor->session().owner.key_id != key_id) continue;
+    actor->abort(outcome, Error("unauthenticated", "The key was revoked."));
+    ended.push_back(actor);
+  }
+  for (const auto& actor : ended) co_await actor->committed();
+}
+
+Task<std::vector<WaitingApproval>> Sessions::waiting_approvals(CallerId caller) {
+  std::vector<WaitingApproval> waiting;
+  for (const auto& actor : actors_.all()) {
+    if (actor->machine() == nullptr || !caller.sees(actor->session().owner)) continue;
+    const auto approval = actor->machine()->waiting_approval();
+    if (!approval) continue;
+    waiting.push_back({actor->session().session_id, *approval});
+    co_await actor->committed();
+  }
+  std::ranges::sort(waiting, {}, [](const WaitingApproval& one) { return one.approval.approval_id; });
+  co_return waiting;
+}
+
+Task<> Sessions::answer(SessionRecord session, std::string approval_id, bool approve, AuditEntry by_whom) {
+  const auto actor = co_await actor_for(session);
+  actor->tell([&](SessionMachine& machine) { machine.answer(approval_id, approve, by_whom); });
+  co_await actor->committed();
 }
 
 Task<std::optional<std::string>> Sessions::wait_for_done(TurnRecord turn, Deadline deadline,
@@ -188,11 +227,22 @@ void Sessions::refuse_if_stopping() const {
   if (stopping_) throw stopping_error();
 }
 
-void Sessions::refuse_if_full() const {
+void Sessions::refuse_if_full(const Caller& caller) const {
+  std::vector<CallerId> owners;
+  for (const auto& actor : actors_.all()) {
+    if (actor->machine() != nullptr && actor->machine()->is_busy()) owners.push_back(actor->session().owner);
+  }
+  for (const Scope& scope : caller.scopes(context_.machine.config)) {
+    const auto own =
+        std::ranges::count_if(owners, [&scope](const CallerId& owner) { return scope.id.sees(owner); });
+    if (scope.limits.max_sessions != 0 && own >= scope.limits.max_sessions) {
+      throw Error("quota_exceeded",
+                  fmt::format("{} has {} sessions at work. Wait for one, or raise {} max_sessions.",
+                              scope.who(), own, scope.section));
+    }
+  }
   const SandboxConfig& limits = context_.machine.config.sandbox;
-  const auto busy = std::ranges::count_if(
-      actors_.all(), [](const auto& actor) { return actor->machine() && actor->machine()->is_busy(); });
-  if (busy >= limits.max + limits.queue) {
+  if (std::ssize(owners) >= limits.max + limits.queue) {
     throw Error(
         "no_capacity",
         fmt::format("All {} sandboxes are busy, and {} more sessions are waiting. Try again shortly, or "

@@ -3,12 +3,27 @@
 namespace glovebox::gateway {
 
 SessionSettings SessionSettings::updated_by(const SessionSettings& change) const {
-  if (change.instructions && *change.instructions != instructions.value_or("")) {
-    throw Error("conflict",
-                "\"instructions\" is fixed when a session is made. Leave it out, or start a new session.");
-  }
-  return {change.model ? change.model : model,
-          change.allowed_domains ? change.allowed_domains : allowed_domains, instructions};
+  const auto require_same = [](const std::string& name, const auto& given, const auto& held) {
+    if (given && *given != held.value_or(""))
+      throw Error("conflict",
+                  "\"" + name + "\" is fixed when a session is made. Leave it out, or start a new session.");
+  };
+  require_same("instructions", change.instructions, instructions);
+  require_same("profile", change.profile, profile);
+  SessionSettings updated = *this;
+  if (change.model) updated.model = change.model;
+  if (change.allowed_domains) updated.allowed_domains = change.allowed_domains;
+  if (change.confirm) updated.confirm = change.confirm;
+  if (change.secrets && (secrets || !change.secrets->names().empty()))
+    updated.secrets = secrets.value_or(PageSecrets()).replaced_by(*change.secrets);
+  return updated;
+}
+
+std::optional<std::string> TurnRequest::why_no_evaluate() const {
+  if (!caller.grants.has(Grant::kEvaluate)) return "browser_evaluate needs the grant \"evaluate\".";
+  if (settings.secrets)
+    return "browser_evaluate is off in a session that has had secrets, as a script could read them.";
+  return std::nullopt;
 }
 
 void to_json(Json& json, const SessionSettings& settings) {
@@ -16,6 +31,9 @@ void to_json(Json& json, const SessionSettings& settings) {
   if (settings.model) json["model"] = *settings.model;
   if (settings.allowed_domains) json["allowed_domains"] = *settings.allowed_domains;
   if (settings.instructions) json["instructions"] = *settings.instructions;
+  if (settings.profile) json["profile"] = *settings.profile;
+  if (settings.confirm) json["confirm"] = to_string(*settings.confirm);
+  if (settings.secrets) json["secrets"] = settings.secrets->names();
 }
 
 void from_json(const Json& json, SessionSettings& settings) {
@@ -24,6 +42,9 @@ void from_json(const Json& json, SessionSettings& settings) {
   if (json.contains("allowed_domains"))
     settings.allowed_domains = json["allowed_domains"].get<std::vector<std::string>>();
   if (json.contains("instructions")) settings.instructions = string_member(json, "instructions");
+  if (json.contains("profile")) settings.profile = string_member(json, "profile");
+  if (json.contains("confirm")) settings.confirm = to_confirm(string_member(json, "confirm"));
+  if (json.contains("secrets")) settings.secrets = PageSecrets();
 }
 
 }  // namespace glovebox::gateway

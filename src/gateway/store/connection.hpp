@@ -9,6 +9,10 @@
 
 namespace glovebox::gateway {
 
+struct Real {
+  double value;
+};
+
 struct Blob {
   std::string_view bytes;
 };
@@ -24,6 +28,7 @@ class Rows {
   bool next() { return statement_.executeStep(); }
   [[nodiscard]] bool is_null(int column) const { return statement_.isColumnNull(column); }
   [[nodiscard]] std::int64_t integer(int column) const { return statement_.getColumn(column).getInt64(); }
+  [[nodiscard]] double real(int column) const { return statement_.getColumn(column).getDouble(); }
   [[nodiscard]] std::string text(int column) const { return statement_.getColumn(column).getString(); }
 
  private:
@@ -58,6 +63,7 @@ class Connection {
   static void bind(SQLite::Statement& statement, int index, const std::string& value) {
     statement.bind(index, value);
   }
+  static void bind(SQLite::Statement& statement, int index, Real real) { statement.bind(index, real.value); }
   static void bind(SQLite::Statement& statement, int index, Blob value) {
     statement.bind(index, value.bytes.data(), static_cast<int>(value.bytes.size()));
   }

@@ -13,12 +13,13 @@
 namespace glovebox::gateway {
 namespace {
 
-// Lives in the frame of the coroutine that waits for it.
+// Lives in the frame of the coroutine that waits for it. If none does, it owns itself.
 struct Pending {
   Database::Job job;
   bool writes = false;
   std::exception_ptr failure;
   Signal finished;
+  std::unique_ptr<Pending> self;
 };
 
 // Call while handling an exception. SQLite's words go to the log, and only its general cause to callers.
@@ -84,16 +85,25 @@ struct Database::Worker {
       if (!writes.empty()) commit_together(connection, writes);
       for (Pending* pending : batch) {
         if (!pending->writes) attempt(connection, *pending);
-        glovebox::post(executor, [pending] { pending->finished.notify(); });
+        if (const auto unawaited = std::move(pending->self); !unawaited)
+          glovebox::post(executor, [pending] { pending->finished.notify(); });
       }
     }
+  }
+
+  void enqueue(Pending* pending) {
+    {
+      const std::lock_guard lock(mutex);
+      queue.push_back(pending);
+    }
+    arrived.notify_one();
   }
 
   Executor executor;
   Connection connection;
   std::mutex mutex;
   std::condition_variable_any arrived;
-  std::vector<Pending*> queue;  // one job at most for each waiting coroutine
+  std::vector<Pending*> queue;
   std::jthread thread;
 };
 
@@ -115,13 +125,19 @@ Task<> Database::write(Job job) {
   return run(std::move(job), true);
 }
 
+Task<> Database::empty_log() {
+  return read([](Connection& db) { db.run("PRAGMA wal_checkpoint(TRUNCATE)"); });
+}
+
+void Database::write_later(Job job) {
+  auto* pending = new Pending{.job = std::move(job), .writes = true};
+  pending->self.reset(pending);
+  worker_->enqueue(pending);
+}
+
 Task<> Database::run(Job job, bool writes) {
   Pending pending{.job = std::move(job), .writes = writes};
-  {
-    const std::lock_guard lock(worker_->mutex);
-    worker_->queue.push_back(&pending);
-  }
-  worker_->arrived.notify_one();
+  worker_->enqueue(&pending);
   co_await pending.finished.wait();
   if (pending.failure) std::rethrow_exception(pending.failure);
 }

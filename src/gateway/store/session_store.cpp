@@ -3,7 +3,8 @@
 #include "connection.hpp"
 #include "glovebox/common/ids.hpp"
 
-#define SELECT_SESSIONS "SELECT key, session_id, caller, settings, created_ms, updated_ms FROM sessions "
+#define SELECT_SESSIONS \
+  "SELECT key, session_id, key_id, subject, settings, created_ms, updated_ms FROM sessions "
 
 #define SELECT_TURNS                                                                     \
   "SELECT s.key, s.session_id, t.turn_id, t.request_hash, t.start_event IS NOT NULL, "   \
@@ -20,8 +21,12 @@ constexpr std::int64_t kIdempotencyMs = std::int64_t{24} * 3600 * 1000;
 std::vector<SessionRecord> sessions_in(Rows rows) {
   std::vector<SessionRecord> sessions;
   while (rows.next()) {
-    sessions.push_back({rows.integer(0), rows.text(1), rows.text(2), Json::parse(rows.text(3)),
-                        rows.integer(4), rows.integer(5)});
+    sessions.push_back({rows.integer(0),
+                        rows.text(1),
+                        {rows.text(2), rows.text(3)},
+                        Json::parse(rows.text(4)),
+                        rows.integer(5),
+                        rows.integer(6)});
   }
   return sessions;
 }
@@ -55,6 +60,8 @@ std::vector<UnfinishedTurn> unfinished_turns_of(Connection& db, SessionKey sessi
   if (!turns.empty() && last.next() && last.text(0) == turns.front().turn_id) {
     turns.front().in_journal = true;
     if (last.text(1) == "call") turns.front().open_call_id = last.text(2);
+    Rows approval = db.query("SELECT approval_id FROM approvals WHERE session = ? AND NOT resolved", session);
+    if (approval.next()) turns.front().open_approval_id = approval.text(0);
   }
   return turns;
 }
@@ -62,6 +69,10 @@ std::vector<UnfinishedTurn> unfinished_turns_of(Connection& db, SessionKey sessi
 void add_event(Connection& db, SessionKey session, const Event& event) {
   db.run("INSERT INTO events VALUES (?, ?, ?, ?, ?)", session, event.id, event.turn_id, event.name,
          event.data);
+  if (event.name == "approval" || event.name == "approval_resolved") {
+    db.run("INSERT OR REPLACE INTO approvals VALUES (? ->> 'approval_id', ?, ? != 'approval')", event.data,
+           session, event.name);
+  }
   if (event.name == "start")
     db.run("UPDATE turns SET start_event = ? WHERE turn_id = ?", event.id, event.turn_id);
   if (event.name != "start" && event.name != "done") return;
@@ -70,35 +81,82 @@ void add_event(Connection& db, SessionKey session, const Event& event) {
   db.run("UPDATE sessions SET updated_ms = ? WHERE key = ?", now_ms(), session);
 }
 
+// What is sealed is bound to its place, so that it cannot be passed off as something else.
+std::string secrets_label(const SessionRecord& session) {
+  return "secrets " + session.session_id;
+}
+
+std::string profile_label(const SessionRecord& session) {
+  return to_text(
+      {"profile", session.owner.key_id, session.owner.subject, member(session.settings, "profile")});
+}
+
+void put_secrets(Connection& db, const Sealer& sealer, const SessionRecord& session, const Json& secrets) {
+  const std::string sealed = sealer.seal(to_text(secrets), secrets_label(session));
+  db.run("INSERT OR REPLACE INTO session_secrets VALUES (?, ?)", session.key, Blob{sealed});
+}
+
+void join_profile(Connection& db, const SessionRecord& session, const std::string& name) {
+  const CallerId& owner = session.owner;
+  db.run("INSERT OR IGNORE INTO profiles VALUES (NULL, ?, ?, ?, ?, ?, NULL)", owner.key_id, owner.subject,
+         name, session.created_ms, session.created_ms);
+  db.run(
+      "UPDATE sessions SET profile = (SELECT key FROM profiles WHERE key_id = ? AND subject = ? AND name = "
+      "?) "
+      "WHERE key = ?",
+      owner.key_id, owner.subject, name, session.key);
+}
+
+std::optional<SessionRecord> first_seen_by(const CallerId& caller, std::vector<SessionRecord> found) {
+  if (found.empty() || !caller.sees(found.front().owner)) return std::nullopt;
+  return std::move(found.front());
+}
+
 }  // namespace
 
-Task<SessionRecord> SessionStore::create(std::string caller, Json settings) {
+Task<SessionRecord> SessionStore::create(NewSession fields) {
   const std::int64_t now = now_ms();
-  SessionRecord session{0, new_id("ses"), std::move(caller), std::move(settings), now, now};
+  SessionRecord session{0, new_id("ses"), fields.owner, fields.settings, now, now};
   const Database::Job job = [&](Connection& db) {
-    db.run("INSERT INTO sessions VALUES (NULL, ?, ?, ?, ?, ?)", session.session_id, session.caller,
-           to_text(session.settings), now, now);
+    db.run(
+        "INSERT INTO sessions (session_id, key_id, subject, settings, created_ms, updated_ms) "
+        "VALUES (?, ?, ?, ?, ?, ?)",
+        session.session_id, session.owner.key_id, session.owner.subject, to_text(session.settings), now, now);
     session.key = db.last_inserted_key();
+    if (!fields.secrets.is_null()) put_secrets(db, sealer_, session, fields.secrets);
+    if (!fields.profile.empty()) join_profile(db, session, fields.profile);
   };
   co_await database_.write(job);
   co_return session;
 }
 
-Task<std::optional<SessionRecord>> SessionStore::find(std::string caller, std::string session_id) {
+Task<std::optional<SessionRecord>> SessionStore::find(CallerId caller, std::string session_id) {
   std::vector<SessionRecord> found;
   const Database::Job job = [&](Connection& db) {
-    found = sessions_in(db.query(SELECT_SESSIONS "WHERE session_id = ? AND caller = ?", session_id, caller));
+    found = sessions_in(db.query(SELECT_SESSIONS "WHERE session_id = ?", session_id));
   };
   co_await database_.read(job);
-  if (found.empty()) co_return std::nullopt;
-  co_return std::move(found.front());
+  co_return first_seen_by(caller, std::move(found));
 }
 
-Task<std::vector<SessionRecord>> SessionStore::list(std::string caller, SessionKey before, int limit) {
+Task<std::optional<SessionRecord>> SessionStore::find_by_approval(CallerId caller, std::string approval_id) {
   std::vector<SessionRecord> found;
   const Database::Job job = [&](Connection& db) {
-    found = sessions_in(db.query(SELECT_SESSIONS "WHERE caller = ? AND key < ? ORDER BY key DESC LIMIT ?",
-                                 caller, before, limit));
+    found = sessions_in(db.query(
+        SELECT_SESSIONS "WHERE key = (SELECT session FROM approvals WHERE approval_id = ?)", approval_id));
+  };
+  co_await database_.read(job);
+  co_return first_seen_by(caller, std::move(found));
+}
+
+Task<std::vector<SessionRecord>> SessionStore::list(CallerId caller, SessionKey before, int limit) {
+  std::vector<SessionRecord> found;
+  const Database::Job job = [&](Connection& db) {
+    const char* of_key = SELECT_SESSIONS "WHERE key_id = ?1 AND key < ?3 ORDER BY key DESC LIMIT ?4";
+    const char* of_subject =
+        SELECT_SESSIONS "WHERE key_id = ?1 AND subject = ?2 AND key < ?3 ORDER BY key DESC LIMIT ?4";
+    found = sessions_in(
+        db.query(caller.subject.empty() ? of_key : of_subject, caller.key_id, caller.subject, before, limit));
   };
   co_await database_.read(job);
   co_return found;
@@ -109,9 +167,7 @@ Task<> SessionStore::erase(SessionKey session) {
     db.run("DELETE FROM sessions WHERE key = ?", session);
   };
   co_await database_.write(erase_rows);
-  // The write-ahead log would otherwise keep the erased bytes.
-  const Database::Job empty_log = [](Connection& db) { db.run("PRAGMA wal_checkpoint(TRUNCATE)"); };
-  co_await database_.read(empty_log);
+  co_await database_.empty_log();
 }
 
 Task<> SessionStore::commit(const SessionRecord& session, const Changes& changes) {
@@ -119,10 +175,10 @@ Task<> SessionStore::commit(const SessionRecord& session, const Changes& changes
     for (const NewTurn& turn : changes.turns) {
       const Idempotency idempotency = turn.idempotency.value_or(Idempotency());
       db.run(
-          "INSERT INTO turns (turn_id, session, created_ms, request, idempotency_key, request_hash) "
-          "VALUES (?, ?, ?, ?, nullif(?, ''), nullif(?, ''))",
+          "INSERT INTO turns (turn_id, session, created_ms, request, idempotency_key, request_hash, subject) "
+          "VALUES (?, ?, ?, ?, nullif(?, ''), nullif(?, ''), ?)",
           turn.turn_id, session.key, now_ms(), to_text(turn.request), idempotency.key,
-          idempotency.request_hash);
+          idempotency.request_hash, turn.subject);
     }
     for (const Event& event : changes.events) add_event(db, session.key, event);
     for (const JournalRow& row : changes.journal) {
@@ -134,6 +190,14 @@ Task<> SessionStore::commit(const SessionRecord& session, const Changes& changes
     }
     if (changes.settings)
       db.run("UPDATE sessions SET settings = ? WHERE key = ?", to_text(*changes.settings), session.key);
+    if (changes.secrets) put_secrets(db, sealer_, session, *changes.secrets);
+    if (changes.profile_state) {
+      const std::string sealed = sealer_.seal(*changes.profile_state, profile_label(session));
+      db.run(
+          "UPDATE profiles SET sealed = ?, updated_ms = ? WHERE key = (SELECT profile FROM sessions WHERE "
+          "key = ?)",
+          Blob{sealed}, now_ms(), session.key);
+    }
     if (changes.browser_state) {
       const std::string sealed = sealer_.seal(*changes.browser_state, session.session_id);
       db.run("INSERT OR REPLACE INTO browser_states VALUES (?, ?)", session.key, Blob{sealed});
@@ -146,8 +210,12 @@ Task<std::optional<SessionHead>> SessionStore::load_head(SessionKey session) {
   std::optional<SessionHead> head;
   const Database::Job job = [&](Connection& db) {
     auto found = sessions_in(db.query(SELECT_SESSIONS "WHERE key = ?", session));
-    if (!found.empty())
-      head = {std::move(found.front()), last_event_of(db, session), unfinished_turns_of(db, session)};
+    if (found.empty()) return;
+    head = {std::move(found.front()), last_event_of(db, session), unfinished_turns_of(db, session)};
+    Rows secrets = db.query("SELECT sealed FROM session_secrets WHERE session = ?", session);
+    if (secrets.next())
+      head->secrets =
+          Json::parse(sealer_.open(secrets.text(0), secrets_label(head->record)).value_or("null"));
   };
   co_await database_.read(job);
   co_return head;
@@ -159,9 +227,14 @@ Task<SessionMemory> SessionStore::load_memory(const SessionRecord& session) {
     Rows rows = db.query("SELECT turn_id, kind, call_id, entry FROM journal WHERE session = ? ORDER BY key",
                          session.key);
     while (rows.next()) memory.journal.push_back({rows.text(0), rows.text(1), rows.text(2), rows.text(3)});
-    Rows state = db.query("SELECT sealed FROM browser_states WHERE session = ?", session.key);
+    Rows state = db.query(
+        "SELECT sealed, 1 AS own FROM browser_states WHERE session = ?1 UNION ALL SELECT sealed, 0 FROM "
+        "profiles "
+        "WHERE sealed IS NOT NULL AND key = (SELECT profile FROM sessions WHERE key = ?1) ORDER BY own DESC",
+        session.key);
     if (!state.next()) return;
-    memory.browser_state = sealer_.open(state.text(0), session.session_id).value_or("");
+    const std::string label = state.integer(1) != 0 ? session.session_id : profile_label(session);
+    memory.browser_state = sealer_.open(state.text(0), label).value_or("");
     memory.browser_state_is_lost = memory.browser_state.empty();
   };
   co_await database_.read(job);
@@ -211,11 +284,12 @@ Task<std::optional<TurnRecord>> SessionStore::find_turn(SessionKey session, std:
   co_return turn;
 }
 
-Task<std::optional<TurnRecord>> SessionStore::find_idempotent_turn(std::string caller, std::string key) {
+Task<std::optional<TurnRecord>> SessionStore::find_idempotent_turn(CallerId caller, std::string key) {
   std::optional<TurnRecord> turn;
   const Database::Job job = [&](Connection& db) {
-    turn = turn_in(db.query(SELECT_TURNS "WHERE t.idempotency_key = ? AND s.caller = ? AND t.created_ms > ?",
-                            key, caller, now_ms() - kIdempotencyMs));
+    turn = turn_in(db.query(
+        SELECT_TURNS "WHERE t.idempotency_key = ? AND s.key_id = ? AND t.subject = ? AND t.created_ms > ?",
+        key, caller.key_id, caller.subject, now_ms() - kIdempotencyMs));
   };
   co_await database_.read(job);
   co_return turn;

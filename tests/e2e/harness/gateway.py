@@ -1,3 +1,4 @@
+import copy
 import json
 import os
 import signal
@@ -14,6 +15,7 @@ ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("TEST_BUILD_DIR", ROOT / "build/release")).resolve()
 IMAGE = "glovebox-sandbox:test"
 OWNER_KEY = "gbx_made_up_owner_key_0123456789abcdef"
+USUAL_GRANTS = ("intent", "sandbox", "files", "private_network", "tokens")
 DEMO_URL = "http://demo.glovebox.internal/"
 
 
@@ -75,14 +77,19 @@ class Gateway:
             "egress.allow": [],
             "egress.allow_private": ["127.0.0.1"],
             "limits.requests_per_minute": 0,
+            "limits.failed_sign_ins_per_minute": 0,
         } | (settings or {})
         self.environment = {"HOME": str(self.folder)} | (environment or {})
         self.program, self.user = BUILD / "glovebox", None
         self.process = self.http = self.url = None
 
-    def spawn(self):
+    def write_config(self):
         config = self.folder / "glovebox.toml"
         config.write_text("".join(f"{key} = {json.dumps(value)}\n" for key, value in self.settings.items()))
+        return config
+
+    def spawn(self):
+        config = self.write_config()
         with open(self.folder / "log", "a") as log:
             self.process = subprocess.Popen(
                 [self.program, "serve", "--config", config],
@@ -143,6 +150,43 @@ class Gateway:
             for file in self.data_dir.rglob("*")
             if file.is_file() and words.encode() in file.read_bytes()
         ]
+
+    def acting_as(self, credential, **headers):
+        """The same gateway, as another key or token sees it."""
+        other = copy.copy(self)
+        headers |= {"Authorization": f"Bearer {credential}"} if credential else {}
+        other.http = httpx.Client(
+            base_url=self.url, headers=headers, timeout=90, trust_env=False, verify=False
+        )
+        other.credential = credential
+        return other
+
+    def new_key(self, grants=USUAL_GRANTS, **terms):
+        """The gateway as a new key sees it, with its `key_id`."""
+        response = self.http.post("/api/keys", json={"name": "test", "grants": grants, **terms})
+        assert response.status_code == 201, response.text
+        other = self.acting_as(response.json()["key"])
+        other.key_id = response.json()["key_id"]
+        return other
+
+    def new_token(self, subject, **fields):
+        response = self.http.post("/api/tokens", json={"subject": subject, **fields})
+        assert response.status_code == 201, response.text
+        return self.acting_as(response.json()["token"])
+
+    def items(self, path, **parameters):
+        return self.http.get(path, params=parameters).raise_for_status().json()["items"]
+
+    def refusal(self, method, path, **options):
+        """The status, code and message of a request that must be refused."""
+        response = self.http.request(method, path, **options)
+        assert response.status_code >= 400, response.text
+        return "{} {code}: {message}".format(response.status_code, **response.json()["error"])
+
+    def answer(self, approval, approve):
+        self.http.post(
+            f"/api/approvals/{approval['approval_id']}", json={"approve": approve}
+        ).raise_for_status()
 
     def run(self, intent, expect=None, **fields):
         """Posts to /run and returns the `done`, whose status must be `expect` if that is given."""

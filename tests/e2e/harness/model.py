@@ -168,10 +168,10 @@ class _ModelHandler(Handler):
 class Model(LoopbackServer):
     key = "sk-made-up-7f3a9c1e5b"
 
-    def __init__(self, port=0):
+    def __init__(self, port=0, tls=None):
         self.paused_replies, self._cached = set(), set()
         self.reset()
-        super().__init__(_ModelHandler, port=port)
+        super().__init__(_ModelHandler, port=port, tls=tls)
 
     def reset(self):
         self.steps, self.requests, self.rejections, self.usages = [], [], [], []

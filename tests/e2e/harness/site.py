@@ -35,14 +35,14 @@ class _SiteHandler(Handler):
 
 
 class Site(LoopbackServer):
-    """Serves `pages` and keeps every visit. A page is HTML, (status, HTML, headers), or a function for one."""
+    """Serves `pages` and keeps each visit. A page is HTML, (status, HTML, headers) or a function for one."""
 
-    def __init__(self, host="127.0.0.1"):
+    def __init__(self, host="127.0.0.1", tls=None):
         self.visits = []
         self.accepting = threading.Event()  # clear it to leave submissions unanswered
         self.accepting.set()
         self.pages = {"/form": FORM, "/submit": self._thank}
-        super().__init__(_SiteHandler, host)
+        super().__init__(_SiteHandler, host, tls=tls)
 
     def _thank(self, _):
         self.accepting.wait(60)

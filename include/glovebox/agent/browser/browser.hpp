@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "glovebox/agent/browser/guard.hpp"
 #include "glovebox/agent/browser/workspace.hpp"
 #include "glovebox/common/async.hpp"
 #include "glovebox/common/json.hpp"
@@ -47,6 +48,7 @@ struct ChromiumOptions {
   // Why the proxy lately refused, or could not reach, this server. Chromium sees only a failed connection.
   std::function<std::optional<std::string>(const HostPort& server)> explain_failure;
   Workspace* workspace = nullptr;  // for uploads, downloads and PDFs; it must outlive the browser
+  Guard* guard = nullptr;          // so must this
 };
 
 // Starts headless Chromium with one blank tab. Throws an Error with Chromium's own complaint if it fails.

@@ -18,15 +18,21 @@ class GatewayLink {
   virtual Task<bool> request_call(Json message) = 0;
 };
 
+struct TurnRules {
+  const SecretMask& mask;  // for all that a tool takes and gives
+  Json withheld;           // tools that may not run, each with the reason
+};
+
 // One turn's way to report and to act. Every action passes through act().
 class TurnContext {
  public:
-  TurnContext(TurnSpec spec, std::stop_token stop, GatewayLink& gateway, History& history,
-              mcp::Client& tools);
+  TurnContext(TurnSpec spec, std::stop_token stop, GatewayLink& gateway, History& history, mcp::Client& tools,
+              TurnRules rules);
 
   [[nodiscard]] const TurnSpec& spec() const { return spec_; }
   [[nodiscard]] const std::stop_token& stop() const { return stop_; }
   [[nodiscard]] bool stopped() const { return stop_.stop_requested(); }
+  [[nodiscard]] bool withholds(const std::string& tool) const { return rules_.withheld.contains(tool); }
   [[nodiscard]] History& history() const { return history_; }
 
   // Adds an entry to the journal, here and in the gateway.
@@ -53,6 +59,7 @@ class TurnContext {
   GatewayLink& gateway_;
   History& history_;
   mcp::Client& tools_;
+  TurnRules rules_;
   SentenceSplitter speech_;
 };
 

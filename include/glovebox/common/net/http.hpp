@@ -52,12 +52,14 @@ std::string response_text(int status, const Headers& headers);
 class HttpReader {
  public:
   static constexpr std::uint32_t kMaxHeadBytes = 64 * 1024;
+  static constexpr auto kHeadLimit = std::chrono::seconds(10);
 
   explicit HttpReader(Socket socket);
   HttpReader(HttpReader&&) noexcept;
   ~HttpReader();
 
-  // Nothing if the peer closed between requests.
+  // Nothing if the peer closed between requests, or began none by the deadline. From its first byte, a head
+  // has kHeadLimit to arrive.
   Task<std::optional<HttpHead>> read_request(Deadline deadline);
   Task<HttpHead> read_response(Deadline deadline);
 

@@ -17,6 +17,9 @@ struct HttpCall {
   std::string body;
   Duration idle_limit = seconds(60);  // the longest silence
   std::stop_token stop;
+  std::string proxy;              // "host:port" of an HTTP proxy, or empty
+  std::string proxy_credentials;  // "user:password", or empty
+  std::filesystem::path ca_file;  // trusted beside the system's own
 };
 
 // A response whose head has arrived. Destroying it ends the transfer.

@@ -26,6 +26,8 @@ class HttpExchange {
   HttpExchange(Socket socket, HttpReader& reader, HttpHead request);
 
   [[nodiscard]] const HttpHead& request() const { return request_; }
+  [[nodiscard]] std::string peer_address() const { return socket_.peer_address(); }
+  [[nodiscard]] Executor executor() const { return socket_.executor(); }
 
   // Both answer "Expect: 100-continue", so call them once the request is authorised.
   // They throw too_large as soon as the body is known to pass the limit.
@@ -60,7 +62,7 @@ class HttpExchange {
   HttpHead request_;
   Headers extra_headers_;
   std::size_t body_bytes_ = 0;
-  bool body_invited_ = false;
+  Deadline body_began_ = kNever;
   int status_ = 0;
   bool chunked_ = false;
   bool reusable_ = false;
@@ -71,6 +73,7 @@ struct HttpService {
   std::function<Task<>(HttpExchange&)> handle;
   // The answer to a request that never reaches `handle`: it is not HTTP, or there are too many.
   std::function<HttpResponse(const Error&)> refuse;
+  // At this many, a new connection takes the place of the oldest that has no request under way.
   std::size_t max_connections = 0;
 };
 

@@ -15,7 +15,8 @@
 namespace glovebox::net {
 
 // A handle to a TCP or Unix stream; copies share it. One read and one write may be under way at a time.
-// Failures are Errors with the code "io_error", or "timeout" when a deadline passed, which also closes it.
+// Failures are Errors with the code "io_error", or "timeout" when a deadline passed. That ends all reading,
+// and after a write's deadline all writing too.
 class Socket {
  public:
   struct State;
@@ -29,7 +30,12 @@ class Socket {
   // Waits until there is something to read, and says whether that is the end of the stream.
   [[nodiscard]] Task<bool> wait_for_hang_up() const;
 
+  // The peer's IP address, or nothing for a Unix socket.
+  [[nodiscard]] std::string peer_address() const;
+
   void shutdown_send() const;
+  // Makes reads fail as if their deadline had passed.
+  void time_out_reads() const;
   void cancel() const;
   void close() const;
 

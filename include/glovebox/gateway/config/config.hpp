@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "glovebox/common/host_list.hpp"
 #include "glovebox/common/url.hpp"
-#include "glovebox/gateway/config/host_list.hpp"
 
 // docs/configuration.md explains each key.
 namespace glovebox::gateway {
@@ -22,6 +22,7 @@ struct ServerConfig {
   std::filesystem::path data_dir;
   std::filesystem::path secrets_dir = "/run/secrets";
   std::vector<std::string> allowed_origins;
+  std::vector<IpRange> trusted_proxies;
   std::string log_level = "info";
   int max_connections = 16384;
 };
@@ -68,17 +69,47 @@ struct EgressConfig {
   std::string localhost = "127.0.0.1";
 };
 
-struct LimitsConfig {
+struct NetworkConfig {
+  std::optional<HostPort> proxy;
+  HostList no_proxy;
+  std::filesystem::path ca_file;
+};
+
+// What one key, or one subject of a key, may use. 0 is no limit.
+struct Tier {
   int requests_per_minute = 600;
+  int max_sessions = 0;
+  int max_streams = 12000;
+  double tokens_per_day = 0;
+  double tokens_per_month = 0;
+  double usd_per_day = 0;
+  double usd_per_month = 0;
   int max_steps = 50;
   double timeout_s = 600;
+  double max_cost_usd = 0;
+};
+
+// Its tier is that of a key which names none.
+struct LimitsConfig : Tier {
   int file_mb = 64;
   int workspace_mb = 512;
+  int failed_sign_ins_per_minute = 20;
+  int audit_entries = 20000;
+};
+
+struct ApprovalsConfig {
+  double timeout_s = 300;
+  std::vector<std::string> risky_names = {"buy",       "purchase",    "pay",       "checkout",
+                                          "check out", "place order", "order now", "send",
+                                          "transfer",  "delete",      "remove"};
 };
 
 struct ModelName {
   std::string provider;
   std::string name;
+
+  [[nodiscard]] std::string text() const { return provider == "anthropic" ? name : provider + "/" + name; }
+  bool operator==(const ModelName&) const = default;
 };
 
 struct Config {
@@ -89,7 +120,10 @@ struct Config {
                                          {"claude-opus-5-6", {4, 20, 0.20, 5}}};
   SandboxConfig sandbox;
   EgressConfig egress;
+  NetworkConfig network;
   LimitsConfig limits;
+  std::map<std::string, Tier> tiers;
+  ApprovalsConfig approvals;
 
   // "NAME" or "PROVIDER/NAME"; empty is the default. Throws invalid_request for an unknown provider.
   [[nodiscard]] ModelName resolve_model(const std::string& model) const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -21,6 +22,14 @@ class Sha256 {
 
 std::string sha256(std::string_view bytes);
 
+std::string to_base64(std::string_view bytes);
+
+// The bytes of a one-time code's seed: Base32 in any case, with any spaces and padding, or an otpauth URL.
+// Throws invalid_request, without the text.
+std::string parse_totp_seed(std::string_view text);
+// RFC 6238 as authenticator apps use it: SHA-1, 30 seconds, 6 digits.
+std::string totp_code(std::string_view seed, std::int64_t unix_ms);
+
 // Takes the same time wherever the two differ, and whatever their lengths.
 bool secrets_equal(std::string_view left, std::string_view right);
 
@@ -33,6 +42,8 @@ class Sealer {
   [[nodiscard]] std::string seal(std::string_view plain, std::string_view owner) const;
   // Nothing if the key or the owner is another, or a byte was changed.
   [[nodiscard]] std::optional<std::string> open(std::string_view sealed, std::string_view owner) const;
+  // A hash that cannot be tried against guesses without the storage key.
+  [[nodiscard]] std::string digest(std::string_view bytes) const;
 
  private:
   std::string key_;

@@ -11,10 +11,15 @@ struct Secrets {
   std::string owner_key;
   std::string jwt_secret;
   std::string storage_key;
+  std::string proxy_credentials;
   std::map<std::string, std::string> provider_keys;  // only those that were given
 };
 
-// Reads each secret from its variable or its file, and makes the gateway's own where they are missing.
+// Reads each secret from its variable or its file. Those that are missing are empty. Throws invalid_config
+// for one that is weak or malformed.
+Secrets read_secrets(const Config& config, const Environment& environment);
+
+// The same, after it makes those of the gateway's own that are missing.
 Secrets load_secrets(const Config& config, const Environment& environment);
 
 // How to give a provider its key, for a message.

@@ -15,10 +15,12 @@ namespace glovebox::gateway {
 struct DoorServices {
   ModelProxy& model;
   const EgressConfig& egress;
+  const Outbound& outbound;
   Workspaces& workspaces;
 };
 
-// One sandbox's only way out: a folder that holds a Unix socket and, until it is first used, a token.
+// One sandbox's only way out: a folder that holds a Unix socket, the company's CA and, until
+// it is first used, a token.
 // All that comes through is hostile input.
 class Door {
  public:

@@ -3,15 +3,18 @@
 #include <optional>
 #include <string>
 
-#include "glovebox/gateway/config/config.hpp"
-#include "glovebox/gateway/door/usage.hpp"
-#include "glovebox/gateway/store/records.hpp"
+#include "glovebox/gateway/access/audit.hpp"
+#include "glovebox/gateway/access/budget.hpp"
+#include "glovebox/gateway/access/caller.hpp"
+#include "glovebox/gateway/door/egress_rules.hpp"
 
 namespace glovebox::gateway {
 
 struct ModelGrant {
   std::string turn_id;
   ModelName model;
+  Caller caller;
+  std::optional<Budget> turn_budget;
 };
 
 // The session behind a door. A door with none lets nothing through.
@@ -23,8 +26,17 @@ class DoorTenant {
   // Nothing unless a turn is running and has model calls left. Each grant uses one up.
   virtual std::optional<ModelGrant> grant_model_call() = 0;
   virtual void add_usage(const std::string& turn_id, const Usage& usage) = 0;
-  [[nodiscard]] virtual std::optional<HostList> allowed_domains() const = 0;
+  virtual void stop_at_limit(const std::string& turn_id, const Error& limit) = 0;
   virtual void note_saved_file(const std::string& path) = 0;
+  // Nothing unless a call is open and the secret has a seed.
+  [[nodiscard]] virtual std::optional<std::string> one_time_code(const std::string& name) const = 0;
+
+  [[nodiscard]] virtual EgressPolicy egress_policy() const = 0;
+  // Fires when the policy changes, so that no connection outlives the rules that allowed it.
+  [[nodiscard]] virtual std::stop_token egress_changes() const = 0;
+
+  // Adds to the audit trail, with the session's secrets masked.
+  virtual void report(const char* kind, const std::string& message) = 0;
 };
 
 }  // namespace glovebox::gateway

@@ -6,23 +6,9 @@
 #include "glovebox/common/json.hpp"
 #include "glovebox/common/sse.hpp"
 #include "glovebox/gateway/config/config.hpp"
+#include "glovebox/gateway/store/usage_store.hpp"
 
 namespace glovebox::gateway {
-
-struct Usage {
-  std::int64_t model_calls = 0;
-  std::int64_t input_tokens = 0;
-  std::int64_t output_tokens = 0;
-  std::int64_t cache_read_tokens = 0;
-  std::int64_t cache_write_tokens = 0;
-  double cost_usd = 0;
-
-  Usage& operator+=(const Usage& more);
-  bool operator==(const Usage&) const = default;
-};
-
-void to_json(Json& json, const Usage& usage);
-void from_json(const Json& json, Usage& usage);
 
 // Reads what one streamed reply has used so far, so that a cut stream still counts.
 class UsageMeter {
@@ -31,11 +17,14 @@ class UsageMeter {
 
   // What these bytes add.
   Usage feed(std::string_view bytes);
+  // Empty until the reply has ended. It comes with the last counts.
+  [[nodiscard]] const std::string& stop_reason() const { return stop_reason_; }
 
  private:
   Price price_;
   SseDecoder decoder_;
   Usage total_;
+  std::string stop_reason_;
 };
 
 }  // namespace glovebox::gateway

@@ -1,16 +1,21 @@
 #pragma once
 
 #include "glovebox/common/net/http_server.hpp"
-#include "glovebox/gateway/access/access.hpp"
+#include "glovebox/gateway/access/gatekeeper.hpp"
 #include "glovebox/gateway/session/sessions.hpp"
+#include "glovebox/gateway/store/profile_store.hpp"
 
 namespace glovebox::gateway {
 
 // All that a route can reach.
 struct Services {
   const Config& config;
-  const Authenticator& authenticator;
-  RateLimiter& rate_limiter;
+  Gatekeeper& gatekeeper;
+  KeyRing& keys;
+  const Tokens& tokens;
+  Audit& audit;
+  UsageStore& usage;
+  ProfileStore& profiles;
   Sessions& sessions;
   SessionStore& store;
   Workspaces& workspaces;

@@ -14,6 +14,7 @@ struct ActorContext {
   SessionStore& store;
   EventFeed& feed;
   SandboxPool& pool;
+  Audit& audit;
   MachineContext machine;
   std::function<void()> on_idle;
 };
@@ -38,13 +39,17 @@ class SessionActor final : public DoorTenant, public std::enable_shared_from_thi
   // Asks its turns to stop, and its browser to be saved.
   void wind_down(const Outcome& outcome);
   // Ends its turns at once. From then on it answers with `reason`.
-  Task<> close(Outcome outcome, Error reason);
+  void abort(const Outcome& outcome, Error reason);
 
   [[nodiscard]] const SessionRecord& session() const override { return session_; }
   std::optional<ModelGrant> grant_model_call() override;
   void add_usage(const std::string& turn_id, const Usage& usage) override;
-  [[nodiscard]] std::optional<HostList> allowed_domains() const override;
+  void stop_at_limit(const std::string& turn_id, const Error& limit) override;
   void note_saved_file(const std::string& path) override;
+  [[nodiscard]] std::optional<std::string> one_time_code(const std::string& name) const override;
+  [[nodiscard]] EgressPolicy egress_policy() const override { return egress_policy_; }
+  [[nodiscard]] std::stop_token egress_changes() const override { return egress_changes_.get_token(); }
+  void report(const char* kind, const std::string& message) override;
 
  private:
   void react();
@@ -71,6 +76,8 @@ class SessionActor final : public DoorTenant, public std::enable_shared_from_thi
   std::shared_ptr<Sandbox> sandbox_;
   std::weak_ptr<Sandbox> last_sandbox_;
   std::stop_source sandbox_released_;
+  EgressPolicy egress_policy_;
+  std::stop_source egress_changes_;
   Deadline timer_deadline_ = kNever;
   Timer timer_;
   Signal changed_;

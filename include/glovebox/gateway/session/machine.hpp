@@ -23,6 +23,17 @@ struct MachineContext {
 struct Effects {
   Changes changes;
   std::vector<std::string> to_agent;
+  std::vector<AuditEntry> audit;
+};
+
+// An action that waits for a person.
+struct Approval {
+  std::string approval_id;
+  std::string turn_id;
+  std::string call_id;
+  std::string summary;
+  std::int64_t expires_ms = 0;
+  Deadline deadline;
 };
 
 // All of a session's logic, with no I/O: a call is a message in, and take_effects() is what comes out.
@@ -31,6 +42,7 @@ class SessionMachine {
   static constexpr std::size_t kMaxQueuedTurns = 64;
   static constexpr std::size_t kMaxTurnBytes = std::size_t{64} * 1024 * 1024;
   static constexpr std::size_t kMaxJournalBytes = std::size_t{128} * 1024 * 1024;
+  static constexpr int kMaxTurnMessages = 200000;
   static constexpr auto kGrace = std::chrono::seconds(3);  // for the agent to stop a turn, or to save
 
   // Turns that the head shows as unfinished end at once, failed with `interruption`.
@@ -41,6 +53,8 @@ class SessionMachine {
   // The running turn if no id is given. Returns the id of the turn that is being cancelled.
   std::optional<std::string> cancel(const std::string& turn_id);
   void suspend();
+  // Throws conflict unless that approval is waiting.
+  void answer(const std::string& approval_id, bool approve, AuditEntry by_whom);
   // Ends every turn and gives up the sandbox: gently, or at once with nothing saved.
   void wind_down(const Outcome& outcome);
   void abort(const Outcome& outcome);
@@ -55,19 +69,28 @@ class SessionMachine {
   std::optional<ModelGrant> grant_model_call();
   void add_usage(const std::string& turn_id, const Usage& usage);
   void note_saved_file(const std::string& path);
-  [[nodiscard]] const SessionSettings& settings_in_force() const { return settings_in_force_; }
+  void stop_at_limit(const std::string& turn_id, const Error& limit);
+  [[nodiscard]] std::optional<std::string> one_time_code(const std::string& name) const;
+  [[nodiscard]] EgressPolicy egress_policy() const;
+  void report(const char* kind, const std::string& message);
 
   // Call time_passed() at next_deadline().
   [[nodiscard]] Deadline next_deadline() const;
   void time_passed();
 
   Effects take_effects();
-  [[nodiscard]] bool has_effects() const { return !log_.changes().empty() || !to_agent_.empty(); }
+  [[nodiscard]] bool has_effects() const {
+    return !log_.changes().empty() || !to_agent_.empty() || !audit_.empty();
+  }
   // 0 for no sandbox. Whenever it changes, the old sandbox must go.
   [[nodiscard]] int sandbox_number() const { return sandbox_ == SandboxState::kNone ? 0 : sandbox_count_; }
 
   [[nodiscard]] std::int64_t last_event_id() const { return log_.last_event_id(); }
+  [[nodiscard]] const SessionSettings& settings() const { return settings_; }
   [[nodiscard]] bool is_busy() const { return running_.has_value(); }
+  [[nodiscard]] std::optional<Approval> waiting_approval() const {
+    return running_ ? running_->approval : std::nullopt;
+  }
   [[nodiscard]] bool is_saving() const { return sandbox_ == SandboxState::kSaving; }
   // Since when it has held a sandbox with no turn to run, or kNever.
   [[nodiscard]] Deadline idle_since() const;
@@ -85,7 +108,11 @@ class SessionMachine {
     std::string open_call_id;
     int model_calls_granted = 0;
     std::size_t bytes_received = 0;
+    int messages_received = 0;
     TurnProgress progress;
+    std::optional<Approval> approval;
+    bool open_call_is_declined = false;
+    std::shared_ptr<Pot> spend = std::make_shared<Pot>();
   };
 
   void advance();
@@ -104,12 +131,19 @@ class SessionMachine {
   void take_event(const Running& turn, const Json& message);
   void take_entry(Running& turn, const Json& entry);
   void take_call(Running& turn, const Json& message);
+  void take_state(Json state);
+
+  // In machine_approvals.cpp.
+  void ask_approval(Running& turn, const std::string& summary);
+  void resolve_approval(Running& turn, std::string_view reason, std::optional<AuditEntry> by_whom = {});
 
   MachineContext context_;
   TurnLog log_;
   std::vector<std::string> to_agent_;
+  std::vector<AuditEntry> audit_;
   SessionSettings settings_;           // as of the latest request
   SessionSettings settings_in_force_;  // as of the latest turn to run
+  Caller caller_in_force_;
   std::optional<Running> running_;
   std::deque<TurnRequest> queue_;
   bool winding_down_ = false;

@@ -12,27 +12,38 @@ struct SessionActivity {
   bool has_sandbox = false;
 };
 
+struct WaitingApproval {
+  std::string session_id;
+  Approval approval;
+};
+
 // Every session, as the routes see them. Failures are Errors with the API's codes.
 class Sessions {
  public:
-  Sessions(Executor executor, SessionStore& store, Workspaces& workspaces, SandboxPool& pool,
-           MachineContext machine);
+  Sessions(Executor executor, SessionStore& store, Workspaces& workspaces, SandboxPool& pool, Audit& audit,
+           Ledger& ledger, MachineContext machine);
 
   // Ends the turns that the last gateway left unfinished.
   Task<> recover();
   // Ends every turn, saves every browser, and closes every reader.
   Task<> stop();
 
-  Task<SessionRecord> create(std::string caller, SessionSettings settings);
+  Task<SessionRecord> create(CallerId owner, SessionSettings settings);
   // Another caller's session is not found either.
-  Task<SessionRecord> find(std::string caller, std::string session_id);
+  Task<SessionRecord> find(CallerId caller, std::string session_id);
   [[nodiscard]] SessionActivity activity(SessionKey session) const;
 
   // Queues a turn, in a new session if no id is given, or joins the turn that has its Idempotency-Key.
-  Task<TurnRecord> submit(std::string caller, std::optional<std::string> session_id, TurnRequest request);
+  Task<TurnRecord> submit(std::optional<std::string> session_id, TurnRequest request);
   Task<std::optional<TurnRecord>> cancel(SessionRecord session, std::string turn_id);
   Task<> suspend(SessionRecord session);
   Task<> erase(SessionRecord session);
+  // Ends all the turns of a key that was revoked, and drops its sandboxes.
+  Task<> end_turns_of(std::string key_id);
+
+  // Those that the caller sees, in order of approval_id.
+  Task<std::vector<WaitingApproval>> waiting_approvals(CallerId caller);
+  Task<> answer(SessionRecord session, std::string approval_id, bool approve, AuditEntry by_whom);
 
   EventReader read_events(SessionKey session, std::int64_t after_id) { return feed_.read(session, after_id); }
   // The data of the turn's "done"; nothing at the deadline or on a stop.
@@ -40,21 +51,21 @@ class Sessions {
 
  private:
   struct KeysInFlight {
-    std::set<std::pair<std::string, std::string>> keys;  // a caller and its Idempotency-Key
+    std::set<std::pair<CallerId, std::string>> keys;  // a caller and its Idempotency-Key
     Signal landed;
   };
 
   Task<std::shared_ptr<SessionActor>> actor_for(SessionRecord session);
-  Task<TurnRecord> submit_once(std::string caller, std::optional<std::string> session_id,
-                               TurnRequest request);
+  Task<TurnRecord> submit_once(std::optional<std::string> session_id, TurnRequest request);
   Task<TurnRecord> enqueue(SessionRecord session, TurnRequest request);
   void refuse_if_stopping() const;
-  void refuse_if_full() const;
+  void refuse_if_full(const Caller& caller) const;
   void make_room();
 
   SessionStore& store_;
   Workspaces& workspaces_;
   SandboxPool& pool_;
+  Ledger& ledger_;
   EventFeed feed_;
   ActorContext context_;
   WeakRegistry<SessionKey, SessionActor> actors_;

@@ -5,8 +5,7 @@
 
 #include "glovebox/common/mcp.hpp"
 #include "glovebox/common/turn.hpp"
-#include "glovebox/gateway/door/usage.hpp"
-#include "glovebox/gateway/store/records.hpp"
+#include "glovebox/gateway/store/usage_store.hpp"
 
 namespace glovebox::gateway {
 
@@ -35,6 +34,7 @@ class TurnLog {
   void done(const std::string& turn_id, const Outcome& outcome, const TurnProgress& progress);
   void entry(const std::string& turn_id, const Json& entry);
 
+  [[nodiscard]] const std::string& session_id() const { return session_id_; }
   [[nodiscard]] std::int64_t last_event_id() const { return last_event_id_; }
   [[nodiscard]] const Changes& changes() const { return changes_; }
   Changes& changes() { return changes_; }

@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "glovebox/common/turn.hpp"
-#include "glovebox/gateway/store/records.hpp"
+#include "glovebox/gateway/access/caller.hpp"
+#include "glovebox/gateway/session/page_secrets.hpp"
 
 namespace glovebox::gateway {
 
@@ -14,12 +15,17 @@ struct SessionSettings {
   std::optional<std::string> model;
   std::optional<std::vector<std::string>> allowed_domains;
   std::optional<std::string> instructions;
+  std::optional<std::string> profile;
+  std::optional<Confirm> confirm;
+  std::optional<PageSecrets> secrets;  // once a session has had any, this stays set
 
   // These, with the kept fields of `change`. Throws conflict if it has another value for a fixed field.
   [[nodiscard]] SessionSettings updated_by(const SessionSettings& change) const;
+  [[nodiscard]] SecretMask mask() const { return secrets ? secrets->mask() : SecretMask(); }
   bool operator==(const SessionSettings&) const = default;
 };
 
+// Of the secrets, only their names.
 void to_json(Json& json, const SessionSettings& settings);
 void from_json(const Json& json, SessionSettings& settings);
 
@@ -30,6 +36,11 @@ struct TurnRequest {
   bool interrupt = false;
   SessionSettings settings;
   std::optional<Idempotency> idempotency;
+  Caller caller;
+  std::optional<double> max_cost_usd;
+
+  // Why this turn may not run scripts in the page, if it may not.
+  [[nodiscard]] std::optional<std::string> why_no_evaluate() const;
 };
 
 }  // namespace glovebox::gateway

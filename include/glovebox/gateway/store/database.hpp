@@ -26,6 +26,10 @@ class Database {
   Task<> read(Job job);
   // Ends after the commit. If the job throws, none of its changes are kept.
   Task<> write(Job job);
+  // For a job that owns all it uses. It runs before any that is given later, and a failure is only logged.
+  void write_later(Job job);
+  // Call after erasing: the write-ahead log would otherwise keep the erased bytes.
+  Task<> empty_log();
 
  private:
   struct Worker;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -13,10 +14,29 @@ namespace glovebox::gateway {
 // A session's row number, which is never used again.
 using SessionKey = std::int64_t;
 
+// A key, or one subject of a key.
+struct CallerId {
+  std::string key_id;
+  std::string subject;
+
+  // A key also sees what is its subjects'.
+  [[nodiscard]] bool sees(const CallerId& owner) const {
+    return key_id == owner.key_id && (subject.empty() || subject == owner.subject);
+  }
+  auto operator<=>(const CallerId&) const = default;
+};
+
+struct NewSession {
+  CallerId owner;
+  Json settings;
+  std::string profile;
+  Json secrets;  // in clear; the store seals them
+};
+
 struct SessionRecord {
   SessionKey key = 0;
   std::string session_id;
-  std::string caller;
+  CallerId owner;
   Json settings;
   std::int64_t created_ms = 0;
   std::int64_t updated_ms = 0;
@@ -38,6 +58,7 @@ struct NewTurn {
   std::string turn_id;
   Json request;
   std::optional<Idempotency> idempotency;
+  std::string subject;
 };
 
 struct JournalRow {
@@ -54,11 +75,14 @@ struct Changes {
   std::vector<JournalRow> journal;
   std::map<std::string, Json> progress;  // by turn: its usage and files so far
   std::optional<Json> settings;
-  std::optional<std::string> browser_state;  // in clear; the store seals it
+  // These are in clear, and the store seals them.
+  std::optional<Json> secrets;
+  std::optional<std::string> browser_state;
+  std::optional<std::string> profile_state;
 
   [[nodiscard]] bool empty() const {
-    return turns.empty() && events.empty() && journal.empty() && progress.empty() && !settings &&
-           !browser_state;
+    return turns.empty() && events.empty() && journal.empty() && progress.empty() && !settings && !secrets &&
+           !browser_state && !profile_state;
   }
 };
 
@@ -80,6 +104,7 @@ struct UnfinishedTurn {
   bool started = false;
   bool in_journal = false;
   std::string open_call_id;
+  std::string open_approval_id;
 };
 
 // What an actor needs to take a session up.
@@ -87,12 +112,13 @@ struct SessionHead {
   SessionRecord record;
   std::int64_t last_event_id = 0;
   std::vector<UnfinishedTurn> unfinished;
+  Json secrets;
 };
 
 // What a new sandbox needs to take a session up.
 struct SessionMemory {
   std::vector<JournalRow> journal;
-  std::string browser_state;
+  std::string browser_state;           // its own, or else its profile's
   bool browser_state_is_lost = false;  // it is stored, but the storage key does not open it
 };
 

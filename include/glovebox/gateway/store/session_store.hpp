@@ -15,10 +15,10 @@ class SessionStore {
  public:
   SessionStore(Database& database, Sealer sealer) : database_(database), sealer_(std::move(sealer)) {}
 
-  Task<SessionRecord> create(std::string caller, Json settings);
-  Task<std::optional<SessionRecord>> find(std::string caller, std::string session_id);
+  Task<SessionRecord> create(NewSession fields);
+  Task<std::optional<SessionRecord>> find(CallerId caller, std::string session_id);
   // Newest first, from below the key `before`.
-  Task<std::vector<SessionRecord>> list(std::string caller, SessionKey before, int limit);
+  Task<std::vector<SessionRecord>> list(CallerId caller, SessionKey before, int limit);
   Task<> erase(SessionKey session);
 
   Task<> commit(const SessionRecord& session, const Changes& changes);
@@ -33,9 +33,13 @@ class SessionStore {
 
   Task<std::optional<TurnRecord>> find_turn(SessionKey session, std::string turn_id);
   // The caller's turn of the last day with this Idempotency-Key.
-  Task<std::optional<TurnRecord>> find_idempotent_turn(std::string caller, std::string key);
+  Task<std::optional<TurnRecord>> find_idempotent_turn(CallerId caller, std::string key);
+  // The caller's session that asked for this approval, answered or not.
+  Task<std::optional<SessionRecord>> find_by_approval(CallerId caller, std::string approval_id);
   // The last tool result of a turn, in MCP's form, or null.
   Task<Json> last_tool_result(SessionKey session, std::string turn_id);
+
+  [[nodiscard]] const Sealer& sealer() const { return sealer_; }
 
  private:
   Database& database_;

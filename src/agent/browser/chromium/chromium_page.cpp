@@ -258,6 +258,7 @@ Activity ChromiumPage::activity() const {
     activity.url = tab->url;
     activity.loading = tab->loading;
     activity.loading_url = tab->loading_url;
+    activity.from_submission = !tab->provenance.may_reopen(tab->url);
   } else {
     activity.tab_expected = true;
   }

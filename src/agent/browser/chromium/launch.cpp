@@ -62,7 +62,8 @@ class Chromium final : public Browser {
         devtools_(std::move(devtools)),
         page_(*devtools_, options.scratch_dir / "downloads"),
         state_(*devtools_, page_),
-        toolbox_(page_, {options.scratch_dir / "files", options.workspace, options.explain_failure}) {}
+        toolbox_(page_, *options.guard,
+                 {options.scratch_dir / "files", options.workspace, options.explain_failure}) {}
   ~Chromium() override { devtools_->close(); }
 
   Task<> wait_for_first_tab() {

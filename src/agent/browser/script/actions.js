@@ -2,7 +2,8 @@
 import { Refusal } from "./calls.js";
 import { click, clickPoint, hover } from "./clicking.js";
 import { fill } from "./fill.js";
-import { press } from "./keys.js";
+import { guardedSteps } from "./guarded_steps.js";
+import { followFocus, press } from "./keys.js";
 import { list } from "./listing.js";
 import { scroll } from "./scrolling.js";
 import { resolveTarget } from "./targets.js";
@@ -26,13 +27,16 @@ import { changeCount, settle } from "./waiting.js";
 /**
  * `meaning` is what can be said if the input makes the page leave, or brings up a dialog.
  * `inFrame` hands the action over to a child frame.
- * @typedef {{input: Input, meaning?: string} | {inFrame: string, action: object}} Step
+ * `ask` waits for a person's yes, and `fillIn` is answered with the text that its placeholders stand for.
+ * @typedef {{input: Input, meaning?: string} | {inFrame: string, action: object} | {ask: string}
+ *   | {fillIn: string, origin: string}} Step
  */
 /** @typedef {AsyncGenerator<Step, string>} Steps */
 /**
  * @typedef {object} Action
  * @property {"click" | "hover" | "fill" | "press" | "scroll" | "upload"} kind
  * @property {import("./targets.js").Use} use
+ * @property {import("./guarded_steps.js").Rules} rules
  * @property {string} [target]
  * @property {boolean} [settle]
  */
@@ -46,6 +50,16 @@ let running;
  */
 async function* stepsOf(action) {
   const target = action.target ? await resolveTarget(action.target, action.use) : undefined;
+  if (action.kind === "press" && !target) yield* followFocus();
+  return yield* guardedSteps(action, target, (ready) => stepsOn(target, ready));
+}
+
+/**
+ * @param {import("./targets.js").Target | undefined} target
+ * @param {Action & Record<string, any>} action
+ * @returns {Steps}
+ */
+async function* stepsOn(target, action) {
   if (action.kind === "press") return yield* press(target, action.keys, action.text);
   if (action.kind === "scroll") return yield* scroll(target, action.direction);
   if (!target) return yield* clickPoint({ ...action, x: action.x, y: action.y });
@@ -62,10 +76,11 @@ export async function begin(action) {
   return resume();
 }
 
-export async function resume() {
+/** @param {object} [answer] to the last step */
+export async function resume(answer) {
   if (!running) throw new Refusal("The page changed during the action, so its outcome is unknown.");
   const { steps, action, changesBefore } = running;
-  const step = await steps.next();
+  const step = await steps.next(answer);
   if (!step.done) return step.value;
   if (!action.settle) return { done: step.value };
   await settle(changesBefore, action.kind !== "fill" && action.kind !== "scroll");

@@ -1,6 +1,7 @@
 // The two ends of a drag, which may lie in different frames, and whether anything came of it.
 import { Refusal } from "./calls.js";
 import { reachablePoint } from "./pointer.js";
+import { setRiskyNames, siteName, whyPressIsRisky } from "./risks.js";
 import { resolveTarget } from "./targets.js";
 import { elementAt, holds } from "./tree.js";
 import { changeCount, settle, until } from "./waiting.js";
@@ -25,8 +26,8 @@ function watchDrag(source) {
   return { source, seen, listening, changesBefore: changeCount, box: source.element.getBoundingClientRect() };
 }
 
-/** @param {{target: string, stage: "check" | "grab" | "drop"}} request */
-export async function aim({ target: typed, stage }) {
+/** @param {{target: string, stage: "check" | "grab" | "drop", rules: import("./guarded_steps.js").Rules}} request */
+export async function aim({ target: typed, stage, rules }) {
   const target = await resolveTarget(typed, "any");
   // What is being dragged may follow the mouse, and the goal may be full of other things.
   const point = await reachablePoint(target, {
@@ -36,7 +37,10 @@ export async function aim({ target: typed, stage }) {
     watchedDrag?.listening.abort();
     watchedDrag = watchDrag(target);
   }
-  return { ...point, description: target.description };
+  setRiskyNames(rules.riskyNames ?? []);
+  const isRisky =
+    rules.confirm !== "none" && whyPressIsRisky(elementAt(point.x, point.y) ?? target.element) !== undefined;
+  return { ...point, description: target.description, site: siteName(), isRisky };
 }
 
 /** Refuses a drag that is known to have come to nothing. Called in the source's frame, after the release. */

@@ -56,18 +56,28 @@ async function* send(input, meaning) {
 }
 
 /**
+ * Hands the action over if the focus lies in a child frame.
+ * @returns {AsyncGenerator<Step, void>}
+ */
+export async function* followFocus() {
+  await reveal();
+  const inFrame = frameIdOf(focusedElement() ?? document.documentElement);
+  if (inFrame) yield { inFrame, action: { target: "" } };
+}
+
+/**
  * @param {Target | undefined} target
  * @param {string} keys
  * @param {string} text
  * @returns {import("./actions.js").Steps}
  */
 export async function* press(target, keys, text) {
-  await reveal();
   const hadFocus = target && holds(target.element, focusedElement());
-  if (target) yield* focusOn(target);
+  if (target) {
+    yield* focusOn(target);
+    yield* followFocus();
+  }
   const field = focusedElement() ?? document.documentElement;
-  const inFrame = frameIdOf(field);
-  if (inFrame) yield { inFrame, action: {} };
   const takesText = isTextInput(field) || isEditor(field);
   if (takesText && target && !hadFocus) getSelection()?.modify("move", "forward", "documentboundary");
   const place = target?.description ?? (field === document.body && !takesText ? "" : describeElement(field));

@@ -17,7 +17,7 @@ import {
 import { scrollPosition } from "./scrolling.js";
 import { resolveTarget } from "./targets.js";
 import { pageRoot } from "./tree.js";
-import { fieldValue, optionLabel } from "./values.js";
+import { fieldValue, optionLabel, readableValue } from "./values.js";
 import { settle } from "./waiting.js";
 import { quote, quoteAll, tidy } from "./words.js";
 
@@ -51,7 +51,7 @@ function lineIdOf(node) {
 /** @param {Item} item */
 function fieldDetails({ element, role, name }) {
   const details = [];
-  const value = CHECKED_ROLES.has(role) ? "" : fieldValue(element);
+  const value = CHECKED_ROLES.has(role) ? "" : readableValue(element);
   if (
     element instanceof HTMLInputElement &&
     !/^(text|search|number|range|checkbox|radio)$/.test(element.type)
@@ -179,7 +179,7 @@ function keepMatches(items, wanted) {
     name.toLowerCase().includes(wanted) ||
     (FIELD_ROLES.has(role) &&
       !isPassword(element) &&
-      `${fieldValue(element)} ${placeholderOf(element)}`.toLowerCase().includes(wanted)) ||
+      `${readableValue(element)} ${placeholderOf(element)}`.toLowerCase().includes(wanted)) ||
     (element instanceof HTMLSelectElement &&
       [...element.options].some((option) => optionLabel(option).toLowerCase().includes(wanted)));
   const hits = items.map(matches);

@@ -1,14 +1,18 @@
 // The page script. It runs in an isolated world of each frame: the page shares its DOM and nothing else.
 import { begin, resume } from "./actions.js";
 import { proceed, Refusal, startCall } from "./calls.js";
+import { coverSecrets, uncoverSecrets } from "./covering.js";
 import { aim, checkDrop } from "./dragging.js";
 import { undoneFields } from "./fill.js";
 import { list } from "./listing.js";
-import { read, showsText } from "./markdown.js";
+import { plainText, read, showsText } from "./markdown.js";
 import { measure, pointInFrame } from "./pointer.js";
 import { nextRef, syncRefs } from "./refs.js";
 import { learn, possibleHosts } from "./revealed.js";
+import { siteName } from "./risks.js";
 import { passwordNames } from "./roles.js";
+import { guardSelection } from "./secret_typing.js";
+import { learnSecrets, secretsVersion } from "./secrets.js";
 import { search } from "./targets.js";
 import { pickedFileInput } from "./upload.js";
 import { nextChange, watchChanges } from "./waiting.js";
@@ -18,22 +22,34 @@ const functions = {
   aim,
   begin,
   checkDrop,
+  coverSecrets,
   list,
   measure,
   nextChange,
+  plainText,
   pointInFrame,
   read,
   resume,
   search,
   showsText,
   undoneFields,
+  whereabouts: async () => ({ site: siteName() }),
 };
 
 /**
  * @param {string} name
- * @param {{refs: {next: number, unheard: number}}} request
+ * @param {object} request
+ * @param {{next: number, unheard: number}} request.refs
+ * @param {number} [request.secretsVersion]
+ * @param {{origin: string, known: import("./secrets.js").Secret[]}} [request.secrets]
  */
 function run(name, request) {
+  uncoverSecrets();
+  if (request.secretsVersion && request.secretsVersion !== secretsVersion) {
+    if (request.secrets?.origin !== origin) return startCall(async () => ({ wantsSecretsOf: origin }));
+    learnSecrets(request.secretsVersion, request.secrets.known);
+    guardSelection();
+  }
   watchChanges();
   syncRefs(request.refs);
   return startCall(async () => {

@@ -3,7 +3,7 @@ import { frameIdOf, reveal } from "./revealed.js";
 import { isPassword, isTextInput } from "./roles.js";
 import { resolveTarget } from "./targets.js";
 import { childrenOf, pageRoot } from "./tree.js";
-import { fieldValue } from "./values.js";
+import { readableValue } from "./values.js";
 import { enter, isInline, isSeen, scopeOf, textBox } from "./visibility.js";
 import { fold, tidy, withoutUnseen } from "./words.js";
 
@@ -77,7 +77,7 @@ class Reading {
     ) {
       const value =
         isSeen(scope) && !isPassword(element) && element.localName !== "button"
-          ? withoutUnseen(fieldValue(element))
+          ? withoutUnseen(readableValue(element))
           : "";
       if (element.localName !== "button")
         return value ? ` [${value.replace(/[\r\u2028\u2029]/g, "\n")}] ` : " ";
@@ -144,12 +144,18 @@ export async function read({ target, limit }) {
   return { parts: readParts(root, new Reading(limit, false)) };
 }
 
-/** @param {{text: string}} request */
-export async function showsText({ text }) {
+/** This frame's own text, and the frames that it shows. */
+export async function plainText() {
   await reveal();
   const parts = readParts(pageRoot(), new Reading(Number.POSITIVE_INFINITY, true));
-  const found = parts.some(
-    (part) => typeof part === "string" && tidy(part).normalize("NFKC").toLowerCase().includes(fold(text)),
-  );
-  return { found, frames: parts.flatMap((part) => (typeof part === "string" ? [] : part.frame)) };
+  return {
+    text: parts.map((part) => (typeof part === "string" ? tidy(part) : "")).join("\n"),
+    frames: parts.flatMap((part) => (typeof part === "string" ? [] : part.frame)),
+  };
+}
+
+/** @param {{text: string}} request */
+export async function showsText({ text: wanted }) {
+  const { text, frames } = await plainText();
+  return { found: text.normalize("NFKC").toLowerCase().includes(fold(wanted)), frames };
 }

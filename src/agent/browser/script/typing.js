@@ -3,6 +3,7 @@ import { Refusal } from "./calls.js";
 import { focusOn } from "./keys.js";
 import { listensTo } from "./revealed.js";
 import { isPassword, isTextInput } from "./roles.js";
+import { secretFields } from "./secrets.js";
 import { focusedElement, holds } from "./tree.js";
 import { fieldValue, isFormatted, shownValue } from "./values.js";
 import { nextTask, until } from "./waiting.js";
@@ -105,6 +106,8 @@ export async function* replaceText({ element: field, description }, text, byKeys
   selectContent(field);
   if (!isTextInput(field)) await nextTask();
   keepsFocus();
+  // The selection is about to be replaced.
+  secretFields.delete(field);
   const clearing = fieldValue(field) ? "Backspace" : "";
   yield { input: keyByKey || !text ? { keys: clearing, type: text } : { insert: text } };
   if (holdsText(field, text)) return;

@@ -1,5 +1,6 @@
 // What a field holds, and whether that is what was asked for.
 import { isEditor, isPassword } from "./roles.js";
+import { secretFields, withoutSecrets } from "./secrets.js";
 import { scopeOf, visibleText } from "./visibility.js";
 import { quote, tidy } from "./words.js";
 
@@ -24,12 +25,22 @@ export function fieldValue(element) {
 }
 
 /**
+ * What a model may read of it. A field may have cut or changed a secret, so that no mask would know it.
+ * @param {Element} element
+ */
+export function readableValue(element) {
+  const value = fieldValue(element);
+  return (value && secretFields.get(element)) || withoutSecrets(value);
+}
+
+/**
  * The value in words that are safe to show.
  * @param {Element} element
  */
 export function shownValue(element) {
   const value = fieldValue(element);
   if (!value) return "nothing";
+  if (secretFields.has(element)) return quote(readableValue(element), 100);
   return isPassword(element) ? `${[...value].length} hidden characters` : quote(value, 100);
 }
 

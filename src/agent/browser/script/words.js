@@ -1,4 +1,5 @@
 // Text on its way to the model.
+import { withoutSecrets } from "./secrets.js";
 
 // What shows nothing, or reorders what does: controls, zero widths, bidi marks, private icons and tags.
 const UNSEEN_CHARACTERS =
@@ -6,7 +7,7 @@ const UNSEEN_CHARACTERS =
 
 /** @param {string} text */
 export function withoutUnseen(text) {
-  return text.replace(UNSEEN_CHARACTERS, "");
+  return withoutSecrets(text.replace(UNSEEN_CHARACTERS, ""));
 }
 
 /** @param {string | null | undefined} text */

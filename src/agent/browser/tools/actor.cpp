@@ -88,19 +88,36 @@ Task<Outcome> Actor::perform(Json action, std::stop_token stop) {
   co_return outcome;
 }
 
+Json Actor::rules() const {
+  if (guard_.confirm() == Confirm::kNone) return {{"confirm", "none"}};
+  return {{"confirm", to_string(guard_.confirm())}, {"riskyNames", guard_.risky_names()}};
+}
+
 Task<> Actor::follow_steps(FrameId frame, Json action, Outcome& outcome, std::stop_token stop) {
+  action["rules"] = rules();
   Json step = co_await script_.call(frame, "begin", action, stop);
-  // With no target, the focus or the point may turn out to lie in a frame.
-  while (step.contains("inFrame")) {
-    frame = string_member(step, "inFrame");
-    action.update(step.at("action"));
-    step = co_await script_.call(frame, "begin", action, stop);
-  }
-  while (step.contains("input")) {
+  while (!step.contains("done")) {
+    // The focus or the point may turn out to lie in a frame.
+    if (step.contains("inFrame")) {
+      frame = string_member(step, "inFrame");
+      action.update(step.at("action"));
+      step = co_await script_.call(frame, "begin", action, stop);
+      continue;
+    }
     // What is true if this input makes the page leave, so that nothing can be read back.
     outcome.text = string_member(step, "meaning");
-    co_await give_input(frame, std::move(step["input"]), outcome, stop);
-    step = co_await script_.call(frame, "resume", Json::object(), stop);
+    Json answer = Json::object();
+    if (step.contains("ask")) {
+      co_await guard_.require_approval(string_member(step, "ask"));
+    } else if (step.contains("fillIn")) {
+      const std::string text =
+          co_await guard_.fill_in(string_member(step, "fillIn"), string_member(step, "origin"));
+      answer["text"] = text;
+    } else {
+      co_await give_input(frame, std::move(step["input"]), outcome, stop);
+    }
+    if (stop.stop_requested()) throw stopped_error();
+    step = co_await script_.call(frame, "resume", std::move(answer), stop);
   }
   outcome.text = string_member(step, "done");
   if (frame == script_.main_frame()) outcome.lines = std::move(step["listing"]);
@@ -142,11 +159,32 @@ Task<> Actor::give_input(FrameId frame, Json input, Outcome& outcome, std::stop_
 Task<Actor::Aim> Actor::aim(std::string target, std::string stage, std::stop_token stop) {
   if (const auto point = typed_point(target)) co_return Aim{*point, "the point " + target};
   const FrameId frame = co_await script_.frame_of(target, "any", stop);
-  Json request = {{"target", target}, {"stage", stage}};
+  Json request = {{"target", target}, {"stage", stage}, {"rules", rules()}};
   const Json found = co_await script_.call(frame, "aim", std::move(request), stop);
   const Point inner{found.at("x"), found.at("y")};
   const Point at = co_await script_.to_viewport(frame, inner, stop);
-  co_return Aim{at, string_member(found, "description"), frame};
+  co_return Aim{at, string_member(found, "description"), frame, string_member(found, "site"),
+                member(found, "isRisky") == true};
+}
+
+// A drag that ends where it began is a click, and what lies at a bare point is not known.
+Task<> Actor::approve_drag(std::string from, std::string to, std::stop_token stop) {
+  if (guard_.confirm() == Confirm::kNone) co_return;
+  std::string approved;
+  for (int look = 0; look < 2; ++look) {
+    const bool is_asked = look > 0;
+    const Aim source = co_await aim(from, "check", stop);
+    const Aim goal = co_await aim(to, "check", stop);
+    if (!is_asked && guard_.confirm() == Confirm::kRisky && !source.is_risky && !goal.is_risky) co_return;
+    const Json page = co_await script_.call(script_.main_frame(), "whereabouts", Json::object(), stop);
+    const std::string summary = fmt::format("Drag {} to {}, on {}.", source.description, goal.description,
+                                            source.site.empty() ? string_member(page, "site") : source.site);
+    if (is_asked && summary != approved)
+      throw Error("refused",
+                  "Not done: the page changed while the approval was waiting. Take a new snapshot.");
+    if (!is_asked) co_await guard_.require_approval(summary);
+    approved = summary;
+  }
 }
 
 Task<> Actor::move_held(Point from, Point to, std::stop_token stop) {
@@ -167,6 +205,7 @@ Task<Outcome> Actor::drag(std::string from, std::string to, std::stop_token stop
   std::optional<Point> held;
   std::optional<Error> interruption;
   try {
+    co_await approve_drag(from, to, stop);
     // The goal is checked before anything is picked up, and found again after, as it may need scrolling to.
     Aim goal = co_await aim(to, "check", stop);
     source = co_await aim(from, "grab", stop);

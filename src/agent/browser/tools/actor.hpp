@@ -17,7 +17,7 @@ struct Outcome {
 // reads back what that did.
 class Actor {
  public:
-  Actor(Page& page, ScriptClient& script) : page_(page), script_(script) {}
+  Actor(Page& page, ScriptClient& script, Guard& guard) : page_(page), script_(script), guard_(guard) {}
 
   // `action` has a `kind` and maybe a `target`; script/actions.js lists the rest. With `settle`, the
   // script waits for the page afterwards. A refusal is a failed Outcome.
@@ -29,15 +29,20 @@ class Actor {
     Point at;
     std::string description;
     FrameId frame;  // empty for a point that was given as such
+    std::string site;
+    bool is_risky = true;
   };
 
   Task<> follow_steps(FrameId frame, Json action, Outcome& outcome, std::stop_token stop);
   Task<> give_input(FrameId frame, Json input, Outcome& outcome, std::stop_token stop);
   Task<Aim> aim(std::string target, std::string stage, std::stop_token stop);
+  Task<> approve_drag(std::string from, std::string to, std::stop_token stop);
+  [[nodiscard]] Json rules() const;
   Task<> move_held(Point from, Point to, std::stop_token stop);
 
   Page& page_;
   ScriptClient& script_;
+  Guard& guard_;
 };
 
 }  // namespace glovebox::agent

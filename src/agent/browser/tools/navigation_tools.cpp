@@ -21,11 +21,18 @@ Toolbox::Result Toolbox::navigate(const Fields& fields, std::stop_token stop) {
   page_.news().failed_navigation.reset();
   if (!go) {
     const std::string url = normalize_url(fields.required_string("url"));
+    co_await approve(Confirm::kAll, "Open " + quote(url, 500));
     co_await page_.navigate(url, stop);
     co_return co_await arrive("Opened", stop);
   }
   HistoryStep step = *go == "back" ? HistoryStep::kBack : HistoryStep::kForward;
   if (*go == "reload") step = HistoryStep::kReload;
+  if (step == HistoryStep::kReload && page_.activity().from_submission) {
+    co_await approve(Confirm::kRisky, "Reload the page, which sends its form again");
+  } else {
+    const std::string what = step == HistoryStep::kReload ? "Reload the page" : "Go " + *go;
+    co_await approve(Confirm::kAll, what);
+  }
   const bool went = co_await page_.go(step, stop);
   if (!went) throw Error("refused", fmt::format("This tab has no page to go {} to.", *go));
   const std::string verb = *go == "reload" ? "Reloaded" : fmt::format("Went {} to", *go);
@@ -92,6 +99,8 @@ Toolbox::Result Toolbox::tabs(const Fields& fields, std::stop_token stop) {
     const std::string url = typed ? normalize_url(*typed) : "";
     if (open.size() >= kMaxTabs)
       throw Error("refused", fmt::format("{} tabs are open. Close one first.", kMaxTabs));
+    const std::string what = typed ? "Open a tab at " + quote(url, 500) : "Open a blank tab";
+    co_await approve(Confirm::kAll, what);
     co_await page_.open_tab();
     if (!typed) {
       Outcome blank{.text = fmt::format("Opened the blank tab {}.", page_.activity().tab_id)};
@@ -106,6 +115,9 @@ Toolbox::Result Toolbox::tabs(const Fields& fields, std::stop_token stop) {
     const std::string list = co_await list_tabs();
     throw fields.error("tab_id", fmt::format("names no tab: {}. {}", quote(id), list));
   }
+  const std::string what = fmt::format("{} the tab {}", *action == "select" ? "Switch to" : "Close",
+                                       quote(std::ranges::find(open, id, &TabInfo::id)->title, 80));
+  co_await approve(Confirm::kAll, what);
   Outcome outcome;
   if (*action == "select") {
     co_await page_.select_tab(id);
@@ -128,6 +140,7 @@ Toolbox::Result Toolbox::dialog(const Fields& fields, std::stop_token stop) {
     throw fields.error(
         "text", fmt::format("is for a prompt, but this dialog is of the type {}. Leave it out.", open->type));
   }
+  co_await approve_dialog(*open, *accept, text.value_or(""));
   co_await page_.answer_dialog(*accept, text.value_or(open->default_text));
   Outcome outcome{.text = fmt::format("{} the {} dialog.", *accept ? "Accepted" : "Dismissed", open->type),
                   .gave_input = true};

@@ -98,7 +98,9 @@ Toolbox::Result Toolbox::read(const Fields& fields, std::stop_token stop) {
     text = co_await script_.markdown(frame, std::move(request), offset + kResultBudget, stop);
     header = fmt::format("URL: {}\n", clip(page_.activity().url, 500));
   }
-  const std::string page = quoted_page(text, offset, kResultBudget - count_characters(header));
+  // Before it is cut, or a cursor could start in the middle of a secret.
+  const std::string page =
+      quoted_page(guard_.mask().in_text(text), offset, kResultBudget - count_characters(header));
   co_return mcp::ToolResult::success(header + std::string(trim(page)));
 }
 
@@ -129,6 +131,7 @@ Toolbox::Result Toolbox::screenshot(const Fields& fields, std::stop_token stop) 
       text += fmt::format("\nIt is cut off at {} pixels. Scroll to see the rest.", kMaxImageSide);
     }
   }
+  text += co_await cover_secrets(stop);
   const std::string image = co_await page_.screenshot(area, stop);
   mcp::ToolResult result = mcp::ToolResult::success(text);
   result.add_image(image, "image/jpeg");
@@ -138,6 +141,7 @@ Toolbox::Result Toolbox::screenshot(const Fields& fields, std::stop_token stop) 
 Toolbox::Result Toolbox::evaluate(const Fields& fields, std::stop_token stop) {
   const std::string script = fields.required_string("script");
   co_await reporter_.require_page(stop);
+  co_await approve(Confirm::kRisky, "Run the script " + quote(script, 1500));
   Outcome outcome{.text = "Ran the script, but a dialog or another page came before its value."};
   try {
     const Json value = co_await page_.evaluate(script, stop);

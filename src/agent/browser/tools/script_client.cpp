@@ -63,7 +63,18 @@ Task<Json> ScriptClient::call(FrameId frame, std::string function, Json argument
   const auto newest_first = std::views::reverse(ref_ranges_);
   const auto last = std::ranges::find(newest_first, frame, &RefRange::frame);
   argument["refs"] = {{"next", next_ref_}, {"unheard", last == newest_first.end() ? 0 : last->end}};
-  Json reply = co_await page_.call(frame, std::move(function), std::move(argument), std::move(stop));
+  if (guard_.secrets_version() != 0) argument["secretsVersion"] = guard_.secrets_version();
+  Json reply = co_await page_.call(frame, function, argument, stop);
+  // A frame is told only the secrets that its site may have.
+  if (const std::string origin = string_member(reply, "wantsSecretsOf"); !origin.empty()) {
+    Json known = Json::array();
+    for (const auto& [name, value] : guard_.secrets_for(origin))
+      known.push_back({{"name", name}, {"value", value}});
+    argument["secrets"] = {{"origin", origin}, {"known", std::move(known)}};
+    reply = co_await page_.call(frame, function, argument, stop);
+    if (reply.contains("wantsSecretsOf"))
+      throw Error(page_error::kChanged, "The page changed meanwhile. Take a new snapshot.");
+  }
   if (const std::int64_t next = integer_member(reply, "nextRef"); next > next_ref_) {
     ref_ranges_.push_back({std::exchange(next_ref_, next), next, std::move(frame)});
     if (ref_ranges_.size() > kMaxRefRanges) ref_ranges_.pop_front();
@@ -202,6 +213,13 @@ Task<bool> ScriptClient::shows_text(std::string text, std::stop_token stop) {
   const std::vector<Visit> visits = co_await call_visible_frames("showsText", std::move(request), stop);
   co_return std::ranges::any_of(visits,
                                 [](const Visit& visit) { return member(visit.reply, "found") == true; });
+}
+
+Task<std::string> ScriptClient::visible_text(std::stop_token stop) {
+  const std::vector<Visit> visits = co_await call_visible_frames("plainText", Json::object(), stop);
+  std::string text;
+  for (const Visit& visit : visits) text += string_member(visit.reply, "text") + "\n\n";
+  co_return text;
 }
 
 Task<std::string> ScriptClient::markdown(FrameId frame, Json request, std::size_t limit,

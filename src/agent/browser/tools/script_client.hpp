@@ -5,6 +5,7 @@
 #include "agent/browser/page.hpp"
 #include "agent/browser/tools/outline.hpp"
 #include "agent/browser/tools/password_mask.hpp"
+#include "glovebox/agent/browser/guard.hpp"
 
 namespace glovebox::agent {
 
@@ -19,7 +20,7 @@ class ScriptClient {
     std::string description;
   };
 
-  explicit ScriptClient(Page& page) : page_(page) {}
+  ScriptClient(Page& page, const Guard& guard) : page_(page), guard_(guard) {}
 
   [[nodiscard]] FrameId main_frame() const { return page_.frames().front().id; }
   Task<Json> call(FrameId frame, std::string function, Json argument, std::stop_token stop);
@@ -40,6 +41,7 @@ class ScriptClient {
   // A line for each field of a batch that no longer holds what it was given.
   Task<std::string> undone_fields(std::string batch, std::stop_token stop);
   Task<bool> shows_text(std::string text, std::stop_token stop);
+  Task<std::string> visible_text(std::stop_token stop);
   // The first `limit` characters or more, if there are that many.
   Task<std::string> markdown(FrameId frame, Json request, std::size_t limit, std::stop_token stop);
 
@@ -62,6 +64,7 @@ class ScriptClient {
   Task<std::vector<Visit>> call_visible_frames(std::string function, Json argument, std::stop_token stop);
 
   Page& page_;
+  const Guard& guard_;
   std::int64_t next_ref_ = 1;
   std::deque<RefRange> ref_ranges_;
   PasswordMask passwords_;

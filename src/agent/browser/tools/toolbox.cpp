@@ -4,11 +4,12 @@
 
 namespace glovebox::agent {
 
-Toolbox::Toolbox(Page& page, Surroundings surroundings)
+Toolbox::Toolbox(Page& page, Guard& guard, Surroundings surroundings)
     : page_(page),
+      guard_(guard),
       surroundings_(std::move(surroundings)),
-      script_(page),
-      actor_(page, script_),
+      script_(page, guard),
+      actor_(page, script_, guard),
       reporter_(page, script_, surroundings_) {}
 
 void Toolbox::register_tools(mcp::Server& server) {

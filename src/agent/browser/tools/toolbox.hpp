@@ -8,7 +8,7 @@ namespace glovebox::agent {
 // The browser_* tools, over any Page.
 class Toolbox {
  public:
-  Toolbox(Page& page, Surroundings surroundings);
+  Toolbox(Page& page, Guard& guard, Surroundings surroundings);
 
   void register_tools(mcp::Server& server);
   Task<int> count_controls(std::string name, ControlUse use);
@@ -46,6 +46,12 @@ class Toolbox {
   Result scroll(const Fields& fields, std::stop_token stop);
   Result act(Json action, std::stop_token stop);
 
+  // guarding.cpp
+  // Waits for a yes if the session confirms actions from this level on.
+  Task<> approve(Confirm level, std::string what);
+  Task<> approve_dialog(Dialog dialog, bool accept, std::string text);
+  Task<std::string> cover_secrets(std::stop_token stop);
+
   // file_tools.cpp
   Result upload(const Fields& fields, std::stop_token stop);
   Result pdf(const Fields& fields, std::stop_token stop);
@@ -53,6 +59,7 @@ class Toolbox {
   std::filesystem::path scratch_folder();
 
   Page& page_;
+  Guard& guard_;
   Surroundings surroundings_;
   ScriptClient script_;
   Actor actor_;

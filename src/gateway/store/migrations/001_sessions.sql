@@ -1,12 +1,12 @@
 CREATE TABLE sessions (
   key INTEGER PRIMARY KEY AUTOINCREMENT,
   session_id TEXT NOT NULL UNIQUE,
-  caller TEXT NOT NULL,
+  key_id TEXT NOT NULL,
   settings TEXT NOT NULL,
   created_ms INTEGER NOT NULL,
   updated_ms INTEGER NOT NULL
 ) STRICT;
-CREATE INDEX sessions_by_caller ON sessions (caller, key);
+CREATE INDEX sessions_by_key ON sessions (key_id, key);
 
 -- Apart from sessions, whose row every commit rewrites.
 CREATE TABLE browser_states (

@@ -1,4 +1,4 @@
-#include "glovebox/gateway/config/host_list.hpp"
+#include "glovebox/common/host_list.hpp"
 
 #include <arpa/inet.h>
 
@@ -7,7 +7,7 @@
 #include "glovebox/common/error.hpp"
 #include "glovebox/common/text.hpp"
 
-namespace glovebox::gateway {
+namespace glovebox {
 namespace {
 
 bool in_any(const IpAddress& address, std::initializer_list<std::string_view> ranges) {
@@ -26,6 +26,7 @@ bool is_within_domain(const std::string& host, const std::string& domain) {
 std::optional<IpAddress> IpAddress::parse(const std::string& text) {
   IpAddress address;
   const std::string spelled = text.find(':') == std::string::npos ? "::ffff:" + text : text;
+  if (text.find('\0') != std::string::npos) return std::nullopt;
   if (::inet_pton(AF_INET6, spelled.c_str(), address.bytes.data()) != 1) return std::nullopt;
   return address;
 }
@@ -102,6 +103,14 @@ bool HostList::matches(const HostPort& server, const IpAddress& address) const {
   });
 }
 
+bool HostList::matches(const HostPort& server) const {
+  if (const auto address = IpAddress::parse(server.host)) return matches(server, *address);
+  return std::ranges::any_of(entries_, [&](const Entry& entry) {
+    if (entry.range || (entry.port != 0 && entry.port != server.port)) return false;
+    return entry.name == "*" ? !is_local(server) : is_within_domain(server.host, entry.name);
+  });
+}
+
 bool HostList::may_match(const HostPort& server) const {
   const bool is_address = IpAddress::parse(server.host) || means_localhost(server.host);
   return std::ranges::any_of(entries_, [&](const Entry& entry) {
@@ -115,4 +124,4 @@ bool means_localhost(const std::string& host) {
   return host == "localhost" || host.ends_with(".localhost") || host == "127.0.0.1";
 }
 
-}  // namespace glovebox::gateway
+}  // namespace glovebox

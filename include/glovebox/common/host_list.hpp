@@ -9,7 +9,7 @@
 
 #include "glovebox/common/url.hpp"
 
-namespace glovebox::gateway {
+namespace glovebox {
 
 // IPv4 is held in its IPv6-mapped form, so that both spellings are one address.
 struct IpAddress {
@@ -39,6 +39,8 @@ class HostList {
   explicit HostList(const std::vector<std::string>& entries);
 
   [[nodiscard]] bool matches(const HostPort& server, const IpAddress& address) const;
+  // Where no address is known. A name is then taken to be public.
+  [[nodiscard]] bool matches(const HostPort& server) const;
   // Whether a name is worth looking up. A single address gives no reason to, and a range does.
   [[nodiscard]] bool may_match(const HostPort& server) const;
 
@@ -56,4 +58,4 @@ class HostList {
 // Whether the host is a page's way to say "this machine", which [egress] localhost defines.
 bool means_localhost(const std::string& host);
 
-}  // namespace glovebox::gateway
+}  // namespace glovebox

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "glovebox/gateway/access/rate_windows.hpp"
+#include "glovebox/gateway/store/audit_store.hpp"
+#include "glovebox/gateway/store/records.hpp"
+
+namespace glovebox::gateway {
+
+namespace audit_kind {
+inline constexpr const char* kSignInFailed = "sign_in_failed";
+inline constexpr const char* kRefused = "refused";
+inline constexpr const char* kLimitHit = "limit_hit";
+inline constexpr const char* kHostBlocked = "host_blocked";
+inline constexpr const char* kKeyCreated = "key_created";
+inline constexpr const char* kKeyRotated = "key_rotated";
+inline constexpr const char* kKeyRevoked = "key_revoked";
+inline constexpr const char* kTokenIssued = "token_issued";
+inline constexpr const char* kApprovalRequested = "approval_requested";
+inline constexpr const char* kApprovalResolved = "approval_resolved";
+}  // namespace audit_kind
+
+struct AuditEntry {
+  std::string kind;
+  std::string message;  // free of secrets
+  CallerId caller;
+  std::string address;
+  std::string session_id;
+  std::string request_id;
+};
+
+// The trail of security events. Only the gateway writes to it.
+class Audit {
+ public:
+  static constexpr int kMostForSourceInMinute = 60;
+  static constexpr int kMostForKindInMinute = 6000;
+
+  Audit(Database& database, int most_of_a_kind) : store_(database, most_of_a_kind) {}
+
+  // Failures and refusals, which anyone can cause, are sampled past those rates, and the next entry of
+  // their kind says how many were skipped. Changes and approvals are always kept.
+  void record(const AuditEntry& entry);
+  Task<std::vector<AuditRow>> list(std::string kind, std::int64_t before, int limit);
+
+ private:
+  bool admit(const AuditEntry& entry);
+
+  AuditStore store_;
+  RateWindows rates_;
+  std::map<std::string, std::int64_t> skipped_;
+};
+
+}  // namespace glovebox::gateway

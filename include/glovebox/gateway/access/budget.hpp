@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "glovebox/gateway/config/config.hpp"
+#include "glovebox/gateway/store/usage_store.hpp"
+
+namespace glovebox::gateway {
+
+struct Pot {
+  Spend spent;
+  Spend held;  // for calls under way
+};
+
+// The most that a model call can take in, and what its tokens cost.
+struct CallCeiling {
+  std::int64_t input_tokens = 0;
+  std::optional<Price> price;
+
+  [[nodiscard]] Spend with_output(std::int64_t output_tokens) const;
+};
+
+// A limit on one pot, in tokens or in dollars.
+struct Budget {
+  enum class Unit : std::uint8_t { kTokens, kDollars };
+
+  std::shared_ptr<Pot> pot;
+  Unit unit = Unit::kDollars;
+  double limit = 0;
+  Error refusal;
+
+  // How many of the output tokens fit beside what is spent, and perhaps held. Throws not_granted for a
+  // limit in dollars on a model with no price.
+  [[nodiscard]] std::int64_t room_for(const CallCeiling& call, std::int64_t output_tokens,
+                                      bool count_held) const;
+};
+
+}  // namespace glovebox::gateway

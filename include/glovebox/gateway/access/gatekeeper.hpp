@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+
+#include "glovebox/gateway/access/caller.hpp"
+#include "glovebox/gateway/access/key_ring.hpp"
+#include "glovebox/gateway/access/rate_windows.hpp"
+#include "glovebox/gateway/access/tokens.hpp"
+
+namespace glovebox::gateway {
+
+// Says who is calling, and holds them to their limits on requests and streams. All the checks run on the
+// loop's thread with no wait between looking and counting, so they are exact.
+class Gatekeeper {
+ public:
+  Gatekeeper(const Config& config, const KeyRing& keys, const Tokens& tokens)
+      : config_(config), keys_(keys), tokens_(tokens) {}
+
+  // Throws unauthenticated, or rate_limited if the address has failed too often.
+  Caller sign_in(const std::string& credential, const std::string& address, Deadline now);
+  // Throws rate_limited.
+  void count_request(const Caller& caller, Deadline now);
+  // The stream counts for as long as the result is held. Throws quota_exceeded.
+  [[nodiscard]] std::shared_ptr<void> open_stream(const Caller& caller);
+
+ private:
+  [[nodiscard]] Caller identify(const std::string& credential) const;
+
+  const Config& config_;
+  const KeyRing& keys_;
+  const Tokens& tokens_;
+  RateWindows requests_;
+  RateWindows failed_sign_ins_;
+  std::set<std::string> owners_networks_;
+  std::shared_ptr<std::map<CallerId, int>> streams_ = std::make_shared<std::map<CallerId, int>>();
+};
+
+}  // namespace glovebox::gateway

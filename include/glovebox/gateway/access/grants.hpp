@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "glovebox/common/json.hpp"
+
+namespace glovebox::gateway {
+
+enum class Grant : std::uint8_t {
+  kIntent,
+  kSandbox,
+  kTab,
+  kEvaluate,
+  kShell,
+  kFiles,
+  kPrivateNetwork,
+  kTokens,
+  kAdmin
+};
+
+std::string to_string(Grant grant);
+
+class Grants {
+ public:
+  Grants() = default;
+  // Throws invalid_request for a name that is no grant.
+  explicit Grants(const std::vector<std::string>& names);
+  static Grants all();
+
+  [[nodiscard]] bool has(Grant grant) const { return (bits_ & bit_of(grant)) != 0; }
+  [[nodiscard]] Grants without(Grant grant) const;
+  [[nodiscard]] Grants within(Grants bound) const;
+  [[nodiscard]] bool covers(Grants other) const { return (other.bits_ & ~bits_) == 0; }
+  [[nodiscard]] std::vector<std::string> names() const;
+
+ private:
+  static unsigned bit_of(Grant grant) { return 1U << static_cast<unsigned>(grant); }
+
+  unsigned bits_ = 0;
+};
+
+}  // namespace glovebox::gateway

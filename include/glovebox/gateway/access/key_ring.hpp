@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "glovebox/gateway/access/key.hpp"
+#include "glovebox/gateway/store/key_store.hpp"
+
+namespace glovebox::gateway {
+
+struct IssuedKey {
+  std::shared_ptr<const Key> key;
+  std::string secret;  // only its hash is kept
+};
+
+// Every key, in memory. A change is stored before it takes effect.
+class KeyRing {
+ public:
+  static constexpr std::size_t kMaxKeys = 100000;
+
+  KeyRing(Database& database, std::string_view owner_key);
+  Task<> load();
+
+  // Null if there is none. These two also find the owner's.
+  [[nodiscard]] std::shared_ptr<const Key> find(const std::string& key_id) const;
+  [[nodiscard]] std::shared_ptr<const Key> find_by_hash(const std::string& hash) const;
+  // Newest first, from below the number `before`.
+  [[nodiscard]] std::vector<std::shared_ptr<const Key>> list(std::int64_t before, int limit) const;
+
+  Task<IssuedKey> create(KeyTerms terms);
+  // These two throw not_found.
+  Task<IssuedKey> rotate(std::string key_id, Duration overlap);
+  // The caller ends the key's turns, and then notifies its `changed`.
+  Task<> revoke(std::string key_id);
+
+ private:
+  void add(Key key);
+  [[nodiscard]] std::shared_ptr<Key> require(const std::string& key_id) const;
+
+  KeyStore store_;
+  std::map<std::string, std::shared_ptr<Key>> by_id_;
+  std::map<std::string, std::shared_ptr<Key>> by_hash_;
+};
+
+Error no_such_key();
+std::string hash_of_key(std::string_view secret);
+
+}  // namespace glovebox::gateway

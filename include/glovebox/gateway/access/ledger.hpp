@@ -1,0 +1,87 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+
+#include "glovebox/gateway/access/budget.hpp"
+#include "glovebox/gateway/access/caller.hpp"
+
+namespace glovebox::gateway {
+
+struct ModelBill {
+  Caller caller;
+  ModelName model;
+  std::int64_t most_input_tokens = 0;
+  std::int64_t max_tokens = 0;
+  std::optional<Budget> turn_budget;
+};
+
+class Ledger;
+
+// Money set aside for one model call. Unless it is settled, all that the provider did not report counts as
+// spent.
+class Reservation {
+ public:
+  Reservation(std::weak_ptr<Ledger> ledger, UsageLine line, Spend held,
+              std::vector<std::shared_ptr<Pot>> pots);
+  Reservation(const Reservation&) = delete;
+  Reservation& operator=(const Reservation&) = delete;
+  ~Reservation() { close(false); }
+
+  void add(const Usage& usage) { usage_ += usage; }
+  // The provider has reported all that the call used, which may be nothing.
+  void settle() { close(true); }
+
+  std::int64_t max_tokens = 0;
+  std::optional<Error> lowered_by;  // the budget that left no room for all that was asked
+
+ private:
+  friend class Ledger;
+  void close(bool confirmed);
+
+  std::weak_ptr<Ledger> ledger_;
+  std::int64_t row_ = 0;
+  UsageLine line_;
+  Spend held_;
+  std::optional<Price> price_;
+  std::vector<std::shared_ptr<Pot>> pots_;
+  Usage usage_;
+};
+
+// What each key and subject has spent this day and month, in UTC. A model call reserves the most that it
+// can cost, here and in the database, before it is sent.
+class Ledger : public std::enable_shared_from_this<Ledger> {
+ public:
+  static constexpr std::int64_t kFewestOutputTokens = 1024;
+  static constexpr auto kLongestWait = std::chrono::seconds(60);
+
+  Ledger(UsageStore& store, const Config& config, std::function<std::int64_t()> clock = now_ms)
+      : store_(store), config_(config), clock_(std::move(clock)) {}
+
+  Task<> load();
+  // Throws quota_exceeded if not even a session's first call would fit.
+  void require_room(const Caller& caller, const ModelName& model);
+  // Lowers max_tokens to what fits, and waits while only other calls' reservations are in the way.
+  // Throws the refusal of the budget that has no room.
+  Task<std::unique_ptr<Reservation>> reserve(ModelBill bill, std::stop_token stop);
+
+  [[nodiscard]] std::optional<Price> price_of(const ModelName& model) const;
+
+ private:
+  friend class Reservation;
+
+  std::string today();
+  std::shared_ptr<Pot> pot(const std::string& period, const CallerId& id);
+  std::vector<std::shared_ptr<Pot>> pots_of(const UsageLine& line);
+  std::vector<Budget> budgets_of(const Caller& caller, const std::string& day);
+
+  UsageStore& store_;
+  const Config& config_;
+  std::function<std::int64_t()> clock_;
+  std::string day_;
+  std::map<std::pair<std::string, CallerId>, std::shared_ptr<Pot>> pots_;  // by day or month
+  Signal released_;
+};
+
+}  // namespace glovebox::gateway

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "glovebox/common/time.hpp"
+
+namespace glovebox::gateway {
+
+// Counts events by name, exactly, over any 60 seconds.
+class RateWindows {
+ public:
+  // How long until one more fits, or nothing if it fits now. A limit of 0 is none.
+  std::optional<Duration> wait_for_room(const std::string& name, int limit, Deadline now);
+  void count(const std::string& name, Deadline now);
+  [[nodiscard]] std::size_t size() const { return times_.size(); }
+
+ private:
+  std::map<std::string, std::deque<Deadline>> times_;
+  Deadline next_sweep_;
+};
+
+}  // namespace glovebox::gateway

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+
+#include "glovebox/common/json.hpp"
+
+namespace glovebox::gateway {
+
+// A sandbox's request to the model that may be sent on.
+class ModelRequest {
+ public:
+  // Throws not_granted for another model, more output than allowed, anything that would make the provider
+  // fetch from the web, and anything whose cost has no known bound.
+  ModelRequest(std::string_view body, const std::string& model, int max_tokens);
+
+  [[nodiscard]] std::int64_t max_tokens() const { return max_tokens_; }
+  // No text takes more tokens than it has bytes, and an image has a fixed most.
+  [[nodiscard]] std::int64_t most_input_tokens() const { return most_input_tokens_; }
+  // Written out again, so that the provider cannot read a repeated key another way.
+  [[nodiscard]] std::string body_with(std::int64_t max_tokens) const;
+
+ private:
+  std::string other_fields_;
+  std::int64_t max_tokens_ = 0;
+  std::int64_t most_input_tokens_ = 0;
+};
+
+Error not_passed_on(const std::string& what);
+
+}  // namespace glovebox::gateway

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "glovebox/gateway/door/outbound.hpp"
+
+namespace glovebox::gateway {
+
+// The only holder of the providers' keys.
+class Providers {
+ public:
+  Providers(net::HttpClient& http, const Config& config, const Outbound& outbound,
+            std::map<std::string, std::string> keys)
+      : http_(http), config_(config), outbound_(outbound), keys_(std::move(keys)) {}
+
+  [[nodiscard]] bool has_key(const std::string& provider) const { return keys_.contains(provider); }
+  [[nodiscard]] const std::string& key_of(const std::string& provider) const { return keys_.at(provider); }
+
+  // A POST with the provider's key, and no body yet.
+  [[nodiscard]] net::HttpCall call_to(const std::string& provider, std::string_view path) const;
+  Task<std::unique_ptr<net::HttpStream>> send(net::HttpCall call) { return http_.send(std::move(call)); }
+
+ private:
+  net::HttpClient& http_;
+  const Config& config_;
+  const Outbound& outbound_;
+  std::map<std::string, std::string> keys_;
+};
+
+}  // namespace glovebox::gateway

@@ -1,0 +1,62 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "agent/browser/tools/toolbox.hpp"
+#include "glovebox/common/text.hpp"
+
+// Approvals for the actions that no page script leads, and pictures without secrets.
+
+namespace glovebox::agent {
+namespace {
+
+std::string site_of(const std::string& url) {
+  if (!url.starts_with("http")) return "a blank page";
+  const std::string rest = url.substr(url.find("//") + 2);
+  const std::string authority = rest.substr(0, rest.find_first_of("/?#"));
+  return authority.substr(authority.rfind('@') + 1);
+}
+
+}  // namespace
+
+Task<> Toolbox::approve(Confirm level, std::string what) {
+  if (guard_.confirm() < level) co_return;
+  const Activity before = page_.activity();
+  const std::string summary = fmt::format("{}, on {}.", script_.passwords().apply(what), site_of(before.url));
+  co_await guard_.require_approval(summary);
+  const Activity now = page_.activity();
+  const auto words = [](const Activity& state) { return state.dialog.value_or(Dialog()).message; };
+  if (now.tab_id != before.tab_id || now.url != before.url || words(now) != words(before))
+    throw Error("refused", "Not done: the page changed while the approval was waiting. Take a new snapshot.");
+}
+
+Task<> Toolbox::approve_dialog(Dialog dialog, bool accept, std::string text) {
+  const std::string message = to_lower(dialog.message);
+  const auto is_said = [&message](const std::string& name) {
+    return message.find(to_lower(name)) != std::string::npos;
+  };
+  const bool is_risky =
+      accept && dialog.type != "alert" && std::ranges::any_of(guard_.risky_names(), is_said);
+  return approve(is_risky ? Confirm::kRisky : Confirm::kAll,
+                 fmt::format("{} the dialog {}{}", accept ? "Accept" : "Dismiss", quote(dialog.message),
+                             text.empty() ? "" : " with " + quote(text)));
+}
+
+// Blanks what shows a secret, until each frame's next call. Returns a line that says so, if any does.
+Task<std::string> Toolbox::cover_secrets(std::stop_token stop) {
+  if (guard_.secrets_version() == 0) co_return "";
+  // A frame's script masks the secrets of its own site. It is never told another's, so cannot cover those.
+  const std::string text = co_await script_.visible_text(stop);
+  if (guard_.mask().in_text(text) != text)
+    throw Error("refused",
+                "No picture was made: the page shows a secret that cannot be blanked. Use browser_snapshot.");
+  std::int64_t covered = 0;
+  const std::vector<Frame> frames = page_.frames();
+  for (const Frame& frame : frames) {
+    const Json reply = co_await script_.call(frame.id, "coverSecrets", Json::object(), stop);
+    covered += integer_member(reply, "covered");
+  }
+  co_return covered == 0 ? "" : "\nThe parts of the page that show a secret are blank.";
+}
+
+}  // namespace glovebox::agent

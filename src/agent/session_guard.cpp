@@ -1,0 +1,101 @@
+#include "session_guard.hpp"
+
+#include <fmt/format.h>
+
+#include "glovebox/common/door_protocol.hpp"
+#include "glovebox/common/host_list.hpp"
+#include "glovebox/common/text.hpp"
+
+namespace glovebox::agent {
+namespace {
+
+std::vector<std::string> domains_of(const Json& secret) {
+  return secret.at("domains").get<std::vector<std::string>>();
+}
+
+}  // namespace
+
+void SessionGuard::apply(const Json& rules) {
+  confirm_ = to_confirm(string_member(rules, "confirm"));
+  risky_names_ = rules.at("risky_names").get<std::vector<std::string>>();
+  const Json& secrets = member(rules, "secrets");
+  if (member(secrets, "current") == secrets_) return;
+  secrets_ = member(secrets, "current");
+  ++secrets_version_;
+  typable_ = {};
+  for (const auto& [name, secret] : secrets_.items()) {
+    mask_.add(name, string_member(secret, "value"));
+    typable_.add(name, string_member(secret, "value"));
+  }
+  for (const Json& retired : member(secrets, "retired")) mask_.add(retired.at(0), retired.at(1));
+}
+
+std::string SessionGuard::describe_secrets() const {
+  if (secrets_.empty()) return "";
+  std::string text =
+      "To type a secret, write its placeholder as the value. You never see what it stands for.\n";
+  for (const auto& [name, secret] : secrets_.items()) {
+    text +=
+        fmt::format("{{{{{}}}}}: {}for {}\n", name, member(secret, "totp") == true ? "a one-time code, " : "",
+                    fmt::join(domains_of(secret), ", "));
+  }
+  return text;
+}
+
+Task<> SessionGuard::require_approval(std::string summary) {
+  summary = mask_.in_text(summary);
+  const std::string verdict = co_await approver_(summary);
+  if (verdict == "approved") co_return;
+  std::string cause = "the turn ended before anyone approved it";
+  if (verdict == "denied") cause = "the user declined it";
+  if (verdict == "expired") cause = "nobody approved it in time";
+  throw Error("refused",
+              fmt::format("Not done: {}.\nThe request was: {}\nDo not try another way to do the same.", cause,
+                          summary));
+}
+
+std::vector<SecretMask::Secret> SessionGuard::secrets_for(const std::string& origin) const {
+  std::vector<SecretMask::Secret> secrets = typable_.secrets();
+  std::erase_if(secrets, [&](const SecretMask::Secret& secret) { return !is_for(secret.name, origin); });
+  return secrets;
+}
+
+Task<std::string> SessionGuard::fill_in(std::string text, std::string origin) {
+  constexpr std::string_view kNameBytes = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
+  for (auto at = text.find("{{"); at != std::string::npos; at = text.find("{{", at + 1)) {
+    const std::size_t end = std::min(text.find_first_not_of(kNameBytes, at + 2), text.size());
+    if (end == at + 2 || text.compare(end, 2, "}}") != 0) continue;
+    const std::string value = co_await value_of(text.substr(at + 2, end - at - 2), origin);
+    text.replace(at, end + 2 - at, value);
+    at += value.size() - 1;
+  }
+  co_return text;
+}
+
+bool SessionGuard::is_for(const std::string& name, const std::string& origin) const {
+  try {
+    return HostList(domains_of(secrets_.at(name))).matches(split_url(origin).server);
+  } catch (const Error&) {  // a frame of no site
+    return false;
+  }
+}
+
+Task<std::string> SessionGuard::value_of(std::string name, std::string origin) {
+  if (!secrets_.contains(name))
+    throw Error("refused", fmt::format("Nothing was typed: there is no secret {}.\n{}", quote(name),
+                                       describe_secrets()));
+  if (!is_for(name, origin)) {
+    throw Error("refused",
+                fmt::format("Nothing was typed: the secret {} is only for {}, and this field is on {}.", name,
+                            fmt::join(domains_of(secrets_.at(name)), ", "), quote(origin)));
+  }
+  if (member(secrets_.at(name), "totp") != true) co_return string_member(secrets_.at(name), "value");
+  const Json answer = co_await door_.ask("GET", std::string(door::kCodesPath) + name, "");
+  const std::string code = string_member(answer, "code");
+  mask_.add(name, code);
+  typable_.add(name, code);
+  ++secrets_version_;
+  co_return code;
+}
+
+}  // namespace glovebox::agent

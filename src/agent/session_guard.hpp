@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+
+#include "door_client.hpp"
+#include "glovebox/agent/browser/guard.hpp"
+
+namespace glovebox::agent {
+
+// The rules that the gateway sent with the latest turn. No value that was ever secret leaves the mask.
+class SessionGuard final : public Guard {
+ public:
+  // Sends a summary to the gateway, and returns its verdict.
+  using Approver = std::function<Task<std::string>(std::string summary)>;
+
+  explicit SessionGuard(DoorClient& door) : door_(door) {}
+
+  void set_approver(Approver approver) { approver_ = std::move(approver); }
+  void apply(const Json& rules);
+  // Tells the model which secrets it has. Empty if there are none.
+  [[nodiscard]] std::string describe_secrets() const;
+
+  [[nodiscard]] Confirm confirm() const override { return confirm_; }
+  [[nodiscard]] const std::vector<std::string>& risky_names() const override { return risky_names_; }
+  Task<> require_approval(std::string summary) override;
+  [[nodiscard]] int secrets_version() const override { return secrets_version_; }
+  [[nodiscard]] const SecretMask& mask() const override { return mask_; }
+  [[nodiscard]] std::vector<SecretMask::Secret> secrets_for(const std::string& origin) const override;
+  Task<std::string> fill_in(std::string text, std::string origin) override;
+
+ private:
+  [[nodiscard]] bool is_for(const std::string& name, const std::string& origin) const;
+  Task<std::string> value_of(std::string name, std::string origin);
+
+  DoorClient& door_;
+  Approver approver_;
+  Confirm confirm_ = Confirm::kNone;
+  std::vector<std::string> risky_names_;
+  Json secrets_;  // by name: its value or whether it is a one-time code, and its domains
+  int secrets_version_ = 0;
+  SecretMask mask_;
+  SecretMask typable_;  // the present values, and the codes made since they were set
+};
+
+}  // namespace glovebox::agent

@@ -1,0 +1,171 @@
+#include "glovebox/gateway/access/ledger.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace glovebox::gateway {
+namespace {
+
+// About what the system prompt and the tools reserve.
+constexpr std::int64_t kFirstCallInputTokens = 10000;
+
+std::string month_of(const std::string& day) {
+  return day.substr(0, 7);
+}
+
+void add_spend(Spend& total, Spend more, int sign = 1) {
+  total.tokens += sign * more.tokens;
+  total.usd = total.tokens == 0 ? 0 : total.usd + sign * more.usd;  // no rounding error outlives its calls
+}
+
+double seconds_until_next(bool month, std::int64_t unix_ms) {
+  using namespace std::chrono;
+  const sys_time<milliseconds> now{milliseconds(unix_ms)};
+  const year_month_day date(floor<days>(now));
+  const sys_days next =
+      month ? sys_days(date.year() / date.month() / 1 + months(1)) : sys_days(date) + days(1);
+  return duration<double>(next - now).count();
+}
+
+}  // namespace
+
+Reservation::Reservation(std::weak_ptr<Ledger> ledger, UsageLine line, Spend held,
+                         std::vector<std::shared_ptr<Pot>> pots)
+    : ledger_(std::move(ledger)), line_(std::move(line)), held_(held), pots_(std::move(pots)) {
+  for (const auto& pot : pots_) add_spend(pot->held, held_);
+}
+
+void Reservation::close(bool confirmed) {
+  const auto ledger = std::exchange(ledger_, {}).lock();
+  if (!ledger) return;
+  Spend unconfirmed;
+  if (!confirmed) {
+    // The input is reported first, so once it is known only the output is in doubt.
+    const std::int64_t output = std::max<std::int64_t>(0, max_tokens - usage_.output_tokens);
+    unconfirmed = usage_.model_calls == 0 ? held_ : CallCeiling{0, price_}.with_output(output);
+  }
+  for (const auto& pot : pots_) {
+    add_spend(pot->held, held_, -1);
+    add_spend(pot->spent, {usage_.tokens() + unconfirmed.tokens, usage_.cost_usd + unconfirmed.usd});
+  }
+  if (row_ != 0) ledger->store_.settle(row_, {.line = line_, .usage = usage_, .unconfirmed = unconfirmed});
+  ledger->released_.notify();
+}
+
+Task<> Ledger::load() {
+  constexpr int kPage = 10000;
+  co_await store_.settle_leftovers();
+  const UsageFilter this_month{.first_day = month_of(today())};
+  for (std::int64_t before = std::numeric_limits<std::int64_t>::max(); before != 0;) {
+    const std::vector<UsageRow> rows = co_await store_.list(this_month, before, kPage);
+    before = rows.empty() ? 0 : rows.back().key;
+    for (const UsageRow& row : rows) {
+      for (const auto& pot : pots_of(row.line))
+        add_spend(pot->spent,
+                  {row.usage.tokens() + row.unconfirmed.tokens, row.usage.cost_usd + row.unconfirmed.usd});
+    }
+  }
+}
+
+void Ledger::require_room(const Caller& caller, const ModelName& model) {
+  const CallCeiling call{kFirstCallInputTokens, price_of(model)};
+  const std::int64_t fewest = std::min<std::int64_t>(kFewestOutputTokens, config_.model.max_tokens);
+  for (const Budget& budget : budgets_of(caller, today())) {
+    if (budget.room_for(call, fewest, false) < fewest) throw Error(budget.refusal);
+  }
+}
+
+Task<std::unique_ptr<Reservation>> Ledger::reserve(ModelBill bill, std::stop_token stop) {
+  const CallCeiling call{bill.most_input_tokens, price_of(bill.model)};
+  const Deadline deadline = after(kLongestWait);
+  for (;;) {
+    const UsageLine line{today(), bill.caller.id(), bill.model.text()};
+    std::vector<Budget> budgets = budgets_of(bill.caller, line.day);
+    if (bill.turn_budget) budgets.push_back(*bill.turn_budget);
+    std::int64_t output = bill.max_tokens;
+    std::optional<Error> lowered_by;
+    for (const Budget& budget : budgets) {
+      const std::int64_t room = budget.room_for(call, output, false);
+      if (room < std::min(kFewestOutputTokens, bill.max_tokens)) throw Error(budget.refusal);
+      if (std::exchange(output, room) > room) lowered_by = budget.refusal;
+    }
+    const auto crowded = std::ranges::find_if(
+        budgets, [&](const Budget& budget) { return budget.room_for(call, output, true) < output; });
+    if (crowded != budgets.end()) {
+      const bool released = co_await released_.wait(deadline, stop);
+      if (!released) throw Error(crowded->refusal);
+      continue;
+    }
+    auto pots = pots_of(line);
+    if (bill.turn_budget) pots.push_back(bill.turn_budget->pot);
+    auto reservation =
+        std::make_unique<Reservation>(weak_from_this(), line, call.with_output(output), std::move(pots));
+    reservation->max_tokens = output;
+    reservation->lowered_by = lowered_by;
+    reservation->price_ = call.price;
+    try {
+      reservation->row_ = co_await store_.reserve(line, reservation->held_);
+    } catch (const Error&) {
+      reservation->settle();
+      throw;
+    }
+    co_return reservation;
+  }
+}
+
+std::optional<Price> Ledger::price_of(const ModelName& model) const {
+  auto found = config_.prices.find(model.text());
+  if (found == config_.prices.end()) found = config_.prices.find(model.name);
+  return found == config_.prices.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::string Ledger::today() {
+  const std::string day = to_rfc3339(clock_()).substr(0, 10);
+  if (std::exchange(day_, day) != day) {
+    std::erase_if(pots_, [&](const auto& entry) {
+      return entry.first.first < day && entry.first.first != month_of(day);
+    });
+  }
+  return day_;
+}
+
+std::shared_ptr<Pot> Ledger::pot(const std::string& period, const CallerId& id) {
+  auto& found = pots_[{period, id}];
+  if (!found) found = std::make_shared<Pot>();
+  return found;
+}
+
+std::vector<std::shared_ptr<Pot>> Ledger::pots_of(const UsageLine& line) {
+  std::vector<std::shared_ptr<Pot>> pots;
+  for (const std::string& period : {line.day, month_of(line.day)}) {
+    pots.push_back(pot(period, {line.caller.key_id, ""}));
+    if (!line.caller.subject.empty()) pots.push_back(pot(period, line.caller));
+  }
+  return pots;
+}
+
+// Months come first, so that a refusal names the longer wait.
+std::vector<Budget> Ledger::budgets_of(const Caller& caller, const std::string& day) {
+  std::vector<Budget> budgets;
+  for (const bool monthly : {true, false}) {
+    for (const Scope& scope : caller.scopes(config_)) {
+      const auto add = [&](Budget::Unit unit, std::string_view setting, double limit) {
+        if (limit == 0) return;
+        const std::string message = fmt::format(
+            "{0} has too little left of its {1}_per_{2} of {3} for another model call. Wait for the next {2} "
+            "(UTC), "
+            "or raise it in {4}.",
+            scope.who(), setting, monthly ? "month" : "day", limit, scope.section);
+        budgets.push_back({pot(monthly ? month_of(day) : day, scope.id), unit, limit,
+                           Error("quota_exceeded", message, seconds_until_next(monthly, clock_()))});
+      };
+      add(Budget::Unit::kTokens, "tokens",
+          monthly ? scope.limits.tokens_per_month : scope.limits.tokens_per_day);
+      add(Budget::Unit::kDollars, "usd", monthly ? scope.limits.usd_per_month : scope.limits.usd_per_day);
+    }
+  }
+  return budgets;
+}
+
+}  // namespace glovebox::gateway

@@ -1,0 +1,190 @@
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "glovebox/common/door_protocol.hpp"
+#include "glovebox/common/ids.hpp"
+#include "glovebox/common/text.hpp"
+#include "glovebox/gateway/gateway.hpp"
+#include "parts.hpp"
+
+namespace glovebox::gateway {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Findings {
+ public:
+  explicit Findings(std::ostream& out) : out_(out) {}
+
+  void ok(std::string_view topic, std::string_view text) { print("ok", topic, text); }
+  void note(std::string_view topic, std::string_view text) { print("note", topic, text); }
+  void fault(std::string_view topic, std::string_view text) {
+    print("FAULT", topic, text);
+    healthy_ = false;
+  }
+  [[nodiscard]] bool healthy() const { return healthy_; }
+
+ private:
+  void print(std::string_view mark, std::string_view topic, std::string_view text) {
+    out_ << fmt::format("{:<6}{:<11}{}\n", mark, topic, text) << std::flush;
+  }
+
+  std::ostream& out_;
+  bool healthy_ = true;
+};
+
+Secrets check_secrets(const Config& config, const Environment& environment, Findings& findings) {
+  try {
+    Secrets secrets = read_secrets(config, environment);
+    const bool all_there =
+        !secrets.owner_key.empty() && !secrets.jwt_secret.empty() && !secrets.storage_key.empty();
+    findings.ok("secrets", all_there ? "owner_key, jwt_secret and storage_key are strong enough."
+                                     : "The gateway will make those of its own that are missing.");
+    return secrets;
+  } catch (const Error& problem) {
+    findings.fault("secrets", problem.message());
+    return {};
+  }
+}
+
+// Where the probe keeps its files. A gateway in a container can share only its data folder with a sandbox.
+fs::path check_data_folder(const fs::path& folder, Findings& findings) {
+  std::error_code ignored;
+  fs::path existing = fs::absolute(folder);
+  while (!fs::exists(existing, ignored)) existing = existing.parent_path();
+  if (!fs::is_directory(existing) || ::access(existing.c_str(), W_OK) != 0) {
+    findings.fault("data",
+                   fmt::format("{} is not a folder that this user can write. Set another [server] data_dir.",
+                               existing.string()));
+    return fs::temp_directory_path();
+  }
+  findings.ok("data", folder.string() + " can be written.");
+  return existing;
+}
+
+void check_address(const Executor& executor, const ServerConfig& server, Findings& findings) {
+  try {
+    listen_on(executor, server.listen).close();
+    findings.ok("listen", server.listen.text() + " is free.");
+  } catch (const Error& problem) {
+    if (problem.message().find("in use") == std::string::npos)
+      return findings.fault("listen", problem.message());
+    findings.note("listen", "Unless this gateway is running now, it cannot start. " + problem.message());
+  }
+}
+
+// Starts a sandbox as the gateway would, which tries the backend, the image, the door and Chromium.
+Task<> check_sandbox(Parts& parts, Findings& findings) {
+  std::vector<std::string> failures;
+  for (auto& backend : parts.make_backends()) {
+    const Backend& tried = *backend;
+    std::vector<std::unique_ptr<Backend>> only;
+    only.push_back(std::move(backend));
+    const auto launcher = make_launcher(parts.executor, std::move(only), parts.door_services());
+    try {
+      const auto sandbox = co_await launcher->launch(std::stop_token());
+      co_await sandbox->destroy();
+    } catch (const Error& problem) {
+      failures.push_back(problem.message());
+      continue;
+    }
+    for (const std::string& failure : failures) findings.note("backend", failure);
+    findings.ok("backend", "A sandbox started on " + tried.name() + ", and reached its door.");
+    for (const std::string& missing : tried.missing_limits())
+      findings.note("backend", "A limit could not be applied: " + missing);
+    if (tried.name() == "docker")
+      findings.ok("image", parts.config.sandbox.image + " has an agent of this version.");
+    findings.ok("browser", "Chromium started in it.");
+    co_return;
+  }
+  for (const std::string& failure : failures) findings.fault("backend", failure);
+}
+
+// The status and the start of the body.
+Task<std::pair<int, std::string>> ask_provider(Providers& providers, const ModelName& model,
+                                               bool only_count) {
+  net::HttpCall call = providers.call_to(
+      model.provider, std::string(door::kMessagesPath) + (only_count ? "/count_tokens" : ""));
+  Json request = {{"model", model.name}, {"messages", Json::array({{{"role", "user"}, {"content", "Hi"}}})}};
+  if (!only_count) request["max_tokens"] = 1;
+  call.body = to_text(request);
+  call.headers.add("anthropic-version", "2023-06-01");
+  call.idle_limit = seconds(20);
+  const auto reply = co_await providers.send(std::move(call));
+  const std::string body = co_await reply->read_all(std::size_t{1024} * 1024);
+  co_return std::pair(reply->head().status,
+                      quote(replace_all(body, providers.key_of(model.provider), "[key]"), 300));
+}
+
+// Counting tokens is free. Only a server that cannot count is asked for a reply, of one token.
+Task<> check_provider(Parts& parts, Findings& findings) {
+  const ModelName model = parts.config.resolve_model("");
+  for (const auto& [name, provider] : parts.config.providers) {
+    if (!parts.providers.has_key(name))
+      findings.note("provider", fmt::format("{} has no key, so only direct intents can use it. {}", name,
+                                            how_to_set_key(name)));
+  }
+  if (!parts.providers.has_key(model.provider)) co_return;
+  if (!parts.ledger->price_of(model))
+    findings.note("provider",
+                  fmt::format("{0} has no price, so limits in dollars refuse it. Add [prices.{0}].",
+                              quote(model.text())));
+  const std::string setting = fmt::format("[providers.{}] url", model.provider);
+  try {
+    auto answer = co_await ask_provider(parts.providers, model, true);
+    if (answer.first == 404 || answer.first == 405)
+      answer = co_await ask_provider(parts.providers, model, false);
+    const auto [status, body] = answer;
+    const std::string said = fmt::format("{} answered {}: {}. ", model.provider, status, body);
+    if (status == 200) {
+      findings.ok("provider", fmt::format("{} takes the key and knows {}.", model.provider, model.name));
+    } else if (status == 401 || status == 403) {
+      findings.fault("provider", said + "The key is refused. " + how_to_set_key(model.provider));
+    } else if (status == 429 || status >= 500) {
+      findings.fault("provider", said + "Try again later.");
+    } else {
+      findings.fault("provider", said + "Check [model] default, " + setting + " and [network].");
+    }
+  } catch (const Error& problem) {
+    findings.fault("provider",
+                   fmt::format("{} did not answer: {}. Check {}, and [network] proxy and ca_file.",
+                               model.provider, problem.what(), setting));
+  }
+}
+
+Task<> check_all(Executor executor, const Config& config, const Environment& environment,
+                 Findings& findings) {
+  const Secrets secrets = check_secrets(config, environment, findings);
+  const fs::path scratch = check_data_folder(config.server.data_dir, findings) / new_id("doctor");
+  const OnExit tidy([&scratch] {
+    std::error_code ignored;
+    fs::remove_all(scratch, ignored);
+  });
+  check_address(executor, config.server, findings);
+  const DataFolder data(scratch);
+  Parts parts(executor, config, data, secrets);
+  co_await check_sandbox(parts, findings);
+  co_await check_provider(parts, findings);
+}
+
+}  // namespace
+
+bool doctor(const std::function<Config()>& read_config, const Environment& environment, std::ostream& out) {
+  spdlog::set_level(spdlog::level::off);
+  std::signal(SIGPIPE, SIG_IGN);
+  Findings findings(out);
+  try {
+    const Config config = read_config();
+    findings.ok("config", "Every key is known, and every value is valid.");
+    run_loop(
+        [&](Executor executor) { return check_all(std::move(executor), config, environment, findings); });
+  } catch (const Error& problem) {
+    findings.fault("config", problem.message());
+  }
+  return findings.healthy();
+}
+
+}  // namespace glovebox::gateway

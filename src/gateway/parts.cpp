@@ -1,0 +1,43 @@
+#include "parts.hpp"
+
+namespace glovebox::gateway {
+
+Parts::Parts(const Executor& executor, const Config& config, const DataFolder& data, Secrets secrets)
+    : executor(executor),
+      config(config),
+      data(data),
+      database(executor, data.path() / "glovebox.db"),
+      store(database, Sealer(secrets.storage_key)),
+      keys(database, secrets.owner_key),
+      tokens(secrets.jwt_secret),
+      outbound(config.network, secrets.proxy_credentials),
+      providers(*http, config, outbound, std::move(secrets.provider_keys)),
+      sessions(executor, store, workspaces, pool, audit, *ledger,
+               {config, [this](const std::string& provider) { return providers.has_key(provider); }}) {}
+
+std::vector<std::unique_ptr<Backend>> Parts::make_backends() const {
+  const SandboxConfig& sandbox = config.sandbox;
+  std::vector<std::unique_ptr<Backend>> backends;
+  if (sandbox.backend != "bubblewrap") backends.push_back(make_docker_backend(*http, sandbox, data));
+  if (sandbox.backend != "docker") backends.push_back(make_bubblewrap_backend(executor, sandbox, data));
+  return backends;
+}
+
+DoorServices Parts::door_services() {
+  return {model_proxy, config.egress, outbound, workspaces};
+}
+
+Services Parts::route_services() {
+  return {config, gatekeeper, keys, tokens, audit, usage, profiles, sessions, store, workspaces, pool};
+}
+
+net::Listener listen_on(const Executor& executor, const HostPort& address) {
+  try {
+    return net::Listener::tcp(executor, address);
+  } catch (const Error& problem) {
+    throw Error("invalid_config",
+                problem.message() + ". Set another [server] listen, or GLOVEBOX_SERVER_LISTEN.");
+  }
+}
+
+}  // namespace glovebox::gateway

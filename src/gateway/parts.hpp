@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "glovebox/gateway/config/secrets.hpp"
+#include "glovebox/gateway/routes/router.hpp"
+
+namespace glovebox::gateway {
+
+// Every part of a gateway, in the order in which they depend on each other. Nothing runs yet.
+struct Parts {
+  Parts(const Executor& executor, const Config& config, const DataFolder& data, Secrets secrets);
+
+  // The backends that [sandbox] backend allows, best first.
+  [[nodiscard]] std::vector<std::unique_ptr<Backend>> make_backends() const;
+  [[nodiscard]] DoorServices door_services();
+  [[nodiscard]] Services route_services();
+
+  Executor executor;
+  const Config& config;
+  const DataFolder& data;
+  Database database;
+  SessionStore store;
+  ProfileStore profiles{database};
+  UsageStore usage{database};
+  Workspaces workspaces{database, data.path() / "files", config.limits};
+
+  KeyRing keys;
+  Tokens tokens;
+  Gatekeeper gatekeeper{config, keys, tokens};
+  Audit audit{database, config.limits.audit_entries};
+  std::shared_ptr<Ledger> ledger = std::make_shared<Ledger>(usage, config);
+
+  std::unique_ptr<net::HttpClient> http = net::make_curl_client(executor);
+  Outbound outbound;
+  Providers providers;
+  ModelProxy model_proxy{providers, config, *ledger};
+  std::unique_ptr<Launcher> launcher = make_launcher(executor, make_backends(), door_services());
+  SandboxPool pool{executor, *launcher, config.sandbox};
+  Sessions sessions;
+};
+
+// Throws invalid_config with the cure.
+net::Listener listen_on(const Executor& executor, const HostPort& address);
+
+}  // namespace glovebox::gateway

@@ -1,0 +1,35 @@
+#include "cors.hpp"
+
+#include <algorithm>
+
+#include "glovebox/common/text.hpp"
+
+namespace glovebox::gateway {
+
+bool apply_cors(Call& call) {
+  const net::HttpHead& request = call.exchange.request();
+  net::Headers& headers = call.exchange.extra_headers();
+  const std::string origin = request.headers.get("Origin");
+  const bool is_preflight =
+      request.method == "OPTIONS" && request.headers.find("Access-Control-Request-Method");
+  headers.add("Vary", "Origin");
+  if (std::ranges::count(call.services.config.server.allowed_origins, origin) == 0) {
+    // Browsers apply no CORS to a WebSocket.
+    if (is_preflight ||
+        (!origin.empty() && equals_ignoring_case(request.headers.get("Upgrade"), "websocket")))
+      throw Error("not_granted", "The origin " + quote(origin) + " is not in [server] allowed_origins.");
+    return false;
+  }
+  headers.add("Access-Control-Allow-Origin", origin);
+  headers.add("Access-Control-Expose-Headers",
+              "X-Request-Id, X-Session-Id, X-Turn-Id, Retry-After, Location");
+  if (is_preflight) {
+    headers.add("Access-Control-Allow-Methods", "GET, POST, PUT, DELETE");
+    headers.add("Access-Control-Allow-Headers",
+                "Authorization, Content-Type, Idempotency-Key, Last-Event-ID");
+    headers.add("Access-Control-Max-Age", "600");
+  }
+  return is_preflight;
+}
+
+}  // namespace glovebox::gateway

@@ -1,0 +1,134 @@
+"""Every route against every kind of caller who must not get through."""
+
+import re
+from types import SimpleNamespace
+
+import pytest
+
+from harness.gateway import DEMO_URL
+from harness.waiting import wait_until
+
+ALL_GRANTS = ["intent", "sandbox", "tab", "evaluate", "shell", "files", "private_network", "tokens", "admin"]
+PUBLIC = {"GET /healthz", "HEAD /healthz", "GET /readyz", "HEAD /readyz", "GET /openapi.json"}
+SESSION = "/api/sessions/{session_id}"
+GO_ON = {"intent": "hi", "session_id": "{session_id}"}
+
+# The grants that a route needs, and what another caller gets for the victim's things: a status, "nothing" in
+# a list, or None where the route names nothing of anyone's.
+TABLE = {
+    "POST /run": (["intent", "sandbox"], 404, GO_ON),
+    "POST /stream": (["intent", "sandbox"], 404, GO_ON),
+    "POST /api/sessions": (["sandbox"], None),
+    "GET /api/sessions": ([], "nothing"),
+    f"GET {SESSION}": ([], 404),
+    f"DELETE {SESSION}": ([], 404),
+    f"GET {SESSION}/turns/{{turn_id}}": ([], 404),
+    f"GET {SESSION}/events": ([], 404),
+    f"POST {SESSION}/cancel": ([], 404),
+    f"POST {SESSION}/suspend": ([], 404),
+    f"POST {SESSION}/tools/{{name}}": (["sandbox"], 404),
+    f"GET {SESSION}/files": (["files"], 404),
+    f"GET {SESSION}/files/{{path}}": (["files"], 404),
+    f"PUT {SESSION}/files/{{path}}": (["files"], 404),
+    "GET /api/approvals": ([], "nothing"),
+    "POST /api/approvals/{approval_id}": ([], 404, {"approve": True}),
+    "GET /api/profiles": ([], "nothing"),
+    "DELETE /api/profiles/{name}": ([], 404),
+    "POST /api/keys": (["admin"], None),
+    "GET /api/keys": (["admin"], 403),
+    "DELETE /api/keys/{key_id}": (["admin"], 403),
+    "POST /api/keys/{key_id}/rotate": (["admin"], 403),
+    "POST /api/tokens": (["tokens"], None),
+    "GET /api/usage": ([], "nothing"),
+    "GET /api/audit": (["admin"], 403),
+}
+
+
+@pytest.fixture(scope="module")
+def world(shared_gateways, model_server):
+    """A subject with one of everything, and the callers who must not reach it."""
+    owner = shared_gateways("bubblewrap")
+    key = owner.new_key()
+    victim = key.new_token("victim")
+    model_server.script("Hello.")
+    session_id = victim.run("hi", "completed", url=DEMO_URL, profile="browser_snapshot")["session_id"]
+    victim.http.put(f"/api/sessions/{session_id}/files/a.txt", content=b"mine").raise_for_status()
+    turn = victim.begin("click Submit", session_id=session_id, confirm="all")
+    (approval,) = wait_until(lambda: victim.items("/api/approvals"), "the approval waits")
+    revoked = owner.new_key(ALL_GRANTS)
+    orphan = revoked.new_token("orphan")
+    owner.http.delete(f"/api/keys/{revoked.key_id}").raise_for_status()
+    other_key = owner.new_key(ALL_GRANTS[:-1])
+    yield SimpleNamespace(
+        owner=owner,
+        key=key,
+        victim=victim,
+        unknown=[owner.acting_as(None), owner.acting_as("gbx_" + "0" * 64), revoked, orphan],
+        others=[other_key, other_key.new_token("victim"), key.new_token("neighbour")],
+        ids=turn | approval | {"key_id": key.key_id, "name": "browser_snapshot", "path": "a.txt"},
+    )
+    assert victim.items("/api/approvals") == [approval], "nobody else touched it"
+    assert victim.http.get(f"/api/sessions/{session_id}/files/a.txt").content == b"mine"
+    owner.http.delete(f"/api/keys/{key.key_id}").raise_for_status()
+
+
+def send(caller, route, world):
+    method, path = route.split()
+    body = (*TABLE[route], {})[2]
+    body = {
+        name: value.format(**world.ids) if isinstance(value, str) else value for name, value in body.items()
+    }
+    return caller.http.request(method, path.format(**world.ids), json=body or None)
+
+
+def test_every_route_has_a_row(gateway):
+    # A unit test holds the description to the gateway's own table of routes.
+    described = {
+        f"{method.upper()} {path}": operation.get("security", [{"key": []}])
+        for path, item in gateway.http.get("/openapi.json").json()["paths"].items()
+        for method, operation in item.items()
+        if method != "parameters"
+    }
+    assert described == dict.fromkeys(PUBLIC, []) | {route: [{"key": row[0]}] for route, row in TABLE.items()}
+
+
+@pytest.mark.parametrize("route", sorted(PUBLIC))
+def test_a_public_route_needs_no_key(gateway, route):
+    assert gateway.acting_as(None).http.request(*route.split()).status_code == 200
+
+
+@pytest.mark.parametrize("route", TABLE)
+def test_no_key_a_wrong_one_a_revoked_one_and_its_token_get_401(world, route):
+    assert [send(caller, route, world).status_code for caller in world.unknown] == [401] * 4
+
+
+@pytest.mark.parametrize(
+    ("route", "grant"), [(route, grant) for route, row in TABLE.items() for grant in row[0]]
+)
+def test_a_missing_grant_gets_403_and_is_named(world, route, grant):
+    response = send(world.owner.new_key([other for other in ALL_GRANTS if other != grant]), route, world)
+    assert response.status_code == 403
+    assert re.findall(r'"(\w+)"', response.json()["error"]["message"]) == [grant]
+
+
+@pytest.mark.parametrize("route", [route for route, row in TABLE.items() if row[1]])
+def test_another_key_or_subject_gets_nothing(world, route):
+    expected = TABLE[route][1]
+    for caller in world.others:
+        response = send(caller, route, world)
+        if expected == "nothing":
+            assert response.json()["items"] == []
+        else:
+            assert response.status_code == expected
+    if expected == "nothing":
+        assert (
+            send(world.victim, route, world).json()["items"]
+            == send(world.key, route, world).json()["items"]
+            != []
+        )
+
+
+def test_filters_do_not_reach_past_the_caller(world):
+    for caller in world.others:
+        assert caller.items("/api/usage", key_id=world.key.key_id, subject="victim") == []
+        assert caller.http.delete("/api/profiles/browser_snapshot?subject=victim").status_code == 404

@@ -1,0 +1,84 @@
+"""[network]: a real tinyproxy with a password, and servers under a CA of the test's own."""
+
+import socket
+import ssl
+import subprocess
+
+import pytest
+import trustme
+
+from harness.gateway import Gateway
+from harness.model import Model, Reply, click, fill
+from harness.site import Site
+from harness.waiting import wait_until
+
+
+@pytest.fixture
+def proxy(tmp_path):
+    """Its URL, and its log."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    log, config = tmp_path / "proxy.log", tmp_path / "proxy.conf"
+    config.write_text(
+        f'Port {port}\nListen 127.0.0.1\nBasicAuth ada lovelace\nLogLevel Info\nLogFile "{log}"\n'
+    )
+    with subprocess.Popen(["tinyproxy", "-d", "-c", config]) as process:
+        try:
+            wait_until(
+                lambda: log.exists() and "Accepting connections" in log.read_text(), "the proxy listens"
+            )
+            yield f"http://127.0.0.1:{port}", log
+        finally:
+            process.kill()
+
+
+@pytest.fixture
+def tls(tmp_path):
+    """A context for servers. Its CA is the second of two in ca.pem."""
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    (tmp_path / "ca.pem").write_bytes(trustme.CA().cert_pem.bytes() + authority.cert_pem.bytes())
+    return context
+
+
+def test_the_model_and_the_browser_go_through_the_proxy_and_trust_the_ca(backend, tmp_path, proxy, tls, site):
+    url, log = proxy
+    with Model(tls=tls) as model, Site(tls=tls) as secure, Site() as exempt, Site("127.0.0.2") as forbidden:
+        settings = {"network.proxy": url, "network.ca_file": str(tmp_path / "ca.pem")}
+        settings["network.no_proxy"] = [f"127.0.0.1:{exempt.port}"]
+        secrets = {"GLOVEBOX_SECRET_PROXY_CREDENTIALS": "ada:lovelace"}
+        with Gateway(tmp_path / "gateway", backend, model, settings, secrets) as gateway:
+            for server in (secure, site, exempt):
+                model.script(Reply(fill("Name", "Ada"), click("Submit")), "Done.")
+                gateway.run("sign up", "completed", url=f"{server.url}/form")
+                assert [form["name"] for form in server.submissions] == ["Ada"]
+                assert "Proxy-Authorization" not in server.visits[0].headers
+            gateway.run(f"go to {forbidden.url}/form", "failed")
+        seen = log.read_text()
+        assert f"CONNECT 127.0.0.1:{model.port}" in seen
+        assert f"CONNECT 127.0.0.1:{secure.port}" in seen
+        assert f"POST {site.url}/submit" in seen
+        assert f":{exempt.port}" not in seen
+        assert "127.0.0.2" not in seen
+
+
+def test_without_the_ca_neither_trusts_the_server(tmp_path, tls):
+    with Model(tls=tls) as model, Site(tls=tls) as secure:
+        with Gateway(tmp_path / "gateway", model=model, settings={"model.max_retries": 0}) as gateway:
+            assert "certificate" in gateway.run("hi", "failed")["error"]["message"]
+            assert (
+                "CERT_AUTHORITY_INVALID"
+                in gateway.run(f"go to {secure.url}/form", "failed")["error"]["message"]
+            )
+        assert model.requests == secure.visits == []
+
+
+def test_a_proxy_that_wants_a_password_or_is_down_is_named(own_gateway, proxy, site, closed_port):
+    for url, words in ((proxy[0], "proxy_credentials"), (f"127.0.0.1:{closed_port}", "proxy did not answer")):
+        with own_gateway(settings={"network.proxy": url}) as gateway:
+            for scheme in ("http", "https"):
+                assert (
+                    words
+                    in gateway.run(f"go to {scheme}://127.0.0.1:{site.port}/", "failed")["error"]["message"]
+                )
+    assert site.visits == []
