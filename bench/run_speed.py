@@ -4,6 +4,7 @@ Glovebox is timed from outside, through the gateway's tools route, its log and t
 """
 
 import argparse
+import os
 import statistics
 import sys
 import time
@@ -126,13 +127,13 @@ def main():
     with PageServer() as server, glovebox_browser(server) as browser, sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=CHROMIUM, env={"LANG": "C.UTF-8"})
         drivers = Glovebox(browser), Playwright(chromium.new_page())
-        print("median (quartiles): Glovebox | Playwright | ratio | target")
+        print("median (quartiles): Glovebox | Playwright | ratio | target | load")
         for name, (measure, target) in CASES.items():
             pairs = [[measure(driver, server) for driver in drivers] for _ in range(WARM_UP_ROUNDS + rounds)]
             ours, theirs = zip(*pairs[WARM_UP_ROUNDS:], strict=True)
             ratio = statistics.median(ours) / statistics.median(theirs)
             missed |= ratio > target
-            print(f"{name}: {spread(ours)} | {spread(theirs)} | {ratio:.3f} | {target}", flush=True)
+            print(f"{name}: {spread(ours)} | {spread(theirs)} | {ratio:.3f} | {target} | {os.getloadavg()[0]:.1f}")
     print(f"{describe_machine()}, Playwright {version('playwright')}, {rounds} rounds")
     return missed
 

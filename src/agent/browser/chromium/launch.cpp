@@ -39,7 +39,9 @@ std::vector<std::string> chromium_arguments(const ChromiumOptions& options) {
       "--mute-audio",
       "--disk-cache-size=33554432",
       "--enable-features=NetworkServiceInProcess2",
-      "--disable-features=BackForwardCache,SpareRendererForSitePerProcess,PaintHolding",
+      // The last two cost a frame's wait after each input, and a new compositor for each page.
+      "--disable-features=BackForwardCache,SpareRendererForSitePerProcess,PaintHolding,"
+      "DeferRendererTasksAfterInput,RenderDocument",
       // Every tab runs at full speed, and takes input as soon as it has a document.
       "--disable-background-timer-throttling",
       "--disable-renderer-backgrounding",

@@ -18,22 +18,21 @@ bool can_change_page(const Json& type) {
   return type == "Document" || type == "XHR" || type == "Fetch" || type == "Script" || type == "Stylesheet";
 }
 
+std::optional<std::int64_t> content_length(const Json& headers) {
+  for (auto header = headers.begin(); header != headers.end(); ++header) {
+    if (equals_ignoring_case(header.key(), "Content-Length")) return parse_count(header->get<std::string>());
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Traffic::Traffic(DevTools& devtools, Tabs& tabs, News& news, const std::filesystem::path& downloads)
     : devtools_(devtools), tabs_(tabs), news_(news) {
   devtools.on("Network.requestWillBeSent",
               [this](const std::string& session, const Json& event) { request_began(session, event); });
-  devtools.on("Network.responseReceived", [this](const std::string&, const Json& event) {
-    const auto found = requests_.find(string_member(event, "requestId"));
-    if (found == requests_.end()) return;
-    const Json& response = member(event, "response");
-    const auto status = static_cast<int>(integer_member(response, "status"));
-    if (status >= 400) request_failed(found->second, {.url = found->second.url, .status = status});
-    // Chromium reports no end for a body that the page does not read.
-    const bool unread = status >= 400 || status == 204 || member(response, "mimeType") == "text/event-stream";
-    if (unread) request_ended(event);
-  });
+  devtools.on("Network.responseReceived", [this](const std::string&, const Json& event) { response_began(event); });
+  devtools.on("Network.dataReceived", [this](const std::string&, const Json& event) { data_came(event); });
   devtools.on("Network.loadingFinished",
               [this](const std::string&, const Json& event) { request_ended(event); });
   devtools.on("Network.loadingFailed", [this](const std::string&, const Json& event) {
@@ -101,6 +100,28 @@ void Traffic::request_began(const std::string& session, const Json& event) {
   }
   if (requests_.size() >= kMaxTracked) requests_.erase(requests_.begin());
   requests_[string_member(event, "requestId")] = std::move(request);
+}
+
+// Chromium reports the end of a body that the page does not read late, or never.
+void Traffic::response_began(const Json& event) {
+  const auto found = requests_.find(string_member(event, "requestId"));
+  if (found == requests_.end()) return;
+  Request& request = found->second;
+  const Json& response = member(event, "response");
+  const auto status = static_cast<int>(integer_member(response, "status"));
+  if (status >= 400) request_failed(request, {.url = request.url, .status = status});
+  if (member(event, "type") == "Fetch") request.bytes_to_come = content_length(member(response, "headers"));
+  const bool is_stream = member(response, "mimeType") == "text/event-stream";
+  if (status >= 400 || status == 204 || is_stream || request.bytes_to_come == 0) request_ended(event);
+}
+
+void Traffic::data_came(const Json& event) {
+  const auto found = requests_.find(string_member(event, "requestId"));
+  if (found == requests_.end()) return;
+  std::optional<std::int64_t>& left = found->second.bytes_to_come;
+  if (!left) return;
+  *left -= integer_member(event, "encodedDataLength");
+  if (*left <= 0) request_ended(event);
 }
 
 // A page polls an address if it keeps asking for it when nobody acts, asks again before the answer,

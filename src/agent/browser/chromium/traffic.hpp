@@ -19,6 +19,7 @@ class Traffic {
     FrameId main_frame;
     bool is_navigation = false;
     bool awaited = false;
+    std::optional<std::int64_t> bytes_to_come;
   };
   struct Transfer {
     std::string name;
@@ -32,6 +33,8 @@ class Traffic {
   };
 
   void request_began(const std::string& session, const Json& event);
+  void response_began(const Json& event);
+  void data_came(const Json& event);
   bool is_polling(const std::string& url, bool only_reads);
   void request_failed(const Request& request, FailedRequest failure);
   void request_ended(const Json& event);

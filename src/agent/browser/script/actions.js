@@ -85,5 +85,5 @@ export async function resume(answer) {
   if (!action.settle) return { done: step.value };
   await settle(changesBefore, action.kind !== "fill" && action.kind !== "scroll");
   // Sent along to save a round trip.
-  return { done: step.value, listing: window === top ? await list({}) : undefined };
+  return { done: step.value, listing: window === top ? await list({ afterFill: action.kind === "fill" }) : undefined };
 }

@@ -3,7 +3,7 @@ import { Refusal } from "./calls.js";
 import { markupHint, placeholderOf } from "./names.js";
 import { flatten, outline } from "./outline.js";
 import { refFor } from "./refs.js";
-import { frameIdOf, reveal } from "./revealed.js";
+import { frameIdOf, reveal, revealIfChanged } from "./revealed.js";
 import {
   CHECKED_ROLES,
   CONTROL_ROLES,
@@ -240,10 +240,10 @@ function linesElsewhere(lines) {
   });
 }
 
-/** @param {{target?: string, find?: string, from?: string, settle?: boolean}} request */
-export async function list({ target, find, from, settle: settles }) {
+/** @param {{target?: string, find?: string, from?: string, settle?: boolean, afterFill?: boolean}} request */
+export async function list({ target, find, from, settle: settles, afterFill }) {
   if (settles) await settle();
-  await reveal();
+  await (afterFill ? revealIfChanged() : reveal());
   const root = target ? (await resolveTarget(target, "any")).element : pageRoot();
   const start = from ? nodeAtCursor(from) : undefined;
   const items = find

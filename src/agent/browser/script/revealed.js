@@ -1,6 +1,6 @@
 // What only DevTools sees, as the adapter has told it.
 import { askAdapter } from "./calls.js";
-import { watchRoot } from "./waiting.js";
+import { mutationCount, watchRoot } from "./waiting.js";
 
 /** @type {WeakMap<Element, ShadowRoot>} */
 const closedRoots = new WeakMap();
@@ -15,6 +15,7 @@ const examinedHosts = new WeakMap();
 /** @type {HTMLInputElement | undefined} */
 let chooserInput;
 let rootsLearned = 0;
+let revealedAt = -1;
 
 const MAY_HOST = /^(div|span|section|article|aside|header|footer|main|nav|p|h[1-6]|blockquote|body)$|-/;
 const MAX_HOSTS_EXAMINED = 400;
@@ -82,8 +83,15 @@ export function possibleHosts() {
 export async function reveal() {
   for (let depth = 0, known = -1; depth < 5 && known !== rootsLearned; depth++) {
     known = rootsLearned;
+    const asked = mutationCount;
     await askAdapter();
+    revealedAt = asked;
   }
+}
+
+/** Saves two round trips. It misses a listener or a root that came with no change to the tree. */
+export async function revealIfChanged() {
+  if (revealedAt !== mutationCount) await reveal();
 }
 
 /** @param {Element} element */

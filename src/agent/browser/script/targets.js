@@ -4,7 +4,7 @@ import { describeItem } from "./listing.js";
 import { nearbyLabel, phrase, placeholderOf } from "./names.js";
 import { flatten, outline } from "./outline.js";
 import { contextOf, differenceFrom, hadTwin, isSameContext, sight, sightingOf } from "./refs.js";
-import { frameIdOf, reveal } from "./revealed.js";
+import { frameIdOf, reveal, revealIfChanged } from "./revealed.js";
 import { CONTROL_ROLES, FIELD_ROLES, isFileInput, TEXT_ROLES } from "./roles.js";
 import { holds, pageRoot } from "./tree.js";
 import { visibleText } from "./visibility.js";
@@ -220,12 +220,13 @@ function noMatch(items, typed, use) {
 async function resolveName(typed, use) {
   /** @type {Item[]} */
   let items = [];
-  const matches = await until(NAME_WAIT_MS, async () => {
-    await reveal();
+  const look = () => {
     items = flatten(outline(pageRoot()));
     const found = bestMatches(items, typed, use).matches;
     return found.length > 0 ? found : undefined;
-  });
+  };
+  await revealIfChanged();
+  const matches = look() ?? (await until(NAME_WAIT_MS, () => reveal().then(look)));
   if (!matches) throw noMatch(items, typed, use);
   if (matches.length === 1) return asTarget(matches[0]);
   const candidates = matches.slice(0, 10).map(describeCandidate);

@@ -11,6 +11,8 @@ const PAUSE_MS = 150;
 
 /** How many times the page has changed, tickers aside. */
 export let changeCount = 0;
+/** The same, tickers included. */
+export let mutationCount = 0;
 let lastRestyle = Number.NEGATIVE_INFINITY;
 /** @type {WeakMap<Node, {since: number, last: number}>} */
 const changeStreaks = new WeakMap();
@@ -21,6 +23,7 @@ const changeWaiters = new Set();
 
 const changeObserver = new MutationObserver((records) => {
   const now = performance.now();
+  mutationCount++;
   for (const { target, attributeName, oldValue } of records) {
     if (attributeName === "type" && oldValue === "password") rememberPassword(target);
     const earlier = changeStreaks.get(target);
