@@ -133,7 +133,8 @@ def main():
             ours, theirs = zip(*pairs[WARM_UP_ROUNDS:], strict=True)
             ratio = statistics.median(ours) / statistics.median(theirs)
             missed |= ratio > target
-            print(f"{name}: {spread(ours)} | {spread(theirs)} | {ratio:.3f} | {target} | {os.getloadavg()[0]:.1f}")
+            load = os.getloadavg()[0]
+            print(f"{name}: {spread(ours)} | {spread(theirs)} | {ratio:.3f} | {target} | {load:.1f}")
     print(f"{describe_machine()}, Playwright {version('playwright')}, {rounds} rounds")
     return missed
 

@@ -108,6 +108,7 @@ struct Activity {
   // Of the requests that the action began: those still open, and how many have ended.
   std::vector<std::string> open_requests;
   int ended_requests = 0;
+  Deadline last_request_ended;
 };
 
 struct FailedRequest {

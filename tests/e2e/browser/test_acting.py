@@ -241,3 +241,12 @@ def test_an_icon_that_loads_another_picture_under_the_mouse(browser, server):
         <span title=More onclick="document.title += ' click'"></span>""")
     browser.click("More")
     assert browser.title == "pending click"
+
+
+def test_a_name_is_found_though_its_root_came_with_no_other_change(browser, server):
+    browser.show("""<div>Go</div><button>Other</button><script>onCue(() => {
+        $('div').attachShadow({mode: 'closed'}).innerHTML = '<button onclick=verdict(true)>Late</button>'
+        })</script>""")
+    server.cue()
+    browser.click("Late")
+    assert browser.title == "PASS"

@@ -101,7 +101,7 @@ def test_a_failure_says_which_fields_were_filled(browser):
         "<input aria-label=A><input aria-label=B readonly><input aria-label=C oninput=verdict(false)>"
     )
     result = browser.refuses.fill(A="1", B="2", C="3")
-    assert 'Only the first 1 of 3 fields were filled.\nFilled textbox "A"' in result
+    assert 'Stopped at field 2 of 3.\nFilled textbox "A"' in result
     assert browser.title == "pending"
 
 
@@ -158,7 +158,8 @@ def test_a_code_in_boxes_that_pass_the_focus_on(browser):
     browser.show("""<input aria-label=Code maxlength=1><input maxlength=1><input maxlength=1>
         <script>oninput = ({target}) => {
         target.nextElementSibling.focus();
-        verdict([...document.querySelectorAll('input')].map((box) => box.value).join('') === '123') }</script>""")
+        verdict([...document.querySelectorAll('input')].map((box) => box.value).join('') === '123')
+        }</script>""")
     assert "browser_press" in browser.refuses.fill(Code="123")
     browser.press(target="Code", text="123")
     assert browser.title == "PASS"
@@ -237,3 +238,11 @@ def test_a_spinner_that_takes_only_arrow_keys(browser):
         document.title = value = +value + ({ArrowUp: 1, ArrowDown: -1}[event.key] ?? 0); return false">""")
     browser.fill(Seats="-4")
     assert browser.title == "-4"
+
+
+def test_a_field_that_a_style_swaps_for_another_of_its_name(browser):
+    browser.show("""<style>:checked ~ #home, #abroad:not(:checked ~ *) { display: none }</style>
+        <input type=checkbox aria-label=Abroad><input id=home aria-label=Code>
+        <input id=abroad aria-label=Code oninput=verdict(true)>""")
+    browser.fill(Abroad=True, Code="42")
+    assert browser.title == "PASS"

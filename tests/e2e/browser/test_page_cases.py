@@ -90,7 +90,9 @@ def test_rerender_with_a_new_first_row(browser, server):
 
 
 def test_hover_menu(browser):
-    assert "Settings" not in browser.open("16-hover-menu.html")
+    browser.open("16-hover-menu.html")
+    browser.click(x=900, y=600)  # the mouse is still where the last test left it
+    assert "Settings" not in browser.snapshot()
     browser.click(ref(browser.hover(target="Account"), "Settings"))
     assert browser.title == "PASS"
 

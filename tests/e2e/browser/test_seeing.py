@@ -18,7 +18,9 @@ def test_roles_names_and_states(browser):
         <a href=/x title=Home><svg width=9 height=9></svg></a><input type=submit disabled>
         <style>#c::before {{ content: "Next" }}</style><button id=c></button>
         <input placeholder=Search type=search><details><summary>More</summary>Folded</details>
-        <table><tr><td>Postcode:<td><input></table><div><input type=radio> By sea</div>
+        <table><tr><td>Postcode:<td><input><tr><th>Weight<td><select></select><td><input></table>
+        <label>Age <input type=number></label><a href=/x title="Edit [e]" accesskey=e><img width=9 height=9></a>
+        <div><input type=radio> By sea</div>
         <button class="btn btn-small" style="width:20px;height:20px"><i class="fa fa-trash"></i></button>
         <p>This is only a sentence.</p><input name=remark>""")
     lines = re.sub(r" \[e\d+\]", "", snapshot)
@@ -34,12 +36,15 @@ def test_roles_names_and_states(browser):
         'searchbox "Search"',
         'button "More" collapsed',
         'textbox "Postcode"',
+        'textbox "Weight"',
+        'link "Edit"',
         'radio "By sea"',
         'button hint="fa-trash"',
         'textbox hint="remark"',
     ]:
         assert line in [each.strip() for each in lines.splitlines()], snapshot
     assert "Folded" not in snapshot
+    assert snapshot.count("Age") == 1
 
 
 @pytest.mark.parametrize(
@@ -257,3 +262,8 @@ def test_an_area_that_listens_loses_none_of_its_text(browser):
         f"""<div onclick=0><p><b>Ann:</b> <i>hello</i><p>{"long " * 50}end<p>One<br>Two"""
     )
     assert [snapshot.count(words) for words in ('"Ann: hello"', "long end", "One", "Two")] == [1, 1, 1, 1]
+
+
+def test_a_value_that_is_cut_says_where_the_rest_is(browser):
+    assert "browser_read" in browser.show(f"<textarea name=story>{'word ' * 99}end</textarea>")
+    assert "word end" in browser.read(target="story")

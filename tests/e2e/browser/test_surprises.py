@@ -98,7 +98,7 @@ def test_a_dialog_between_calls(browser, server):
 
 def test_a_dialog_while_filling(browser):
     browser.show("""<input aria-label=A oninput="alert('No')"><input aria-label=B oninput=verdict(false)>""")
-    assert "Only the first 0 of 2" in browser.refuses.fill(A="1", B="2")
+    assert "Stopped at field 1 of 2" in browser.refuses.fill(A="1", B="2")
     browser.dialog(accept=True)
     assert browser.title == "pending"
 
@@ -241,3 +241,10 @@ def test_input_that_a_dialog_cuts_in_half_is_a_failure(browser, listener, tool, 
     assert browser.title == "pending"
     browser.click("Send")
     assert browser.title == "PASS"
+
+
+def test_an_answer_that_is_drawn_a_frame_later_replaces_its_spinner(browser, server):
+    server.pages["/slow"] = slowly("")
+    browser.show("""<p></p><button onclick="say('Saving'); fetch('/slow').then(() => say('Saved'))">Go</button>
+        <script>const say = (text) => requestAnimationFrame(() => ($('p').textContent = text))</script>""")
+    assert browser.click("Go").splitlines()[1:] == ['+ text "Saved"']

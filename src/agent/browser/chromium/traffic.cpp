@@ -31,7 +31,8 @@ Traffic::Traffic(DevTools& devtools, Tabs& tabs, News& news, const std::filesyst
     : devtools_(devtools), tabs_(tabs), news_(news) {
   devtools.on("Network.requestWillBeSent",
               [this](const std::string& session, const Json& event) { request_began(session, event); });
-  devtools.on("Network.responseReceived", [this](const std::string&, const Json& event) { response_began(event); });
+  devtools.on("Network.responseReceived",
+              [this](const std::string&, const Json& event) { response_began(event); });
   devtools.on("Network.dataReceived", [this](const std::string&, const Json& event) { data_came(event); });
   devtools.on("Network.loadingFinished",
               [this](const std::string&, const Json& event) { request_ended(event); });
@@ -68,6 +69,7 @@ void Traffic::describe(Activity& activity) const {
     }
   }
   activity.ended_requests = ended_;
+  activity.last_request_ended = last_ended_;
   activity.downloads = static_cast<int>(
       std::ranges::count_if(downloads_, [](const auto& entry) { return entry.second.awaited; }));
 }
@@ -152,7 +154,9 @@ void Traffic::request_failed(const Request& request, FailedRequest failure) {
 
 void Traffic::request_ended(const Json& event) {
   const auto entry = requests_.extract(string_member(event, "requestId"));
-  if (entry && entry.mapped().awaited) ++ended_;
+  if (!entry || !entry.mapped().awaited) return;
+  ++ended_;
+  last_ended_ = Clock::now();
 }
 
 void Traffic::watch_downloads(const std::filesystem::path& folder) {

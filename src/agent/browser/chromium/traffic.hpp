@@ -47,6 +47,7 @@ class Traffic {
   std::map<std::string, Poll> polls_;
   std::map<std::string, Transfer> downloads_;
   int ended_ = 0;
+  Deadline last_ended_;
 };
 
 }  // namespace glovebox::agent

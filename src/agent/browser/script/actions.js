@@ -49,7 +49,7 @@ let running;
  * @returns {Steps}
  */
 async function* stepsOf(action) {
-  const target = action.target ? await resolveTarget(action.target, action.use) : undefined;
+  const target = action.target ? await resolveTarget(action.target, action.use, action.batch) : undefined;
   if (action.kind === "press" && !target) yield* followFocus();
   return yield* guardedSteps(action, target, (ready) => stepsOn(target, ready));
 }
@@ -85,5 +85,8 @@ export async function resume(answer) {
   if (!action.settle) return { done: step.value };
   await settle(changesBefore, action.kind !== "fill" && action.kind !== "scroll");
   // Sent along to save a round trip.
-  return { done: step.value, listing: window === top ? await list({ afterFill: action.kind === "fill" }) : undefined };
+  return {
+    done: step.value,
+    listing: window === top ? await list({ afterFill: action.kind === "fill" }) : undefined,
+  };
 }

@@ -69,8 +69,18 @@ function needsRelease({ element, role }) {
   );
 }
 
-/** @type {{x: number, y: number, over: Element | null} | undefined} where the last click left the mouse */
-let restingMouse;
+/** @type {MouseEvent | undefined} set while the mouse rests on something that came to it */
+let enteredAtRest;
+
+/** @param {MouseEvent} event */
+function noteMouse(event) {
+  if (event.isTrusted) enteredAtRest = event.type === "mouseover" ? event : undefined;
+}
+
+export function watchMouse() {
+  addEventListener("mouseover", noteMouse, true);
+  addEventListener("mousemove", noteMouse, true);
+}
 
 /**
  * A hand never leaves in one jump. A menu that opened under the mouse waits for its first move, and then
@@ -78,11 +88,9 @@ let restingMouse;
  * @returns {AsyncGenerator<import("./actions.js").Step, void>}
  */
 async function* stirMouse() {
-  if (!restingMouse) return;
-  const { x, y, over } = restingMouse;
-  restingMouse = undefined;
-  const now = elementAt(x, y);
-  if (now !== over && now?.matches(":hover") && now.closest("li, [role]")) yield { input: { x: x + 1, y } };
+  if (!enteredAtRest) return;
+  const { clientX: x, clientY: y } = enteredAtRest;
+  if (elementAt(x, y)?.closest("li:hover, [role]:hover")) yield { input: { x: x + 1, y } };
 }
 
 /**
@@ -97,7 +105,6 @@ export async function* clickOn(target, meaning, { button = "left", clicks = 1, m
     yield* stirMouse();
     const point = await reachablePoint(target);
     const before = target.element.getBoundingClientRect();
-    restingMouse = { ...point, over: elementAt(point.x, point.y) };
     const { seen, stop } = guardClick(target);
     try {
       yield { input: { ...point, button, clicks, modifiers }, meaning };

@@ -18,7 +18,7 @@ import { scrollPosition } from "./scrolling.js";
 import { resolveTarget } from "./targets.js";
 import { pageRoot } from "./tree.js";
 import { fieldValue, optionLabel, readableValue } from "./values.js";
-import { settle } from "./waiting.js";
+import { changeCount, hasSettledSince, settle } from "./waiting.js";
 import { quote, quoteAll, tidy } from "./words.js";
 
 /** @typedef {import("./outline.js").Item} Item */
@@ -28,6 +28,8 @@ const [ON_SCREEN, ON_TOP, IS_GAP] = [1, 2, 4];
 /** Characters: a little more than a result holds. */
 const LISTING_LIMIT = 13_000;
 const LINE_LIMIT = 600;
+const VALUE_LIMIT = 300;
+const SEPARATOR = /^[.,|·»›]$/;
 const MAX_IDS = 20_000;
 const PARTS_WITH_REFS =
   /^(dialog|alertdialog|form|table|grid|treegrid|main|navigation|tabpanel|canvas|radiogroup)$/;
@@ -58,9 +60,10 @@ function fieldDetails({ element, role, name }) {
   ) {
     details.push(`type=${element.type}`);
   }
-  if (value) details.push(isPassword(element) ? "filled" : `value=${quote(value, 300)}`);
+  if (value) details.push(isPassword(element) ? "filled" : `value=${quote(value, VALUE_LIMIT)}`);
   else if (placeholderOf(element) && placeholderOf(element) !== name)
     details.push(`placeholder=${quote(placeholderOf(element), 60)}`);
+  if (value.length > VALUE_LIMIT && !isPassword(element)) details.push("(cut: browser_read gives it all)");
   for (const bound of ["min", "max"]) {
     const limit = element.getAttribute(bound) ?? element.getAttribute(`aria-value${bound}`);
     if (limit) details.push(`${bound}=${quote(limit, 20)}`);
@@ -145,6 +148,7 @@ function takeLeadingTexts(row) {
 function addLines(items, depth, lines, onTop = false) {
   for (const item of items) {
     const { role, name } = item;
+    if (role === "text" && SEPARATOR.test(name)) continue;
     const raised = onTop || item.onTop || role.endsWith("dialog");
     const flags = (item.onScreen ? ON_SCREEN : 0) | (raised ? ON_TOP : 0) | (role === "gap" ? IS_GAP : 0);
     const id = lineIdOf(item.node);
@@ -240,9 +244,9 @@ function linesElsewhere(lines) {
   });
 }
 
-/** @param {{target?: string, find?: string, from?: string, settle?: boolean, afterFill?: boolean}} request */
-export async function list({ target, find, from, settle: settles, afterFill }) {
-  if (settles) await settle();
+/** @param {{target?: string, find?: string, from?: string, settle?: boolean, answeredMsAgo?: number, afterFill?: boolean}} request */
+export async function list({ target, find, from, settle: settles, answeredMsAgo, afterFill }) {
+  if (settles) await settle(hasSettledSince(answeredMsAgo) ? changeCount : -1);
   await (afterFill ? revealIfChanged() : reveal());
   const root = target ? (await resolveTarget(target, "any")).element : pageRoot();
   const start = from ? nodeAtCursor(from) : undefined;

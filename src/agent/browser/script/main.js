@@ -1,6 +1,7 @@
 // The page script. It runs in an isolated world of each frame: the page shares its DOM and nothing else.
 import { begin, resume } from "./actions.js";
 import { proceed, Refusal, startCall } from "./calls.js";
+import { watchMouse } from "./clicking.js";
 import { coverSecrets, uncoverSecrets } from "./covering.js";
 import { aim, checkDrop } from "./dragging.js";
 import { undoneFields } from "./fill.js";
@@ -51,6 +52,7 @@ function run(name, request) {
     guardSelection();
   }
   watchChanges();
+  watchMouse();
   syncRefs(request.refs);
   return startCall(async () => {
     try {

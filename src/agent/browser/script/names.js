@@ -103,7 +103,13 @@ function textAlternative(element, naming) {
   const namedByContent = CONTROL_ROLES.has(role) && (!FIELD_ROLES.has(role) || CHECKED_ROLES.has(role));
   const content = !isSubject || namedByContent ? contentText(element, naming) : "";
   if (tidy(content)) return content;
-  return element.getAttribute("title") || placeholderOf(element) || content;
+  return titleOf(element) || placeholderOf(element) || content;
+}
+
+/** @param {Element} element Wikis end a title with its access key: "Edit this page [e]". */
+export function titleOf(element) {
+  const title = tidy(element.getAttribute("title"));
+  return element.hasAttribute("accesskey") ? title.replace(/ ?\[[\w+.-]+\]$/, "") : title;
 }
 
 /** @param {Element} element */
@@ -146,8 +152,17 @@ function textBeside(field, following) {
 }
 
 /** @param {Element} field */
+function rowHeader(field) {
+  const header = field.closest("tr")?.querySelector(":scope > th:first-child");
+  return header ? visibleText(scopeOf(header), 60) : "";
+}
+
+/** @param {Element} field */
 export function nearbyLabel(field) {
-  const text = (CHECKED_ROLES.has(roleOf(field)) && textBeside(field, true)) || textBeside(field, false);
+  const text =
+    (CHECKED_ROLES.has(roleOf(field)) && textBeside(field, true)) ||
+    textBeside(field, false) ||
+    rowHeader(field);
   return text.replace(/\s*:$/, "");
 }
 

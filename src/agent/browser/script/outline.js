@@ -1,7 +1,15 @@
 // Walks the page into items: controls, the containers that give them meaning, and runs of text.
 import { nameOf } from "./names.js";
 import { frameIdOf, listensTo } from "./revealed.js";
-import { CONTAINER_ROLES, CONTROL_ROLES, clickability, isEditor, roleOf } from "./roles.js";
+import {
+  CONTAINER_ROLES,
+  CONTROL_ROLES,
+  clickability,
+  FIELD_ROLES,
+  isEditor,
+  isFileInput,
+  roleOf,
+} from "./roles.js";
 import { childrenOf, labelsOf, lineage, pageRoot } from "./tree.js";
 import { boxOf, enter, isInline, isSeen, isVisible, scopeOf, showsIn, textBox } from "./visibility.js";
 import { fold, tidy } from "./words.js";
@@ -51,6 +59,8 @@ class Walk {
       Number.isFinite(limit) && !from && document.getElementsByTagName("*").length > SMALL_PAGE;
     /** @type {Set<Element> | undefined} */
     this.floating = undefined;
+    /** @type {Scope | undefined} */
+    this.passedRows = undefined;
     /** @type {Item | undefined} the run of text that is being gathered */
     this.run = undefined;
     this.reachedScreen = this.resumes;
@@ -77,11 +87,14 @@ class Walk {
   skips(element, outer) {
     if (this.room > 0 && !this.skipsAbove) return false;
     if (this.resumes) return true;
+    // Rows lie in order, so after one below the screen the rest need not be measured.
+    if (outer === this.passedRows) return !this.floating?.has(element);
     const { top, bottom, height } = element.getBoundingClientRect();
     if (height === 0) return false;
     const { view } = outer.flow;
     const isAbove = bottom < -innerHeight && top + element.scrollHeight < -innerHeight;
     if (!isAbove && (this.room > 0 || top < Math.max(view.bottom, view.top))) return false;
+    if (!isAbove && outer.display === "table-row-group") this.passedRows = outer;
     this.floating ??= floatingLineages();
     return !this.floating.has(element);
   }
@@ -249,8 +262,7 @@ function withoutRepeats(items, parent) {
   /** @type {(item: Item | undefined, text: string) => boolean} */
   const isLabelOf = (item, text) =>
     item !== undefined &&
-    CONTROL_ROLES.has(item.role) &&
-    !/link|button|clickable/.test(item.role) &&
+    (FIELD_ROLES.has(item.role) || isFileInput(item.element)) &&
     fold(item.name) === fold(text);
   return items.flatMap((item, index) => {
     item.children = withoutRepeats(item.children, item.role === "heading" || item.name ? item : undefined);
@@ -258,8 +270,8 @@ function withoutRepeats(items, parent) {
     if (item.role === "heading" && item.children.length === 1 && item.children[0].name === item.name) {
       item.name = "";
     }
-    if (item.role === "listitem" && item.children.length === 1 && item.children[0].role === "clickable")
-      return item.children;
+    const isWrapper = /^(listitem|row)$/.test(item.role) && item.children.length === 1 && !item.scope.scrolls;
+    if (isWrapper && CONTROL_ROLES.has(item.children[0].role)) return item.children;
     if (!/^(text|img|heading)$/.test(item.role) || item.children.length > 0) return item;
     const repeats =
       parent?.name.includes(item.name) &&

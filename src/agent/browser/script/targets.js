@@ -1,14 +1,14 @@
 // From a ref or a name to an element.
 import { Refusal } from "./calls.js";
 import { describeItem } from "./listing.js";
-import { nearbyLabel, phrase, placeholderOf } from "./names.js";
+import { markupHint, nearbyLabel, phrase, placeholderOf, titleOf } from "./names.js";
 import { flatten, outline } from "./outline.js";
 import { contextOf, differenceFrom, hadTwin, isSameContext, sight, sightingOf } from "./refs.js";
 import { frameIdOf, reveal, revealIfChanged } from "./revealed.js";
 import { CONTROL_ROLES, FIELD_ROLES, isFileInput, TEXT_ROLES } from "./roles.js";
 import { holds, pageRoot } from "./tree.js";
 import { visibleText } from "./visibility.js";
-import { until } from "./waiting.js";
+import { mutationCount, until } from "./waiting.js";
 import { fold, quote } from "./words.js";
 
 /** @typedef {import("./outline.js").Item} Item */
@@ -85,9 +85,16 @@ function fitness({ role, element, children }, use) {
 }
 
 /** @param {Item} item */
+function hintOf({ element, role, name }) {
+  return !name && CONTROL_ROLES.has(role) ? markupHint(element) : "";
+}
+
+/** @param {Item} item */
 function otherNamesOf({ element, role, scope, name }) {
   if (FIELD_ROLES.has(role))
-    return name === placeholderOf(element) ? [nearbyLabel(element)] : [placeholderOf(element)];
+    return [placeholderOf(element), titleOf(element)].includes(name)
+      ? [nearbyLabel(element), placeholderOf(element)]
+      : [placeholderOf(element)];
   return CONTROL_ROLES.has(role) && element.matches("[aria-label], [aria-labelledby], :has(*)")
     ? [visibleText(scope)]
     : [];
@@ -120,10 +127,10 @@ function bestMatches(items, typed, use, controlsOnly = false) {
     const byName = closeness(item, item.name);
     const close = byName
       ? byName + 10
-      : Math.max(0, ...otherNamesOf(item).map((name) => closeness(item, name)));
+      : Math.max(0, ...[...otherNamesOf(item), hintOf(item)].map((name) => closeness(item, name)));
     if (!close) continue;
     const inModal = modal && holds(modal.element, item.element) && fit >= 3;
-    const sameCase = !controlsOnly && item.name === typed.trim();
+    const sameCase = !controlsOnly && typed.includes(item.name);
     const own =
       (inModal ? 10_000 : 0) + (fit >= 3 ? 5000 : fit * 1000) + close * 20 + fit * 2 + Number(sameCase);
     if (own > score) [score, matches] = [own, []];
@@ -213,21 +220,28 @@ function noMatch(items, typed, use) {
   );
 }
 
+/** @type {{batch?: string, at: number, items: Item[]}} the fields of one fill share it until the page changes */
+let lastWalk = { at: -1, items: [] };
+
 /**
  * @param {string} typed
  * @param {Use} use
+ * @param {string} [batch]
  */
-async function resolveName(typed, use) {
-  /** @type {Item[]} */
-  let items = [];
-  const look = () => {
-    items = flatten(outline(pageRoot()));
-    const found = bestMatches(items, typed, use).matches;
+async function resolveName(typed, use, batch) {
+  const match = () => {
+    const found = bestMatches(lastWalk.items, typed, use).matches;
     return found.length > 0 ? found : undefined;
   };
+  const look = () => {
+    lastWalk = { batch, at: mutationCount, items: flatten(outline(pageRoot())) };
+    return match();
+  };
   await revealIfChanged();
-  const matches = look() ?? (await until(NAME_WAIT_MS, () => reveal().then(look)));
-  if (!matches) throw noMatch(items, typed, use);
+  const known = batch && lastWalk.batch === batch && lastWalk.at === mutationCount ? match() : undefined;
+  const stands = known?.length === 1 && known[0].element.checkVisibility({ visibilityProperty: true });
+  const matches = (stands ? known : look()) ?? (await until(NAME_WAIT_MS, () => reveal().then(look)));
+  if (!matches) throw noMatch(lastWalk.items, typed, use);
   if (matches.length === 1) return asTarget(matches[0]);
   const candidates = matches.slice(0, 10).map(describeCandidate);
   if (matches.length > 10) candidates.push("(and more: use browser_snapshot with find)");
@@ -264,9 +278,10 @@ async function resolveRef(number) {
 /**
  * @param {string} typed
  * @param {Use} use
+ * @param {string} [batch] the same for the fields of one fill
  * @returns {Promise<Target>}
  */
-export function resolveTarget(typed, use) {
+export function resolveTarget(typed, use, batch) {
   const ref = /^e(\d+)$|\[e(\d+)\]$/.exec(typed.trim());
-  return ref ? resolveRef(Number(ref[1] ?? ref[2])) : resolveName(typed, use);
+  return ref ? resolveRef(Number(ref[1] ?? ref[2])) : resolveName(typed, use, batch);
 }

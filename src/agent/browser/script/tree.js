@@ -1,5 +1,6 @@
 // The tree as it is drawn: through shadow roots, closed ones too, and slots.
 import { shadowOf } from "./revealed.js";
+import { mutationCount, watchRoot } from "./waiting.js";
 
 const OPAQUE_TAGS = new Set(
   "audio canvas embed frame head iframe img input meter noscript object progress script select style template textarea video".split(
@@ -88,11 +89,26 @@ export function referencedBy(element, attribute) {
   return ids.flatMap((id) => root.getElementById(id) ?? []);
 }
 
-/** @param {Element} element */
+/** @type {WeakMap<Node, {at: number, labels: Map<Element | null, Element[]>}>} by root, and then by control */
+const labelIndexes = new WeakMap();
+
+/**
+ * `element.labels` would search the whole page once for each control.
+ * @param {Element} element
+ */
 export function labelsOf(element) {
-  return "labels" in element && element.labels instanceof NodeList
-    ? /** @type {Element[]} */ ([...element.labels])
-    : [];
+  const root = element.getRootNode();
+  if (!(root instanceof Document || root instanceof ShadowRoot)) return [];
+  let index = labelIndexes.get(root);
+  if (index?.at !== mutationCount) {
+    watchRoot(root);
+    index = {
+      at: mutationCount,
+      labels: Map.groupBy(root.querySelectorAll("label"), (label) => label.control),
+    };
+    labelIndexes.set(root, index);
+  }
+  return index.labels.get(element) ?? [];
 }
 
 /** All but an open modal dialog is out of reach. */

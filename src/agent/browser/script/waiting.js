@@ -8,11 +8,15 @@ const SETTLE_LIMIT_MS = 800;
 /** A node that has changed without a pause for this long is a ticker or a spinner, and is not waited for. */
 const TICKER_MS = 600;
 const PAUSE_MS = 150;
+/** The page hears of an answer a little before the agent does. */
+const NEWS_LAG_MS = 5;
 
 /** How many times the page has changed, tickers aside. */
 export let changeCount = 0;
 /** The same, tickers included. */
 export let mutationCount = 0;
+let lastChange = Number.NEGATIVE_INFINITY;
+let settledAtCount = -1;
 let lastRestyle = Number.NEGATIVE_INFINITY;
 /** @type {WeakMap<Node, {since: number, last: number}>} */
 const changeStreaks = new WeakMap();
@@ -31,6 +35,7 @@ const changeObserver = new MutationObserver((records) => {
     changeStreaks.set(target, { since, last: now });
     if (now - since > TICKER_MS) continue;
     changeCount++;
+    lastChange = now;
     if (attributeName === "style") lastRestyle = now;
   }
   for (const wake of changeWaiters) wake();
@@ -158,4 +163,13 @@ export async function settle(before = -1, patient = false) {
     while (busy && performance.now() < deadline) busy = await changesFrom(changeCount, QUIET_MS);
   }
   while (movingAnimations().length > 0 && performance.now() < deadline) await nextFrame();
+  settledAtCount = changeCount;
+}
+
+/**
+ * Whether the page has both shown the server's answer and come to rest, so that it needs no further frame.
+ * @param {number} [answeredMsAgo]
+ */
+export function hasSettledSince(answeredMsAgo = Number.NEGATIVE_INFINITY) {
+  return settledAtCount === changeCount && performance.now() - lastChange < answeredMsAgo + NEWS_LAG_MS;
 }

@@ -103,7 +103,7 @@ Toolbox::Result Toolbox::fill(const Fields& fields, std::stop_token stop) {
     if (!whole.failed) whole.text = "The page moved on before all the fields were filled.";
     whole.failed = true;
     if (actions.size() > 1)
-      whole.text += fmt::format("\nOnly the first {} of {} fields were filled.", done.size(), actions.size());
+      whole.text += fmt::format("\nStopped at field {} of {}.", done.size() + 1, actions.size());
   } else if (done.size() > 1) {
     whole.text = fmt::format("Filled {} fields.", done.size());
   }

@@ -86,7 +86,7 @@ Task<bool> Reporter::wait_for_page(Duration server_limit, std::stop_token stop) 
 }
 
 Task<std::optional<Listing>> Reporter::settle(Json lines, std::stop_token stop) {
-  const Json request = {{"settle", true}};
+  Json request = {{"settle", true}};
   std::optional<Listing> listing;
   // Lines are out of date if a request ended, or the tab changed, after they were asked for.
   int ended_before = 0;
@@ -106,6 +106,9 @@ Task<std::optional<Listing>> Reporter::settle(Json lines, std::stop_token stop) 
     if (listing && (gave_up || (!waited && now.ended_requests == ended_before))) break;
     gave_up = patience_for(now, kServerLimit) != Duration::zero();
     ended_before = now.ended_requests;
+    if (ended_before > 0) {
+      request["answeredMsAgo"] = (Clock::now() - now.last_request_ended) / std::chrono::milliseconds(1);
+    }
     try {
       listing.reset();
       listing = co_await script_.list(script_.main_frame(), request, "", stop);
