@@ -19,7 +19,8 @@ def test_roles_names_and_states(browser):
         <style>#c::before {{ content: "Next" }}</style><button id=c></button>
         <input placeholder=Search type=search><details><summary>More</summary>Folded</details>
         <table><tr><td>Postcode:<td><input><tr><th>Weight<td><select></select><td><input></table>
-        <label>Age <input type=number></label><a href=/x title="Edit [e]" accesskey=e><img width=9 height=9></a>
+        <label>Age <input type=number></label>
+        <a href=/x title="Edit [e]" accesskey=e><img width=9 height=9></a>
         <div><input type=radio> By sea</div>
         <button class="btn btn-small" style="width:20px;height:20px"><i class="fa fa-trash"></i></button>
         <p>This is only a sentence.</p><input name=remark>""")
@@ -64,6 +65,7 @@ def test_roles_names_and_states(browser):
         "<div onclick=0>Open <span style='color:white'>CANARY</span></div>",
         "<p style='opacity:0'>CANARY</p><input>",
         "<iframe style='visibility:hidden' srcdoc=CANARY></iframe>",
+        "<select><option>A<option hidden>CANARY<optgroup style='display:none'><option>CANARY</select>",
         "<p>A&#xE0043;&#xE0041;B",
     ],
 )

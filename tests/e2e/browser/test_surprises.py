@@ -245,6 +245,7 @@ def test_input_that_a_dialog_cuts_in_half_is_a_failure(browser, listener, tool, 
 
 def test_an_answer_that_is_drawn_a_frame_later_replaces_its_spinner(browser, server):
     server.pages["/slow"] = slowly("")
-    browser.show("""<p></p><button onclick="say('Saving'); fetch('/slow').then(() => say('Saved'))">Go</button>
+    browser.show("""<p></p>
+        <button onclick="say('Saving'); fetch('/slow').then(() => say('Saved'))">Go</button>
         <script>const say = (text) => requestAnimationFrame(() => ($('p').textContent = text))</script>""")
     assert browser.click("Go").splitlines()[1:] == ['+ text "Saved"']

@@ -7,7 +7,7 @@ import { flatten, outline } from "./outline.js";
 import { CHECKED_ROLES, checkedState, isReadOnly } from "./roles.js";
 import { asTarget } from "./targets.js";
 import { refuseOutOfRange } from "./typing.js";
-import { fieldValue, optionLabel, shownValue } from "./values.js";
+import { fieldValue, offeredOptions, optionLabel, shownValue } from "./values.js";
 import { nextTask, until } from "./waiting.js";
 import { capitalized, fold, quote, quoteAll, tidy } from "./words.js";
 
@@ -174,7 +174,7 @@ export async function* chooseInSelect(target, select, names) {
   if (!select.multiple && names.length !== 1)
     throw new Refusal(`${subject} takes one option, not ${names.length}.`);
   yield* focusOn(target);
-  const offered = () => [...select.options].filter((option) => !option.hidden);
+  const offered = () => offeredOptions(select);
   /** @type {HTMLOptionElement[]} */
   const chosen = [];
   for (const name of names) {

@@ -17,7 +17,7 @@ import {
 import { scrollPosition } from "./scrolling.js";
 import { resolveTarget } from "./targets.js";
 import { pageRoot } from "./tree.js";
-import { fieldValue, optionLabel, readableValue } from "./values.js";
+import { fieldValue, offeredOptions, optionLabel, readableValue } from "./values.js";
 import { changeCount, hasSettledSince, settle } from "./waiting.js";
 import { quote, quoteAll, tidy } from "./words.js";
 
@@ -73,7 +73,7 @@ function fieldDetails({ element, role, name }) {
   if (element.matches(':user-invalid, [aria-invalid="true"]')) details.push("invalid");
   if (isReadOnly(element)) details.push("readonly");
   if (element instanceof HTMLSelectElement)
-    details.push(`options=[${quoteAll([...element.options].map(optionLabel), 12)}]`);
+    details.push(`options=[${quoteAll(offeredOptions(element).map(optionLabel), 12)}]`);
   return details;
 }
 
@@ -185,7 +185,7 @@ function keepMatches(items, wanted) {
       !isPassword(element) &&
       `${readableValue(element)} ${placeholderOf(element)}`.toLowerCase().includes(wanted)) ||
     (element instanceof HTMLSelectElement &&
-      [...element.options].some((option) => optionLabel(option).toLowerCase().includes(wanted)));
+      offeredOptions(element).some((option) => optionLabel(option).toLowerCase().includes(wanted)));
   const hits = items.map(matches);
   return items.flatMap((item, index) => {
     const inner = /^(row|listitem|article)$/.test(item.role) ? flatten(item.children) : [];

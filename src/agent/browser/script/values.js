@@ -9,6 +9,12 @@ export function optionLabel(option) {
   return tidy(option.label || option.text);
 }
 
+/** @param {HTMLSelectElement} select */
+export function offeredOptions(select) {
+  const isHidden = (/** @type {Element | null} */ part) => part && getComputedStyle(part).display === "none";
+  return [...select.options].filter((option) => !isHidden(option) && !isHidden(option.closest("optgroup")));
+}
+
 /** @param {Element} element */
 export function fieldValue(element) {
   if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map(optionLabel).join(", ");

@@ -71,7 +71,7 @@ Toolbox::Result Toolbox::arrive(std::string verb, std::stop_token stop) {
     outcome = {.text = "The server sent no page, so the tab shows what it did before.", .failed = true};
   }
   if (unreachable) listing.reset();
-  reporter_.forget();
+  if (now.arrived) reporter_.forget();
   co_return co_await reporter_.report_settled(std::move(outcome), std::move(listing));
 }
 
