@@ -104,7 +104,7 @@ def book_flight(task):
 
 @solves("terminal")
 def terminal(task):
-    extension = re.search(r"extension (\.\w+)", task.goal)
+    extension = re.search(r"extension (\.\S+)", task.goal)
     task.click("terminal")
     shown = Lines(task.call("press", text="ls\n"))
     files = shown.after(shown.first(name="user$ ls"))[0].name.split()

@@ -5,7 +5,7 @@ import { setRiskyNames, siteName, whyPressIsRisky } from "./risks.js";
 import { resolveTarget } from "./targets.js";
 import { elementAt, holds } from "./tree.js";
 import { changeCount, settle, until } from "./waiting.js";
-import { capitalized } from "./words.js";
+import { capitalized, tidy } from "./words.js";
 
 /** @typedef {import("./targets.js").Target} Target */
 
@@ -26,9 +26,20 @@ function watchDrag(source) {
   return { source, seen, listening, changesBefore: changeCount, box: source.element.getBoundingClientRect() };
 }
 
+/**
+ * A list goes by the middle of its item, which the words that name the item may be far from.
+ * @param {Target} goal
+ */
+function wholeItemOf(goal) {
+  const item = goal.element.closest("li, [role=listitem]");
+  const isWhole = item && tidy(item.textContent) === tidy(goal.element.textContent);
+  return isWhole ? { ...goal, element: item, text: undefined } : goal;
+}
+
 /** @param {{target: string, stage: "check" | "grab" | "drop", rules: import("./guarded_steps.js").Rules}} request */
 export async function aim({ target: typed, stage, rules }) {
-  const target = await resolveTarget(typed, "any");
+  const named = await resolveTarget(typed, "any");
+  const target = stage === "grab" ? named : wholeItemOf(named);
   // What is being dragged may follow the mouse, and the goal may be full of other things.
   const point = await reachablePoint(target, {
     mayBeCovered: (cover) => stage === "drop" || holds(target.element, cover),
