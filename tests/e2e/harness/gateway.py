@@ -13,7 +13,8 @@ from .waiting import wait_until
 
 ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("TEST_BUILD_DIR", ROOT / "build/release")).resolve()
-IMAGE = "glovebox-sandbox:test"
+IMAGE_TAG = os.environ.get("TEST_IMAGE_TAG", "test")
+IMAGE = f"glovebox-sandbox:{IMAGE_TAG}"
 OWNER_KEY = "gbx_made_up_owner_key_0123456789abcdef"
 USUAL_GRANTS = ("intent", "sandbox", "files", "private_network", "tokens")
 DEMO_URL = "http://demo.glovebox.internal/"
