@@ -12,6 +12,7 @@
 #include "door_workspace.hpp"
 #include "egress_forwarder.hpp"
 #include "glovebox/common/door_protocol.hpp"
+#include "glovebox/common/sandbox_kind.hpp"
 #include "glovebox/common/text.hpp"
 
 namespace glovebox::agent {
@@ -39,17 +40,8 @@ Task<> die_with_browser(Browser& browser, net::WebSocket control) {
   co_await die(control, cause);
 }
 
-Task<> run_agent(Executor executor) {
+Task<> serve_with_chromium(Executor executor, DoorAddress address, net::WebSocket control) {
   const std::filesystem::path folder(door::kFolderInSandbox);
-  if (!std::filesystem::exists(folder))
-    throw invalid_request("glovebox-agent runs in a sandbox, which `glovebox serve` starts.");
-  const DoorAddress address{folder / door::kSocketName, read_file(folder / door::kTokenName)};
-  net::Headers headers;
-  headers.add("Authorization", "Bearer " + address.token);
-  const net::Socket socket = co_await net::connect_unix(address.socket);
-  const net::WebSocket control =
-      co_await net::WebSocket::connect(socket, std::string(door::kControlPath), headers);
-
   EgressForwarder egress(executor, address);
   DoorClient door_client(address);
   SessionGuard guard(door_client);
@@ -69,6 +61,22 @@ Task<> run_agent(Executor executor) {
   Agent agent(executor, control, *browser, guard, address);
   co_await agent.serve();
   leave(EXIT_SUCCESS);
+}
+
+Task<> run_agent(Executor executor) {
+  const std::filesystem::path folder(door::kFolderInSandbox);
+  if (!std::filesystem::exists(folder))
+    throw invalid_request("glovebox-agent runs in a sandbox, which `glovebox serve` starts.");
+  const DoorAddress address{folder / door::kSocketName, read_file(folder / door::kTokenName)};
+  net::Headers headers;
+  headers.add("Authorization", "Bearer " + address.token);
+  const net::Socket socket = co_await net::connect_unix(address.socket);
+  const net::WebSocket control =
+      co_await net::WebSocket::connect(socket, std::string(door::kControlPath), headers);
+
+  const std::string kind = variable(door::kKindVariable);
+  if (kind == name_of(SandboxKind::kBrowser)) co_await serve_with_chromium(executor, address, control);
+  throw invalid_request("There is no kind of sandbox called " + quote(kind) + ".");
 }
 
 void harden() {

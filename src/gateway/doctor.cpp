@@ -85,7 +85,7 @@ Task<> check_sandbox(Parts& parts, Findings& findings) {
     only.push_back(std::move(backend));
     const auto launcher = make_launcher(parts.executor, std::move(only), parts.door_services());
     try {
-      const auto sandbox = co_await launcher->launch(std::stop_token());
+      const auto sandbox = co_await launcher->launch(SandboxKind::kBrowser, std::stop_token());
       co_await sandbox->destroy();
     } catch (const Error& problem) {
       failures.push_back(problem.message());

@@ -31,7 +31,7 @@ Task<> run_gateway(Executor executor, const Config& config, const Environment& e
   co_await parts.keys.load();
   co_await parts.ledger->load();
   co_await parts.sessions.recover();
-  co_await parts.pool.start(stop.get_token());
+  co_await parts.pools.browsers.start(stop.get_token());
   net::HttpServer server(listener, make_api(parts.route_services()));
   if (!stop.stop_requested())
     std::cout << "listening on http://" << HostPort{config.server.listen.host, listener.port()}.text() << '\n'
@@ -41,7 +41,7 @@ Task<> run_gateway(Executor executor, const Config& config, const Environment& e
   listener.close();
   co_await parts.sessions.stop();
   co_await server.drain(after(kDrainLimit));
-  co_await parts.pool.stop();
+  co_await parts.pools.stop();
   spdlog::info("stopped");
 }
 

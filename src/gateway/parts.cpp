@@ -12,7 +12,7 @@ Parts::Parts(const Executor& executor, const Config& config, const DataFolder& d
       tokens(secrets.jwt_secret),
       outbound(config.network, secrets.proxy_credentials),
       providers(*http, config, outbound, std::move(secrets.provider_keys)),
-      sessions(executor, store, workspaces, pool, audit, *ledger,
+      sessions(executor, store, workspaces, pools, audit, *ledger,
                {config, [this](const std::string& provider) { return providers.has_key(provider); }}) {}
 
 std::vector<std::unique_ptr<Backend>> Parts::make_backends() const {
@@ -28,7 +28,8 @@ DoorServices Parts::door_services() {
 }
 
 Services Parts::route_services() {
-  return {config, gatekeeper, keys, tokens, audit, usage, profiles, sessions, store, workspaces, pool};
+  return {config,   gatekeeper, keys,  tokens,     audit,         usage,
+          profiles, sessions,   store, workspaces, pools.browsers};
 }
 
 net::Listener listen_on(const Executor& executor, const HostPort& address) {

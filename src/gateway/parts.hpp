@@ -37,7 +37,7 @@ struct Parts {
   Providers providers;
   ModelProxy model_proxy{providers, config, *ledger};
   std::unique_ptr<Launcher> launcher = make_launcher(executor, make_backends(), door_services());
-  SandboxPool pool{executor, *launcher, config.sandbox};
+  SandboxPools pools{executor, *launcher, config.sandbox};
   Sessions sessions;
 };
 

@@ -13,10 +13,12 @@ inline constexpr int kProtocolVersion = 1;
 inline constexpr int kMaxMessageDepth = 2 * kMaxJsonDepth;
 
 inline constexpr std::string_view kFolderInSandbox = "/door";
+inline constexpr std::string_view kWorkspaceInSandbox = "/workspace";
 inline constexpr std::string_view kSocketName = "door.sock";
 inline constexpr std::string_view kTokenName = "token";
 inline constexpr std::string_view kCertificatesName = "ca.pem";  // present if [network] ca_file is set
 
+inline constexpr const char* kKindVariable = "GLOVEBOX_KIND";  // the name of a SandboxKind
 inline constexpr const char* kChromiumVariable = "GLOVEBOX_CHROMIUM";
 inline constexpr const char* kMaxProcessesVariable = "GLOVEBOX_MAX_PROCESSES";
 

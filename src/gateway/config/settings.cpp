@@ -157,6 +157,7 @@ std::vector<Setting> settings_of(Config& config) {
       word("sandbox.image", sandbox.image),
       integer("sandbox.warm", sandbox.warm, 0, 10000),
       integer("sandbox.max", sandbox.max, 1, 10000),
+      integer("sandbox.max_tabs", sandbox.max_tabs, 1, 100000),
       number("sandbox.idle_s", sandbox.idle_s, 0, 604800),
       integer("sandbox.memory_mb", sandbox.memory_mb, 64, 1048576),
       number("sandbox.cpus", sandbox.cpus, 0.05, 1024),

@@ -13,6 +13,7 @@ namespace fs = std::filesystem;
 
 struct Door::State {
   fs::path folder;
+  SandboxKind kind;
   DoorServices services;
   std::string token = new_id("door");
   std::weak_ptr<DoorTenant> tenant;
@@ -91,6 +92,8 @@ Task<> choose_service(const std::shared_ptr<Door::State>& door, net::HttpExchang
   if (request.path() == door::kControlPath && !for_the_web) return serve_control(door, exchange);
   auto tenant = door->tenant.lock();
   if (!tenant) throw Error("not_granted", "The sandbox has no session.");
+  if (for_the_web && door->kind == SandboxKind::kTab)
+    throw Error("not_granted", "A sandbox for a user's tab has no way to the web.");
   if (for_the_web)
     return serve_egress(exchange, door->services.egress, door->services.outbound, std::move(tenant));
   if (request.path() == door::kMessagesPath) return serve_model(door, exchange, std::move(tenant));
@@ -117,8 +120,8 @@ Task<> serve_door_request(std::shared_ptr<Door::State> door, net::HttpExchange& 
 
 }  // namespace
 
-Door::Door(const Executor& executor, fs::path folder, DoorServices services)
-    : state_(new State{.folder = std::move(folder), .services = services}) {
+Door::Door(const Executor& executor, fs::path folder, SandboxKind kind, DoorServices services)
+    : state_(new State{.folder = std::move(folder), .kind = kind, .services = services}) {
   // The sandbox may run as another user. The folder above keeps all others out.
   fs::create_directory(state_->folder);
   fs::permissions(state_->folder, static_cast<fs::perms>(0755));

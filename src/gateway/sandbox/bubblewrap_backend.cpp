@@ -143,17 +143,20 @@ class BubblewrapBackend final : public Backend {
     co_return doors_;
   }
 
-  Task<std::unique_ptr<Instance>> start(std::string sandbox_id, fs::path door_folder) override {
+  Task<std::unique_ptr<Instance>> start(SandboxPlan plan) override {
+    const std::string& sandbox_id = plan.sandbox_id;
     const Descriptor seccomp = memory_file(seccomp_);
     const Descriptor passwd =
         memory_file(fmt::format("agent:x:{0}:{0}::/tmp:/usr/sbin/nologin\n", kAgentUser));
     const Descriptor group = memory_file(fmt::format("agent:x:{}:\n", kAgentUser));
+    const Descriptor hosts = memory_file("127.0.0.1 localhost sandbox\n");
     net::ProcessOptions options{
         .program = bubblewrap_,
-        .arguments = bubblewrap_arguments(config_, is_root_ ? fs::path() : config_.agent, door_folder),
-        .environment = {"HOME=/tmp",
+        .arguments = bubblewrap_arguments(config_, is_root_ ? fs::path() : config_.agent, plan,
+                                          cgroups_.counters_of(sandbox_id)),
+        .environment = {"HOME=/tmp", fmt::format("{}={}", door::kKindVariable, name_of(plan.kind)),
                         fmt::format("{}={}", door::kChromiumVariable, config_.chromium.string())},
-        .descriptors = {-1, -1, -1, seccomp.get(), passwd.get(), group.get()}};
+        .descriptors = {-1, -1, -1, seccomp.get(), passwd.get(), group.get(), hosts.get()}};
     if (process_limit_is_per_sandbox()) {
       options.environment.push_back(fmt::format("{}={}", door::kMaxProcessesVariable, config_.max_processes));
     }

@@ -1,19 +1,27 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
-#include "glovebox/gateway/config/config.hpp"
+#include "glovebox/gateway/sandbox/backend.hpp"
 
 namespace glovebox::gateway {
 
 // What the command expects on its descriptors, after the usual three.
-enum BubblewrapDescriptor : std::uint8_t { kSeccompInput = 3, kPasswdInput, kGroupInput, kAgentInput };
+enum BubblewrapDescriptor : std::uint8_t {
+  kSeccompInput = 3,
+  kPasswdInput,
+  kGroupInput,
+  kHostsInput,
+  kAgentInput
+};
 
 // The whole isolation of a bubblewrap sandbox, as bwrap's arguments.
 // `agent` is mounted; if it is empty, the agent is run from kAgentInput.
 std::vector<std::string> bubblewrap_arguments(const SandboxConfig& config, const std::filesystem::path& agent,
-                                              const std::filesystem::path& door_folder);
+                                              const SandboxPlan& plan,
+                                              const std::map<std::string, std::filesystem::path>& counters);
 
 }  // namespace glovebox::gateway

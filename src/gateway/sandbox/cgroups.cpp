@@ -98,6 +98,17 @@ std::vector<Descriptor> Cgroups::create(const std::string& name, const SandboxCo
   return files;
 }
 
+std::map<std::string, fs::path> Cgroups::counters_of(const std::string& name) const {
+  std::map<std::string, fs::path> counters;
+  for (const auto& [controller, parent] : parents_) {
+    if (controller == "cpu") continue;
+    const bool is_old_memory = controller == "memory" && !parent.is_version_2;
+    counters["/sys/fs/cgroup/" + controller + ".events"] =
+        parent.folder / (prefix_ + name) / (is_old_memory ? "memory.oom_control" : controller + ".events");
+  }
+  return counters;
+}
+
 bool Cgroups::ran_out_of_memory(const std::string& name) const {
   const auto memory = parents_.find("memory");
   if (memory == parents_.end()) return false;

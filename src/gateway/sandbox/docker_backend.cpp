@@ -60,15 +60,15 @@ class DockerBackend final : public Backend {
     co_return doors_;
   }
 
-  Task<std::unique_ptr<Instance>> start(std::string sandbox_id, fs::path door_folder) override {
+  Task<std::unique_ptr<Instance>> start(SandboxPlan plan) override {
     const std::set<std::string> leftovers = std::exchange(not_removed_, {});
     for (const std::string& leftover : leftovers) co_await remove(leftover);
 
-    const std::string container = "glovebox-" + sandbox_id;
+    const std::string container = "glovebox-" + plan.sandbox_id;
     std::exception_ptr failure;
     bool may_exist = false;
     try {
-      const std::string body = to_text(specification(doors_on_host_ / door_folder.filename()));
+      const std::string body = to_text(specification(plan));
       const DockerAnswer created =
           co_await engine_.call("POST", "/containers/create?name=" + container, body);
       if (created.status == 404) {
@@ -103,10 +103,19 @@ class DockerBackend final : public Backend {
     std::string name_;
   };
 
-  [[nodiscard]] Json specification(const fs::path& door_folder) const {
+  // Only a shell may run what it has written.
+  [[nodiscard]] Json memory_folders(const SandboxPlan& plan) const {
+    const std::string scratch = fmt::format("size={},mode=1777", scratch_bytes(config_));
+    if (plan.kind != SandboxKind::kShell) return {{"/tmp", scratch}};
+    return {{"/tmp", scratch + ",exec"},
+            {door::kWorkspaceInSandbox,
+             fmt::format("size={0},mode=755,uid={1},gid={1},exec", plan.workspace_bytes, kAgentUser)}};
+  }
+
+  [[nodiscard]] Json specification(const SandboxPlan& plan) const {
     const std::int64_t memory = memory_bytes(config_);
     const Json door = {{"Type", "bind"},
-                       {"Source", door_folder.string()},
+                       {"Source", (doors_on_host_ / plan.door_folder.filename()).string()},
                        {"Target", door::kFolderInSandbox},
                        {"ReadOnly", true}};
     const Json host = {
@@ -120,7 +129,7 @@ class DockerBackend final : public Backend {
         {"NanoCpus",
          can_limit_cpu_ ? static_cast<std::int64_t>(std::min(config_.cpus, host_cpus_) * 1e9) : 0},
         {"PidsLimit", config_.max_processes},
-        {"Tmpfs", {{"/tmp", fmt::format("size={},mode=1777", scratch_bytes(config_))}}},
+        {"Tmpfs", memory_folders(plan)},
         {"ShmSize", scratch_bytes(config_)},
         {"Mounts", Json::array({door})},
         {"LogConfig", {{"Type", "json-file"}, {"Config", {{"max-size", "256k"}}}}},
@@ -128,6 +137,7 @@ class DockerBackend final : public Backend {
     return {{"Image", config_.image},
             {"User", fmt::format("{0}:{0}", kAgentUser)},
             {"Hostname", "sandbox"},
+            {"Env", {fmt::format("{}={}", door::kKindVariable, name_of(plan.kind))}},
             {"Labels", {{kInstanceLabel, data_.instance_id()}}},
             {"HostConfig", host}};
   }

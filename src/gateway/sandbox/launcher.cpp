@@ -17,13 +17,13 @@ constexpr auto kEndingLimit = std::chrono::seconds(2);
 // An instance, its door and the control socket between them.
 class RunningSandbox final : public Sandbox, public std::enable_shared_from_this<RunningSandbox> {
  public:
-  RunningSandbox(Executor executor, const std::filesystem::path& doors, DoorServices services)
+  RunningSandbox(Executor executor, SandboxPlan plan, DoorServices services)
       : executor_(std::move(executor)),
-        folder_(doors / id_),
-        door_(std::make_unique<Door>(executor_, folder_, services)) {}
+        plan_(std::move(plan)),
+        door_(std::make_unique<Door>(executor_, plan_.door_folder, plan_.kind, services)) {}
 
   Task<> start(Backend& backend, std::stop_token stop) {
-    instance_ = co_await backend.start(id_, folder_);
+    instance_ = co_await backend.start(plan_);
     spawn(executor_, watch_instance(shared_from_this()));
     spawn(executor_, read_control(shared_from_this()));
     Timer limit(executor_);
@@ -45,7 +45,7 @@ class RunningSandbox final : public Sandbox, public std::enable_shared_from_this
     }
   }
 
-  [[nodiscard]] const std::string& id() const override { return id_; }
+  [[nodiscard]] const std::string& id() const override { return plan_.sandbox_id; }
   [[nodiscard]] bool is_lost() const { return lost_.stop_requested(); }
 
   void admit(std::weak_ptr<DoorTenant> tenant) override {
@@ -98,8 +98,7 @@ class RunningSandbox final : public Sandbox, public std::enable_shared_from_this
   }
 
   Executor executor_;
-  std::string id_ = new_id("sbx");
-  std::filesystem::path folder_;
+  SandboxPlan plan_;
   std::unique_ptr<Door> door_;
   std::unique_ptr<Instance> instance_;
   std::optional<net::WebSocket> control_;
@@ -118,12 +117,12 @@ class BackendLauncher final : public Launcher {
     for (auto& backend : backends) candidates_.push_back({.backend = std::move(backend)});
   }
 
-  Task<std::shared_ptr<Sandbox>> launch(std::stop_token stop) override {
+  Task<std::shared_ptr<Sandbox>> launch(SandboxKind kind, std::stop_token stop) override {
     std::string causes;
     for (Candidate& candidate : candidates_) {
       if (stop.stop_requested() || (chosen_ != nullptr && chosen_ != &candidate)) continue;
       try {
-        auto sandbox = co_await launch_on(candidate, stop);
+        auto sandbox = co_await launch_on(candidate, kind, stop);
         if (std::exchange(chosen_, &candidate) == nullptr) announce(*candidate.backend, causes);
         co_return sandbox;
       } catch (const std::exception& problem) {
@@ -139,9 +138,23 @@ class BackendLauncher final : public Launcher {
     std::filesystem::path doors;  // empty until the backend is prepared
   };
 
-  Task<std::shared_ptr<Sandbox>> launch_on(Candidate& candidate, std::stop_token stop) {
-    if (candidate.doors.empty()) candidate.doors = co_await candidate.backend->prepare();
-    const auto sandbox = std::make_shared<RunningSandbox>(executor_, candidate.doors, services_);
+  // One at a time: a second sweep would take the first one's new sandbox.
+  Task<> prepare(Candidate& candidate) {
+    while (is_preparing_) co_await prepared_.wait();
+    if (!candidate.doors.empty()) co_return;
+    is_preparing_ = true;
+    const OnExit over([this] {
+      is_preparing_ = false;
+      prepared_.notify();
+    });
+    candidate.doors = co_await candidate.backend->prepare();
+  }
+
+  Task<std::shared_ptr<Sandbox>> launch_on(Candidate& candidate, SandboxKind kind, std::stop_token stop) {
+    co_await prepare(candidate);
+    const std::string id = new_id("sbx");
+    const SandboxPlan plan{id, kind, candidate.doors / id, services_.workspaces.quota_bytes()};
+    const auto sandbox = std::make_shared<RunningSandbox>(executor_, plan, services_);
     std::exception_ptr failure;
     try {
       co_await sandbox->start(*candidate.backend, std::move(stop));
@@ -163,6 +176,8 @@ class BackendLauncher final : public Launcher {
   DoorServices services_;
   std::vector<Candidate> candidates_;
   Candidate* chosen_ = nullptr;
+  bool is_preparing_ = false;
+  Signal prepared_;
 };
 
 }  // namespace

@@ -20,10 +20,15 @@ int count_of(const Container& container) {
 
 }  // namespace
 
-SandboxPool::SandboxPool(Executor executor, Launcher& launcher, const SandboxConfig& config)
-    : executor_(std::move(executor)), launcher_(launcher), config_(config), refill_timer_(executor_) {}
+SandboxPool::SandboxPool(Executor executor, Launcher& launcher, SandboxKind kind, PoolSize size)
+    : executor_(std::move(executor)),
+      launcher_(launcher),
+      kind_(kind),
+      size_(size),
+      refill_timer_(executor_) {}
 
 Task<> SandboxPool::start(std::stop_token stop) {
+  proven_ = false;
   balance();
   while (!proven_ && !problem_ && !stop.stop_requested()) co_await changed_.wait(kNever, stop);
 }
@@ -37,12 +42,12 @@ Task<> SandboxPool::stop() {
 Task<std::shared_ptr<Sandbox>> SandboxPool::acquire(std::stop_token stop) {
   const auto waiter = waiters_.emplace_back(std::make_shared<Waiter>());
   balance();
-  if (!waiter->sandbox) co_await waiter->served.wait(after(seconds(config_.queue_s)), std::move(stop));
+  if (!waiter->sandbox) co_await waiter->served.wait(after(seconds(size_.queue_s)), std::move(stop));
   if (waiter->sandbox) co_return waiter->sandbox;
   std::erase(waiters_, waiter);
-  throw waiter->failure.value_or(Error(
-      "no_capacity",
-      fmt::format("No sandbox was free within {} s. Try again, or raise [sandbox] max.", config_.queue_s)));
+  throw waiter->failure.value_or(
+      Error("no_capacity", fmt::format("No sandbox was free within {} s. Try again, or raise [sandbox] {}.",
+                                       size_.queue_s, size_.max_setting)));
 }
 
 void SandboxPool::give_back(std::shared_ptr<Sandbox> sandbox) {
@@ -55,7 +60,7 @@ Task<> SandboxPool::wait_until_gone(std::shared_ptr<Sandbox> sandbox) {
 }
 
 int SandboxPool::shortfall() const {
-  return count_of(waiters_) + leased_ - config_.max;
+  return count_of(waiters_) + leased_ - size_.max;
 }
 
 int SandboxPool::alive() const {
@@ -73,17 +78,17 @@ void SandboxPool::balance() {
     refill_after(kRefillDelay);
   }
   const bool stopping = stopping_.stop_requested();
-  while (count_of(warm_) > (stopping ? 0 : config_.warm)) {
+  while (count_of(warm_) > (stopping ? 0 : size_.warm)) {
     auto spare = std::move(warm_.front());
     warm_.pop_front();
     discard(std::move(spare));
   }
 
   // While starts fail, one at a time probes for the cure.
-  const int spare = proven_ ? config_.warm : count_of(warm_) + 1;
+  const int spare = proven_ ? size_.warm : count_of(warm_) + 1;
   const int wanted = stopping ? 0 : count_of(waiters_) + (refill_is_paused_ ? 0 : spare);
   const int most_at_once = proven_ ? std::max(2, static_cast<int>(std::thread::hardware_concurrency())) : 1;
-  while (starting_ + count_of(warm_) < wanted && starting_ < most_at_once && alive() < config_.max) {
+  while (starting_ + count_of(warm_) < wanted && starting_ < most_at_once && alive() < size_.max) {
     ++starting_;
     spawn(executor_, launch_one());
   }
@@ -118,7 +123,7 @@ void SandboxPool::note_failure(const Error& failure) {
 
 Task<> SandboxPool::launch_one() {
   try {
-    const auto sandbox = co_await launcher_.launch(stopping_.get_token());
+    const auto sandbox = co_await launcher_.launch(kind_, stopping_.get_token());
     --starting_;
     if (problem_) spdlog::info("sandboxes start again");
     problem_.reset();
@@ -145,6 +150,17 @@ Task<> SandboxPool::destroy(std::shared_ptr<Sandbox> sandbox) {
   co_await sandbox->destroy();
   std::erase(leaving_, sandbox);
   balance();
+}
+
+SandboxPools::SandboxPools(const Executor& executor, Launcher& launcher, const SandboxConfig& config)
+    : browsers(executor, launcher, SandboxKind::kBrowser, {config.warm, config.max, "max", config.queue_s}),
+      tabs(executor, launcher, SandboxKind::kTab, {0, config.max_tabs, "max_tabs", config.queue_s}),
+      shells(executor, launcher, SandboxKind::kShell, {0, config.max, "max", config.queue_s}) {}
+
+Task<> SandboxPools::stop() {
+  co_await browsers.stop();
+  co_await tabs.stop();
+  co_await shells.stop();
 }
 
 }  // namespace glovebox::gateway

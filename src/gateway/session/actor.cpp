@@ -23,8 +23,15 @@ void log_endings(const SessionRecord& session, const std::vector<Event>& events)
 
 }  // namespace
 
+SandboxPool& pool_for(const SessionSettings& settings, SandboxPools& pools) {
+  return settings.is_in_tab() ? pools.tabs : pools.browsers;
+}
+
 SessionActor::SessionActor(ActorContext context, SessionRecord session)
-    : context_(std::move(context)), session_(std::move(session)), timer_(context_.executor) {}
+    : context_(std::move(context)),
+      session_(std::move(session)),
+      pool_(pool_for(session_.settings.get<SessionSettings>(), context_.pools)),
+      timer_(context_.executor) {}
 
 Task<> SessionActor::load() {
   while (loading_) co_await changed_.wait();
@@ -65,7 +72,7 @@ Task<> SessionActor::committed() {
 Task<> SessionActor::sandbox_gone() {
   const int number = sandbox_number_;
   while (number != 0 && sandbox_number_ == number) co_await changed_.wait();
-  if (const auto sandbox = last_sandbox_.lock()) co_await context_.pool.wait_until_gone(sandbox);
+  if (const auto sandbox = last_sandbox_.lock()) co_await pool_.wait_until_gone(sandbox);
 }
 
 void SessionActor::wind_down(const Outcome& outcome) {
@@ -140,7 +147,7 @@ void SessionActor::release_sandbox() {
   if (!sandbox_) return;
   spdlog::debug("sandbox released session_id={} sandbox_id={}", session_.session_id, sandbox_->id());
   last_sandbox_ = sandbox_;
-  context_.pool.give_back(std::exchange(sandbox_, nullptr));
+  pool_.give_back(std::exchange(sandbox_, nullptr));
 }
 
 Task<> SessionActor::commit_effects(std::shared_ptr<SessionActor> self) {
@@ -189,9 +196,9 @@ Task<> SessionActor::recover(std::shared_ptr<SessionActor> self) {
 Task<> SessionActor::serve_sandbox(std::shared_ptr<SessionActor> self, std::stop_token released) {
   try {
     if (released.stop_requested()) co_return;
-    const auto sandbox = co_await self->context_.pool.acquire(released);
+    const auto sandbox = co_await self->pool_.acquire(released);
     if (released.stop_requested()) {
-      self->context_.pool.give_back(sandbox);
+      self->pool_.give_back(sandbox);
       co_return;
     }
     self->sandbox_ = sandbox;

@@ -18,19 +18,21 @@ Error stopping_error() {
 
 }  // namespace
 
-Sessions::Sessions(Executor executor, SessionStore& store, Workspaces& workspaces, SandboxPool& pool,
+Sessions::Sessions(Executor executor, SessionStore& store, Workspaces& workspaces, SandboxPools& pools,
                    Audit& audit, Ledger& ledger, MachineContext machine)
     : store_(store),
       workspaces_(workspaces),
-      pool_(pool),
       ledger_(ledger),
       feed_(store),
-      context_{std::move(executor), store, feed_, pool, audit, std::move(machine)} {
+      context_{std::move(executor), store, feed_, pools, audit, std::move(machine)} {
   // Posted, as both are called from the middle of a change.
   context_.on_idle = [this] {
-    if (pool_.shortfall() > 0) glovebox::post(context_.executor, [this] { make_room(); });
+    for (const SandboxPool* pool : {&context_.pools.browsers, &context_.pools.tabs}) {
+      if (pool->shortfall() > 0) glovebox::post(context_.executor, [this, pool] { make_room(*pool); });
+    }
   };
-  pool_.on_shortfall(context_.on_idle);
+  pools.browsers.on_shortfall(context_.on_idle);
+  pools.tabs.on_shortfall(context_.on_idle);
 }
 
 Task<> Sessions::recover() {
@@ -111,7 +113,7 @@ Task<TurnRecord> Sessions::submit_once(std::optional<std::string> session_id, Tu
     co_return co_await enqueue(session, std::move(request));
   }
   refuse_if_stopping();
-  refuse_if_full(request.caller);
+  refuse_if_full(request.caller, pool_for(request.settings, context_.pools));
   const SessionRecord session = co_await create(request.caller.id(), request.settings);
   std::exception_ptr refusal;
   try {
@@ -129,7 +131,7 @@ Task<TurnRecord> Sessions::enqueue(SessionRecord session, TurnRequest request) {
   const Message submit = [&](SessionMachine& machine) {
     refuse_if_stopping();
     request.caller.require_valid();
-    if (!machine.is_busy()) refuse_if_full(request.caller);
+    if (!machine.is_busy()) refuse_if_full(request.caller, actor->pool());
     if (request.spec.tool.empty()) {
       const auto& model = request.settings.model ? request.settings.model : machine.settings().model;
       ledger_.require_room(request.caller, request.caller.model(model, context_.machine.config));
@@ -227,10 +229,13 @@ void Sessions::refuse_if_stopping() const {
   if (stopping_) throw stopping_error();
 }
 
-void Sessions::refuse_if_full(const Caller& caller) const {
+void Sessions::refuse_if_full(const Caller& caller, const SandboxPool& pool) const {
   std::vector<CallerId> owners;
+  int busy_in_pool = 0;
   for (const auto& actor : actors_.all()) {
-    if (actor->machine() != nullptr && actor->machine()->is_busy()) owners.push_back(actor->session().owner);
+    if (actor->machine() == nullptr || !actor->machine()->is_busy()) continue;
+    owners.push_back(actor->session().owner);
+    if (&actor->pool() == &pool) ++busy_in_pool;
   }
   for (const Scope& scope : caller.scopes(context_.machine.config)) {
     const auto own =
@@ -241,22 +246,22 @@ void Sessions::refuse_if_full(const Caller& caller) const {
                               scope.who(), own, scope.section));
     }
   }
-  const SandboxConfig& limits = context_.machine.config.sandbox;
-  if (std::ssize(owners) >= limits.max + limits.queue) {
+  const int queue = context_.machine.config.sandbox.queue;
+  if (busy_in_pool >= pool.size().max + queue) {
     throw Error(
         "no_capacity",
         fmt::format("All {} sandboxes are busy, and {} more sessions are waiting. Try again shortly, or "
-                    "raise [sandbox] max or queue.",
-                    limits.max, limits.queue));
+                    "raise [sandbox] {} or queue.",
+                    pool.size().max, queue, pool.size().max_setting));
   }
 }
 
 // Suspends the longest idle sessions until every waiting one has a sandbox coming.
-void Sessions::make_room() {
+void Sessions::make_room(const SandboxPool& pool) {
   std::vector<std::shared_ptr<SessionActor>> idle;
-  int needed = pool_.shortfall();
+  int needed = pool.shortfall();
   for (const auto& actor : actors_.all()) {
-    const SessionMachine* machine = actor->machine();
+    const SessionMachine* machine = &actor->pool() == &pool ? actor->machine() : nullptr;
     if (machine != nullptr && machine->is_saving()) --needed;
     if (machine != nullptr && machine->idle_since() != kNever) idle.push_back(actor);
   }

@@ -4,12 +4,14 @@ namespace glovebox::gateway {
 
 SessionSettings SessionSettings::updated_by(const SessionSettings& change) const {
   const auto require_same = [](const std::string& name, const auto& given, const auto& held) {
-    if (given && *given != held.value_or(""))
+    if (given && *given != held)
       throw Error("conflict",
                   "\"" + name + "\" is fixed when a session is made. Leave it out, or start a new session.");
   };
-  require_same("instructions", change.instructions, instructions);
-  require_same("profile", change.profile, profile);
+  require_same("instructions", change.instructions, instructions.value_or(""));
+  require_same("profile", change.profile, profile.value_or(""));
+  require_same("browser", change.browser, browser.value_or("sandbox"));
+  require_same("shell", change.shell, shell.value_or(false));
   SessionSettings updated = *this;
   if (change.model) updated.model = change.model;
   if (change.allowed_domains) updated.allowed_domains = change.allowed_domains;
@@ -32,6 +34,8 @@ void to_json(Json& json, const SessionSettings& settings) {
   if (settings.allowed_domains) json["allowed_domains"] = *settings.allowed_domains;
   if (settings.instructions) json["instructions"] = *settings.instructions;
   if (settings.profile) json["profile"] = *settings.profile;
+  if (settings.browser) json["browser"] = *settings.browser;
+  if (settings.shell) json["shell"] = *settings.shell;
   if (settings.confirm) json["confirm"] = to_string(*settings.confirm);
   if (settings.secrets) json["secrets"] = settings.secrets->names();
 }
@@ -43,6 +47,8 @@ void from_json(const Json& json, SessionSettings& settings) {
     settings.allowed_domains = json["allowed_domains"].get<std::vector<std::string>>();
   if (json.contains("instructions")) settings.instructions = string_member(json, "instructions");
   if (json.contains("profile")) settings.profile = string_member(json, "profile");
+  if (json.contains("browser")) settings.browser = string_member(json, "browser");
+  if (json.contains("shell")) settings.shell = json["shell"] == true;
   if (json.contains("confirm")) settings.confirm = to_confirm(string_member(json, "confirm"));
   if (json.contains("secrets")) settings.secrets = PageSecrets();
 }

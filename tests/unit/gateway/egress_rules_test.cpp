@@ -45,7 +45,7 @@ TEST(HostList, FollowsItsGrammar) {
 
 TEST(EgressRules, AnAllowedNameThatResolvesToAPrivateAddressIsRefused) {
   const EgressConfig config{.allow = HostList({"example.com"}), .allow_private = HostList({"127.0.0.1"})};
-  const EgressRules rules(config, std::nullopt);
+  const EgressRules rules(config, {.private_network = true});
   const HostPort server{"example.com", 443};
   EXPECT_FALSE(rules.refuse_name(server));
   EXPECT_FALSE(rules.refuse_address(server, ip("8.8.8.8")));

@@ -1,5 +1,6 @@
 #include "glovebox/gateway/door/model_proxy.hpp"
 
+#include "glovebox/gateway/door/usage.hpp"
 #include "support.hpp"
 
 namespace glovebox::gateway {
@@ -8,7 +9,7 @@ namespace {
 std::string verdict_on(std::string_view change) {
   Json request = parse_json(R"({"model":"m","max_tokens":10,"stream":true,"messages":[]})");
   request.update(parse_json(change));
-  return error_of([&] { vet_model_request(to_text(request), "m", 10); });
+  return error_of([&] { ModelRequest(to_text(request), "m", 10); });
 }
 
 }  // namespace

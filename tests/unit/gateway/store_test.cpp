@@ -8,6 +8,10 @@ namespace {
 struct OpenStore {
   explicit OpenStore(const Executor& executor) : database(executor, folder.path() / "db") {}
 
+  Task<SessionRecord> create_session() {
+    return store.create({.owner = {"ada"}, .settings = Json::object()});
+  }
+
   ScratchFolder folder;
   Database database;
   SessionStore store{database, Sealer("key")};
@@ -23,7 +27,7 @@ Changes events_from(std::int64_t first, std::int64_t last) {
 
 ASYNC_TEST(Store, ACommitWithARepeatedCallKeepsNothing) {
   OpenStore open(executor);
-  const SessionRecord session = co_await open.store.create("ada", Json::object());
+  const SessionRecord session = co_await open.create_session();
   Changes changes = events_from(1, 1);
   changes.journal = {{"t", "call", "same", "{}"}, {"t", "call", "same", "{}"}};
   const std::string error = co_await error_of_task(open.store.commit(session, changes));
@@ -35,7 +39,7 @@ ASYNC_TEST(Store, ACommitWithARepeatedCallKeepsNothing) {
 
 ASYNC_TEST(EventFeed, AReaderThatFallsBehindMissesNothing) {
   OpenStore open(executor);
-  const SessionRecord session = co_await open.store.create("ada", Json::object());
+  const SessionRecord session = co_await open.create_session();
   EventFeed feed(open.store);
   EventReader reader = feed.read(session.key, 0);
   std::int64_t seen = 0;
@@ -54,7 +58,7 @@ ASYNC_TEST(EventFeed, AReaderThatFallsBehindMissesNothing) {
 
 ASYNC_TEST(FileIndex, KeepsNamesApartAndHoldsTheQuota) {
   OpenStore open(executor);
-  const SessionRecord session = co_await open.store.create("ada", Json::object());
+  const SessionRecord session = co_await open.create_session();
   FileIndex index(open.database);
   FileRecord file{.path = "d/a.txt", .blob = "b", .size = 4};
   co_await index.put(session.key, file, true, 10);

@@ -52,6 +52,7 @@ struct SandboxConfig {
   std::string image = "glovebox-sandbox:" GLOVEBOX_VERSION;
   int warm = 2;
   int max = 32;
+  int max_tabs = 256;
   double idle_s = 300;
   int memory_mb = 1024;
   double cpus = 2;

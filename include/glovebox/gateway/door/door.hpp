@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "glovebox/common/net/websocket.hpp"
+#include "glovebox/common/sandbox_kind.hpp"
 #include "glovebox/gateway/door/model_proxy.hpp"
 #include "glovebox/gateway/door/tenant.hpp"
 #include "glovebox/gateway/files/workspaces.hpp"
@@ -25,7 +26,7 @@ struct DoorServices {
 class Door {
  public:
   // Makes the folder, which goes again with the door.
-  Door(const Executor& executor, std::filesystem::path folder, DoorServices services);
+  Door(const Executor& executor, std::filesystem::path folder, SandboxKind kind, DoorServices services);
   Door(const Door&) = delete;
   Door& operator=(const Door&) = delete;
   ~Door();

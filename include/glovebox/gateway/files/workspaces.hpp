@@ -24,6 +24,7 @@ class Workspaces {
   Task<> send(net::HttpExchange& exchange, SessionKey session, std::string path);
   Task<std::vector<FileRecord>> list(SessionKey session, std::string after_path, int limit);
   Task<> erase(SessionKey session);
+  [[nodiscard]] std::int64_t quota_bytes() const { return std::int64_t{limits_.workspace_mb} * 1024 * 1024; }
 
  private:
   [[nodiscard]] std::filesystem::path folder_of(SessionKey session) const;

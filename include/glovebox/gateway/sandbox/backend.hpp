@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "glovebox/common/net/http_client.hpp"
+#include "glovebox/common/sandbox_kind.hpp"
 #include "glovebox/gateway/config/config.hpp"
 #include "glovebox/gateway/config/data_folder.hpp"
 
@@ -15,6 +16,13 @@ namespace glovebox::gateway {
 
 // The user "agent". No distribution gives this id to anyone else.
 inline constexpr uid_t kAgentUser = 65520;
+
+struct SandboxPlan {
+  std::string sandbox_id;
+  SandboxKind kind = SandboxKind::kBrowser;
+  std::filesystem::path door_folder;
+  std::int64_t workspace_bytes = 0;  // the size of a shell's /workspace
+};
 
 struct Ending {
   std::string cause;        // such as "exited with status 1"
@@ -40,8 +48,7 @@ class Backend {
   [[nodiscard]] virtual std::string name() const = 0;
   // Removes what an earlier gateway on this data folder left. Returns the folder for doors, now empty.
   virtual Task<std::filesystem::path> prepare() = 0;
-  virtual Task<std::unique_ptr<Instance>> start(std::string sandbox_id,
-                                                std::filesystem::path door_folder) = 0;
+  virtual Task<std::unique_ptr<Instance>> start(SandboxPlan plan) = 0;
   // Sentences on the limits that the host could not apply. Known once a sandbox has started.
   [[nodiscard]] virtual std::vector<std::string> missing_limits() const = 0;
 };

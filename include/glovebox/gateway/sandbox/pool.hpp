@@ -9,10 +9,17 @@
 
 namespace glovebox::gateway {
 
+struct PoolSize {
+  int warm = 0;
+  int max = 0;
+  std::string_view max_setting;  // its name in [sandbox]
+  double queue_s = 0;
+};
+
 // Keeps `warm` sandboxes ready and at most `max` alive. A sandbox serves one session, and is then destroyed.
 class SandboxPool {
  public:
-  SandboxPool(Executor executor, Launcher& launcher, const SandboxConfig& config);
+  SandboxPool(Executor executor, Launcher& launcher, SandboxKind kind, PoolSize size);
 
   // Ends when the first sandbox, which is the probe, has started or failed, or on a stop.
   Task<> start(std::stop_token stop);
@@ -24,6 +31,7 @@ class SandboxPool {
   void give_back(std::shared_ptr<Sandbox> sandbox);
   Task<> wait_until_gone(std::shared_ptr<Sandbox> sandbox);
 
+  [[nodiscard]] const PoolSize& size() const { return size_; }
   // Why the latest start failed, if it did. The pool keeps trying.
   [[nodiscard]] const std::optional<Error>& problem() const { return problem_; }
   // How many of those waiting can be served only if a session gives up its sandbox.
@@ -48,13 +56,14 @@ class SandboxPool {
 
   Executor executor_;
   Launcher& launcher_;
-  const SandboxConfig& config_;
+  SandboxKind kind_;
+  PoolSize size_;
   std::deque<std::shared_ptr<Waiter>> waiters_;
   std::deque<std::shared_ptr<Sandbox>> warm_;
   std::vector<std::shared_ptr<Sandbox>> leaving_;
   int starting_ = 0;
   int leased_ = 0;
-  bool proven_ = false;  // the latest start worked
+  bool proven_ = true;  // no start has failed since one worked, and no probe is due
   int failures_ = 0;
   std::optional<Error> problem_;
   bool refill_is_paused_ = false;
@@ -62,6 +71,16 @@ class SandboxPool {
   std::stop_source stopping_;
   std::function<void()> make_room_;
   Signal changed_;
+};
+
+// A pool for each kind. Only Chromium starts slowly enough to be kept warm.
+struct SandboxPools {
+  SandboxPools(const Executor& executor, Launcher& launcher, const SandboxConfig& config);
+  Task<> stop();
+
+  SandboxPool browsers;
+  SandboxPool tabs;
+  SandboxPool shells;
 };
 
 }  // namespace glovebox::gateway

@@ -11,7 +11,7 @@
 
 namespace glovebox::gateway {
 
-// A running sandbox whose agent has said that its browser is ready.
+// A running sandbox whose agent has said that it is ready.
 class Sandbox {
  public:
   virtual ~Sandbox() = default;
@@ -33,7 +33,7 @@ class Launcher {
  public:
   virtual ~Launcher() = default;
   // Throws sandbox_unavailable.
-  virtual Task<std::shared_ptr<Sandbox>> launch(std::stop_token stop) = 0;
+  virtual Task<std::shared_ptr<Sandbox>> launch(SandboxKind kind, std::stop_token stop) = 0;
 };
 
 // Tries the backends in order until one's sandbox reaches its door, and then keeps to that one.

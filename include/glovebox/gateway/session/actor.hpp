@@ -13,11 +13,13 @@ struct ActorContext {
   Executor executor;
   SessionStore& store;
   EventFeed& feed;
-  SandboxPool& pool;
+  SandboxPools& pools;
   Audit& audit;
   MachineContext machine;
   std::function<void()> on_idle;
 };
+
+SandboxPool& pool_for(const SessionSettings& settings, SandboxPools& pools);
 
 // Does a session's I/O: it feeds the machine, commits what comes out, and only then reveals and sends it.
 // It holds itself in memory while it has a turn or a sandbox.
@@ -29,6 +31,9 @@ class SessionActor final : public DoorTenant, public std::enable_shared_from_thi
   Task<> load();
   // Null while it is not loaded.
   [[nodiscard]] const SessionMachine* machine() const { return machine_.get(); }
+
+  // Where its sandboxes come from.
+  [[nodiscard]] SandboxPool& pool() const { return pool_; }
 
   // Gives the machine a message. Throws what the machine throws, or why it is not loaded.
   void tell(const std::function<void(SessionMachine&)>& message);
@@ -61,6 +66,7 @@ class SessionActor final : public DoorTenant, public std::enable_shared_from_thi
 
   ActorContext context_;
   SessionRecord session_;
+  SandboxPool& pool_;
   std::unique_ptr<SessionMachine> machine_;
   std::shared_ptr<SessionActor> keep_alive_;
   bool loading_ = false;

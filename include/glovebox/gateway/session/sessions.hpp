@@ -20,7 +20,7 @@ struct WaitingApproval {
 // Every session, as the routes see them. Failures are Errors with the API's codes.
 class Sessions {
  public:
-  Sessions(Executor executor, SessionStore& store, Workspaces& workspaces, SandboxPool& pool, Audit& audit,
+  Sessions(Executor executor, SessionStore& store, Workspaces& workspaces, SandboxPools& pools, Audit& audit,
            Ledger& ledger, MachineContext machine);
 
   // Ends the turns that the last gateway left unfinished.
@@ -59,12 +59,11 @@ class Sessions {
   Task<TurnRecord> submit_once(std::optional<std::string> session_id, TurnRequest request);
   Task<TurnRecord> enqueue(SessionRecord session, TurnRequest request);
   void refuse_if_stopping() const;
-  void refuse_if_full(const Caller& caller) const;
-  void make_room();
+  void refuse_if_full(const Caller& caller, const SandboxPool& pool) const;
+  void make_room(const SandboxPool& pool);
 
   SessionStore& store_;
   Workspaces& workspaces_;
-  SandboxPool& pool_;
   Ledger& ledger_;
   EventFeed feed_;
   ActorContext context_;

@@ -18,9 +18,12 @@ struct SessionSettings {
   std::optional<std::string> profile;
   std::optional<Confirm> confirm;
   std::optional<PageSecrets> secrets;  // once a session has had any, this stays set
+  std::optional<std::string> browser;  // "sandbox", or a browser_id
+  std::optional<bool> shell;
 
   // These, with the kept fields of `change`. Throws conflict if it has another value for a fixed field.
   [[nodiscard]] SessionSettings updated_by(const SessionSettings& change) const;
+  [[nodiscard]] bool is_in_tab() const { return browser.value_or("sandbox") != "sandbox"; }
   [[nodiscard]] SecretMask mask() const { return secrets ? secrets->mask() : SecretMask(); }
   bool operator==(const SessionSettings&) const = default;
 };
