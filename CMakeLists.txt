@@ -16,5 +16,8 @@ add_subdirectory(src/cli)
 
 if(GLOVEBOX_TESTS)
   enable_testing()
+  find_package(GTest REQUIRED)
+  include(GoogleTest)
   add_subdirectory(tests/unit)
+  add_subdirectory(tests/fuzz)
 endif()

@@ -42,6 +42,10 @@ void read_byte(std::string_view text, std::size_t at, char byte, std::vector<std
   const std::string_view rest = text.substr(at);
   if (rest.empty()) return;
   if (begins_with(rest, {&byte, 1})) ends.push_back(at + 1);
+  // A download's name has one of these for each character that a file's name cannot hold.
+  const auto code = static_cast<unsigned char>(byte);
+  if ((rest.front() == '_' || rest.front() == '-') && code < 0x80 && std::isalnum(code) == 0)
+    ends.push_back(at + 1);
   if (std::string_view("%\\&+").find(rest.front()) == std::string_view::npos) return;
   for (const std::string& escape : escapes_of(byte)) {
     if (begins_with(rest, escape)) ends.push_back(at + escape.size());

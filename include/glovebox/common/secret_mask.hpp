@@ -9,7 +9,7 @@
 namespace glovebox {
 
 // Puts {{NAME}} in place of secret values. It finds a value in any ASCII letter case, with percent, JSON,
-// HTML or Markdown escapes, with spaces, dashes and emphasis added, and cut short by "…".
+// HTML or Markdown escapes, with spaces, dashes and emphasis added, as a file's name, and cut short by "…".
 class SecretMask {
  public:
   struct Secret {

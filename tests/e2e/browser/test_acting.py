@@ -144,6 +144,16 @@ def test_keys(browser):
     assert "did not take" in browser.refuses.press(target="C", text="x")
 
 
+def test_an_access_key_presses_its_control_and_types_nothing(browser):
+    browser.show(
+        "<input aria-label=A value=old><button accesskey=g onclick=verdict(event.isTrusted)>Go</button>"
+    )
+    browser.press(target="A", keys="Alt+x")
+    browser.press(keys="Alt+g")
+    assert browser.title == "PASS"
+    assert 'value="old"' in browser.snapshot()
+
+
 def test_a_drag_that_nothing_takes_is_a_failure(browser):
     browser.show("<p draggable=true>Card</p><p style='margin-top:99px'>Wall</p>")
     assert "did not take" in browser.refuses.drag("Card", "Wall")

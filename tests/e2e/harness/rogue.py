@@ -1,4 +1,4 @@
-"""A stand-in for a sandbox that was taken over. The real sandbox only idles, and the test speaks at its door."""
+"""A stand-in for a sandbox that was taken over. The real one idles, and the test speaks at its door."""
 
 import json
 import re

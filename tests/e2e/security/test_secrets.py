@@ -4,6 +4,7 @@ import base64
 import html
 import io
 import json
+import re
 import signal
 from urllib.parse import parse_qsl, quote
 
@@ -109,7 +110,7 @@ def test_marked_secrets_are_in_no_log_table_event_error_or_sandbox(
         gateway.stop(signal.SIGKILL)  # so that the write-ahead log is searched too
         assert gateway.files_holding("Hello {{WORD}}"), "the search finds what is there"
         for needle in (MARK, MARK.upper(), MARK[3:], "cookie5520", *never_inside):
-            assert needle not in outside
+            assert re.findall(f".{{0,120}}{re.escape(needle)}", outside) == []
             assert [
                 f.name for f in gateway.files_holding(needle) if f.name not in ("jwt_secret", "storage_key")
             ] == []

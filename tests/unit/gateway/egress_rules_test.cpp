@@ -53,4 +53,12 @@ TEST(EgressRules, AnAllowedNameThatResolvesToAPrivateAddressIsRefused) {
   EXPECT_TRUE(rules.refuse_name({"secret-data.evil.com", 443}));
 }
 
+TEST(EgressRules, ANameThatOnlyAProxyCanResolveIsPrivateIfItLooksLocal) {
+  const EgressConfig config;
+  const EgressRules rules(config, {.session_domains = {{"example.com", "wiki.internal"}}});
+  EXPECT_FALSE(rules.refuse_unresolved({"www.example.com", 443}));
+  EXPECT_THAT(rules.refuse_unresolved({"example.org", 443}).value_or(""), HasSubstr("allowed_domains"));
+  EXPECT_THAT(rules.refuse_unresolved({"wiki.internal", 443}).value_or(""), HasSubstr("allow_private"));
+}
+
 }  // namespace glovebox::gateway

@@ -48,6 +48,7 @@ struct MachineRig {
 
   static constexpr const char* kBegin = R"({"type":"journal","entry":{"kind":"intent"}})";
   static constexpr const char* kCall = R"({"type":"call","call_id":"c","name":"browser_click","input":{}})";
+  static constexpr const char* kApproval = R"({"type":"approval","call_id":"c","summary":"Pay"})";
   static constexpr const char* kResult = R"({"type":"result","call_id":"c","result":{}})";
   static constexpr const char* kFinish = R"({"type":"finish","outcome":{"status":"completed"}})";
 

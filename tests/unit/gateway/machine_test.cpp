@@ -86,6 +86,33 @@ TEST(Machine, AnAgentCannotForgeTheGatewaysEvents) {
   }
 }
 
+TEST(Machine, OnlyAnAnswerInTimeIsAYes) {
+  const std::vector<std::function<void(MachineRig&)>> endings = {
+      [](MachineRig& rig) {
+        rig.machine.answer(rig.machine.waiting_approval().value_or(Approval()).approval_id, true, {});
+      },
+      [](MachineRig& rig) { rig.pass(seconds(60)); },
+      [](MachineRig& rig) { rig.machine.cancel(""); },
+      [](MachineRig& rig) { rig.machine.sandbox_lost("Gone."); },
+      [](MachineRig& rig) { rig.machine.agent_said(MachineRig::kResult); },
+      [](MachineRig& rig) { rig.machine.wind_down(Outcome::cancelled("Stopping.")); }};
+  std::vector<bool> approved;
+  for (const auto& ending : endings) {
+    MachineRig rig;
+    rig.begin_turn();
+    rig.machine.agent_said(MachineRig::kCall);
+    rig.machine.agent_said(MachineRig::kApproval);
+    const std::string id = rig.machine.waiting_approval().value_or(Approval()).approval_id;
+    ending(rig);
+    EXPECT_THAT(error_of([&] { rig.machine.answer(id, true, {}); }), StartsWith("conflict"));
+    rig.collect();
+    for (const Event& event : rig.events) {
+      if (event.name == "approval_resolved") approved.push_back(parse_json(event.data).at("approved"));
+    }
+  }
+  EXPECT_THAT(approved, ElementsAre(true, false, false, false, false, false));
+}
+
 TEST(Machine, TheQueueIsBounded) {
   MachineRig rig;
   for (std::size_t turn = 0; turn <= SessionMachine::kMaxQueuedTurns; ++turn) rig.submit("t");

@@ -36,13 +36,16 @@ InputCommand to_command(const MouseEvent& event) {
 }
 
 InputCommand to_command(const KeyEvent& event) {
-  const char* down = event.text.empty() ? "rawKeyDown" : "keyDown";
+  // Chromium matches an access key by the unmodified text of a keyDown. With no text, nothing is typed.
+  const bool is_access_key = (event.modifiers & kAlt) != 0 && event.key.size() == 1;
+  const char* down = event.text.empty() && !is_access_key ? "rawKeyDown" : "keyDown";
   return {"Input.dispatchKeyEvent",
           {{"type", event.down ? down : "keyUp"},
            {"key", event.key},
            {"code", event.code},
            {"windowsVirtualKeyCode", event.key_code},
            {"text", event.down ? event.text : ""},
+           {"unmodifiedText", is_access_key ? event.key : ""},
            {"modifiers", event.modifiers}},
           !event.down};
 }

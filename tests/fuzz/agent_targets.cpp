@@ -1,0 +1,55 @@
+#include <algorithm>
+
+#include "agent/browser/tools/keyboard.hpp"
+#include "glovebox/agent/engine/direct_intent.hpp"
+#include "glovebox/agent/engine/speech.hpp"
+#include "glovebox/common/text.hpp"
+#include "target.hpp"
+
+namespace glovebox::fuzz {
+namespace {
+
+void check_direct_intent(std::string_view input) {
+  const auto steps = agent::parse_direct_intent(input);
+  if (!steps) throw invalid_request("not literal");
+  require(!steps->empty(), "a literal intent has a step");
+  for (const agent::DirectStep& step : *steps)
+    require(step.tool.starts_with("browser_") && step.arguments.is_object(), "a step is a tool call");
+}
+
+void check_speech(std::string_view input) {
+  agent::SentenceSplitter splitter;
+  std::vector<std::string> sentences;
+  for (const char& byte : input) std::ranges::move(splitter.feed({&byte, 1}), std::back_inserter(sentences));
+  std::ranges::move(splitter.finish(), std::back_inserter(sentences));
+  for (const std::string& sentence : sentences) {
+    require(!trim(sentence).empty(), "a sentence is not empty");
+    require(find_invalid_utf8(input) || !find_invalid_utf8(sentence), "no character is cut");
+  }
+}
+
+void require_all_released(const std::vector<agent::InputEvent>& events) {
+  int held = 0;
+  for (const agent::InputEvent& event : events) {
+    if (const auto* key = std::get_if<agent::KeyEvent>(&event)) held += key->down ? 1 : -1;
+  }
+  require(held == 0, "every key is released");
+}
+
+void check_keys(std::string_view input) {
+  require_all_released(agent::type_text(input));
+  require_all_released(agent::press_keys(input));
+}
+
+}  // namespace
+
+std::vector<Target> agent_targets() {
+  return {{"direct_intent",
+           {R"(go to a.com, fill the Name field with "Ada" and select “x” in Size then click Submit)",
+            "press Control+A, scroll down, uncheck 'Gift' and go back"},
+           check_direct_intent},
+          {"speech", {"# Dr. Zoë paid **3.5**. See [it](http://a.b)!\n```\nx\n```\n- `a` | b"}, check_speech},
+          {"keys", {"Control+Shift+A Delete Alt++ F5"}, check_keys}};
+}
+
+}  // namespace glovebox::fuzz

@@ -1,0 +1,150 @@
+#include <algorithm>
+
+#include "gateway/routes/requests.hpp"
+#include "gateway/sandbox/docker_engine.hpp"
+#include "glovebox/common/files.hpp"
+#include "glovebox/common/text.hpp"
+#include "glovebox/gateway/access/client_address.hpp"
+#include "glovebox/gateway/access/tokens.hpp"
+#include "glovebox/gateway/door/model_request.hpp"
+#include "glovebox/gateway/door/usage.hpp"
+#include "glovebox/gateway/files/workspaces.hpp"
+#include "glovebox/gateway/session/machine.hpp"
+#include "target.hpp"
+
+namespace glovebox::fuzz {
+namespace {
+
+using namespace gateway;
+
+void check_config(std::string_view input) {
+  const Config config = parse_config(input, "g.toml", {{"HOME", "/home/ada"}});
+  require(std::ranges::count(config.server.allowed_origins, "*") == 0, "no origin is *");
+}
+
+void check_text_file(std::string_view input) {
+  const Descriptor file = memory_file(input);
+  const std::string text = read_text_file("/proc/self/fd/" + std::to_string(file.get()));
+  require(text.size() <= 2 * input.size(), "text at most doubles");
+}
+
+void check_intent(std::string_view input) {
+  const Config config;
+  const IntentRequest request = parse_intent(parse_json(input), {.grants = Grants::all()}, config);
+  require(request.turn.spec.max_steps <= config.limits.max_steps &&
+              request.turn.timeout_s <= config.limits.timeout_s,
+          "a request cannot widen its limits");
+}
+
+void check_model_request(std::string_view input) {
+  const ModelRequest request(input, "m", 100);
+  const Json sent = Json::parse(request.body_with(7));
+  require(sent.at("model") == "m" && sent.at("max_tokens") == 7, "the provider gets what was checked");
+  require(request.most_input_tokens() > 0, "a call reserves something");
+}
+
+void check_usage(std::string_view input) {
+  const Usage usage = UsageMeter({.input = 1, .output = 1}).feed(input);
+  require(usage.tokens() >= 0 && usage.cost_usd >= 0, "no reply refunds");
+}
+
+// Each line is a message of the agent.
+void check_agent_messages(std::string_view input) {
+  const Config config;
+  SessionMachine machine({}, Error("gateway_stopped", "Stopped."),
+                         {config, [](const std::string&) { return true; }});
+  machine.submit({.turn_id = "t", .spec = {.max_steps = 1}, .timeout_s = 60});
+  machine.sandbox_ready({});
+  for (const std::string_view line : split(input, '\n')) machine.agent_said(line);
+  machine.abort(Outcome::cancelled("Over."));
+  const std::vector<Event> events = machine.take_effects().changes.events;
+  const auto count = [&events](const char* name) { return std::ranges::count(events, name, &Event::name); };
+  require(count("done") == 1 && events.back().name == "done", "a turn ends with one done");
+  require(count("tool_call") == count("tool_result"), "every call is answered");
+  require(count("approval") == count("approval_resolved"), "every approval is resolved");
+}
+
+void check_workspace_path(std::string_view input) {
+  const std::string path = workspace_path(input);
+  for (const std::string_view name : split(path, '/'))
+    require(!name.empty() && name != "." && name != "..", "a path stays inside the workspace");
+}
+
+void check_forwarded_for(std::string_view input) {
+  const net::Headers headers = {{"X-Forwarded-For", std::string(input)}};
+  const std::vector<IpRange> proxies = {IpRange::parse("10.0.0.0/8").value_or(IpRange())};
+  require(client_address("192.0.2.1", headers, proxies) == "192.0.2.1", "only a proxy is believed");
+  require(IpAddress::parse(client_address("10.0.0.1", headers, proxies)).has_value(),
+          "a client is an address");
+}
+
+constexpr const char* kJwtSecret = "a made-up secret for signing tokens";
+
+void check_token(std::string_view input) {
+  const auto claims = Tokens(kJwtSecret).read(std::string(input));
+  if (!claims) throw invalid_request("not ours");
+  require(claims->caller.subject == "ada" && claims->grants.names().empty(), "a token cannot be changed");
+}
+
+void check_totp_seed(std::string_view input) {
+  const std::string code = totp_code(parse_totp_seed(input), 0);
+  require(code.size() == 6 && parse_count(code).has_value(), "a code has six digits");
+}
+
+void check_docker_frames(std::string_view input) {
+  require(decode_docker_frames(input).size() <= input.size(), "no byte is made up");
+}
+
+}  // namespace
+
+std::vector<Target> gateway_targets() {
+  using namespace std::string_literals;
+  const std::string config = R"([server]
+listen = "[::1]:0"
+allowed_origins = ["https://a.example"]
+[egress]
+allow_private = ["10.0.0.0/8:80"]
+[tiers.free]
+usd_per_day = 0.5
+[providers.local]
+url = "localhost:9"
+)";
+  const std::string intent =
+      R"({"intent":"x","url":"a.com","max_steps":9,"timeout_s":1.5,"confirm":"all","profile":"p",)"
+      R"("secrets":{"A":{"value":"abcd","domains":["a.com"]}},"allowed_domains":["a.com:80"]})";
+  const std::string model_request =
+      R"({"model":"m","max_tokens":9,"stream":true,"tools":[{"name":"a"}],"messages":[{"role":"user",)"
+      R"("content":[{"type":"image","source":{"type":"base64","data":"AA=="}}]}]})";
+  const std::string usage =
+      R"(data: {"type":"message_start","message":{"usage":{"input_tokens":90,"output_tokens":1}}}
+
+data: {"type":"message_delta","usage":{"output_tokens":10}}
+
+)";
+  const std::string messages = R"({"type":"journal","entry":{"kind":"intent"}}
+{"type":"event","name":"text","data":{"delta":"a"}}
+{"type":"call","call_id":"c","name":"browser_click","input":{}}
+{"type":"result","call_id":"c","result":{"content":[{"type":"text","text":"ok"}]}}
+{"type":"call","call_id":"d","name":"browser_click","input":{}}
+{"type":"approval","call_id":"d","summary":"Pay"}
+{"type":"finish","outcome":{"status":"completed"}})";
+  const std::string token = Tokens(kJwtSecret).issue({.caller = {"key_1", "ada"}, .expires_ms = 1000});
+  return {{"config", {config}, check_config},
+          {"text_file",
+           {"\xFF\xFE"
+            "a\0=\xD8\0\xDE"s,
+            "\xEF\xBB\xBF"
+            "a"},
+           check_text_file},
+          {"intent", {intent}, check_intent},
+          {"model_request", {model_request}, check_model_request},
+          {"usage", {usage}, check_usage},
+          {"agent_messages", {messages}, check_agent_messages},
+          {"workspace_path", {"/workspace/./a/b..c"}, check_workspace_path},
+          {"forwarded_for", {"1.2.3.4, [2001:db8::1]:80, 10.0.0.2"}, check_forwarded_for},
+          {"token", {token}, check_token},
+          {"totp_seed", {"gezd gnbv gy3t qojq", "otpauth://totp/a?secret=GEZDGNBVGY3TQOJQ"}, check_totp_seed},
+          {"docker_frames", {"\1\0\0\0\0\0\0\2hi\2\0\0\0\0\0\0\1!"s}, check_docker_frames}};
+}
+
+}  // namespace glovebox::fuzz

@@ -1,0 +1,60 @@
+#include "gateway/routes/route_table.hpp"
+#include "glovebox/common/text.hpp"
+#include "glovebox/gateway/access/client_address.hpp"
+#include "glovebox/gateway/access/rate_windows.hpp"
+#include "glovebox/gateway/config/crypto.hpp"
+#include "support.hpp"
+
+namespace glovebox::gateway {
+
+// The table of access tests is held to /openapi.json, so a new route needs both.
+TEST(Routes, AreThoseThatOpenApiDescribes) {
+  std::set<std::string> served;
+  for (const Route& route : routes())
+    served.insert(to_lower(route.method) + " " + replace_all(route.pattern, "...", ""));
+  const auto source = std::filesystem::path(GLOVEBOX_SOURCE_DIR) / "src/gateway/routes/openapi.json";
+  const Json document = parse_json(read_text_file(source));
+  std::set<std::string> described;
+  for (const auto& path : document.at("paths").items()) {
+    for (const auto& method : path.value().items()) {
+      if (method.key() != "parameters") described.insert(method.key() + " " + path.key());
+    }
+  }
+  EXPECT_EQ(served, described);
+}
+
+TEST(ClientAddress, IsTheNearestHopThatIsNoTrustedProxy) {
+  const std::vector<IpRange> proxies = {IpRange::parse("10.0.0.0/8").value_or(IpRange())};
+  const auto client = [&proxies](const char* peer, const char* hops) {
+    return client_address(peer, {{"x-forwarded-for", hops}}, proxies);
+  };
+  EXPECT_EQ(client("192.0.2.1", "192.0.2.2"), "192.0.2.1");
+  EXPECT_EQ(client("10.0.0.1", "192.0.2.9, 192.0.2.2:4000, 10.0.0.2"), "192.0.2.2");
+  EXPECT_EQ(client("10.0.0.1", "192.0.2.9, unknown"), "10.0.0.1");
+  EXPECT_EQ(network_of("2001:db8::1"), network_of("2001:db8::ffff:2"));
+  EXPECT_NE(network_of("192.0.2.1"), network_of("192.0.2.2"));
+}
+
+TEST(RateWindows, CountOverAnySixtySecondsAndThenForget) {
+  RateWindows windows;
+  const Deadline start = Clock::now();
+  windows.count("a", start);
+  windows.count("a", start + seconds(50));
+  EXPECT_EQ(windows.wait_for_room("a", 2, start + seconds(59)), seconds(1));
+  EXPECT_EQ(windows.wait_for_room("b", 2, start + seconds(59)), std::nullopt);
+  EXPECT_EQ(windows.wait_for_room("a", 2, start + seconds(60)), std::nullopt);
+  windows.count("b", start + seconds(600));
+  EXPECT_EQ(windows.size(), 1);
+}
+
+TEST(Totp, GivesTheCodesOfRfc6238) {
+  const std::string seed = parse_totp_seed("gezd gnbv gy3t qojq GEZDGNBVGY3TQOJQ==");
+  EXPECT_EQ(seed, "12345678901234567890");
+  EXPECT_EQ(totp_code(seed, 59'000), "287082");
+  EXPECT_EQ(totp_code(seed, 1'111'111'109'000), "081804");
+  EXPECT_EQ(totp_code(seed, 20'000'000'000'000), "353130");
+  EXPECT_THAT(error_of([] { parse_totp_seed("plum1!"); }),
+              testing::AllOf(StartsWith("invalid_request"), Not(HasSubstr("plum"))));
+}
+
+}  // namespace glovebox::gateway
