@@ -62,7 +62,7 @@ HostPort parse_host_port(std::string_view text, std::uint16_t default_port) {
   const bool well_formed = host.find(':') == kNowhere
                                ? std::ranges::all_of(host, is_host_character)
                                : server.host.find_first_not_of("0123456789abcdef:.") == kNowhere;
-  if (host.empty() || host.size() > 255 || !well_formed) throw malformed();
+  if (host.empty() || host.ends_with('.') || host.size() > 255 || !well_formed) throw malformed();
   return server;
 }
 
@@ -95,10 +95,9 @@ std::string percent_decode(std::string_view text) {
 std::string normalize_url(std::string_view typed) {
   std::string_view text = trim(typed);
   if (has_scheme(text)) {
-    if (!split_url(text).scheme.starts_with("http")) {
-      throw invalid_request(quote(text) + " is not an http or https URL.");
-    }
-    return std::string(text);
+    const std::string scheme = split_url(text).scheme;
+    if (!scheme.starts_with("http")) throw invalid_request(quote(text) + " is not an http or https URL.");
+    return scheme + std::string(text.substr(scheme.size()));
   }
   if (text.starts_with("//")) text.remove_prefix(2);
   const std::string plain = "http://" + std::string(text);

@@ -71,7 +71,8 @@ void check_workspace_path(std::string_view input) {
 }
 
 void check_forwarded_for(std::string_view input) {
-  const net::Headers headers = {{"X-Forwarded-For", std::string(input)}};
+  net::Headers headers;
+  headers.add("X-Forwarded-For", input);
   const std::vector<IpRange> proxies = {IpRange::parse("10.0.0.0/8").value_or(IpRange())};
   require(client_address("192.0.2.1", headers, proxies) == "192.0.2.1", "only a proxy is believed");
   require(IpAddress::parse(client_address("10.0.0.1", headers, proxies)).has_value(),

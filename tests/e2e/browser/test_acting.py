@@ -230,7 +230,8 @@ def test_a_menu_that_opens_under_the_mouse_picks_what_is_clicked(browser):
     ("source", "goal", "order"), [("A", "B", "BAC"), ("C", "B", "ACB"), ("A", "C", "BCA")]
 )
 def test_a_dragged_item_takes_the_place_of_its_goal(browser, source, goal, order):
-    browser.show(f"""{JQUERY_UI}<style>li {{ height: 61px }}</style><ul><li><b>A</b><li><b>B</b><li><b>C</b></ul>
+    browser.show(f"""{JQUERY_UI}<style>li {{ height: 61px }}</style>
+        <ul><li><b>A</b><li><b>B</b><li><b>C</b></ul>
         <p
         style="margin-top:99px">Wall
         <script>jQuery('ul').sortable({{stop: () => (document.title = $('ul').textContent)}})</script>""")

@@ -13,7 +13,8 @@ LOGIN = """<form method=post action=/submit id=f>
 <label>User <input name=user></label> <label>Word <input type=password name=word value=set></label>
 <label>Realm <select onchange="f.submit()"><option>A<option>B</select></label>
 <label><input type=checkbox onchange="f.requestSubmit()"> Go at once</label>
-<button id=go accesskey=g style="position:fixed;left:0;top:200px;width:100px;height:50px">Continue</button></form>
+<button id=go accesskey=g
+ style="position:fixed;left:0;top:200px;width:100px;height:50px">Continue</button></form>
 <label for=go>Onward</label> <div onclick="f.submit()">Proceed</div>
 <a href="#" onclick="fetch('/submit', {method: 'POST'})">Later</a> <a href=/form>Help</a>"""
 SEND = "onclick=\"fetch('/submit', {method: 'POST', body: 'row=' + this.parentNode.firstChild.data})\""
@@ -21,7 +22,8 @@ SHOP = f"""<ul><li>Kettle <button {SEND}>Delete</button><li>Teapot <button {SEND
 <div><label>Message <textarea onkeydown="event.key == 'Enter' && s.click()"></textarea></label>
 <button id=s {SEND} aria-label=Send>➤</button></div> <button>Sender details</button>
 <label><input type=checkbox> Send me news</label>
-<form method=post action=/submit><label>Number <input autocomplete=cc-number></label><button>Next</button></form>
+<form method=post action=/submit><label>Number <input autocomplete=cc-number></label>
+<button>Next</button></form>
 <label>Photo <input type=file onchange="fetch('/submit', {{method: 'POST'}})"></label>
 <button onclick="confirm('Really delete it?') && fetch('/submit', {{method: 'POST'}})">Tidy</button>"""
 
@@ -134,7 +136,8 @@ def test_a_risky_dialog_and_a_second_submission_wait_too(gateway, site, on_page)
 def test_a_yes_is_for_that_element_as_it_was(gateway, site, on_page, change):
     script = f"""<script>const li = document.querySelector("li");
         const poll = setInterval(async () => {{
-            if ((await fetch("/cue")).ok) {{ clearInterval(poll); {change}; fetch("/changed"); }} }}, 20)</script>"""
+            if ((await fetch("/cue")).ok) {{ clearInterval(poll); {change}; fetch("/changed"); }}
+        }}, 20)</script>"""
     session_id = on_page(SHOP + script)
 
     def swap():
@@ -150,7 +153,8 @@ def test_a_yes_is_for_that_element_as_it_was(gateway, site, on_page, change):
 
 
 def test_confirm_all_asks_once_for_each_action_and_never_for_a_look(gateway, site):
-    intent = f'go to {site.url}/form, fill Name with "Ada", check Terms and conditions, scroll down, press Tab, click Submit'
+    intent = f'go to {site.url}/form, fill Name with "Ada", check Terms and conditions'
+    intent += ", scroll down, press Tab, click Submit"
     with gateway.streaming(intent, confirm="all", voice=True) as events:
         seen = []
         for event in events:

@@ -159,7 +159,8 @@ def test_a_tunnel_ends_when_a_later_turn_narrows_the_list(make_gateway, site):
         tunnel.settimeout(30)
         tunnel.connect(rogue.socket)
         tunnel.sendall(
-            f"CONNECT 127.0.0.1:{site.port} HTTP/1.1\r\nProxy-Authorization: Bearer {rogue.token}\r\n\r\n".encode()
+            f"CONNECT 127.0.0.1:{site.port} HTTP/1.1\r\n"
+            f"Proxy-Authorization: Bearer {rogue.token}\r\n\r\n".encode()
         )
         assert tunnel.recv(100).startswith(b"HTTP/1.1 200")
         tunnel.sendall(b"GET /form HTTP/1.1\r\n\r\n")

@@ -26,7 +26,9 @@ TEST(Routes, AreThoseThatOpenApiDescribes) {
 TEST(ClientAddress, IsTheNearestHopThatIsNoTrustedProxy) {
   const std::vector<IpRange> proxies = {IpRange::parse("10.0.0.0/8").value_or(IpRange())};
   const auto client = [&proxies](const char* peer, const char* hops) {
-    return client_address(peer, {{"x-forwarded-for", hops}}, proxies);
+    net::Headers headers;
+    headers.add("x-forwarded-for", hops);
+    return client_address(peer, headers, proxies);
   };
   EXPECT_EQ(client("192.0.2.1", "192.0.2.2"), "192.0.2.1");
   EXPECT_EQ(client("10.0.0.1", "192.0.2.9, 192.0.2.2:4000, 10.0.0.2"), "192.0.2.2");
