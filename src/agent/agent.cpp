@@ -41,7 +41,9 @@ Task<> Agent::serve() {
     if (!text) co_return;
     Json message = parse_json(*text, door::kMaxMessageDepth);
     const std::string type = string_member(message, "type");
-    if (type == door::to_agent::kAck) {
+    if (message.contains(door::kRelayed)) {
+      browser_.take_relayed(member(message, door::kRelayed));
+    } else if (type == door::to_agent::kAck) {
       acknowledgement_ = member(message, "granted") == true;
     } else if (type == door::to_agent::kVerdict) {
       verdict_ = string_member(message, "verdict");
@@ -97,11 +99,7 @@ Task<> Agent::carry_out_orders() {
 Task<> Agent::attach(Json order) {
   instructions_ = string_member(order, "instructions");
   saved_state_ = member(order, "state");
-  if (!history_.messages().empty()) {
-    restore_note_ =
-        "The browser was restarted since your last message. Old refs are void, and text that was typed "
-        "but not submitted is gone.\n";
-  }
+  if (!history_.messages().empty()) restore_note_ = browser_.restart_note();
   if (member(order, "state_is_lost") == true)
     restore_note_ += "Its pages, cookies and storage could not be restored.";
   if (saved_state_.is_null()) co_return;

@@ -35,7 +35,7 @@ Task<> die(net::WebSocket control, std::string cause) {
   leave(EXIT_FAILURE);
 }
 
-Task<> die_with_browser(Browser& browser, net::WebSocket control) {
+Task<> die_with_browser(OwnBrowser& browser, net::WebSocket control) {
   const std::string cause = co_await browser.wait_until_lost();
   co_await die(control, cause);
 }
@@ -55,9 +55,22 @@ Task<> serve_with_chromium(Executor executor, DoorAddress address, net::WebSocke
   options.guard = &guard;
   if (const auto certificates = folder / door::kCertificatesName; std::filesystem::exists(certificates))
     co_await trust_certificates(executor, certificates, options.scratch_dir);
-  const std::unique_ptr<Browser> browser = co_await start_chromium(options);
+  const std::unique_ptr<OwnBrowser> browser = co_await start_chromium(options);
   spawn(executor, die_with_browser(*browser, control));
 
+  Agent agent(executor, control, *browser, guard, address);
+  co_await agent.serve();
+  leave(EXIT_SUCCESS);
+}
+
+Task<> serve_in_users_tab(Executor executor, DoorAddress address, net::WebSocket control) {
+  DoorClient door_client(address);
+  SessionGuard guard(door_client);
+  DoorWorkspace workspace(door_client, guard.mask());
+  const auto relay = [control](Json message) {
+    control.send(to_text({{door::kRelayed, std::move(message)}}));
+  };
+  const std::unique_ptr<Browser> browser = make_users_browser(relay, workspace, guard);
   Agent agent(executor, control, *browser, guard, address);
   co_await agent.serve();
   leave(EXIT_SUCCESS);
@@ -76,6 +89,7 @@ Task<> run_agent(Executor executor) {
 
   const std::string kind = variable(door::kKindVariable);
   if (kind == name_of(SandboxKind::kBrowser)) co_await serve_with_chromium(executor, address, control);
+  if (kind == name_of(SandboxKind::kTab)) co_await serve_in_users_tab(executor, address, control);
   throw invalid_request("There is no kind of sandbox called " + quote(kind) + ".");
 }
 

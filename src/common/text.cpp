@@ -1,6 +1,7 @@
 #include "glovebox/common/text.hpp"
 
 #include <algorithm>
+#include <boost/beast/core/detail/base64.hpp>
 #include <charconv>
 #include <numeric>
 
@@ -129,6 +130,20 @@ std::string to_hex(std::string_view bytes) {
     hex += kDigits[static_cast<unsigned char>(byte) % 16];
   }
   return hex;
+}
+
+std::string to_base64(std::string_view bytes) {
+  namespace base64 = boost::beast::detail::base64;
+  std::string text(base64::encoded_size(bytes.size()), '\0');
+  base64::encode(text.data(), bytes.data(), bytes.size());
+  return text;
+}
+
+std::string from_base64(std::string_view text) {
+  namespace base64 = boost::beast::detail::base64;
+  std::string bytes(base64::decoded_size(text.size()) + 2, '\0');  // the padding may be missing
+  bytes.resize(base64::decode(bytes.data(), text.data(), text.size()).first);
+  return bytes;
 }
 
 }  // namespace glovebox

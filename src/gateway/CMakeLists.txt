@@ -29,11 +29,11 @@ glovebox_embed(glovebox_sandbox kSeccompProfile "${PROJECT_SOURCE_DIR}/container
 glovebox_part(session USES store sandbox door
   SOURCES session/actor.cpp session/event_feed.cpp session/machine.cpp session/machine_agent.cpp
           session/machine_approvals.cpp session/page_secrets.cpp session/sessions.cpp session/turn_log.cpp
-          session/turn_request.cpp)
+          session/turn_request.cpp session/user_browser.cpp)
 
 glovebox_part(routes USES access session
-  SOURCES routes/approval_routes.cpp routes/call.cpp routes/cors.cpp routes/event_stream.cpp
-          routes/file_routes.cpp routes/key_routes.cpp routes/profile_routes.cpp routes/report_routes.cpp
+  SOURCES routes/approval_routes.cpp routes/browser_routes.cpp routes/call.cpp routes/cors.cpp
+          routes/event_stream.cpp routes/file_routes.cpp routes/key_routes.cpp routes/profile_routes.cpp routes/report_routes.cpp
           routes/requests.cpp routes/route_table.cpp routes/router.cpp routes/session_routes.cpp
           routes/turn_routes.cpp)
 glovebox_embed(glovebox_routes kOpenApi routes/openapi.json)

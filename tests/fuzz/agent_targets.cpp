@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "agent/browser/tools/keyboard.hpp"
 #include "glovebox/agent/engine/direct_intent.hpp"
 #include "glovebox/agent/engine/speech.hpp"
 #include "glovebox/common/text.hpp"
@@ -28,28 +27,15 @@ void check_speech(std::string_view input) {
   }
 }
 
-void require_all_released(const std::vector<agent::InputEvent>& events) {
-  int held = 0;
-  for (const agent::InputEvent& event : events) {
-    if (const auto* key = std::get_if<agent::KeyEvent>(&event)) held += key->down ? 1 : -1;
-  }
-  require(held == 0, "every key is released");
-}
-
-void check_keys(std::string_view input) {
-  require_all_released(agent::type_text(input));
-  require_all_released(agent::press_keys(input));
-}
-
 }  // namespace
 
 std::vector<Target> agent_targets() {
-  return {{"direct_intent",
-           {R"(go to a.com, fill the Name field with "Ada" and select “x” in Size then click Submit)",
-            "press Control+A, scroll down, uncheck 'Gift' and go back"},
-           check_direct_intent},
-          {"speech", {"# Dr. Zoë paid **3.5**. See [it](http://a.b)!\n```\nx\n```\n- `a` | b"}, check_speech},
-          {"keys", {"Control+Shift+A Delete Alt++ F5"}, check_keys}};
+  return {
+      {"direct_intent",
+       {R"(go to a.com, fill the Name field with "Ada" and select “x” in Size then click Submit)",
+        "press Control+A, scroll down, uncheck 'Gift' and go back"},
+       check_direct_intent},
+      {"speech", {"# Dr. Zoë paid **3.5**. See [it](http://a.b)!\n```\nx\n```\n- `a` | b"}, check_speech}};
 }
 
 }  // namespace glovebox::fuzz

@@ -79,7 +79,7 @@ void check_secret_mask(std::string_view input) {
   SecretMask mask;
   mask.add("S", value);
   for (const std::string& spelling : {value, percent_encode(value)}) {
-    const std::string masked = mask.in_text(around + spelling + around);
+    const std::string masked = mask.in_text(std::string(around).append(spelling).append(around));
     // A value that holds the placeholder can appear again when a part of it is replaced.
     const bool is_gone =
         masked.find(spelling) == std::string::npos || value.find("{{S}}") != std::string::npos;

@@ -34,7 +34,10 @@ inline constexpr std::string_view kRefusalHeader = "X-Glovebox-Refusal";
 // Marks an error as the door's own, not the provider's. The value is the error's code.
 inline constexpr std::string_view kErrorCodeHeader = "X-Glovebox-Error";
 
-// A control message is a JSON object with one of these as its "type".
+// A control message whose only member has this name is to or from the user's browser.
+inline constexpr const char* kRelayed = "page";
+
+// Any other control message is a JSON object with one of these as its "type".
 namespace to_agent {
 inline constexpr std::string_view kJournal = "journal";
 inline constexpr std::string_view kAttach = "attach";

@@ -36,5 +36,8 @@ std::string quote(std::string_view text, std::size_t max_bytes = 200);
 std::string_view nearest(std::string_view word, const std::vector<std::string_view>& candidates);
 
 std::string to_hex(std::string_view bytes);
+std::string to_base64(std::string_view bytes);
+// Stops at the first byte that is not of the alphabet.
+std::string from_base64(std::string_view text);
 
 }  // namespace glovebox

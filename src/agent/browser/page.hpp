@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "glovebox/common/async.hpp"
@@ -47,34 +46,6 @@ struct Area {
   double height = 0;
 };
 
-enum Modifier : std::uint8_t { kAlt = 1, kControl = 2, kMeta = 4, kShift = 8 };
-
-struct MouseEvent {
-  enum class Kind : std::uint8_t { kMove, kDown, kUp, kWheel };
-  Kind kind = Kind::kMove;
-  Point at;  // in the main frame's viewport
-  std::string button = "none";
-  int count = 0;
-  int modifiers = 0;
-  Point wheel;
-};
-
-struct KeyEvent {
-  bool down = true;
-  std::string key;
-  std::string code;
-  int key_code = 0;
-  std::string text;
-  int modifiers = 0;
-};
-
-// Text that arrives whole, as from an input method.
-struct TextEvent {
-  std::string text;
-};
-
-using InputEvent = std::variant<MouseEvent, KeyEvent, TextEvent>;
-
 enum class HistoryStep : std::uint8_t { kBack, kForward, kReload };
 
 struct TabInfo {
@@ -115,11 +86,13 @@ struct FailedRequest {
   std::string url;
   std::string network_error;  // or else
   int status = 0;
+  std::string refusal;  // a sentence, if the adapter itself held the request back
 };
 
 struct Download {
   std::string name;            // as the site suggests it
-  std::filesystem::path file;  // empty if it failed
+  std::filesystem::path file;  // empty if it failed, or
+  bool stays_with_user = false;
 };
 
 // What has happened, and has not been told to the model yet. Each list is bounded.
@@ -131,7 +104,15 @@ struct News {
   std::vector<std::string> closed_tabs;
   std::vector<std::string> begun_downloads;
   std::vector<Download> downloads;
+  bool download_unseen = false;  // a tab closed with no page, as it does for one that the adapter cannot see
 };
+
+// Adds to one of the lists in News, unless it is full.
+template <typename Item>
+void add_news(std::vector<Item>& list, Item item) {
+  constexpr std::size_t kMaxItems = 20;
+  if (list.size() < kMaxItems) list.push_back(std::move(item));
+}
 
 // All that the tools need of a browser. Calls are about the current tab, and throw a page_error rather
 // than wait on a dialog, a dead page or a stop.
@@ -139,13 +120,20 @@ class Page {
  public:
   virtual ~Page() = default;
 
+  // Ends once frames() and activity() are known.
+  virtual Task<> ready(std::stop_token /*stop*/) { co_return; }
+
   // The main frame comes first.
   [[nodiscard]] virtual std::vector<Frame> frames() const = 0;
 
   // Runs a function of the page script. When the script asks, the adapter reveals to it what only
   // DevTools sees: closed shadow roots, listeners, the owners of frames and the input behind a chooser.
   virtual Task<Json> call(FrameId frame, std::string function, Json argument, std::stop_token stop) = 0;
-  virtual Task<> send_input(std::vector<InputEvent> events, std::stop_token stop) = 0;
+  // The events are those of the script's events.js, with points in the main frame's viewport.
+  virtual Task<> send_input(Json events, std::stop_token stop) = 0;
+  // An adapter may itself give the input that an action's steps ask for. If it has since the last time,
+  // this is the `meaning` of the last of them.
+  virtual std::optional<std::string> take_given_input() { return std::nullopt; }
 
   // Gives the files to the input that the frame's page script has picked.
   virtual Task<> set_files(FrameId frame, std::vector<std::filesystem::path> files, std::stop_token stop) = 0;

@@ -10,10 +10,10 @@ namespace glovebox::agent {
 namespace {
 
 // A sentence, unless exactly one control has the step's name.
-Task<std::string> find_mismatch(Browser& browser, const DirectStep& step) {
+Task<std::string> find_mismatch(Browser& browser, const DirectStep& step, std::stop_token stop) {
   if (step.control.empty()) co_return "";
   try {
-    const int matches = co_await browser.count_controls(step.control, step.use);
+    const int matches = co_await browser.count_controls(step.control, step.use, stop);
     if (matches == 1) co_return "";
     co_return fmt::format("The name {} matches {} controls on the page, not one.", quote(step.control),
                           matches);
@@ -31,7 +31,7 @@ Task<DirectRun> run_direct(TurnContext& turn, Browser& browser) {
 
   std::string summary;
   for (const DirectStep& step : *steps) {
-    run.why_model = co_await find_mismatch(browser, step);
+    run.why_model = co_await find_mismatch(browser, step, turn.stop());
     if (!run.why_model.empty()) co_return run;
 
     const auto result = co_await turn.act(new_id("call"), step.tool, step.arguments);

@@ -163,8 +163,13 @@ struct HttpReader::State {
   }
 
   Task<bool> read_head(Deadline deadline) {
-    while (!message->head_is_read) {
-      if (parse_buffered()) continue;
+    // Beast's own limit starts again with each piece that it parses.
+    for (std::size_t head_bytes = 0; !message->head_is_read;) {
+      const std::size_t before = parsed;
+      const bool went_on = parse_buffered();
+      head_bytes += parsed - before;
+      if (head_bytes > kMaxHeadBytes) throw head_too_large();
+      if (went_on) continue;
       const bool open = co_await receive(deadline);
       if (!open) co_return false;
     }

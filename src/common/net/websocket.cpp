@@ -77,6 +77,10 @@ Task<std::optional<std::string>> WebSocket::read() const {
   co_return boost::beast::buffers_to_string(buffer.data());
 }
 
+void WebSocket::limit_messages(std::size_t bytes) const {
+  state_->stream.read_message_max(bytes);
+}
+
 void WebSocket::send(std::string message) const {
   if (state_->queued_bytes + message.size() > kMaxQueuedBytes) return close();
   state_->queued_bytes += message.size();

@@ -95,6 +95,7 @@ Json variable_value(Setting::Kind kind, std::string_view text) {
     }
     return items;
   }
+  if (kind == Setting::Kind::kFlag && (text == "true" || text == "false")) return text == "true";
   const Json number = kind == Setting::Kind::kNumber ? Json::parse(text, nullptr, false) : Json();
   return number.is_number() ? number : Json(text);
 }

@@ -91,13 +91,6 @@ std::string sha256(std::string_view bytes) {
   return hash.finish();
 }
 
-std::string to_base64(std::string_view bytes) {
-  std::string text(4 * ((bytes.size() + 2) / 3) + 1, '\0');
-  text.resize(static_cast<std::size_t>(
-      EVP_EncodeBlock(output_of(text), input_of(bytes), static_cast<int>(bytes.size()))));
-  return text;
-}
-
 std::string parse_totp_seed(std::string_view text) {
   constexpr std::string_view kDigits = "abcdefghijklmnopqrstuvwxyz234567";
   std::string spelled = to_lower(trim(text));

@@ -49,6 +49,12 @@ Setting number(std::string key, double& target, double least, double most) {
           }};
 }
 
+Setting flag(std::string key, bool& target) {
+  return {std::move(key), Kind::kFlag, [&target](const Fields& fields, const std::string& name) {
+            target = fields.boolean(name).value_or(target);
+          }};
+}
+
 Setting hosts(std::string key, HostList& target) {
   return list(std::move(key), [&target](const Strings& entries) { target = HostList(entries); });
 }
@@ -145,6 +151,7 @@ std::vector<Setting> settings_of(Config& config) {
       word("server.secrets_dir", server.secrets_dir),
       list("server.allowed_origins",
            [&server](const Strings& values) { server.allowed_origins = origins(values); }),
+      flag("server.allow_extension", server.allow_extension),
       list("server.trusted_proxies",
            [&server](const Strings& values) { server.trusted_proxies = ranges(values); }),
       choice("server.log_level", server.log_level, {"debug", "info", "warning", "error"}),

@@ -1,6 +1,6 @@
 #include "glovebox/gateway/door/outbound.hpp"
 
-#include "glovebox/gateway/config/crypto.hpp"
+#include "glovebox/common/text.hpp"
 
 namespace glovebox::gateway {
 namespace {

@@ -13,6 +13,14 @@ Error bad_parameter(const std::string& name, std::string_view wanted, const std:
 
 }  // namespace
 
+void Call::sign_in(const std::string& credential, const std::vector<Grant>& grants) {
+  caller = services.gatekeeper.sign_in(credential, address, Clock::now());
+  services.gatekeeper.count_request(caller, Clock::now());
+  for (const Grant grant : grants) {
+    if (grant != Grant::kSandbox || !caller.grants.has(Grant::kTab)) caller.require(grant);
+  }
+}
+
 Task<Json> Call::read_json() {
   const std::string encoding = exchange.request().headers.get("Content-Encoding");
   if (!encoding.empty() && encoding != "identity")

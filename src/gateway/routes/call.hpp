@@ -13,6 +13,8 @@ struct Call {
   static constexpr std::size_t kMaxBodyBytes = std::size_t{1024} * 1024;
   static constexpr int kMaxPageSize = 1000;
 
+  // Sets the caller, and counts the request against its limits.
+  void sign_in(const std::string& credential, const std::vector<Grant>& grants);
   // The body as JSON, whatever its Content-Type says. No body is {}.
   Task<Json> read_json();
   // The caller's session that the path names.
@@ -75,6 +77,9 @@ Task<> stream_session_events(Call& call);
 Task<> list_files(Call& call);
 Task<> get_file(Call& call);
 Task<> put_file(Call& call);
+
+Task<> list_browsers(Call& call);
+Task<> connect_browser(Call& call);
 
 Task<> list_approvals(Call& call);
 Task<> answer_approval(Call& call);

@@ -5,6 +5,17 @@
 #include "glovebox/common/text.hpp"
 
 namespace glovebox::gateway {
+namespace {
+
+// The key in the extension's manifest fixes its id.
+constexpr std::string_view kExtensionOrigin = "chrome-extension://ccgppmdglgeihfhakaojkncdcpemnoog";
+
+bool is_allowed(const std::string& origin, const ServerConfig& server) {
+  return (server.allow_extension && origin == kExtensionOrigin) ||
+         std::ranges::count(server.allowed_origins, origin) > 0;
+}
+
+}  // namespace
 
 bool apply_cors(Call& call) {
   const net::HttpHead& request = call.exchange.request();
@@ -13,7 +24,7 @@ bool apply_cors(Call& call) {
   const bool is_preflight =
       request.method == "OPTIONS" && request.headers.find("Access-Control-Request-Method");
   headers.add("Vary", "Origin");
-  if (std::ranges::count(call.services.config.server.allowed_origins, origin) == 0) {
+  if (!is_allowed(origin, call.services.config.server)) {
     // Browsers apply no CORS to a WebSocket.
     if (is_preflight ||
         (!origin.empty() && equals_ignoring_case(request.headers.get("Upgrade"), "websocket")))

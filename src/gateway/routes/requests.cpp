@@ -28,12 +28,15 @@ void require_default(const Fields& fields, std::string_view name, const Json& on
 }
 
 SessionSettings parse_settings(const Fields& fields, const Caller& caller, const Config& config) {
-  require_default(fields, "browser", "sandbox");
   require_default(fields, "engine", "native");
   require_default(fields, "shell", false);
 
   SessionSettings settings{read_name(fields, "model"), read_allowed_domains(fields),
                            fields.string("instructions"), read_name(fields, "profile"), read_confirm(fields)};
+  settings.browser = read_name(fields, "browser");
+  if (settings.is_in_tab() && settings.profile)
+    throw fields.error("profile",
+                       "is for the sandbox's browser. The user's own keeps its logins, so leave it out.");
   if (const Json* secrets = fields.find("secrets")) settings.secrets = PageSecrets::parse(*secrets);
   if (settings.instructions) settings.instructions = settings.mask().in_text(*settings.instructions);
   if (settings.model) {

@@ -66,6 +66,8 @@ const std::vector<Route>& routes() {
       {"GET", "/api/sessions/{session_id}/files", list_files, {kFiles}, {"limit", "cursor"}},
       {"GET", "/api/sessions/{session_id}/files/{path...}", get_file, {kFiles}},
       {"PUT", "/api/sessions/{session_id}/files/{path...}", put_file, {kFiles}},
+      {"GET", "/api/browsers", list_browsers, {kTab}, {"limit", "cursor"}},
+      {"GET", "/api/browsers/connect", connect_browser, {}, {}, false},
       {"GET", "/api/approvals", list_approvals, {}, {"limit", "cursor"}},
       {"POST", "/api/approvals/{approval_id}", answer_approval},
       {"GET", "/api/profiles", list_profiles, {}, {"limit", "cursor"}},

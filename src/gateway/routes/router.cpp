@@ -45,14 +45,6 @@ net::HttpResponse error_response(const Error& error, const std::string& request_
   return response;
 }
 
-void check_access(Call& call, const Route& route) {
-  Gatekeeper& gatekeeper = call.services.gatekeeper;
-  call.caller =
-      gatekeeper.sign_in(call.exchange.request().bearer("Authorization"), call.address, Clock::now());
-  gatekeeper.count_request(call.caller, Clock::now());
-  for (const Grant grant : route.grants) call.caller.require(grant);
-}
-
 void audit_refusal(const Call& call, const Error& refusal) {
   static const std::map<int, const char*> kinds = {
       {401, audit_kind::kSignInFailed}, {403, audit_kind::kRefused}, {429, audit_kind::kLimitHit}};
@@ -72,7 +64,7 @@ Task<> dispatch_call(Call& call) {
   if (apply_cors(call)) return call.reply_with_nothing();
   const Route& route = find_route(call);
   call.route_name = fmt::format("{} {}", route.method, route.pattern);
-  if (route.needs_key) check_access(call, route);
+  if (route.needs_key) call.sign_in(call.exchange.request().bearer("Authorization"), route.grants);
   read_target(call, route);
   return route.handle(call);
 }
@@ -104,8 +96,8 @@ Task<> serve_call(Services services, net::HttpExchange& exchange) {
     co_return;
   } catch (const Error& problem) {
     // With the connection broken or the answer begun, there is nobody to tell.
+    if (exchange.status() == 0 || exchange.status() == 101) audit_refusal(call, problem);
     if (exchange.status() != 0 || problem.code() == "io_error") co_return;
-    audit_refusal(call, problem);
     response = error_response(problem, call.request_id);
   } catch (const std::exception& surprise) {
     spdlog::error("request_id={} failed: {}", call.request_id, surprise.what());

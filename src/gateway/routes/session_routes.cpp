@@ -7,6 +7,7 @@ namespace {
 
 Json describe_session(const SessionRecord& session, const Call& call) {
   const SessionActivity activity = call.services.sessions.activity(session.key);
+  const Confirm usual = session.settings.get<SessionSettings>().confirm_in_effect();
   Json described = {{"session_id", session.session_id},
                     {"subject", session.owner.subject.empty() ? Json() : Json(session.owner.subject)},
                     {"created_at", to_rfc3339(session.created_ms)},
@@ -17,7 +18,7 @@ Json describe_session(const SessionRecord& session, const Call& call) {
                     {"allowed_domains", nullptr},
                     {"instructions", nullptr},
                     {"profile", nullptr},
-                    {"confirm", to_string(call.caller.key->terms.confirm)},
+                    {"confirm", to_string(std::max(call.caller.key->terms.confirm, usual))},
                     {"secrets", Json::array()},
                     {"browser", "sandbox"},
                     {"engine", "native"}};
@@ -30,7 +31,7 @@ Json describe_session(const SessionRecord& session, const Call& call) {
 Task<> create_session(Call& call) {
   const Json body = co_await call.read_json();
   const SessionSettings settings = parse_new_session(body, call.caller, call.services.config);
-  const SessionRecord session = co_await call.services.sessions.create(call.caller.id(), settings);
+  const SessionRecord session = co_await call.services.sessions.create(call.caller, settings);
   call.session_id = session.session_id;
   call.exchange.extra_headers().add("Location", "/api/sessions/" + session.session_id);
   co_await call.reply(201, describe_session(session, call));

@@ -88,8 +88,10 @@ class RunningSandbox final : public Sandbox, public std::enable_shared_from_this
   // Holds one message at a time, so that an agent which floods is slowed to the session's pace.
   static Task<> read_control(std::shared_ptr<RunningSandbox> self) {
     if (self->door_) self->control_ = co_await self->door_->accept_control(kNever, self->lost_.get_token());
-    while (self->control_ && !self->is_lost()) {
-      self->inbox_ = co_await self->control_->read();
+    while (!self->is_lost()) {
+      const std::optional<net::WebSocket> control = self->control_;
+      if (!control) break;
+      self->inbox_ = co_await control->read();
       if (!self->inbox_) break;
       self->changed_.notify();
       while (self->inbox_ && !self->is_lost()) co_await self->changed_.wait(kNever, self->lost_.get_token());

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "glovebox/common/door_protocol.hpp"
 #include "glovebox/common/text.hpp"
 
 namespace glovebox::gateway {
@@ -122,6 +123,7 @@ void SessionActor::react() {
     sandbox_number_ = wanted;
     if (wanted != 0) spawn(context_.executor, serve_sandbox(self, sandbox_released_.get_token()));
   }
+  follow_turn_in_tab();
   const EgressPolicy nowhere{.key_domains = std::vector<std::string>()};
   if (EgressPolicy policy = machine_ ? machine_->egress_policy() : nowhere; policy != egress_policy_) {
     egress_policy_ = std::move(policy);
@@ -139,6 +141,47 @@ void SessionActor::react() {
     spawn(context_.executor, commit_effects(self));
   keep_alive_ = sandbox_number_ != 0 ? self : nullptr;
   if (machine_ && machine_->idle_since() != kNever) context_.on_idle();
+}
+
+void SessionActor::follow_turn_in_tab() {
+  const TurnRequest* turn =
+      machine_ && machine_->settings().is_in_tab() ? machine_->running_request() : nullptr;
+  const std::string turn_id = turn != nullptr ? turn->turn_id : "";
+  if (turn_id == browser_turn_id_) return;
+  if (browser_) std::exchange(browser_, nullptr)->release(browser_turn_id_);
+  browser_turn_id_ = turn_id;
+  if (turn == nullptr) return;
+
+  Json host_lists = Json::array();
+  for (const auto& list : {turn->caller.key->terms.allowed_domains, turn->settings.allowed_domains}) {
+    if (list) host_lists.push_back(*list);
+  }
+  const auto later = [weak = weak_from_this()](const std::function<void(SessionMachine&)>& message) {
+    const auto self = weak.lock();
+    if (self && self->machine_ && !self->closed_) self->tell(message);
+  };
+  const std::string browser_id = turn->settings.browser.value_or("");
+  browser_ = context_.browsers.find_or_make(browser_id, context_.executor, browser_id);
+  browser_->claim({session_.session_id, turn_id, std::move(host_lists),
+                   [later, turn_id] { later([&](SessionMachine& machine) { machine.tab_ready(turn_id); }); },
+                   [later, turn_id](const Outcome& outcome) {
+                     later([&](SessionMachine& machine) { machine.stop_turn(turn_id, outcome); });
+                   },
+                   [weak = weak_from_this()](std::string message) {
+                     if (const auto self = weak.lock(); self && self->sandbox_)
+                       self->sandbox_->send(std::move(message));
+                   }});
+}
+
+// What is for the user's browser changes no state, and so waits for no commit.
+void SessionActor::hear_agent(std::string_view message) {
+  static const std::string relayed = fmt::format("{{\"{}\":", door::kRelayed);
+  if (machine_->settings().is_in_tab() && message.starts_with(relayed)) {
+    if (browser_) browser_->relay_from_agent(browser_turn_id_, message);
+    return;
+  }
+  machine_->agent_said(message);
+  react();
 }
 
 void SessionActor::release_sandbox() {
@@ -170,6 +213,9 @@ Task<> SessionActor::commit_effects(std::shared_ptr<SessionActor> self) {
     self->commits_made_ = number;
     for (const AuditEntry& entry : effects.audit) self->context_.audit.record(entry);
     log_endings(self->session_, effects.changes.events);
+    for (const Event& event : effects.changes.events) {
+      if (self->browser_) self->browser_->announce(event);
+    }
     self->context_.feed.publish(self->session_.key, std::move(effects.changes.events));
     if (!released.stop_requested()) {
       for (std::string& message : effects.to_agent) self->sandbox_->send(std::move(message));
@@ -215,9 +261,9 @@ Task<> SessionActor::serve_sandbox(std::shared_ptr<SessionActor> self, std::stop
     for (std::size_t uncommitted = 0; !released.stop_requested();) {
       const auto message = co_await sandbox->receive();
       if (!message || released.stop_requested()) break;
-      self->machine_->agent_said(*message);
-      self->react();
-      if ((uncommitted += message->size()) < kMaxUncommittedBytes) continue;
+      self->hear_agent(*message);
+      uncommitted += message->size();
+      if (uncommitted < kMaxUncommittedBytes) continue;
       co_await self->committed();
       uncommitted = 0;
     }

@@ -32,8 +32,7 @@ TurnSpec masked_spec(const TurnRequest& request) {
 }
 
 Json rules_for(const TurnRequest& request, const Config& config) {
-  const Confirm confirm =
-      std::max(request.settings.confirm.value_or(Confirm::kNone), request.caller.key->terms.confirm);
+  const Confirm confirm = std::max(request.settings.confirm_in_effect(), request.caller.key->terms.confirm);
   Json rules = {{"confirm", to_string(confirm)}, {"risky_names", config.approvals.risky_names}};
   if (const auto reason = request.why_no_evaluate()) rules["withheld"]["browser_evaluate"] = *reason;
   if (request.settings.secrets) rules["secrets"] = request.settings.secrets->for_agent();
@@ -152,6 +151,16 @@ void SessionMachine::sandbox_lost(const std::string& cause) {
   advance();
 }
 
+void SessionMachine::tab_ready(const std::string& turn_id) {
+  if (running_ && running_->request.turn_id == turn_id) running_->has_tab = true;
+  advance();
+}
+
+void SessionMachine::stop_turn(const std::string& turn_id, const Outcome& outcome) {
+  if (running_ && running_->request.turn_id == turn_id) stop_running(outcome);
+  advance();
+}
+
 std::optional<ModelGrant> SessionMachine::grant_model_call() {
   if (!running_ || running_->phase == Phase::kWaiting || running_->stopping) return std::nullopt;
   const TurnRequest& request = running_->request;
@@ -259,7 +268,8 @@ void SessionMachine::advance() {
   } else if (sandbox_ == SandboxState::kNone) {
     sandbox_ = SandboxState::kStarting;
     ++sandbox_count_;
-  } else if (sandbox_ == SandboxState::kLive && running_->phase == Phase::kWaiting) {
+  } else if (sandbox_ == SandboxState::kLive && running_->phase == Phase::kWaiting &&
+             (running_->has_tab || !settings_.is_in_tab())) {
     send_turn(*running_);
   }
 }

@@ -24,7 +24,7 @@ Sessions::Sessions(Executor executor, SessionStore& store, Workspaces& workspace
       workspaces_(workspaces),
       ledger_(ledger),
       feed_(store),
-      context_{std::move(executor), store, feed_, pools, audit, std::move(machine)} {
+      context_{std::move(executor), store, feed_, pools, browsers_, audit, std::move(machine)} {
   // Posted, as both are called from the middle of a change.
   context_.on_idle = [this] {
     for (const SandboxPool* pool : {&context_.pools.browsers, &context_.pools.tabs}) {
@@ -61,11 +61,20 @@ Task<> Sessions::stop() {
     }
   }
   feed_.close_all();
+  for (const auto& browser : browsers_.all()) browser->disconnect();
 }
 
-Task<SessionRecord> Sessions::create(CallerId owner, SessionSettings settings) {
+Task<SessionRecord> Sessions::create(Caller caller, SessionSettings settings) {
+  caller.require(settings.browser_grant());
+  const std::string browser_id = settings.browser.value_or("");
+  if (const auto browser = browsers_.find(browser_id);
+      settings.is_in_tab() && !(browser && browser->is_seen_by(caller.id()))) {
+    throw Error("not_found",
+                fmt::format(R"(The "browser" {} is not connected. GET /api/browsers lists those that are.)",
+                            quote(browser_id)));
+  }
   if (settings.secrets && settings.secrets->names().empty()) settings.secrets.reset();
-  return store_.create({std::move(owner), Json(settings), settings.profile.value_or(""),
+  return store_.create({caller.id(), Json(settings), settings.profile.value_or(""),
                         settings.secrets ? settings.secrets->to_stored() : Json()});
 }
 
@@ -114,7 +123,7 @@ Task<TurnRecord> Sessions::submit_once(std::optional<std::string> session_id, Tu
   }
   refuse_if_stopping();
   refuse_if_full(request.caller, pool_for(request.settings, context_.pools));
-  const SessionRecord session = co_await create(request.caller.id(), request.settings);
+  const SessionRecord session = co_await create(request.caller, request.settings);
   std::exception_ptr refusal;
   try {
     co_return co_await enqueue(session, std::move(request));
@@ -131,6 +140,7 @@ Task<TurnRecord> Sessions::enqueue(SessionRecord session, TurnRequest request) {
   const Message submit = [&](SessionMachine& machine) {
     refuse_if_stopping();
     request.caller.require_valid();
+    request.caller.require(machine.settings().browser_grant());
     if (!machine.is_busy()) refuse_if_full(request.caller, actor->pool());
     if (request.spec.tool.empty()) {
       const auto& model = request.settings.model ? request.settings.model : machine.settings().model;

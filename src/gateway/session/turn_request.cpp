@@ -22,6 +22,7 @@ SessionSettings SessionSettings::updated_by(const SessionSettings& change) const
 }
 
 std::optional<std::string> TurnRequest::why_no_evaluate() const {
+  if (settings.is_in_tab()) return "browser_evaluate is off in a user's tab, where no script may run.";
   if (!caller.grants.has(Grant::kEvaluate)) return "browser_evaluate needs the grant \"evaluate\".";
   if (settings.secrets)
     return "browser_evaluate is off in a session that has had secrets, as a script could read them.";

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from browser.driving import Browser, PageServer
+from extension.chrome import TAB_GRANTS, Chrome
 
 
 @pytest.fixture(scope="module")
@@ -17,22 +18,51 @@ def server(page_server):
     page_server.reset()
 
 
+@pytest.fixture(scope="module", params=["sandbox", "tab"])
+def place(request):
+    """Every case runs in both browsers, unless it is marked `sandbox_only`."""
+    return request.param
+
+
+def pytest_collection_modifyitems(items):
+    def is_in_tab(item):
+        return hasattr(item, "callspec") and item.callspec.params.get("place") == "tab"
+
+    items[:] = [item for item in items if not (is_in_tab(item) and item.get_closest_marker("sandbox_only"))]
+
+
 @pytest.fixture(scope="module")
-def new_browser(shared_gateways, page_server):
-    """Makes a session and gives its tools. Override this one fixture to run the cases on another browser."""
+def new_browser(place, shared_gateways, page_server, tmp_path_factory):
+    """Makes a session and gives its tools."""
     gateway = shared_gateways("bubblewrap")
-    yield lambda: Browser(gateway, page_server)
-    gateway.delete_sessions()
+    if place == "sandbox":
+        yield lambda: Browser(gateway, page_server)
+        gateway.delete_sessions()
+        return
+    user = gateway.new_key(TAB_GRANTS)
+    with Chrome(tmp_path_factory.mktemp("chrome")) as chrome, chrome.saying_yes():
+        browser_id = chrome.connect(user.url, user.credential)
+
+        def in_a_new_tab():
+            tab = chrome.open(f"{page_server.url}/20-trusted.html")
+            chrome.share(tab)
+            return Browser(user, page_server, browser=browser_id)
+
+        yield in_a_new_tab
+    user.delete_sessions()
 
 
 @pytest.fixture(scope="module")
-def shared_browser(new_browser):
-    return new_browser()
+def shared_browsers():
+    return {}
 
 
 @pytest.fixture
-def browser(shared_browser, server):
+def browser(shared_browsers, new_browser, server):
     """A session that a module's tests share."""
+    if new_browser not in shared_browsers:
+        shared_browsers[new_browser] = new_browser()
+    shared_browser = shared_browsers[new_browser]
     yield shared_browser
     if "browser_dialog" in shared_browser.result("snapshot", find="-")["content"][0]["text"]:
         shared_browser.result("dialog", accept=True)
@@ -41,8 +71,10 @@ def browser(shared_browser, server):
 
 
 @pytest.fixture
-def own_browser(new_browser, server):
+def own_browser(place, shared_browsers, new_browser, server):
     """A session of its own, for a test that suspends or wrecks it."""
+    if place == "tab":
+        shared_browsers.clear()  # the user shares one tab at a time
     own = new_browser()
     yield own
     own.gateway.http.delete(f"/api/sessions/{own.session_id}")

@@ -4,6 +4,7 @@ import struct
 import pytest
 
 EVERY_BYTE = bytes(range(256)) * 4096
+to_the_workspace = pytest.mark.sandbox_only("in a user's tab, a download goes to their own folder")
 
 
 def attachment(name):
@@ -15,19 +16,26 @@ def attachment(name):
     )
 
 
-def test_a_download_and_its_upload_keep_every_byte(browser, server):
-    received = []
+@to_the_workspace
+def test_a_download_keeps_every_byte(browser, server):
     server.pages["/get"] = attachment("data.bin")
-    server.pages["/put"] = lambda request: received.append(request.body) or "Stored"
-    browser.show("""<a href=/get>Get</a><form method=post action=/put enctype=multipart/form-data>
-        <label>File <input type=file name=file></label><button>Send</button></form>""")
+    browser.show("<a href=/get>Get</a>")
     assert 'Downloaded "downloads/data.bin"' in browser.click("Get")
     assert browser.get_file("downloads/data.bin") == EVERY_BYTE
-    assert 'value="data.bin"' in browser.upload(target="File", paths=["downloads/data.bin"])
+
+
+def test_an_upload_keeps_every_byte(browser, server):
+    received = []
+    server.pages["/put"] = lambda request: received.append(request.body) or "Stored"
+    browser.show("""<form method=post action=/put enctype=multipart/form-data>
+        <label>File <input type=file name=file></label><button>Send</button></form>""")
+    browser.put_file("out/data.bin", EVERY_BYTE)
+    assert 'value="data.bin"' in browser.upload(target="File", paths=["out/data.bin"])
     browser.click("Send")
     assert EVERY_BYTE in received[0]
 
 
+@to_the_workspace
 def test_a_download_never_replaces_another_or_leaves_its_folder(browser, server):
     server.pages["/get"] = attachment("../../twice.bin")
     paths = {browser.open("get").split('"')[1] for _ in range(2)}
@@ -35,6 +43,7 @@ def test_a_download_never_replaces_another_or_leaves_its_folder(browser, server)
     assert all(path.startswith("downloads/") and path.count("/") == 1 for path in paths)
 
 
+@to_the_workspace
 @pytest.mark.parametrize(
     "control",
     [
@@ -101,8 +110,9 @@ def picture_size(result):
 def test_screenshots(browser):
     browser.show(
         """<body style='margin:0;height:3000px'><button
-            style='margin-top:2000px;width:80px;height:40px'>Far</button>"""
+            style='margin-top:2000px;width:80px;height:40px'>Far</button>
+            <script>document.title = `${innerWidth} ${innerHeight}`</script>"""
     )
-    assert picture_size(browser.result("screenshot")) == (1280, 720)
+    assert picture_size(browser.result("screenshot")) == tuple(map(int, browser.title.split()))
     assert picture_size(browser.result("screenshot", full_page=True))[1] == 3000
     assert picture_size(browser.result("screenshot", target="Far")) == (80, 40)

@@ -7,6 +7,8 @@ import pytest
 
 from browser.driving import ref
 
+pytestmark = pytest.mark.sandbox_only("a user's tab runs no scripts, and keeps its own state")
+
 
 @pytest.mark.parametrize(
     "script",

@@ -141,6 +141,10 @@ def test_tabs(browser, server):
     assert browser.tabs(action="list").splitlines()[1:] == [
         f'{one} "PASS" {server.url}/20-trusted.html (current)'
     ]
+
+
+@pytest.mark.sandbox_only("only the user can close their tab")
+def test_the_last_tab_is_replaced_by_a_blank_one(browser):
     assert "about:blank" in browser.tabs(action="close")
     assert "no page to go back to" in browser.refuses.navigate(go="back")
 

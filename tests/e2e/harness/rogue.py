@@ -34,7 +34,9 @@ class Rogue:
         self.token = (folder / "token").read_text()
         self.socket = str(folder / "door.sock")
         self.headers = {"Authorization": f"Bearer {self.token}"}
-        self.control = unix_connect(self.socket, "ws://door/control", additional_headers=self.headers)
+        self.control = unix_connect(
+            self.socket, "ws://door/control", additional_headers=self.headers, legacy=True
+        )
         transport = httpx.HTTPTransport(uds=self.socket)
         self.http = httpx.Client(
             transport=transport, base_url="http://door", headers=self.headers, timeout=60

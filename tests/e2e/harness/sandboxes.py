@@ -92,7 +92,9 @@ class Sandbox:
             self.root = next(pid for pid in descendants(gateway.process.pid) if self.id in command_line(pid))
         self.processes = descendants(self.root)
         self.agent = next(pid for pid, name in self.processes.items() if name == "glovebox-agent")
-        self.chromium = next(pid for pid, name in self.processes.items() if name.startswith("chromium"))
+        self.chromium = next(
+            (pid for pid, name in self.processes.items() if name.startswith("chromium")), None
+        )
 
 
 class DockerSocket:

@@ -5,11 +5,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from extension.wire import greet
 from harness.gateway import DEMO_URL
 from harness.waiting import wait_until
 
 ALL_GRANTS = ["intent", "sandbox", "tab", "evaluate", "shell", "files", "private_network", "tokens", "admin"]
 PUBLIC = {"GET /healthz", "HEAD /healthz", "GET /readyz", "HEAD /readyz", "GET /openapi.json"}
+WEBSOCKET = "GET /api/browsers/connect"  # its key is in a message, and the extension's tests cover it
 SESSION = "/api/sessions/{session_id}"
 GO_ON = {"intent": "hi", "session_id": "{session_id}"}
 
@@ -30,6 +32,7 @@ TABLE = {
     f"GET {SESSION}/files": (["files"], 404),
     f"GET {SESSION}/files/{{path}}": (["files"], 404),
     f"PUT {SESSION}/files/{{path}}": (["files"], 404),
+    "GET /api/browsers": (["tab"], "nothing"),
     "GET /api/approvals": ([], "nothing"),
     "POST /api/approvals/{approval_id}": ([], 404, {"approve": True}),
     "GET /api/profiles": ([], "nothing"),
@@ -48,8 +51,9 @@ TABLE = {
 def world(shared_gateways, model_server):
     """A subject with one of everything, and the callers who must not reach it."""
     owner = shared_gateways("bubblewrap")
-    key = owner.new_key()
+    key = owner.new_key(ALL_GRANTS[:-1])
     victim = key.new_token("victim")
+    extension, _ = greet(victim)
     model_server.script("Hello.")
     session_id = victim.run("hi", "completed", url=DEMO_URL, profile="browser_snapshot")["session_id"]
     victim.http.put(f"/api/sessions/{session_id}/files/a.txt", content=b"mine").raise_for_status()
@@ -69,6 +73,7 @@ def world(shared_gateways, model_server):
     )
     assert victim.items("/api/approvals") == [approval], "nobody else touched it"
     assert victim.http.get(f"/api/sessions/{session_id}/files/a.txt").content == b"mine"
+    extension.close()
     owner.http.delete(f"/api/keys/{key.key_id}").raise_for_status()
 
 
@@ -89,7 +94,11 @@ def test_every_route_has_a_row(gateway):
         for method, operation in item.items()
         if method != "parameters"
     }
-    assert described == dict.fromkeys(PUBLIC, []) | {route: [{"key": row[0]}] for route, row in TABLE.items()}
+    expected = dict.fromkeys([*PUBLIC, WEBSOCKET], [])
+    for route, (grants, *_) in TABLE.items():
+        in_a_tab = [grant.replace("sandbox", "tab") for grant in grants]
+        expected[route] = [{"key": grants}] + [{"key": in_a_tab}] * (in_a_tab != grants)
+    assert described == expected
 
 
 @pytest.mark.parametrize("route", sorted(PUBLIC))
@@ -106,7 +115,10 @@ def test_no_key_a_wrong_one_a_revoked_one_and_its_token_get_401(world, route):
     ("route", "grant"), [(route, grant) for route, row in TABLE.items() for grant in row[0]]
 )
 def test_a_missing_grant_gets_403_and_is_named(world, route, grant):
-    response = send(world.owner.new_key([other for other in ALL_GRANTS if other != grant]), route, world)
+    lacking = {grant, grant.replace("sandbox", "tab")}
+    response = send(
+        world.owner.new_key([other for other in ALL_GRANTS if other not in lacking]), route, world
+    )
     assert response.status_code == 403
     assert re.findall(r'"(\w+)"', response.json()["error"]["message"]) == [grant]
 

@@ -8,7 +8,7 @@ namespace glovebox::gateway {
 // A session's machine with a clock that the test moves, and a record of all its effects.
 struct MachineRig {
   explicit MachineRig(const SessionHead& head = {})
-      : machine(head, Error("gateway_stopped", "Stopped."),
+      : machine(head, {"gateway_stopped", "Stopped."},
                 {config, [](const std::string&) { return true; }, [this] { return now; }}) {}
 
   void submit(const std::string& turn_id, bool interrupt = false) {

@@ -29,7 +29,7 @@ class Browser {
 
   // How many controls have this name, apart from letter case and words such as "the", "field" and
   // "button". If it is one, the tools take the same name as a target for that control.
-  virtual Task<int> count_controls(std::string name, ControlUse use) = 0;
+  virtual Task<int> count_controls(std::string name, ControlUse use, std::stop_token stop) = 0;
 
   // Open pages, cookies and local storage. The format is stored, so later versions must read it.
   virtual Task<Json> save_state() = 0;
@@ -37,6 +37,15 @@ class Browser {
   // Brings a saved state into a fresh browser. Returns a note for the model on what did not come back.
   virtual Task<std::string> restore_state(Json state) = 0;
 
+  // What the model is told when its session goes on in a new sandbox.
+  [[nodiscard]] virtual std::string restart_note() const = 0;
+
+  // A message from the user's browser, which the gateway has relayed.
+  virtual void take_relayed(const Json& /*message*/) {}
+};
+
+class OwnBrowser : public Browser {
+ public:
   // Ends when the browser is gone for good, with the cause.
   virtual Task<std::string> wait_until_lost() = 0;
 };
@@ -52,6 +61,10 @@ struct ChromiumOptions {
 };
 
 // Starts headless Chromium with one blank tab. Throws an Error with Chromium's own complaint if it fails.
-Task<std::unique_ptr<Browser>> start_chromium(ChromiumOptions options);
+Task<std::unique_ptr<OwnBrowser>> start_chromium(ChromiumOptions options);
+
+// The tabs that a user shares through the extension. `relay` sends it a message.
+std::unique_ptr<Browser> make_users_browser(std::function<void(Json)> relay, Workspace& workspace,
+                                            Guard& guard);
 
 }  // namespace glovebox::agent

@@ -21,6 +21,9 @@ class WebSocket {
   // Nothing once the connection is over, for whatever reason.
   [[nodiscard]] Task<std::optional<std::string>> read() const;
 
+  // A longer message ends the connection.
+  void limit_messages(std::size_t bytes) const;
+
   // Queues a message. A peer that falls kMaxQueuedBytes behind is disconnected.
   void send(std::string message) const;
   [[nodiscard]] Task<> flush(Deadline deadline) const;

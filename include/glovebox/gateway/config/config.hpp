@@ -22,6 +22,7 @@ struct ServerConfig {
   std::filesystem::path data_dir;
   std::filesystem::path secrets_dir = "/run/secrets";
   std::vector<std::string> allowed_origins;
+  bool allow_extension = true;
   std::vector<IpRange> trusted_proxies;
   std::string log_level = "info";
   int max_connections = 16384;

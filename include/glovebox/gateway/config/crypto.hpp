@@ -22,8 +22,6 @@ class Sha256 {
 
 std::string sha256(std::string_view bytes);
 
-std::string to_base64(std::string_view bytes);
-
 // The bytes of a one-time code's seed: Base32 in any case, with any spaces and padding, or an otpauth URL.
 // Throws invalid_request, without the text.
 std::string parse_totp_seed(std::string_view text);

@@ -6,6 +6,7 @@
 #include "glovebox/gateway/sandbox/pool.hpp"
 #include "glovebox/gateway/session/event_feed.hpp"
 #include "glovebox/gateway/session/machine.hpp"
+#include "glovebox/gateway/session/user_browser.hpp"
 
 namespace glovebox::gateway {
 
@@ -14,6 +15,7 @@ struct ActorContext {
   SessionStore& store;
   EventFeed& feed;
   SandboxPools& pools;
+  UserBrowsers& browsers;
   Audit& audit;
   MachineContext machine;
   std::function<void()> on_idle;
@@ -59,6 +61,8 @@ class SessionActor final : public DoorTenant, public std::enable_shared_from_thi
  private:
   void react();
   void release_sandbox();
+  void follow_turn_in_tab();
+  void hear_agent(std::string_view message);
   [[nodiscard]] Task<> read_head(Error interruption);
   static Task<> commit_effects(std::shared_ptr<SessionActor> self);
   static Task<> recover(std::shared_ptr<SessionActor> self);
@@ -82,6 +86,8 @@ class SessionActor final : public DoorTenant, public std::enable_shared_from_thi
   std::shared_ptr<Sandbox> sandbox_;
   std::weak_ptr<Sandbox> last_sandbox_;
   std::stop_source sandbox_released_;
+  std::shared_ptr<UserBrowser> browser_;  // while a turn of a session in a tab runs
+  std::string browser_turn_id_;
   EgressPolicy egress_policy_;
   std::stop_source egress_changes_;
   Deadline timer_deadline_ = kNever;

@@ -65,6 +65,10 @@ class SessionMachine {
   void sandbox_lost(const std::string& cause);
   void agent_said(std::string_view text);
 
+  // From the user's browser, which running_request() of a session in a tab must have before it is sent.
+  void tab_ready(const std::string& turn_id);
+  void stop_turn(const std::string& turn_id, const Outcome& outcome);
+
   // From its door.
   std::optional<ModelGrant> grant_model_call();
   void add_usage(const std::string& turn_id, const Usage& usage);
@@ -87,6 +91,7 @@ class SessionMachine {
 
   [[nodiscard]] std::int64_t last_event_id() const { return log_.last_event_id(); }
   [[nodiscard]] const SessionSettings& settings() const { return settings_; }
+  [[nodiscard]] const TurnRequest* running_request() const { return running_ ? &running_->request : nullptr; }
   [[nodiscard]] bool is_busy() const { return running_.has_value(); }
   [[nodiscard]] std::optional<Approval> waiting_approval() const {
     return running_ ? running_->approval : std::nullopt;
@@ -104,6 +109,7 @@ class SessionMachine {
     Deadline deadline;
     Phase phase = Phase::kWaiting;
     int sandboxes_tried = 0;
+    bool has_tab = false;
     std::optional<Outcome> stopping;
     std::string open_call_id;
     int model_calls_granted = 0;

@@ -28,7 +28,7 @@ class Sessions {
   // Ends every turn, saves every browser, and closes every reader.
   Task<> stop();
 
-  Task<SessionRecord> create(CallerId owner, SessionSettings settings);
+  Task<SessionRecord> create(Caller caller, SessionSettings settings);
   // Another caller's session is not found either.
   Task<SessionRecord> find(CallerId caller, std::string session_id);
   [[nodiscard]] SessionActivity activity(SessionKey session) const;
@@ -44,6 +44,8 @@ class Sessions {
   // Those that the caller sees, in order of approval_id.
   Task<std::vector<WaitingApproval>> waiting_approvals(CallerId caller);
   Task<> answer(SessionRecord session, std::string approval_id, bool approve, AuditEntry by_whom);
+
+  UserBrowsers& browsers() { return browsers_; }
 
   EventReader read_events(SessionKey session, std::int64_t after_id) { return feed_.read(session, after_id); }
   // The data of the turn's "done"; nothing at the deadline or on a stop.
@@ -66,6 +68,7 @@ class Sessions {
   Workspaces& workspaces_;
   Ledger& ledger_;
   EventFeed feed_;
+  UserBrowsers browsers_;
   ActorContext context_;
   WeakRegistry<SessionKey, SessionActor> actors_;
   std::shared_ptr<KeysInFlight> keys_in_flight_ = std::make_shared<KeysInFlight>();

@@ -24,6 +24,10 @@ struct SessionSettings {
   // These, with the kept fields of `change`. Throws conflict if it has another value for a fixed field.
   [[nodiscard]] SessionSettings updated_by(const SessionSettings& change) const;
   [[nodiscard]] bool is_in_tab() const { return browser.value_or("sandbox") != "sandbox"; }
+  [[nodiscard]] Grant browser_grant() const { return is_in_tab() ? Grant::kTab : Grant::kSandbox; }
+  [[nodiscard]] Confirm confirm_in_effect() const {
+    return confirm.value_or(is_in_tab() ? Confirm::kRisky : Confirm::kNone);
+  }
   [[nodiscard]] SecretMask mask() const { return secrets ? secrets->mask() : SecretMask(); }
   bool operator==(const SessionSettings&) const = default;
 };

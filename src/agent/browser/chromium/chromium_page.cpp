@@ -2,8 +2,6 @@
 
 #include <fcntl.h>
 
-#include <boost/beast/core/detail/base64.hpp>
-
 #include "glovebox/common/text.hpp"
 
 namespace glovebox::agent {
@@ -14,51 +12,16 @@ constexpr auto kProbeLimit = std::chrono::seconds(1);
 constexpr auto kRenderLimit = std::chrono::seconds(20);
 constexpr auto kEvaluateLimit = std::chrono::seconds(10);
 
-struct InputCommand {
-  std::string_view method;
-  Json params;
-  bool ends_gesture = true;
-};
-
-InputCommand to_command(const MouseEvent& event) {
-  constexpr std::array kTypes = {"mouseMoved", "mousePressed", "mouseReleased", "mouseWheel"};
-  Json params = {{"type", kTypes.at(static_cast<std::size_t>(event.kind))},
-                 {"x", event.at.x},
-                 {"y", event.at.y},
-                 {"button", event.button},
-                 {"clickCount", event.count},
-                 {"modifiers", event.modifiers}};
-  if (event.kind == MouseEvent::Kind::kWheel)
-    params.update({{"deltaX", event.wheel.x}, {"deltaY", event.wheel.y}});
-  // Chromium holds a lone move until the next frame, but delivers it at once if a press follows.
-  const bool leads_on = event.kind == MouseEvent::Kind::kMove && event.button == "none";
-  return {"Input.dispatchMouseEvent", std::move(params), !leads_on};
+std::string_view method_for(const std::string& type) {
+  if (type == "insertText") return "Input.insertText";
+  return type.starts_with("mouse") ? "Input.dispatchMouseEvent" : "Input.dispatchKeyEvent";
 }
 
-InputCommand to_command(const KeyEvent& event) {
-  // Chromium matches an access key by the unmodified text of a keyDown. With no text, nothing is typed.
-  const bool is_access_key = (event.modifiers & kAlt) != 0 && event.key.size() == 1;
-  const char* down = event.text.empty() && !is_access_key ? "rawKeyDown" : "keyDown";
-  return {"Input.dispatchKeyEvent",
-          {{"type", event.down ? down : "keyUp"},
-           {"key", event.key},
-           {"code", event.code},
-           {"windowsVirtualKeyCode", event.key_code},
-           {"text", event.down ? event.text : ""},
-           {"unmodifiedText", is_access_key ? event.key : ""},
-           {"modifiers", event.modifiers}},
-          !event.down};
-}
-
-InputCommand to_command(const TextEvent& event) {
-  return {"Input.insertText", {{"text", event.text}}};
-}
-
-std::string from_base64(std::string_view text) {
-  namespace base64 = boost::beast::detail::base64;
-  std::string bytes(base64::decoded_size(text.size()), '\0');
-  bytes.resize(base64::decode(bytes.data(), text.data(), text.size()).first);
-  return bytes;
+// Chromium holds a lone move until the next frame, but delivers it at once if a press follows.
+bool leads_on(const Json& event) {
+  const std::string type = string_member(event, "type");
+  return type == "keyDown" || type == "rawKeyDown" ||
+         (type == "mouseMoved" && member(event, "button") == "none");
 }
 
 }  // namespace
@@ -82,13 +45,12 @@ Task<> ChromiumPage::set_files(FrameId frame, std::vector<std::filesystem::path>
   return script_.set_files(std::move(frame), std::move(files), std::move(stop));
 }
 
-Task<> ChromiumPage::send_input(std::vector<InputEvent> events, std::stop_token stop) {
+Task<> ChromiumPage::send_input(Json events, std::stop_token stop) {
   const std::string session = tabs_.current().session;
-  for (const InputEvent& event : events) {
-    InputCommand command = std::visit([](const auto& typed) { return to_command(typed); }, event);
-    const auto sent = devtools_.send(session, command.method, std::move(command.params));
+  for (const Json& event : events) {
+    const auto sent = devtools_.send(session, method_for(string_member(event, "type")), event);
     input_left_ = &event != &events.back();
-    if (command.ends_gesture || !input_left_) co_await tabs_.wait(sent, kInputLimit, stop);
+    if (!leads_on(event) || !input_left_) co_await tabs_.wait(sent, kInputLimit, stop);
   }
 }
 
@@ -128,8 +90,8 @@ Task<> ChromiumPage::begin_load(DevTools::Pending command, std::stop_token stop)
     const bool in_time = co_await devtools_.wait_for_message(deadline, stop);
     if (!in_time) throw Error(page_error::kHung, "The page is not responding. Try again.");
   }
-  if (command->failure)
-    throw invalid_request("The browser refused to go there: " + command->failure->message());
+  if (const std::optional<Error>& failure = command->failure)
+    throw invalid_request("The browser refused to go there: " + failure->message());
 }
 
 Task<> ChromiumPage::navigate(std::string url, std::stop_token stop) {

@@ -14,7 +14,7 @@ class ChromiumPage final : public Page {
 
   [[nodiscard]] std::vector<Frame> frames() const override { return tabs_.current_frames(); }
   Task<Json> call(FrameId frame, std::string function, Json argument, std::stop_token stop) override;
-  Task<> send_input(std::vector<InputEvent> events, std::stop_token stop) override;
+  Task<> send_input(Json events, std::stop_token stop) override;
   Task<> set_files(FrameId frame, std::vector<std::filesystem::path> files, std::stop_token stop) override;
   Task<> navigate(std::string url, std::stop_token stop) override;
   Task<bool> go(HistoryStep step, std::stop_token stop) override;

@@ -11,9 +11,6 @@
 namespace glovebox::agent {
 namespace {
 
-// The model may remember refs from a turn whose state was never saved.
-constexpr std::int64_t kRefsSkippedOnRestore = 10'000;
-
 std::vector<std::string> chromium_arguments(const ChromiumOptions& options) {
   return {
       "--remote-debugging-pipe",
@@ -40,23 +37,21 @@ std::vector<std::string> chromium_arguments(const ChromiumOptions& options) {
       "--disk-cache-size=33554432",
       "--enable-features=NetworkServiceInProcess2",
       // The last two cost a frame's wait after each input, and a new compositor for each page.
-      "--disable-features=BackForwardCache,SpareRendererForSitePerProcess,PaintHolding,"
-      "DeferRendererTasksAfterInput,RenderDocument",
+      ("--disable-features=BackForwardCache,SpareRendererForSitePerProcess,PaintHolding,"
+       "DeferRendererTasksAfterInput,RenderDocument"),
       // Every tab runs at full speed, and takes input as soon as it has a document.
       "--disable-background-timer-throttling",
       "--disable-renderer-backgrounding",
       "--disable-smooth-scrolling",
       "--allow-pre-commit-input",
       // With no mouse attached, pages would take this for a touch screen and leave out their hover menus.
-      "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes="
-      "4",
-      // Chromium 156 frees DOM wrappers that an isolated world still uses: nodes go missing, then it crashes.
-      "--js-flags=--no-reclaim-unmodified-wrappers",
+      ("--blink-settings=primaryHoverType=2,availableHoverTypes=2,"
+       "primaryPointerType=4,availablePointerTypes=4"),
       "about:blank",
   };
 }
 
-class Chromium final : public Browser {
+class Chromium final : public OwnBrowser {
  public:
   Chromium(std::unique_ptr<net::Process> process, std::shared_ptr<DevTools> devtools,
            const ChromiumOptions& options)
@@ -87,8 +82,8 @@ class Chromium final : public Browser {
 
   void register_tools(mcp::Server& server) override { toolbox_.register_tools(server); }
 
-  Task<int> count_controls(std::string name, ControlUse use) override {
-    return toolbox_.count_controls(std::move(name), use);
+  Task<int> count_controls(std::string name, ControlUse use, std::stop_token stop) override {
+    return toolbox_.count_controls(std::move(name), use, std::move(stop));
   }
 
   Task<Json> save_state() override {
@@ -98,8 +93,13 @@ class Chromium final : public Browser {
   }
 
   Task<std::string> restore_state(Json state) override {
-    toolbox_.skip_refs_below(integer_member(state, "next_ref") + kRefsSkippedOnRestore);
+    toolbox_.go_on_from_ref(integer_member(state, "next_ref"));
     return state_.restore(std::move(state));
+  }
+
+  [[nodiscard]] std::string restart_note() const override {
+    return "The browser was restarted since your last message. Old refs are void, and text that was typed "
+           "but not submitted is gone.\n";
   }
 
   Task<std::string> wait_until_lost() override {
@@ -132,7 +132,7 @@ std::unique_ptr<Chromium> launch(const Executor& executor, const ChromiumOptions
 
 }  // namespace
 
-Task<std::unique_ptr<Browser>> start_chromium(ChromiumOptions options) {
+Task<std::unique_ptr<OwnBrowser>> start_chromium(ChromiumOptions options) {
   const Executor executor = co_await boost::asio::this_coro::executor;
   std::unique_ptr<Chromium> chromium = launch(executor, options);
   co_await chromium->wait_for_first_tab();

@@ -63,11 +63,17 @@ Task<ScriptHost::Place> ScriptHost::enter(FrameId frame, std::stop_token stop) {
   const auto installed = devtools_.send(place.session, "Runtime.evaluate",
                                         {{"expression", page_script()}, {"contextId", world.context}});
   const auto found = devtools_.send(place.session, "Runtime.evaluate",
-                                    {{"expression", "document"}, {"contextId", world.context}});
+                                    {{"expression", "document"},
+                                     {"contextId", world.context},
+                                     {"serializationOptions", {{"serialization", "deep"}, {"maxDepth", 0}}}});
   const Json script = co_await wait(place, installed);
-  const Json document = co_await wait(place, found);
+  Json own = co_await wait(place, found);
+  // Asked for listeners through an isolated world's object, Chromium mixes the worlds' wrappers and crashes.
+  const Json node = own["result"]["deepSerializedValue"]["value"]["backendNodeId"];
+  const auto resolved = devtools_.send(place.session, "DOM.resolveNode", {{"backendNodeId", node}});
+  const Json document = co_await wait(place, resolved);
   world.script = string_member(member(script, "result"), "objectId");
-  world.document = string_member(member(document, "result"), "objectId");
+  world.document = string_member(member(document, "object"), "objectId");
   tabs_.frame(frame).world = place.world;
   co_return place;
 }

@@ -28,8 +28,8 @@ struct Tab {
 // The page script's place in one document.
 struct World {
   std::int64_t context = 0;
-  std::string script;  // object ids
-  std::string document;
+  std::string script;    // object ids
+  std::string document;  // in the page's own world
   std::set<std::pair<std::int64_t, std::string>> known_listeners;
   std::set<FrameId> known_frames;
 };
@@ -101,12 +101,5 @@ class Tabs {
   bool chooser_opened_ = false;
   std::string url_before_action_;
 };
-
-// Adds to one of the lists in News, unless it is full.
-template <typename Item>
-void add_news(std::vector<Item>& list, Item item) {
-  constexpr std::size_t kMaxItems = 20;
-  if (list.size() < kMaxItems) list.push_back(std::move(item));
-}
 
 }  // namespace glovebox::agent

@@ -4,36 +4,20 @@
 
 #include <cmath>
 
-#include "agent/browser/tools/keyboard.hpp"
 #include "glovebox/common/text.hpp"
 
 namespace glovebox::agent {
 namespace {
 
-using Mouse = MouseEvent::Kind;
-
 constexpr auto kChooserLimit = std::chrono::seconds(2);
 constexpr int kDragMoves = 4;
 
-std::vector<InputEvent> mouse_events(const Json& input, Point at) {
-  const auto modifiers = static_cast<int>(integer_member(input, "modifiers"));
-  std::vector<InputEvent> events = {MouseEvent{.at = at, .modifiers = modifiers}};
-  const std::string button = input.value("button", "left");
-  for (int count = 1; count <= integer_member(input, "clicks"); ++count) {
-    events.emplace_back(MouseEvent{Mouse::kDown, at, button, count, modifiers});
-    events.emplace_back(MouseEvent{Mouse::kUp, at, button, count, modifiers});
-  }
-  if (const Json& wheel = member(input, "wheel"); wheel.is_object()) {
-    events.emplace_back(MouseEvent{.kind = Mouse::kWheel, .at = at, .wheel = {wheel.at("x"), wheel.at("y")}});
-  }
-  return events;
-}
-
-std::vector<InputEvent> keyboard_events(const Json& input) {
-  std::vector<InputEvent> events = press_keys(string_member(input, "keys"));
-  for (InputEvent& event : type_text(string_member(input, "type"))) events.push_back(std::move(event));
-  if (input.contains("insert")) events.emplace_back(TextEvent{string_member(input, "insert")});
-  return events;
+Json mouse_event(std::string_view type, Point at, std::string_view button = "left") {
+  return {{"type", type},
+          {"x", at.x},
+          {"y", at.y},
+          {"button", button},
+          {"clickCount", type == "mouseMoved" ? 0 : 1}};
 }
 
 // "120,340"
@@ -52,6 +36,15 @@ double just_past(double from, double to) {
   return std::abs(to - from) < kPixels ? to : to + std::copysign(kPixels, to - from);
 }
 
+// A list also goes by the direction of travel, so a drag along a row or column first gets in line with it.
+Point in_line_with(Point from, Point to) {
+  constexpr double kDrift = 24;
+  const double across = std::abs(to.x - from.x);
+  const double down = std::abs(to.y - from.y);
+  if (std::min(across, down) > kDrift) return from;
+  return across > down ? Point{from.x, to.y} : Point{to.x, from.y};
+}
+
 // Turns what interrupted an action into its outcome, or rethrows it.
 void account_for(const Error& problem, Outcome& outcome) {
   const bool page_moved_on = problem.code() == page_error::kDialog || problem.code() == page_error::kChanged;
@@ -60,8 +53,9 @@ void account_for(const Error& problem, Outcome& outcome) {
     outcome.failed = true;
   } else if (!page_moved_on) {
     throw Error(problem.code(),
-                problem.message() + (outcome.gave_input ? " Input had been sent, and its outcome is unknown."
-                                                        : " Nothing was done."));
+                problem.message() + (outcome.gave_input
+                                         ? " Input may have reached the page, so the outcome is unknown."
+                                         : " Nothing was done."));
   } else {
     outcome.cut_short = true;
     outcome.failed = !outcome.gave_input || outcome.text.empty();
@@ -93,15 +87,26 @@ Json Actor::rules() const {
   return {{"confirm", to_string(guard_.confirm())}, {"riskyNames", guard_.risky_names()}};
 }
 
+Task<Json> Actor::next_step(FrameId frame, std::string function, Json argument, Outcome& outcome,
+                            std::stop_token stop) {
+  const OnExit count_input([&] {
+    if (auto meaning = page_.take_given_input()) {
+      outcome.gave_input = true;
+      outcome.text = std::move(*meaning);
+    }
+  });
+  co_return co_await script_.call(std::move(frame), std::move(function), std::move(argument), stop);
+}
+
 Task<> Actor::follow_steps(FrameId frame, Json action, Outcome& outcome, std::stop_token stop) {
   action["rules"] = rules();
-  Json step = co_await script_.call(frame, "begin", action, stop);
+  Json step = co_await next_step(frame, "begin", action, outcome, stop);
   while (!step.contains("done")) {
     // The focus or the point may turn out to lie in a frame.
     if (step.contains("inFrame")) {
       frame = string_member(step, "inFrame");
       action.update(step.at("action"));
-      step = co_await script_.call(frame, "begin", action, stop);
+      step = co_await next_step(frame, "begin", action, outcome, stop);
       continue;
     }
     // What is true if this input makes the page leave, so that nothing can be read back.
@@ -117,7 +122,7 @@ Task<> Actor::follow_steps(FrameId frame, Json action, Outcome& outcome, std::st
       co_await give_input(frame, std::move(step["input"]), outcome, stop);
     }
     if (stop.stop_requested()) throw stopped_error();
-    step = co_await script_.call(frame, "resume", std::move(answer), stop);
+    step = co_await next_step(frame, "resume", std::move(answer), outcome, stop);
   }
   outcome.text = string_member(step, "done");
   if (frame == script_.main_frame()) outcome.lines = std::move(step["listing"]);
@@ -131,11 +136,11 @@ Task<> Actor::give_input(FrameId frame, Json input, Outcome& outcome, std::stop_
     }
     co_return;
   }
-  std::vector<InputEvent> events = keyboard_events(input);
+  Json events = std::move(input["events"]);
   if (input.contains("x")) {
     const Point inner{input["x"], input["y"]};
     const Point at = co_await script_.to_viewport(frame, inner, stop);
-    events = mouse_events(input, at);
+    for (Json& event : events) event.update({{"x", at.x}, {"y", at.y}});
   }
   if (stop.stop_requested()) throw stopped_error();
   if (page_.activity().dialog) throw Error(page_error::kDialog, "A dialog is open.");
@@ -188,14 +193,14 @@ Task<> Actor::approve_drag(std::string from, std::string to, std::stop_token sto
 }
 
 Task<> Actor::move_held(Point from, Point to, std::stop_token stop) {
-  std::vector<InputEvent> moves;
-  for (int move = 1; move <= kDragMoves; ++move) {
+  Json moves = Json::array();
+  for (int move = 0; move <= kDragMoves; ++move) {
     const double part = static_cast<double>(move) / kDragMoves;
     const Point at{from.x + ((to.x - from.x) * part), from.y + ((to.y - from.y) * part)};
-    moves.emplace_back(MouseEvent{.at = at, .button = "left"});
+    moves.push_back(mouse_event("mouseMoved", at));
   }
   // Once more on the spot: the first move over a place only enters it.
-  moves.push_back(moves.back());
+  moves.push_back(Json(moves.back()));
   co_await page_.send_input(std::move(moves), std::move(stop));
 }
 
@@ -209,22 +214,23 @@ Task<Outcome> Actor::drag(std::string from, std::string to, std::stop_token stop
     // The goal is checked before anything is picked up, and found again after, as it may need scrolling to.
     Aim goal = co_await aim(to, "check", stop);
     source = co_await aim(from, "grab", stop);
-    std::vector<InputEvent> grab = {MouseEvent{.at = source.at},
-                                    MouseEvent{Mouse::kDown, source.at, "left", 1},
-                                    MouseEvent{.at = {source.at.x + 5, source.at.y + 5}, .button = "left"}};
+    Json grab =
+        Json::array({mouse_event("mouseMoved", source.at, "none"), mouse_event("mousePressed", source.at),
+                     mouse_event("mouseMoved", {source.at.x + 5, source.at.y + 5})});
     outcome.gave_input = true;
     held = source.at;
     co_await page_.send_input(std::move(grab), stop);
     goal = co_await aim(to, "drop", stop);
     if (!goal.frame.empty()) goal.at = {just_past(source.at.x, goal.at.x), just_past(source.at.y, goal.at.y)};
-    co_await move_held(source.at, goal.at, stop);
+    const Point start = goal.frame.empty() ? source.at : in_line_with(source.at, goal.at);
+    co_await move_held(start, goal.at, stop);
     held = goal.at;
     outcome.text = fmt::format("Dragged {} to {}.", source.description, goal.description);
   } catch (const Error& problem) {
     interruption = problem;
   }
   try {
-    std::vector<InputEvent> release = {MouseEvent{Mouse::kUp, held.value_or(Point()), "left", 1}};
+    Json release = Json::array({mouse_event("mouseReleased", held.value_or(Point()))});
     if (held) co_await page_.send_input(std::move(release), stop);
     if (!interruption && !source.frame.empty()) {
       const Json seen = co_await script_.call(source.frame, "checkDrop", Json::object(), stop);

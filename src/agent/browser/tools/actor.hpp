@@ -19,7 +19,7 @@ class Actor {
  public:
   Actor(Page& page, ScriptClient& script, Guard& guard) : page_(page), script_(script), guard_(guard) {}
 
-  // `action` has a `kind` and maybe a `target`; script/actions.js lists the rest. With `settle`, the
+  // `action` has a `kind` and maybe a `target`; the script's actions.js lists the rest. With `settle`, the
   // script waits for the page afterwards. A refusal is a failed Outcome.
   Task<Outcome> perform(Json action, std::stop_token stop);
   Task<Outcome> drag(std::string from, std::string to, std::stop_token stop);
@@ -33,6 +33,8 @@ class Actor {
     bool is_risky = true;
   };
 
+  Task<Json> next_step(FrameId frame, std::string function, Json argument, Outcome& outcome,
+                       std::stop_token stop);
   Task<> follow_steps(FrameId frame, Json action, Outcome& outcome, std::stop_token stop);
   Task<> give_input(FrameId frame, Json input, Outcome& outcome, std::stop_token stop);
   Task<Aim> aim(std::string target, std::string stage, std::stop_token stop);

@@ -77,7 +77,7 @@ Toolbox::Result Toolbox::pdf(const Fields& fields, std::stop_token stop) {
   const OnExit clean([&folder] { remove_folder(folder); });
   const std::filesystem::path local = folder / "page.pdf";
   co_await approve(Confirm::kAll, "Save the page as " + quote(wanted));
-  const std::string note = co_await cover_secrets(stop);
+  const std::string note = co_await cover_secrets(true, stop);
   co_await page_.print_to_pdf(local, stop);
   const std::string path = co_await surroundings_.files().store(wanted, local, !typed);
   co_return mcp::ToolResult::success(fmt::format("Saved the page as {} ({} bytes).{}", quote(path, 300),

@@ -43,7 +43,7 @@ Task<> Toolbox::approve_dialog(Dialog dialog, bool accept, std::string text) {
 }
 
 // Blanks what shows a secret, until each frame's next call. Returns a line that says so, if any does.
-Task<std::string> Toolbox::cover_secrets(std::stop_token stop) {
+Task<std::string> Toolbox::cover_secrets(bool for_print, std::stop_token stop) {
   if (guard_.secrets_version() == 0) co_return "";
   // A frame's script masks the secrets of its own site. It is never told another's, so cannot cover those.
   const std::string text = co_await script_.visible_text(stop);
@@ -53,7 +53,8 @@ Task<std::string> Toolbox::cover_secrets(std::stop_token stop) {
   std::int64_t covered = 0;
   const std::vector<Frame> frames = page_.frames();
   for (const Frame& frame : frames) {
-    const Json reply = co_await script_.call(frame.id, "coverSecrets", Json::object(), stop);
+    Json request = {{"forPrint", for_print}};
+    const Json reply = co_await script_.call(frame.id, "coverSecrets", std::move(request), stop);
     covered += integer_member(reply, "covered");
   }
   co_return covered == 0 ? "" : "\nThe parts of the page that show a secret are blank.";

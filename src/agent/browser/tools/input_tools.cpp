@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "agent/browser/tools/keyboard.hpp"
 #include "agent/browser/tools/toolbox.hpp"
 #include "glovebox/common/ids.hpp"
 #include "glovebox/common/text.hpp"
@@ -54,17 +53,11 @@ Toolbox::Result Toolbox::act(Json action, std::stop_token stop) {
 }
 
 Toolbox::Result Toolbox::click(const Fields& fields, std::stop_token stop) {
-  int modifiers = 0;
-  for (const std::string& name : fields.strings("modifiers").value_or(std::vector<std::string>())) {
-    if (modifier_bit(name) == 0)
-      throw fields.error("modifiers", "takes Alt, Control, Meta and Shift, not " + quote(name) + ".");
-    modifiers |= modifier_bit(name);
-  }
   Json action = {{"kind", "click"},
                  {"use", "click"},
                  {"button", fields.choice("button", {"left", "right", "middle"}).value_or("left")},
                  {"clicks", fields.integer("count", 1, 3).value_or(1)},
-                 {"modifiers", modifiers}};
+                 {"held", fields.strings("modifiers").value_or(std::vector<std::string>())}};
   const auto x = fields.number("x", 0, 100'000);
   const auto y = fields.number("y", 0, 100'000);
   const bool has_target = fields.find("target") != nullptr;
@@ -132,7 +125,7 @@ Toolbox::Result Toolbox::press(const Fields& fields, std::stop_token stop) {
                        fmt::format("is over {} bytes. Use browser_fill for long text.", kMaxTypedBytes));
   }
   Json action = {{"kind", "press"}, {"use", "any"}, {"text", text}, {"keys", keys}};
-  if (!keys.empty() && press_keys(keys).empty()) action["keys"] = "Space";
+  if (!keys.empty() && trim(keys).empty()) action["keys"] = "Space";
   if (fields.find("target") != nullptr) action["target"] = fields.required_string("target");
   return act(std::move(action), std::move(stop));
 }

@@ -131,7 +131,7 @@ Toolbox::Result Toolbox::screenshot(const Fields& fields, std::stop_token stop) 
       text += fmt::format("\nIt is cut off at {} pixels. Scroll to see the rest.", kMaxImageSide);
     }
   }
-  text += co_await cover_secrets(stop);
+  text += co_await cover_secrets(false, stop);
   const std::string image = co_await page_.screenshot(area, stop);
   mcp::ToolResult result = mcp::ToolResult::success(text);
   result.add_image(image, "image/jpeg");

@@ -185,6 +185,7 @@ std::string Reporter::changes(Listing listing, std::size_t budget) {
 }
 
 std::string Reporter::explain(const FailedRequest& failure) const {
+  if (!failure.refusal.empty()) return failure.refusal;
   if (failure.status != 0) return fmt::format("The server answered with HTTP status {}.", failure.status);
   try {
     const HostPort server = split_url(failure.url).server;
@@ -203,6 +204,12 @@ std::optional<std::string> Reporter::take_navigation_failure() {
 }
 
 Task<std::string> Reporter::keep_download(Download download) {
+  if (download.stays_with_user) {
+    co_return fmt::format(
+        "Downloaded {} to the user's computer. Chrome gives it to no extension, so it is not in the "
+        "workspace.\n",
+        quote(download.name));
+  }
   if (download.file.empty()) co_return fmt::format("The download of {} failed.\n", quote(download.name));
   const OnExit remove([&download] {
     std::error_code ignored;
@@ -231,6 +238,8 @@ Task<std::string> Reporter::news() {
                         tab == current ? " and is now the current one" : ". Select it with browser_tabs");
   }
   for (const Download& download : news.downloads) text += co_await keep_download(download);
+  if (news.download_unseen)
+    text += "A new tab closed before it showed a page. That is usually a download to the user's computer.\n";
   for (const std::string& name : news.begun_downloads) {
     text += fmt::format("{} is still downloading. browser_wait waits for it.\n", quote(name));
   }

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ranges>
 
 #include "glovebox/common/text.hpp"
 
@@ -15,7 +14,7 @@ constexpr std::size_t kMaxCandidates = 10;
 constexpr std::size_t kMaxFramesVisited = 50;
 constexpr std::size_t kMaxLinesJoined = 5000;
 
-// The flags of a line, as script/listing.js sets them.
+// The flags of a line, as the script's listing.js sets them.
 constexpr int kLineOnScreen = 1;
 constexpr int kLineOnTop = 2;
 constexpr int kLineIsGap = 4;
@@ -60,9 +59,13 @@ void add_frame_lines(Listing& listing, const Line& owner, Listing inner) {
 
 Task<Json> ScriptClient::call(FrameId frame, std::string function, Json argument, std::stop_token stop) {
   // The script takes back any refs from `unheard` on: their reply was lost, so others may have them now.
-  const auto newest_first = std::views::reverse(ref_ranges_);
-  const auto last = std::ranges::find(newest_first, frame, &RefRange::frame);
-  argument["refs"] = {{"next", next_ref_}, {"unheard", last == newest_first.end() ? 0 : last->end}};
+  std::map<FrameId, std::int64_t> unheard;
+  for (const Frame& known : page_.frames()) unheard[known.id] = 0;
+  for (const RefRange& range : ref_ranges_) {
+    if (const auto found = unheard.find(range.frame); found != unheard.end()) found->second = range.end;
+  }
+  argument["refs"] = {{"next", next_ref_}, {"unheard", unheard[frame]}, {"unheardIn", unheard}};
+  replies_ahead_.clear();
   if (guard_.secrets_version() != 0) argument["secretsVersion"] = guard_.secrets_version();
   Json reply = co_await page_.call(frame, function, argument, stop);
   // A frame is told only the secrets that its site may have.
@@ -75,18 +78,27 @@ Task<Json> ScriptClient::call(FrameId frame, std::string function, Json argument
     if (reply.contains("wantsSecretsOf"))
       throw Error(page_error::kChanged, "The page changed meanwhile. Take a new snapshot.");
   }
+  take_note_of(frame, reply);
+  for (const Json& inner : member(reply, "inner")) {
+    take_note_of(inner.at("frame"), inner.at("reply"));
+    replies_ahead_[inner.at("frame")] = inner.at("reply");
+  }
+  if (reply.contains("refusal")) throw Error("refused", string_member(reply, "refusal"));
+  co_return reply;
+}
+
+void ScriptClient::take_note_of(const FrameId& frame, const Json& reply) {
   if (const std::int64_t next = integer_member(reply, "nextRef"); next > next_ref_) {
-    ref_ranges_.push_back({std::exchange(next_ref_, next), next, std::move(frame)});
+    ref_ranges_.push_back({std::exchange(next_ref_, next), next, frame});
     if (ref_ranges_.size() > kMaxRefRanges) ref_ranges_.pop_front();
   }
   for (const Json& name : member(reply, "passwordNames")) passwords_.add_field(name);
-  if (reply.contains("refusal")) throw Error("refused", string_member(reply, "refusal"));
-  co_return reply;
 }
 
 // Null for a frame that is hung or between documents: that must not hide the rest of the page.
 Task<Json> ScriptClient::call_child(FrameId frame, std::string function, Json argument,
                                     std::stop_token stop) {
+  if (auto ahead = replies_ahead_.extract(frame)) co_return std::move(ahead.mapped());
   try {
     co_return co_await call(std::move(frame), std::move(function), std::move(argument), std::move(stop));
   } catch (const Error& problem) {

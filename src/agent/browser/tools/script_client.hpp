@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 
 #include "agent/browser/page.hpp"
 #include "agent/browser/tools/outline.hpp"
@@ -60,6 +61,7 @@ class ScriptClient {
     Json reply;
   };
 
+  void take_note_of(const FrameId& frame, const Json& reply);
   Task<Json> call_child(FrameId frame, std::string function, Json argument, std::stop_token stop);
   Task<std::vector<Visit>> call_visible_frames(std::string function, Json argument, std::stop_token stop);
 
@@ -67,6 +69,8 @@ class ScriptClient {
   const Guard& guard_;
   std::int64_t next_ref_ = 1;
   std::deque<RefRange> ref_ranges_;
+  // A distant adapter asks the child frames too, and sends their replies with the last call's.
+  std::map<FrameId, Json> replies_ahead_;
   PasswordMask passwords_;
 };
 

@@ -50,7 +50,9 @@ Toolbox::Result Toolbox::run(Tool tool, bool acts, std::vector<std::string> know
                              std::stop_token stop) {
   const Fields fields(arguments, std::vector<std::string_view>(known.begin(), known.end()));
   if (stop.stop_requested()) throw Error(page_error::kStopped, "The call was stopped. Nothing was done.");
+  co_await page_.ready(stop);
   bool outcome_known = true;
+  Error failure = stopped_error();
   if (acts) page_.begin_action();
   const OnExit end([&] { page_.end_action(outcome_known || !acts); });
   try {
@@ -61,21 +63,25 @@ Toolbox::Result Toolbox::run(Tool tool, bool acts, std::vector<std::string> know
   } catch (const Error& problem) {
     const std::string& code = problem.code();
     outcome_known = code != page_error::kStopped && code != page_error::kHung && code != page_error::kCrashed;
-    throw Error(code, script_.passwords().apply(problem.message()));
+    failure = Error(code, script_.passwords().apply(problem.message()));
   }
+  // The sandbox ends with its browser, a moment after the pipe. The model must not be asked meanwhile.
+  if (failure.code() == page_error::kLost) co_await sleep_for(std::chrono::seconds(5), stop);
+  throw Error(failure);
 }
 
-Task<int> Toolbox::count_controls(std::string name, ControlUse use) {
+Task<int> Toolbox::count_controls(std::string name, ControlUse use, std::stop_token stop) {
   std::string wanted = "click";
   if (use == ControlUse::kFill) wanted = "fill";
   if (use == ControlUse::kCheck) wanted = "check";
   try {
-    co_await reporter_.require_page(std::stop_token());
-    const auto matches = co_await script_.search(std::move(name), wanted, true, std::stop_token());
+    co_await page_.ready(stop);
+    co_await reporter_.require_page(stop);
+    const auto matches = co_await script_.search(std::move(name), wanted, true, stop);
     co_return static_cast<int>(matches.size());
   } catch (const Error& problem) {
     // A page that cannot be read offers no controls.
-    if (problem.code() == page_error::kLost) throw;
+    if (problem.code() == page_error::kLost || problem.code() == "refused") throw;
   }
   co_return 0;
 }

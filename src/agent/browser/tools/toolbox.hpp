@@ -11,10 +11,11 @@ class Toolbox {
   Toolbox(Page& page, Guard& guard, Surroundings surroundings);
 
   void register_tools(mcp::Server& server);
-  Task<int> count_controls(std::string name, ControlUse use);
+  Task<int> count_controls(std::string name, ControlUse use, std::stop_token stop);
 
   [[nodiscard]] std::int64_t next_ref() const { return script_.next_ref(); }
-  void skip_refs_below(std::int64_t ref) { script_.skip_refs_below(ref); }
+  // Leaves a gap, as the model may remember refs from a turn whose state was never saved.
+  void go_on_from_ref(std::int64_t saved) { script_.skip_refs_below(saved + 10'000); }
 
  private:
   using Result = Task<mcp::ToolResult>;
@@ -50,7 +51,7 @@ class Toolbox {
   // Waits for a yes if the session confirms actions from this level on.
   Task<> approve(Confirm level, std::string what);
   Task<> approve_dialog(Dialog dialog, bool accept, std::string text);
-  Task<std::string> cover_secrets(std::stop_token stop);
+  Task<std::string> cover_secrets(bool for_print, std::stop_token stop);
 
   // file_tools.cpp
   Result upload(const Fields& fields, std::stop_token stop);

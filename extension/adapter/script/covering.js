@@ -1,0 +1,72 @@
+// Pictures without secrets.
+import { reveal } from "./revealed.js";
+import { holdsSecret, secretFields } from "./secrets.js";
+import { childrenOf } from "./tree.js";
+import { nextFrame } from "./waiting.js";
+
+/** @type {{cancel: () => void}[]} */
+const covers = [];
+
+/**
+ * Covers the innermost elements that show a secret.
+ * @param {Element} element
+ * @returns {string} its text, without what was covered
+ */
+function coverWithin(element) {
+  let text = "";
+  for (const child of childrenOf(element)) {
+    if (child instanceof Text) text += child.data;
+    else if (child instanceof Element) text += coverWithin(child);
+  }
+  if (element instanceof HTMLSelectElement) text = element.textContent ?? "";
+  if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement)
+    text = `${element.value} ${element.placeholder}`;
+  // Its dots show nothing, and whether it is covered would tell whether a guess is right.
+  if (element.matches("input[type=password]") && !secretFields.has(element)) return "";
+  if (!holdsSecret(text) && !(secretFields.has(element) && text.trim())) return text;
+  // An animation changes nothing in the DOM, and no content policy stops it.
+  covers.push(element.animate({ opacity: [0, 0] }, { duration: 1, fill: "both" }));
+  return "";
+}
+
+/**
+ * A PDF also holds what is not drawn: the title, the addresses of links, and texts for screen readers.
+ * @param {Element} element
+ */
+function blankUndrawnWithin(element) {
+  /** @param {Node | null} node @param {string} text */
+  const blank = (node, text = node?.nodeValue ?? "") => {
+    if (!node || !holdsSecret(text)) return;
+    const was = node.nodeValue;
+    node.nodeValue = "about:blank";
+    covers.push({ cancel: () => Object.assign(node, { nodeValue: was }) });
+  };
+  if (element instanceof HTMLAnchorElement) {
+    const address = `${element.href} ${[...new URLSearchParams(element.href.replaceAll("&", "%26"))].flat().join("=")}`;
+    blank(element.getAttributeNode("href"), address);
+  }
+  if (element instanceof HTMLTitleElement) blank(element.firstChild);
+  for (const name of ["alt", "aria-label", "title"]) blank(element.getAttributeNode(name));
+  for (const child of childrenOf(element)) if (child instanceof Element) blankUndrawnWithin(child);
+}
+
+/** @param {{forPrint: boolean}} request */
+export async function coverSecrets({ forPrint }) {
+  await reveal();
+  if (forPrint) {
+    blankUndrawnWithin(document.documentElement);
+    // A page with no title is named by its address.
+    if (!document.title) {
+      document.title = "about:blank";
+      covers.push({ cancel: () => Object.assign(document, { title: "" }) });
+    }
+  }
+  const undrawn = covers.length;
+  coverWithin(document.documentElement);
+  if (covers.length > 0) await nextFrame();
+  return { covered: covers.length - undrawn };
+}
+
+export function uncoverSecrets() {
+  for (const cover of covers.splice(0)) cover.cancel();
+}

@@ -1,0 +1,113 @@
+// The box to type in, and the button to talk with.
+import { byId } from "./conversation/dom.js";
+import { Listener } from "./voice.js";
+
+/**
+ * @typedef {object} ComposerListener
+ * @property {(words: string, isSpoken: boolean) => Promise<void>} send
+ * @property {() => void} listening the microphone has opened
+ * @property {() => void} speaking the first words have been heard
+ * @property {(message: string, needsGrant: boolean) => void} cannotListen
+ */
+
+export class Composer {
+  #box = byId("intent", HTMLTextAreaElement);
+  #talk = byId("talk", HTMLButtonElement);
+  #placeholder = this.#box.placeholder;
+  /** What was typed before the microphone opened. */
+  #draft = "";
+  #hasHeardWords = false;
+  #listener;
+
+  /** @param {ComposerListener} listener */
+  constructor(listener) {
+    this.#listener = listener;
+    this.microphone = new Listener({
+      listening: (isOn) => this.#listening(isOn),
+      hearing: (words) => {
+        if (!this.#hasHeardWords) listener.speaking();
+        this.#hasHeardWords = true;
+        this.#box.value = words;
+      },
+      heard: (words) => this.#send(words, true),
+      failed: listener.cannotListen,
+    });
+    const form = byId("composer", HTMLFormElement);
+    form.onsubmit = (event) => {
+      event.preventDefault();
+      const words = this.#box.value.trim();
+      if (!words || this.microphone.isListening) return;
+      this.write("");
+      this.#send(words, false);
+    };
+    this.#box.oninput = () => this.#enableSend();
+    this.#box.onkeydown = (event) => {
+      // Enter also confirms a word in an input method.
+      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+      event.preventDefault();
+      form.requestSubmit();
+    };
+    this.#holdToTalk();
+  }
+
+  /** @param {string} words */
+  write(words) {
+    this.#box.value = words;
+    this.#enableSend();
+    this.focus();
+  }
+
+  focus() {
+    this.#box.focus();
+  }
+
+  #enableSend() {
+    byId("send", HTMLButtonElement).disabled = !this.#box.value.trim();
+  }
+
+  /**
+   * @param {string} words
+   * @param {boolean} isSpoken
+   */
+  #send(words, isSpoken) {
+    // Words that could not be sent come back, so that they are not lost.
+    this.#listener.send(words, isSpoken).catch(() => this.write(`${words} ${this.#box.value}`.trim()));
+  }
+
+  /** @param {boolean} isOn */
+  #listening(isOn) {
+    if (isOn) this.#draft = this.#box.value;
+    this.#hasHeardWords = false;
+    this.#box.value = isOn ? "" : this.#draft;
+    this.#box.placeholder = isOn ? "Listening…" : this.#placeholder;
+    this.#talk.ariaPressed = String(isOn);
+    this.#enableSend();
+    if (isOn) this.#listener.listening();
+  }
+
+  #holdToTalk() {
+    const { microphone } = this;
+    this.#talk.onpointerdown = ({ pointerId, button }) => {
+      if (button !== 0) return;
+      this.#talk.setPointerCapture(pointerId);
+      microphone.press();
+    };
+    this.#talk.onlostpointercapture = () => microphone.release();
+    /** @param {KeyboardEvent} event */
+    const isTalkKey = ({ code, altKey, target }) =>
+      (altKey && code === "KeyM") || (target === this.#talk && (code === "Space" || code === "Enter"));
+    addEventListener("keydown", (event) => {
+      if (!isTalkKey(event)) return;
+      event.preventDefault();
+      if (!event.repeat) microphone.press();
+    });
+    addEventListener("keyup", () => microphone.release());
+    addEventListener("blur", () => microphone.release());
+    // A screen reader clicks with neither a key nor a pointer.
+    this.#talk.onclick = ({ detail }) => {
+      if (detail !== 0) return;
+      microphone.press();
+      microphone.release();
+    };
+  }
+}

@@ -1,0 +1,73 @@
+// Draws a session's events. It knows nothing of extensions, so that any page can use it.
+import { ApprovalCard } from "./approval_card.js";
+import { make } from "./dom.js";
+import { intentBubble, Turn } from "./turn.js";
+
+/** @typedef {(approvalId: string, approve: boolean) => Promise<unknown>} Answer */
+
+export class ConversationView {
+  /** @type {Map<string, Turn>} the turns that have not ended */
+  #turns = new Map();
+  /** @type {Map<string, ApprovalCard>} those that wait */
+  #approvals = new Map();
+  #log = make("div", "turns");
+  #outbox = make("div", "outbox");
+  #answer;
+  costUsd = 0;
+
+  /** @param {Answer} [answer] without it, an approval shows only once it is settled */
+  constructor(answer) {
+    this.#answer = answer;
+    this.#log.role = "log";
+    this.#log.ariaLabel = "Conversation";
+    this.element = make("div", "conversation", this.#log, this.#outbox);
+  }
+
+  get runningTurnIds() {
+    return [...this.#turns.keys()];
+  }
+
+  /**
+   * Shows an intent until its turn starts, or the caller removes it.
+   * @param {string} intent
+   */
+  showUnstarted(intent) {
+    return this.#outbox.appendChild(intentBubble(intent));
+  }
+
+  /** @param {{name: string, data: any}} event */
+  show({ name, data }) {
+    if (name === "start") this.#start(data);
+    const turn = this.#turns.get(data.turn_id);
+    if (!turn) return;
+    if (name === "text") turn.text(data);
+    if (name === "tool_call") turn.call(data);
+    if (name === "tool_result") turn.result(data);
+    if (name === "retry") turn.retry();
+    if (name === "approval") {
+      const card = new ApprovalCard(data.summary, async (approve) =>
+        this.#answer?.(data.approval_id, approve),
+      );
+      card.element.hidden = !this.#answer;
+      this.#approvals.set(data.approval_id, card);
+      turn.add(card.element);
+    }
+    if (name === "approval_resolved") {
+      this.#approvals.get(data.approval_id)?.resolve(data.reason);
+      this.#approvals.delete(data.approval_id);
+    }
+    if (name === "done") {
+      turn.finish(data);
+      this.#turns.delete(data.turn_id);
+      this.costUsd += data.usage.cost_usd;
+    }
+  }
+
+  /** @param {{turn_id: string, intent: string}} start */
+  #start(start) {
+    [...this.#outbox.children].find((bubble) => bubble.textContent === start.intent)?.remove();
+    const turn = new Turn(start);
+    this.#turns.set(start.turn_id, turn);
+    this.#log.append(turn.element);
+  }
+}

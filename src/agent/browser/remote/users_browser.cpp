@@ -1,0 +1,45 @@
+#include "agent/browser/remote/remote_page.hpp"
+#include "agent/browser/tools/toolbox.hpp"
+
+namespace glovebox::agent {
+namespace {
+
+// Its pages, cookies and storage stay with the user, so only the count of refs is saved.
+class UsersBrowser final : public Browser {
+ public:
+  UsersBrowser(std::function<void(Json)> relay, Workspace& workspace, Guard& guard)
+      : page_(std::move(relay)), toolbox_(page_, guard, {"/tmp/files", &workspace}) {}
+
+  void register_tools(mcp::Server& server) override { toolbox_.register_tools(server); }
+
+  Task<int> count_controls(std::string name, ControlUse use, std::stop_token stop) override {
+    return toolbox_.count_controls(std::move(name), use, std::move(stop));
+  }
+
+  Task<Json> save_state() override {
+    Json state = {{"next_ref", toolbox_.next_ref()}};
+    co_return state;
+  }
+
+  Task<std::string> restore_state(Json state) override {
+    toolbox_.go_on_from_ref(integer_member(state, "next_ref"));
+    co_return "";
+  }
+
+  [[nodiscard]] std::string restart_note() const override { return "Refs from before now are void.\n"; }
+
+  void take_relayed(const Json& message) override { page_.take(message); }
+
+ private:
+  RemotePage page_;
+  Toolbox toolbox_;
+};
+
+}  // namespace
+
+std::unique_ptr<Browser> make_users_browser(std::function<void(Json)> relay, Workspace& workspace,
+                                            Guard& guard) {
+  return std::make_unique<UsersBrowser>(std::move(relay), workspace, guard);
+}
+
+}  // namespace glovebox::agent
