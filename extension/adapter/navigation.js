@@ -29,7 +29,10 @@ export class Navigation {
       throw new PageError("refused", "Only http and https URLs open.");
     await consent.requireSite(address.href, signal);
     const tab = tabs.current;
-    if (tab.isAttached) return this.#beginLoad(tab, "Page.navigate", { url: address.href }, signal);
+    if (tab.isAttached) {
+      await this.#free(tab, signal);
+      return this.#beginLoad(tab, "Page.navigate", { url: address.href }, signal);
+    }
     // This works where the debugger does not, and it is attached again as soon as the tab has left.
     await chrome.tabs.update(tab.tabId, { url: address.href });
     if (!(await changes.until(() => tab.isAttached, LOAD_START_LIMIT_MS, signal))) await tab.attach();
@@ -48,15 +51,14 @@ export class Navigation {
     const entry = entries[currentIndex + { back: -1, forward: 1, reload: 0 }[step]];
     if (!entry || (step !== "reload" && !entry.url.startsWith("http"))) return false;
     await consent.requireSite(entry.url, signal);
-    if (step !== "reload") {
-      await this.#beginLoad(tab, "Page.navigateToHistoryEntry", { entryId: entry.id }, signal);
-      return true;
-    }
-    if (tab.fromSubmission || entry.transitionType === "form_submit") {
+    if (step === "reload" && (tab.fromSubmission || entry.transitionType === "form_submit")) {
       const text = `Reload the page, which may send its form again, on ${siteOf(entry.url)}.`;
       await consent.requireAction(text, signal, (summary) => summary.startsWith("Reload the page"));
     }
-    await this.#beginLoad(tab, "Page.reload", {}, signal);
+    const { arrivals } = tab;
+    await this.#free(tab, signal);
+    if (step === "reload" && tab.arrivals === arrivals) await this.#beginLoad(tab, "Page.reload", {}, signal);
+    else await this.#beginLoad(tab, "Page.navigateToHistoryEntry", { entryId: entry.id }, signal);
     return true;
   }
 
@@ -147,23 +149,25 @@ export class Navigation {
    * @param {AbortSignal} signal
    */
   async #free(tab, signal) {
-    const { tabs } = this.#parts;
+    const { tabs, changes } = this.#parts;
     if (tabs.withDialog) await this.#closeDialog(tabs.withDialog, { accept: false });
     if (tab.loading === "server") {
       await tab.send("Page.stopLoading");
       tab.loading = "done";
     }
-    for (let attempt = 0; attempt < 5 && !tab.crashed; attempt++) {
-      const probe = tab.send("Runtime.evaluate", { expression: "0" });
-      const problem = await tabs.wait(probe, PROBE_LIMIT_MS, signal).then(
-        () => undefined,
-        (thrown) => thrown,
-      );
-      signal.throwIfAborted();
-      if (problem?.code !== "page_hung" && problem?.code !== "dialog_open") return;
-      tab.tell("Runtime.terminateExecution");
-      if (tabs.withDialog) await this.#closeDialog(tabs.withDialog, { accept: false });
-    }
+    const probe = tab.crashed ? Promise.resolve() : tab.send("Runtime.evaluate", { expression: "0" });
+    const problem = await tabs.wait(probe, PROBE_LIMIT_MS, signal).then(
+      () => undefined,
+      (thrown) => thrown,
+    );
+    signal.throwIfAborted();
+    if (problem?.code !== "page_hung" && problem?.code !== "dialog_open") return;
+    // A page of the same site would need the process that is stuck. A blank one gets another.
+    const { arrivals } = tab;
+    tab.tell("Page.navigate", { url: "about:blank" });
+    const hasLeft = () => tab.arrivals !== arrivals && tab.loading === "done";
+    if (!(await changes.until(hasLeft, LOAD_START_LIMIT_MS, signal))) throw notResponding();
+    tab.dialog = undefined;
   }
 
   /**
@@ -175,7 +179,6 @@ export class Navigation {
    */
   async #beginLoad(tab, method, params, signal) {
     const { changes } = this.#parts;
-    await this.#free(tab, signal);
     const { arrivals } = tab;
     /** @type {{failure?: Error} | undefined} */
     let answer;
