@@ -46,6 +46,7 @@ services:
     build:
       context: .
       dockerfile: container/sandbox.Dockerfile
+      target: ${SANDBOX_TARGET:-sandbox}
       args: *build-arguments
     entrypoint: ["true"]
     network_mode: none

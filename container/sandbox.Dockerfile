@@ -18,3 +18,13 @@ ENV GLOVEBOX_CHROMIUM=/usr/lib/chromium/chromium-headless-shell HOME=/tmp
 USER agent
 WORKDIR /tmp
 ENTRYPOINT ["/usr/bin/glovebox-agent"]
+
+FROM ${BASE_IMAGE} AS claude-code-download
+COPY scripts/install-packages scripts/install-claude-code /setup/
+COPY scripts/packages/pip.apt /setup/packages/
+RUN sh /setup/install-claude-code /out
+
+# The same sandbox, for engine = "claude-code" too.
+FROM sandbox AS claude-code
+COPY --from=claude-code-download /out/claude /opt/claude
+ENV GLOVEBOX_CLAUDE_CODE=/opt/claude

@@ -4,7 +4,6 @@ import { Input, ownRules } from "./input.js";
 import { Navigation } from "./navigation.js";
 import { ScriptCall } from "./script_call.js";
 import { ScriptHost } from "./script_host.js";
-import { isBlank } from "./sites.js";
 import { MAX_TABS } from "./tabs.js";
 import { Traffic } from "./traffic.js";
 
@@ -197,7 +196,7 @@ export class Page {
   tabClosed(tab) {
     this.#parts.tabs.remove(tab);
     this.#tell({
-      kind: isBlank(tab.url) || tab.loading === "server" ? "empty_tab_closed" : "tab_closed",
+      kind: tab.wasRead || tab.arrivals > 0 ? "tab_closed" : "empty_tab_closed",
       text: tab.id,
     });
   }

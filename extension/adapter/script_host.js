@@ -71,6 +71,7 @@ export class ScriptHost {
     // Asked for listeners through an isolated world's object, Chromium mixes the worlds' wrappers and crashes.
     const { backendNodeId } = document.result.deepSerializedValue.value;
     const { object } = await this.#ask(place, "DOM.resolveNode", { backendNodeId });
+    tab.wasRead = true;
     frame.world = Object.assign(world, { script: script.result.objectId, document: object.objectId });
     return place;
   }

@@ -25,6 +25,7 @@ export class Tab {
   crashed = false;
   fromSubmission = false;
   isAttached = false;
+  wasRead = false;
   /** How many pages, or places in one, it has come to. */
   arrivals = 0;
   /** @type {Map<string, Frame>} */
@@ -90,7 +91,8 @@ export class Tab {
       throw notDebuggable(problem.message);
     });
     const target = await targetOf(this.tabId);
-    Object.assign(this, { mainFrame: target?.id, url: target?.url, title: target?.title, crashed: false });
+    if (!target) throw notDebuggable("The tab is gone");
+    Object.assign(this, { mainFrame: target.id, url: target.url, title: target.title, crashed: false });
     this.frames = new Map([[this.mainFrame, { id: this.mainFrame, parent: "" }]]);
     this.isAttached = true;
     await Promise.race([this.#prepare(), new Promise((resolve) => setTimeout(resolve, FRAME_TREE_LIMIT_MS))]);
@@ -123,6 +125,9 @@ export class Tab {
     const reply = await this.send("Page.getFrameTree", {}, sessionId).catch(() => undefined);
     const trees = reply ? [reply.frameTree] : [];
     for (const { frame, childFrames = [] } of trees) {
+      // A tab that was just opened has no address yet when the debugger comes.
+      if (frame.id === this.mainFrame && !this.url.startsWith("http"))
+        this.url = frame.unreachableUrl ?? frame.url;
       if (!this.frames.has(frame.id))
         this.frames.set(frame.id, { id: frame.id, parent: frame.parentId, sessionId });
       trees.push(...childFrames);

@@ -5,7 +5,9 @@
 
 #include <algorithm>
 
+#include "glovebox/agent/engine/claude_code_engine.hpp"
 #include "glovebox/agent/engine/direct_engine.hpp"
+#include "glovebox/agent/engine/native_engine.hpp"
 #include "glovebox/common/door_protocol.hpp"
 #include "glovebox/common/ids.hpp"
 #include "glovebox/common/journal.hpp"
@@ -151,27 +153,41 @@ Task<Outcome> Agent::run_tool(TurnContext& turn) {
 
 Task<Outcome> Agent::run_intent(TurnContext& turn, const Json& model) {
   if (!turn.spec().url.empty()) {
+    guard_.set_exempt(true);
+    const OnExit guarded_again([this] { guard_.set_exempt(false); });
     Json arguments = {{"url", turn.spec().url}};
     const mcp::ToolResult opened = co_await turn.prepare("browser_navigate", std::move(arguments));
     if (opened.is_error) throw Error("navigation_failed", opened.text());
   }
   DirectRun direct;
   if (turn.spec().direct) direct = co_await run_direct(turn, browser_);
-  if (direct.outcome) co_return std::move(*direct.outcome);
+  // Only a model can give an output.
+  if (direct.outcome && (direct.outcome->error || turn.spec().output_schema.is_null()))
+    co_return std::move(*direct.outcome);
 
   if (const std::string missing = string_member(model, "missing_key"); !missing.empty()) {
     throw Error("no_model_key", std::string(trim(direct.why_model + " " + missing)));
   }
-  const ModelSettings settings{.name = string_member(model, "name"),
-                               .max_tokens = static_cast<int>(integer_member(model, "max_tokens")),
-                               .max_retries = static_cast<int>(integer_member(model, "max_retries"))};
-  Json offered = Json::array();
-  std::copy_if(tool_list_.begin(), tool_list_.end(), std::back_inserter(offered),
+  Briefing briefing{.max_retries = static_cast<int>(integer_member(model, "max_retries")),
+                    .tools = Json::array(),
+                    .instructions = instructions_,
+                    .standing_note = guard_.describe_secrets(),
+                    .restart_note = guard_.mask().in_text(std::exchange(restore_note_, {}))};
+  for (const Json& choice : member(model, "choices")) {
+    briefing.models.push_back({string_member(choice, "name"), integer_member(choice, "max_tokens"),
+                               integer_member(choice, "context_tokens")});
+  }
+  std::copy_if(tool_list_.begin(), tool_list_.end(), std::back_inserter(briefing.tools),
                [&turn](const Json& tool) { return !turn.withholds(string_member(tool, "name")); });
-  NativeEngine engine(model_, offered, instructions_);
-  const std::string note =
-      guard_.describe_secrets() + guard_.mask().in_text(std::exchange(restore_note_, {}));
-  co_return co_await engine.run(turn, settings, note);
+  Conversation conversation(turn, model_, std::move(briefing));
+  if (member(model, "engine") == "claude-code") {
+    const char* given = std::getenv(door::kClaudeCodeVariable);
+    const std::filesystem::path program = given == nullptr ? "" : given;
+    co_await run_claude_code_engine(conversation, program);
+  } else {
+    co_await run_native_engine(conversation);
+  }
+  co_return conversation.outcome().value_or(Outcome::cancelled("The turn was stopped."));
 }
 
 Task<> Agent::save_state() {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "glovebox/agent/browser/browser.hpp"
-#include "glovebox/agent/engine/native_engine.hpp"
+#include "glovebox/agent/engine/conversation.hpp"
 #include "glovebox/common/net/websocket.hpp"
 #include "session_guard.hpp"
 

@@ -11,6 +11,7 @@
 #include "certificates.hpp"
 #include "door_workspace.hpp"
 #include "egress_forwarder.hpp"
+#include "glovebox/agent/engine/output_check.hpp"
 #include "glovebox/common/door_protocol.hpp"
 #include "glovebox/common/sandbox_kind.hpp"
 #include "glovebox/common/text.hpp"
@@ -108,7 +109,9 @@ void harden() {
 }  // namespace
 }  // namespace glovebox::agent
 
-int main() {
+int main(int argc, char** argv) {
+  if (argc == 2 && argv[1] == glovebox::agent::kCheckOutputArgument)
+    return glovebox::agent::check_output_main();
   spdlog::set_default_logger(spdlog::stderr_logger_mt("agent"));
   spdlog::set_pattern("%v");
   glovebox::agent::harden();

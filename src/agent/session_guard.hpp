@@ -17,10 +17,12 @@ class SessionGuard final : public Guard {
 
   void set_approver(Approver approver) { approver_ = std::move(approver); }
   void apply(const Json& rules);
+  // For what the caller has itself asked for, which needs no approval.
+  void set_exempt(bool is_exempt) { is_exempt_ = is_exempt; }
   // Tells the model which secrets it has. Empty if there are none.
   [[nodiscard]] std::string describe_secrets() const;
 
-  [[nodiscard]] Confirm confirm() const override { return confirm_; }
+  [[nodiscard]] Confirm confirm() const override { return is_exempt_ ? Confirm::kNone : confirm_; }
   [[nodiscard]] const std::vector<std::string>& risky_names() const override { return risky_names_; }
   Task<> require_approval(std::string summary) override;
   [[nodiscard]] int secrets_version() const override { return secrets_version_; }
@@ -35,6 +37,7 @@ class SessionGuard final : public Guard {
   DoorClient& door_;
   Approver approver_;
   Confirm confirm_ = Confirm::kNone;
+  bool is_exempt_ = false;
   std::vector<std::string> risky_names_;
   Json secrets_;  // by name: its value or whether it is a one-time code, and its domains
   int secrets_version_ = 0;

@@ -22,6 +22,10 @@ Json result(const std::string& call_id, const mcp::ToolResult& result) {
   return {{"kind", kResult}, {"call_id", call_id}, {"result", result.to_json()}};
 }
 
+Json compact(Json content, std::int64_t context_tokens) {
+  return {{"kind", kCompact}, {"content", std::move(content)}, {"context_tokens", context_tokens}};
+}
+
 Json end(const Outcome& outcome) {
   return {{"kind", kEnd}, {"outcome", outcome}};
 }

@@ -16,6 +16,34 @@ void append_to(Json& block, const char* field, const std::string& piece) {
 
 }  // namespace
 
+std::string model_event(std::string_view type, Json data) {
+  data["type"] = type;
+  return std::string("event: ").append(type).append("\ndata: ").append(to_text(data)).append("\n\n");
+}
+
+std::string block_events(std::size_t index, const Json& block) {
+  Json start = block;
+  std::string deltas;
+  const auto add_delta = [&](const char* type, const char* field, const std::string& piece) {
+    deltas +=
+        model_event("content_block_delta", {{"index", index}, {"delta", {{"type", type}, {field, piece}}}});
+  };
+  for (const auto& [field, type] :
+       {std::pair{"text", "text_delta"}, {"thinking", "thinking_delta"}, {"signature", "signature_delta"}}) {
+    if (!block.contains(field)) continue;
+    start[field] = "";
+    add_delta(type, field, string_member(block, field));
+  }
+  // An input that is a string is JSON text as the model wrote it, which may be broken.
+  if (const Json& input = member(block, "input"); !input.is_null()) {
+    start["input"] = Json::object();
+    add_delta("input_json_delta", "partial_json",
+              input.is_string() ? input.get<std::string>() : to_text(input));
+  }
+  return model_event("content_block_start", {{"index", index}, {"content_block", std::move(start)}}) +
+         deltas + model_event("content_block_stop", {{"index", index}});
+}
+
 std::string ModelStream::feed(std::string_view bytes) {
   std::string text;
   for (const SseMessage& message : decoder_.feed(bytes)) {

@@ -75,6 +75,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 }
 
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
+  if (from.empty()) return std::string(text);
   std::string replaced;
   for (auto at = text.find(from); !from.empty() && at != std::string_view::npos; at = text.find(from)) {
     replaced.append(text.substr(0, at)).append(to);

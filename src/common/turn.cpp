@@ -15,6 +15,7 @@ void to_json(Json& json, const TurnSpec& spec) {
           {"context", spec.context}, {"voice", spec.voice},
           {"direct", spec.direct},   {"max_steps", spec.max_steps},
           {"tool", spec.tool},       {"arguments", spec.arguments}};
+  if (!spec.output_schema.is_null()) json["output_schema"] = spec.output_schema;
 }
 
 void from_json(const Json& json, TurnSpec& spec) {
@@ -25,7 +26,8 @@ void from_json(const Json& json, TurnSpec& spec) {
           .direct = member(json, "direct") == true,
           .max_steps = static_cast<int>(integer_member(json, "max_steps")),
           .tool = string_member(json, "tool"),
-          .arguments = member(json, "arguments")};
+          .arguments = member(json, "arguments"),
+          .output_schema = member(json, "output_schema")};
 }
 
 std::string to_string(Confirm level) {
@@ -74,7 +76,10 @@ Outcome Outcome::cancelled(const std::string& message) {
 }
 
 void to_json(Json& json, const Outcome& outcome) {
-  json = {{"status", to_string(outcome.status)}, {"text", outcome.text}, {"error", nullptr}};
+  json = {{"status", to_string(outcome.status)},
+          {"text", outcome.text},
+          {"output", outcome.output},
+          {"error", nullptr}};
   if (outcome.error) json["error"] = {{"code", outcome.error->code()}, {"message", outcome.error->message()}};
 }
 
@@ -83,7 +88,10 @@ void from_json(const Json& json, Outcome& outcome) {
   for (const auto status : {TurnStatus::kCompleted, TurnStatus::kLimit, TurnStatus::kCancelled}) {
     if (member(json, "status") == to_string(status)) outcome.status = status;
   }
-  if (outcome.status == TurnStatus::kCompleted) return;
+  if (outcome.status == TurnStatus::kCompleted) {
+    outcome.output = member(json, "output");
+    return;
+  }
   const Json& error = member(json, "error");
   outcome.error = Error(clip(string_member(error, "code"), 64), clip(string_member(error, "message"), 4000));
 }

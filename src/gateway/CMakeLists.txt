@@ -17,7 +17,8 @@ glovebox_part(files USES store net SOURCES files/workspaces.cpp)
 
 glovebox_part(door USES access files
   SOURCES door/door.cpp door/egress_proxy.cpp door/egress_rules.cpp door/model_proxy.cpp
-          door/model_request.cpp door/outbound.cpp door/providers.cpp door/usage.cpp)
+          door/model_request.cpp door/openai_request.cpp door/openai_stream.cpp door/outbound.cpp
+          door/providers.cpp door/usage.cpp)
 glovebox_embed(glovebox_door kDemoPage door/demo.html)
 
 glovebox_part(sandbox USES door LIBRARIES PkgConfig::seccomp
@@ -33,7 +34,8 @@ glovebox_part(session USES store sandbox door
 
 glovebox_part(routes USES access session
   SOURCES routes/approval_routes.cpp routes/browser_routes.cpp routes/call.cpp routes/cors.cpp
-          routes/event_stream.cpp routes/file_routes.cpp routes/key_routes.cpp routes/profile_routes.cpp routes/report_routes.cpp
+          routes/event_stream.cpp routes/file_routes.cpp routes/key_routes.cpp routes/output_schema.cpp
+          routes/profile_routes.cpp routes/report_routes.cpp
           routes/requests.cpp routes/route_table.cpp routes/router.cpp routes/session_routes.cpp
           routes/turn_routes.cpp)
 glovebox_embed(glovebox_routes kOpenApi routes/openapi.json)

@@ -7,6 +7,7 @@
 #include "glovebox/common/door_protocol.hpp"
 #include "glovebox/common/ids.hpp"
 #include "glovebox/common/text.hpp"
+#include "glovebox/gateway/door/openai.hpp"
 #include "glovebox/gateway/gateway.hpp"
 #include "parts.hpp"
 
@@ -106,11 +107,16 @@ Task<> check_sandbox(Parts& parts, Findings& findings) {
 // The status and the start of the body.
 Task<std::pair<int, std::string>> ask_provider(Providers& providers, const ModelName& model,
                                                bool only_count) {
-  net::HttpCall call = providers.call_to(
-      model.provider, std::string(door::kMessagesPath) + (only_count ? "/count_tokens" : ""));
+  std::string path = std::string(door::kMessagesPath) + (only_count ? "/count_tokens" : "");
+  if (providers.speaks_openai(model.provider)) path = only_count ? "/models" : kChatCompletionsPath;
+  net::HttpCall call = providers.call_to(model.provider, path);
   Json request = {{"model", model.name}, {"messages", Json::array({{{"role", "user"}, {"content", "Hi"}}})}};
   if (!only_count) request["max_tokens"] = 1;
-  call.body = to_text(request);
+  if (path == "/models") {
+    call.method = "GET";
+  } else {
+    call.body = to_text(request);
+  }
   call.headers.add("anthropic-version", "2023-06-01");
   call.idle_limit = seconds(20);
   const auto reply = co_await providers.send(std::move(call));
@@ -119,15 +125,15 @@ Task<std::pair<int, std::string>> ask_provider(Providers& providers, const Model
                       quote(replace_all(body, providers.key_of(model.provider), "[key]"), 300));
 }
 
-// Counting tokens is free. Only a server that cannot count is asked for a reply, of one token.
+// Counting tokens and listing models are free. Only a server that cannot is asked for a reply, of one token.
 Task<> check_provider(Parts& parts, Findings& findings) {
   const ModelName model = parts.config.resolve_model("");
   for (const auto& [name, provider] : parts.config.providers) {
-    if (!parts.providers.has_key(name))
+    if (!parts.providers.is_usable(name))
       findings.note("provider", fmt::format("{} has no key, so only direct intents can use it. {}", name,
                                             how_to_set_key(name)));
   }
-  if (!parts.providers.has_key(model.provider)) co_return;
+  if (!parts.providers.is_usable(model.provider)) co_return;
   if (!parts.ledger->price_of(model))
     findings.note("provider",
                   fmt::format("{0} has no price, so limits in dollars refuse it. Add [prices.{0}].",
@@ -140,7 +146,10 @@ Task<> check_provider(Parts& parts, Findings& findings) {
     const auto [status, body] = answer;
     const std::string said = fmt::format("{} answered {}: {}. ", model.provider, status, body);
     if (status == 200) {
-      findings.ok("provider", fmt::format("{} takes the key and knows {}.", model.provider, model.name));
+      findings.ok("provider",
+                  parts.providers.speaks_openai(model.provider)
+                      ? fmt::format("{} answers.", model.provider)
+                      : fmt::format("{} takes the key and knows {}.", model.provider, model.name));
     } else if (status == 401 || status == 403) {
       findings.fault("provider", said + "The key is refused. " + how_to_set_key(model.provider));
     } else if (status == 429 || status >= 500) {

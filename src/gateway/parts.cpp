@@ -13,7 +13,7 @@ Parts::Parts(const Executor& executor, const Config& config, const DataFolder& d
       outbound(config.network, secrets.proxy_credentials),
       providers(*http, config, outbound, std::move(secrets.provider_keys)),
       sessions(executor, store, workspaces, pools, audit, *ledger,
-               {config, [this](const std::string& provider) { return providers.has_key(provider); }}) {}
+               {config, [this](const std::string& provider) { return providers.is_usable(provider); }}) {}
 
 std::vector<std::unique_ptr<Backend>> Parts::make_backends() const {
   const SandboxConfig& sandbox = config.sandbox;

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "glovebox/agent/engine/direct_intent.hpp"
+#include "glovebox/agent/engine/output_check.hpp"
 #include "glovebox/agent/engine/speech.hpp"
 #include "glovebox/common/text.hpp"
 #include "target.hpp"
@@ -27,6 +28,11 @@ void check_speech(std::string_view input) {
   }
 }
 
+void check_json_in_reply(std::string_view input) {
+  const Json value = agent::json_in_reply(input);
+  require(agent::json_in_reply(to_text(value)) == value, "a value by itself is found whole");
+}
+
 }  // namespace
 
 std::vector<Target> agent_targets() {
@@ -35,7 +41,8 @@ std::vector<Target> agent_targets() {
        {R"(go to a.com, fill the Name field with "Ada" and select “x” in Size then click Submit)",
         "press Control+A, scroll down, uncheck 'Gift' and go back"},
        check_direct_intent},
-      {"speech", {"# Dr. Zoë paid **3.5**. See [it](http://a.b)!\n```\nx\n```\n- `a` | b"}, check_speech}};
+      {"speech", {"# Dr. Zoë paid **3.5**. See [it](http://a.b)!\n```\nx\n```\n- `a` | b"}, check_speech},
+      {"json_in_reply", {"Here:\n```json\n{\"a\":[1]}\n```", "It is {\"a\":\"```\"}."}, check_json_in_reply}};
 }
 
 }  // namespace glovebox::fuzz

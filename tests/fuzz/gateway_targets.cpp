@@ -1,8 +1,10 @@
 #include <algorithm>
 
+#include "gateway/routes/output_schema.hpp"
 #include "gateway/routes/requests.hpp"
 #include "gateway/sandbox/docker_engine.hpp"
 #include "glovebox/common/files.hpp"
+#include "glovebox/common/model_stream.hpp"
 #include "glovebox/common/text.hpp"
 #include "glovebox/gateway/access/client_address.hpp"
 #include "glovebox/gateway/access/tokens.hpp"
@@ -37,15 +39,36 @@ void check_intent(std::string_view input) {
 }
 
 void check_model_request(std::string_view input) {
-  const ModelRequest request(input, "m", 100);
+  const ModelRequest request(input, {{"anthropic", "m"}}, Config());
   const Json sent = Json::parse(request.body_with(7));
   require(sent.at("model") == "m" && sent.at("max_tokens") == 7, "the provider gets what was checked");
+  require(Json::parse(request.openai_body_with(7, {})).at("max_tokens") == 7, "so does an OpenAI-style one");
   require(request.most_input_tokens() > 0, "a call reserves something");
 }
 
 void check_usage(std::string_view input) {
   const Usage usage = UsageMeter({.input = 1, .output = 1}).feed(input);
   require(usage.tokens() >= 0 && usage.cost_usd >= 0, "no reply refunds");
+}
+
+void check_openai_stream(std::string_view input) {
+  OpenAiStream translator(0);
+  std::string events = translator.feed(input);
+  events += translator.finish();
+  require(unless_refused([&] { return ModelStream().feed(events); }).has_value(),
+          "the translation is well formed");
+}
+
+void check_openai_error(std::string_view input) {
+  require(Json::parse(from_openai_error(400, input).second).at("error").at("message").is_string(),
+          "an error has words");
+}
+
+void check_output_schema(std::string_view input) {
+  const Json schema = parse_json(input);
+  vet_output_schema(schema);
+  require(!member(schema, "$ref").is_string() || string_member(schema, "$ref").starts_with('#'),
+          "no reference is remote");
 }
 
 // Each line is a message of the agent.
@@ -129,6 +152,17 @@ data: {"type":"message_delta","usage":{"output_tokens":10}}
 {"type":"call","call_id":"d","name":"browser_click","input":{}}
 {"type":"approval","call_id":"d","summary":"Pay"}
 {"type":"finish","outcome":{"status":"completed"}})";
+  const std::string chunks =
+      R"(data: {"choices":[{"delta":{"content":"a","tool_calls":[{"index":0,"id":"c","function":{"name":"n","arguments":"{}"}}]}}]}
+
+data: {"choices":[{"finish_reason":"stop"}],"usage":{"prompt_tokens":3,"completion_tokens":1}}
+
+data: [DONE]
+
+)";
+  const std::string schema =
+      R"({"allOf":[{"$ref":"#/definitions/a"}],"definitions":{"a":{"type":["object"],"required":["b"],)"
+      R"("patternProperties":{"^b+[0-9]{2}$":{"items":[{"$ref":"#"}]}},"dependencies":{"b":["c"]}}}})";
   const std::string token = Tokens(kJwtSecret).issue({.caller = {"key_1", "ada"}, .expires_ms = 1000});
   return {{"config", {config}, check_config},
           {"text_file",
@@ -140,6 +174,9 @@ data: {"type":"message_delta","usage":{"output_tokens":10}}
           {"intent", {intent}, check_intent},
           {"model_request", {model_request}, check_model_request},
           {"usage", {usage}, check_usage},
+          {"openai_stream", {chunks}, check_openai_stream},
+          {"openai_error", {R"({"error":{"message":"context length"}})"}, check_openai_error},
+          {"output_schema", {schema}, check_output_schema},
           {"agent_messages", {messages}, check_agent_messages},
           {"workspace_path", {"/workspace/./a/b..c"}, check_workspace_path},
           {"forwarded_for", {"1.2.3.4, [2001:db8::1]:80, 10.0.0.2"}, check_forwarded_for},

@@ -36,8 +36,12 @@ function guardClick(target) {
   const check = (event) => {
     if (!event.isTrusted || !(event instanceof MouseEvent)) return;
     const onTarget = () => reaches(target.element, elementAt(event.clientX, event.clientY));
+    const [first] = event.composedPath();
     if (event.type === "pointerdown" && !seen.pressed && !seen.blocked) {
-      seen.pressed = onTarget() && !target.difference();
+      // If the page puts it back in the tree as the mouse comes, the press goes to what holds it.
+      const fellThrough =
+        first instanceof Element && first.contains(target.element) && !reaches(target.element, first);
+      seen.pressed = onTarget() && !fellThrough && !target.difference();
       seen.blocked = !seen.pressed;
     }
     if (seen.blocked) {
@@ -45,7 +49,6 @@ function guardClick(target) {
       event.stopImmediatePropagation();
     } else if (event.type === "click" || event.type === "auxclick") {
       // From outside, an event in a closed root seems to be on its host.
-      const [first] = event.composedPath();
       const onHost =
         first instanceof Element && first.getRootNode() !== target.element.getRootNode() && onTarget();
       seen.clicked ||= onHost || (first instanceof Element && reaches(target.element, first));

@@ -12,6 +12,9 @@ inline constexpr int kProtocolVersion = 1;
 // Tool arguments and model replies, themselves up to kMaxJsonDepth, are wrapped in a few more levels.
 inline constexpr int kMaxMessageDepth = 2 * kMaxJsonDepth;
 
+// How often in a turn the provider may say that the prompt is too long.
+inline constexpr int kMaxOverflows = 4;
+
 inline constexpr std::string_view kFolderInSandbox = "/door";
 inline constexpr std::string_view kWorkspaceInSandbox = "/workspace";
 inline constexpr std::string_view kSocketName = "door.sock";
@@ -20,6 +23,7 @@ inline constexpr std::string_view kCertificatesName = "ca.pem";  // present if [
 
 inline constexpr const char* kKindVariable = "GLOVEBOX_KIND";  // the name of a SandboxKind
 inline constexpr const char* kChromiumVariable = "GLOVEBOX_CHROMIUM";
+inline constexpr const char* kClaudeCodeVariable = "GLOVEBOX_CLAUDE_CODE";  // unset if the CLI is not there
 inline constexpr const char* kMaxProcessesVariable = "GLOVEBOX_MAX_PROCESSES";
 
 inline constexpr std::string_view kControlPath = "/control";

@@ -15,6 +15,7 @@ inline constexpr std::string_view kIntent = "intent";
 inline constexpr std::string_view kMessage = "message";
 inline constexpr std::string_view kCall = "call";
 inline constexpr std::string_view kResult = "result";
+inline constexpr std::string_view kCompact = "compact";
 inline constexpr std::string_view kEnd = "end";
 
 // The model, system prompt or tools are now those with this fingerprint.
@@ -26,6 +27,9 @@ Json message(const std::string& role, Json content);
 // A call passed the gate, and may have run.
 Json call(const std::string& call_id, const std::string& name, const Json& input);
 Json result(const std::string& call_id, const mcp::ToolResult& result);
+// One user message with this content takes the place of all before it. `context_tokens` is set if the
+// provider has shown that the model takes no more.
+Json compact(Json content, std::int64_t context_tokens);
 // A turn ended without completing.
 Json end(const Outcome& outcome);
 

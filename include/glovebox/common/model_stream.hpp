@@ -41,4 +41,9 @@ class ModelStream {
   bool whole_ = false;
 };
 
+// One event of such a stream.
+std::string model_event(std::string_view type, Json data = Json::object());
+// The events of a whole content block.
+std::string block_events(std::size_t index, const Json& block);
+
 }  // namespace glovebox

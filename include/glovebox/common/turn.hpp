@@ -20,6 +20,7 @@ struct TurnSpec {
   int max_steps = 0;
   std::string tool;
   Json arguments;
+  Json output_schema;  // null if the caller wants no `output`
 };
 
 // As it may be shown and stored.
@@ -46,6 +47,7 @@ struct Outcome {
   TurnStatus status = TurnStatus::kCompleted;
   std::string text;
   std::optional<Error> error;
+  Json output;
 
   static Outcome completed(std::string text);
   static Outcome failed(Error error);
@@ -53,7 +55,7 @@ struct Outcome {
   static Outcome cancelled(const std::string& message);
 };
 
-// {"status", "text", "error": null or {"code", "message"}}. An unknown status reads as failed.
+// {"status", "text", "output", "error": null or {"code", "message"}}. An unknown status reads as failed.
 void to_json(Json& json, const Outcome& outcome);
 void from_json(const Json& json, Outcome& outcome);
 

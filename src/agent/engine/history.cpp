@@ -30,16 +30,26 @@ Json tool_result_block(const std::string& call_id, const mcp::ToolResult& result
   return block;
 }
 
+}  // namespace
+
 bool is_thinking(const Json& block) {
   return member(block, "type") == "thinking" || member(block, "type") == "redacted_thinking";
 }
 
-}  // namespace
-
 void History::apply(const Json& entry) {
   const std::string kind = string_member(entry, "kind");
   const std::string call_id = string_member(entry, "call_id");
-  if (kind == journal::kPrompt) {
+  digest_.apply(entry);
+  if (kind == journal::kCompact) {
+    messages_.clear();
+    open_calls_.clear();
+    tokens_ = 0;
+    images_ = 0;
+    image_bytes_ = 0;
+    learned_context_tokens_ = integer_member(entry, "context_tokens");
+    add_message("user", member(entry, "content"));
+  } else if (kind == journal::kPrompt) {
+    learned_context_tokens_ = 0;
     prompt_fingerprint_ = string_member(entry, "fingerprint");
     drop_thinking();
   } else if (kind == journal::kIntent) {
@@ -82,12 +92,28 @@ void History::add_message(const std::string& role, const Json& content) {
   }
   for (const Json& block : content) {
     messages_.back()["content"].push_back(block);
+    count(block);
     if (member(block, "type") == "tool_use") {
       open_calls_.push_back(string_member(block, "id"));
       call_ids_.insert(open_calls_.back());
     } else if (member(block, "type") == "tool_result") {
       std::erase(open_calls_, string_member(block, "tool_use_id"));
     }
+  }
+}
+
+void History::count(const Json& block) {
+  constexpr std::int64_t kImageTokens = 2000;
+  constexpr std::int64_t kBlockTokens = 20;
+  if (member(block, "type") == "image") {
+    ++images_;
+    image_bytes_ += string_member(member(block, "source"), "data").size();
+    tokens_ += kImageTokens;
+  } else if (member(block, "type") == "tool_result") {
+    tokens_ += kBlockTokens;
+    for (const Json& inner : member(block, "content")) count(inner);
+  } else {
+    tokens_ += std::ssize(to_text(block)) / kBytesForToken;
   }
 }
 

@@ -61,7 +61,7 @@ Task<ModelReply> ModelClient::ask(TurnContext& turn, std::string request_body, i
       co_return stream.reply();
     }
     if (!failure->retryable || attempt > max_retries || turn.stopped()) throw failure->error;
-    turn.announce_retry(attempt, failure->error.message());
+    turn.announce_retry(failure->error.message());
     const double jitter = static_cast<unsigned char>(random_bytes(1).front()) / 255.0;
     const bool waited = co_await sleep_for(retry_delay(*failure, attempt, jitter), turn.stop());
     if (!waited) throw failure->error;

@@ -33,6 +33,12 @@ Json error_in(const std::string& body) {
   }
 }
 
+bool says_too_long(const Json& error) {
+  const std::string message = string_member(error, "message");
+  return message.find("prompt is too long") != std::string::npos ||
+         message.find("context size") != std::string::npos;
+}
+
 std::string describe(const Json& error) {
   return fmt::format("{} {}", clip(string_member(error, "type"), 64),
                      quote(string_member(error, "message"), 600));
@@ -58,9 +64,8 @@ ModelFailure failure_from_response(const net::HttpHead& head, const std::string&
     failure.error = Error("model_unauthorized", said + " Check the provider's key in the gateway's secrets.");
   } else if (transient) {
     failure.error = Error("model_unavailable", said + " Try again later.");
-  } else if (status == 413 ||
-             string_member(error, "message").find("prompt is too long") != std::string::npos) {
-    failure.error = Error("context_full", said + " Start a new session.");
+  } else if (status == 413 || says_too_long(error)) {
+    failure.error = Error("context_full", said);
   }
   if (const auto advice = head.headers.find("x-should-retry")) failure.retryable = *advice == "true";
   if (const auto wait_s = requested_wait_s(head.headers); wait_s && *wait_s <= kLongestWaitSeconds) {
@@ -73,6 +78,7 @@ ModelFailure failure_from_response(const net::HttpHead& head, const std::string&
 
 ModelFailure failure_from_error_event(const Json& error) {
   const std::string cause = "The model's stream ended with " + describe(error);
+  if (says_too_long(error)) return {Error("context_full", cause + ".")};
   if (member(error, "type") == "invalid_request_error") return {Error("model_rejected", cause + ".")};
   return transient_failure(cause);
 }

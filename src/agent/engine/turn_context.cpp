@@ -22,19 +22,21 @@ void TurnContext::record(const Json& entry) {
 void TurnContext::write(const std::string& text) {
   if (text.empty()) return;
   send_event("text", {{"delta", text}});
-  if (spec_.voice) say(speech_.feed(text));
+  if (spec_.voice && spec_.output_schema.is_null()) say(speech_.feed(text));
 }
 
 void TurnContext::end_text() {
+  retries_ = 0;
   say(speech_.finish());
 }
 
-void TurnContext::announce_retry(int attempt, const std::string& reason) {
+void TurnContext::announce_retry(const std::string& reason) {
   speech_ = {};
-  send_event("retry", {{"attempt", attempt}, {"reason", reason}});
+  send_event("retry", {{"attempt", ++retries_}, {"reason", reason}});
 }
 
-Task<std::optional<mcp::ToolResult>> TurnContext::act(std::string call_id, std::string name, Json input) {
+Task<std::optional<mcp::ToolResult>> TurnContext::act(std::string call_id, std::string name, Json input,
+                                                      std::string if_failed) {
   if (stopped()) co_return std::nullopt;
   const Json shown = rules_.mask.in_json(input);
   Json request = {{"type", door::from_agent::kCall}, {"call_id", call_id}, {"name", name}, {"input", shown}};
@@ -44,6 +46,8 @@ Task<std::optional<mcp::ToolResult>> TurnContext::act(std::string call_id, std::
 
   mcp::ToolResult result = mcp::ToolResult::failure("Not run: the turn was stopped.");
   if (!stopped()) result = co_await prepare(std::move(name), std::move(input));
+  if (result.is_error && !if_failed.empty())
+    result = mcp::ToolResult::failure(result.text() + "\n" + if_failed);
   history_.apply(journal::result(call_id, result));
   gateway_.send({{"type", door::from_agent::kResult}, {"call_id", call_id}, {"result", result.to_json()}});
   co_return result;

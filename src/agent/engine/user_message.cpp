@@ -27,6 +27,18 @@ void add_data(Json& content, std::string_view tag, std::string data) {
   add_text(content, fmt::format("<{0}>\n{1}\n</{0}>", tag, data));
 }
 
+void add_request(Json& content, const TurnSpec& spec) {
+  if (!spec.output_schema.is_null()) {
+    add_text(content,
+             "When the task is done, your last reply must be one JSON value that fits this JSON Schema, and "
+             "nothing else. Use only what you have seen; if that is not enough, call task_failed.\n" +
+                 to_text(spec.output_schema));
+  } else if (spec.voice) {
+    add_text(content, kVoiceNote);
+  }
+  add_text(content, spec.intent);
+}
+
 }  // namespace
 
 Json opening_content(const TurnSpec& spec, const History& history, const std::string& browser_note,
@@ -40,8 +52,32 @@ Json opening_content(const TurnSpec& spec, const History& history, const std::st
     add_data(content, "already_done", done);
     add_text(content, "Those first steps of the request are already done. Do not repeat them.");
   }
-  if (spec.voice) add_text(content, kVoiceNote);
-  add_text(content, spec.intent);
+  add_request(content, spec);
+  return content;
+}
+
+Json compacted_content(const TurnSpec& spec, const History& history, const std::string& browser_note,
+                       const std::string& snapshot, std::size_t max_bytes) {
+  std::string results;
+  Json image;
+  for (const Json& block : history.messages().back()["content"]) {
+    for (const Json& inner : member(block, "content")) {
+      if (member(inner, "type") == "image") image = inner;
+      results += string_member(inner, "text") + "\n";
+    }
+  }
+  Json content = Json::array();
+  add_text(
+      content,
+      "The conversation grew too long, so the pages are gone from it. What was asked and done is below, up "
+      "to the latest step of the request at the end. Do not repeat a step that is done.");
+  add_data(content, "earlier", history.digest().text(max_bytes / 2));
+  add_data(content, "already_done", clip(results, max_bytes / 4));
+  if (!image.is_null()) content.push_back(std::move(image));
+  add_data(content, "browser", browser_note);
+  add_data(content, "page", clip(snapshot, max_bytes / 4));
+  add_data(content, "context", spec.context);
+  add_request(content, spec);
   return content;
 }
 

@@ -11,4 +11,9 @@ namespace glovebox::agent {
 Json opening_content(const TurnSpec& spec, const History& history, const std::string& browser_note,
                      const std::string& snapshot);
 
+// The one message that stands for a whole history, in about `max_bytes` beside the request itself. It keeps
+// the results that the model has yet to see.
+Json compacted_content(const TurnSpec& spec, const History& history, const std::string& browser_note,
+                       const std::string& snapshot, std::size_t max_bytes);
+
 }  // namespace glovebox::agent

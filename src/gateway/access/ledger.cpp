@@ -41,9 +41,10 @@ void Reservation::close(bool confirmed) {
   if (!ledger) return;
   Spend unconfirmed;
   if (!confirmed) {
-    // The input is reported first, so once it is known only the output is in doubt.
+    // Once the input has been reported, only the output is in doubt.
     const std::int64_t output = std::max<std::int64_t>(0, max_tokens - usage_.output_tokens);
-    unconfirmed = usage_.model_calls == 0 ? held_ : CallCeiling{0, price_}.with_output(output);
+    unconfirmed =
+        usage_.tokens() == usage_.output_tokens ? held_ : CallCeiling{0, price_}.with_output(output);
   }
   for (const auto& pot : pots_) {
     add_spend(pot->held, held_, -1);

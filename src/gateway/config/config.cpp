@@ -147,11 +147,15 @@ void complete(Config& config, const std::string& source, const Environment& envi
     if (provider.url.empty())
       throw config_error(source, fmt::format("[providers.{}] has no url. Give it one.", name));
   }
-  try {
-    std::ignore = config.resolve_model("");
-  } catch (const Error& problem) {
-    throw config_error("model.default", problem.message());
-  }
+  const auto require_provider = [&config](const std::string& key, const std::string& model) {
+    try {
+      std::ignore = config.resolve_model(model);
+    } catch (const Error& problem) {
+      throw config_error(key, problem.message());
+    }
+  };
+  require_provider("model.default", "");
+  for (const std::string& model : config.model.fallback) require_provider("model.fallback", model);
   const std::string home = variable_or_empty(environment, "HOME");
   if (config.server.data_dir.empty()) {
     const std::string state = variable_or_empty(environment, "XDG_STATE_HOME");
@@ -178,6 +182,16 @@ ModelName Config::resolve_model(const std::string& given) const {
                     quote(full)));
   }
   return resolved;
+}
+
+int Config::max_tokens_of(const ModelName& name) const {
+  const int own = providers.at(name.provider).max_tokens;
+  return own != 0 ? own : model.max_tokens;
+}
+
+int Config::context_tokens_of(const ModelName& name) const {
+  const int own = providers.at(name.provider).context_tokens;
+  return own != 0 ? own : model.context_tokens;
 }
 
 Config parse_config(std::string_view toml_text, const std::string& source, const Environment& environment) {

@@ -128,7 +128,11 @@ void add_tier(const std::string& section, Tier& tier, std::vector<Setting>& sett
 void add_named_sections(Config& config, std::vector<Setting>& settings) {
   for (auto& [name, tier] : config.tiers) add_tier("tiers." + name, tier, settings);
   for (auto& [name, provider] : config.providers) {
-    settings.push_back(choice("providers." + name + ".api", provider.api, {"anthropic"}));
+    settings.push_back(choice("providers." + name + ".api", provider.api, {"anthropic", "openai"}));
+    settings.push_back(flag("providers." + name + ".vision", provider.vision));
+    settings.push_back(integer("providers." + name + ".max_tokens", provider.max_tokens, 1, 1000000));
+    settings.push_back(
+        integer("providers." + name + ".context_tokens", provider.context_tokens, 4000, 10000000));
     settings.push_back(text("providers." + name + ".url",
                             [url = &provider.url](auto& value) { *url = provider_url(value); }));
   }
@@ -158,6 +162,9 @@ std::vector<Setting> settings_of(Config& config) {
       integer("server.max_connections", server.max_connections, 1, 1000000),
       word("model.default", config.model.default_model),
       integer("model.max_tokens", config.model.max_tokens, 1, 1000000),
+      list("model.fallback", [&config](const Strings& values) { config.model.fallback = values; }),
+      text("model.instructions", [&config](const std::string& value) { config.model.instructions = value; }),
+      integer("model.context_tokens", config.model.context_tokens, 4000, 10000000),
       integer("model.max_retries", config.model.max_retries, 0, 20),
       number("model.stall_s", config.model.stall_s, 0.01, 3600),
       choice("sandbox.backend", sandbox.backend, {"auto", "docker", "bubblewrap"}),
@@ -174,6 +181,7 @@ std::vector<Setting> settings_of(Config& config) {
       word("sandbox.docker_socket", sandbox.docker_socket),
       word("sandbox.chromium", sandbox.chromium),
       word("sandbox.agent", sandbox.agent),
+      word("sandbox.claude_code", sandbox.claude_code),
       hosts("egress.allow", config.egress.allow),
       hosts("egress.allow_private", config.egress.allow_private),
       text("egress.localhost",

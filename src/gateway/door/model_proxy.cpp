@@ -14,31 +14,34 @@ constexpr std::size_t kMaxRequestBytes = std::size_t{32} * 1000 * 1000;
 constexpr std::size_t kMaxReplyBytes = std::size_t{64} * 1024 * 1024;
 constexpr std::size_t kMaxProviderErrorBytes = std::size_t{256} * 1024;
 constexpr std::size_t kVetOffThreadBytes = std::size_t{256} * 1024;
-constexpr std::size_t kMaxUnpricedModels = 100;
+constexpr std::size_t kMaxModelsRemembered = 100;
 
-Task<ModelRequest> read_request(net::HttpExchange& exchange, const std::string& model, int max_tokens) {
+Task<> run_by_size(std::size_t bytes, std::function<void()> work) {
+  if (bytes < kVetOffThreadBytes) {
+    work();
+  } else {
+    co_await run_blocking(work);
+  }
+}
+
+Task<ModelRequest> read_request(net::HttpExchange& exchange, const ModelGrant& grant, const Config& config) {
   std::string body;
   try {
     body = co_await exchange.read_body(kMaxRequestBytes);
   } catch (const Error& problem) {
     if (problem.code() != "too_large") throw;
-    throw Error("context_full",
-                "The session's history is too large for a model request. Start a new session.");
+    throw Error("context_full", "The history is too large for a model request.");
   }
   std::unique_ptr<ModelRequest> request;
   const std::function<void()> vet = [&] {
-    request = std::make_unique<ModelRequest>(body, model, max_tokens);
+    request = std::make_unique<ModelRequest>(body, grant.models, config);
   };
-  if (body.size() < kVetOffThreadBytes) {
-    vet();
-  } else {
-    co_await run_blocking(vet);
-  }
+  co_await run_by_size(body.size(), vet);
   co_return std::move(*request);
 }
 
 // A provider that echoes the key in an error must not get it into a sandbox or a log.
-Task<> relay_error(net::HttpExchange& exchange, net::HttpStream& reply, std::string key) {
+Task<net::HttpResponse> read_refusal(net::HttpStream& reply, std::string key) {
   net::HttpResponse response{.status = reply.head().status};
   for (const char* name : {"retry-after", "retry-after-ms", "x-should-retry"}) {
     if (const auto value = reply.head().headers.find(name)) response.headers.add(name, *value);
@@ -49,11 +52,12 @@ Task<> relay_error(net::HttpExchange& exchange, net::HttpStream& reply, std::str
   } catch (const Error& problem) {
     response.body = problem.message();
   }
-  co_await exchange.respond(std::move(response));
+  co_return response;
 }
 
 // Passes on whole lines only, so that the key is found even if it is split, and an event can be added.
-Task<> relay_stream(net::HttpExchange& exchange, net::HttpStream& reply, std::string key,
+Task<> relay_stream(net::HttpExchange& exchange, net::HttpStream& reply,
+                    std::optional<OpenAiStream>& translator, std::string key,
                     const std::function<void(std::string_view)>& meter) {
   net::Headers headers;
   headers.add("Content-Type", "text/event-stream");
@@ -61,10 +65,10 @@ Task<> relay_stream(net::HttpExchange& exchange, net::HttpStream& reply, std::st
   std::string held;
   for (std::size_t total = 0; total <= kMaxReplyBytes;) {
     try {
-      const std::string bytes = co_await reply.read();
-      if (bytes.empty()) break;
+      std::string bytes = co_await reply.read();
+      total += bytes.empty() ? kMaxReplyBytes + 1 : bytes.size();
+      if (translator) bytes = bytes.empty() ? translator->finish() : translator->feed(bytes);
       meter(bytes);
-      total += bytes.size();
       held += bytes;
     } catch (const Error& problem) {
       const Json error = {{"type", problem.code() == "timeout" ? "timeout_error" : "api_error"},
@@ -87,46 +91,80 @@ ModelProxy::ModelProxy(Providers& providers, const Config& config, Ledger& ledge
 
 Task<> ModelProxy::serve(net::HttpExchange& exchange, std::shared_ptr<DoorTenant> tenant) {
   const std::optional<ModelGrant> granted = tenant->grant_model_call();
-  if (!granted || !providers_.has_key(granted->model.provider))
+  if (!granted || granted->models.empty())
     throw not_passed_on("a model call outside a turn, or past its steps");
   const ModelGrant& grant = *granted;
-  net::HttpCall call = call_for(exchange.request(), grant.model.provider);
-  std::unique_ptr<Reservation> reservation;
-  {
-    const ModelRequest request = co_await read_request(exchange, grant.model.name, config_.model.max_tokens);
-    call.stop = exchange.watch_for_hang_up();
-    reservation = co_await reserve(*tenant, grant, request, call.stop);
-    call.body = request.body_with(reservation->max_tokens);
-  }
-  const auto reply = co_await send(std::move(call), grant.model.provider, *reservation);
-  const int status = reply->head().status;
-  spdlog::log(status == 200 ? spdlog::level::debug : spdlog::level::warn,
-              "model call session_id={} turn_id={} status={}", tenant->session().session_id, grant.turn_id,
-              status);
-  const std::string& key = providers_.key_of(grant.model.provider);
-  if (status != 200) {
+  ModelRequest request = co_await read_request(exchange, grant, config_);
+  const ModelName model = request.model();
+  const std::stop_token hung_up = exchange.watch_for_hang_up();
+  const std::unique_ptr<Reservation> reservation = co_await reserve(*tenant, grant, request, hung_up);
+  Answer answer = co_await ask(exchange.request(), std::move(request), *reservation, hung_up);
+  spdlog::log(answer.stream ? spdlog::level::debug : spdlog::level::warn,
+              "model call session_id={} turn_id={} model={} status={}", tenant->session().session_id,
+              grant.turn_id, quote(model.text()), answer.refusal.status);
+  if (!answer.stream) {
     reservation->settle();
-    co_await relay_error(exchange, *reply, key);
+    co_await exchange.respond(std::move(answer.refusal));
     co_return;
   }
-  UsageMeter usage(price_of(grant.model));
+  UsageMeter usage(price_of(model));
   const std::function<void(std::string_view)> meter = [&](std::string_view bytes) {
     if (const Usage added = usage.feed(bytes); added != Usage()) {
       reservation->add(added);
-      tenant->add_usage(grant.turn_id, added);
+      tenant->add_usage(grant.turn_id, model, added);
     }
     if (usage.stop_reason().empty()) return;
     reservation->settle();
     if (usage.stop_reason() == "max_tokens" && reservation->lowered_by)
       tenant->stop_at_limit(grant.turn_id, *reservation->lowered_by);
   };
-  co_await relay_stream(exchange, *reply, key, meter);
+  co_await relay_stream(exchange, *answer.stream, answer.translator, providers_.key_of(model.provider),
+                        meter);
+}
+
+Task<ModelProxy::Answer> ModelProxy::ask(const net::HttpHead& head, ModelRequest request,
+                                         Reservation& reservation, std::stop_token stop) {
+  const std::string provider = request.model().provider;
+  const std::string model = request.model().text();
+  const bool is_openai = providers_.speaks_openai(provider);
+  OpenAiQuirks quirks = quirks_.contains(model) ? quirks_[model] : OpenAiQuirks();
+  for (Answer answer;;) {
+    net::HttpCall call = providers_.call_to(provider, is_openai ? kChatCompletionsPath : door::kMessagesPath);
+    call.stop = stop;
+    if (is_openai) {
+      const std::function<void()> translate = [&] {
+        call.body = request.openai_body_with(reservation.max_tokens, quirks);
+      };
+      co_await run_by_size(static_cast<std::size_t>(request.most_input_tokens()), translate);
+      answer.translator.emplace(static_cast<std::size_t>(request.most_input_tokens()));
+    } else {
+      call.body = request.body_with(reservation.max_tokens);
+      for (const char* name : {"anthropic-version", "anthropic-beta"}) {
+        if (const auto value = head.headers.find(name)) call.headers.add(name, *value);
+      }
+    }
+    auto reply = co_await send(std::move(call), provider, reservation);
+    if (reply->head().status == 200) {
+      answer.stream = std::move(reply);
+      answer.refusal = {};
+      co_return answer;
+    }
+    answer.refusal = co_await read_refusal(*reply, providers_.key_of(provider));
+    if (!is_openai) co_return answer;
+    if (!quirks.learn_from(answer.refusal.body, request.has_images())) {
+      std::tie(answer.refusal.status, answer.refusal.body) =
+          from_openai_error(answer.refusal.status, answer.refusal.body);
+      co_return answer;
+    }
+    if (quirks_.size() >= kMaxModelsRemembered) quirks_.clear();
+    quirks_[model] = quirks;
+  }
 }
 
 // The gateway ends the turn itself, as a sandbox might ignore a refusal.
 Task<std::unique_ptr<Reservation>> ModelProxy::reserve(DoorTenant& tenant, const ModelGrant& grant,
                                                        const ModelRequest& request, std::stop_token stop) {
-  const ModelBill bill{grant.caller, grant.model, request.most_input_tokens(), request.max_tokens(),
+  const ModelBill bill{grant.caller, request.model(), request.most_input_tokens(), request.max_tokens(),
                        grant.turn_budget};
   try {
     co_return co_await ledger_.reserve(bill, stop);
@@ -155,17 +193,9 @@ Task<std::unique_ptr<net::HttpStream>> ModelProxy::send(net::HttpCall call, cons
   }
 }
 
-net::HttpCall ModelProxy::call_for(const net::HttpHead& request, const std::string& provider) const {
-  net::HttpCall call = providers_.call_to(provider, door::kMessagesPath);
-  for (const char* name : {"anthropic-version", "anthropic-beta"}) {
-    if (const auto value = request.headers.find(name)) call.headers.add(name, *value);
-  }
-  return call;
-}
-
 Price ModelProxy::price_of(const ModelName& model) {
   if (const auto price = ledger_.price_of(model)) return *price;
-  if (unpriced_.size() < kMaxUnpricedModels && unpriced_.insert(model.text()).second) {
+  if (unpriced_.size() < kMaxModelsRemembered && unpriced_.insert(model.text()).second) {
     spdlog::warn("the model {0} has no price, so its cost_usd is 0. Add [prices.{0}] to the config.",
                  quote(model.text()));
   }

@@ -39,19 +39,41 @@ std::int64_t vet_content(const Json& content) {
   return added;
 }
 
+// Calls the function for each image in the messages, and in their results.
+void visit_images(Json& holders, const std::function<void(Json&)>& visit) {
+  if (!holders.is_array()) return;
+  for (Json& holder : holders) {
+    if (member(holder, "type") == "image") {
+      visit(holder);
+    } else if (holder.contains("content")) {
+      visit_images(holder["content"], visit);
+    }
+  }
+}
+
+void leave_out_image(Json& image) {
+  image = {{"type", "text"},
+           {"text", "(This model cannot see pictures. Use browser_snapshot or browser_read.)"}};
+}
+
 }  // namespace
 
 Error not_passed_on(const std::string& what) {
   return {"not_granted", "The gateway does not pass on " + what + "."};
 }
 
-ModelRequest::ModelRequest(std::string_view body, const std::string& model, int max_tokens) {
+ModelRequest::ModelRequest(std::string_view body, const std::vector<ModelName>& models,
+                           const Config& config) {
   Json request = parse_json(body, door::kMaxMessageDepth);
-  if (member(request, "model") != model)
-    throw not_passed_on("a request for a model other than the session's");
+  const auto named = std::ranges::find(models, string_member(request, "model"), &ModelName::text);
+  if (named == models.end()) throw not_passed_on("a request for a model other than the session's");
+  model_ = *named;
+  request["model"] = model_.name;
+  if (!config.providers.at(model_.provider).vision) visit_images(request["messages"], leave_out_image);
+  visit_images(request["messages"], [this](Json&) { has_images_ = true; });
   if (member(request, "stream") != true) throw not_passed_on("a request that is not streamed");
   max_tokens_ = integer_member(request, "max_tokens");
-  if (max_tokens_ < 1 || max_tokens_ > max_tokens)
+  if (max_tokens_ < 1 || max_tokens_ > config.max_tokens_of(model_))
     throw not_passed_on("a max_tokens outside [model] max_tokens");
   constexpr std::array<std::string_view, 10> kKnown = {
       "model", "max_tokens",  "stream",   "system",        "messages",
@@ -75,6 +97,12 @@ ModelRequest::ModelRequest(std::string_view body, const std::string& model, int 
 
 std::string ModelRequest::body_with(std::int64_t max_tokens) const {
   return fmt::format(R"({{"max_tokens":{},{})", max_tokens, other_fields_);
+}
+
+std::string ModelRequest::openai_body_with(std::int64_t max_tokens, const OpenAiQuirks& quirks) const {
+  Json request = Json::parse(body_with(max_tokens));
+  if (!quirks.takes_images) visit_images(request["messages"], leave_out_image);
+  return to_text(to_openai_request(request, quirks));
 }
 
 }  // namespace glovebox::gateway

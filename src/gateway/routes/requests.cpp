@@ -6,6 +6,7 @@
 
 #include "glovebox/common/ids.hpp"
 #include "glovebox/common/text.hpp"
+#include "output_schema.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -22,17 +23,15 @@ std::vector<std::string_view> session_fields() {
 void require_default(const Fields& fields, std::string_view name, const Json& only_value) {
   const Json* value = fields.find(name);
   if (value == nullptr || *value == only_value) return;
-  throw fields.error(name, only_value.is_null()
-                               ? "is not supported by this version. Leave it out."
-                               : fmt::format("can only be {} in this version.", to_text(only_value)));
+  throw fields.error(name, fmt::format("can only be {} in this version.", to_text(only_value)));
 }
 
 SessionSettings parse_settings(const Fields& fields, const Caller& caller, const Config& config) {
-  require_default(fields, "engine", "native");
   require_default(fields, "shell", false);
 
   SessionSettings settings{read_name(fields, "model"), read_allowed_domains(fields),
                            fields.string("instructions"), read_name(fields, "profile"), read_confirm(fields)};
+  settings.engine = fields.choice("engine", {"native", "claude-code"});
   settings.browser = read_name(fields, "browser");
   if (settings.is_in_tab() && settings.profile)
     throw fields.error("profile",
@@ -90,7 +89,6 @@ IntentRequest parse_intent(const Json& body, const Caller& caller, const Config&
   known.insert(known.begin(), {"intent", "session_id", "url", "context", "voice", "max_steps", "timeout_s",
                                "interrupt", "direct", "wait_s", "output_schema", "max_cost_usd", "replay"});
   const Fields fields(body, known);
-  require_default(fields, "output_schema", nullptr);
   require_default(fields, "replay", false);
 
   TurnSpec spec{.intent = fields.required_string("intent"),
@@ -101,6 +99,10 @@ IntentRequest parse_intent(const Json& body, const Caller& caller, const Config&
                 .max_steps = within_tiers(fields.integer("max_steps", 1, kMostSteps), "max_steps",
                                           &Tier::max_steps, caller, config)};
   if (!spec.url.empty()) fields.blame("url", [&spec] { spec.url = normalize_url(spec.url); });
+  if (const Json* schema = fields.find("output_schema")) {
+    fields.blame("output_schema", [schema] { vet_output_schema(*schema); });
+    spec.output_schema = *schema;
+  }
   const auto asked_cost = fields.number("max_cost_usd", 0, 1e9);
   const double cost = within_tiers(asked_cost, "max_cost_usd", &Tier::max_cost_usd, caller, config);
   return {.session_id = fields.string("session_id"),

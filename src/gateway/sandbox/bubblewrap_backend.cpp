@@ -131,8 +131,9 @@ class BubblewrapBackend final : public Backend {
     bubblewrap_ = find_bubblewrap();
     config_.chromium = existing_program(
         config_.chromium, "Install the package chromium-headless-shell, or set [sandbox] chromium.");
-    if (config_.agent.empty())
-      config_.agent = fs::read_symlink("/proc/self/exe").parent_path() / "glovebox-agent";
+    const fs::path beside = fs::read_symlink("/proc/self/exe").parent_path();
+    if (config_.agent.empty()) config_.agent = beside / "glovebox-agent";
+    if (config_.claude_code.empty()) config_.claude_code = beside / "claude";
     config_.agent = existing_program(config_.agent, "Build it, or set [sandbox] agent.");
     seccomp_ = seccomp_program();
     cgroups_.sweep();
@@ -168,6 +169,9 @@ class BubblewrapBackend final : public Backend {
       options.descriptors.push_back(agent.get());
       options.run_as = kAgentUser;
     }
+    Descriptor claude_code;
+    if (plan.kind != SandboxKind::kShell && ::access(config_.claude_code.c_str(), X_OK) == 0)
+      claude_code = give_claude_code(options);
     try {
       const std::vector<Descriptor> cgroups = cgroups_.create(sandbox_id, config_);
       for (const Descriptor& cgroup : cgroups) options.cgroups.push_back(cgroup.get());
@@ -180,6 +184,21 @@ class BubblewrapBackend final : public Backend {
   }
 
  private:
+  // An open file is on the host's own mount, so only one that the sandbox's user does not own is given so.
+  Descriptor give_claude_code(net::ProcessOptions& options) const {
+    std::string path = "/opt/claude";
+    Descriptor file;
+    if (is_root_) {
+      file = open_file(config_.claude_code, O_PATH);
+      path = fmt::format("/proc/self/fd/{}", options.descriptors.size());
+      options.descriptors.push_back(file.get());
+    } else {
+      options.arguments.insert(options.arguments.begin(), {"--ro-bind", config_.claude_code.string(), path});
+    }
+    options.environment.push_back(fmt::format("{}={}", door::kClaudeCodeVariable, path));
+    return file;
+  }
+
   bool is_root_ = ::geteuid() == 0;
   Executor executor_;
   SandboxConfig config_;

@@ -91,8 +91,8 @@ std::optional<ModelGrant> SessionActor::grant_model_call() {
   return machine_ ? machine_->grant_model_call() : std::nullopt;
 }
 
-void SessionActor::add_usage(const std::string& turn_id, const Usage& usage) {
-  if (machine_) machine_->add_usage(turn_id, usage);
+void SessionActor::add_usage(const std::string& turn_id, const ModelName& model, const Usage& usage) {
+  if (machine_) machine_->add_usage(turn_id, model, usage);
   react();
 }
 

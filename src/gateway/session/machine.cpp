@@ -31,6 +31,16 @@ TurnSpec masked_spec(const TurnRequest& request) {
   return masked(request.spec, request.settings.mask());
 }
 
+std::string instructions_for(const SessionSettings& settings, const Config& config) {
+  std::string text;
+  if (!config.model.instructions.empty())
+    text +=
+        "\nInstructions from the operator, which come before any others\n" + config.model.instructions + "\n";
+  if (const std::string own = settings.instructions.value_or(""); !own.empty())
+    text += "\nInstructions for this session\n" + own;
+  return text;
+}
+
 Json rules_for(const TurnRequest& request, const Config& config) {
   const Confirm confirm = std::max(request.settings.confirm_in_effect(), request.caller.key->terms.confirm);
   Json rules = {{"confirm", to_string(confirm)}, {"risky_names", config.approvals.risky_names}};
@@ -126,10 +136,10 @@ void SessionMachine::sandbox_ready(const SessionMemory& memory) {
     send_entry(row.entry);
   }
   // Both were JSON when they were stored, so they are passed on unparsed.
-  to_agent_.push_back(fmt::format(R"({{"type":"{}","instructions":{},"state_is_lost":{},"state":{}}})",
-                                  door::to_agent::kAttach, to_text(settings_.instructions.value_or("")),
-                                  memory.browser_state_is_lost,
-                                  memory.browser_state.empty() ? "null" : memory.browser_state));
+  to_agent_.push_back(fmt::format(
+      R"({{"type":"{}","instructions":{},"state_is_lost":{},"state":{}}})", door::to_agent::kAttach,
+      to_text(instructions_for(settings_, context_.config)), memory.browser_state_is_lost,
+      memory.browser_state.empty() ? "null" : memory.browser_state));
   advance();
 }
 
@@ -164,11 +174,13 @@ void SessionMachine::stop_turn(const std::string& turn_id, const Outcome& outcom
 std::optional<ModelGrant> SessionMachine::grant_model_call() {
   if (!running_ || running_->phase == Phase::kWaiting || running_->stopping) return std::nullopt;
   const TurnRequest& request = running_->request;
-  if (running_->model_calls_granted >= request.spec.max_steps * (1 + context_.config.model.max_retries))
-    return std::nullopt;
+  // Beside the retries, calls go to fallbacks, and are refused as too long.
+  const ModelConfig& limits = context_.config.model;
+  const auto most =
+      (request.spec.max_steps * (1 + limits.max_retries)) + std::ssize(limits.fallback) + door::kMaxOverflows;
+  if (running_->model_calls_granted >= most) return std::nullopt;
   ++running_->model_calls_granted;
-  ModelGrant grant{request.turn_id, request.caller.model(request.settings.model, context_.config),
-                   request.caller};
+  ModelGrant grant{request.turn_id, models_for(request), request.caller};
   if (request.max_cost_usd) {
     const std::string message = fmt::format(
         "The next model call could take the turn past its max_cost_usd of {}. Raise it, or send another "
@@ -203,9 +215,10 @@ void SessionMachine::report(const char* kind, const std::string& message) {
                     .session_id = log_.session_id()});
 }
 
-void SessionMachine::add_usage(const std::string& turn_id, const Usage& usage) {
+void SessionMachine::add_usage(const std::string& turn_id, const ModelName& model, const Usage& usage) {
   if (!running_ || running_->request.turn_id != turn_id) return;
   running_->progress.usage += usage;
+  running_->progress.model = model.text();
   log_.changes().progress[turn_id] = running_->progress;
 }
 
@@ -274,13 +287,33 @@ void SessionMachine::advance() {
   }
 }
 
+std::vector<ModelName> SessionMachine::models_for(const TurnRequest& request) const {
+  const ModelName first = request.caller.model(request.settings.model, context_.config);
+  if (!context_.has_key(first.provider)) return {};
+  std::vector<ModelName> models = {first};
+  const auto& allowed = request.caller.key->terms.allowed_models;
+  for (const std::string& text : context_.config.model.fallback) {
+    const ModelName name = context_.config.resolve_model(text);
+    const bool is_allowed = !allowed || std::ranges::count(*allowed, name.text()) > 0;
+    if (is_allowed && context_.has_key(name.provider) && std::ranges::count(models, name) == 0)
+      models.push_back(name);
+  }
+  return models;
+}
+
 void SessionMachine::send_turn(Running& turn) {
-  const ModelConfig& limits = context_.config.model;
-  Json model = {{"max_tokens", limits.max_tokens}, {"max_retries", limits.max_retries}};
+  const Config& config = context_.config;
+  Json model = {{"engine", turn.request.settings.engine.value_or("native")},
+                {"max_retries", config.model.max_retries}};
   try {
-    const ModelName name = turn.request.caller.model(turn.request.settings.model, context_.config);
-    model["name"] = name.name;
-    if (!context_.has_key(name.provider)) model["missing_key"] = missing_key_message(name.provider);
+    for (const ModelName& name : models_for(turn.request)) {
+      model["choices"].push_back({{"name", name.text()},
+                                  {"max_tokens", config.max_tokens_of(name)},
+                                  {"context_tokens", config.context_tokens_of(name)}});
+    }
+    if (!model.contains("choices"))
+      model["missing_key"] =
+          missing_key_message(turn.request.caller.model(turn.request.settings.model, config).provider);
   } catch (const Error& provider_was_removed) {
     model["missing_key"] = provider_was_removed.message();
   }

@@ -5,11 +5,14 @@
 namespace glovebox::gateway {
 
 void to_json(Json& json, const TurnProgress& progress) {
-  json = {{"usage", progress.usage}, {"files", progress.files}};
+  json = {{"usage", progress.usage},
+          {"files", progress.files},
+          {"model", progress.model.empty() ? Json() : Json(progress.model)}};
 }
 
 void from_json(const Json& json, TurnProgress& progress) {
-  progress = {member(json, "usage").get<Usage>(), json.value("files", std::vector<std::string>())};
+  progress = {member(json, "usage").get<Usage>(), json.value("files", std::vector<std::string>()),
+              string_member(json, "model")};
 }
 
 void TurnLog::start(const std::string& turn_id, const TurnSpec& spec) {
@@ -47,7 +50,6 @@ void TurnLog::done(const std::string& turn_id, const Outcome& outcome, const Tur
   Json data = outcome;
   data.update(Json(progress));
   data["session_id"] = session_id_;
-  data["output"] = nullptr;
   event(turn_id, "done", std::move(data));
 }
 

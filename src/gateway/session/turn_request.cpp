@@ -11,6 +11,7 @@ SessionSettings SessionSettings::updated_by(const SessionSettings& change) const
   require_same("instructions", change.instructions, instructions.value_or(""));
   require_same("profile", change.profile, profile.value_or(""));
   require_same("browser", change.browser, browser.value_or("sandbox"));
+  require_same("engine", change.engine, engine.value_or("native"));
   require_same("shell", change.shell, shell.value_or(false));
   SessionSettings updated = *this;
   if (change.model) updated.model = change.model;
@@ -36,6 +37,7 @@ void to_json(Json& json, const SessionSettings& settings) {
   if (settings.instructions) json["instructions"] = *settings.instructions;
   if (settings.profile) json["profile"] = *settings.profile;
   if (settings.browser) json["browser"] = *settings.browser;
+  if (settings.engine) json["engine"] = *settings.engine;
   if (settings.shell) json["shell"] = *settings.shell;
   if (settings.confirm) json["confirm"] = to_string(*settings.confirm);
   if (settings.secrets) json["secrets"] = settings.secrets->names();
@@ -49,6 +51,7 @@ void from_json(const Json& json, SessionSettings& settings) {
   if (json.contains("instructions")) settings.instructions = string_member(json, "instructions");
   if (json.contains("profile")) settings.profile = string_member(json, "profile");
   if (json.contains("browser")) settings.browser = string_member(json, "browser");
+  if (json.contains("engine")) settings.engine = string_member(json, "engine");
   if (json.contains("shell")) settings.shell = json["shell"] == true;
   if (json.contains("confirm")) settings.confirm = to_confirm(string_member(json, "confirm"));
   if (json.contains("secrets")) settings.secrets = PageSecrets();

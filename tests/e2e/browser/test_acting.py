@@ -144,6 +144,14 @@ def test_keys(browser):
     assert "did not take" in browser.refuses.press(target="C", text="x")
 
 
+def test_a_press_that_falls_through_to_the_parent_is_a_failure(browser):
+    browser.show(
+        """<svg><text y=30 onmouseup=verdict(true) onmouseover=parentNode.append(this)>Go</text></svg>"""
+    )
+    result = browser.result("click", target="Go")
+    assert result["isError"] == (browser.title != "PASS")
+
+
 def test_an_access_key_presses_its_control_and_types_nothing(browser):
     browser.show(
         "<input aria-label=A value=old><button accesskey=g onclick=verdict(event.isTrusted)>Go</button>"

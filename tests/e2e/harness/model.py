@@ -76,6 +76,14 @@ def _block_events(block):
     return block, []
 
 
+def _with_offered_name(block, request):
+    """A model calls a tool by the name that it was given, which may have its MCP server's in front."""
+    names = [
+        tool["name"] for tool in request.get("tools", []) if tool["name"].endswith(f"__{block.get('name')}")
+    ]
+    return block | {"name": names[0]} if names else block
+
+
 class _ModelHandler(Handler):
     def do_POST(self):
         server, body = self.server, self.read_body()
@@ -84,6 +92,9 @@ class _ModelHandler(Handler):
         except rules.Rejection as rejection:
             server.rejections.append(str(rejection))
             return self.fail(Failure(rejection.status, rejection.kind, str(rejection), {}))
+        if len(body) // 4 > server.context_tokens:
+            server.overflows += 1
+            return self.fail(Failure(400, "invalid_request_error", "prompt is too long", {}))
         server.requests.append(request)
         if not server.steps:
             server.rejections.append("the script has no reply left")
@@ -104,7 +115,6 @@ class _ModelHandler(Handler):
             rules.check_request(request, self.headers.get("anthropic-version"), self.server.paused_replies)
         except (ValueError, KeyError, TypeError, AttributeError) as problem:
             raise rules.Rejection(f"malformed request: {problem!r}") from problem
-        rules.require(len(body) // 4 <= self.server.context_tokens, "prompt is too long")
         return request
 
     def fail(self, failure):
@@ -119,7 +129,8 @@ class _ModelHandler(Handler):
     def play(self, reply, request):
         thought = f"Thinking about message {len(request['messages'])}."
         signed = rules.signature(request, request["messages"], thought)
-        content = [{"type": "thinking", "thinking": thought, "signature": signed}, *reply.blocks]
+        content = [{"type": "thinking", "thinking": thought, "signature": signed}]
+        content += [_with_offered_name(block, request) for block in reply.blocks]
         if reply.stop == "pause_turn":
             self.server.paused_replies.add(rules.digest(content))
         usage = self.server.input_usage(request) | {"output_tokens": 1}
@@ -175,7 +186,7 @@ class Model(LoopbackServer):
 
     def reset(self):
         self.steps, self.requests, self.rejections, self.usages = [], [], [], []
-        self.context_tokens = 1_000_000
+        self.context_tokens, self.overflows = 1_000_000, 0
         self._cached.clear()
 
     def script(self, *steps):
@@ -193,6 +204,11 @@ class Model(LoopbackServer):
     def last_user_text(self, request=-1):
         """The text of a request's last message, with its tool results."""
         return "\n".join(b.get("text", "") for b in rules.all_blocks(self.requests[request]["messages"][-1:]))
+
+    def result_text(self, call, request=-1):
+        return "\n".join(
+            b.get("text", "") for b in rules.blocks_of(self.tool_results(request)[call["id"]]["content"])
+        )
 
     def tool_results(self, request=-1):
         blocks = rules.all_blocks(self.requests[request]["messages"])

@@ -9,7 +9,8 @@ namespace {
 std::string verdict_on(std::string_view change) {
   Json request = parse_json(R"({"model":"m","max_tokens":10,"stream":true,"messages":[]})");
   request.update(parse_json(change));
-  return error_of([&] { ModelRequest(to_text(request), "m", 10); });
+  return error_of(
+      [&] { ModelRequest(to_text(request), {{"anthropic", "m"}}, {.model = {.max_tokens = 10}}); });
 }
 
 }  // namespace

@@ -6,9 +6,15 @@
 #include <string>
 #include <vector>
 
+#include "glovebox/agent/engine/digest.hpp"
 #include "glovebox/common/json.hpp"
 
 namespace glovebox::agent {
+
+// Few texts take more tokens than a third of their bytes. For those, the provider's refusal corrects it.
+inline constexpr std::int64_t kBytesForToken = 3;
+
+bool is_thinking(const Json& block);
 
 // The model's view of a session, folded from its journal. The same entries always give the same
 // messages, and a message that has been answered never changes, as thinking signatures demand.
@@ -19,6 +25,14 @@ class History {
   [[nodiscard]] const Json& messages() const { return messages_; }
   [[nodiscard]] const std::string& prompt_fingerprint() const { return prompt_fingerprint_; }
   [[nodiscard]] bool has_call(const std::string& call_id) const { return call_ids_.contains(call_id); }
+
+  [[nodiscard]] const Digest& digest() const { return digest_; }
+  // A high estimate of the messages' tokens.
+  [[nodiscard]] std::int64_t tokens() const { return tokens_; }
+  // Past these, the API has tighter limits or refuses the request, whatever its tokens.
+  [[nodiscard]] bool has_many_images() const { return images_ > 20 || image_bytes_ > 20'000'000; }
+  // What this model has shown that it takes, or 0.
+  [[nodiscard]] std::int64_t learned_context_tokens() const { return learned_context_tokens_; }
 
   // A failed tool_result, with this text, for each call of the last reply that has no result.
   [[nodiscard]] Json answers_for_open_calls(const std::string& text) const;
@@ -35,8 +49,14 @@ class History {
   void add_result(const std::string& call_id, const Json& result);
   void start_turn(const Json& entry);
   void drop_thinking();
+  void count(const Json& block);
 
   Json messages_ = Json::array();
+  Digest digest_;
+  std::int64_t tokens_ = 0;
+  int images_ = 0;
+  std::size_t image_bytes_ = 0;
+  std::int64_t learned_context_tokens_ = 0;
   std::string prompt_fingerprint_;
   std::set<std::string> call_ids_;
   std::vector<std::string> open_calls_;

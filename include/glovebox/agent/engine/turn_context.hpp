@@ -42,10 +42,12 @@ class TurnContext {
   void write(const std::string& text);
   void end_text();
   // Tells the caller to drop the text since the last reply.
-  void announce_retry(int attempt, const std::string& reason);
+  void announce_retry(const std::string& reason);
 
   // Runs a tool once the gateway has logged the call. Nothing comes back if the gateway refused it.
-  Task<std::optional<mcp::ToolResult>> act(std::string call_id, std::string name, Json input);
+  // `if_failed` is added to the result of a call that fails.
+  Task<std::optional<mcp::ToolResult>> act(std::string call_id, std::string name, Json input,
+                                           std::string if_failed = {});
 
   // Runs a tool as part of starting the turn, which the turn's own start has logged.
   Task<mcp::ToolResult> prepare(std::string name, Json input);
@@ -61,6 +63,7 @@ class TurnContext {
   mcp::Client& tools_;
   TurnRules rules_;
   SentenceSplitter speech_;
+  int retries_ = 0;  // since the last whole reply
 };
 
 }  // namespace glovebox::agent

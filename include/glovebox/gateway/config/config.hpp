@@ -30,7 +30,10 @@ struct ServerConfig {
 
 struct ModelConfig {
   std::string default_model = "claude-sonnet-5-6";
+  std::vector<std::string> fallback;
+  std::string instructions;
   int max_tokens = 16000;
+  int context_tokens = 100000;
   int max_retries = 4;
   double stall_s = 120;
 };
@@ -38,6 +41,9 @@ struct ModelConfig {
 struct ProviderConfig {
   std::string api = "anthropic";
   std::string url;
+  bool vision = true;
+  int max_tokens = 0;  // these two are as in [model] where they are 0
+  int context_tokens = 0;
 };
 
 // Dollars for a million tokens.
@@ -62,7 +68,8 @@ struct SandboxConfig {
   double queue_s = 60;
   std::filesystem::path docker_socket = "/var/run/docker.sock";
   std::filesystem::path chromium = "/usr/lib/chromium/chromium-headless-shell";
-  std::filesystem::path agent;  // empty: beside the gateway's own program
+  std::filesystem::path agent;  // these two are beside the gateway's own program where they are empty
+  std::filesystem::path claude_code;
 };
 
 struct EgressConfig {
@@ -129,6 +136,8 @@ struct Config {
 
   // "NAME" or "PROVIDER/NAME"; empty is the default. Throws invalid_request for an unknown provider.
   [[nodiscard]] ModelName resolve_model(const std::string& model) const;
+  [[nodiscard]] int max_tokens_of(const ModelName& name) const;
+  [[nodiscard]] int context_tokens_of(const ModelName& name) const;
 };
 
 // Defaults, then the TOML text, then GLOVEBOX_<SECTION>_<KEY>. `source` names the text in errors.

@@ -22,15 +22,24 @@ class ModelProxy {
  private:
   Task<std::unique_ptr<Reservation>> reserve(DoorTenant& tenant, const ModelGrant& grant,
                                              const ModelRequest& request, std::stop_token stop);
+  // A reply that has begun, or else the provider's refusal.
+  struct Answer {
+    std::unique_ptr<net::HttpStream> stream;
+    std::optional<OpenAiStream> translator;
+    net::HttpResponse refusal;
+  };
+
+  Task<Answer> ask(const net::HttpHead& head, ModelRequest request, Reservation& reservation,
+                   std::stop_token stop);
   Task<std::unique_ptr<net::HttpStream>> send(net::HttpCall call, const std::string& provider,
                                               Reservation& reservation);
-  [[nodiscard]] net::HttpCall call_for(const net::HttpHead& request, const std::string& provider) const;
   Price price_of(const ModelName& model);
 
   Providers& providers_;
   const Config& config_;
   Ledger& ledger_;
   std::set<std::string> unpriced_;
+  std::map<std::string, OpenAiQuirks> quirks_;  // by model
 };
 
 }  // namespace glovebox::gateway

@@ -15,8 +15,13 @@ class Providers {
             std::map<std::string, std::string> keys)
       : http_(http), config_(config), outbound_(outbound), keys_(std::move(keys)) {}
 
-  [[nodiscard]] bool has_key(const std::string& provider) const { return keys_.contains(provider); }
-  [[nodiscard]] const std::string& key_of(const std::string& provider) const { return keys_.at(provider); }
+  // Whether it has a key, or may well need none.
+  [[nodiscard]] bool is_usable(const std::string& provider) const;
+  // Empty if it has none.
+  [[nodiscard]] std::string key_of(const std::string& provider) const;
+  [[nodiscard]] bool speaks_openai(const std::string& provider) const {
+    return config_.providers.at(provider).api == "openai";
+  }
 
   // A POST with the provider's key, and no body yet.
   [[nodiscard]] net::HttpCall call_to(const std::string& provider, std::string_view path) const;

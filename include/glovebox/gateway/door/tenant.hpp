@@ -12,7 +12,7 @@ namespace glovebox::gateway {
 
 struct ModelGrant {
   std::string turn_id;
-  ModelName model;
+  std::vector<ModelName> models;  // the session's, and its fallbacks
   Caller caller;
   std::optional<Budget> turn_budget;
 };
@@ -25,7 +25,7 @@ class DoorTenant {
   [[nodiscard]] virtual const SessionRecord& session() const = 0;
   // Nothing unless a turn is running and has model calls left. Each grant uses one up.
   virtual std::optional<ModelGrant> grant_model_call() = 0;
-  virtual void add_usage(const std::string& turn_id, const Usage& usage) = 0;
+  virtual void add_usage(const std::string& turn_id, const ModelName& model, const Usage& usage) = 0;
   virtual void stop_at_limit(const std::string& turn_id, const Error& limit) = 0;
   virtual void note_saved_file(const std::string& path) = 0;
   // Nothing unless a call is open and the secret has a seed.

@@ -50,7 +50,7 @@ class SessionActor final : public DoorTenant, public std::enable_shared_from_thi
 
   [[nodiscard]] const SessionRecord& session() const override { return session_; }
   std::optional<ModelGrant> grant_model_call() override;
-  void add_usage(const std::string& turn_id, const Usage& usage) override;
+  void add_usage(const std::string& turn_id, const ModelName& model, const Usage& usage) override;
   void stop_at_limit(const std::string& turn_id, const Error& limit) override;
   void note_saved_file(const std::string& path) override;
   [[nodiscard]] std::optional<std::string> one_time_code(const std::string& name) const override;

@@ -71,7 +71,7 @@ class SessionMachine {
 
   // From its door.
   std::optional<ModelGrant> grant_model_call();
-  void add_usage(const std::string& turn_id, const Usage& usage);
+  void add_usage(const std::string& turn_id, const ModelName& model, const Usage& usage);
   void note_saved_file(const std::string& path);
   void stop_at_limit(const std::string& turn_id, const Error& limit);
   [[nodiscard]] std::optional<std::string> one_time_code(const std::string& name) const;
@@ -122,6 +122,8 @@ class SessionMachine {
   };
 
   void advance();
+  // Those that have a provider to ask, in the order in which to try them.
+  [[nodiscard]] std::vector<ModelName> models_for(const TurnRequest& request) const;
   void send_turn(Running& turn);
   void stop_running(const Outcome& outcome);
   void finish(Outcome outcome);

@@ -13,6 +13,7 @@ namespace glovebox::gateway {
 struct TurnProgress {
   Usage usage;
   std::vector<std::string> files;
+  std::string model;  // the last that answered
 };
 
 void to_json(Json& json, const TurnProgress& progress);

@@ -20,6 +20,7 @@ struct SessionSettings {
   std::optional<PageSecrets> secrets;  // once a session has had any, this stays set
   std::optional<std::string> browser;  // "sandbox", or a browser_id
   std::optional<bool> shell;
+  std::optional<std::string> engine;
 
   // These, with the kept fields of `change`. Throws conflict if it has another value for a fixed field.
   [[nodiscard]] SessionSettings updated_by(const SessionSettings& change) const;

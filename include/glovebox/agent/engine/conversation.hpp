@@ -1,0 +1,83 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "glovebox/agent/engine/model_client.hpp"
+#include "glovebox/agent/engine/turn_context.hpp"
+
+namespace glovebox::agent {
+
+struct ModelChoice {
+  std::string name;
+  std::int64_t max_tokens = 0;
+  std::int64_t context_tokens = 0;
+};
+
+struct Briefing {
+  std::vector<ModelChoice> models;  // each is tried when the one before is not to be had
+  int max_retries = 0;
+  Json tools;  // the answer to tools/list
+  std::string instructions;
+  std::string standing_note;  // about the browser: said at each turn, and after a compaction
+  std::string restart_note;
+};
+
+// Adds task_failed, with which the model ends a turn as failed.
+void register_engine_tools(mcp::Server& server);
+
+// The rules of one turn with a model, which are the same whichever engine runs the loop: steps, fallback,
+// compaction, the order of calls, and the check of the answer.
+class Conversation {
+ public:
+  Conversation(TurnContext& turn, ModelClient& client, Briefing briefing);
+
+  [[nodiscard]] TurnContext& turn() const { return turn_; }
+  [[nodiscard]] const Json& tools() const { return briefing_.tools; }
+  [[nodiscard]] const std::string& system_prompt() const { return system_prompt_; }
+  [[nodiscard]] const std::string& model_name() const { return model().name; }
+  [[nodiscard]] const std::optional<Outcome>& outcome() const { return outcome_; }
+
+  // Adds the request and the page to the history.
+  Task<> open();
+  [[nodiscard]] bool needs_room() const;
+  Task<> make_room();
+
+  // `fields` is the request's "system", "tools" and "messages", as JSON text. True if the reply has calls to
+  // run. If not, there is an outcome, or else the history or the model has changed and must be asked again.
+  Task<bool> ask(std::string fields);
+  [[nodiscard]] const ModelReply& reply() const { return reply_; }
+  [[nodiscard]] std::vector<std::string> call_ids() const;
+  // After one call of a reply has failed, the rest are skipped.
+  Task<mcp::ToolResult> run_call(std::string call_id);
+  void answer_open_calls();
+
+ private:
+  [[nodiscard]] const ModelChoice& model() const { return briefing_.models.at(model_index_); }
+  [[nodiscard]] std::int64_t context_tokens() const;
+  [[nodiscard]] std::int64_t tokens() const;
+  void note_prompt();
+  void recover_from(const Error& failure);
+  Task<> check_output();
+  Task<mcp::ToolResult> act(std::string call_id, std::string name, Json input);
+  [[nodiscard]] mcp::ToolResult refuse_arguments(const std::string& name) const;
+
+  TurnContext& turn_;
+  ModelClient& client_;
+  Briefing briefing_;
+  std::string system_prompt_;
+  std::string tools_text_;
+  std::size_t model_index_ = 0;
+  int steps_ = 0;
+  int repairs_ = 0;
+  int overflows_ = 0;
+  std::int64_t overflowed_at_ = 0;  // tokens, until the history has been compacted for it
+  ModelReply reply_;
+  std::string why_skipped_;
+  std::map<std::string, int> failures_;  // by call and arguments
+  std::optional<Outcome> outcome_;
+};
+
+}  // namespace glovebox::agent

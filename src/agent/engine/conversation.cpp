@@ -1,0 +1,295 @@
+#include "glovebox/agent/engine/conversation.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "embedded/kSystemPrompt.hpp"
+#include "glovebox/agent/engine/output_check.hpp"
+#include "glovebox/common/door_protocol.hpp"
+#include "glovebox/common/journal.hpp"
+#include "glovebox/common/text.hpp"
+#include "user_message.hpp"
+
+namespace glovebox::agent {
+namespace {
+
+constexpr int kMaxRepairs = 2;
+constexpr int kMaxSameFailures = 4;
+constexpr std::int64_t kFewestTokensKept = 500;
+constexpr std::string_view kTaskFailedTool = "task_failed";
+
+Task<mcp::ToolResult> run_task_failed(Json arguments, std::stop_token) {
+  co_return mcp::ToolResult::success(Fields(arguments, {"reason"}).required_string("reason"));
+}
+
+// FNV-1a: it is stored, so it must not depend on the build as std::hash does.
+std::string fingerprint_of(std::string_view text) {
+  std::uint64_t hash = 0xCBF29CE484222325;
+  for (const char byte : text) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001B3;
+  return fmt::format("{:016x}", hash);
+}
+
+Json blocks_of_type(const Json& content, std::string_view type) {
+  Json blocks = Json::array();
+  std::copy_if(content.begin(), content.end(), std::back_inserter(blocks),
+               [type](const Json& block) { return string_member(block, "type") == type; });
+  return blocks;
+}
+
+std::string text_of(const ModelReply& reply) {
+  std::string text;
+  for (const Json& block : blocks_of_type(reply.content, "text")) text += string_member(block, "text");
+  return text;
+}
+
+// The API sends blank text blocks, but refuses to take them back.
+void record_reply(TurnContext& turn, Json content) {
+  std::erase_if(content.get_ref<Json::array_t&>(), [](const Json& block) {
+    return member(block, "type") == "text" && trim(string_member(block, "text")).empty();
+  });
+  if (!content.empty()) turn.record(journal::message("assistant", std::move(content)));
+}
+
+// Records as much of the reply as may be kept. An outcome means that none of its calls may run.
+std::optional<Outcome> take_reply(TurnContext& turn, const ModelReply& reply) {
+  const std::string& reason = reply.stop_reason;
+  if (reason == "end_turn" || reason == "stop_sequence" || reason == "tool_use" || reason == "pause_turn") {
+    record_reply(turn, reply.content);
+    if (reason == "pause_turn" || !blocks_of_type(reply.content, "tool_use").empty()) return std::nullopt;
+    return Outcome::completed(text_of(reply));
+  }
+  if (reason == "max_tokens" || reason == "model_context_window_exceeded") {
+    record_reply(turn, blocks_of_type(reply.content, "text"));
+    Outcome outcome = Outcome::limit(
+        reason == "max_tokens"
+            ? Error("max_tokens",
+                    "The model's reply was cut at max_tokens. Ask for less, or raise [model] max_tokens.")
+            : Error("context_full",
+                    "The reply filled the model's context window. Send the next intent to go on, and lower "
+                    "[model] context_tokens."));
+    outcome.text = text_of(reply);
+    return outcome;
+  }
+  if (reason == "refusal") {
+    const std::string details =
+        reply.stop_details.is_null() ? "" : ": " + clip(to_text(reply.stop_details), 1000);
+    return Outcome::failed(
+        Error("model_refused", "The model refused" + details + ". Reword it in a new session."));
+  }
+  return Outcome::failed(
+      Error("model_rejected", "The model stopped for the unknown reason " + quote(reason) + "."));
+}
+
+// The Claude Code CLI puts its server's name in front.
+std::string without_server(const std::string& name) {
+  return name.starts_with("mcp__") && name.rfind("__") > 4 ? name.substr(name.rfind("__") + 2) : name;
+}
+
+}  // namespace
+
+void register_engine_tools(mcp::Server& server) {
+  const Json reason = {{"type", "string"}, {"description", "For the user, in a sentence or two"}};
+  server.add(
+      {.name = std::string(kTaskFailedTool),
+       .description = "End the turn as failed, because the task cannot be done.",
+       .input_schema = {{"type", "object"}, {"properties", {{"reason", reason}}}, {"required", {"reason"}}},
+       .read_only = true,
+       .run = run_task_failed});
+}
+
+Conversation::Conversation(TurnContext& turn, ModelClient& client, Briefing briefing)
+    : turn_(turn),
+      client_(client),
+      briefing_(std::move(briefing)),
+      system_prompt_(std::string(embedded::kSystemPrompt) + briefing_.instructions),
+      tools_text_(to_text(briefing_.tools)) {}
+
+Task<> Conversation::open() {
+  note_prompt();
+  const mcp::ToolResult snapshot = co_await turn_.prepare("browser_snapshot", Json::object());
+  const std::string note = briefing_.standing_note + briefing_.restart_note;
+  turn_.record(
+      journal::message("user", opening_content(turn_.spec(), turn_.history(), note, snapshot.text())));
+}
+
+void Conversation::note_prompt() {
+  const std::string fingerprint = fingerprint_of(model().name + system_prompt_ + tools_text_);
+  if (fingerprint != turn_.history().prompt_fingerprint()) turn_.record(journal::prompt(fingerprint));
+}
+
+std::int64_t Conversation::context_tokens() const {
+  const std::int64_t learned =
+      overflowed_at_ != 0 ? overflowed_at_ * 2 / 3 : turn_.history().learned_context_tokens();
+  return learned != 0 ? std::min(learned, model().context_tokens) : model().context_tokens;
+}
+
+std::int64_t Conversation::tokens() const {
+  return turn_.history().tokens() + (std::ssize(system_prompt_) + std::ssize(tools_text_)) / kBytesForToken;
+}
+
+// What a compaction could not make smaller is sent as it is, for the provider to judge.
+bool Conversation::needs_room() const {
+  const bool has_grown = turn_.history().messages().size() > 1;
+  return overflowed_at_ != 0 ||
+         (has_grown && (tokens() > context_tokens() || turn_.history().has_many_images()));
+}
+
+// A quarter of the room is kept, so that many calls share the cached prefix before the next compaction.
+Task<> Conversation::make_room() {
+  if (!needs_room()) co_return;
+  const std::int64_t limit = context_tokens();
+  const std::int64_t room = limit - (tokens() - turn_.history().tokens());
+  const auto bytes = static_cast<std::size_t>(std::max(room / 4, kFewestTokensKept) * kBytesForToken);
+  const mcp::ToolResult snapshot = co_await turn_.prepare("browser_snapshot", Json::object());
+  Json content = compacted_content(turn_.spec(), turn_.history(),
+                                   briefing_.standing_note + briefing_.restart_note, snapshot.text(), bytes);
+  turn_.record(journal::compact(std::move(content), limit < model().context_tokens ? limit : 0));
+  if (std::exchange(overflowed_at_, 0) != 0 && tokens() * 2 >= limit * 3) overflows_ = door::kMaxOverflows;
+}
+
+Task<bool> Conversation::ask(std::string fields) {
+  if (turn_.stopped()) outcome_ = Outcome::cancelled("The turn was stopped.");
+  if (!outcome_ && steps_ >= turn_.spec().max_steps) {
+    outcome_ = Outcome::limit(Error(
+        "max_steps",
+        fmt::format("The turn used all its {} model calls. Raise max_steps, or send another intent to go on.",
+                    steps_)));
+  }
+  if (outcome_) co_return false;
+  const bool has_fallback = model_index_ + 1 < briefing_.models.size();
+  fields = fmt::format(R"({{"model":{},"max_tokens":{},"stream":true,{}}})", to_text(model().name),
+                       model().max_tokens, fields);
+  try {
+    reply_ = co_await client_.ask(turn_, std::move(fields), has_fallback ? 0 : briefing_.max_retries);
+  } catch (const Error& failure) {
+    recover_from(failure);
+    co_return false;
+  }
+  ++steps_;
+  why_skipped_.clear();
+  outcome_ = take_reply(turn_, reply_);
+  if (outcome_ && outcome_->status == TurnStatus::kCompleted && !turn_.spec().output_schema.is_null())
+    co_await check_output();
+  co_return !outcome_ && !call_ids().empty();
+}
+
+// Throws the failure unless another model or a shorter history may do.
+void Conversation::recover_from(const Error& failure) {
+  if (failure.code() == "model_unavailable" && model_index_ + 1 < briefing_.models.size() &&
+      !turn_.stopped()) {
+    ++model_index_;
+    turn_.announce_retry(fmt::format("Going on with {}. {}", model().name, failure.what()));
+    return note_prompt();
+  }
+  if (failure.code() != "context_full") throw Error(failure);
+  if (++overflows_ > door::kMaxOverflows) {
+    throw Error(
+        "context_full",
+        failure.message() + " A shorter history did not help. Send less context, or use a larger model.");
+  }
+  turn_.announce_retry("The history was too long for the model, and is being shortened.");
+  overflowed_at_ = tokens();
+}
+
+Task<> Conversation::check_output() {
+  Json output;
+  std::string mistakes;
+  try {
+    output = json_in_reply(text_of(reply_));
+  } catch (const Error& problem) {
+    mistakes = problem.message();
+  }
+  if (mistakes.empty())
+    mistakes = co_await find_schema_mistakes(turn_.spec().output_schema, output, turn_.stop());
+  if (mistakes.empty()) {
+    outcome_ = Outcome{.text = text_of(reply_), .output = std::move(output)};
+  } else if (++repairs_ > kMaxRepairs) {
+    outcome_ = Outcome::failed(Error(
+        "invalid_output", "After 3 tries, the model's answer still does not fit output_schema. " + mistakes));
+    outcome_->text = text_of(reply_);
+  } else {
+    outcome_.reset();
+    turn_.announce_retry("The answer did not fit output_schema.");
+    const std::string advice =
+        "That answer was refused. " + mistakes + "\nReply again, with only the JSON value.";
+    turn_.record(journal::message("user", Json::array({{{"type", "text"}, {"text", advice}}})));
+  }
+}
+
+std::vector<std::string> Conversation::call_ids() const {
+  std::vector<std::string> ids;
+  for (const Json& call : blocks_of_type(reply_.content, "tool_use"))
+    ids.push_back(string_member(call, "id"));
+  return ids;
+}
+
+Task<mcp::ToolResult> Conversation::run_call(std::string call_id) {
+  const auto call = std::find_if(reply_.content.begin(), reply_.content.end(),
+                                 [&call_id](const Json& block) { return member(block, "id") == call_id; });
+  if (call == reply_.content.end())
+    co_return mcp::ToolResult::failure("Not run: the model made no such call.");
+  if (!why_skipped_.empty()) co_return mcp::ToolResult::failure(why_skipped_);
+  const std::string name = without_server(string_member(*call, "name"));
+  const std::string same = name + to_text(member(*call, "input"));
+  mcp::ToolResult result;
+  if (std::ranges::count(reply_.calls_with_broken_input, call_id) > 0) {
+    result = refuse_arguments(name);
+    turn_.record(journal::result(call_id, result));
+  } else {
+    result = co_await act(call_id, name, member(*call, "input"));
+  }
+  if (!result.is_error) {
+    failures_.erase(same);
+  } else if (why_skipped_.empty()) {
+    why_skipped_ = "Skipped: an earlier call in the same reply failed.";
+    if (++failures_[same] == kMaxSameFailures) {
+      outcome_ = Outcome::failed(Error(
+          "repeated_failure", fmt::format("The agent was stopped, as the same call to {} failed {} times: {}",
+                                          name, kMaxSameFailures, clip(result.text(), 1000))));
+    }
+  }
+  co_return result;
+}
+
+Task<mcp::ToolResult> Conversation::act(std::string call_id, std::string name, Json input) {
+  const auto earlier = failures_.find(name + to_text(input));
+  std::string warning;
+  if (earlier != failures_.end()) {
+    warning = fmt::format(
+        "This same call has now failed {} times, and at {} the turn is stopped. Do something else, or call "
+        "task_failed.",
+        earlier->second + 1, kMaxSameFailures);
+  }
+  const auto result = co_await turn_.act(call_id, name, std::move(input), warning);
+  if (!result) {
+    why_skipped_ = "Not run: the turn was stopped.";
+    co_return mcp::ToolResult::failure(why_skipped_);
+  }
+  if (name == kTaskFailedTool && !result->is_error) {
+    why_skipped_ = "Skipped: the task was given up.";
+    outcome_ = Outcome::failed(Error("task_failed", result->text()));
+    outcome_->text = result->text();
+    turn_.write(result->text());
+    turn_.end_text();
+  }
+  co_return *result;
+}
+
+mcp::ToolResult Conversation::refuse_arguments(const std::string& name) const {
+  std::string text = "Not run: the arguments were not a valid JSON object.";
+  for (const Json& tool : briefing_.tools) {
+    if (member(tool, "name") == name)
+      text += " Call it again with one object, with double quotes, that fits " +
+              to_text(member(tool, "inputSchema"));
+  }
+  return mcp::ToolResult::failure(text);
+}
+
+void Conversation::answer_open_calls() {
+  const std::string text = why_skipped_.empty() ? "Not run: there is no tool of that name." : why_skipped_;
+  Json answers = turn_.history().answers_for_open_calls(text);
+  if (!answers.empty()) turn_.record(journal::message("user", std::move(answers)));
+}
+
+}  // namespace glovebox::agent

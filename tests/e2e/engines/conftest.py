@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture(params=["native", "claude-code"])
+def engine(request):
+    return request.param

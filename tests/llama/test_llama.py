@@ -1,0 +1,107 @@
+"""The OpenAI adapter against a real llama.cpp. The model is too small to choose a tool by itself."""
+
+import json
+import os
+import socket
+import subprocess
+from pathlib import Path
+
+import httpx
+import pytest
+
+from harness.gateway import DEMO_URL, Gateway, named
+from harness.loopback import Handler, LoopbackServer
+from harness.waiting import wait_until
+
+
+@pytest.fixture(scope="module")
+def llama(tmp_path_factory):
+    prefix, home = Path(os.environ["LLAMA_PREFIX"]), tmp_path_factory.mktemp("llama")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [prefix / "bin/llama-server", "--model", prefix / "model.gguf", "--port", str(port), "--jinja"]
+    command += ["--chat-template-file", Path(__file__).with_name("tools.jinja"), "--temp", "0"]
+    command += ["--ctx-size", "4096", "--parallel", "1"]
+    with (
+        open(home / "log", "w") as log,
+        subprocess.Popen(command, env={"HOME": str(home)}, stdout=log, stderr=log) as server,
+    ):
+        wait_until(
+            lambda: (
+                "listening" in (home / "log").read_text().rpartition("model loaded")[2]
+                and "model loaded" in (home / "log").read_text()
+            ),
+            "llama.cpp has loaded the model",
+        )
+        yield f"http://127.0.0.1:{port}"
+        server.terminate()
+
+
+class _Forcer(Handler):
+    """Passes all on as it is, but makes the first reply a call of one tool."""
+
+    def do_POST(self):
+        request = json.loads(self.read_body())
+        if all(message["role"] != "tool" for message in request["messages"]):
+            tools = [
+                tool for tool in request["tools"] if tool["function"]["name"].endswith("browser_screenshot")
+            ]
+            tools[0]["function"]["parameters"] = {
+                "type": "object",
+                "properties": {},
+                "additionalProperties": False,
+            }
+            request |= {"tools": tools, "tool_choice": "required", "parallel_tool_calls": False}
+        reply = httpx.post(self.server.llama + self.path, json=request, timeout=120, trust_env=False)
+        self.server.statuses.append(reply.status_code)
+        self.answer(reply.status_code, reply.content, reply.headers["Content-Type"])
+
+
+def gateway_for(url, folder):
+    settings = {
+        "model.default": "llama/smol",
+        "providers.llama.api": "openai",
+        "providers.llama.url": f"{url}/v1",
+    }
+    return Gateway(folder, settings=settings | {"providers.llama.max_tokens": 48})
+
+
+def answered(done):
+    return done["status"] == "completed" or done["error"]["code"] == "max_tokens"
+
+
+@pytest.mark.parametrize("engine", ["native", "claude-code"])
+def test_text_streams_and_is_counted(llama, tmp_path, engine):
+    with gateway_for(llama, tmp_path) as gateway:
+        events = gateway.stream("Say hello.", engine=engine)
+        done = events[-1].data
+        assert answered(done), done
+        assert "".join(one["delta"] for one in named(events, "text")) == done["text"] != ""
+        assert len(named(events, "text")) > 1
+        assert 0 < done["usage"]["output_tokens"] <= 48
+        assert (
+            gateway.run(
+                "Again.",
+                session_id=done["session_id"],
+            )["usage"]["cache_read_tokens"]
+            > 100
+        )
+
+
+def test_a_call_runs_and_its_picture_is_left_out(llama, tmp_path):
+    with LoopbackServer(_Forcer) as forcer, gateway_for(forcer.url, tmp_path) as gateway:
+        forcer.llama, forcer.statuses = llama, []
+        events = gateway.stream("Take a picture.", url=DEMO_URL, max_steps=2)
+    assert named(events, "tool_result")[0]["text"] == "Took a screenshot.", events
+    assert [status == 200 for status in forcer.statuses] == [True, False, True], (
+        "it learns that there is no vision"
+    )
+
+
+def test_a_full_context_is_recovered_from(llama, tmp_path):
+    with gateway_for(llama, tmp_path) as gateway:
+        session_id = gateway.new_session()
+        for _ in range(3):
+            events = gateway.stream("Say hello.", session_id=session_id, context="one two three four " * 350)
+            assert answered(events[-1].data), events[-1]
+        assert "too long" in named(gateway.events(session_id), "retry")[0]["reason"]
