@@ -29,7 +29,7 @@ const MOUSE_EVENTS = [
 
 /** @param {Target} target */
 function guardClick(target) {
-  const seen = { pressed: false, blocked: false, clicked: false };
+  const seen = { pressed: false, blocked: false, clicked: false, missed: false };
   const listening = new AbortController();
   const options = { capture: true, signal: listening.signal };
   /** @param {Event} event */
@@ -37,10 +37,12 @@ function guardClick(target) {
     if (!event.isTrusted || !(event instanceof MouseEvent)) return;
     const onTarget = () => reaches(target.element, elementAt(event.clientX, event.clientY));
     const [first] = event.composedPath();
+    // If the page puts it back in the tree as the mouse comes, the event goes to what holds it.
+    const fellThrough =
+      first instanceof Element && first.contains(target.element) && !reaches(target.element, first);
+    seen.missed ||=
+      fellThrough && listensTo(target.element, event.type) && event.type !== "click" && onTarget();
     if (event.type === "pointerdown" && !seen.pressed && !seen.blocked) {
-      // If the page puts it back in the tree as the mouse comes, the press goes to what holds it.
-      const fellThrough =
-        first instanceof Element && first.contains(target.element) && !reaches(target.element, first);
       seen.pressed = onTarget() && !fellThrough && !target.difference();
       seen.blocked = !seen.pressed;
     }
@@ -117,6 +119,10 @@ export async function* clickOn(target, meaning, { button = "left", clicks = 1, m
     if (seen.blocked) continue;
     if (!seen.pressed)
       throw new Refusal(`A click was sent, but ${target.description} was not seen to get it.`);
+    if (seen.missed && !seen.clicked)
+      throw new Refusal(
+        `${subject} was pressed, but the page redrew it at that moment, so it missed the click.`,
+      );
     if (seen.clicked || button !== "left" || !needsRelease(target)) return;
     // A warning may have pushed it from under the mouse, or it had no size while its hover picture loaded.
     const mayTryAgain = () => {

@@ -144,9 +144,10 @@ def test_keys(browser):
     assert "did not take" in browser.refuses.press(target="C", text="x")
 
 
-def test_a_press_that_falls_through_to_the_parent_is_a_failure(browser):
+@pytest.mark.parametrize("moved_on", ["mouseover", "pointerup"])
+def test_a_press_that_falls_through_to_the_parent_is_a_failure(browser, moved_on):
     browser.show(
-        """<svg><text y=30 onmouseup=verdict(true) onmouseover=parentNode.append(this)>Go</text></svg>"""
+        f"""<svg><text y=30 onmouseup=verdict(true) on{moved_on}=parentNode.append(this)>Go</text></svg>"""
     )
     result = browser.result("click", target="Go")
     assert result["isError"] == (browser.title != "PASS")
