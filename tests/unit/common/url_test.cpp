@@ -10,7 +10,7 @@ TEST(Url, GetsTheSchemeThatAPersonMeans) {
   EXPECT_EQ(normalize_url("localhost:3000/x"), "http://localhost:3000/x");
   EXPECT_EQ(normalize_url("10.0.0.1"), "http://10.0.0.1");
   EXPECT_EQ(normalize_url("[::1]:443"), "https://[::1]:443");
-  EXPECT_EQ(normalize_url("HTTP://Example.com"), "HTTP://Example.com");
+  EXPECT_EQ(normalize_url("HTTP://Example.com"), "http://Example.com");
 }
 
 TEST(Url, OnlyHttpOpens) {
