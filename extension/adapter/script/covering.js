@@ -10,13 +10,14 @@ const covers = [];
 /**
  * Covers the innermost elements that show a secret.
  * @param {Element} element
+ * @param {PropertyIndexedKeyframes} cover
  * @returns {string} its text, without what was covered
  */
-function coverWithin(element) {
+function coverWithin(element, cover) {
   let text = "";
   for (const child of childrenOf(element)) {
     if (child instanceof Text) text += child.data;
-    else if (child instanceof Element) text += coverWithin(child);
+    else if (child instanceof Element) text += coverWithin(child, cover);
   }
   if (element instanceof HTMLSelectElement) text = element.textContent ?? "";
   if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement)
@@ -25,7 +26,7 @@ function coverWithin(element) {
   if (element.matches("input[type=password]") && !secretFields.has(element)) return "";
   if (!holdsSecret(text) && !(secretFields.has(element) && text.trim())) return text;
   // An animation changes nothing in the DOM, and no content policy stops it.
-  covers.push(element.animate({ opacity: [0, 0] }, { duration: 1, fill: "both" }));
+  covers.push(element.animate(cover, { duration: 1, fill: "both" }));
   return "";
 }
 
@@ -62,7 +63,11 @@ export async function coverSecrets({ forPrint }) {
     }
   }
   const undrawn = covers.length;
-  coverWithin(document.documentElement);
+  // A PDF keeps the text of what is only transparent. On screen, a field that is hidden would lose the focus.
+  coverWithin(document.documentElement, {
+    opacity: [0, 0],
+    ...(forPrint && { visibility: ["hidden", "hidden"] }),
+  });
   if (covers.length > 0) await nextFrame();
   return { covered: covers.length - undrawn };
 }

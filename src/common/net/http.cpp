@@ -168,7 +168,7 @@ struct HttpReader::State {
       const std::size_t before = parsed;
       const bool went_on = parse_buffered();
       head_bytes += parsed - before;
-      if (head_bytes > kMaxHeadBytes) throw head_too_large();
+      if (head_bytes + (went_on ? 0 : buffer.size() - parsed) > kMaxHeadBytes) throw head_too_large();
       if (went_on) continue;
       const bool open = co_await receive(deadline);
       if (!open) co_return false;

@@ -111,7 +111,7 @@ def test_screenshots(browser):
     browser.show(
         """<body style='margin:0;height:3000px'><button
             style='margin-top:2000px;width:80px;height:40px'>Far</button>
-            <script>document.title = `${innerWidth} ${innerHeight}`</script>"""
+            <script>(onresize = () => (document.title = `${innerWidth} ${innerHeight}`))()</script>"""
     )
     assert picture_size(browser.result("screenshot")) == tuple(map(int, browser.title.split()))
     assert picture_size(browser.result("screenshot", full_page=True))[1] == 3000

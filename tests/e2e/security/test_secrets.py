@@ -81,6 +81,7 @@ def test_marked_secrets_are_in_no_log_table_event_error_or_sandbox(
         assert typed(site) == {"user": VALUE, "word": VALUE}
         assert "{{WORD}}: for 127.0.0.1" in model.last_user_text(0)
         assert "Hello {{WORD}}" in model.last_user_text()
+        assert "WORD" not in model.result_text(looks[4]), "the PDF itself has no secret for the mask to find"
 
         answers = [user.run("go back", session_id=session_id)]
         answers += [user.tool(session_id, "browser_navigate", url=f"http://127.0.0.2/{quote(VALUE)}")]
