@@ -2,8 +2,10 @@
 
 import os
 import re
+import statistics
 import subprocess
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,6 +19,17 @@ CHROMIUM = "/usr/lib/chromium/chromium-headless-shell"
 def glovebox_browser(server):
     with tempfile.TemporaryDirectory() as folder, Gateway(folder, settings={"sandbox.warm": 0}) as gateway:
         yield Browser(gateway, server)
+
+
+def timed(work):
+    began = time.perf_counter()
+    result = work()
+    return 1000 * (time.perf_counter() - began), result
+
+
+def spread(times):
+    low, median, high = statistics.quantiles(times, n=4)
+    return f"{median:.1f} ms ({low:.1f} to {high:.1f})"
 
 
 def describe_machine():

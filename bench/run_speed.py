@@ -7,12 +7,11 @@ import argparse
 import os
 import statistics
 import sys
-import time
 from importlib.metadata import version
 from urllib.parse import parse_qsl
 
 from playwright.sync_api import sync_playwright
-from rig import CHROMIUM, describe_machine, glovebox_browser
+from rig import CHROMIUM, describe_machine, glovebox_browser, spread, timed
 
 from browser.driving import PageServer
 
@@ -77,12 +76,6 @@ class Playwright:
         return self.page.locator("body").aria_snapshot()
 
 
-def timed(work):
-    began = time.perf_counter()
-    result = work()
-    return 1000 * (time.perf_counter() - began), result
-
-
 def time_form(driver, server, html):
     received = []
     server.pages["/form"] = html
@@ -112,11 +105,6 @@ CASES = {
     "five fields, submit by fetch": (lambda *both: time_form(*both, SCRIPTED_FORM), 0.5),
     "first snapshot of 2,000 rows": (time_table, 0.1),
 }
-
-
-def spread(times):
-    low, median, high = statistics.quantiles(times, n=4)
-    return f"{median:.0f} ms ({low:.0f} to {high:.0f})"
 
 
 def main():

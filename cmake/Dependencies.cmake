@@ -11,6 +11,8 @@ find_package(CLI11 REQUIRED)
 find_path(CPP_JWT_HEADERS jwt/jwt.hpp REQUIRED)
 find_path(VALIJSON_HEADERS valijson/validator.hpp REQUIRED)
 find_package(PkgConfig REQUIRED)
+# SHA-256 for the agent, which loads no TLS library.
+pkg_check_modules(nettle REQUIRED IMPORTED_TARGET nettle)
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 

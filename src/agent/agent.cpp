@@ -12,6 +12,8 @@
 #include "glovebox/common/ids.hpp"
 #include "glovebox/common/journal.hpp"
 #include "glovebox/common/text.hpp"
+#include "glovebox/common/tool_definitions.hpp"
+#include "workspace_tools.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -22,7 +24,7 @@ constexpr std::size_t kMaxStateBytes = net::WebSocket::kMaxMessageBytes / 2;
 }  // namespace
 
 Agent::Agent(Executor executor, net::WebSocket control, Browser& browser, SessionGuard& guard,
-             DoorAddress door)
+             DoorClient& door_client, DoorAddress door)
     : executor_(std::move(executor)),
       control_(std::move(control)),
       browser_(browser),
@@ -30,6 +32,7 @@ Agent::Agent(Executor executor, net::WebSocket control, Browser& browser, Sessio
       model_(*http_, std::move(door)) {
   guard_.set_approver([this](std::string summary) { return request_approval(std::move(summary)); });
   browser_.register_tools(tool_server_);
+  register_workspace_tools(tool_server_, door_client, guard_);
   register_engine_tools(tool_server_);
 }
 
@@ -131,15 +134,15 @@ Task<> Agent::run_turn(Json order, std::stop_token stop) {
   } catch (const std::exception& surprise) {
     outcome = Outcome::failed(Error("internal", fmt::format("The agent failed: {}", surprise.what())));
   }
-  co_await save_state();
+  if (!is_workspace_tool(turn.spec().tool)) co_await save_state();
   send({{"type", door::from_agent::kFinish}, {"outcome", outcome}});
 }
 
 Task<Outcome> Agent::run_tool(TurnContext& turn) {
   const std::string& name = turn.spec().tool;
   std::vector<std::string> names;
-  for (const Json& tool : tool_list_) {
-    if (string_member(tool, "name").starts_with("browser_")) names.push_back(string_member(tool, "name"));
+  for (const mcp::Tool& tool : defined_tools()) {
+    if (tool.name.starts_with("browser_") || is_workspace_tool(tool.name)) names.push_back(tool.name);
   }
   if (std::ranges::count(names, name) == 0) {
     throw Error("not_found",

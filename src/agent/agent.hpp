@@ -13,7 +13,8 @@ namespace glovebox::agent {
 // Serves one session: it takes the gateway's orders from the control socket, and does them one at a time.
 class Agent final : GatewayLink {
  public:
-  Agent(Executor executor, net::WebSocket control, Browser& browser, SessionGuard& guard, DoorAddress door);
+  Agent(Executor executor, net::WebSocket control, Browser& browser, SessionGuard& guard,
+        DoorClient& door_client, DoorAddress door);
 
   // Ends when the control socket closes.
   Task<> serve();

@@ -5,18 +5,26 @@
 namespace glovebox::agent {
 namespace {
 
+constexpr std::size_t kMaxAnswerBytes = std::size_t{8} * 1024 * 1024;
+
 Task<Json> read_answer(net::HttpStream& response) {
-  const std::string body = co_await response.read_all(65536);
+  const std::string body = co_await response.read_all(kMaxAnswerBytes);
   co_return parse_json(body);
 }
 
 }  // namespace
 
-Task<std::unique_ptr<net::HttpStream>> DoorClient::send(std::string method, std::string path,
-                                                        std::string body) {
-  net::HttpCall call{
-      .method = method, .url = "http://door" + path, .unix_socket = door_.socket, .body = std::move(body)};
+net::HttpCall DoorClient::call_to(const std::string& method, const std::string& path) const {
+  // The gateway bounds every wait, and a command may be silent for long.
+  net::HttpCall call{.method = method,
+                     .url = "http://door" + path,
+                     .unix_socket = door_.socket,
+                     .idle_limit = std::chrono::hours(24)};
   call.headers.add("Authorization", "Bearer " + door_.token);
+  return call;
+}
+
+Task<std::unique_ptr<net::HttpStream>> DoorClient::send(net::HttpCall call) {
   auto response = co_await http_->send(std::move(call));
   if (response->head().status == 200) co_return response;
   const Json answer = co_await read_answer(*response);
@@ -25,8 +33,28 @@ Task<std::unique_ptr<net::HttpStream>> DoorClient::send(std::string method, std:
 }
 
 Task<Json> DoorClient::ask(std::string method, std::string path, std::string body) {
-  const auto response = co_await send(std::move(method), std::move(path), std::move(body));
+  net::HttpCall call = call_to(method, path);
+  call.body = std::move(body);
+  const auto response = co_await send(std::move(call));
   co_return co_await read_answer(*response);
+}
+
+Task<Json> DoorClient::upload(std::string method, std::string path, const Descriptor& file,
+                              std::int64_t size) {
+  net::HttpCall call = call_to(method, path);
+  call.streamed_bytes = size;
+  call.read_body = [&file](std::size_t most) { return read_some(file, most); };
+  const auto response = co_await send(std::move(call));
+  co_return co_await read_answer(*response);
+}
+
+Task<> DoorClient::download(std::string path, const Descriptor& file) {
+  const auto response = co_await send(call_to("GET", path));
+  for (;;) {
+    const std::string piece = co_await response->read();
+    if (piece.empty()) co_return;
+    write_all(file, piece);
+  }
 }
 
 }  // namespace glovebox::agent

@@ -11,11 +11,15 @@ class DoorClient {
  public:
   explicit DoorClient(DoorAddress door) : door_(std::move(door)) {}
 
-  // The answer, once its head has come. Throws the door's refusal.
-  Task<std::unique_ptr<net::HttpStream>> send(std::string method, std::string path, std::string body);
+  // These throw the door's refusal.
   Task<Json> ask(std::string method, std::string path, std::string body);
+  Task<Json> upload(std::string method, std::string path, const Descriptor& file, std::int64_t size);
+  Task<> download(std::string path, const Descriptor& file);
 
  private:
+  [[nodiscard]] net::HttpCall call_to(const std::string& method, const std::string& path) const;
+  Task<std::unique_ptr<net::HttpStream>> send(net::HttpCall call);
+
   DoorAddress door_;
   std::unique_ptr<net::HttpClient> http_ = net::make_local_client();
 };

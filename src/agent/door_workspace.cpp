@@ -8,13 +8,8 @@
 namespace glovebox::agent {
 
 Task<> DoorWorkspace::fetch(std::string path, std::filesystem::path local) {
-  const auto response = co_await door_.send("GET", std::string(door::kFilesPath) + percent_encode(path), "");
   const Descriptor file = open_file(local, O_WRONLY | O_CREAT | O_TRUNC);
-  for (;;) {
-    const std::string piece = co_await response->read();
-    if (piece.empty()) co_return;
-    write_all(file, piece);
-  }
+  co_await door_.download(std::string(door::kFilesPath) + percent_encode(path), file);
 }
 
 Task<std::string> DoorWorkspace::store(std::string path, std::filesystem::path local, bool keep_existing) {

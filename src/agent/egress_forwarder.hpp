@@ -9,21 +9,27 @@
 
 namespace glovebox::agent {
 
-// The loopback port that Chromium takes for its proxy. It passes proxy requests, and no others, to the
-// door, and adds the token, which Chromium never holds.
+// The loopback port that Chromium or a command takes for its proxy. It passes proxy requests, and no others,
+// to the door, and adds the token, which they never hold.
 class EgressForwarder {
  public:
-  EgressForwarder(const Executor& executor, DoorAddress door);
+  enum class Client : std::uint8_t { kChromium, kCommands };
+
+  EgressForwarder(const Executor& executor, DoorAddress door, Client client);
 
   [[nodiscard]] std::uint16_t port() const { return listener_.port(); }
   // The door's reason, if its last answer for this server was a refusal.
   [[nodiscard]] std::optional<std::string> explain_failure(const HostPort& server) const;
+  // The last few reasons, which are then forgotten.
+  std::vector<std::string> take_refusals();
 
  private:
+  Task<bool> forward_within_sandbox(net::HttpExchange& exchange, HostPort server) const;
   Task<> forward(net::HttpExchange& exchange);
   void note_answer(const HostPort& server, const std::optional<std::string>& refusal);
 
   DoorAddress door_;
+  Client client_;
   std::deque<std::pair<HostPort, std::string>> refusals_;
   net::Listener listener_;
   net::HttpServer server_;

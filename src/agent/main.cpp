@@ -15,6 +15,7 @@
 #include "glovebox/common/door_protocol.hpp"
 #include "glovebox/common/sandbox_kind.hpp"
 #include "glovebox/common/text.hpp"
+#include "shell_agent.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -43,7 +44,7 @@ Task<> die_with_browser(OwnBrowser& browser, net::WebSocket control) {
 
 Task<> serve_with_chromium(Executor executor, DoorAddress address, net::WebSocket control) {
   const std::filesystem::path folder(door::kFolderInSandbox);
-  EgressForwarder egress(executor, address);
+  EgressForwarder egress(executor, address, EgressForwarder::Client::kChromium);
   DoorClient door_client(address);
   SessionGuard guard(door_client);
   DoorWorkspace workspace(door_client, guard.mask());
@@ -59,7 +60,7 @@ Task<> serve_with_chromium(Executor executor, DoorAddress address, net::WebSocke
   const std::unique_ptr<OwnBrowser> browser = co_await start_chromium(options);
   spawn(executor, die_with_browser(*browser, control));
 
-  Agent agent(executor, control, *browser, guard, address);
+  Agent agent(executor, control, *browser, guard, door_client, address);
   co_await agent.serve();
   leave(EXIT_SUCCESS);
 }
@@ -72,7 +73,13 @@ Task<> serve_in_users_tab(Executor executor, DoorAddress address, net::WebSocket
     control.send(to_text({{door::kRelayed, std::move(message)}}));
   };
   const std::unique_ptr<Browser> browser = make_users_browser(relay, workspace, guard);
-  Agent agent(executor, control, *browser, guard, address);
+  Agent agent(executor, control, *browser, guard, door_client, address);
+  co_await agent.serve();
+  leave(EXIT_SUCCESS);
+}
+
+Task<> serve_as_shell(Executor executor, DoorAddress address, net::WebSocket control) {
+  ShellAgent agent(executor, control, address);
   co_await agent.serve();
   leave(EXIT_SUCCESS);
 }
@@ -91,12 +98,13 @@ Task<> run_agent(Executor executor) {
   const std::string kind = variable(door::kKindVariable);
   if (kind == name_of(SandboxKind::kBrowser)) co_await serve_with_chromium(executor, address, control);
   if (kind == name_of(SandboxKind::kTab)) co_await serve_in_users_tab(executor, address, control);
+  if (kind == name_of(SandboxKind::kShell)) co_await serve_as_shell(executor, address, control);
   throw invalid_request("There is no kind of sandbox called " + quote(kind) + ".");
 }
 
 void harden() {
   std::signal(SIGPIPE, SIG_IGN);
-  // Chromium runs as the same user, and must not read the token out of this process.
+  // Chromium and commands run as the same user, and must not read the token out of this process.
   ::prctl(PR_SET_DUMPABLE, 0);
   const rlimit no_cores{0, 0};
   ::setrlimit(RLIMIT_CORE, &no_cores);

@@ -5,12 +5,152 @@
 #include <CLI/Formatter.hpp>
 #include <iostream>
 
+#include "commands.hpp"
 #include "glovebox/gateway/gateway.hpp"
+#include "terminal.hpp"
 
+namespace glovebox::cli {
 namespace {
 
-glovebox::gateway::Environment read_environment() {
-  glovebox::gateway::Environment environment;
+// Declares the commands, and keeps what the user chose.
+struct CommandLine {
+  CLI::App& add(CLI::App& parent, const std::string& name, const std::string& description, Command command) {
+    CLI::App& added = *parent.add_subcommand(name, description);
+    // A subcommand's callback runs before its parent's.
+    added.callback([this, command] { chosen = chosen == nullptr ? command : chosen; });
+    return added;
+  }
+  CLI::Option& words(CLI::App& command, const std::string& name, const std::string& description) {
+    return *command.add_option(name, options.words, description)->type_name("");
+  }
+  template <typename Value = std::string>
+  CLI::Option& field(CLI::App& command, const std::string& flag, const std::string& name,
+                     const std::string& description) {
+    return *command.add_option_function<Value>(
+        flag, [this, name](const Value& value) { options.fields[name] = value; }, description);
+  }
+  void list_field(CLI::App& command, const std::string& flag, const std::string& name,
+                  const std::string& description) {
+    field<std::vector<std::string>>(command, flag, name, description).delimiter(',')->allow_extra_args(false);
+  }
+  void switch_field(CLI::App& command, const std::string& flag, const std::string& name,
+                    const std::string& description) {
+    command.add_flag_callback(flag, [this, name] { options.fields[name] = true; }, description);
+  }
+  void json_flag(CLI::App& command) { command.add_flag("--json", options.json, "Print the answer as JSON"); }
+  CLI::Option* session_option(CLI::App& command) {
+    return command.add_option("-s,--session", options.session_id, "Work in this session")->type_name("ID");
+  }
+  void continue_flags(CLI::App& command) {
+    command.add_flag("-c,--continue", options.go_on, "Work in the last session")
+        ->excludes(session_option(command));
+  }
+  void working_session_flags(CLI::App& command) {
+    command.add_flag("--new", options.fresh, "Start a session, in place of the last one")
+        ->excludes(session_option(command));
+  }
+
+  void add_run();
+  void add_tool_commands();
+  void add_page_commands();
+  void add_account_commands();
+
+  CLI::App app{"Glovebox runs a browser agent in a sealed box.", "glovebox"};
+  Options options;
+  Command chosen = nullptr;
+};
+
+void CommandLine::add_run() {
+  CLI::App& run = add(app, "run", "Have the agent carry out an intent, and show each step", run_intent);
+  words(run, "intent", "What to do, in words").required();
+  field(run, "-u,--url", "url", "Open this first");
+  continue_flags(run);
+  field(run, "-m,--model", "model", "NAME or PROVIDER/NAME");
+  field(run, "--engine", "engine", "native or claude-code");
+  field(run, "--confirm", "confirm", "Which actions to ask about: none, risky or all");
+  field(run, "--context", "context", "Text to work from");
+  field(run, "--profile", "profile", "A saved login to start from and save to");
+  field(run, "--browser", "browser", "The browser_id of a shared tab");
+  switch_field(run, "--shell", "shell", "Offer the agent commands and files");
+  list_field(run, "--allow", "allowed_domains", "The only hosts that it may reach, with commas between");
+  field<int>(run, "--max-steps", "max_steps", "The most model calls");
+  field<double>(run, "--timeout", "timeout_s", "The most seconds");
+  field<double>(run, "--max-cost", "max_cost_usd", "The most dollars");
+  json_flag(run);
+  run.footer(
+      "Example: glovebox run 'fill Name with \"Ada\" and click Submit' --url demo.glovebox.internal\n"
+      "Exit status: 0 completed, 1 failed, 2 refused or not reached, 3 a limit was hit, 130 cancelled.");
+}
+
+void CommandLine::add_tool_commands() {
+  CLI::App& tool = add(app, "tool", "Call one tool, with no model", call_any_tool);
+  words(tool, "call", "The tool's name, then NAME=TEXT and NAME:=JSON, or one JSON object").required();
+  working_session_flags(tool);
+  json_flag(tool);
+  tool.footer("Example: glovebox tool browser_click target=Submit count:=2");
+
+  CLI::App& exec = add(app, "exec", "Run a command in the session's shell", execute);
+  words(exec, "command", "One bash script, or a program and its arguments").required();
+  exec.positionals_at_end();
+  field(exec, "--cwd", "cwd", "Where to start, in place of /workspace");
+  field<double>(exec, "--timeout", "timeout_s", "The most seconds (45)");
+  working_session_flags(exec);
+  json_flag(exec);
+  exec.footer(
+      "Example: glovebox exec 'ls -l downloads | head'\n"
+      "Exit status: the command's, 124 at the time limit, 128 plus a signal, or 125 if it is not known.");
+
+  CLI::App& copy = add(app, "cp", "Copy a file or folder to or from the workspace", copy_files);
+  words(copy, "paths", "From and to. :PATH or SESSION_ID:PATH is in the workspace").required()->expected(2);
+  working_session_flags(copy);
+  copy.footer("Examples: glovebox cp data.csv :in/\n          glovebox cp :downloads .");
+}
+
+void CommandLine::add_page_commands() {
+  CLI::App& screenshot = add(app, "screenshot", "Save a picture of a page", save_screenshot);
+  CLI::App& pdf = add(app, "pdf", "Save a page as a PDF", save_pdf);
+  CLI::App& read = add(app, "read", "Print a page as Markdown", read_page);
+  for (CLI::App* command : {&screenshot, &pdf, &read}) {
+    words(*command, "url", "The page. Without it, the one that the session has open").expected(0, 1);
+    continue_flags(*command);
+  }
+  screenshot.add_option("-o,--output", options.output_file, "The JPEG file (screenshot.jpg)");
+  pdf.add_option("-o,--output", options.output_file, "The file (page.pdf)");
+  switch_field(screenshot, "--full-page", "full_page", "The whole page, and not only the screen");
+  for (CLI::App* command : {&screenshot, &read}) field(*command, "--target", "target", "Only this part");
+}
+
+void CommandLine::add_account_commands() {
+  json_flag(add(app, "status", "Show whether the gateway is ready, and what waits", show_status));
+  CLI::App& sessions = add(app, "sessions", "List sessions, or delete some", list_sessions);
+  json_flag(sessions);
+  words(add(sessions, "delete", "Erase sessions with all their data", delete_sessions), "ids", "Their ids")
+      .required();
+
+  CLI::App& keys = add(app, "keys", "List, make, rotate and revoke keys", list_keys);
+  CLI::App& list = add(keys, "list", "List keys", list_keys);
+  CLI::App& create = add(keys, "create", "Make a key, and print it once", create_key);
+  words(create, "name", "What it is for").required()->expected(1);
+  list_field(create, "--grants", "grants",
+             "Of intent,sandbox,tab,evaluate,shell,files,private_network,tokens,admin (intent,sandbox)");
+  list_field(create, "--allow", "allowed_domains", "The only hosts that it may reach");
+  field(create, "--confirm", "confirm", "Its least level of approvals: none, risky or all");
+  field(create, "--tier", "tier", "Its limits, from the gateway's config");
+  field<double>(create, "--ttl", "ttl_s", "Seconds until it expires");
+  CLI::App& rotate = add(keys, "rotate", "Give a key a new secret", rotate_key);
+  field<double>(rotate, "--overlap", "overlap_s", "Seconds for which the old secret still works");
+  CLI::App& revoke = add(keys, "revoke", "End a key, its tokens and its turns", revoke_key);
+  for (CLI::App* command : {&rotate, &revoke}) words(*command, "id", "Its key_id").required()->expected(1);
+
+  CLI::App& cost = add(app, "cost", "Show the spend, by day, key and model", show_cost);
+  field(cost, "--from", "from", "The first day, like 2030-01-31");
+  field(cost, "--to", "to", "The last day");
+  field(cost, "--key-id", "key_id", "Only this key");
+  for (CLI::App* command : {&keys, &list, &create, &rotate, &cost}) json_flag(*command);
+}
+
+gateway::Environment read_environment() {
+  gateway::Environment environment;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text(*entry);
     const auto equals = text.find('=');
@@ -20,36 +160,79 @@ glovebox::gateway::Environment read_environment() {
   return environment;
 }
 
-}  // namespace
-
-int main(int argc, char** argv) {
-  CLI::App app("Glovebox runs a browser agent in a sealed box.", "glovebox");
-  app.set_version_flag("--version", "glovebox " GLOVEBOX_VERSION);
-  app.require_subcommand(1);
-  app.failure_message(CLI::FailureMessage::help);
-  std::string config_file;
-  CLI::App* serve_command = app.add_subcommand("serve", "Run the gateway");
-  CLI::App* doctor_command = app.add_subcommand("doctor", "Check the config, secrets, sandbox and provider");
-  for (CLI::App* command : {serve_command, doctor_command}) {
-    command
-        ->add_option("-c,--config", config_file, "A TOML file. GLOVEBOX_<SECTION>_<KEY> overrides its keys")
-        ->type_name("FILE");
-  }
-  CLI11_PARSE(app, argc, argv);
-
+int run_gateway(const std::string& config_file, bool only_check) {
   try {
-    using namespace glovebox::gateway;
+    using namespace gateway;
     const Environment environment = read_environment();
     const auto read_config = [&] {
       if (config_file.empty()) return parse_config("", "The config", environment);
       return parse_config(read_text_file(config_file), config_file, environment);
     };
-    if (doctor_command->parsed())
-      return doctor(read_config, environment, std::cout) ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (only_check) return doctor(read_config, environment, std::cout) ? EXIT_SUCCESS : EXIT_FAILURE;
     serve(read_config(), environment);
     return EXIT_SUCCESS;
   } catch (const std::exception& problem) {
     std::cerr << "glovebox: " << problem.what() << '\n';
     return EXIT_FAILURE;
   }
+}
+
+// It leaves from inside the loop, where the tasks that watch for signals and events are still waiting.
+Task<> run_client(Executor executor, const CommandLine& line) {
+  int status = kRefused;
+  std::optional<Client> client;
+  try {
+    if (line.chosen == nullptr) {
+      status = co_await log_in(executor, line.options);
+    } else {
+      status = co_await line.chosen(client.emplace(executor, Login::load()), line.options);
+    }
+  } catch (const Error& problem) {
+    remark("glovebox: " + problem.message(), Tone::kBad);
+    if (problem.code() == "step_failed") status = kFailed;
+    if (problem.code() == "cancelled") status = kCancelled;
+  } catch (const std::exception& problem) {
+    remark(std::string("glovebox: ") + problem.what(), Tone::kBad);
+  }
+  std::_Exit(status);
+}
+
+int run_program(int argc, char** argv) {
+  CommandLine line;
+  CLI::App& app = line.app;
+  app.set_version_flag("--version", "glovebox " GLOVEBOX_VERSION);
+  app.failure_message(CLI::FailureMessage::help);
+  std::string config_file;
+  CLI::App* serve = app.add_subcommand("serve", "Run the gateway");
+  CLI::App* doctor = app.add_subcommand("doctor", "Check the config, secrets, sandbox and provider");
+  for (CLI::App* command : {serve, doctor}) {
+    command
+        ->add_option("-c,--config", config_file, "A TOML file. GLOVEBOX_<SECTION>_<KEY> overrides its keys")
+        ->type_name("FILE");
+  }
+  CLI::App& login = *app.add_subcommand("login", "Check a key, and keep it for the commands below");
+  line.words(login, "url", std::string("The gateway (") + kUsualUrl + ")").expected(0, 1);
+  line.field(login, "--key", "key",
+             "The key, where others may see it. Without this, it is read from the input");
+  line.add_run();
+  line.add_tool_commands();
+  line.add_page_commands();
+  line.add_account_commands();
+  app.require_subcommand(1);
+  app.footer("GLOVEBOX_URL and GLOVEBOX_KEY take the place of a login. NO_COLOR turns colour off.");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& problem) {
+    return app.exit(problem) == 0 ? 0 : kRefused;
+  }
+  if (serve->parsed() || doctor->parsed()) return run_gateway(config_file, doctor->parsed());
+  run_loop([&line](Executor executor) { return run_client(std::move(executor), line); });
+  return kRefused;
+}
+
+}  // namespace
+}  // namespace glovebox::cli
+
+int main(int argc, char** argv) {
+  return glovebox::cli::run_program(argc, argv);
 }

@@ -3,11 +3,13 @@ target_link_libraries(glovebox_boost PUBLIC glovebox_base)
 
 glovebox_part(common USES boost LIBRARIES Boost::url
   SOURCES async.cpp error.cpp files.cpp host_list.cpp ids.cpp journal.cpp json.cpp mcp.cpp
-          model_stream.cpp secret_mask.cpp sse.cpp text.cpp time.cpp turn.cpp url.cpp)
+          model_stream.cpp secret_mask.cpp sse.cpp text.cpp time.cpp tool_definitions.cpp turn.cpp url.cpp
+          workspace.cpp)
+glovebox_embed(glovebox_common kToolDefinitions tool_definitions.json)
 
 glovebox_part(net USES common
-  SOURCES net/http.cpp net/http_exchange.cpp net/http_server.cpp net/local_client.cpp net/process.cpp
-          net/proxying.cpp net/socket.cpp net/websocket.cpp)
+  SOURCES net/http.cpp net/http_exchange.cpp net/http_server.cpp net/local_client.cpp net/pipe.cpp
+          net/process.cpp net/proxying.cpp net/socket.cpp net/websocket.cpp)
 
 # Apart from net, so that the agent does not load libcurl.
 glovebox_part(curl USES net LIBRARIES CURL::libcurl

@@ -37,6 +37,14 @@ std::string read_file(const std::filesystem::path& path) {
   return bytes;
 }
 
+std::string read_some(const Descriptor& file, std::size_t most) {
+  std::string block(std::min(most, std::size_t{256} * 1024), '\0');
+  const ssize_t count = TEMP_FAILURE_RETRY(::read(file.get(), block.data(), block.size()));
+  if (count < 0) throw errno_error("Cannot read a file");
+  block.resize(static_cast<std::size_t>(count));
+  return block;
+}
+
 void write_all(const Descriptor& file, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = ::write(file.get(), bytes.data(), bytes.size());

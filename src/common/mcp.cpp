@@ -11,20 +11,40 @@ namespace glovebox::mcp {
 namespace {
 
 constexpr std::array<std::string_view, 3> kRevisions = {"2025-11-25", "2025-06-18", "2025-03-26"};
-constexpr int kInvalidRequest = -32600;
-constexpr int kMethodNotFound = -32601;
-constexpr int kInvalidParams = -32602;
-
-Json rpc_result(const Json& id, Json result) {
-  return {{"jsonrpc", "2.0"}, {"id", id}, {"result", std::move(result)}};
-}
-
-Json rpc_error(const Json& id, int code, const std::string& message) {
-  return {{"jsonrpc", "2.0"}, {"id", id}, {"error", {{"code", code}, {"message", message}}}};
-}
+constexpr int kListLifeMs = 300000;
 
 Json implementation() {
   return {{"name", "glovebox"}, {"version", GLOVEBOX_VERSION}};
+}
+
+Json rpc_result(const Json& request, Json result) {
+  if (is_stateless(request)) {
+    result.emplace("resultType", "complete");
+    result["_meta"]["io.modelcontextprotocol/serverInfo"] = implementation();
+    if (member(request, "method") != "tools/call")
+      result.update({{"ttlMs", kListLifeMs}, {"cacheScope", "private"}});
+  }
+  return {{"jsonrpc", "2.0"}, {"id", member(request, "id")}, {"result", std::move(result)}};
+}
+
+Json all_revisions() {
+  Json revisions = kRevisions;
+  revisions.insert(revisions.begin(), kStatelessRevision);
+  return revisions;
+}
+
+std::optional<Json> refuse_stateless(const Json& request) {
+  const Json& id = member(request, "id");
+  const Json& meta = member(member(request, "params"), "_meta");
+  if (member(meta, kRevisionKey) != kStatelessRevision)
+    return unsupported_revision(id, string_member(meta, kRevisionKey));
+  if (!member(meta, kCapabilitiesKey).is_object())
+    return rpc_error(id, kInvalidParams, fmt::format("params._meta needs the object {}.", kCapabilitiesKey));
+  return std::nullopt;
+}
+
+Json discover_result() {
+  return {{"supportedVersions", all_revisions()}, {"capabilities", {{"tools", Json::object()}}}};
 }
 
 Json initialize_result(const Json& params) {
@@ -44,6 +64,25 @@ Task<ToolResult> run_tool(const Tool& tool, Json arguments, std::stop_token stop
 }
 
 }  // namespace
+
+bool is_earlier_revision(std::string_view revision) {
+  return std::ranges::count(kRevisions, revision) > 0;
+}
+
+bool is_stateless(const Json& message) {
+  return !member(member(member(message, "params"), "_meta"), kRevisionKey).is_null();
+}
+
+Json rpc_error(const Json& id, int code, const std::string& message) {
+  return {{"jsonrpc", "2.0"}, {"id", id}, {"error", {{"code", code}, {"message", message}}}};
+}
+
+Json unsupported_revision(const Json& id, const std::string& requested) {
+  Json answer =
+      rpc_error(id, kUnsupportedRevision, "The protocol version " + quote(requested) + " is not supported.");
+  answer["error"]["data"] = {{"supported", all_revisions()}, {"requested", requested}};
+  return answer;
+}
 
 ToolResult ToolResult::success(const std::string& text) {
   ToolResult result;
@@ -79,6 +118,11 @@ std::string ToolResult::text() const {
 }
 
 Json ToolResult::to_json() const {
+  if (input_required.is_object()) {
+    Json asking = input_required;
+    asking["resultType"] = "input_required";
+    return asking;
+  }
   Json result = {{"content", content}, {"isError", is_error}};
   if (structured.is_object()) result["structuredContent"] = structured;
   return result;
@@ -96,9 +140,14 @@ Task<std::optional<Json>> Server::handle(Json message, std::stop_token stop) con
     co_return rpc_error(id, kInvalidRequest, "This is not a JSON-RPC 2.0 request.");
   }
   if (id.is_null()) co_return std::nullopt;
-  if (method == "initialize") co_return rpc_result(id, initialize_result(params));
-  if (method == "ping") co_return rpc_result(id, Json::object());
-  if (method == "tools/list") co_return rpc_result(id, list_tools());
+  if (is_stateless(message)) {
+    if (auto refusal = refuse_stateless(message)) co_return refusal;
+    if (method == "server/discover") co_return rpc_result(message, discover_result());
+  } else {
+    if (method == "initialize") co_return rpc_result(message, initialize_result(params));
+    if (method == "ping") co_return rpc_result(message, Json::object());
+  }
+  if (method == "tools/list") co_return rpc_result(message, list_tools());
   if (method != "tools/call") co_return rpc_error(id, kMethodNotFound, "Unknown method " + quote(method));
 
   const std::string name = string_member(params, "name");
@@ -111,7 +160,7 @@ Task<std::optional<Json>> Server::handle(Json message, std::stop_token stop) con
         fmt::format("There is no tool {}. The tools are: {}.", quote(name), fmt::join(names, ", ")));
   }
   const ToolResult result = co_await run_tool(*tool, member(params, "arguments"), std::move(stop));
-  co_return rpc_result(id, result.to_json());
+  co_return rpc_result(message, result.to_json());
 }
 
 Json Server::list_tools() const {
@@ -120,6 +169,7 @@ Json Server::list_tools() const {
     tools.push_back(
         {{"name", tool.name}, {"description", tool.description}, {"inputSchema", tool.input_schema}});
     if (tool.read_only) tools.back()["annotations"] = {{"readOnlyHint", true}};
+    if (tool.more.is_object()) tools.back().update(tool.more);
   }
   return {{"tools", std::move(tools)}};
 }

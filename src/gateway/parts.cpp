@@ -28,8 +28,8 @@ DoorServices Parts::door_services() {
 }
 
 Services Parts::route_services() {
-  return {config,   gatekeeper, keys,  tokens,     audit,         usage,
-          profiles, sessions,   store, workspaces, pools.browsers};
+  return {config,   gatekeeper, keys,  tokens,     audit,          usage,
+          profiles, sessions,   store, workspaces, pools.browsers, mcp_clients};
 }
 
 net::Listener listen_on(const Executor& executor, const HostPort& address) {

@@ -23,6 +23,7 @@ struct Parts {
   Database database;
   SessionStore store;
   ProfileStore profiles{database};
+  McpClientStore mcp_clients{database};
   UsageStore usage{database};
   Workspaces workspaces{database, data.path() / "files", config.limits};
 

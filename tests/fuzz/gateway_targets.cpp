@@ -87,6 +87,15 @@ void check_agent_messages(std::string_view input) {
   require(count("approval") == count("approval_resolved"), "every approval is resolved");
 }
 
+void check_workspace_changes(std::string_view input) {
+  const auto changes = parse_json(input).get<WorkspaceChanges>();
+  for (const WorkspaceEntry& entry : changes.put) {
+    require(is_workspace_path(entry.path) && (!entry.is_file() || is_sha256(entry.content)),
+            "a shell names no path of the gateway's");
+    require(Json(entry).get<WorkspaceEntry>() == entry, "an entry reads as it was written");
+  }
+}
+
 void check_workspace_path(std::string_view input) {
   const std::string path = workspace_path(input);
   for (const std::string_view name : split(path, '/'))
@@ -179,6 +188,10 @@ data: [DONE]
           {"output_schema", {schema}, check_output_schema},
           {"agent_messages", {messages}, check_agent_messages},
           {"workspace_path", {"/workspace/./a/b..c"}, check_workspace_path},
+          {"workspace_changes",
+           {R"({"removed":["a"],"put":[["d/l",2,511,"../f",0,0],["f",0,420,")" + std::string(64, 'a') +
+            R"(",1,2]]})"},
+           check_workspace_changes},
           {"forwarded_for", {"1.2.3.4, [2001:db8::1]:80, 10.0.0.2"}, check_forwarded_for},
           {"token", {token}, check_token},
           {"totp_seed", {"gezd gnbv gy3t qojq", "otpauth://totp/a?secret=GEZDGNBVGY3TQOJQ"}, check_totp_seed},

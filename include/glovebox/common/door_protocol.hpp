@@ -32,6 +32,10 @@ inline constexpr std::string_view kMessagesPath = "/v1/messages";
 inline constexpr std::string_view kFilesPath = "/files/";
 // Followed by a secret's name. GET gives its one-time code, so that the seed stays in the gateway.
 inline constexpr std::string_view kCodesPath = "/codes/";
+// POST has the gateway run the open call, if that is to a command or a file. The answer is MCP's result.
+inline constexpr std::string_view kOpenCallPath = "/call";
+// For a shell only. GET with a SHA-256 after it reads a file's bytes, and POST stores some when asked.
+inline constexpr std::string_view kBlobsPath = "/blobs/";
 
 // Marks an answer of the egress proxy as its own refusal. The value is the reason.
 inline constexpr std::string_view kRefusalHeader = "X-Glovebox-Refusal";
@@ -51,6 +55,12 @@ inline constexpr std::string_view kVerdict = "verdict";
 inline constexpr std::string_view kCancel = "cancel";
 inline constexpr std::string_view kSave = "save";
 }  // namespace to_agent
+
+// A shell answers each of these with one message. It also takes kCancel.
+namespace to_shell {
+inline constexpr std::string_view kSync = "sync";
+inline constexpr std::string_view kUpload = "upload";
+}  // namespace to_shell
 
 namespace from_agent {
 inline constexpr std::string_view kReady = "ready";

@@ -28,6 +28,8 @@ class Descriptor {
 // These throw an Error that names the path. Descriptors are close-on-exec.
 Descriptor open_file(const std::filesystem::path& path, int flags, mode_t mode = 0600);
 std::string read_file(const std::filesystem::path& path);
+// The next bytes, up to so many and 256 KiB. None at the end.
+std::string read_some(const Descriptor& file, std::size_t most);
 void write_all(const Descriptor& file, std::string_view bytes);
 
 // Writes a 0600 file that is whole or absent, even after a power cut.

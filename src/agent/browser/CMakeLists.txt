@@ -14,4 +14,3 @@ file(GLOB page_script CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/extension/adapter
 glovebox_embed(glovebox_browser page_script ${page_script})
 # So that a change to the script compiles one small file.
 set_source_files_properties(chromium/page_script.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-glovebox_embed(glovebox_browser tool_definitions tools/definitions.json)

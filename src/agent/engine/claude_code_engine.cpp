@@ -43,7 +43,8 @@ class CliRun : public std::enable_shared_from_this<CliRun> {
     // None is marked as read-only, as the CLI would run those at once and out of order.
     for (const Json& tool : conversation.tools()) {
       tools_.add({tool["name"], tool["description"], tool["inputSchema"], false,
-                  [this](const Json&, const std::stop_token&) { return conversation_.run_call(call_id_); }});
+                  [this](const Json&, const std::stop_token&) { return conversation_.run_call(call_id_); },
+                  tool.contains("_meta") ? Json{{"_meta", tool["_meta"]}} : Json()});
     }
   }
 

@@ -87,6 +87,7 @@ std::vector<std::string> cli_environment(const std::filesystem::path& home, std:
           "DISABLE_COMPACT=1",
           "CLAUDE_CODE_MAX_RETRIES=0",
           "API_TIMEOUT_MS=86400000",
+          "MAX_MCP_OUTPUT_TOKENS=1000000",
           "MCP_TOOL_TIMEOUT=86400000"};
 }
 

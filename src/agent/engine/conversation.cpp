@@ -9,6 +9,7 @@
 #include "glovebox/common/door_protocol.hpp"
 #include "glovebox/common/journal.hpp"
 #include "glovebox/common/text.hpp"
+#include "glovebox/common/tool_definitions.hpp"
 #include "user_message.hpp"
 
 namespace glovebox::agent {
@@ -241,6 +242,10 @@ Task<mcp::ToolResult> Conversation::run_call(std::string call_id) {
   }
   if (!result.is_error) {
     failures_.erase(same);
+    // A command that is run again after a mend is not the same call.
+    if (name == kWriteFileTool || name == kRunCommandTool)
+      std::erase_if(failures_,
+                    [](const auto& failure) { return failure.first.starts_with(kRunCommandTool); });
   } else if (why_skipped_.empty()) {
     why_skipped_ = "Skipped: an earlier call in the same reply failed.";
     if (++failures_[same] == kMaxSameFailures) {
@@ -249,6 +254,7 @@ Task<mcp::ToolResult> Conversation::run_call(std::string call_id) {
                                           name, kMaxSameFailures, clip(result.text(), 1000))));
     }
   }
+  result.structured = nullptr;  // the CLI would show a model this in place of the text
   co_return result;
 }
 

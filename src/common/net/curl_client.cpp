@@ -55,7 +55,12 @@ class CurlStream final : public HttpStream {
     curl_easy_setopt(easy_, CURLOPT_HTTPHEADER, header_list_);
     curl_easy_setopt(easy_, CURLOPT_URL, call_.url.c_str());
     curl_easy_setopt(easy_, CURLOPT_CUSTOMREQUEST, call_.method.c_str());
-    if (call_.method == "POST") {
+    if (call_.read_body) {
+      curl_easy_setopt(easy_, CURLOPT_UPLOAD, 1L);
+      curl_easy_setopt(easy_, CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(call_.streamed_bytes));
+      curl_easy_setopt(easy_, CURLOPT_READFUNCTION, on_room);
+      curl_easy_setopt(easy_, CURLOPT_READDATA, this);
+    } else if (call_.method == "POST") {
       curl_easy_setopt(easy_, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(call_.body.size()));
       curl_easy_setopt(easy_, CURLOPT_POSTFIELDS, call_.body.data());
     }
@@ -100,6 +105,18 @@ class CurlStream final : public HttpStream {
     return count;
   }
 
+  static std::size_t on_room(char* room, std::size_t, std::size_t count, void* self) {
+    auto& stream = *static_cast<CurlStream*>(self);
+    stream.changed_.notify();
+    try {
+      const std::size_t given = stream.call_.read_body(count).copy(room, count);
+      stream.sent_bytes_ += static_cast<std::int64_t>(given);
+      return given == 0 && stream.sent_bytes_ < stream.call_.streamed_bytes ? CURL_READFUNC_ABORT : given;
+    } catch (const Error&) {
+      return CURL_READFUNC_ABORT;
+    }
+  }
+
   static std::size_t on_body(char* bytes, std::size_t, std::size_t count, void* self) {
     auto& stream = *static_cast<CurlStream*>(self);
     stream.paused_ = stream.buffer_.size() >= kMaxBufferedBytes;
@@ -129,6 +146,7 @@ class CurlStream final : public HttpStream {
   HttpHead head_;
   bool head_is_read_ = false;
   std::string buffer_;
+  std::int64_t sent_bytes_ = 0;
   bool paused_ = false;
   std::optional<CURLcode> result_;
   Signal changed_;

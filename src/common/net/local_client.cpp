@@ -27,7 +27,7 @@ class LocalClient final : public HttpClient {
   Task<std::unique_ptr<HttpStream>> send(HttpCall call) override {
     HttpHead request{.method = call.method, .target = split_url(call.url).target, .headers = call.headers};
     request.headers.set("Host", "localhost");
-    request.headers.set("Content-Length", std::to_string(call.body.size()));
+    request.headers.set("Content-Length", std::to_string(std::ssize(call.body) + call.streamed_bytes));
     const std::string head = request_text(request);
 
     const Socket socket = co_await connect_unix(call.unix_socket);
@@ -35,6 +35,12 @@ class LocalClient final : public HttpClient {
     co_await socket.write(head, after(call.idle_limit));
     co_await socket.write(call.body, after(call.idle_limit));
     call.body = std::string();
+    for (std::int64_t left = call.streamed_bytes; left > 0;) {
+      const std::string piece = call.read_body(static_cast<std::size_t>(left));
+      if (piece.empty()) throw Error("io_error", "It shrank while it was being sent.");
+      co_await socket.write(piece, after(call.idle_limit));
+      left -= std::ssize(piece);
+    }
     co_await stream->read_head();
     co_return stream;
   }

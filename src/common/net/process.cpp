@@ -99,7 +99,6 @@ struct Process::State {
   State(const Executor& executor, pid_t child) : pid(child), exit_watch(executor) {}
 
   void reap() {
-    int status = 0;
     if (!ending.empty()) return;
     TEMP_FAILURE_RETRY(::waitpid(pid, &status, 0));
     ending = WIFEXITED(status) ? fmt::format("exited with status {}", WEXITSTATUS(status))
@@ -107,6 +106,7 @@ struct Process::State {
   }
 
   pid_t pid;
+  int status = 0;
   boost::asio::posix::stream_descriptor exit_watch;
   std::string ending;
 };
@@ -137,6 +137,15 @@ Task<std::string> Process::wait() const {
     state->reap();
   }
   co_return state->ending;
+}
+
+Process::Exit Process::exit() const {
+  const int status = state_->status;
+  return WIFEXITED(status) ? Exit{false, WEXITSTATUS(status)} : Exit{true, WTERMSIG(status)};
+}
+
+void Process::kill_group() const {
+  if (state_->ending.empty()) ::kill(-state_->pid, SIGKILL);
 }
 
 void Process::kill() const {

@@ -57,10 +57,23 @@ Task<> serve_file(Workspaces& workspaces, net::HttpExchange& exchange, std::shar
     co_await workspaces.send(exchange, tenant->session().key, path);
     co_return;
   }
-  const FileRecord file =
+  const WorkspaceEntry file =
       co_await workspaces.receive(exchange, tenant->session().key, path, request.method == "POST");
   tenant->note_saved_file(file.path);
-  co_await exchange.respond(net::HttpResponse::json(200, to_json(file)));
+  co_await exchange.respond(net::HttpResponse::json(200, describe_file(file)));
+}
+
+Task<> serve_blob(Workspaces& workspaces, net::HttpExchange& exchange, SessionKey session) {
+  const net::HttpHead& request = exchange.request();
+  if (!request.path().starts_with(door::kBlobsPath))
+    throw Error("not_granted", "A shell reaches only the web and its workspace.");
+  if (request.method != "GET") return workspaces.receive_blob(exchange, session);
+  return workspaces.send_blob(exchange, session, std::string(request.path().substr(door::kBlobsPath.size())));
+}
+
+Task<> serve_open_call(net::HttpExchange& exchange, std::shared_ptr<DoorTenant> tenant) {
+  const mcp::ToolResult result = co_await tenant->run_open_call();
+  co_await exchange.respond(net::HttpResponse::json(200, result.to_json()));
 }
 
 Task<> serve_model(std::shared_ptr<Door::State> door, net::HttpExchange& exchange,
@@ -96,6 +109,9 @@ Task<> choose_service(const std::shared_ptr<Door::State>& door, net::HttpExchang
     throw Error("not_granted", "A sandbox for a user's tab has no way to the web.");
   if (for_the_web)
     return serve_egress(exchange, door->services.egress, door->services.outbound, std::move(tenant));
+  if (door->kind == SandboxKind::kShell)
+    return serve_blob(door->services.workspaces, exchange, tenant->session().key);
+  if (request.path() == door::kOpenCallPath) return serve_open_call(exchange, std::move(tenant));
   if (request.path() == door::kMessagesPath) return serve_model(door, exchange, std::move(tenant));
   if (request.path().starts_with(door::kCodesPath)) return serve_code(exchange, *tenant);
   if (request.path().starts_with(door::kFilesPath))

@@ -1,152 +1,202 @@
 #include "glovebox/gateway/files/workspaces.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <spdlog/spdlog.h>
-#include <unistd.h>
 
-#include <algorithm>
-
-#include "glovebox/common/ids.hpp"
 #include "glovebox/common/text.hpp"
-#include "glovebox/gateway/config/crypto.hpp"
 
 namespace glovebox::gateway {
-namespace fs = std::filesystem;
-
 namespace {
 
-constexpr std::size_t kMaxPathBytes = 1024;
-constexpr std::size_t kMebibyte = std::size_t{1024} * 1024;
-constexpr std::string_view kIncoming = "incoming";
+Task<std::string> give_once(std::string& bytes) {
+  co_return std::exchange(bytes, {});
+}
 
-// Off the loop's thread. The cause goes to the log only, as it names the gateway's own paths.
-Task<> on_disk(std::function<void()> work) {
-  try {
-    co_await run_blocking(std::move(work));
-  } catch (const std::exception& problem) {
-    spdlog::error("a workspace file failed: {}", problem.what());
-    throw Error("storage_failed",
-                "The gateway could not read or write the file. Try again; if it lasts, check its disk.");
+BlobNames blobs_of(const std::vector<WorkspaceEntry>& entries) {
+  BlobNames blobs;
+  for (const WorkspaceEntry& entry : entries) {
+    if (entry.is_file()) blobs.insert(entry.content);
   }
-}
-
-void remove_quietly(const fs::path& path) {
-  std::error_code ignored;
-  fs::remove(path, ignored);
-}
-
-std::string read_block(const Descriptor& file) {
-  std::string block(kMebibyte / 4, '\0');
-  const ssize_t count = TEMP_FAILURE_RETRY(::read(file.get(), block.data(), block.size()));
-  if (count < 0) throw errno_error("Cannot read a blob");
-  block.resize(static_cast<std::size_t>(count));
-  return block;
+  return blobs;
 }
 
 }  // namespace
 
-std::string workspace_path(std::string_view given) {
-  const auto refusal = [given](std::string_view rule) {
-    return invalid_request(fmt::format("The path {} is refused: {}.", quote(given), rule));
-  };
-  constexpr std::string_view kRoot = "/workspace/";
-  const std::string_view path = given.starts_with(kRoot) ? given.substr(kRoot.size()) : given;
-  if (path.size() > kMaxPathBytes) throw refusal("keep it to 1024 bytes");
-  if (find_invalid_utf8(path) ||
-      std::ranges::any_of(path, [](unsigned char byte) { return byte < 0x20 || byte == '\\'; })) {
-    throw refusal("write it in UTF-8, with no control character or backslash");
-  }
-  std::vector<std::string_view> names = split(path, '/');
-  std::erase(names, ".");
-  const auto is_bad = [](std::string_view name) { return name.empty() || name == ".."; };
-  if (names.empty() || std::ranges::any_of(names, is_bad)) {
-    throw refusal("it must name a file inside the workspace, like reports/may.pdf, with no \"..\"");
-  }
-  return fmt::format("{}", fmt::join(names, "/"));
-}
-
-Json to_json(const FileRecord& file) {
+Json describe_file(const WorkspaceEntry& file) {
   return {{"path", file.path},
           {"size", file.size},
-          {"sha256", file.sha256},
+          {"sha256", file.content},
           {"modified_at", to_rfc3339(file.modified_ms)}};
 }
 
-Workspaces::Workspaces(Database& database, fs::path folder, const LimitsConfig& limits)
-    : index_(database), folder_(std::move(folder)), limits_(limits) {
-  fs::remove_all(folder_ / kIncoming);
-  fs::create_directories(folder_ / kIncoming);
-  fs::permissions(folder_, fs::perms::owner_all);
+Task<WorkspaceEntry> Workspaces::receive(net::HttpExchange& exchange, SessionKey session, std::string path,
+                                         bool keep_existing) {
+  const std::size_t limit = static_cast<std::size_t>(limits_.file_mb) * 1024 * 1024;
+  return store(session, std::move(path), keep_existing,
+               [&exchange, limit] { return exchange.read_body_part(limit); });
 }
 
-Task<FileRecord> Workspaces::receive(net::HttpExchange& exchange, SessionKey session, std::string path,
-                                     bool keep_existing) {
-  FileRecord record{.path = workspace_path(path), .blob = new_id("blob")};
-  fs::path unclaimed = folder_ / kIncoming / record.blob;
-  const OnExit clean_up([&unclaimed] { remove_quietly(unclaimed); });
+Task<WorkspaceEntry> Workspaces::write(SessionKey session, std::string path, std::string bytes) {
+  const Blobs::Source source = [&bytes] { return give_once(bytes); };
+  co_return co_await store(session, std::move(path), false, source);
+}
 
-  Descriptor file;
-  Sha256 hash;
-  std::string part;
-  const std::function<void()> append = [&] {
-    if (file.get() < 0) file = open_file(unclaimed, O_WRONLY | O_CREAT | O_EXCL);
-    hash.add(part);
-    write_all(file, part);
+Task<WorkspaceEntry> Workspaces::store(SessionKey session, std::string path, bool keep_existing,
+                                       Blobs::Source source) {
+  WorkspaceEntry file{.path = workspace_path(path)};
+  NewBlob blob;
+  co_await blobs_.write(blob, std::move(source));
+  file.content = blob.sha256;
+  file.size = blob.size;
+  file.modified_ms = now_ms();
+  const Change work = [&](OpenWorkspace& workspace) {
+    return place(workspace, session, blob, file, keep_existing);
   };
-  do {
-    part = co_await exchange.read_body_part(limits_.file_mb * kMebibyte);
-    co_await on_disk(append);
-    record.size += std::ssize(part);
-  } while (!part.empty());
+  co_await change(session, work);
+  co_return file;
+}
 
-  const std::function<void()> move_into_place = [&] {
-    fs::create_directories(folder_of(session));
-    fs::rename(unclaimed, folder_of(session) / record.blob);
-    unclaimed = folder_of(session) / record.blob;
-  };
-  co_await on_disk(move_into_place);
-  record.sha256 = to_hex(hash.finish());
-  record.modified_ms = now_ms();
-  const auto quota = static_cast<std::int64_t>(limits_.workspace_mb * kMebibyte);
-  FilePlacement placement = co_await index_.put(session, record, keep_existing, quota);
-  unclaimed = placement.replaced_blob.empty() ? fs::path() : folder_of(session) / placement.replaced_blob;
-  co_return std::move(placement.file);
+Task<> Workspaces::place(OpenWorkspace& workspace, SessionKey session, NewBlob& blob, WorkspaceEntry& file,
+                         bool keep_existing) {
+  workspace.maybe_unnamed.insert(blob.sha256);
+  co_await blobs_.claim(session, blob);
+  FilePlacement placement = co_await index_.put(session, file, keep_existing, quota_bytes());
+  file = std::move(placement.file);
+  workspace.maybe_unnamed.merge(placement.replaced);
+  workspace.written.insert(file.path);
+}
+
+Task<> Workspaces::change(SessionKey session, Change work) {
+  const auto workspace = open(session);
+  while (std::exchange(workspace->is_locked, true)) co_await workspace->unlocked.wait();
+  const OnExit unlock([workspace] {
+    workspace->is_locked = false;
+    workspace->unlocked.notify();
+  });
+  std::exception_ptr failure;
+  try {
+    co_await work(*workspace);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  BlobNames blobs = std::exchange(workspace->maybe_unnamed, {});
+  if (!blobs.empty()) blobs = co_await index_.unnamed_among(session, std::move(blobs));
+  if (!blobs.empty()) co_await blobs_.remove(session, std::move(blobs));
+  if (failure) std::rethrow_exception(failure);
+}
+
+Task<WorkspaceEntry> Workspaces::find_file(SessionKey session, std::string path) {
+  auto entry = co_await index_.find(session, workspace_path(path));
+  if (!entry)
+    throw Error("not_found", fmt::format("The workspace has no file {}. Put it there first.", quote(path)));
+  if (!entry->is_file())
+    throw Error("not_found", fmt::format("{} is a folder. Name a file in it.", quote(path)));
+  co_return std::move(*entry);
 }
 
 Task<> Workspaces::send(net::HttpExchange& exchange, SessionKey session, std::string path) {
-  const auto record = co_await index_.find(session, workspace_path(path));
-  if (!record)
-    throw Error("not_found", fmt::format("The workspace has no file {}. Put it there first.", quote(path)));
-  // Opened before any wait, so that a write which replaces the file cannot remove these bytes first.
-  const Descriptor file(::open((folder_of(session) / record->blob).c_str(), O_RDONLY | O_CLOEXEC));
-  std::string block;
-  const std::function<void()> read_next = [&] { block = read_block(file); };
-  co_await on_disk(read_next);
-
+  const WorkspaceEntry file = co_await find_file(session, path);
   net::Headers headers;
-  headers.add("Content-Type", "application/octet-stream");
-  headers.add("Content-Length", std::to_string(record->size));
-  headers.add("Content-Disposition",
-              "attachment; filename*=UTF-8''" + percent_encode(fs::path(record->path).filename().string()));
-  co_await exchange.begin_stream(200, std::move(headers));
-  while (!block.empty()) {
-    co_await exchange.write_stream(block);
-    co_await on_disk(read_next);
-  }
-  co_await exchange.end_stream();
+  headers.add("Content-Disposition", "attachment; filename*=UTF-8''" +
+                                         percent_encode(std::filesystem::path(path).filename().string()));
+  co_await Blobs::send(exchange, blobs_.open(session, file.content), std::move(headers));
 }
 
-Task<std::vector<FileRecord>> Workspaces::list(SessionKey session, std::string after_path, int limit) {
-  return index_.list(session, std::move(after_path), limit);
+Task<FilePart> Workspaces::read(SessionKey session, std::string path, std::int64_t offset, std::size_t most) {
+  const WorkspaceEntry file = co_await find_file(session, path);
+  const Descriptor blob = blobs_.open(session, file.content);
+  FilePart part{.file_size = file.size};
+  if (offset < file.size) part.bytes = co_await Blobs::read(blob, offset, most);
+  co_return part;
+}
+
+Task<std::vector<WorkspaceEntry>> Workspaces::list(SessionKey session, std::string after_path, int limit) {
+  return index_.list_files(session, std::move(after_path), limit);
 }
 
 Task<> Workspaces::erase(SessionKey session) {
-  return on_disk([folder = folder_of(session)] { fs::remove_all(folder); });
+  return change(session, [this, session](OpenWorkspace&) { return blobs_.remove_all(session); });
 }
 
-fs::path Workspaces::folder_of(SessionKey session) const {
-  return folder_ / std::to_string(session);
+Task<> Workspaces::suspect_all_blobs(OpenWorkspace& workspace, SessionKey session) {
+  workspace.maybe_unnamed = co_await blobs_.list(session);
+}
+
+Task<std::vector<WorkspaceEntry>> Workspaces::all_entries(SessionKey session) {
+  const Change sweep = [&](OpenWorkspace& workspace) { return suspect_all_blobs(workspace, session); };
+  co_await change(session, sweep);
+  open(session)->written.clear();
+  co_return co_await index_.all_entries(session);
+}
+
+Task<std::vector<WorkspaceEntry>> Workspaces::take_written(SessionKey session) {
+  return index_.entries_at(session, std::exchange(open(session)->written, {}));
+}
+
+Task<std::vector<std::string>> Workspaces::save(SessionKey session, WorkspaceChanges changes, Upload upload) {
+  const Change work = [&](OpenWorkspace& workspace) {
+    return complete_and_apply(workspace, session, changes, upload);
+  };
+  if (!changes.put.empty() || !changes.removed.empty()) co_await change(session, work);
+  std::vector<std::string> saved;
+  for (const WorkspaceEntry& entry : changes.put) {
+    if (entry.is_file()) saved.push_back(entry.path);
+  }
+  co_return saved;
+}
+
+Task<> Workspaces::complete_and_apply(OpenWorkspace& workspace, SessionKey session, WorkspaceChanges& changes,
+                                      Upload upload) {
+  auto sizes = co_await blobs_.sizes(session, blobs_of(changes.put));
+  const auto lacks_bytes = [&sizes](const WorkspaceEntry& entry) {
+    return entry.is_file() && !sizes.contains(entry.content);
+  };
+  // One file for each blob. A second round is for the twins of a file that changed as it was sent.
+  BlobNames asked_for;
+  std::set<std::string> sent;
+  for (int round = 0; round < 2; ++round, asked_for.clear()) {
+    std::vector<std::string> paths;
+    for (const WorkspaceEntry& entry : changes.put) {
+      if (lacks_bytes(entry) && !sent.contains(entry.path) &&
+          (round > 0 || asked_for.insert(entry.content).second))
+        paths.push_back(entry.path);
+    }
+    if (paths.empty()) break;
+    sent.insert(paths.begin(), paths.end());
+    workspace.bytes_allowed = quota_bytes();
+    workspace.blobs_allowed = paths.size();
+    const OnExit closed([&workspace] { workspace.blobs_allowed = 0; });
+    const std::vector<WorkspaceEntry> arrived = co_await upload(std::move(paths));
+    auto more = co_await blobs_.sizes(session, blobs_of(arrived));
+    sizes.merge(more);
+    changes.put.insert(changes.put.end(), arrived.begin(), arrived.end());
+  }
+  std::erase_if(changes.put, lacks_bytes);
+  // The quota counts what is on the disk, whatever the shell says.
+  for (WorkspaceEntry& entry : changes.put) entry.size = entry.is_file() ? sizes.at(entry.content) : 0;
+  BlobNames dropped = co_await index_.apply(session, changes, quota_bytes());
+  workspace.maybe_unnamed.merge(dropped);
+}
+
+Task<> Workspaces::send_blob(net::HttpExchange& exchange, SessionKey session, std::string sha256) {
+  open(session)->last_blob_moved = Clock::now();
+  return Blobs::send(exchange, blobs_.open(session, sha256), {});
+}
+
+Task<> Workspaces::receive_blob(net::HttpExchange& exchange, SessionKey session) {
+  const auto workspace = open(session);
+  const std::uint64_t size = exchange.request().content_length.value_or(0);
+  if (workspace->blobs_allowed == 0 || size > static_cast<std::uint64_t>(workspace->bytes_allowed))
+    throw Error("not_granted", "The gateway has not asked for these bytes.");
+  --workspace->blobs_allowed;
+  workspace->bytes_allowed -= static_cast<std::int64_t>(size);
+  NewBlob blob;
+  const Blobs::Source source = [&exchange, size] { return exchange.read_body_part(size); };
+  co_await blobs_.write(blob, source);
+  co_await blobs_.claim(session, blob);
+  workspace->maybe_unnamed.insert(blob.sha256);
+  workspace->last_blob_moved = Clock::now();
+  const Json answer = {{"sha256", blob.sha256}};
+  co_await exchange.respond(net::HttpResponse::json(200, answer));
 }
 
 }  // namespace glovebox::gateway

@@ -61,6 +61,13 @@ Json page_of_rows(const std::vector<Row>& rows, int page_size, Describe describe
                  [&](std::size_t last) { return std::to_string(std::invoke(number, rows[last])); });
 }
 
+// Queues a turn, and counts the call as a stream.
+Task<TurnRecord> submit_turn(Call& call, std::optional<std::string> session_id, TurnRequest request);
+Task<mcp::ToolResult> result_of_tool_turn(Call& call, SessionKey session, Json done);
+
+Task<> post_mcp(Call& call);
+Task<> end_mcp_session(Call& call);
+
 Task<> run_intent(Call& call);
 Task<> stream_intent(Call& call);
 Task<> run_tool(Call& call);

@@ -25,19 +25,21 @@ bool apply_cors(Call& call) {
       request.method == "OPTIONS" && request.headers.find("Access-Control-Request-Method");
   headers.add("Vary", "Origin");
   if (!is_allowed(origin, call.services.config.server)) {
-    // Browsers apply no CORS to a WebSocket.
-    if (is_preflight ||
-        (!origin.empty() && equals_ignoring_case(request.headers.get("Upgrade"), "websocket")))
+    // Browsers apply no CORS to a WebSocket, and MCP asks for the same check.
+    const bool is_checked =
+        equals_ignoring_case(request.headers.get("Upgrade"), "websocket") || request.path() == "/mcp";
+    if (is_preflight || (!origin.empty() && is_checked))
       throw Error("not_granted", "The origin " + quote(origin) + " is not in [server] allowed_origins.");
     return false;
   }
   headers.add("Access-Control-Allow-Origin", origin);
   headers.add("Access-Control-Expose-Headers",
-              "X-Request-Id, X-Session-Id, X-Turn-Id, Retry-After, Location");
+              "X-Request-Id, X-Session-Id, X-Turn-Id, Retry-After, Location, Mcp-Session-Id");
   if (is_preflight) {
     headers.add("Access-Control-Allow-Methods", "GET, POST, PUT, DELETE");
     headers.add("Access-Control-Allow-Headers",
-                "Authorization, Content-Type, Idempotency-Key, Last-Event-ID");
+                "Authorization, Content-Type, Idempotency-Key, Last-Event-ID, Mcp-Session-Id, "
+                "MCP-Protocol-Version, Mcp-Method, Mcp-Name");
     headers.add("Access-Control-Max-Age", "600");
   }
   return is_preflight;

@@ -27,11 +27,11 @@ void require_default(const Fields& fields, std::string_view name, const Json& on
 }
 
 SessionSettings parse_settings(const Fields& fields, const Caller& caller, const Config& config) {
-  require_default(fields, "shell", false);
-
   SessionSettings settings{read_name(fields, "model"), read_allowed_domains(fields),
                            fields.string("instructions"), read_name(fields, "profile"), read_confirm(fields)};
   settings.engine = fields.choice("engine", {"native", "claude-code"});
+  settings.shell = fields.boolean("shell");
+  if (settings.shell.value_or(false)) caller.require(Grant::kShell);
   settings.browser = read_name(fields, "browser");
   if (settings.is_in_tab() && settings.profile)
     throw fields.error("profile",

@@ -54,6 +54,8 @@ const std::vector<Route>& routes() {
       {"GET", "/openapi.json", describe_api, {}, {}, false},
       {"POST", "/run", run_intent, {kIntent, kSandbox}},
       {"POST", "/stream", stream_intent, {kIntent, kSandbox}},
+      {"POST", "/mcp", post_mcp, {kSandbox}, {"browser"}},
+      {"DELETE", "/mcp", end_mcp_session, {}, {"browser"}},
       {"POST", "/api/sessions", create_session, {kSandbox}},
       {"GET", "/api/sessions", list_sessions, {}, {"limit", "cursor"}},
       {"GET", "/api/sessions/{session_id}", get_session},

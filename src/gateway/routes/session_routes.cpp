@@ -21,7 +21,8 @@ Json describe_session(const SessionRecord& session, const Call& call) {
                     {"confirm", to_string(std::max(call.caller.key->terms.confirm, usual))},
                     {"secrets", Json::array()},
                     {"browser", "sandbox"},
-                    {"engine", "native"}};
+                    {"engine", "native"},
+                    {"shell", false}};
   described.update(session.settings);
   return described;
 }

@@ -10,16 +10,6 @@ Json still_running(const TurnRecord& turn) {
   return {{"session_id", turn.session_id}, {"turn_id", turn.turn_id}, {"status", "running"}};
 }
 
-Task<TurnRecord> submit_turn(Call& call, std::optional<std::string> session_id, TurnRequest request) {
-  call.count_as_stream();
-  TurnRecord turn = co_await call.services.sessions.submit(std::move(session_id), std::move(request));
-  call.session_id = turn.session_id;
-  call.turn_id = turn.turn_id;
-  call.exchange.extra_headers().add("X-Session-Id", turn.session_id);
-  call.exchange.extra_headers().add("X-Turn-Id", turn.turn_id);
-  co_return turn;
-}
-
 Task<IntentRequest> read_intent(Call& call) {
   Json body = co_await call.read_json();
   IntentRequest request = parse_intent(body, call.caller, call.services.config);
@@ -43,6 +33,26 @@ Task<Json> await_done(Call& call, const TurnRecord& turn) {
 }
 
 }  // namespace
+
+Task<TurnRecord> submit_turn(Call& call, std::optional<std::string> session_id, TurnRequest request) {
+  call.count_as_stream();
+  TurnRecord turn = co_await call.services.sessions.submit(std::move(session_id), std::move(request));
+  call.session_id = turn.session_id;
+  call.turn_id = turn.turn_id;
+  call.exchange.extra_headers().add("X-Session-Id", turn.session_id);
+  call.exchange.extra_headers().add("X-Turn-Id", turn.turn_id);
+  co_return turn;
+}
+
+Task<mcp::ToolResult> result_of_tool_turn(Call& call, SessionKey session, Json done) {
+  const Json result = co_await call.services.store.last_tool_result(session, string_member(done, "turn_id"));
+  if (!result.is_null()) co_return mcp::ToolResult::from_json(result);
+  const std::string code = string_member(member(done, "error"), "code");
+  const std::string message = string_member(member(done, "error"), "message");
+  if (code == "key_revoked") throw Error("unauthenticated", message);
+  if (code == "not_found" || code == "no_capacity") throw Error(code, message);
+  co_return mcp::ToolResult::failure(message);
+}
 
 Task<> run_intent(Call& call) {
   IntentRequest request = co_await read_intent(call);
@@ -83,15 +93,8 @@ Task<> run_tool(Call& call) {
   const TurnRecord turn = co_await submit_turn(call, session.session_id, std::move(request));
 
   const Json done = co_await await_done(call, turn);
-  Json result = co_await call.services.store.last_tool_result(session.key, turn.turn_id);
-  if (result.is_null()) {
-    const std::string code = string_member(member(done, "error"), "code");
-    const std::string message = string_member(member(done, "error"), "message");
-    if (code == "key_revoked") throw Error("unauthenticated", message);
-    if (code == "not_found" || code == "no_capacity") throw Error(code, message);
-    result = mcp::ToolResult::failure(message).to_json();
-  }
-  co_await call.reply(200, std::move(result));
+  const mcp::ToolResult result = co_await result_of_tool_turn(call, session.key, done);
+  co_await call.reply(200, result.to_json());
 }
 
 Task<> get_turn(Call& call) {

@@ -46,7 +46,7 @@ class RunningSandbox final : public Sandbox, public std::enable_shared_from_this
   }
 
   [[nodiscard]] const std::string& id() const override { return plan_.sandbox_id; }
-  [[nodiscard]] bool is_lost() const { return lost_.stop_requested(); }
+  [[nodiscard]] bool is_lost() const override { return lost_.stop_requested(); }
 
   void admit(std::weak_ptr<DoorTenant> tenant) override {
     if (door_) door_->admit(std::move(tenant));

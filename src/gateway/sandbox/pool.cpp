@@ -155,7 +155,8 @@ Task<> SandboxPool::destroy(std::shared_ptr<Sandbox> sandbox) {
 SandboxPools::SandboxPools(const Executor& executor, Launcher& launcher, const SandboxConfig& config)
     : browsers(executor, launcher, SandboxKind::kBrowser, {config.warm, config.max, "max", config.queue_s}),
       tabs(executor, launcher, SandboxKind::kTab, {0, config.max_tabs, "max_tabs", config.queue_s}),
-      shells(executor, launcher, SandboxKind::kShell, {0, config.max, "max", config.queue_s}) {}
+      shells(executor, launcher, SandboxKind::kShell,
+             {0, config.max + config.max_tabs, "max", config.queue_s}) {}
 
 Task<> SandboxPools::stop() {
   co_await browsers.stop();

@@ -4,6 +4,7 @@
 
 #include "glovebox/common/door_protocol.hpp"
 #include "glovebox/common/text.hpp"
+#include "workspace_tools.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -32,6 +33,7 @@ SessionActor::SessionActor(ActorContext context, SessionRecord session)
     : context_(std::move(context)),
       session_(std::move(session)),
       pool_(pool_for(session_.settings.get<SessionSettings>(), context_.pools)),
+      shell_(context_.executor, context_.pools.shells, context_.workspaces, session_.key),
       timer_(context_.executor) {}
 
 Task<> SessionActor::load() {
@@ -74,6 +76,7 @@ Task<> SessionActor::sandbox_gone() {
   const int number = sandbox_number_;
   while (number != 0 && sandbox_number_ == number) co_await changed_.wait();
   if (const auto sandbox = last_sandbox_.lock()) co_await pool_.wait_until_gone(sandbox);
+  co_await shell_.wait_until_quiet();
 }
 
 void SessionActor::wind_down(const Outcome& outcome) {
@@ -105,6 +108,17 @@ std::optional<std::string> SessionActor::one_time_code(const std::string& name) 
   return machine_ ? machine_->one_time_code(name) : std::nullopt;
 }
 
+Task<mcp::ToolResult> SessionActor::run_open_call() {
+  WorkspaceCall call;
+  tell([&call](SessionMachine& machine) { call = machine.claim_workspace_call(); });
+  workspace_call_id_ = call.call_id;
+  workspace_call_stop_ = std::stop_source();
+  const std::stop_token stop = workspace_call_stop_.get_token();
+  co_await committed();
+  const WorkspaceAccess access{shared_from_this(), shell_, context_.workspaces, context_.machine.config};
+  co_return co_await run_workspace_tool(access, call.name, std::move(call.arguments), stop);
+}
+
 void SessionActor::report(const char* kind, const std::string& message) {
   if (machine_) machine_->report(kind, message);
   react();
@@ -118,6 +132,7 @@ void SessionActor::note_saved_file(const std::string& path) {
 // Brings the sandbox, its connections, the timer and the database into line with the machine.
 void SessionActor::react() {
   const auto self = shared_from_this();
+  if (!machine_ || !machine_->may_go_on(workspace_call_id_)) workspace_call_stop_.request_stop();
   if (const int wanted = machine_ ? machine_->sandbox_number() : 0; wanted != sandbox_number_) {
     release_sandbox();
     sandbox_number_ = wanted;
@@ -187,10 +202,15 @@ void SessionActor::hear_agent(std::string_view message) {
 void SessionActor::release_sandbox() {
   std::exchange(sandbox_released_, std::stop_source()).request_stop();
   changed_.notify();
+  if (shell_.is_in_use()) spawn(context_.executor, release_shell(shared_from_this()));
   if (!sandbox_) return;
   spdlog::debug("sandbox released session_id={} sandbox_id={}", session_.session_id, sandbox_->id());
   last_sandbox_ = sandbox_;
   pool_.give_back(std::exchange(sandbox_, nullptr));
+}
+
+Task<> SessionActor::release_shell(std::shared_ptr<SessionActor> self) {
+  co_await self->shell_.release();
 }
 
 Task<> SessionActor::commit_effects(std::shared_ptr<SessionActor> self) {

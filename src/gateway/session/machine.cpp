@@ -6,6 +6,7 @@
 
 #include "glovebox/common/door_protocol.hpp"
 #include "glovebox/common/journal.hpp"
+#include "glovebox/common/tool_definitions.hpp"
 #include "glovebox/gateway/config/secrets.hpp"
 
 namespace glovebox::gateway {
@@ -13,6 +14,7 @@ namespace {
 
 // A sandbox can die unnoticed just before a turn. Nothing has run then, so another may be tried.
 constexpr int kMaxSandboxesForTurn = 3;
+constexpr std::size_t kMaxFilesInDone = 1000;
 
 std::string missing_key_message(const std::string& provider) {
   return fmt::format(
@@ -42,9 +44,10 @@ std::string instructions_for(const SessionSettings& settings, const Config& conf
 }
 
 Json rules_for(const TurnRequest& request, const Config& config) {
-  const Confirm confirm = std::max(request.settings.confirm_in_effect(), request.caller.key->terms.confirm);
-  Json rules = {{"confirm", to_string(confirm)}, {"risky_names", config.approvals.risky_names}};
-  if (const auto reason = request.why_no_evaluate()) rules["withheld"]["browser_evaluate"] = *reason;
+  Json rules = {{"confirm", to_string(request.confirm())}, {"risky_names", config.approvals.risky_names}};
+  for (const mcp::Tool& tool : defined_tools()) {
+    if (const auto reason = request.why_withheld(tool.name)) rules["withheld"][tool.name] = *reason;
+  }
   if (request.settings.secrets) rules["secrets"] = request.settings.secrets->for_agent();
   return rules;
 }
@@ -73,8 +76,7 @@ void SessionMachine::submit(TurnRequest request) {
                 fmt::format("The session already has {} turns waiting. Let some finish.", queue_.size()));
   }
   request.settings = settings_.updated_by(request.settings);
-  if (const auto reason = request.why_no_evaluate(); reason && request.spec.tool == "browser_evaluate")
-    throw Error("not_granted", *reason);
+  if (const auto reason = request.why_not_granted(request.spec.tool)) throw Error("not_granted", *reason);
   if (request.settings != settings_) log_.changes().settings = Json(request.settings);
   if (request.settings.secrets && request.settings.secrets != settings_.secrets)
     log_.changes().secrets = request.settings.secrets->to_stored();
@@ -203,6 +205,27 @@ std::optional<std::string> SessionMachine::one_time_code(const std::string& name
   return settings_in_force_.secrets->one_time_code(name, now_ms());
 }
 
+WorkspaceCall SessionMachine::claim_workspace_call() {
+  const auto refuse_if = [](bool is_refused, const std::string& reason) {
+    if (is_refused) throw Error("not_granted", reason);
+  };
+  if (!running_ || running_->open_call_id.empty() || !running_->unclaimed)
+    throw Error("not_granted", "No call to a command or a file is open.");
+  WorkspaceCall call = std::move(*running_->unclaimed);
+  running_->unclaimed.reset();
+  const auto reason = running_->request.why_withheld(call.name);
+  refuse_if(reason.has_value(), reason.value_or(""));
+  refuse_if(call.name == kRunCommandTool && running_->request.confirm() >= Confirm::kRisky &&
+                !running_->open_call_is_approved,
+            "Not run: the command has no approval.");
+  if (running_->stopping) throw Error("cancelled", "Not run: the turn was stopped.");
+  return call;
+}
+
+bool SessionMachine::may_go_on(const std::string& call_id) const {
+  return running_ && running_->open_call_id == call_id && !running_->stopping;
+}
+
 EgressPolicy SessionMachine::egress_policy() const {
   return {caller_in_force_.key->terms.allowed_domains, settings_in_force_.allowed_domains,
           caller_in_force_.grants.has(Grant::kPrivateNetwork)};
@@ -223,7 +246,9 @@ void SessionMachine::add_usage(const std::string& turn_id, const ModelName& mode
 }
 
 void SessionMachine::note_saved_file(const std::string& path) {
-  if (!running_ || std::ranges::count(running_->progress.files, path) > 0) return;
+  if (!running_ || running_->progress.files.size() >= kMaxFilesInDone ||
+      std::ranges::count(running_->progress.files, path) > 0)
+    return;
   running_->progress.files.push_back(path);
   log_.changes().progress[running_->request.turn_id] = running_->progress;
 }

@@ -1,6 +1,7 @@
 #include "glovebox/common/door_protocol.hpp"
 #include "glovebox/common/journal.hpp"
 #include "glovebox/common/text.hpp"
+#include "glovebox/common/tool_definitions.hpp"
 #include "glovebox/gateway/session/machine.hpp"
 
 // The part of the machine that hears the agent, which may have been taken over. So no message names its
@@ -109,7 +110,10 @@ void SessionMachine::take_call(Running& turn, const Json& message) {
   const bool granted = !turn.stopping && call_ids_.insert(call_id).second;
   if (granted) {
     turn.open_call_id = call_id;
-    turn.open_call_is_declined = false;
+    turn.open_call_is_declined = turn.open_call_is_approved = false;
+    turn.unclaimed.reset();
+    if (const std::string name = string_member(message, "name"); is_workspace_tool(name))
+      turn.unclaimed = WorkspaceCall{call_id, name, member(message, "input")};
     log_.call(turn.request.turn_id, call_id, string_member(message, "name"), member(message, "input"));
     journal_bytes_ += log_.changes().journal.back().entry.size();
   }

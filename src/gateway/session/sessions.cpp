@@ -24,7 +24,7 @@ Sessions::Sessions(Executor executor, SessionStore& store, Workspaces& workspace
       workspaces_(workspaces),
       ledger_(ledger),
       feed_(store),
-      context_{std::move(executor), store, feed_, pools, browsers_, audit, std::move(machine)} {
+      context_{std::move(executor), store, feed_, pools, workspaces, browsers_, audit, std::move(machine)} {
   // Posted, as both are called from the middle of a change.
   context_.on_idle = [this] {
     for (const SandboxPool* pool : {&context_.pools.browsers, &context_.pools.tabs}) {

@@ -1,5 +1,7 @@
 #include "glovebox/gateway/session/turn_request.hpp"
 
+#include "glovebox/common/tool_definitions.hpp"
+
 namespace glovebox::gateway {
 
 SessionSettings SessionSettings::updated_by(const SessionSettings& change) const {
@@ -22,7 +24,18 @@ SessionSettings SessionSettings::updated_by(const SessionSettings& change) const
   return updated;
 }
 
-std::optional<std::string> TurnRequest::why_no_evaluate() const {
+std::optional<std::string> TurnRequest::why_withheld(std::string_view tool) const {
+  if (is_workspace_tool(tool) && spec.tool.empty() && !settings.shell.value_or(false))
+    return std::string(tool) + R"( is only for a session that was made with "shell": true.)";
+  return why_not_granted(tool);
+}
+
+std::optional<std::string> TurnRequest::why_not_granted(std::string_view tool) const {
+  if (is_workspace_tool(tool) && !caller.grants.has(Grant::kShell)) {
+    if (tool == kRunCommandTool) return "run_command needs the grant \"shell\".";
+    if (!caller.grants.has(Grant::kFiles)) return std::string(tool) + " needs the grant \"files\".";
+  }
+  if (tool != "browser_evaluate") return std::nullopt;
   if (settings.is_in_tab()) return "browser_evaluate is off in a user's tab, where no script may run.";
   if (!caller.grants.has(Grant::kEvaluate)) return "browser_evaluate needs the grant \"evaluate\".";
   if (settings.secrets)

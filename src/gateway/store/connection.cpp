@@ -7,6 +7,7 @@
 
 #include "embedded/kMigration001.hpp"
 #include "embedded/kMigration002.hpp"
+#include "embedded/kMigration003.hpp"
 #include "glovebox/common/error.hpp"
 #include "glovebox/common/files.hpp"
 
@@ -14,7 +15,8 @@ namespace glovebox::gateway {
 namespace {
 
 // The database's user_version is how many of these it has had. A released one never changes.
-constexpr std::array kMigrations = {embedded::kMigration001, embedded::kMigration002};
+constexpr std::array kMigrations = {embedded::kMigration001, embedded::kMigration002,
+                                    embedded::kMigration003};
 constexpr int kBusyLimitMs = 5000;
 
 // SQLite would make the file readable by all.

@@ -81,10 +81,10 @@ def sandbox_count(gateway):
 
 
 class Sandbox:
-    """The sandbox that a session has now."""
+    """The sandbox that a session has now, unless another is named."""
 
-    def __init__(self, gateway, session_id):
-        self.session_id, self.id = session_id, sandbox_ids(gateway, session_id)[-1]
+    def __init__(self, gateway, session_id, sandbox_id=None):
+        self.session_id, self.id = session_id, sandbox_id or sandbox_ids(gateway, session_id)[-1]
         self.container = f"glovebox-{self.id}"
         if gateway.backend == "docker":
             self.root = int(docker("inspect", "-f", "{{.State.Pid}}", self.container))

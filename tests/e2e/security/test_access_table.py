@@ -20,6 +20,8 @@ GO_ON = {"intent": "hi", "session_id": "{session_id}"}
 TABLE = {
     "POST /run": (["intent", "sandbox"], 404, GO_ON),
     "POST /stream": (["intent", "sandbox"], 404, GO_ON),
+    "POST /mcp": (["sandbox"], None),
+    "DELETE /mcp": ([], None),
     "POST /api/sessions": (["sandbox"], None),
     "GET /api/sessions": ([], "nothing"),
     f"GET {SESSION}": ([], 404),

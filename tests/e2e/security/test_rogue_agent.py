@@ -168,3 +168,22 @@ def test_a_tunnel_ends_when_a_later_turn_narrows_the_list(make_gateway, site):
         rogue.send(type="finish", outcome={"status": "completed"})
         gateway.begin("hi", session_id=turn["session_id"], allowed_domains=["example.com"])
         assert tunnel.makefile("rb").read().startswith(b"HTTP/1.1 200")
+
+
+def test_a_command_runs_only_as_logged_only_once_and_only_if_allowed(make_gateway):
+    gateway = make_gateway()
+    with taken_over(gateway) as rogue:
+        gateway.begin("hi", shell=True, confirm="risky")
+        rogue.begin_turn()
+        assert "No call" in rogue.http.post("/call").text
+        rogue.send(type="call", call_id="a", name="run_command", input={"command": "true"})
+        rogue.receive("ack")
+        assert "has no approval" in rogue.http.post("/call").text
+        rogue.send(type="result", call_id="a", result={})
+        rogue.send(type="call", call_id="b", name="write_file", input={"path": "logged", "content": ""})
+        rogue.receive("ack")
+        assert (
+            rogue.http.post("/call", json={"path": "other"}).json()["structuredContent"]["path"] == "logged"
+        )
+        assert "No call" in rogue.http.post("/call").text
+        assert rogue.http.post("/blobs/", content=b"x").status_code == 403

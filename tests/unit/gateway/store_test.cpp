@@ -60,7 +60,7 @@ ASYNC_TEST(FileIndex, KeepsNamesApartAndHoldsTheQuota) {
   OpenStore open(executor);
   const SessionRecord session = co_await open.create_session();
   FileIndex index(open.database);
-  FileRecord file{.path = "d/a.txt", .blob = "b", .size = 4};
+  WorkspaceEntry file{.path = "d/a.txt", .content = "b", .size = 4};
   co_await index.put(session.key, file, true, 10);
   const FilePlacement second = co_await index.put(session.key, file, true, 10);
   EXPECT_EQ(second.file.path, "d/a (2).txt");

@@ -15,6 +15,9 @@ struct HttpCall {
   std::filesystem::path unix_socket;  // empty for TCP
   Headers headers;
   std::string body;
+  // In place of `body`: this gives the next bytes, up to so many. Fewer in all make the call fail.
+  std::function<std::string(std::size_t most)> read_body;
+  std::int64_t streamed_bytes = 0;
   Duration idle_limit = seconds(60);  // the longest silence
   std::stop_token stop;
   std::string proxy;              // "host:port" of an HTTP proxy, or empty

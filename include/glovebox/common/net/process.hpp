@@ -24,6 +24,11 @@ struct ProcessOptions {
 // A child process, which is killed when this object goes.
 class Process {
  public:
+  struct Exit {
+    bool was_signalled = false;
+    int number = 0;  // the status, or the signal
+  };
+
   // Throws an Error if the program cannot be started.
   Process(const Executor& executor, const ProcessOptions& options);
   Process(const Process&) = delete;
@@ -32,7 +37,11 @@ class Process {
 
   // How it ended, such as "exited with status 1" or "was killed by signal 9".
   [[nodiscard]] Task<std::string> wait() const;
+  // Known after wait().
+  [[nodiscard]] Exit exit() const;
   void kill() const;
+  // With its process group, which is its own. After its end, this does nothing.
+  void kill_group() const;
 
  private:
   struct State;

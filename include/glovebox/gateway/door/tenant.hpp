@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "glovebox/common/mcp.hpp"
 #include "glovebox/gateway/access/audit.hpp"
 #include "glovebox/gateway/access/budget.hpp"
 #include "glovebox/gateway/access/caller.hpp"
@@ -30,6 +31,8 @@ class DoorTenant {
   virtual void note_saved_file(const std::string& path) = 0;
   // Nothing unless a call is open and the secret has a seed.
   [[nodiscard]] virtual std::optional<std::string> one_time_code(const std::string& name) const = 0;
+  // Runs the open call to a command or a file, once. Throws not_granted if there is none that may run.
+  virtual Task<mcp::ToolResult> run_open_call() = 0;
 
   [[nodiscard]] virtual EgressPolicy egress_policy() const = 0;
   // Fires when the policy changes, so that no connection outlives the rules that allowed it.

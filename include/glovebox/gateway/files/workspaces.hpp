@@ -3,37 +3,81 @@
 #include <filesystem>
 #include <string>
 
-#include "glovebox/common/net/http_server.hpp"
+#include "glovebox/common/weak_registry.hpp"
 #include "glovebox/gateway/config/config.hpp"
-#include "glovebox/gateway/store/file_index.hpp"
+#include "glovebox/gateway/files/blobs.hpp"
 
 namespace glovebox::gateway {
 
-// A path as a caller or a sandbox gives it, made relative to /workspace. Throws invalid_request.
-std::string workspace_path(std::string_view given);
+// What is in memory of a workspace, while something writes to it or a shell mirrors it.
+struct OpenWorkspace {
+  std::set<std::string> written;  // by others than its shell, which has not been told
+  Deadline last_blob_moved;
 
-// Every session's files. Their bytes are kept under generated names, so no given path ever reaches the disk.
+  // Whoever adds or removes blobs holds this lock, so that none goes just as a file comes to name it.
+  bool is_locked = false;
+  Signal unlocked;
+  BlobNames maybe_unnamed;
+  // What its shell may still upload.
+  std::int64_t bytes_allowed = 0;
+  std::size_t blobs_allowed = 0;
+};
+
+struct FilePart {
+  std::string bytes;
+  std::int64_t file_size = 0;
+};
+
+// Every session's files: a manifest, and the blobs that it names.
 class Workspaces {
  public:
-  Workspaces(Database& database, std::filesystem::path folder, const LimitsConfig& limits);
+  // Has the shell upload these files, and gives their entries as they arrived.
+  using Upload = std::function<Task<std::vector<WorkspaceEntry>>(std::vector<std::string> paths)>;
+
+  Workspaces(Database& database, std::filesystem::path folder, const LimitsConfig& limits)
+      : index_(database), blobs_(std::move(folder)), limits_(limits) {}
 
   // Streams the request's body into a file.
-  Task<FileRecord> receive(net::HttpExchange& exchange, SessionKey session, std::string path,
-                           bool keep_existing);
+  Task<WorkspaceEntry> receive(net::HttpExchange& exchange, SessionKey session, std::string path,
+                               bool keep_existing);
+  Task<WorkspaceEntry> write(SessionKey session, std::string path, std::string bytes);
   // Answers with a file, as an attachment.
   Task<> send(net::HttpExchange& exchange, SessionKey session, std::string path);
-  Task<std::vector<FileRecord>> list(SessionKey session, std::string after_path, int limit);
+  Task<FilePart> read(SessionKey session, std::string path, std::int64_t offset, std::size_t most);
+  Task<std::vector<WorkspaceEntry>> list(SessionKey session, std::string after_path, int limit);
   Task<> erase(SessionKey session);
   [[nodiscard]] std::int64_t quota_bytes() const { return std::int64_t{limits_.workspace_mb} * 1024 * 1024; }
 
+  // For a shell, which holds the workspace open for as long as it lives.
+  std::shared_ptr<OpenWorkspace> open(SessionKey session) { return open_.find_or_make(session); }
+  // Also removes the blobs that a crash left behind.
+  Task<std::vector<WorkspaceEntry>> all_entries(SessionKey session);
+  Task<std::vector<WorkspaceEntry>> take_written(SessionKey session);
+  // Returns the paths of the files that were saved.
+  Task<std::vector<std::string>> save(SessionKey session, WorkspaceChanges changes, Upload upload);
+  Task<> send_blob(net::HttpExchange& exchange, SessionKey session, std::string sha256);
+  Task<> receive_blob(net::HttpExchange& exchange, SessionKey session);
+
  private:
-  [[nodiscard]] std::filesystem::path folder_of(SessionKey session) const;
+  using Change = std::function<Task<>(OpenWorkspace&)>;
+
+  // Runs it under the lock, and then removes the blobs that it left unnamed, even if it threw.
+  Task<> change(SessionKey session, Change work);
+  Task<WorkspaceEntry> store(SessionKey session, std::string path, bool keep_existing, Blobs::Source source);
+  Task<> place(OpenWorkspace& workspace, SessionKey session, NewBlob& blob, WorkspaceEntry& file,
+               bool keep_existing);
+  Task<> complete_and_apply(OpenWorkspace& workspace, SessionKey session, WorkspaceChanges& changes,
+                            Upload upload);
+  Task<> suspect_all_blobs(OpenWorkspace& workspace, SessionKey session);
+  Task<WorkspaceEntry> find_file(SessionKey session, std::string path);
 
   FileIndex index_;
-  std::filesystem::path folder_;
+  Blobs blobs_;
   const LimitsConfig& limits_;
+  WeakRegistry<SessionKey, OpenWorkspace> open_;
 };
 
-Json to_json(const FileRecord& file);
+// As the API shows it.
+Json describe_file(const WorkspaceEntry& file);
 
 }  // namespace glovebox::gateway

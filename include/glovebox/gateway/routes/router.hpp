@@ -3,9 +3,13 @@
 #include "glovebox/common/net/http_server.hpp"
 #include "glovebox/gateway/access/gatekeeper.hpp"
 #include "glovebox/gateway/session/sessions.hpp"
+#include "glovebox/gateway/store/mcp_client_store.hpp"
 #include "glovebox/gateway/store/profile_store.hpp"
 
 namespace glovebox::gateway {
+
+// Those under way, by Mcp-Session-Id and request id, for a client to cancel.
+using McpRequests = std::multimap<std::string, std::stop_source>;
 
 // All that a route can reach.
 struct Services {
@@ -20,6 +24,8 @@ struct Services {
   SessionStore& store;
   Workspaces& workspaces;
   const SandboxPool& pool;
+  McpClientStore& mcp_clients;
+  std::shared_ptr<McpRequests> mcp_requests = std::make_shared<McpRequests>();
 };
 
 // The public API of docs/api.md.

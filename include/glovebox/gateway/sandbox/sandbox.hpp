@@ -22,6 +22,7 @@ class Sandbox {
   virtual void send(std::string message) = 0;
   // The agent's next message, or nothing once the sandbox is lost or destroyed.
   virtual Task<std::optional<std::string>> receive() = 0;
+  [[nodiscard]] virtual bool is_lost() const = 0;
   virtual Task<> wait_until_lost() = 0;
   // How a lost sandbox ended, such as "ran out of memory".
   virtual Task<std::string> explain_loss() = 0;

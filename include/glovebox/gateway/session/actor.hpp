@@ -6,6 +6,7 @@
 #include "glovebox/gateway/sandbox/pool.hpp"
 #include "glovebox/gateway/session/event_feed.hpp"
 #include "glovebox/gateway/session/machine.hpp"
+#include "glovebox/gateway/session/shell.hpp"
 #include "glovebox/gateway/session/user_browser.hpp"
 
 namespace glovebox::gateway {
@@ -15,6 +16,7 @@ struct ActorContext {
   SessionStore& store;
   EventFeed& feed;
   SandboxPools& pools;
+  Workspaces& workspaces;
   UserBrowsers& browsers;
   Audit& audit;
   MachineContext machine;
@@ -41,7 +43,7 @@ class SessionActor final : public DoorTenant, public std::enable_shared_from_thi
   void tell(const std::function<void(SessionMachine&)>& message);
   // Waits until all that it was told so far is committed. Throws storage_failed.
   Task<> committed();
-  // Waits until the sandbox that it has now is gone.
+  // Waits until the sandboxes that it has now are gone.
   Task<> sandbox_gone();
   // Asks its turns to stop, and its browser to be saved.
   void wind_down(const Outcome& outcome);
@@ -54,6 +56,7 @@ class SessionActor final : public DoorTenant, public std::enable_shared_from_thi
   void stop_at_limit(const std::string& turn_id, const Error& limit) override;
   void note_saved_file(const std::string& path) override;
   [[nodiscard]] std::optional<std::string> one_time_code(const std::string& name) const override;
+  Task<mcp::ToolResult> run_open_call() override;
   [[nodiscard]] EgressPolicy egress_policy() const override { return egress_policy_; }
   [[nodiscard]] std::stop_token egress_changes() const override { return egress_changes_.get_token(); }
   void report(const char* kind, const std::string& message) override;
@@ -65,6 +68,7 @@ class SessionActor final : public DoorTenant, public std::enable_shared_from_thi
   void hear_agent(std::string_view message);
   [[nodiscard]] Task<> read_head(Error interruption);
   static Task<> commit_effects(std::shared_ptr<SessionActor> self);
+  static Task<> release_shell(std::shared_ptr<SessionActor> self);
   static Task<> recover(std::shared_ptr<SessionActor> self);
   static Task<> serve_sandbox(std::shared_ptr<SessionActor> self, std::stop_token released);
 
@@ -86,6 +90,9 @@ class SessionActor final : public DoorTenant, public std::enable_shared_from_thi
   std::shared_ptr<Sandbox> sandbox_;
   std::weak_ptr<Sandbox> last_sandbox_;
   std::stop_source sandbox_released_;
+  Shell shell_;  // it goes when the sandbox does
+  std::string workspace_call_id_;
+  std::stop_source workspace_call_stop_;
   std::shared_ptr<UserBrowser> browser_;  // while a turn of a session in a tab runs
   std::string browser_turn_id_;
   EgressPolicy egress_policy_;

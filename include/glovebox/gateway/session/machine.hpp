@@ -36,6 +36,13 @@ struct Approval {
   Deadline deadline;
 };
 
+// A call that the gateway runs itself, as it was logged.
+struct WorkspaceCall {
+  std::string call_id;
+  std::string name;
+  Json arguments;
+};
+
 // All of a session's logic, with no I/O: a call is a message in, and take_effects() is what comes out.
 class SessionMachine {
  public:
@@ -75,6 +82,9 @@ class SessionMachine {
   void note_saved_file(const std::string& path);
   void stop_at_limit(const std::string& turn_id, const Error& limit);
   [[nodiscard]] std::optional<std::string> one_time_code(const std::string& name) const;
+  // Gives the open call once. Throws an Error if there is none, or it may not run.
+  WorkspaceCall claim_workspace_call();
+  [[nodiscard]] bool may_go_on(const std::string& call_id) const;
   [[nodiscard]] EgressPolicy egress_policy() const;
   void report(const char* kind, const std::string& message);
 
@@ -118,6 +128,8 @@ class SessionMachine {
     TurnProgress progress;
     std::optional<Approval> approval;
     bool open_call_is_declined = false;
+    bool open_call_is_approved = false;
+    std::optional<WorkspaceCall> unclaimed;
     std::shared_ptr<Pot> spend = std::make_shared<Pot>();
   };
 

@@ -24,6 +24,9 @@ struct SessionSettings {
 
   // These, with the kept fields of `change`. Throws conflict if it has another value for a fixed field.
   [[nodiscard]] SessionSettings updated_by(const SessionSettings& change) const;
+  [[nodiscard]] bool has_fixed_fields() const {
+    return instructions || profile || browser || engine || shell;
+  }
   [[nodiscard]] bool is_in_tab() const { return browser.value_or("sandbox") != "sandbox"; }
   [[nodiscard]] Grant browser_grant() const { return is_in_tab() ? Grant::kTab : Grant::kSandbox; }
   [[nodiscard]] Confirm confirm_in_effect() const {
@@ -47,8 +50,13 @@ struct TurnRequest {
   Caller caller;
   std::optional<double> max_cost_usd;
 
-  // Why this turn may not run scripts in the page, if it may not.
-  [[nodiscard]] std::optional<std::string> why_no_evaluate() const;
+  // Why its caller may not use the tool in this session, if it may not.
+  [[nodiscard]] std::optional<std::string> why_not_granted(std::string_view tool) const;
+  // The same, or why its model is not offered the tool.
+  [[nodiscard]] std::optional<std::string> why_withheld(std::string_view tool) const;
+  [[nodiscard]] Confirm confirm() const {
+    return std::max(settings.confirm_in_effect(), caller.key->terms.confirm);
+  }
 };
 
 }  // namespace glovebox::gateway

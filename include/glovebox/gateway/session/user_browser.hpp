@@ -6,7 +6,7 @@
 
 #include "glovebox/common/net/websocket.hpp"
 #include "glovebox/common/turn.hpp"
-#include "glovebox/gateway/session/weak_registry.hpp"
+#include "glovebox/common/weak_registry.hpp"
 #include "glovebox/gateway/store/records.hpp"
 
 namespace glovebox::gateway {

@@ -9,6 +9,7 @@
 #include "glovebox/common/net/process.hpp"
 #include "glovebox/common/net/socket.hpp"
 #include "glovebox/common/text.hpp"
+#include "glovebox/common/workspace.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -22,18 +23,6 @@ constexpr const char* kPdfToText = "/usr/bin/pdftotext";
 void remove_folder(const std::filesystem::path& folder) {
   std::error_code ignored;
   std::filesystem::remove_all(folder, ignored);
-}
-
-std::string workspace_path(std::string_view path) {
-  constexpr std::string_view kRoot = "/workspace/";
-  const std::string_view relative = path.starts_with(kRoot) ? path.substr(kRoot.size()) : path;
-  const std::vector<std::string_view> parts = split(relative, '/');
-  if (relative.empty() || relative.starts_with('/') || relative.ends_with('/') || parts.back() == "." ||
-      std::ranges::find(parts, "..") != parts.end()) {
-    throw invalid_request(
-        quote(path) + R"( is not a file in the workspace. Give a path such as "notes/a.pdf", without "..".)");
-  }
-  return std::string(relative);
 }
 
 }  // namespace

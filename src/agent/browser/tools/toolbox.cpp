@@ -1,6 +1,6 @@
 #include "agent/browser/tools/toolbox.hpp"
 
-#include "embedded/tool_definitions.hpp"
+#include "glovebox/common/tool_definitions.hpp"
 
 namespace glovebox::agent {
 
@@ -13,37 +13,30 @@ Toolbox::Toolbox(Page& page, Guard& guard, Surroundings surroundings)
       reporter_(page, script_, surroundings_) {}
 
 void Toolbox::register_tools(mcp::Server& server) {
-  const Json definitions = parse_json(embedded::tool_definitions);
-  const auto add = [&](const std::string& name, Tool tool, bool acts) {
-    Json schema = definitions.at(name);
-    const std::string description = schema.at("description");
-    schema.erase("description");
-    schema["type"] = "object";
-    std::vector<std::string> known;
-    for (const auto& property : schema.at("properties").items()) known.push_back(property.key());
-    server.add({name, description, std::move(schema), !acts,
-                [this, tool, acts, known](Json arguments, std::stop_token stop) {
-                  return run(tool, acts, known, std::move(arguments), std::move(stop));
-                }});
+  const auto add = [&](const std::string& name, Tool tool) {
+    mcp::Tool defined = defined_tool(name);
+    defined.run = [this, tool, acts = !defined.read_only, known = argument_names(defined)](
+                      Json arguments, std::stop_token stop) {
+      return run(tool, acts, known, std::move(arguments), std::move(stop));
+    };
+    server.add(std::move(defined));
   };
-  constexpr bool kActs = true;
-  constexpr bool kReads = false;
-  add("browser_navigate", &Toolbox::navigate, kActs);
-  add("browser_snapshot", &Toolbox::snapshot, kReads);
-  add("browser_read", &Toolbox::read, kReads);
-  add("browser_click", &Toolbox::click, kActs);
-  add("browser_fill", &Toolbox::fill, kActs);
-  add("browser_press", &Toolbox::press, kActs);
-  add("browser_hover", &Toolbox::hover, kActs);
-  add("browser_drag", &Toolbox::drag, kActs);
-  add("browser_scroll", &Toolbox::scroll, kActs);
-  add("browser_wait", &Toolbox::wait, kReads);
-  add("browser_dialog", &Toolbox::dialog, kActs);
-  add("browser_tabs", &Toolbox::tabs, kActs);
-  add("browser_upload", &Toolbox::upload, kActs);
-  add("browser_screenshot", &Toolbox::screenshot, kReads);
-  add("browser_pdf", &Toolbox::pdf, kActs);
-  add("browser_evaluate", &Toolbox::evaluate, kActs);
+  add("browser_navigate", &Toolbox::navigate);
+  add("browser_snapshot", &Toolbox::snapshot);
+  add("browser_read", &Toolbox::read);
+  add("browser_click", &Toolbox::click);
+  add("browser_fill", &Toolbox::fill);
+  add("browser_press", &Toolbox::press);
+  add("browser_hover", &Toolbox::hover);
+  add("browser_drag", &Toolbox::drag);
+  add("browser_scroll", &Toolbox::scroll);
+  add("browser_wait", &Toolbox::wait);
+  add("browser_dialog", &Toolbox::dialog);
+  add("browser_tabs", &Toolbox::tabs);
+  add("browser_upload", &Toolbox::upload);
+  add("browser_screenshot", &Toolbox::screenshot);
+  add("browser_pdf", &Toolbox::pdf);
+  add("browser_evaluate", &Toolbox::evaluate);
 }
 
 Toolbox::Result Toolbox::run(Tool tool, bool acts, std::vector<std::string> known, Json arguments,

@@ -54,9 +54,11 @@ CREATE UNIQUE INDEX journal_calls ON journal (session, call_id) WHERE kind = 'ca
 CREATE TABLE files (
   session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
   path TEXT NOT NULL,
-  blob TEXT NOT NULL,
-  sha256 TEXT NOT NULL,
+  kind INTEGER NOT NULL, -- 0 for a file, 1 for a folder, 2 for a link
+  mode INTEGER NOT NULL,
+  content TEXT NOT NULL, -- a file's SHA-256, which names its blob, or a link's target
   size INTEGER NOT NULL,
   modified_ms INTEGER NOT NULL,
   PRIMARY KEY (session, path)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX files_by_blob ON files (session, content) WHERE kind = 0;

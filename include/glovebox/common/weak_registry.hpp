@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-namespace glovebox::gateway {
+namespace glovebox {
 
 // At most one T for a key, which exists only while somebody holds it.
 template <typename Key, typename T>
@@ -38,4 +38,4 @@ class WeakRegistry {
   std::shared_ptr<Entries> entries_ = std::make_shared<Entries>();
 };
 
-}  // namespace glovebox::gateway
+}  // namespace glovebox

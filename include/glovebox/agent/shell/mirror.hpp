@@ -1,0 +1,63 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <array>
+#include <filesystem>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "glovebox/common/async.hpp"
+#include "glovebox/common/files.hpp"
+#include "glovebox/common/workspace.hpp"
+
+namespace glovebox::agent {
+
+// The bytes of a session's files, by their SHA-256.
+class BlobStore {
+ public:
+  virtual ~BlobStore() = default;
+  // Throws not_found if the gateway's file has been replaced meanwhile.
+  virtual Task<> fetch(std::string sha256, const Descriptor& file) = 0;
+  // Sends that many bytes, and returns their SHA-256.
+  virtual Task<std::string> store(const Descriptor& file, std::int64_t size) = 0;
+};
+
+// A folder that follows the gateway's manifest, and reports how it has come to differ.
+class Mirror {
+ public:
+  Mirror(std::filesystem::path root, BlobStore& blobs) : root_(std::move(root)), blobs_(blobs) {}
+
+  // The entries must be in order of path.
+  Task<> pull(std::vector<WorkspaceEntry> entries);
+  // What has changed since the last scan. Only files whose inode, size or times are new are read.
+  WorkspaceChanges scan(std::int64_t quota_bytes);
+  // Sends files of the last scan, and says what arrived: a process may have written to them since.
+  Task<std::vector<WorkspaceEntry>> push(std::vector<std::string> paths);
+  // Sentences on what could not be restored or kept since the last call.
+  std::vector<std::string> take_notes() { return std::exchange(notes_, {}); }
+
+ private:
+  using Stamp = std::array<std::int64_t, 4>;  // all zero if the file must be read again
+  struct Known {
+    WorkspaceEntry entry;
+    Stamp stamp{};
+    int last_scan = 0;
+  };
+  struct Scan;
+
+  Task<> place(const WorkspaceEntry& entry);
+  void scan_folder(Scan& scan, const std::string& folder);
+  // False if it is not kept.
+  bool scan_entry(Scan& scan, const std::string& path, const struct stat& status);
+  void note(std::string sentence);
+
+  std::filesystem::path root_;
+  BlobStore& blobs_;
+  std::unordered_map<std::string, Known> known_;
+  int scans_ = 0;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace glovebox::agent

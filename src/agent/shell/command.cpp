@@ -1,0 +1,151 @@
+#include "glovebox/agent/shell/command.hpp"
+
+#include <unistd.h>
+
+#include <boost/asio/this_coro.hpp>
+
+#include "glovebox/common/door_protocol.hpp"
+#include "glovebox/common/net/pipe.hpp"
+#include "glovebox/common/net/process.hpp"
+#include "glovebox/common/text.hpp"
+#include "limits.hpp"
+
+namespace glovebox::agent {
+namespace {
+
+constexpr std::size_t kMaxStreamBytes = std::size_t{64} * 1024;
+constexpr auto kLimitCheckInterval = std::chrono::milliseconds(250);
+
+// The score makes the kernel choose a command, and not the agent, when memory runs out.
+constexpr const char* kLauncher =
+    R"({ echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null; cd -- "$1" && exec bash -c -- "$2")";
+
+// The start of a stream. The rest is read and dropped, so that no writer blocks or gets SIGPIPE, not even
+// one that outlives the command.
+struct Capture {
+  explicit Capture(const Executor& executor) : pipe(executor) {}
+
+  bool take_waiting() {
+    const auto bytes = pipe.read_now();
+    if (!bytes || is_over) return bytes.has_value();
+    truncated |= text.size() + bytes->size() > kMaxStreamBytes;
+    text.append(*bytes, 0, kMaxStreamBytes - text.size());
+    return true;
+  }
+
+  void finish(Json& result, const std::string& name) {
+    take_waiting();
+    is_over = true;
+    if (const auto broken = find_invalid_utf8(text); truncated && broken && *broken + 4 > text.size())
+      text.resize(*broken);
+    result[name] = std::exchange(text, {});
+    result[name + "_truncated"] = truncated;
+  }
+
+  net::Pipe pipe;
+  std::string text;
+  bool truncated = false;
+  bool is_over = false;
+};
+
+Task<> fill_capture(std::shared_ptr<Capture> capture) {
+  while (capture->take_waiting()) co_await capture->pipe.wait_until_readable();
+}
+
+bool forks_were_refused() {
+  static std::int64_t seen = 0;
+  const std::int64_t now = count_refused_forks();
+  return std::exchange(seen, now) != now;
+}
+
+struct Ending {
+  bool timed_out = false;
+  bool stopped = false;
+  bool had_too_many_processes = false;
+};
+
+Task<> supervise(std::shared_ptr<net::Process> process, std::shared_ptr<Ending> ending, Deadline deadline,
+                 std::stop_token over) {
+  for (;;) {
+    co_await sleep_for(std::min<Duration>(kLimitCheckInterval, deadline - Clock::now()), over);
+    if (over.stop_requested()) co_return;
+    ending->timed_out = Clock::now() >= deadline;
+    if (ending->timed_out) break;
+    ending->had_too_many_processes = end_runaway_processes();
+    if (ending->had_too_many_processes) break;
+  }
+  process->kill_group();
+}
+
+std::string folder_for(const Json& order) {
+  const std::filesystem::path folder =
+      std::filesystem::path(door::kWorkspaceInSandbox) / string_member(order, "cwd");
+  if (::access((folder / ".").c_str(), X_OK) != 0)
+    throw errno_error("Nothing was run, as \"cwd\" " + quote(folder.string()) + " cannot be entered");
+  return folder.string();
+}
+
+Json limit_that_was_hit(const Ending& ending, std::int64_t memory_kills_before, const Json& result) {
+  if (ending.had_too_many_processes) return "processes";
+  if (count_memory_kills() > memory_kills_before) return "memory";
+  // A program may delete what it could not finish, and so leave room.
+  const bool complained =
+      string_member(result, "stderr").find("No space left on device") != std::string::npos;
+  if (complained || is_full(door::kWorkspaceInSandbox.data()) || is_full("/tmp")) return "disk";
+  return nullptr;
+}
+
+}  // namespace
+
+bool end_runaway_processes() {
+  if (can_fork() && !forks_were_refused()) return false;
+  kill_other_processes();
+  forks_were_refused();
+  return true;
+}
+
+Task<Json> run_shell_command(Json order, std::vector<std::string> environment, std::stop_token stop) {
+  const Executor executor = co_await boost::asio::this_coro::executor;
+  const std::int64_t memory_kills = count_memory_kills();
+  const auto output = std::make_shared<Capture>(executor);
+  const auto errors = std::make_shared<Capture>(executor);
+  std::shared_ptr<net::Process> process;
+  {
+    const Descriptor output_writer = output->pipe.take_writer();
+    const Descriptor error_writer = errors->pipe.take_writer();
+    const net::ProcessOptions options{
+        .program = "/bin/sh",
+        .arguments = {"-c", kLauncher, "sh", folder_for(order), string_member(order, "command")},
+        .environment = std::move(environment),
+        .descriptors = {-1, output_writer.get(), error_writer.get()}};
+    process = std::make_shared<net::Process>(executor, options);
+  }
+  spawn(executor, fill_capture(output));
+  spawn(executor, fill_capture(errors));
+
+  const auto ending = std::make_shared<Ending>();
+  const std::stop_source over;
+  const Deadline deadline = after(seconds(order.at("timeout_s").get<double>()));
+  spawn(executor, supervise(process, ending, deadline, over.get_token()));
+  const std::stop_callback on_stop(stop, [&] {
+    ending->stopped = true;
+    process->kill_group();
+  });
+  co_await process->wait();
+  over.request_stop();
+  if (forks_were_refused() && !std::exchange(ending->had_too_many_processes, true)) {
+    kill_other_processes();
+    forks_were_refused();
+  }
+
+  const net::Process::Exit exit = process->exit();
+  Json result = {{exit.was_signalled ? "signal" : "exit_code", exit.number},
+                 {"timed_out", ending->timed_out && exit.was_signalled},
+                 {"stopped", ending->stopped && exit.was_signalled}};
+  output->finish(result, "stdout");
+  errors->finish(result, "stderr");
+  result["limit"] = limit_that_was_hit(*ending, memory_kills, result);
+  co_return result;
+}
+
+}  // namespace glovebox::agent

@@ -1,0 +1,107 @@
+#include "shell_agent.hpp"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include "glovebox/agent/shell/command.hpp"
+#include "glovebox/common/door_protocol.hpp"
+
+namespace glovebox::agent {
+namespace {
+
+std::vector<std::string> command_environment(std::uint16_t proxy_port) {
+  std::vector<std::string> variables = {"PATH=/tmp/.local/bin:/usr/bin:/bin",
+                                        "HOME=/tmp",
+                                        "USER=agent",
+                                        "LANG=C.UTF-8",
+                                        "TERM=dumb",
+                                        "GIT_TERMINAL_PROMPT=0"};
+  for (const char* name : {"http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"})
+    variables.push_back(fmt::format("{}=http://127.0.0.1:{}", name, proxy_port));
+
+  const auto company = std::filesystem::path(door::kFolderInSandbox) / door::kCertificatesName;
+  if (!std::filesystem::exists(company)) return variables;
+  const std::filesystem::path system = "/etc/ssl/certs/ca-certificates.crt";
+  const std::filesystem::path bundle = "/tmp/.certificates.pem";
+  write_private_file(bundle, read_file(company) + "\n" + (exists(system) ? read_file(system) : ""));
+  for (const char* name :
+       {"SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"})
+    variables.push_back(fmt::format("{}={}", name, bundle.string()));
+  return variables;
+}
+
+}  // namespace
+
+ShellAgent::ShellAgent(const Executor& executor, net::WebSocket control, const DoorAddress& door)
+    : executor_(executor),
+      control_(std::move(control)),
+      door_(door),
+      egress_(executor, door, EgressForwarder::Client::kCommands),
+      mirror_(door::kWorkspaceInSandbox, *this),
+      environment_(command_environment(egress_.port())) {}
+
+Task<> ShellAgent::serve() {
+  ::umask(022);
+  control_.send(to_text({{"type", door::from_agent::kReady}, {"protocol", door::kProtocolVersion}}));
+  std::stop_source stop;
+  for (;;) {
+    const auto text = co_await control_.read();
+    if (!text) co_return;
+    Json order = parse_json(*text);
+    if (member(order, "type") == door::to_agent::kCancel) {
+      stop.request_stop();
+    } else {
+      // The gateway sends an order only after the answer to the last.
+      stop = std::stop_source();
+      spawn(executor_, answer(std::move(order), stop.get_token()));
+    }
+  }
+}
+
+Task<> ShellAgent::answer(Json order, std::stop_token stop) {
+  try {
+    Json reply;
+    if (member(order, "type") == door::to_shell::kSync) {
+      reply = co_await synchronize(std::move(order), std::move(stop));
+    } else {
+      WorkspaceChanges arrived;
+      arrived.put = co_await mirror_.push(order.at("paths").get<std::vector<std::string>>());
+      reply["changes"] = arrived;
+    }
+    for (std::string& note : mirror_.take_notes()) reply["notes"].push_back(std::move(note));
+    control_.send(to_text(reply));
+  } catch (const std::exception& problem) {
+    spdlog::error("{}", problem.what());
+    control_.close();
+  }
+}
+
+Task<Json> ShellAgent::synchronize(Json order, std::stop_token stop) {
+  Json reply;
+  co_await mirror_.pull(order.at("put").get<std::vector<WorkspaceEntry>>());
+  if (order.contains("run")) {
+    if (end_runaway_processes())
+      reply["notes"].push_back("Background processes had reached [sandbox] max_processes, and were killed.");
+    std::ignore = egress_.take_refusals();
+    try {
+      if (stop.stop_requested()) throw Error("cancelled", "Not run: the turn was stopped.");
+      reply["result"] = co_await run_shell_command(order["run"], environment_, stop);
+    } catch (const Error& problem) {
+      reply["refusal"] = problem.message();
+    }
+    for (std::string& refusal : egress_.take_refusals()) reply["notes"].push_back(std::move(refusal));
+  }
+  reply["changes"] = mirror_.scan(integer_member(order, "quota_bytes"));
+  co_return reply;
+}
+
+Task<> ShellAgent::fetch(std::string sha256, const Descriptor& file) {
+  co_await door_.download(std::string(door::kBlobsPath) + sha256, file);
+}
+
+Task<std::string> ShellAgent::store(const Descriptor& file, std::int64_t size) {
+  const Json stored = co_await door_.upload("POST", std::string(door::kBlobsPath), file, size);
+  co_return string_member(stored, "sha256");
+}
+
+}  // namespace glovebox::agent

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "door_client.hpp"
+#include "glovebox/agent/browser/guard.hpp"
+#include "glovebox/common/mcp.hpp"
+
+namespace glovebox::agent {
+
+// run_command, read_file and write_file. Each gets its approval here, and the gateway then runs the call
+// just as it logged it.
+void register_workspace_tools(mcp::Server& server, DoorClient& door, Guard& guard);
+
+}  // namespace glovebox::agent

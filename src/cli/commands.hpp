@@ -1,0 +1,55 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "client.hpp"
+
+// The commands that talk to a gateway. Each returns its exit status.
+namespace glovebox::cli {
+
+inline constexpr int kFailed = 1;
+inline constexpr int kRefused = 2;  // bad arguments, or the gateway refused the request or did not answer
+inline constexpr int kLimitReached = 3;
+inline constexpr int kCancelled = 130;
+
+struct Options {
+  std::vector<std::string> words;
+  Json fields = Json::object();  // for the request's body
+  std::string session_id;
+  std::string output_file;
+  bool go_on = false;
+  bool fresh = false;
+  bool json = false;
+};
+
+using Command = Task<int> (*)(Client& client, const Options& options);
+
+Task<int> run_intent(Client& client, const Options& options);
+
+Task<int> call_any_tool(Client& client, const Options& options);
+Task<int> execute(Client& client, const Options& options);
+Task<int> save_screenshot(Client& client, const Options& options);
+Task<int> save_pdf(Client& client, const Options& options);
+Task<int> read_page(Client& client, const Options& options);
+Task<int> copy_files(Client& client, const Options& options);
+
+Task<int> log_in(Executor executor, const Options& options);
+Task<int> show_status(Client& client, const Options& options);
+Task<int> list_sessions(Client& client, const Options& options);
+Task<int> delete_sessions(Client& client, const Options& options);
+Task<int> list_keys(Client& client, const Options& options);
+Task<int> create_key(Client& client, const Options& options);
+Task<int> rotate_key(Client& client, const Options& options);
+Task<int> revoke_key(Client& client, const Options& options);
+Task<int> show_cost(Client& client, const Options& options);
+
+// The one that is named; or else the last one, unless that is gone or a new one is asked for.
+Task<std::string> working_session(Client& client, const Options& options);
+// Throws an Error if there is none.
+std::string session_to_continue(const Client& client, const Options& options);
+// Returns its size.
+Task<std::int64_t> download(Client& client, std::string session_id, std::string path,
+                            std::filesystem::path local);
+
+}  // namespace glovebox::cli

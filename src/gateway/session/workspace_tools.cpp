@@ -1,0 +1,175 @@
+#include "workspace_tools.hpp"
+
+#include <fmt/format.h>
+
+#include "glovebox/common/text.hpp"
+#include "glovebox/common/tool_definitions.hpp"
+
+namespace glovebox::gateway {
+namespace {
+
+constexpr double kUsualCommandSeconds = 45;
+constexpr std::size_t kMaxCommandBytes = 100000;  // the kernel takes 128 KiB in one argument
+constexpr std::size_t kMaxOutputBytes = std::size_t{3} * 64 * 1024;  // a broken byte becomes three
+constexpr std::size_t kMaxReadBytes = std::size_t{128} * 1024;
+constexpr std::size_t kMaxFilesListed = 100;
+
+Json read_command(const Fields& fields) {
+  Json command = {
+      {"command", fields.required_string("command")},
+      {"cwd", fields.string("cwd").value_or("")},
+      {"timeout_s", fields.number("timeout_s", 0.001, kLongestTurnSeconds).value_or(kUsualCommandSeconds)}};
+  for (const char* name : {"command", "cwd"}) {
+    const std::string text = command[name];
+    if (text.size() > kMaxCommandBytes || text.find('\0') != std::string::npos)
+      throw fields.error(name, "takes 100,000 bytes at most, and no NUL. Put more in a file, and run that.");
+  }
+  return command;
+}
+
+std::string describe_limit(const std::string& limit, const Config& config) {
+  if (limit == "memory")
+    return fmt::format("A process was killed at the limit of {} MiB of memory ([sandbox] memory_mb).",
+                       config.sandbox.memory_mb);
+  if (limit == "processes")
+    return fmt::format("The limit of {} processes was hit ([sandbox] max_processes), and all were killed.",
+                       config.sandbox.max_processes);
+  return fmt::format("The disk is full: /workspace holds {} MiB ([limits] workspace_mb), and /tmp {} MiB.",
+                     config.limits.workspace_mb, config.sandbox.memory_mb / 2);
+}
+
+std::string describe_ending(const Json& told, const Json& command) {
+  if (member(told, "exit_code").is_number_integer())
+    return fmt::format("Exit code {}.", integer_member(told, "exit_code"));
+  if (member(told, "timed_out") == true)
+    return fmt::format(
+        "The command was killed at its time limit of {} s. Raise timeout_s, or run it in the background.",
+        command["timeout_s"].get<double>());
+  if (member(told, "stopped") == true) return "The command was killed, as the turn was stopped.";
+  return fmt::format("The command was killed by signal {}.", integer_member(told, "signal"));
+}
+
+// Built anew, as the shell may have been taken over.
+mcp::ToolResult command_result(ShellReport report, const Json& command, const Config& config) {
+  const Json& told = report.result;
+  if (told.is_null()) return mcp::ToolResult::failure(fmt::format("{}", fmt::join(report.notes, "\n")));
+  Json facts = {{"timed_out", member(told, "timed_out") == true}, {"limit", nullptr}};
+  for (const char* name : {"exit_code", "signal"})
+    facts[name] = member(told, name).is_number_integer() ? told[name] : Json();
+  if (const std::string limit = string_member(told, "limit");
+      limit == "memory" || limit == "processes" || limit == "disk") {
+    facts["limit"] = limit;
+    report.notes.insert(report.notes.begin(), describe_limit(limit, config));
+  }
+  facts["notes"] = report.notes;
+  std::string text = describe_ending(told, command);
+  for (const std::string& note : report.notes) text += "\n" + note;
+  for (const std::string stream : {"stdout", "stderr"}) {
+    const std::string output = clip(string_member(told, stream), kMaxOutputBytes);
+    const bool truncated = member(told, stream + "_truncated") == true;
+    facts[stream] = output;
+    facts[stream + "_truncated"] = truncated;
+    if (output.empty()) continue;
+    if (!text.ends_with('\n')) text += '\n';
+    text += fmt::format("{}{}:\n{}", stream,
+                        truncated ? " (its first 64 KiB; send it to a file for all)" : "", output);
+  }
+  mcp::ToolResult result = mcp::ToolResult::success(text);
+  result.is_error = facts["exit_code"] != 0 || facts["limit"] == "processes" || told.contains("is_unsaved");
+  result.structured = std::move(facts);
+  return result;
+}
+
+Task<mcp::ToolResult> run_command(const WorkspaceAccess& access, const Fields& fields, std::stop_token stop) {
+  const Json command = read_command(fields);
+  ShellReport report = co_await access.shell.run(access.session, command, std::move(stop));
+  report.saved_files.resize(std::min(report.saved_files.size(), kMaxFilesListed));
+  for (const std::string& path : report.saved_files) access.session->note_saved_file(path);
+  co_return command_result(std::move(report), command, access.config);
+}
+
+std::optional<std::string> read_encoding(const Fields& fields) {
+  return fields.choice("encoding", {"utf-8", "base64"});
+}
+
+mcp::ToolResult file_result(FilePart part, std::int64_t offset, const std::optional<std::string>& asked) {
+  const auto is_cut = [&] { return offset + std::ssize(part.bytes) < part.file_size; };
+  auto broken = find_invalid_utf8(part.bytes);
+  if (asked != "base64" && broken && is_cut() && *broken + 4 > part.bytes.size()) {
+    part.bytes.resize(*broken);
+    broken.reset();
+  }
+  if (broken && asked == "utf-8") {
+    throw invalid_request(fmt::format(R"(The byte at offset {} is not UTF-8. Use "encoding": "base64".)",
+                                      offset + static_cast<std::int64_t>(*broken)));
+  }
+  const bool is_base64 = broken || asked == "base64";
+  const std::string content = is_base64 ? to_base64(part.bytes) : part.bytes;
+  const std::int64_t end = offset + std::ssize(part.bytes);
+  std::string text = content.empty() ? "(no bytes)" : content;
+  if (is_base64 && !asked) text.insert(0, "(not text, so in base64)\n");
+  if (is_cut()) text += fmt::format("\n(more: read_file with offset={}, of {} bytes)", end, part.file_size);
+  mcp::ToolResult result = mcp::ToolResult::success(text);
+  result.structured = {{"content", content},
+                       {"encoding", is_base64 ? "base64" : "utf-8"},
+                       {"truncated", is_cut()},
+                       {"size", part.file_size},
+                       {"next_offset", is_cut() ? Json(end) : Json()}};
+  return result;
+}
+
+Task<mcp::ToolResult> read_workspace_file(const WorkspaceAccess& access, const Fields& fields,
+                                          std::stop_token stop) {
+  const std::string path = fields.required_string("path");
+  const auto encoding = read_encoding(fields);
+  const int offset = fields.integer("offset", 0, std::numeric_limits<int>::max()).value_or(0);
+  co_await access.shell.sync(std::move(stop));
+  FilePart part = co_await access.workspaces.read(access.session->session().key, path, offset, kMaxReadBytes);
+  if (offset > part.file_size)
+    throw fields.error("offset", fmt::format("is past the file's end, at {} bytes.", part.file_size));
+  co_return file_result(std::move(part), offset, encoding);
+}
+
+std::string bytes_to_write(const Fields& fields) {
+  std::optional<std::string> content = fields.string("content");
+  if (!content) throw fields.error("content", R"(is required. For an empty file, give "".)");
+  if (read_encoding(fields) != "base64") return *content;
+  std::erase_if(*content, [](char byte) { return byte == '\n' || byte == '\r' || byte == ' '; });
+  std::string bytes = from_base64(*content);
+  content->resize((content->size() + 3) / 4 * 4, '=');
+  if (to_base64(bytes) != *content) throw fields.error("content", "is not base64. Nothing was written.");
+  return bytes;
+}
+
+Task<mcp::ToolResult> write_workspace_file(const WorkspaceAccess& access, const Fields& fields,
+                                           std::stop_token stop) {
+  const std::string path = workspace_path(fields.required_string("path"));
+  std::string bytes = bytes_to_write(fields);
+  co_await access.shell.sync(stop);
+  const WorkspaceEntry file =
+      co_await access.workspaces.write(access.session->session().key, path, std::move(bytes));
+  access.session->note_saved_file(file.path);
+  co_await access.shell.sync(stop);  // a running server may be watching it
+  mcp::ToolResult result = mcp::ToolResult::success(
+      fmt::format("Wrote {} bytes to {}.", file.size, quote(file.path, kMaxPathBytes)));
+  result.structured = describe_file(file);
+  co_return result;
+}
+
+}  // namespace
+
+Task<mcp::ToolResult> run_workspace_tool(const WorkspaceAccess& access, std::string name, Json arguments,
+                                         std::stop_token stop) {
+  try {
+    if (arguments.is_null()) arguments = Json::object();
+    const std::vector<std::string> names = argument_names(defined_tool(name));
+    const Fields fields(arguments, std::vector<std::string_view>(names.begin(), names.end()));
+    if (name == kRunCommandTool) co_return co_await run_command(access, fields, stop);
+    if (name == kReadFileTool) co_return co_await read_workspace_file(access, fields, stop);
+    co_return co_await write_workspace_file(access, fields, stop);
+  } catch (const Error& problem) {
+    co_return mcp::ToolResult::failure(problem.message());
+  }
+}
+
+}  // namespace glovebox::gateway

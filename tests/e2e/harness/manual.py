@@ -1,0 +1,8 @@
+import re
+
+from .gateway import ROOT
+
+
+def examples(page, language):
+    """The code blocks of a page in docs/."""
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.S | re.M)
