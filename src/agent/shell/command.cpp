@@ -16,9 +16,10 @@ namespace {
 constexpr std::size_t kMaxStreamBytes = std::size_t{64} * 1024;
 constexpr auto kLimitCheckInterval = std::chrono::milliseconds(250);
 
-// The score makes the kernel choose a command, and not the agent, when memory runs out.
-constexpr const char* kLauncher =
-    R"({ echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null; cd -- "$1" && exec bash -c -- "$2")";
+// Bash reads this first, which spares a second program. The score makes the kernel choose a command, and not
+// the agent, when memory runs out.
+constexpr std::string_view kPrelude = R"(exec 3<&-; { echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null
+cd -- "$START_IN" || exit; unset BASH_ENV START_IN OLDPWD)";
 
 // The start of a stream. The rest is read and dropped, so that no writer blocks or gets SIGPIPE, not even
 // one that outlives the command.
@@ -98,7 +99,7 @@ Json limit_that_was_hit(const Ending& ending, std::int64_t memory_kills_before, 
 }  // namespace
 
 bool end_runaway_processes() {
-  if (can_fork() && !forks_were_refused()) return false;
+  if ((!has_other_processes() || can_fork()) && !forks_were_refused()) return false;
   kill_other_processes();
   forks_were_refused();
   return true;
@@ -113,11 +114,13 @@ Task<Json> run_shell_command(Json order, std::vector<std::string> environment, s
   {
     const Descriptor output_writer = output->pipe.take_writer();
     const Descriptor error_writer = errors->pipe.take_writer();
+    const Descriptor prelude = memory_file(kPrelude);
+    environment.insert(environment.end(), {"BASH_ENV=/proc/self/fd/3", "START_IN=" + folder_for(order)});
     const net::ProcessOptions options{
-        .program = "/bin/sh",
-        .arguments = {"-c", kLauncher, "sh", folder_for(order), string_member(order, "command")},
+        .program = "/bin/bash",
+        .arguments = {"-c", "--", string_member(order, "command")},
         .environment = std::move(environment),
-        .descriptors = {-1, output_writer.get(), error_writer.get()}};
+        .descriptors = {-1, output_writer.get(), error_writer.get(), prelude.get()}};
     process = std::make_shared<net::Process>(executor, options);
   }
   spawn(executor, fill_capture(output));

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <filesystem>
 #include <fstream>
 #include <string>
 #include <thread>
@@ -33,6 +34,13 @@ std::int64_t count_memory_kills() {
 
 std::int64_t count_refused_forks() {
   return read_counter({"/sys/fs/cgroup/pids.events", "/sys/fs/cgroup/pids/pids.events"}, "max");
+}
+
+bool has_other_processes() {
+  int count = 0;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc"))
+    count += std::isdigit(entry.path().filename().native().front()) != 0 ? 1 : 0;
+  return count > 2;  // the init, and this one
 }
 
 bool can_fork() {

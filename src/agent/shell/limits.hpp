@@ -7,6 +7,7 @@ namespace glovebox::agent {
 
 std::int64_t count_memory_kills();
 std::int64_t count_refused_forks();
+bool has_other_processes();
 bool can_fork();
 bool is_full(const char* folder);
 
