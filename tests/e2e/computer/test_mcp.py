@@ -4,6 +4,7 @@ import asyncio
 import base64
 import json
 import subprocess
+import tomllib
 from contextlib import asynccontextmanager
 
 import httpx2
@@ -213,6 +214,14 @@ def test_the_manuals_python_example_runs(gateway, monkeypatch, capsys):
     monkeypatch.setattr("os.environ", {"URL": gateway.url, "KEY": OWNER_KEY})
     exec(examples("mcp.md", "python")[0], {})
     assert capsys.readouterr().out == "42\n\n"
+
+
+def test_the_manuals_one_setting_opens_a_server_on_localhost(own_gateway, site):
+    setting = tomllib.loads(examples("mcp.md", "toml")[0].replace("3000", str(site.port)))["egress"]
+    with own_gateway(settings={f"egress.{name}": value for name, value in setting.items()}) as gateway:
+        url = f"localhost:{site.port}/form"
+        assert "Sign up" in call_tool(gateway, "browser_navigate", url=url)["content"][0]["text"]
+        assert "Sign up" in call_tool(gateway, "run_command", command=f"curl -s {url}")["content"][0]["text"]
 
 
 def test_the_list_has_what_the_grants_allow(gateway):

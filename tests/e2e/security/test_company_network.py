@@ -9,6 +9,7 @@ import trustme
 
 from harness.gateway import Gateway
 from harness.model import Model, Reply, click, fill
+from harness.shell import Shell
 from harness.site import Site
 from harness.waiting import wait_until
 
@@ -41,7 +42,7 @@ def tls(tmp_path):
     return context
 
 
-def test_the_model_and_the_browser_go_through_the_proxy_and_trust_the_ca(backend, tmp_path, proxy, tls, site):
+def test_the_model_the_browser_and_commands_use_the_proxy_and_the_ca(backend, tmp_path, proxy, tls, site):
     url, log = proxy
     with Model(tls=tls) as model, Site(tls=tls) as secure, Site() as exempt, Site("127.0.0.2") as forbidden:
         settings = {"network.proxy": url, "network.ca_file": str(tmp_path / "ca.pem")}
@@ -54,10 +55,16 @@ def test_the_model_and_the_browser_go_through_the_proxy_and_trust_the_ca(backend
                 assert [form["name"] for form in server.submissions] == ["Ada"]
                 assert "Proxy-Authorization" not in server.visits[0].headers
             gateway.run(f"go to {forbidden.url}/form", "failed")
+            fetch = f"import urllib.request as r; print(r.urlopen('{secure.url}/form').status)"
+            shown = Shell(gateway).output(
+                f'curl -sf {site.url}/form?curl {secure.url}/form; python3 -c "{fetch}"'
+            )
+            assert (shown.count("<title>"), shown[-4:]) == (2, "200\n")
         seen = log.read_text()
         assert f"CONNECT 127.0.0.1:{model.port}" in seen
         assert f"CONNECT 127.0.0.1:{secure.port}" in seen
         assert f"POST {site.url}/submit" in seen
+        assert f"GET {site.url}/form?curl" in seen
         assert f":{exempt.port}" not in seen
         assert "127.0.0.2" not in seen
 
