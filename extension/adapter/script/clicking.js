@@ -99,6 +99,21 @@ async function* stirMouse() {
 }
 
 /**
+ * Brings the mouse ahead of the press, and waits out what that sets off, such as a hover picture's loading.
+ * @param {Target} target
+ * @returns {AsyncGenerator<import("./actions.js").Step, void>}
+ */
+async function* restMouseOn(target) {
+  const point = await reachablePoint(target);
+  yield { input: point };
+  const isUnderMouse = () => {
+    const hit = elementAt(point.x, point.y);
+    return (hit?.matches(":hover") && reaches(target.element, hit)) || undefined;
+  };
+  await until(HOVER_WAIT_MS, isUnderMouse);
+}
+
+/**
  * @param {Target} target
  * @param {string} meaning
  * @param {Gesture} [gesture]
@@ -107,7 +122,7 @@ async function* stirMouse() {
 export async function* clickOn(target, meaning, { button = "left", clicks = 1, modifiers = 0 } = {}) {
   const subject = capitalized(target.description);
   for (let attempt = 0; attempt < 3; attempt++) {
-    yield* stirMouse();
+    yield* attempt === 0 ? stirMouse() : restMouseOn(target);
     const point = await reachablePoint(target);
     const before = target.element.getBoundingClientRect();
     const { seen, stop } = guardClick(target);

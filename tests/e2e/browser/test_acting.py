@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from browser.driving import ref
@@ -255,9 +257,11 @@ def test_a_hover_waits_for_a_late_tooltip(browser):
     assert "Free of charge" in browser.hover(target="Info")
 
 
-def test_an_icon_that_loads_another_picture_under_the_mouse(browser, server):
-    icon = b"<svg xmlns='http://www.w3.org/2000/svg' width='20' height='20'/>"
-    server.pages["/cold"] = server.pages["/hot"] = 200, icon, "image/svg+xml"
+@pytest.mark.parametrize("latency_s", [0, 0.4])
+def test_an_icon_that_loads_another_picture_under_the_mouse(browser, server, latency_s):
+    icon = 200, b"<svg xmlns='http://www.w3.org/2000/svg' width='20' height='20'/>", "image/svg+xml"
+    server.pages["/cold"] = icon
+    server.pages["/hot"] = lambda _: time.sleep(latency_s) or icon
     browser.show("""<style>span { content: url(/cold) } span:hover { content: url(/hot) }</style>
         <span title=More onclick="document.title += ' click'"></span>""")
     browser.click("More")
