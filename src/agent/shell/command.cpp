@@ -92,7 +92,7 @@ Json limit_that_was_hit(const Ending& ending, std::int64_t memory_kills_before, 
   // A program may delete what it could not finish, and so leave room.
   const bool complained =
       string_member(result, "stderr").find("No space left on device") != std::string::npos;
-  if (complained || is_full(door::kWorkspaceInSandbox.data()) || is_full("/tmp")) return "disk";
+  if (complained || is_full(door::kWorkspaceInSandbox) || is_full("/tmp")) return "disk";
   return nullptr;
 }
 

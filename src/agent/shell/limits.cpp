@@ -49,9 +49,10 @@ bool can_fork() {
   return child > 0 ? TEMP_FAILURE_RETRY(::waitpid(child, nullptr, 0)) == child : errno != EAGAIN;
 }
 
-bool is_full(const char* folder) {
+bool is_full(const std::filesystem::path& folder) {
   struct statvfs disk{};
-  return ::statvfs(folder, &disk) == 0 && (disk.f_bavail == 0 || (disk.f_files > 0 && disk.f_favail == 0));
+  return ::statvfs(folder.c_str(), &disk) == 0 &&
+         (disk.f_bavail == 0 || (disk.f_files > 0 && disk.f_favail == 0));
 }
 
 void kill_other_processes() {

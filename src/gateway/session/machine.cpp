@@ -178,8 +178,8 @@ std::optional<ModelGrant> SessionMachine::grant_model_call() {
   const TurnRequest& request = running_->request;
   // Beside the retries, calls go to fallbacks, and are refused as too long.
   const ModelConfig& limits = context_.config.model;
-  const auto most =
-      (request.spec.max_steps * (1 + limits.max_retries)) + std::ssize(limits.fallback) + door::kMaxOverflows;
+  const int tries = request.spec.max_steps * (1 + limits.max_retries);
+  const auto most = tries + std::ssize(limits.fallback) + door::kMaxOverflows;
   if (running_->model_calls_granted >= most) return std::nullopt;
   ++running_->model_calls_granted;
   ModelGrant grant{request.turn_id, models_for(request), request.caller};

@@ -8,7 +8,7 @@ namespace glovebox::gateway {
 // A session's machine with a clock that the test moves, and a record of all its effects.
 struct MachineRig {
   explicit MachineRig(const SessionHead& head = {})
-      : machine(head, {"gateway_stopped", "Stopped."},
+      : machine(head, interruption,
                 {config, [](const std::string&) { return true; }, [this] { return now; }}) {}
 
   void submit(const std::string& turn_id, bool interrupt = false) {
@@ -52,6 +52,7 @@ struct MachineRig {
   static constexpr const char* kResult = R"({"type":"result","call_id":"c","result":{}})";
   static constexpr const char* kFinish = R"({"type":"finish","outcome":{"status":"completed"}})";
 
+  Error interruption{"gateway_stopped", "Stopped."};
   Config config;
   Deadline now;
   SessionMachine machine;
