@@ -38,7 +38,10 @@ def llama(tmp_path_factory):
 
 
 class _Forcer(Handler):
-    """Passes all on as it is, but makes the first reply a call of one tool."""
+    """Passes all on as it is, but makes the first reply a call of one tool.
+
+    With "required" alone, the model may talk until its tokens run out, so it is shown examples.
+    """
 
     def do_POST(self):
         request = json.loads(self.read_body())
@@ -51,6 +54,10 @@ class _Forcer(Handler):
                 "properties": {},
                 "additionalProperties": False,
             }
+            call = {"name": tools[0]["function"]["name"], "arguments": "{}"}
+            asked = {"role": "user", "content": "Take a picture."}
+            called = {"role": "assistant", "tool_calls": [{"id": "c", "type": "function", "function": call}]}
+            request["messages"] = [asked, called] * 4 + [asked]
             request |= {"tools": tools, "tool_choice": "required", "parallel_tool_calls": False}
         reply = httpx.post(self.server.llama + self.path, json=request, timeout=120, trust_env=False)
         self.server.statuses.append(reply.status_code)
