@@ -13,6 +13,7 @@ std::vector<std::string> command_environment(std::uint16_t proxy_port) {
   std::vector<std::string> variables = {"PATH=/tmp/.local/bin:/usr/bin:/bin",
                                         "HOME=/tmp",
                                         "USER=agent",
+                                        "SHELL=/bin/bash",
                                         "LC_CTYPE=C.UTF-8",
                                         "TERM=dumb",
                                         "GIT_TERMINAL_PROMPT=0"};

@@ -32,7 +32,8 @@ Descriptor copy_above(int descriptor, std::size_t least) {
   return copy;
 }
 
-// Runs between fork and exec, so it makes system calls only. Any failed step prevents the launch.
+// Runs between fork and exec, perhaps in the parent's memory, so it makes system calls only. Any failed
+// step prevents the launch.
 bool prepare_child(const ProcessOptions& options, const std::vector<Descriptor>& inherited) {
   for (const int cgroup : options.cgroups) {
     if (::write(cgroup, "0", 1) != 1) return false;
@@ -75,7 +76,8 @@ pid_t fork_and_exec(const ProcessOptions& options) {
   const Descriptor failure_reader(ends[0]);
   Descriptor failure_writer = copy_above(Descriptor(ends[1]).get(), wanted.size());
 
-  const pid_t pid = ::fork();
+  // vfork spares the copy of the page tables, but another user or cgroup must not share this memory.
+  const pid_t pid = options.run_as || !options.cgroups.empty() ? ::fork() : ::vfork();
   if (pid < 0) throw errno_error("Cannot start " + options.program);
   if (pid == 0) {
     if (prepare_child(options, inherited)) ::execve(argv[0], argv.data(), envp.data());
