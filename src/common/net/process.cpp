@@ -77,6 +77,7 @@ pid_t fork_and_exec(const ProcessOptions& options) {
   Descriptor failure_writer = copy_above(Descriptor(ends[1]).get(), wanted.size());
 
   // vfork spares the copy of the page tables, but another user or cgroup must not share this memory.
+  // NOLINTNEXTLINE(bugprone-unsafe-functions): the parent waits for the exec either way.
   const pid_t pid = options.run_as || !options.cgroups.empty() ? ::fork() : ::vfork();
   if (pid < 0) throw errno_error("Cannot start " + options.program);
   if (pid == 0) {
