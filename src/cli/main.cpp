@@ -218,10 +218,12 @@ int run_program(int argc, char** argv) {
   line.add_tool_commands();
   line.add_page_commands();
   line.add_account_commands();
-  app.require_subcommand(1);
+  app.require_subcommand(0, 1);
   app.footer("GLOVEBOX_URL and GLOVEBOX_KEY take the place of a login. NO_COLOR turns colour off.");
   try {
     app.parse(argc, argv);
+    // CLI11's own check for this comes first, and so would hide the name of a mistyped command.
+    if (app.get_subcommands().empty()) throw CLI::RequiredError::Subcommand(1);
   } catch (const CLI::ParseError& problem) {
     return app.exit(problem) == 0 ? 0 : kRefused;
   }

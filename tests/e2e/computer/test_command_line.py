@@ -163,6 +163,11 @@ def test_no_color(glovebox):
     assert "\x1b" not in glovebox.on_terminal("run", "scroll down")
 
 
+def test_a_mistyped_or_missing_command_is_named(glovebox):
+    assert "not expected: sesions" in glovebox("sesions", status=2)[1]
+    assert "A subcommand is required" in glovebox(status=2)[1]
+
+
 def test_keys_and_sessions_are_managed(glovebox, gateway):
     made = json.loads(glovebox("keys", "create", "--grants", "sandbox,shell", "ci", "--json")[0])
     assert re.search(rf"{made['key_id']} +ci +sandbox,shell", glovebox("keys")[0])
