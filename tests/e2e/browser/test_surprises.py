@@ -208,12 +208,15 @@ def test_a_hung_frame_does_not_hide_the_page(own_browser, server):
 
 
 def test_a_crashed_page(own_browser):
-    # Laying out a tree this deep overflows the renderer's stack.
+    # Styling a tree this deep overflows the renderer's stack. It is made of whole branches to be quick,
+    # as a slow crash is rightly reported as a hang.
     own_browser.show("""<button>Crash</button><script>$('button').onclick = () => {
-        let node = document.createElement('div');
-        for (let depth = 0; depth < 1e4; depth++) { const outer = document.createElement('div');
-          outer.append(node); node = outer }
-        document.body.append(node); node.offsetTop }</script>""")
+        const branch = document.createElement('div');
+        branch.innerHTML = '<div>'.repeat(499) + '<p>';
+        const root = document.createElement('div');
+        for (let count = 0, tip = root; count < 100; count++)
+          tip = tip.appendChild(branch.cloneNode(true)).querySelector('p');
+        document.body.append(root); root.offsetTop }</script>""")
     assert "crashed" in own_browser.refuses.click("Crash")
     assert "browser_navigate" in own_browser.refuses.snapshot()
     assert "Crash" in own_browser.navigate(go="reload")
