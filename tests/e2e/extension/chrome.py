@@ -90,6 +90,8 @@ class Chrome:
             self.browser = Target(f"ws://{self.address}{path}")
             self.targets.append(self.browser)
             wait_until(lambda: self.find("/worker.js"), "the service worker runs")
+            # It takes over a blank tab, which must not be one that a test has just opened.
+            wait_until(lambda: self.find("/setup/setup.html"), "installing opens the setup page")
             self.page = self.open(f"{ORIGIN}/manifest.json")
             self.page.evaluate("""import("/messages.js").then((module) => {
                 globalThis.worker = module;
