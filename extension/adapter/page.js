@@ -17,7 +17,7 @@ import { Traffic } from "./traffic.js";
  */
 
 const READING_FUNCTIONS =
-  /^(aim|checkDrop|coverSecrets|list|measure|nextChange|plainText|pointInFrame|read|search|showsText|undoneFields|whereabouts)$/;
+  /^(aim|checkDrop|coverSecrets|findAlike|identify|list|measure|nextChange|plainText|pointInFrame|read|search|showsText|surveyPage|undoneFields|whereabouts)$/;
 const RENDER_LIMIT_MS = 20_000;
 const HIGHLIGHT_LINGER_MS = 800;
 const MAX_NEWS = 60;

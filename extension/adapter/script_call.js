@@ -3,7 +3,7 @@
 /** @typedef {{next: number, unheardIn: Record<string, number>}} Refs the agent numbers those of all frames */
 
 const MAX_FRAMES_AHEAD = 30;
-const ASKED_IN_EVERY_FRAME = ["search", "showsText", "plainText", "undoneFields"];
+const ASKED_IN_EVERY_FRAME = ["search", "showsText", "plainText", "undoneFields", "surveyPage", "findAlike"];
 
 export class ScriptCall {
   #host;

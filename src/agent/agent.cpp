@@ -5,14 +5,10 @@
 
 #include <algorithm>
 
-#include "glovebox/agent/engine/claude_code_engine.hpp"
-#include "glovebox/agent/engine/direct_engine.hpp"
-#include "glovebox/agent/engine/native_engine.hpp"
 #include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/ids.hpp"
-#include "glovebox/common/journal.hpp"
 #include "glovebox/common/text.hpp"
 #include "glovebox/common/tool_definitions.hpp"
+#include "turn_runner.hpp"
 #include "workspace_tools.hpp"
 
 namespace glovebox::agent {
@@ -20,6 +16,24 @@ namespace {
 
 // Well under the control socket's limit for one message.
 constexpr std::size_t kMaxStateBytes = net::WebSocket::kMaxMessageBytes / 2;
+
+bool differs_enough(const Json& state, const Json& saved) {
+  if (integer_member(state, "next_ref") - integer_member(saved, "next_ref") >= kMaxUnsavedRefs) return true;
+  const auto items = state.items();
+  return saved.is_null() || std::any_of(items.begin(), items.end(), [&saved](const auto& item) {
+           return item.key() != "next_ref" && item.value() != member(saved, item.key());
+         });
+}
+
+std::string forget_pages(Json& state) {
+  std::string note;
+  for (const Json& tab : member(state, "tabs")) {
+    note += fmt::format("Tab {} showed {}. It was not reopened, as the browser keeps ending with it open.\n",
+                        string_member(tab, "id"), quote(string_member(tab, "url"), 500));
+  }
+  state.erase("tabs");
+  return note;
+}
 
 }  // namespace
 
@@ -29,6 +43,7 @@ Agent::Agent(Executor executor, net::WebSocket control, Browser& browser, Sessio
       control_(std::move(control)),
       browser_(browser),
       guard_(guard),
+      door_client_(door_client),
       model_(*http_, std::move(door)) {
   guard_.set_approver([this](std::string summary) { return request_approval(std::move(summary)); });
   browser_.register_tools(tool_server_);
@@ -104,12 +119,14 @@ Task<> Agent::carry_out_orders() {
 Task<> Agent::attach(Json order) {
   instructions_ = string_member(order, "instructions");
   saved_state_ = member(order, "state");
-  if (!history_.messages().empty()) restore_note_ = browser_.restart_note();
+  if (!history_.messages().empty() || history_.trail().has_started_work) restore_note_ = browser_.restart_note();
   if (member(order, "state_is_lost") == true)
     restore_note_ += "Its pages, cookies and storage could not be restored.";
   if (saved_state_.is_null()) co_return;
+  Json state = saved_state_;
+  if (member(order, "reopen_pages") == false) restore_note_ += forget_pages(state);
   try {
-    restore_note_ += co_await browser_.restore_state(saved_state_);
+    restore_note_ += co_await browser_.restore_state(std::move(state));
   } catch (const std::exception& problem) {
     restore_note_ +=
         fmt::format("Its pages, cookies and storage could not all be restored: {}", problem.what());
@@ -118,85 +135,20 @@ Task<> Agent::attach(Json order) {
 
 Task<> Agent::run_turn(Json order, std::stop_token stop) {
   guard_.apply(member(order, "rules"));
-  const TurnRules rules{guard_.mask(), member(member(order, "rules"), "withheld")};
+  const TurnRules rules{guard_.mask(), member(member(order, "rules"), "withheld"), member(order, "resumes") == true};
   TurnContext turn(member(order, "spec").get<TurnSpec>(), std::move(stop), *this, history_, tools_, rules);
-  turn.record(journal::intent(masked(turn.spec(), guard_.mask())));
-  Outcome outcome;
-  try {
-    if (turn.spec().tool.empty()) {
-      outcome = co_await run_intent(turn, member(order, "model"));
-    } else {
-      outcome = co_await run_tool(turn);
-    }
-  } catch (const Error& problem) {
-    const Error shown(problem.code(), guard_.mask().in_text(problem.message()));
-    outcome = problem.code() == "context_full" ? Outcome::limit(shown) : Outcome::failed(shown);
-  } catch (const std::exception& surprise) {
-    outcome = Outcome::failed(Error("internal", fmt::format("The agent failed: {}", surprise.what())));
-  }
-  if (!is_workspace_tool(turn.spec().tool)) co_await save_state();
+  TurnRunner runner(turn, {*this, door_client_, browser_, guard_, model_, tool_list_, instructions_, restore_note_},
+                    member(order, "model"));
+  const Outcome outcome = co_await runner.run();
+  // An action has just saved it.
+  if (!is_workspace_tool(turn.spec().tool) && !changes_browser(turn.spec().tool)) co_await save_state();
   send({{"type", door::from_agent::kFinish}, {"outcome", outcome}});
-}
-
-Task<Outcome> Agent::run_tool(TurnContext& turn) {
-  const std::string& name = turn.spec().tool;
-  std::vector<std::string> names;
-  for (const mcp::Tool& tool : defined_tools()) {
-    if (tool.name.starts_with("browser_") || is_workspace_tool(tool.name)) names.push_back(tool.name);
-  }
-  if (std::ranges::count(names, name) == 0) {
-    throw Error("not_found",
-                fmt::format("There is no tool {}. The tools are: {}.", quote(name), fmt::join(names, ", ")));
-  }
-  const auto result = co_await turn.act(new_id("call"), name, turn.spec().arguments);
-  if (!result) throw Error("step_failed", "The call was not allowed to run.");
-  if (result->is_error) throw Error("step_failed", result->text());
-  co_return Outcome::completed(result->text());
-}
-
-Task<Outcome> Agent::run_intent(TurnContext& turn, const Json& model) {
-  if (!turn.spec().url.empty()) {
-    guard_.set_exempt(true);
-    const OnExit guarded_again([this] { guard_.set_exempt(false); });
-    Json arguments = {{"url", turn.spec().url}};
-    const mcp::ToolResult opened = co_await turn.prepare("browser_navigate", std::move(arguments));
-    if (opened.is_error) throw Error("navigation_failed", opened.text());
-  }
-  DirectRun direct;
-  if (turn.spec().direct) direct = co_await run_direct(turn, browser_);
-  // Only a model can give an output.
-  if (direct.outcome && (direct.outcome->error || turn.spec().output_schema.is_null()))
-    co_return std::move(*direct.outcome);
-
-  if (const std::string missing = string_member(model, "missing_key"); !missing.empty()) {
-    throw Error("no_model_key", std::string(trim(direct.why_model + " " + missing)));
-  }
-  Briefing briefing{.max_retries = static_cast<int>(integer_member(model, "max_retries")),
-                    .tools = Json::array(),
-                    .instructions = instructions_,
-                    .standing_note = guard_.describe_secrets(),
-                    .restart_note = guard_.mask().in_text(std::exchange(restore_note_, {}))};
-  for (const Json& choice : member(model, "choices")) {
-    briefing.models.push_back({string_member(choice, "name"), integer_member(choice, "max_tokens"),
-                               integer_member(choice, "context_tokens")});
-  }
-  std::copy_if(tool_list_.begin(), tool_list_.end(), std::back_inserter(briefing.tools),
-               [&turn](const Json& tool) { return !turn.withholds(string_member(tool, "name")); });
-  Conversation conversation(turn, model_, std::move(briefing));
-  if (member(model, "engine") == "claude-code") {
-    const char* given = std::getenv(door::kClaudeCodeVariable);
-    const std::filesystem::path program = given == nullptr ? "" : given;
-    co_await run_claude_code_engine(conversation, program);
-  } else {
-    co_await run_native_engine(conversation);
-  }
-  co_return conversation.outcome().value_or(Outcome::cancelled("The turn was stopped."));
 }
 
 Task<> Agent::save_state() {
   try {
     Json state = co_await browser_.save_state();
-    if (state == saved_state_) co_return;
+    if (!differs_enough(state, saved_state_)) co_return;
     saved_state_ = std::move(state);
     std::string message = to_text({{"type", door::from_agent::kState}, {"state", saved_state_}});
     if (message.size() > kMaxStateBytes)

@@ -22,19 +22,18 @@ class Agent final : GatewayLink {
  private:
   void send(const Json& message) override;
   Task<bool> request_call(Json message) override;
+  Task<> save_state() override;
 
   Task<std::string> request_approval(std::string summary);
   Task<> carry_out_orders();
   Task<> attach(Json order);
   Task<> run_turn(Json order, std::stop_token stop);
-  Task<Outcome> run_tool(TurnContext& turn);
-  Task<Outcome> run_intent(TurnContext& turn, const Json& model);
-  Task<> save_state();
 
   Executor executor_;
   net::WebSocket control_;
   Browser& browser_;
   SessionGuard& guard_;
+  DoorClient& door_client_;
   mcp::Server tool_server_;
   mcp::Client tools_{tool_server_};
   Json tool_list_;

@@ -72,6 +72,7 @@ void CommandLine::add_run() {
   field(run, "--profile", "profile", "A saved login to start from and save to");
   field(run, "--browser", "browser", "The browser_id of a shared tab");
   switch_field(run, "--shell", "shell", "Offer the agent commands and files");
+  switch_field(run, "--replay", "replay", "Reuse the steps that this intent took before, and record them");
   list_field(run, "--allow", "allowed_domains", "The only hosts that it may reach, with commas between");
   field<int>(run, "--max-steps", "max_steps", "The most model calls");
   field<double>(run, "--timeout", "timeout_s", "The most seconds");
@@ -160,16 +161,42 @@ gateway::Environment read_environment() {
   return environment;
 }
 
-int run_gateway(const std::string& config_file, bool only_check) {
+// The commands that work on the gateway's own machine, from its config.
+struct HostCommands {
+  explicit HostCommands(CLI::App& app)
+      : serve(*app.add_subcommand("serve", "Run the gateway")),
+        doctor(*app.add_subcommand("doctor", "Check the config, secrets, sandbox and provider")),
+        backup(*app.add_subcommand("backup", "Copy the gateway's data, whether it is running or not")) {
+    for (CLI::App* command : {&serve, &doctor, &backup}) {
+      command->add_option("-c,--config", config_file, "A TOML file. GLOVEBOX_<SECTION>_<KEY> overrides its keys")
+          ->type_name("FILE");
+    }
+    backup.add_option("folder", destination, "A new or empty folder for the copy")->required()->type_name("");
+    backup.add_flag("--no-secrets", leaves_out_secrets, "Leave out the secrets that the gateway made");
+  }
+
+  [[nodiscard]] bool is_chosen() const { return serve.parsed() || doctor.parsed() || backup.parsed(); }
+  [[nodiscard]] int run() const;
+
+  CLI::App& serve;
+  CLI::App& doctor;
+  CLI::App& backup;
+  std::string config_file;
+  std::string destination;
+  bool leaves_out_secrets = false;
+};
+
+int HostCommands::run() const {
   try {
-    using namespace gateway;
-    const Environment environment = read_environment();
+    const gateway::Environment environment = read_environment();
     const auto read_config = [&] {
-      if (config_file.empty()) return parse_config("", "The config", environment);
-      return parse_config(read_text_file(config_file), config_file, environment);
+      if (config_file.empty()) return gateway::parse_config("", "The config", environment);
+      return gateway::parse_config(gateway::read_text_file(config_file), config_file, environment);
     };
-    if (only_check) return doctor(read_config, environment, std::cout) ? EXIT_SUCCESS : EXIT_FAILURE;
-    serve(read_config(), environment);
+    if (doctor.parsed())
+      return gateway::doctor(read_config, environment, std::cout) ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (backup.parsed()) gateway::backup(read_config(), destination, !leaves_out_secrets, std::cout);
+    if (serve.parsed()) gateway::serve(read_config(), environment);
     return EXIT_SUCCESS;
   } catch (const std::exception& problem) {
     std::cerr << "glovebox: " << problem.what() << '\n';
@@ -202,14 +229,7 @@ int run_program(int argc, char** argv) {
   CLI::App& app = line.app;
   app.set_version_flag("--version", "glovebox " GLOVEBOX_VERSION);
   app.failure_message(CLI::FailureMessage::help);
-  std::string config_file;
-  CLI::App* serve = app.add_subcommand("serve", "Run the gateway");
-  CLI::App* doctor = app.add_subcommand("doctor", "Check the config, secrets, sandbox and provider");
-  for (CLI::App* command : {serve, doctor}) {
-    command
-        ->add_option("-c,--config", config_file, "A TOML file. GLOVEBOX_<SECTION>_<KEY> overrides its keys")
-        ->type_name("FILE");
-  }
+  HostCommands host(app);
   CLI::App& login = *app.add_subcommand("login", "Check a key, and keep it for the commands below");
   line.words(login, "url", std::string("The gateway (") + kUsualUrl + ")").expected(0, 1);
   line.field(login, "--key", "key",
@@ -227,7 +247,7 @@ int run_program(int argc, char** argv) {
   } catch (const CLI::ParseError& problem) {
     return app.exit(problem) == 0 ? 0 : kRefused;
   }
-  if (serve->parsed() || doctor->parsed()) return run_gateway(config_file, doctor->parsed());
+  if (host.is_chosen()) return host.run();
   run_loop([&line](Executor executor) { return run_client(std::move(executor), line); });
   return kRefused;
 }

@@ -41,6 +41,9 @@ void show_event(Progress& progress, const std::string& name, const Json& data) {
     remark("  " + clip(text.substr(0, text.find('\n')), 300),
            member(data, "is_error") == true ? Tone::kBad : Tone::kFaint);
   }
+  if (name == "resumed") remark("Going on: " + string_member(data, "reason"), Tone::kFaint);
+  if (name == "replay" && member(data, "difference").is_string())
+    remark("The model takes over: " + string_member(data, "difference"), Tone::kFaint);
   if (name == "retry") remark("Trying again: " + string_member(data, "reason"), Tone::kFaint);
 }
 

@@ -2,7 +2,7 @@ add_library(glovebox_boost STATIC net/boost_sources.cpp)
 target_link_libraries(glovebox_boost PUBLIC glovebox_base)
 
 glovebox_part(common USES boost LIBRARIES Boost::url
-  SOURCES async.cpp error.cpp files.cpp host_list.cpp ids.cpp journal.cpp json.cpp mcp.cpp
+  SOURCES async.cpp error.cpp files.cpp host_list.cpp ids.cpp intent_pattern.cpp journal.cpp json.cpp mcp.cpp
           model_stream.cpp secret_mask.cpp sse.cpp text.cpp time.cpp tool_definitions.cpp turn.cpp url.cpp
           workspace.cpp)
 glovebox_embed(glovebox_common kToolDefinitions tool_definitions.json)

@@ -53,6 +53,10 @@ void write_all(const Descriptor& file, std::string_view bytes) {
   }
 }
 
+void sync_to_disk(const std::filesystem::path& path) {
+  if (::fsync(open_file(path, O_RDONLY).get()) != 0) throw errno_error("Cannot write " + path.string());
+}
+
 void write_private_file(const std::filesystem::path& path, std::string_view bytes) {
   const std::filesystem::path draft = path.string() + ".new";
   const Descriptor file = open_file(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);

@@ -1,5 +1,7 @@
 #include "glovebox/common/text.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <boost/beast/core/detail/base64.hpp>
 #include <charconv>
@@ -121,6 +123,13 @@ std::string_view nearest(std::string_view word, const std::vector<std::string_vi
   word = word.substr(0, 100);
   return std::ranges::min(candidates, {},
                           [word](std::string_view known) { return edit_distance(word, known); });
+}
+
+// FNV-1a.
+std::string fingerprint_of(std::string_view text) {
+  std::uint64_t hash = 0xCBF29CE484222325;
+  for (const char byte : text) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001B3;
+  return fmt::format("{:016x}", hash);
 }
 
 std::string to_hex(std::string_view bytes) {

@@ -41,4 +41,9 @@ std::vector<std::string> argument_names(const mcp::Tool& tool) {
   return names;
 }
 
+bool changes_browser(std::string_view tool) {
+  const auto found = std::ranges::find(defined_tools(), tool, &mcp::Tool::name);
+  return tool.starts_with("browser_") && found != defined_tools().end() && !found->read_only;
+}
+
 }  // namespace glovebox

@@ -16,6 +16,7 @@ void to_json(Json& json, const TurnSpec& spec) {
           {"direct", spec.direct},   {"max_steps", spec.max_steps},
           {"tool", spec.tool},       {"arguments", spec.arguments}};
   if (!spec.output_schema.is_null()) json["output_schema"] = spec.output_schema;
+  if (spec.replay) json["replay"] = true;
 }
 
 void from_json(const Json& json, TurnSpec& spec) {
@@ -27,7 +28,8 @@ void from_json(const Json& json, TurnSpec& spec) {
           .max_steps = static_cast<int>(integer_member(json, "max_steps")),
           .tool = string_member(json, "tool"),
           .arguments = member(json, "arguments"),
-          .output_schema = member(json, "output_schema")};
+          .output_schema = member(json, "output_schema"),
+          .replay = member(json, "replay") == true};
 }
 
 std::string to_string(Confirm level) {

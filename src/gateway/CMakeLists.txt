@@ -5,10 +5,11 @@ glovebox_part(config USES common LIBRARIES PkgConfig::toml OpenSSL::Crypto
 glovebox_part(store USES config LIBRARIES SQLiteCpp
   SOURCES store/audit_store.cpp store/connection.cpp store/database.cpp store/file_index.cpp
           store/key_store.cpp store/mcp_client_store.cpp store/profile_store.cpp
-          store/session_store.cpp store/usage_store.cpp)
+          store/recording_store.cpp store/session_store.cpp store/snapshot.cpp store/usage_store.cpp)
 glovebox_embed(glovebox_store kMigration001 store/migrations/001_sessions.sql)
 glovebox_embed(glovebox_store kMigration002 store/migrations/002_access.sql)
 glovebox_embed(glovebox_store kMigration003 store/migrations/003_mcp.sql)
+glovebox_embed(glovebox_store kMigration004 store/migrations/004_durable_turns.sql)
 
 glovebox_part(access USES store net LIBRARIES OpenSSL::Crypto
   SOURCES access/audit.cpp access/budget.cpp access/caller.cpp access/client_address.cpp
@@ -31,15 +32,17 @@ glovebox_embed(glovebox_sandbox kSeccompProfile "${PROJECT_SOURCE_DIR}/container
 
 glovebox_part(session USES store sandbox door
   SOURCES session/actor.cpp session/event_feed.cpp session/machine.cpp session/machine_agent.cpp
-          session/machine_approvals.cpp session/page_secrets.cpp session/sessions.cpp session/shell.cpp
+          session/machine_approvals.cpp session/machine_recovery.cpp session/page_secrets.cpp
+          session/sessions.cpp session/shell.cpp
           session/turn_log.cpp session/turn_request.cpp session/user_browser.cpp session/workspace_tools.cpp)
 
 glovebox_part(routes USES access session
   SOURCES routes/approval_routes.cpp routes/browser_routes.cpp routes/call.cpp routes/cors.cpp
           routes/event_stream.cpp routes/file_routes.cpp routes/key_routes.cpp routes/mcp_routes.cpp
-          routes/mcp_tools.cpp routes/output_schema.cpp routes/profile_routes.cpp routes/report_routes.cpp
-          routes/requests.cpp routes/route_table.cpp routes/router.cpp routes/session_routes.cpp
+          routes/mcp_tools.cpp routes/output_schema.cpp routes/profile_routes.cpp
+          routes/recording_routes.cpp routes/report_routes.cpp routes/requests.cpp
+          routes/route_table.cpp routes/router.cpp routes/session_routes.cpp
           routes/turn_routes.cpp)
 glovebox_embed(glovebox_routes kOpenApi routes/openapi.json)
 
-glovebox_part(gateway USES routes curl SOURCES doctor.cpp gateway.cpp parts.cpp)
+glovebox_part(gateway USES routes curl SOURCES backup.cpp doctor.cpp gateway.cpp housekeeping.cpp parts.cpp)

@@ -7,17 +7,20 @@
 #include <csignal>
 #include <iostream>
 
+#include "housekeeping.hpp"
 #include "parts.hpp"
 
 namespace glovebox::gateway {
 namespace {
 
-constexpr auto kDrainLimit = std::chrono::seconds(2);
+constexpr auto kLastAnswersLimit = std::chrono::seconds(2);
 
-Task<> watch_for_stop(std::stop_source stop) {
+Task<> watch_for_stop(std::stop_source stop, std::stop_source hurry) {
   const int number = co_await wait_for_stop_signal();
   spdlog::info("stopping on signal {}", number);
   stop.request_stop();
+  co_await wait_for_stop_signal();
+  hurry.request_stop();
 }
 
 Task<> run_gateway(Executor executor, const Config& config, const Environment& environment) {
@@ -27,20 +30,21 @@ Task<> run_gateway(Executor executor, const Config& config, const Environment& e
   spdlog::info("glovebox " GLOVEBOX_VERSION " data_dir={} instance_id={}", data.path().string(),
                data.instance_id());
   const std::stop_source stop;
-  spawn(executor, watch_for_stop(stop));
+  const std::stop_source hurry;
+  spawn(executor, watch_for_stop(stop, hurry));
   co_await parts.keys.load();
   co_await parts.ledger->load();
-  co_await parts.sessions.recover();
   co_await parts.pools.browsers.start(stop.get_token());
+  if (!stop.stop_requested()) co_await parts.sessions.recover();
   net::HttpServer server(listener, make_api(parts.route_services()));
   if (!stop.stop_requested())
     std::cout << "listening on http://" << HostPort{config.server.listen.host, listener.port()}.text() << '\n'
               << std::flush;
-  co_await wait_for_stop(stop.get_token());
+  co_await keep_house(parts, stop.get_token());
 
-  listener.close();
-  co_await parts.sessions.stop();
-  co_await server.drain(after(kDrainLimit));
+  // The port stays open meanwhile, for those who follow, approve or cancel the last turns.
+  co_await parts.sessions.stop(after(seconds(config.server.drain_s)), hurry.get_token());
+  co_await server.drain(after(kLastAnswersLimit));
   co_await parts.pools.stop();
   spdlog::info("stopped");
 }

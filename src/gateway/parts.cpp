@@ -6,14 +6,15 @@ Parts::Parts(const Executor& executor, const Config& config, const DataFolder& d
     : executor(executor),
       config(config),
       data(data),
-      database(executor, data.path() / "glovebox.db"),
+      database(executor, data.path() / kDatabaseName, config.storage.syncs_each_commit()),
       store(database, Sealer(secrets.storage_key)),
       keys(database, secrets.owner_key),
       tokens(secrets.jwt_secret),
       outbound(config.network, secrets.proxy_credentials),
       providers(*http, config, outbound, std::move(secrets.provider_keys)),
-      sessions(executor, store, workspaces, pools, audit, *ledger,
-               {config, [this](const std::string& provider) { return providers.is_usable(provider); }}) {}
+      sessions(executor, store, recordings, workspaces, pools, audit, *ledger,
+               {config, [this](const std::string& provider) { return providers.is_usable(provider); },
+ [this](const std::string& key_id) { return keys.find(key_id); }}) {}
 
 std::vector<std::unique_ptr<Backend>> Parts::make_backends() const {
   const SandboxConfig& sandbox = config.sandbox;
@@ -29,7 +30,7 @@ DoorServices Parts::door_services() {
 
 Services Parts::route_services() {
   return {config,   gatekeeper, keys,  tokens,     audit,          usage,
-          profiles, sessions,   store, workspaces, pools.browsers, mcp_clients};
+          profiles, sessions,   store, workspaces, pools.browsers, mcp_clients, recordings, database};
 }
 
 net::Listener listen_on(const Executor& executor, const HostPort& address) {

@@ -25,7 +25,8 @@ struct Parts {
   ProfileStore profiles{database};
   McpClientStore mcp_clients{database};
   UsageStore usage{database};
-  Workspaces workspaces{database, data.path() / "files", config.limits};
+  RecordingStore recordings{database, store.sealer()};
+  Workspaces workspaces{database, data.path() / kBlobFolderName, config};
 
   KeyRing keys;
   Tokens tokens;

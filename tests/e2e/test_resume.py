@@ -5,8 +5,8 @@ import signal
 
 import pytest
 
-from harness.gateway import DEMO_URL, named, take_until
-from harness.model import Reply, click, fill
+from harness.gateway import DEMO_URL
+from harness.model import Reply, click
 from harness.sandboxes import Sandbox, any_alive, containers, sandbox_ids
 from harness.waiting import wait_until
 
@@ -64,35 +64,6 @@ def test_another_storage_key_loses_the_browser_and_keeps_the_history(own_gateway
         gateway.run("what now?", "completed", session_id=session_id)
     assert "could not be restored" in model.last_user_text()
     assert "Ada" in model.last_user_text()
-
-
-def test_a_killed_gateway_never_repeats_an_action(own_gateway, model, site):
-    submit = click("Submit")
-    model.script(Reply(fill("Name", "Ada"), submit), "I will check.")
-    site.accepting.clear()
-    with own_gateway() as gateway:
-        turn = gateway.begin("sign up", url=f"{site.url}/form")
-        wait_until(lambda: site.submissions, "the form is submitted")
-        seen = gateway.events(turn["session_id"])
-        gateway.restart(signal.SIGKILL)
-
-        assert gateway.finish(turn)["error"]["code"] == "gateway_stopped"
-        events = gateway.events(turn["session_id"])
-        assert events[: len(seen)] == seen
-        assert len(named(events, "done")) == 1
-        gateway.run("did it work?", "completed", session_id=turn["session_id"])
-    assert "outcome is unknown" in model.tool_results()[submit["id"]]["content"][0]["text"]
-    assert len(site.submissions) == 1
-
-
-def test_sigterm_ends_streams_with_a_done_and_leaves_no_sandbox(backend, own_gateway, model):
-    model.stall()
-    with own_gateway(backend) as gateway, gateway.streaming("think") as events:
-        sandbox = Sandbox(gateway, take_until(events, "text")[0].data["session_id"])
-        gateway.stop()
-        assert list(events)[-1].data["error"]["code"] == "gateway_stopped"
-        assert not any_alive(sandbox.processes)
-        assert backend != "docker" or containers(gateway) == []
 
 
 def test_an_idle_sandbox_is_stopped(backend, own_gateway):

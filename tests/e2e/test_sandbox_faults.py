@@ -34,9 +34,8 @@ def test_a_sandbox_that_dies_in_an_action(backend, gateway, model, site, fault):
     sandbox = Sandbox(gateway, turn["session_id"])
     FAULTS[fault](sandbox)
 
-    assert gateway.finish(turn)["error"]["code"] == "sandbox_lost"
+    assert gateway.finish(turn)["text"] == "I will check."
     assert len(named(gateway.events(turn["session_id"]), "done")) == 1
-    gateway.run("did it work?", "completed", session_id=turn["session_id"])
     assert "outcome is unknown" in model.tool_results()[submit["id"]]["content"][0]["text"]
     assert len(site.submissions) == 1
     wait_until(lambda: not any_alive(sandbox.processes), "the old sandbox is gone")
@@ -63,6 +62,22 @@ def test_docker_goes_down_and_comes_back(needs_docker, own_gateway, tmp_path):
             engine.come_up()
             gateway.run(f"go to {DEMO_URL}", "completed", session_id=done["session_id"])
             assert gateway.http.get("/readyz").status_code == 200
+        assert containers(gateway) == []
+
+
+def test_a_running_turn_waits_for_docker_to_come_back(needs_docker, own_gateway, model, tmp_path):
+    stall = model.stall()
+    model.script("Done.")
+    with DockerSocket(tmp_path / "docker.sock") as engine:
+        with own_gateway("docker", {"sandbox.docker_socket": str(engine.path), "sandbox.warm": 0}) as gateway:
+            turn = gateway.begin("think")
+            assert stall.reached_fault.wait(30)
+            sandbox = Sandbox(gateway, turn["session_id"])
+            engine.go_down()
+            FAULTS["kill"](sandbox)
+            gateway.wait_for_log("Docker does not answer")
+            engine.come_up()
+            assert gateway.finish(turn)["status"] == "completed"
         assert containers(gateway) == []
 
 

@@ -15,5 +15,5 @@ endfunction()
 
 glovebox_unit_tests(common net)
 glovebox_unit_tests(browser browser)
-glovebox_unit_tests(engine engine)
+glovebox_unit_tests(engine engine replay)
 glovebox_unit_tests(gateway routes)

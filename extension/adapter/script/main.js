@@ -14,6 +14,7 @@ import { siteName } from "./risks.js";
 import { passwordNames } from "./roles.js";
 import { guardSelection } from "./secret_typing.js";
 import { learnSecrets, secretsVersion } from "./secrets.js";
+import { findAlike, identify, surveyPage } from "./survey.js";
 import { search } from "./targets.js";
 import { giveFiles, pickedFileInput } from "./upload.js";
 import { nextChange, watchChanges } from "./waiting.js";
@@ -24,6 +25,8 @@ const functions = {
   begin,
   checkDrop,
   coverSecrets,
+  findAlike,
+  identify,
   judgeDragAt,
   list,
   measure,
@@ -34,6 +37,7 @@ const functions = {
   resume,
   search,
   showsText,
+  surveyPage,
   undoneFields,
   whereabouts: async () => ({ site: siteName() }),
 };

@@ -19,7 +19,7 @@ const MAX_REFS = 50_000;
 const ROWS =
   "tr, li, article, dialog, [role=row], [role=listitem], [role=article], [role=dialog], [role=alertdialog]";
 /** Clocks and ages change with no change in what a row is about. */
-const PASSING_TEXT = /\b\d+ ?[a-z]+ ago\b|^just now$|^\d+:\d\d:\d\d$/i;
+export const PASSING_TEXT = /\b\d+ ?[a-z]+ ago\b|^just now$|^\d+:\d\d:\d\d$/i;
 
 export let nextRef = 1;
 let highestRef = 0;
@@ -40,7 +40,7 @@ export function syncRefs({ next, unheard }) {
 }
 
 /** @param {Element} row */
-function textsIn(row) {
+export function textsIn(row) {
   /** @type {string[]} */
   const texts = [];
   /** @param {Element} element */
@@ -78,10 +78,10 @@ function isRepeated(row, control) {
 }
 
 /**
- * The texts of the row, card or dialog that tell this control from others like it.
+ * The row, card or dialog whose texts tell this control from others like it.
  * @param {Element} element
  */
-export function contextOf(element, fresh = false) {
+export function rowOf(element, fresh = false) {
   const around = lineage(element).slice(1);
   // A field with a label of its own is known by it, and the texts around it come and go as it is filled.
   const mayRepeat =
@@ -91,9 +91,16 @@ export function contextOf(element, fresh = false) {
     if (!isRow && !(mayRepeat && level < 4 && isRepeated(row, element))) continue;
     const texts = (!fresh && rowTexts.get(row)) || textsIn(row);
     rowTexts.set(row, texts);
-    if (texts.length > 0) return row.matches("dialog, [role$=dialog]") ? texts.slice(0, 2) : texts;
+    if (texts.length > 0) return row;
   }
-  return [];
+  return undefined;
+}
+
+/** @param {Element} element */
+export function contextOf(element, fresh = false) {
+  const row = rowOf(element, fresh);
+  const texts = (row && rowTexts.get(row)) ?? [];
+  return row?.matches("dialog, [role$=dialog]") ? texts.slice(0, 2) : texts;
 }
 
 /**

@@ -23,6 +23,7 @@ export class Turn {
   /** @type {{element: HTMLElement, text: string, drawnLength: number} | undefined} the reply that is arriving */
   #reply;
   #hasReplied = false;
+  #isResuming = false;
   #lastDeed = "";
 
   /** @param {{intent: string, tool?: string}} start */
@@ -52,6 +53,7 @@ export class Turn {
     if (reply.text.length === reply.drawnLength) setTimeout(() => this.#drawReply());
     reply.text += delta;
     this.#hasReplied = true;
+    this.#isResuming = false;
     this.#activity.textContent = "Working";
   }
 
@@ -69,10 +71,15 @@ export class Turn {
     this.#lastDeed = data.text.split("\n", 1)[0];
   }
 
+  resume() {
+    this.#isResuming = true;
+    this.#activity.textContent = "Interrupted. Going on";
+  }
+
   retry() {
     this.#reply?.element.remove();
     this.#reply = undefined;
-    this.#activity.textContent = "The model is slow to answer. Trying again";
+    if (!this.#isResuming) this.#activity.textContent = "The model is slow to answer. Trying again";
   }
 
   /** @param {{status: string, text: string, error?: {message: string}, files?: string[], usage: any}} done */

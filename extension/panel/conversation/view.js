@@ -44,6 +44,7 @@ export class ConversationView {
     if (name === "tool_call") turn.call(data);
     if (name === "tool_result") turn.result(data);
     if (name === "retry") turn.retry();
+    if (name === "resumed") turn.resume();
     if (name === "approval") {
       const card = new ApprovalCard(data.summary, async (approve) =>
         this.#answer?.(data.approval_id, approve),

@@ -7,13 +7,15 @@
 // The names that gateway and agent share. docs/architecture.md describes each message.
 namespace glovebox::door {
 
-inline constexpr int kProtocolVersion = 1;
+inline constexpr int kProtocolVersion = 2;
 
 // Tool arguments and model replies, themselves up to kMaxJsonDepth, are wrapped in a few more levels.
 inline constexpr int kMaxMessageDepth = 2 * kMaxJsonDepth;
 
 // How often in a turn the provider may say that the prompt is too long.
 inline constexpr int kMaxOverflows = 4;
+
+inline constexpr std::size_t kMaxRecordingBytes = std::size_t{256} * 1024;
 
 inline constexpr std::string_view kFolderInSandbox = "/door";
 inline constexpr std::string_view kWorkspaceInSandbox = "/workspace";
@@ -34,6 +36,8 @@ inline constexpr std::string_view kFilesPath = "/files/";
 inline constexpr std::string_view kCodesPath = "/codes/";
 // POST has the gateway run the open call, if that is to a command or a file. The answer is MCP's result.
 inline constexpr std::string_view kOpenCallPath = "/call";
+// Followed by the site of the open page. GET gives the running turn's recording, or null.
+inline constexpr std::string_view kRecordingsPath = "/recordings/";
 // For a shell only. GET with a SHA-256 after it reads a file's bytes, and POST stores some when asked.
 inline constexpr std::string_view kBlobsPath = "/blobs/";
 
@@ -71,6 +75,7 @@ inline constexpr std::string_view kCall = "call";
 inline constexpr std::string_view kApproval = "approval";
 inline constexpr std::string_view kResult = "result";
 inline constexpr std::string_view kState = "state";
+inline constexpr std::string_view kRecording = "recording";
 inline constexpr std::string_view kFinish = "finish";
 inline constexpr std::string_view kSaved = "saved";
 }  // namespace from_agent

@@ -32,6 +32,9 @@ std::string read_file(const std::filesystem::path& path);
 std::string read_some(const Descriptor& file, std::size_t most);
 void write_all(const Descriptor& file, std::string_view bytes);
 
+// Waits until a file's bytes, or a folder's names, would survive a power cut.
+void sync_to_disk(const std::filesystem::path& path);
+
 // Writes a 0600 file that is whole or absent, even after a power cut.
 void write_private_file(const std::filesystem::path& path, std::string_view bytes);
 

@@ -23,4 +23,6 @@ inline bool is_workspace_tool(std::string_view name) {
   return name == kRunCommandTool || name == kReadFileTool || name == kWriteFileTool;
 }
 
+bool changes_browser(std::string_view tool);
+
 }  // namespace glovebox

@@ -21,6 +21,7 @@ struct TurnSpec {
   std::string tool;
   Json arguments;
   Json output_schema;  // null if the caller wants no `output`
+  bool replay = false;
 };
 
 // As it may be shown and stored.

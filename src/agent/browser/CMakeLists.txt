@@ -4,8 +4,9 @@ glovebox_part(browser USES net
           chromium/tabs.cpp chromium/traffic.cpp
           remote/remote_page.cpp remote/users_browser.cpp
           tools/actor.cpp tools/file_tools.cpp tools/guarding.cpp tools/input_tools.cpp
-          tools/navigation_tools.cpp tools/outline.cpp tools/outline_changes.cpp tools/password_mask.cpp
-          tools/reading_tools.cpp tools/reporter.cpp tools/script_client.cpp tools/toolbox.cpp)
+          tools/navigation_tools.cpp tools/outline.cpp tools/outline_changes.cpp tools/page_surveyor.cpp
+          tools/password_mask.cpp tools/reading_tools.cpp tools/reporter.cpp tools/script_client.cpp
+          tools/toolbox.cpp)
 target_include_directories(glovebox_browser PRIVATE "${PROJECT_SOURCE_DIR}/src")
 
 # The script lies in the extension, which must hold all that it runs.

@@ -18,17 +18,9 @@ namespace {
 constexpr int kMaxRepairs = 2;
 constexpr int kMaxSameFailures = 4;
 constexpr std::int64_t kFewestTokensKept = 500;
-constexpr std::string_view kTaskFailedTool = "task_failed";
 
 Task<mcp::ToolResult> run_task_failed(Json arguments, std::stop_token) {
   co_return mcp::ToolResult::success(Fields(arguments, {"reason"}).required_string("reason"));
-}
-
-// FNV-1a: it is stored, so it must not depend on the build as std::hash does.
-std::string fingerprint_of(std::string_view text) {
-  std::uint64_t hash = 0xCBF29CE484222325;
-  for (const char byte : text) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001B3;
-  return fmt::format("{:016x}", hash);
 }
 
 Json blocks_of_type(const Json& content, std::string_view type) {
@@ -44,24 +36,33 @@ std::string text_of(const ModelReply& reply) {
   return text;
 }
 
-// The API sends blank text blocks, but refuses to take them back.
-void record_reply(TurnContext& turn, Json content) {
+bool is_whole(const std::string& stop_reason) {
+  return stop_reason == "end_turn" || stop_reason == "stop_sequence" || stop_reason == "tool_use" ||
+         stop_reason == "pause_turn";
+}
+
+bool is_cut_short(const std::string& stop_reason) {
+  return stop_reason == "max_tokens" || stop_reason == "model_context_window_exceeded";
+}
+
+// Records as much of the reply as may be kept. The API sends blank text blocks, but refuses to take them back.
+void record_reply(TurnContext& turn, const ModelReply& reply) {
+  if (!is_whole(reply.stop_reason) && !is_cut_short(reply.stop_reason)) return;
+  Json content = is_whole(reply.stop_reason) ? reply.content : blocks_of_type(reply.content, "text");
   std::erase_if(content.get_ref<Json::array_t&>(), [](const Json& block) {
     return member(block, "type") == "text" && trim(string_member(block, "text")).empty();
   });
-  if (!content.empty()) turn.record(journal::message("assistant", std::move(content)));
+  if (!content.empty()) turn.record(journal::reply(std::move(content), reply.stop_reason));
 }
 
-// Records as much of the reply as may be kept. An outcome means that none of its calls may run.
-std::optional<Outcome> take_reply(TurnContext& turn, const ModelReply& reply) {
+// An outcome means that none of its calls may run.
+std::optional<Outcome> outcome_of(const ModelReply& reply) {
   const std::string& reason = reply.stop_reason;
-  if (reason == "end_turn" || reason == "stop_sequence" || reason == "tool_use" || reason == "pause_turn") {
-    record_reply(turn, reply.content);
+  if (is_whole(reason)) {
     if (reason == "pause_turn" || !blocks_of_type(reply.content, "tool_use").empty()) return std::nullopt;
     return Outcome::completed(text_of(reply));
   }
-  if (reason == "max_tokens" || reason == "model_context_window_exceeded") {
-    record_reply(turn, blocks_of_type(reply.content, "text"));
+  if (is_cut_short(reason)) {
     Outcome outcome = Outcome::limit(
         reason == "max_tokens"
             ? Error("max_tokens",
@@ -107,11 +108,36 @@ Conversation::Conversation(TurnContext& turn, ModelClient& client, Briefing brie
       tools_text_(to_text(briefing_.tools)) {}
 
 Task<> Conversation::open() {
+  const History& history = turn_.history();
+  const bool goes_on = history.trail().has_asked_model;
+  if (goes_on) co_await take_up();
+  if (outcome_) co_return;
   note_prompt();
   const mcp::ToolResult snapshot = co_await turn_.prepare("browser_snapshot", Json::object());
-  const std::string note = briefing_.standing_note + briefing_.restart_note;
-  turn_.record(
-      journal::message("user", opening_content(turn_.spec(), turn_.history(), note, snapshot.text())));
+  const std::string note = briefing_.standing_note + briefing_.turn_note;
+  turn_.record(journal::message(
+      "user", goes_on ? resuming_content(turn_.spec(), history, note, snapshot.text())
+                      : opening_content(turn_.spec(), history, note, snapshot.text(), turn_.resumes())));
+}
+
+Task<> Conversation::take_up() {
+  const TurnTrail trail = turn_.history().trail();
+  steps_ = trail.replies;
+  if (trail.given_up) {
+    give_up(*trail.given_up);
+  } else if (trail.last_word) {
+    reply_ = *trail.last_word;
+    outcome_ = outcome_of(reply_);
+    if (outcome_ && outcome_->status == TurnStatus::kCompleted && !turn_.spec().output_schema.is_null())
+      co_await check_output();
+  } else if (turn_.history().messages().back()["role"] == "user") {
+    turn_.announce_retry("The turn goes on in a new sandbox.");
+  }
+}
+
+void Conversation::give_up(const std::string& reason) {
+  outcome_ = Outcome::failed(Error("task_failed", reason));
+  outcome_->text = reason;
 }
 
 void Conversation::note_prompt() {
@@ -144,7 +170,7 @@ Task<> Conversation::make_room() {
   const auto bytes = static_cast<std::size_t>(std::max(room / 4, kFewestTokensKept) * kBytesForToken);
   const mcp::ToolResult snapshot = co_await turn_.prepare("browser_snapshot", Json::object());
   Json content = compacted_content(turn_.spec(), turn_.history(),
-                                   briefing_.standing_note + briefing_.restart_note, snapshot.text(), bytes);
+                                   briefing_.standing_note + briefing_.turn_note, snapshot.text(), bytes);
   turn_.record(journal::compact(std::move(content), limit < model().context_tokens ? limit : 0));
   if (std::exchange(overflowed_at_, 0) != 0 && tokens() * 2 >= limit * 3) overflows_ = door::kMaxOverflows;
 }
@@ -169,7 +195,8 @@ Task<bool> Conversation::ask(std::string fields) {
   }
   ++steps_;
   why_skipped_.clear();
-  outcome_ = take_reply(turn_, reply_);
+  record_reply(turn_, reply_);
+  outcome_ = outcome_of(reply_);
   if (outcome_ && outcome_->status == TurnStatus::kCompleted && !turn_.spec().output_schema.is_null())
     co_await check_output();
   co_return !outcome_ && !call_ids().empty();
@@ -274,8 +301,7 @@ Task<mcp::ToolResult> Conversation::act(std::string call_id, std::string name, J
   }
   if (name == kTaskFailedTool && !result->is_error) {
     why_skipped_ = "Skipped: the task was given up.";
-    outcome_ = Outcome::failed(Error("task_failed", result->text()));
-    outcome_->text = result->text();
+    give_up(result->text());
     turn_.write(result->text());
     turn_.end_text();
   }

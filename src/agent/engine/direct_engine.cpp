@@ -2,7 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "glovebox/agent/engine/direct_intent.hpp"
+#include <algorithm>
+
 #include "glovebox/common/ids.hpp"
 #include "glovebox/common/text.hpp"
 
@@ -22,27 +23,44 @@ Task<std::string> find_mismatch(Browser& browser, const DirectStep& step, std::s
   }
 }
 
+std::string next_sentence(const std::string& summary, const std::string& result) {
+  return (summary.empty() ? "" : " ") + result.substr(0, result.find('\n'));
+}
+
 }  // namespace
 
-Task<DirectRun> run_direct(TurnContext& turn, Browser& browser) {
-  DirectRun run;
-  const auto steps = parse_direct_intent(turn.spec().intent);
-  if (!steps) co_return run;
+std::optional<std::size_t> steps_that_hold(const std::vector<DirectStep>& steps,
+                                           const std::vector<DoneStep>& done, bool keeps_pages) {
+  if (done.size() > steps.size() || std::ranges::any_of(done, &DoneStep::is_unknown)) return std::nullopt;
+  if (keeps_pages || std::ranges::any_of(done, &DoneStep::failed)) return done.size();
+  std::size_t kept = done.size();
+  while (kept > 0 && (steps[kept - 1].tool == "browser_fill" || steps[kept - 1].tool == "browser_scroll")) --kept;
+  const bool page_is_as_opened = kept == 0 || steps[kept - 1].arguments.contains("url");
+  if (page_is_as_opened || kept == steps.size()) return kept;
+  return std::nullopt;
+}
 
+Task<DirectRun> run_direct(TurnContext& turn, Browser& browser, std::vector<DirectStep> steps) {
+  DirectRun run;
   std::string summary;
-  for (const DirectStep& step : *steps) {
-    run.why_model = co_await find_mismatch(browser, step, turn.stop());
+  const auto fail = [&](const std::string& message) {
+    run.outcome = Outcome::failed(Error("step_failed", message));
+    run.outcome->text = summary;
+    return run;
+  };
+  const std::vector<DoneStep> done = turn.history().trail().steps;
+  for (const DoneStep& step : done) {
+    if (step.failed) co_return fail(step.text);
+    summary += next_sentence(summary, step.text);
+  }
+  for (std::size_t at = done.size(); at < steps.size(); ++at) {
+    run.why_model = co_await find_mismatch(browser, steps[at], turn.stop());
     if (!run.why_model.empty()) co_return run;
 
-    const auto result = co_await turn.act(new_id("call"), step.tool, step.arguments);
-    if (!result || result->is_error) {
-      run.outcome =
-          Outcome::failed(Error("step_failed", result ? result->text() : "The step was not allowed to run."));
-      run.outcome->text = summary;
-      co_return run;
-    }
-    const std::string text = result->text();
-    const std::string sentence = (summary.empty() ? "" : " ") + text.substr(0, text.find('\n'));
+    const auto result = co_await turn.act(new_id("call"), steps[at].tool, steps[at].arguments);
+    if (!result) co_return fail("The step was not allowed to run.");
+    if (result->is_error) co_return fail(result->text());
+    const std::string sentence = next_sentence(summary, result->text());
     summary += sentence;
     turn.write(sentence);
     turn.end_text();

@@ -40,6 +40,7 @@ void History::apply(const Json& entry) {
   const std::string kind = string_member(entry, "kind");
   const std::string call_id = string_member(entry, "call_id");
   digest_.apply(entry);
+  trail_.apply(entry);
   if (kind == journal::kCompact) {
     messages_.clear();
     open_calls_.clear();
@@ -65,6 +66,8 @@ void History::apply(const Json& entry) {
         string_member(entry, "name") + " " + clip(to_text(member(entry, "input")), kMaxNoteBytes);
   } else if (kind == journal::kResult) {
     add_result(call_id, member(entry, "result"));
+  } else if (kind == journal::kResume && !current_notes_.empty()) {
+    current_notes_.emplace_back("Here the sandbox was replaced.");
   } else if (kind == journal::kEnd) {
     const auto outcome = member(entry, "outcome").get<Outcome>();
     current_notes_.push_back(

@@ -2,6 +2,7 @@
 
 #include "glovebox/common/door_protocol.hpp"
 #include "glovebox/common/journal.hpp"
+#include "glovebox/common/tool_definitions.hpp"
 
 namespace glovebox::agent {
 
@@ -45,7 +46,11 @@ Task<std::optional<mcp::ToolResult>> TurnContext::act(std::string call_id, std::
   history_.apply(journal::call(call_id, name, shown));
 
   mcp::ToolResult result = mcp::ToolResult::failure("Not run: the turn was stopped.");
-  if (!stopped()) result = co_await prepare(std::move(name), std::move(input));
+  if (watcher_ != nullptr) co_await watcher_->before_call(name, shown);
+  if (!stopped()) result = co_await prepare(name, std::move(input));
+  if (watcher_ != nullptr) watcher_->after_call(result);
+  // Before the result, so that a turn which goes on from that finds the cookies and the page that go with it.
+  if (changes_browser(name)) co_await gateway_.save_state();
   if (result.is_error && !if_failed.empty())
     result = mcp::ToolResult::failure(result.text() + "\n" + if_failed);
   history_.apply(journal::result(call_id, result));

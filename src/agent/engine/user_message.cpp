@@ -11,6 +11,11 @@ constexpr std::string_view kVoiceNote =
     "Your reply to this request is spoken aloud. Keep it to one or two short sentences of plain words, "
     "with no Markdown, lists or addresses.";
 
+constexpr std::string_view kResumeNote =
+    "The work on this request was interrupted, and the page above is as it is now. Go on from there. Enter "
+    "again what the page has lost, but repeat nothing that has reached the site. Where an outcome is unknown, "
+    "look at the site first; if it does not tell, say so and do not try again. The request is still:";
+
 void add_text(Json& content, std::string_view text) {
   content.push_back({{"type", "text"}, {"text", text}});
 }
@@ -42,7 +47,7 @@ void add_request(Json& content, const TurnSpec& spec) {
 }  // namespace
 
 Json opening_content(const TurnSpec& spec, const History& history, const std::string& browser_note,
-                     const std::string& snapshot) {
+                     const std::string& snapshot, bool is_resumed) {
   Json content = history.answers_for_open_calls("Not run: the turn ended first.");
   add_data(content, "earlier", history.earlier_notes());
   add_data(content, "browser", browser_note);
@@ -50,8 +55,19 @@ Json opening_content(const TurnSpec& spec, const History& history, const std::st
   add_data(content, "context", spec.context);
   if (const std::string done = history.current_notes(); !done.empty()) {
     add_data(content, "already_done", done);
-    add_text(content, "Those first steps of the request are already done. Do not repeat them.");
+    add_text(content,
+             is_resumed ? kResumeNote : "Those first steps of the request are already done. Do not repeat them.");
   }
+  add_request(content, spec);
+  return content;
+}
+
+Json resuming_content(const TurnSpec& spec, const History& history, const std::string& browser_note,
+                      const std::string& snapshot) {
+  Json content = history.answers_for_open_calls("Not run: the sandbox was replaced first.");
+  add_data(content, "browser", browser_note);
+  add_data(content, "page", snapshot);
+  add_text(content, kResumeNote);
   add_request(content, spec);
   return content;
 }

@@ -76,6 +76,12 @@ Task<> serve_open_call(net::HttpExchange& exchange, std::shared_ptr<DoorTenant> 
   co_await exchange.respond(net::HttpResponse::json(200, result.to_json()));
 }
 
+Task<> serve_recording(net::HttpExchange& exchange, std::shared_ptr<DoorTenant> tenant) {
+  const std::string site = percent_decode(exchange.request().path().substr(door::kRecordingsPath.size()));
+  const Json script = co_await tenant->find_recording(site);
+  co_await exchange.respond(net::HttpResponse::json(200, script));
+}
+
 Task<> serve_model(std::shared_ptr<Door::State> door, net::HttpExchange& exchange,
                    std::shared_ptr<DoorTenant> tenant) {
   const OnExit over([door] { --door->model_calls; });
@@ -114,6 +120,7 @@ Task<> choose_service(const std::shared_ptr<Door::State>& door, net::HttpExchang
   if (request.path() == door::kOpenCallPath) return serve_open_call(exchange, std::move(tenant));
   if (request.path() == door::kMessagesPath) return serve_model(door, exchange, std::move(tenant));
   if (request.path().starts_with(door::kCodesPath)) return serve_code(exchange, *tenant);
+  if (request.path().starts_with(door::kRecordingsPath)) return serve_recording(exchange, std::move(tenant));
   if (request.path().starts_with(door::kFilesPath))
     return serve_file(door->services.workspaces, exchange, std::move(tenant));
   throw Error("not_found", "The door has no such route.");

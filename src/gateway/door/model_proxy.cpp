@@ -166,12 +166,15 @@ Task<std::unique_ptr<Reservation>> ModelProxy::reserve(DoorTenant& tenant, const
                                                        const ModelRequest& request, std::stop_token stop) {
   const ModelBill bill{grant.caller, request.model(), request.most_input_tokens(), request.max_tokens(),
                        grant.turn_budget};
-  try {
-    co_return co_await ledger_.reserve(bill, stop);
-  } catch (const Error& refusal) {
-    const bool is_limit = refusal.code() == "quota_exceeded" || refusal.code() == "max_cost_usd";
-    if (is_limit && !stop.stop_requested()) tenant.stop_at_limit(grant.turn_id, refusal);
-    throw;
+  for (;;) {
+    try {
+      co_return co_await ledger_.reserve(bill, stop);
+    } catch (const Error& refusal) {
+      const bool is_limit = refusal.code() == "quota_exceeded" || refusal.code() == "max_cost_usd";
+      if (is_limit && !stop.stop_requested()) tenant.stop_at_limit(grant.turn_id, refusal);
+      if (!may_pass(refusal) || stop.stop_requested()) throw;
+    }
+    co_await sleep_for(Database::kRetryPause, stop);
   }
 }
 

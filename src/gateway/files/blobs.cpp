@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <spdlog/spdlog.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "glovebox/common/ids.hpp"
@@ -33,10 +34,20 @@ NewBlob::~NewBlob() {
   if (!file.empty()) ::unlink(file.c_str());
 }
 
-Blobs::Blobs(fs::path folder) : folder_(std::move(folder)) {
+Blobs::Blobs(fs::path folder, bool syncs) : folder_(std::move(folder)), syncs_(syncs) {
   fs::remove_all(folder_ / kIncoming);
   fs::create_directories(folder_ / kIncoming);
   fs::permissions(folder_, fs::perms::owner_all);
+}
+
+Descriptor Blobs::hold_all(const fs::path& folder) {
+  Descriptor lock = open_file(folder, O_RDONLY | O_DIRECTORY);
+  if (::flock(lock.get(), LOCK_EX) != 0) throw errno_error("Cannot lock " + folder.string());
+  return lock;
+}
+
+fs::path Blobs::place_of(SessionKey session, const std::string& sha256) {
+  return fs::path(std::to_string(session)) / sha256;
 }
 
 Task<> Blobs::write(NewBlob& blob, Source source) const {
@@ -61,10 +72,12 @@ Task<> Blobs::write(NewBlob& blob, Source source) const {
 }
 
 Task<> Blobs::claim(SessionKey session, NewBlob& blob) const {
-  return on_disk([folder = folder_of(session), &blob] {
-    fs::create_directories(folder);
+  return on_disk([this, folder = folder_of(session), &blob] {
+    if (syncs_) sync_to_disk(blob.file);
+    if (fs::create_directories(folder) && syncs_) sync_to_disk(folder_);
     fs::rename(blob.file, folder / blob.sha256);
     blob.file.clear();
+    if (syncs_) sync_to_disk(folder);
   });
 }
 
@@ -125,14 +138,36 @@ Task<BlobNames> Blobs::list(SessionKey session) const {
   co_return names;
 }
 
-Task<> Blobs::remove(SessionKey session, BlobNames blobs) const {
-  return on_disk([folder = folder_of(session), blobs = std::move(blobs)] {
+Task<std::set<SessionKey>> Blobs::sessions() const {
+  std::set<SessionKey> found;
+  const std::function<void()> work = [&] {
+    for (const auto& folder : fs::directory_iterator(folder_)) {
+      if (const auto session = parse_count(folder.path().filename().string())) found.insert(*session);
+    }
+  };
+  co_await on_disk(work);
+  co_return found;
+}
+
+Task<bool> Blobs::remove(SessionKey session, BlobNames blobs) const {
+  return unless_held([folder = folder_of(session), blobs = std::move(blobs)] {
     for (const std::string& blob : blobs) fs::remove(folder / blob);
   });
 }
 
-Task<> Blobs::remove_all(SessionKey session) const {
-  return on_disk([folder = folder_of(session)] { fs::remove_all(folder); });
+Task<bool> Blobs::remove_all(SessionKey session) const {
+  return unless_held([folder = folder_of(session)] { fs::remove_all(folder); });
+}
+
+Task<bool> Blobs::unless_held(std::function<void()> removal) const {
+  bool is_held = false;
+  const std::function<void()> work = [&] {
+    const Descriptor lock = open_file(folder_, O_RDONLY | O_DIRECTORY);
+    is_held = ::flock(lock.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (!is_held) removal();
+  };
+  co_await on_disk(work);
+  co_return !is_held;
 }
 
 fs::path Blobs::folder_of(SessionKey session) const {

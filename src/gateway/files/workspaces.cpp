@@ -80,7 +80,10 @@ Task<> Workspaces::change(SessionKey session, Change work) {
   }
   BlobNames blobs = std::exchange(workspace->maybe_unnamed, {});
   if (!blobs.empty()) blobs = co_await index_.unnamed_among(session, std::move(blobs));
-  if (!blobs.empty()) co_await blobs_.remove(session, std::move(blobs));
+  if (!blobs.empty()) {
+    const bool removed = co_await blobs_.remove(session, std::move(blobs));
+    if (!removed) untidy_.insert(session);
+  }
   if (failure) std::rethrow_exception(failure);
 }
 
@@ -114,7 +117,35 @@ Task<std::vector<WorkspaceEntry>> Workspaces::list(SessionKey session, std::stri
 }
 
 Task<> Workspaces::erase(SessionKey session) {
-  return change(session, [this, session](OpenWorkspace&) { return blobs_.remove_all(session); });
+  return change(session, [this, session](OpenWorkspace&) { return remove_folder(session); });
+}
+
+Task<> Workspaces::remove_folder(SessionKey session) {
+  const bool removed = co_await blobs_.remove_all(session);
+  if (!removed) untidy_.insert(session);
+}
+
+Task<> Workspaces::find_leftovers() {
+  constexpr std::size_t kBatch = 200;  // so that other work waits for no long job
+  std::set<SessionKey> sessions = co_await blobs_.sessions();
+  while (!sessions.empty()) {
+    std::set<SessionKey> batch;
+    while (!sessions.empty() && batch.size() < kBatch) batch.insert(sessions.extract(sessions.begin()));
+    std::set<SessionKey> erased = co_await index_.erased_among(std::move(batch));
+    untidy_.merge(erased);
+  }
+}
+
+Task<> Workspaces::tidy() {
+  if (untidy_.empty()) co_return;
+  const std::set<SessionKey> sessions = std::exchange(untidy_, {});
+  const std::set<SessionKey> erased = co_await index_.erased_among(sessions);
+  for (const SessionKey session : sessions) {
+    const Change sweep = [&](OpenWorkspace& workspace) {
+      return erased.contains(session) ? remove_folder(session) : suspect_all_blobs(workspace, session);
+    };
+    co_await change(session, sweep);
+  }
 }
 
 Task<> Workspaces::suspect_all_blobs(OpenWorkspace& workspace, SessionKey session) {

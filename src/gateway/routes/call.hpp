@@ -64,6 +64,7 @@ Json page_of_rows(const std::vector<Row>& rows, int page_size, Describe describe
 // Queues a turn, and counts the call as a stream.
 Task<TurnRecord> submit_turn(Call& call, std::optional<std::string> session_id, TurnRequest request);
 Task<mcp::ToolResult> result_of_tool_turn(Call& call, SessionKey session, Json done);
+mcp::ToolResult left_to_next_gateway(const std::string& session_id, const std::string& turn_id);
 
 Task<> post_mcp(Call& call);
 Task<> end_mcp_session(Call& call);
@@ -93,6 +94,9 @@ Task<> answer_approval(Call& call);
 
 Task<> list_profiles(Call& call);
 Task<> delete_profile(Call& call);
+
+Task<> list_recordings(Call& call);
+Task<> delete_recording(Call& call);
 
 Task<> create_key(Call& call);
 Task<> list_keys(Call& call);

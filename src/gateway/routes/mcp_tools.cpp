@@ -163,8 +163,10 @@ Task<mcp::ToolResult> call_tool(McpCall& mcp_call, std::string name, Json argume
     }
     const std::vector<Event> events = co_await reader.next(std::min(heartbeat, leave_at), stop);
     call.caller.require_valid();
-    if (events.empty() && reader.is_closed())
-      throw Error("not_found", "The session was deleted, or the gateway is stopping.");
+    if (events.empty() && reader.is_closed()) {
+      if (!call.services.sessions.is_stopping()) throw Error("not_found", "The session was deleted.");
+      co_return left_to_next_gateway(followed.session_id, followed.turn_id);
+    }
     for (const Event& event : events) {
       if (event.turn_id != followed.turn_id) continue;
       Json data = Json::parse(event.data);

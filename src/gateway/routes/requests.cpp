@@ -19,13 +19,6 @@ std::vector<std::string_view> session_fields() {
           "confirm", "shell",           "secrets",      "profile"};
 }
 
-// A field that asks for what this version cannot do is refused, never ignored.
-void require_default(const Fields& fields, std::string_view name, const Json& only_value) {
-  const Json* value = fields.find(name);
-  if (value == nullptr || *value == only_value) return;
-  throw fields.error(name, fmt::format("can only be {} in this version.", to_text(only_value)));
-}
-
 SessionSettings parse_settings(const Fields& fields, const Caller& caller, const Config& config) {
   SessionSettings settings{read_name(fields, "model"), read_allowed_domains(fields),
                            fields.string("instructions"), read_name(fields, "profile"), read_confirm(fields)};
@@ -89,7 +82,6 @@ IntentRequest parse_intent(const Json& body, const Caller& caller, const Config&
   known.insert(known.begin(), {"intent", "session_id", "url", "context", "voice", "max_steps", "timeout_s",
                                "interrupt", "direct", "wait_s", "output_schema", "max_cost_usd", "replay"});
   const Fields fields(body, known);
-  require_default(fields, "replay", false);
 
   TurnSpec spec{.intent = fields.required_string("intent"),
                 .url = std::string(trim(fields.string("url").value_or(""))),
@@ -98,6 +90,7 @@ IntentRequest parse_intent(const Json& body, const Caller& caller, const Config&
                 .direct = fields.boolean("direct").value_or(true),
                 .max_steps = within_tiers(fields.integer("max_steps", 1, kMostSteps), "max_steps",
                                           &Tier::max_steps, caller, config)};
+  spec.replay = fields.boolean("replay").value_or(false);
   if (!spec.url.empty()) fields.blame("url", [&spec] { spec.url = normalize_url(spec.url); });
   if (const Json* schema = fields.find("output_schema")) {
     fields.blame("output_schema", [schema] { vet_output_schema(*schema); });

@@ -16,7 +16,10 @@ Task<> report_health(Call& call) {
 
 Task<> report_readiness(Call& call) {
   if (const auto& problem = call.services.pool.problem()) throw Error(*problem);
-  return call.reply(200, {{"status", "ready"}});
+  call.services.sessions.refuse_if_stopping();
+  co_await call.services.database.require_writable();
+  const Json ready = {{"status", "ready"}};
+  co_await call.reply(200, ready);
 }
 
 Task<> describe_api(Call& call) {
@@ -74,6 +77,8 @@ const std::vector<Route>& routes() {
       {"POST", "/api/approvals/{approval_id}", answer_approval},
       {"GET", "/api/profiles", list_profiles, {}, {"limit", "cursor"}},
       {"DELETE", "/api/profiles/{name}", delete_profile, {}, {"subject"}},
+      {"GET", "/api/recordings", list_recordings, {}, {"limit", "cursor"}},
+      {"DELETE", "/api/recordings/{recording_id}", delete_recording},
       {"POST", "/api/keys", create_key, {kAdmin}},
       {"GET", "/api/keys", list_keys, {kAdmin}, {"limit", "cursor"}},
       {"DELETE", "/api/keys/{key_id}", revoke_key, {kAdmin}},

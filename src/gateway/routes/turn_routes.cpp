@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "call.hpp"
 #include "event_stream.hpp"
 #include "glovebox/common/text.hpp"
@@ -26,10 +28,10 @@ Task<TurnRecord> find_turn(Call& call, SessionKey session, std::string turn_id) 
   co_return std::move(*turn);
 }
 
-// Every turn ends, so no deadline is needed.
+// Every turn ends, so no deadline is needed. Null if the gateway stops first.
 Task<Json> await_done(Call& call, const TurnRecord& turn) {
   const auto done = co_await call.services.sessions.wait_for_done(turn, kNever, std::stop_token());
-  co_return Json::parse(done.value_or("{}"));
+  co_return Json::parse(done.value_or("null"));
 }
 
 }  // namespace
@@ -52,6 +54,14 @@ Task<mcp::ToolResult> result_of_tool_turn(Call& call, SessionKey session, Json d
   if (code == "key_revoked") throw Error("unauthenticated", message);
   if (code == "not_found" || code == "no_capacity") throw Error(code, message);
   co_return mcp::ToolResult::failure(message);
+}
+
+// Not a 503, which clients answer by sending the action again.
+mcp::ToolResult left_to_next_gateway(const std::string& session_id, const std::string& turn_id) {
+  return mcp::ToolResult::failure(fmt::format(
+      "The gateway is stopping, and has kept this call for when it is back. Do not send it again: its "
+      "outcome will be at /api/sessions/{}/turns/{}.",
+      session_id, turn_id));
 }
 
 Task<> run_intent(Call& call) {
@@ -93,7 +103,8 @@ Task<> run_tool(Call& call) {
   const TurnRecord turn = co_await submit_turn(call, session.session_id, std::move(request));
 
   const Json done = co_await await_done(call, turn);
-  const mcp::ToolResult result = co_await result_of_tool_turn(call, session.key, done);
+  mcp::ToolResult result = left_to_next_gateway(turn.session_id, turn.turn_id);
+  if (!done.is_null()) result = co_await result_of_tool_turn(call, session.key, done);
   co_await call.reply(200, result.to_json());
 }
 

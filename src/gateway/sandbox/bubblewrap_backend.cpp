@@ -126,7 +126,7 @@ class BubblewrapBackend final : public Backend {
     return missing;
   }
 
-  // Sandboxes die with their gateway, so only folders and groups can be left.
+  // Sandboxes die with their gateway, though not at once, so only folders and groups can be left.
   Task<fs::path> prepare() override {
     bubblewrap_ = find_bubblewrap();
     config_.chromium = existing_program(
@@ -136,7 +136,8 @@ class BubblewrapBackend final : public Backend {
     if (config_.claude_code.empty()) config_.claude_code = beside / "claude";
     config_.agent = existing_program(config_.agent, "Build it, or set [sandbox] agent.");
     seccomp_ = seccomp_program();
-    cgroups_.sweep();
+    const Deadline deadline = after(kExitLimit);
+    while (!cgroups_.sweep() && Clock::now() < deadline) co_await sleep_for(seconds(0.005));
     make_private_folder(doors_);
     if (is_root_ && (::chown(doors_.c_str(), 0, kAgentUser) != 0 || ::chmod(doors_.c_str(), 0710) != 0)) {
       throw errno_error("Cannot open " + doors_.string() + " to the sandbox's user");

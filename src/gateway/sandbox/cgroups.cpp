@@ -128,12 +128,15 @@ bool Cgroups::remove(const std::string& name) const {
   return gone;
 }
 
-void Cgroups::sweep() const {
+bool Cgroups::sweep() const {
+  bool gone = true;
   for (const auto& [controller, parent] : parents_) {
     for (const auto& entry : fs::directory_iterator(parent.folder)) {
-      if (entry.path().filename().string().starts_with(prefix_)) ::rmdir(entry.path().c_str());
+      if (entry.path().filename().string().starts_with(prefix_) && ::rmdir(entry.path().c_str()) != 0 && errno == EBUSY)
+        gone = false;
     }
   }
+  return gone;
 }
 
 }  // namespace glovebox::gateway

@@ -39,9 +39,7 @@ SessionActor::SessionActor(ActorContext context, SessionRecord session)
 Task<> SessionActor::load() {
   while (loading_) co_await changed_.wait();
   if (machine_ || closed_ || storage_failure_) co_return;
-  const Error interruption(
-      "gateway_stopped",
-      "The gateway stopped during the turn. The session is kept: send the next intent to go on.");
+  const Error interruption("gateway_stopped", "The gateway stopped.");
   co_await read_head(interruption);
 }
 
@@ -55,21 +53,33 @@ Task<> SessionActor::read_head(Error interruption) {
   if (!head) closed_ = Error("not_found", "The session was deleted.");
   if (!head || closed_) co_return;
   machine_ = std::make_unique<SessionMachine>(*head, interruption, context_.machine);
+  storage_failure_.reset();
+  if (is_draining_) machine_->pause();
   react();
 }
 
 void SessionActor::tell(const std::function<void(SessionMachine&)>& message) {
+  if (storage_failure_) throw Error(*storage_failure_);
   if (closed_) throw Error(*closed_);
-  if (!machine_) throw storage_failure_.value_or(Error("internal", "The session is not loaded."));
+  if (!machine_) throw Error("internal", "The session is not loaded.");
   message(*machine_);
   react();
 }
 
 Task<> SessionActor::committed() {
   const std::uint64_t wanted = commits_begun_ + (machine_ && machine_->has_effects() ? 1 : 0);
-  const std::uint64_t failed_before = commits_failed_;
-  while (commits_made_ < wanted && commits_failed_ == failed_before) co_await changed_.wait();
-  if (commits_failed_ != failed_before && storage_failure_) throw Error(*storage_failure_);
+  const std::uint64_t given_up_before = commits_given_up_;
+  while (commits_made_ < wanted && commits_given_up_ == given_up_before && !storage_failure_)
+    co_await changed_.wait();
+  if (commits_made_ < wanted || commits_given_up_ != given_up_before)
+    throw storage_failure_.value_or(Error("storage_failed", "The gateway's database failed. Try again."));
+}
+
+// Like committed(), but it sits out a failure that may pass.
+Task<> SessionActor::caught_up() {
+  const std::uint64_t given_up_before = commits_given_up_;
+  const std::uint64_t wanted = commits_begun_ + (machine_ && machine_->has_effects() ? 1 : 0);
+  while (commits_made_ < wanted && commits_given_up_ == given_up_before) co_await changed_.wait();
 }
 
 Task<> SessionActor::sandbox_gone() {
@@ -79,9 +89,21 @@ Task<> SessionActor::sandbox_gone() {
   co_await shell_.wait_until_quiet();
 }
 
-void SessionActor::wind_down(const Outcome& outcome) {
-  if (machine_) machine_->wind_down(outcome);
+void SessionActor::drain() {
+  is_draining_ = true;
+  if (machine_) machine_->drain();
   react();
+}
+
+void SessionActor::pause() {
+  is_draining_ = true;
+  if (machine_) machine_->pause();
+  react();
+}
+
+Task<> SessionActor::wait_until_idle(Deadline deadline, std::stop_token stop) {
+  for (bool in_time = true; in_time && machine_ && machine_->is_busy();)
+    in_time = co_await changed_.wait(deadline, stop);
 }
 
 void SessionActor::abort(const Outcome& outcome, Error reason) {
@@ -114,9 +136,15 @@ Task<mcp::ToolResult> SessionActor::run_open_call() {
   workspace_call_id_ = call.call_id;
   workspace_call_stop_ = std::stop_source();
   const std::stop_token stop = workspace_call_stop_.get_token();
-  co_await committed();
+  co_await caught_up();
+  if (stop.stop_requested()) throw Error("cancelled", "Not run: the turn was stopped.");
   const WorkspaceAccess access{shared_from_this(), shell_, context_.workspaces, context_.machine.config};
   co_return co_await run_workspace_tool(access, call.name, std::move(call.arguments), stop);
+}
+
+Task<Json> SessionActor::find_recording(std::string site) {
+  if (!machine_) throw Error("not_granted", "The session has no turn.");
+  return context_.recordings.use(machine_->recording_key(site));
 }
 
 void SessionActor::report(const char* kind, const std::string& message) {
@@ -154,7 +182,7 @@ void SessionActor::react() {
   }
   if (machine_ && machine_->has_effects() && !std::exchange(committing_, true))
     spawn(context_.executor, commit_effects(self));
-  keep_alive_ = sandbox_number_ != 0 ? self : nullptr;
+  keep_alive_ = sandbox_number_ != 0 || timer_deadline_ != kNever ? self : nullptr;
   if (machine_ && machine_->idle_since() != kNever) context_.on_idle();
 }
 
@@ -162,7 +190,9 @@ void SessionActor::follow_turn_in_tab() {
   const TurnRequest* turn =
       machine_ && machine_->settings().is_in_tab() ? machine_->running_request() : nullptr;
   const std::string turn_id = turn != nullptr ? turn->turn_id : "";
-  if (turn_id == browser_turn_id_) return;
+  // A new sandbox claims the browser anew, which ends what the lost one had asked of it.
+  const int losses = turn != nullptr ? machine_->losses() : 0;
+  if (std::exchange(browser_turn_losses_, losses) == losses && turn_id == browser_turn_id_) return;
   if (browser_) std::exchange(browser_, nullptr)->release(browser_turn_id_);
   browser_turn_id_ = turn_id;
   if (turn == nullptr) return;
@@ -213,17 +243,32 @@ Task<> SessionActor::release_shell(std::shared_ptr<SessionActor> self) {
   co_await self->shell_.release();
 }
 
+// While a failure may pass, the session stands still and loses nothing. But a caller who is refused must not
+// find the turn run later, so changes with a new turn in them are given up.
+Task<bool> SessionActor::store(const Changes& changes) {
+  for (;;) {
+    try {
+      if (!changes.empty()) co_await context_.store.commit(session_, changes);
+      storage_failure_.reset();
+      co_return true;
+    } catch (const Error& failure) {
+      storage_failure_ = failure;
+      if (!may_pass(failure) || !changes.turns.empty() || machine_->has_uncommitted_turns()) co_return false;
+    }
+    changed_.notify();
+    co_await sleep_for(Database::kRetryPause);
+  }
+}
+
 Task<> SessionActor::commit_effects(std::shared_ptr<SessionActor> self) {
   while (self->machine_ && self->machine_->has_effects()) {
     Effects effects = self->machine_->take_effects();
     const std::stop_token released = self->sandbox_released_.get_token();
     const std::uint64_t number = ++self->commits_begun_;
-    try {
-      if (!effects.changes.empty()) co_await self->context_.store.commit(self->session_, effects.changes);
-    } catch (const Error& failure) {
+    const bool is_stored = co_await self->store(effects.changes);
+    if (!is_stored) {
       // What is in memory is now ahead of the log, so it is thrown away and read again.
-      self->storage_failure_ = failure;
-      ++self->commits_failed_;
+      ++self->commits_given_up_;
       self->commits_begun_ = self->commits_made_;
       self->machine_.reset();
       self->react();
@@ -232,6 +277,7 @@ Task<> SessionActor::commit_effects(std::shared_ptr<SessionActor> self) {
     }
     self->commits_made_ = number;
     for (const AuditEntry& entry : effects.audit) self->context_.audit.record(entry);
+    for (NewRecording& recording : effects.recordings) self->context_.recordings.put(std::move(recording));
     log_endings(self->session_, effects.changes.events);
     for (const Event& event : effects.changes.events) {
       if (self->browser_) self->browser_->announce(event);
@@ -247,10 +293,9 @@ Task<> SessionActor::commit_effects(std::shared_ptr<SessionActor> self) {
 }
 
 Task<> SessionActor::recover(std::shared_ptr<SessionActor> self) {
-  const Error interruption("storage_failed",
-                           "The gateway's database failed during the turn. Send the next intent to go on.");
+  const Error interruption("storage_failed", "The gateway's database failed.");
   while (!self->machine_ && !self->closed_) {
-    co_await sleep_for(seconds(0.5));
+    co_await sleep_for(Database::kRetryPause);
     try {
       co_await self->read_head(interruption);
     } catch (const Error& failure) {
@@ -270,7 +315,7 @@ Task<> SessionActor::serve_sandbox(std::shared_ptr<SessionActor> self, std::stop
     self->sandbox_ = sandbox;
     sandbox->admit(self);
     spdlog::info("sandbox attached session_id={} sandbox_id={}", self->session_.session_id, sandbox->id());
-    co_await self->committed();
+    co_await self->caught_up();
     SessionMemory memory = co_await self->context_.store.load_memory(self->session_);
     if (released.stop_requested()) co_return;
     if (memory.browser_state_is_lost)
@@ -284,7 +329,7 @@ Task<> SessionActor::serve_sandbox(std::shared_ptr<SessionActor> self, std::stop
       self->hear_agent(*message);
       uncommitted += message->size();
       if (uncommitted < kMaxUncommittedBytes) continue;
-      co_await self->committed();
+      co_await self->caught_up();
       uncommitted = 0;
     }
     if (released.stop_requested()) co_return;

@@ -5,15 +5,15 @@
 #include <algorithm>
 
 #include "glovebox/common/door_protocol.hpp"
+#include "glovebox/common/intent_pattern.hpp"
 #include "glovebox/common/journal.hpp"
+#include "glovebox/common/text.hpp"
 #include "glovebox/common/tool_definitions.hpp"
 #include "glovebox/gateway/config/secrets.hpp"
 
 namespace glovebox::gateway {
 namespace {
 
-// A sandbox can die unnoticed just before a turn. Nothing has run then, so another may be tried.
-constexpr int kMaxSandboxesForTurn = 3;
 constexpr std::size_t kMaxFilesInDone = 1000;
 
 std::string missing_key_message(const std::string& provider) {
@@ -59,15 +59,8 @@ SessionMachine::SessionMachine(const SessionHead& head, const Error& interruptio
       log_(head.record.session_id, head.last_event_id),
       settings_(stored_settings(head)),
       settings_in_force_(settings_) {
-  for (const UnfinishedTurn& turn : head.unfinished) {
-    if (!turn.started) log_.start(turn.turn_id, turn.request.get<TurnSpec>());
-    running_ = Running{.request = {.turn_id = turn.turn_id},
-                       .phase = turn.in_journal ? Phase::kBegun : Phase::kWaiting,
-                       .open_call_id = turn.open_call_id,
-                       .progress = turn.progress.get<TurnProgress>()};
-    if (!turn.open_approval_id.empty()) running_->approval = Approval{turn.open_approval_id, turn.turn_id};
-    finish(Outcome::failed(interruption));
-  }
+  for (const UnfinishedTurn& turn : head.unfinished) take_up(turn, interruption);
+  advance();
 }
 
 void SessionMachine::submit(TurnRequest request) {
@@ -86,14 +79,15 @@ void SessionMachine::submit(TurnRequest request) {
   request.spec.intent = mask.in_text(request.spec.intent);
   request.spec.context = mask.in_text(request.spec.context);
   log_.changes().turns.push_back(
-      {request.turn_id, masked_spec(request), request.idempotency, request.caller.subject});
-  if (request.interrupt) {
-    queue_.push_front(std::move(request));
-    stop_running(Outcome::cancelled("A new intent interrupted the turn."));
-  } else {
-    queue_.push_back(std::move(request));
-  }
+      {request.turn_id, masked_spec(request), request.idempotency, request.caller.subject, to_stored(request)});
+  if (request.interrupt) stop_running(Outcome::cancelled("A new intent interrupted the turn."));
+  enqueue(std::move(request));
   advance();
+}
+
+void SessionMachine::enqueue(TurnRequest request) {
+  const auto place = request.interrupt ? queue_.begin() : queue_.end();
+  queue_.insert(place, std::move(request));
 }
 
 std::optional<std::string> SessionMachine::cancel(const std::string& turn_id) {
@@ -117,17 +111,10 @@ void SessionMachine::suspend() {
   begin_saving();
 }
 
-void SessionMachine::wind_down(const Outcome& outcome) {
-  winding_down_ = true;
-  stop_running(outcome);
-  for (const TurnRequest& request : std::exchange(queue_, {})) end_unstarted(request, outcome);
-  advance();
-}
-
 void SessionMachine::abort(const Outcome& outcome) {
   drop_sandbox();
   finish(outcome);
-  wind_down(outcome);
+  for (const TurnRequest& request : std::exchange(queue_, {})) end_unstarted(request, outcome);
 }
 
 void SessionMachine::sandbox_ready(const SessionMemory& memory) {
@@ -137,29 +124,13 @@ void SessionMachine::sandbox_ready(const SessionMemory& memory) {
     journal_bytes_ += row.entry.size();
     send_entry(row.entry);
   }
-  // Both were JSON when they were stored, so they are passed on unparsed.
+  // The pages themselves may be what ends each sandbox.
+  const bool reopens_pages = !running_ || running_->losses_since_result < 3;
+  // Entries and state were JSON when they were stored, so they are passed on unparsed.
   to_agent_.push_back(fmt::format(
-      R"({{"type":"{}","instructions":{},"state_is_lost":{},"state":{}}})", door::to_agent::kAttach,
-      to_text(instructions_for(settings_, context_.config)), memory.browser_state_is_lost,
-      memory.browser_state.empty() ? "null" : memory.browser_state));
-  advance();
-}
-
-void SessionMachine::sandbox_refused(const Error& cause) {
-  drop_sandbox();
-  finish(Outcome::failed(cause));
-  advance();
-}
-
-void SessionMachine::sandbox_lost(const std::string& cause) {
-  drop_sandbox();
-  if (running_ && running_->phase != Phase::kBegun && !running_->stopping &&
-      running_->sandboxes_tried < kMaxSandboxesForTurn) {
-    running_->phase = Phase::kWaiting;
-  } else {
-    finish(Outcome::failed(Error(
-        "sandbox_lost", cause + " The session is kept: send the next intent to go on in a new sandbox.")));
-  }
+      R"({{"type":"{}","instructions":{},"state_is_lost":{},"reopen_pages":{},"state":{}}})",
+      door::to_agent::kAttach, to_text(instructions_for(settings_, context_.config)),
+      memory.browser_state_is_lost, reopens_pages, memory.browser_state.empty() ? "null" : memory.browser_state));
   advance();
 }
 
@@ -179,7 +150,7 @@ std::optional<ModelGrant> SessionMachine::grant_model_call() {
   // Beside the retries, calls go to fallbacks, and are refused as too long.
   const ModelConfig& limits = context_.config.model;
   const int tries = request.spec.max_steps * (1 + limits.max_retries);
-  const auto most = tries + std::ssize(limits.fallback) + door::kMaxOverflows;
+  const auto most = tries + std::ssize(limits.fallback) + door::kMaxOverflows + running_->losses;
   if (running_->model_calls_granted >= most) return std::nullopt;
   ++running_->model_calls_granted;
   ModelGrant grant{request.turn_id, models_for(request), request.caller};
@@ -222,6 +193,15 @@ WorkspaceCall SessionMachine::claim_workspace_call() {
   return call;
 }
 
+// Where the caller named the page, the agent has no say in the site.
+RecordingKey SessionMachine::recording_key(const std::string& site) const {
+  if (!running_ || !running_->request.spec.replay) throw Error("not_granted", "The turn is not a replay.");
+  const TurnRequest& request = running_->request;
+  return {request.caller.id(), clip(site_of_url(request.spec.url.empty() ? site : request.spec.url), 300),
+          pattern_of(request.spec.intent).text, request.spec.context,
+          instructions_for(settings_, context_.config)};
+}
+
 bool SessionMachine::may_go_on(const std::string& call_id) const {
   return running_ && running_->open_call_id == call_id && !running_->stopping;
 }
@@ -243,6 +223,7 @@ void SessionMachine::add_usage(const std::string& turn_id, const ModelName& mode
   running_->progress.usage += usage;
   running_->progress.model = model.text();
   log_.changes().progress[turn_id] = running_->progress;
+  if (running_->request.max_cost_usd) store_standing(*running_);
 }
 
 void SessionMachine::note_saved_file(const std::string& path) {
@@ -254,7 +235,8 @@ void SessionMachine::note_saved_file(const std::string& path) {
 }
 
 Deadline SessionMachine::next_deadline() const {
-  const Deadline turn = running_ ? running_->deadline : kNever;
+  if (closing_ == Closing::kPaused) return kNever;
+  const Deadline turn = running_ ? std::min({running_->deadline, running_->asks_again_at, pause_by_}) : kNever;
   if (running_ && running_->approval) return std::min(turn, running_->approval->deadline);
   if (is_saving()) return std::min(turn, sandbox_since_ + kGrace);
   return idle_since() == kNever ? turn : sandbox_since_ + seconds(context_.config.sandbox.idle_s);
@@ -271,10 +253,11 @@ void SessionMachine::time_passed() {
     drop_sandbox();
     finish(*running_->stopping);
   } else if (running_ && now >= running_->deadline) {
-    stop_running(Outcome::limit(Error(
-        "timeout",
-        fmt::format("The turn did not finish in {} s. Raise timeout_s, or send another intent to go on.",
-                    running_->request.timeout_s))));
+    stop_at_timeout(*running_);
+  } else if (running_ && now >= pause_by_) {
+    leave_to_next_gateway();
+  } else if (running_ && now >= running_->asks_again_at) {
+    running_->asks_again_at = kNever;
   } else if (running_ && running_->approval) {
     resolve_approval(*running_, "expired");
   } else if (is_saving()) {
@@ -286,15 +269,19 @@ void SessionMachine::time_passed() {
 }
 
 Effects SessionMachine::take_effects() {
-  return {std::exchange(log_.changes(), {}), std::exchange(to_agent_, {}), std::exchange(audit_, {})};
+  return {std::exchange(log_.changes(), {}), std::exchange(to_agent_, {}), std::exchange(audit_, {}), std::exchange(recordings_, {})};
 }
 
 void SessionMachine::advance() {
-  while (!running_ && !queue_.empty()) {
+  if (closing_ == Closing::kPausing && running_ && !running_->stopping &&
+ (running_->open_call_id.empty() || running_->approval))
+    leave_to_next_gateway();
+  while (!running_ && !queue_.empty() && closing_ == Closing::kNo) {
     const Deadline deadline = context_.now() + seconds(queue_.front().timeout_s);
     running_ = Running{.request = std::move(queue_.front()), .deadline = deadline};
     queue_.pop_front();
     log_.start(running_->request.turn_id, masked_spec(running_->request));
+    store_standing(*running_);
     if (journal_bytes_ > kMaxJournalBytes) {
       finish(Outcome::limit(
           Error("context_full", "The session's history has reached 128 MiB. Start a new session.")));
@@ -302,8 +289,9 @@ void SessionMachine::advance() {
   }
   if (!running_) {
     if (sandbox_ == SandboxState::kStarting) drop_sandbox();
-    if (winding_down_) begin_saving();
+    if (closing_ != Closing::kNo) begin_saving();
   } else if (sandbox_ == SandboxState::kNone) {
+    if (closing_ == Closing::kPaused || running_->asks_again_at != kNever) return;
     sandbox_ = SandboxState::kStarting;
     ++sandbox_count_;
   } else if (sandbox_ == SandboxState::kLive && running_->phase == Phase::kWaiting &&
@@ -343,13 +331,19 @@ void SessionMachine::send_turn(Running& turn) {
     model["missing_key"] = provider_was_removed.message();
   }
   turn.phase = Phase::kSent;
-  ++turn.sandboxes_tried;
   settings_in_force_ = turn.request.settings;
   caller_in_force_ = turn.request.caller;
   send({{"type", door::to_agent::kTurn},
         {"spec", turn.request.spec},
+        {"resumes", turn.is_in_journal},
         {"model", std::move(model)},
         {"rules", rules_for(turn.request, context_.config)}});
+}
+
+void SessionMachine::stop_at_timeout(const Running& turn) {
+  stop_running(Outcome::limit(Error(
+      "timeout", fmt::format("The turn did not finish in {} s. Raise timeout_s, or send another intent to go on.",
+                             turn.request.timeout_s))));
 }
 
 void SessionMachine::stop_running(const Outcome& outcome) {
@@ -357,6 +351,7 @@ void SessionMachine::stop_running(const Outcome& outcome) {
   if (running_->phase == Phase::kWaiting) return finish(outcome);
   running_->stopping = outcome;
   running_->deadline = context_.now() + kGrace;
+  store_standing(*running_);
   send({{"type", door::to_agent::kCancel}});
   resolve_approval(*running_, "turn_ended");
 }
@@ -367,19 +362,24 @@ void SessionMachine::finish(Outcome outcome) {
   // A turn that completed before the stop reached it did complete.
   if (running_->stopping && outcome.status != TurnStatus::kCompleted) outcome = *running_->stopping;
   resolve_approval(*running_, "turn_ended");
-  if (!running_->open_call_id.empty() && running_->open_call_is_declined) {
-    log_.result(turn_id, running_->open_call_id,
-                mcp::ToolResult::failure("Not done: it needed an approval, and none was given."));
-  } else if (!running_->open_call_id.empty()) {
-    log_.unknown_result(turn_id, running_->open_call_id);
-  }
-  if (running_->phase == Phase::kBegun && outcome.status != TurnStatus::kCompleted) {
+  close_open_call(*running_);
+  if (running_->recording && outcome.status == TurnStatus::kCompleted)
+    recordings_.push_back(std::move(*running_->recording));
+  if (running_->is_in_journal && outcome.status != TurnStatus::kCompleted) {
     log_.entry(turn_id, journal::end(outcome));
     if (sandbox_ == SandboxState::kLive) send_entry(log_.changes().journal.back().entry);
   }
   log_.done(turn_id, outcome, running_->progress);
   running_.reset();
   if (sandbox_ == SandboxState::kLive) sandbox_since_ = context_.now();
+}
+
+void SessionMachine::close_open_call(Running& turn) {
+  const std::string call_id = std::exchange(turn.open_call_id, {});
+  if (call_id.empty()) return;
+  if (!turn.open_call_is_declined) return log_.unknown_result(turn.request.turn_id, call_id);
+  log_.result(turn.request.turn_id, call_id,
+              mcp::ToolResult::failure("Not done: it needed an approval, and none was given."));
 }
 
 void SessionMachine::end_unstarted(const TurnRequest& request, const Outcome& outcome) {

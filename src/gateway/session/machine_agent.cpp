@@ -24,6 +24,11 @@ void SessionMachine::agent_said(std::string_view text) {
   } catch (const Error& breach) {
     const std::string cause = "The sandbox was stopped, as its agent broke the protocol: " + breach.message();
     report(audit_kind::kRefused, cause);
+    drop_sandbox();
+    if (running_ && running_->phase == Phase::kBegun) {
+      finish(Outcome::failed(Error(
+          "sandbox_lost", cause + " The session is kept: send the next intent to go on in a new sandbox.")));
+    }
     sandbox_lost(cause);
   }
   advance();
@@ -35,7 +40,10 @@ void SessionMachine::take_message(const Json& message, std::size_t bytes) {
   if (type == door::from_agent::kSaved && is_saving()) return drop_sandbox();
   if (type == door::from_agent::kState && is_saving()) return take_state(member(message, "state"));
   if (!running_ || running_->phase == Phase::kWaiting) throw Error("protocol", "It spoke outside a turn.");
-  running_->bytes_received += bytes;
+  // Each action may bring one state, which takes the place of the last.
+  const bool is_free = type == door::from_agent::kState && !running_->open_call_id.empty() &&
+                       !std::exchange(running_->open_call_has_state, true);
+  if (!is_free) running_->bytes_received += bytes;
   expect(running_->bytes_received <= kMaxTurnBytes, "It sent more than 64 MiB in one turn.");
   expect(++running_->messages_received <= kMaxTurnMessages,
          "It sent more than 200,000 messages in one turn.");
@@ -56,8 +64,11 @@ void SessionMachine::take_turn_message(Running& turn, const Json& message) {
     expect(!turn.approval, "It acted while an approval was waiting.");
     log_.result(turn.request.turn_id, std::exchange(turn.open_call_id, {}),
                 mcp::ToolResult::from_json(member(message, "result")));
+    if (std::exchange(turn.losses_since_result, 0) > 0) store_standing(turn);
   } else if (type == door::from_agent::kState) {
     take_state(member(message, "state"));
+  } else if (type == door::from_agent::kRecording) {
+    take_recording(turn, message);
   } else if (type == door::from_agent::kApproval) {
     expect(!turn.open_call_id.empty() && !turn.approval && !turn.open_call_is_declined,
            "It asked for an approval out of turn.");
@@ -77,6 +88,12 @@ void SessionMachine::take_event(const Running& turn, const Json& message) {
     log_.event(turn_id, name, {{"delta", string_member(data, "delta")}});
   } else if (name == "say") {
     log_.event(turn_id, name, {{"text", string_member(data, "text")}});
+  } else if (name == "replay" && turn.request.spec.replay) {
+    const std::string difference = clip(string_member(data, "difference"), kMaxSummaryBytes);
+    log_.event(turn_id, name,
+               {{"recording_id", clip(string_member(data, "recording_id"), kMaxCallIdBytes)},
+                {"steps", integer_member(data, "steps")},
+                {"difference", difference.empty() ? Json() : Json(difference)}});
   } else {
     expect(name == "retry", "It sent an event that only the gateway makes.");
     log_.event(turn_id, name,
@@ -86,12 +103,21 @@ void SessionMachine::take_event(const Running& turn, const Json& message) {
 
 void SessionMachine::take_entry(Running& turn, const Json& entry) {
   const std::string kind = string_member(entry, "kind");
-  expect(kind == journal::kIntent || kind == journal::kPrompt || kind == journal::kMessage ||
+  expect(kind == journal::kIntent || kind == journal::kResume || kind == journal::kPrompt || kind == journal::kMessage ||
              kind == journal::kResult || kind == journal::kCompact,
          "It sent a journal entry that only the gateway makes.");
   expect(turn.open_call_id.empty(), "It wrote to the journal with a call open.");
   turn.phase = Phase::kBegun;
+  turn.is_in_journal = true;
   log_.entry(turn.request.turn_id, entry);
+  if (turn.request.max_cost_usd) store_standing(turn);
+}
+
+void SessionMachine::take_recording(Running& turn, const Json& message) {
+  const Json& script = member(message, "script");
+  expect(member(script, "steps").is_array() && to_text(script).size() <= door::kMaxRecordingBytes,
+         "It sent a recording with no steps, or of over 256 KiB.");
+  turn.recording = NewRecording{recording_key(string_member(message, "site")), script};
 }
 
 // A profile keeps the logins, and not the pages.
@@ -110,7 +136,7 @@ void SessionMachine::take_call(Running& turn, const Json& message) {
   const bool granted = !turn.stopping && call_ids_.insert(call_id).second;
   if (granted) {
     turn.open_call_id = call_id;
-    turn.open_call_is_declined = turn.open_call_is_approved = false;
+    turn.open_call_is_declined = turn.open_call_is_approved = turn.open_call_has_state = false;
     turn.unclaimed.reset();
     if (const std::string name = string_member(message, "name"); is_workspace_tool(name))
       turn.unclaimed = WorkspaceCall{call_id, name, member(message, "input")};

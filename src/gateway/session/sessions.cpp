@@ -18,13 +18,13 @@ Error stopping_error() {
 
 }  // namespace
 
-Sessions::Sessions(Executor executor, SessionStore& store, Workspaces& workspaces, SandboxPools& pools,
+Sessions::Sessions(Executor executor, SessionStore& store, RecordingStore& recordings, Workspaces& workspaces, SandboxPools& pools,
                    Audit& audit, Ledger& ledger, MachineContext machine)
     : store_(store),
       workspaces_(workspaces),
       ledger_(ledger),
       feed_(store),
-      context_{std::move(executor), store, feed_, pools, workspaces, browsers_, audit, std::move(machine)} {
+      context_{std::move(executor), store, recordings, feed_, pools, workspaces, browsers_, audit, std::move(machine)} {
   // Posted, as both are called from the middle of a change.
   context_.on_idle = [this] {
     for (const SandboxPool* pool : {&context_.pools.browsers, &context_.pools.tabs}) {
@@ -37,23 +37,18 @@ Sessions::Sessions(Executor executor, SessionStore& store, Workspaces& workspace
 
 Task<> Sessions::recover() {
   const std::vector<SessionRecord> interrupted = co_await store_.sessions_with_unfinished_turns();
-  for (const SessionRecord& session : interrupted) {
-    const auto actor = co_await actor_for(session);
-    co_await actor->committed();
-  }
+  for (const SessionRecord& session : interrupted) co_await actor_for(session);
 }
 
-Task<> Sessions::stop() {
+Task<> Sessions::stop(Deadline deadline, std::stop_token hurry) {
   stopping_ = true;
-  const Outcome outcome = Outcome::failed(
-      Error("gateway_stopped",
-            "The gateway was stopped during the turn. The session is kept: send the next intent to go on."));
   const auto actors = actors_.all();
-  for (const auto& actor : actors) actor->wind_down(outcome);
+  for (const auto& actor : actors) actor->drain();
+  for (const auto& actor : actors) co_await actor->wait_until_idle(deadline, hurry);
+  for (const auto& actor : actors) actor->pause();
   for (const auto& actor : actors) {
     try {
       co_await actor->sandbox_gone();
-      actor->abort(outcome, stopping_error());
       co_await actor->committed();
     } catch (const Error& failure) {
       spdlog::error("the session's last changes were not stored session_id={} {}",
@@ -117,6 +112,7 @@ Task<TurnRecord> Sessions::submit(std::optional<std::string> session_id, TurnReq
 }
 
 Task<TurnRecord> Sessions::submit_once(std::optional<std::string> session_id, TurnRequest request) {
+  co_await store_.require_writable();
   if (session_id) {
     const SessionRecord session = co_await find(request.caller.id(), *session_id);
     co_return co_await enqueue(session, std::move(request));
@@ -130,7 +126,7 @@ Task<TurnRecord> Sessions::submit_once(std::optional<std::string> session_id, Tu
   } catch (const Error&) {
     refusal = std::current_exception();
   }
-  co_await store_.erase(session.key);  // nobody was told its id
+  store_.erase_later(session.key);  // nobody was told its id
   std::rethrow_exception(refusal);
 }
 
@@ -172,14 +168,27 @@ Task<> Sessions::suspend(SessionRecord session) {
 
 Task<> Sessions::erase(SessionRecord session) {
   const auto actor = co_await actor_for(session);
+  co_await erase_loaded(actor);
+  co_await store_.empty_log();
+}
+
+Task<bool> Sessions::expire(IdleSession session) {
+  const auto actor = co_await actor_for(session.record);
+  if (actor->machine() == nullptr || actor->machine()->last_event_id() != session.last_event_id) co_return false;
+  co_await erase_loaded(actor);
+  co_return true;
+}
+
+Task<> Sessions::erase_loaded(std::shared_ptr<SessionActor> actor) {
+  const SessionKey session = actor->session().key;
   const Outcome outcome = Outcome::cancelled("The session was deleted.");
   const Error gone("not_found", "The session was deleted.");
   actor->abort(outcome, gone);
   co_await actor->committed();
-  co_await store_.erase(session.key);
-  feed_.close(session.key);
+  co_await store_.erase(session);
+  feed_.close(session);
   co_await actor->sandbox_gone();
-  co_await workspaces_.erase(session.key);
+  co_await workspaces_.erase(session);
 }
 
 Task<> Sessions::end_turns_of(std::string key_id) {
@@ -223,14 +232,14 @@ Task<std::optional<std::string>> Sessions::wait_for_done(TurnRecord turn, Deadli
       if (event.name == "done" && event.turn_id == turn.turn_id) co_return event.data;
     }
     if (!events.empty()) continue;
-    if (!reader.is_closed()) co_return std::nullopt;
-    refuse_if_stopping();
+    if (!reader.is_closed() || stopping_) co_return std::nullopt;
     throw Error("not_found", "The session was deleted.");
   }
 }
 
 Task<std::shared_ptr<SessionActor>> Sessions::actor_for(SessionRecord session) {
   auto actor = actors_.find_or_make(session.key, context_, session);
+  if (stopping_) actor->drain();
   co_await actor->load();
   co_return actor;
 }

@@ -43,6 +43,31 @@ std::optional<std::string> TurnRequest::why_not_granted(std::string_view tool) c
   return std::nullopt;
 }
 
+Json to_stored(const TurnRequest& request) {
+  const Caller& caller = request.caller;
+  Json stored = {{"spec", request.spec},          {"timeout_s", request.timeout_s},
+                 {"interrupt", request.interrupt}, {"settings", request.settings},
+                 {"key_id", caller.key->key_id},  {"grants", caller.grants.names()},
+                 {"subject", caller.subject},     {"tier", caller.tier}};
+  if (request.settings.secrets) stored["secrets"] = request.settings.secrets->to_stored();
+  if (request.max_cost_usd) stored["max_cost_usd"] = *request.max_cost_usd;
+  return stored;
+}
+
+TurnRequest request_from_stored(std::string turn_id, const Json& stored) {
+  TurnRequest request{.turn_id = std::move(turn_id),
+                      .spec = stored.at("spec").get<TurnSpec>(),
+                      .timeout_s = stored.at("timeout_s").get<double>(),
+                      .interrupt = member(stored, "interrupt") == true,
+                      .settings = stored.at("settings").get<SessionSettings>(),
+                      .caller = {.grants = Grants(stored.at("grants").get<std::vector<std::string>>()),
+                                 .subject = string_member(stored, "subject"),
+                                 .tier = string_member(stored, "tier")}};
+  if (stored.contains("secrets")) request.settings.secrets = PageSecrets::from_stored(stored["secrets"]);
+  if (stored.contains("max_cost_usd")) request.max_cost_usd = stored["max_cost_usd"].get<double>();
+  return request;
+}
+
 void to_json(Json& json, const SessionSettings& settings) {
   json = Json::object();
   if (settings.model) json["model"] = *settings.model;

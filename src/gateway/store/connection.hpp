@@ -38,7 +38,10 @@ class Rows {
 // The open database. SQL is always a constant, prepared once; values are always bound.
 class Connection {
  public:
-  explicit Connection(const std::filesystem::path& file);
+  Connection(const std::filesystem::path& file, bool syncs_each_commit);
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection();
 
   template <typename... Values>
   Rows query(const char* sql, const Values&... values) {
@@ -55,6 +58,8 @@ class Connection {
 
   [[nodiscard]] std::int64_t last_inserted_key() const { return database_.getLastInsertRowid(); }
   void roll_back() { database_.tryExec("ROLLBACK"); }
+  // Whether to wait a while for another program's lock.
+  void set_patient(bool is_patient);
 
  private:
   static void bind(SQLite::Statement& statement, int index, std::int64_t value) {
@@ -69,9 +74,15 @@ class Connection {
   }
 
   void migrate();
+  void watch_for_power_cuts(bool syncs_each_commit);
 
   SQLite::Database database_;
   std::map<std::string_view, SQLite::Statement> statements_;
 };
+
+// Throws storage_failed if a newer Glovebox wrote the database.
+int format_of(SQLite::Database& database);
+// Makes the next gateway end the unfinished turns. For data that may lack the last of what they did.
+void forbid_resuming(SQLite::Database& database);
 
 }  // namespace glovebox::gateway

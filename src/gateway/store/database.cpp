@@ -1,17 +1,20 @@
 #include "glovebox/gateway/store/database.hpp"
 
 #include <spdlog/spdlog.h>
+#include <sqlite3.h>
 
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
 
 #include "connection.hpp"
-#include "glovebox/common/error.hpp"
 
 namespace glovebox::gateway {
 namespace {
+
+constexpr std::size_t kMaxJobsKept = 10000;
 
 // Lives in the frame of the coroutine that waits for it. If none does, it owns itself.
 struct Pending {
@@ -22,30 +25,48 @@ struct Pending {
   std::unique_ptr<Pending> self;
 };
 
-// Call while handling an exception. SQLite's words go to the log, and only its general cause to callers.
-std::exception_ptr current_failure() {
-  try {
-    throw;
-  } catch (const SQLite::Exception& problem) {
-    spdlog::error("the database failed: {}", problem.what());
-    return std::make_exception_ptr(
-        Error("storage_failed",
-              fmt::format("The gateway's database failed ({}). Try again; if it lasts, check its disk.",
-                          problem.getErrorStr())));
-  } catch (...) {
-    return std::current_exception();
+std::optional<Error> passing_failure(const SQLite::Exception& problem) {
+  constexpr double kRetryAfterSeconds = 5;
+  std::string cause;
+  switch (problem.getErrorCode()) {
+    case SQLITE_FULL:
+      cause = "The gateway's disk is full. Free some space, and try again.";
+      break;
+    case SQLITE_BUSY:
+      cause = "Another program has locked the gateway's database. End it, and try again.";
+      break;
+    case SQLITE_IOERR:
+      cause = "The gateway's disk cannot be written or read. Check its space and health, and try again.";
+      break;
+    default:
+      return std::nullopt;
   }
+  return Error("storage_failed", cause, kRetryAfterSeconds);
 }
 
+// SQLite's words go to the log, and only its general cause to callers.
+Error failure_for(const SQLite::Exception& problem) {
+  if (auto passing = passing_failure(problem)) return *passing;
+  spdlog::error("the database failed: {}", problem.what());
+  return {"storage_failed",
+          fmt::format("The gateway's database failed ({}). Try again; if it lasts, check its disk.",
+                      problem.getErrorStr())};
+}
+
+// A failure that may pass can end the whole transaction, so a write lets it out.
 void attempt(Connection& connection, Pending& pending) {
   try {
     pending.job(connection);
+  } catch (const SQLite::Exception& problem) {
+    if (pending.writes && passing_failure(problem)) throw;
+    pending.failure = std::make_exception_ptr(failure_for(problem));
   } catch (...) {
-    pending.failure = current_failure();
+    pending.failure = std::current_exception();
   }
 }
 
-void commit_together(Connection& connection, const std::vector<Pending*>& writes) {
+// Gives the failure that they all shared, if there was one.
+std::optional<Error> commit_together(Connection& connection, const std::vector<Pending*>& writes) {
   try {
     connection.run("BEGIN IMMEDIATE");
     for (Pending* pending : writes) {
@@ -55,40 +76,75 @@ void commit_together(Connection& connection, const std::vector<Pending*>& writes
       connection.run("RELEASE job");
     }
     connection.run("COMMIT");
-  } catch (...) {
-    const std::exception_ptr failure = current_failure();
+    return std::nullopt;
+  } catch (const SQLite::Exception& problem) {
     connection.roll_back();
-    for (Pending* pending : writes) {
-      if (!pending->failure) pending->failure = failure;
-    }
+    return failure_for(problem);
   }
 }
 
 }  // namespace
 
 struct Database::Worker {
-  Worker(Executor loop, const std::filesystem::path& file)
+  Worker(Executor loop, const std::filesystem::path& file, bool syncs_each_commit)
       : executor(std::move(loop)),
-        connection(file),
+        connection(file, syncs_each_commit),
         thread([this](const std::stop_token& stop) { work(stop); }) {}
 
   void work(const std::stop_token& stop) {
-    for (;;) {
+    for (bool goes_on = true; goes_on;) {
       std::vector<Pending*> batch;
       {
         std::unique_lock lock(mutex);
-        if (!arrived.wait(lock, stop, [this] { return !queue.empty(); })) return;
+        const auto has_work = [this] { return !queue.empty(); };
+        if (kept.empty() && !log_awaits_emptying) {
+          arrived.wait(lock, stop, has_work);
+        } else {
+          arrived.wait_for(lock, stop, kRetryPause, has_work);
+        }
+        goes_on = has_work() || !stop.stop_requested();
         batch.swap(queue);
       }
-      std::vector<Pending*> writes;
-      std::ranges::copy_if(batch, std::back_inserter(writes), &Pending::writes);
-      if (!writes.empty()) commit_together(connection, writes);
+      if (batch.empty() && log_awaits_emptying) empty_log();
+      write(batch);
       for (Pending* pending : batch) {
         if (!pending->writes) attempt(connection, *pending);
-        if (const auto unawaited = std::move(pending->self); !unawaited)
+        if (auto unawaited = std::move(pending->self); !unawaited) {
           glovebox::post(executor, [pending] { pending->finished.notify(); });
+        } else if (is_failing && kept.size() < kMaxJobsKept) {
+          kept.push_back(std::move(unawaited));
+        }
       }
     }
+  }
+
+  void write(const std::vector<Pending*>& batch) {
+    std::vector<Pending*> writes;
+    for (const auto& pending : kept) writes.emplace_back(pending.get())->failure = nullptr;
+    std::ranges::copy_if(batch, std::back_inserter(writes), &Pending::writes);
+    if (writes.empty()) return;
+    const std::optional<Error> failure = commit_together(connection, writes);
+    for (Pending* pending : writes) {
+      if (failure && !pending->failure) pending->failure = std::make_exception_ptr(*failure);
+    }
+    const bool fails = failure && may_pass(*failure);
+    if (!fails) kept.clear();
+    if (is_failing.exchange(fails) == fails) return;
+    if (failure && fails) spdlog::error("new work is refused, and turns wait: {}", failure->what());
+    if (!fails) spdlog::info("the database takes writes again");
+    // A wait for a lock holds up the reads too.
+    connection.set_patient(!fails);
+  }
+
+  void empty_log() {
+    connection.set_patient(false);
+    try {
+      Rows rows = connection.query("PRAGMA wal_checkpoint(TRUNCATE)");
+      log_awaits_emptying = rows.next() && rows.integer(0) != 0;
+    } catch (const SQLite::Exception& problem) {
+      log_awaits_emptying = may_pass(failure_for(problem));
+    }
+    connection.set_patient(!is_failing);
   }
 
   void enqueue(Pending* pending) {
@@ -101,17 +157,22 @@ struct Database::Worker {
 
   Executor executor;
   Connection connection;
+  std::vector<std::unique_ptr<Pending>> kept;  // writes that nobody waits for, until they can be made
+  bool log_awaits_emptying = false;
+  std::atomic<bool> is_failing = false;
   std::mutex mutex;
   std::condition_variable_any arrived;
   std::vector<Pending*> queue;
   std::jthread thread;
 };
 
-Database::Database(Executor executor, const std::filesystem::path& file) {
+Database::Database(Executor executor, const std::filesystem::path& file, bool syncs_each_commit) {
   try {
-    worker_ = std::make_unique<Worker>(std::move(executor), file);
+    worker_ = std::make_unique<Worker>(std::move(executor), file, syncs_each_commit);
   } catch (const SQLite::Exception& problem) {
-    throw Error("storage_failed", fmt::format("Cannot open {}: {}.", file.string(), problem.what()));
+    const auto passing = passing_failure(problem);
+    throw Error("storage_failed", fmt::format("Cannot open {}: {}", file.string(),
+                                              passing ? passing->message() : problem.what() + std::string(".")));
   }
 }
 
@@ -126,7 +187,12 @@ Task<> Database::write(Job job) {
 }
 
 Task<> Database::empty_log() {
-  return read([](Connection& db) { db.run("PRAGMA wal_checkpoint(TRUNCATE)"); });
+  return read([this](Connection&) { worker_->empty_log(); });
+}
+
+Task<> Database::require_writable() {
+  const Job probe = [](Connection& db) { db.run("REPLACE INTO facts VALUES ('probe', hex(randomblob(8)))"); };
+  if (worker_->is_failing) co_await write(probe);
 }
 
 void Database::write_later(Job job) {

@@ -134,6 +134,7 @@ Task<FilePlacement> FileIndex::put(SessionKey session, WorkspaceEntry file, bool
     check_no_clash(db, session, file.path);
     if (const auto old = find_entry(db, session, file.path)) file.mode = old->mode;
     put_entry(db, session, file, placement.replaced);
+    db.run("UPDATE sessions SET updated_ms = ? WHERE key = ?", now_ms(), session);
     check_quota(db, session, quota_bytes);
   };
   co_await database_.write(job);
@@ -163,6 +164,16 @@ Task<BlobNames> FileIndex::apply(SessionKey session, const WorkspaceChanges& cha
   };
   co_await database_.write(job);
   co_return dropped;
+}
+
+Task<std::set<SessionKey>> FileIndex::erased_among(std::set<SessionKey> sessions) {
+  const Database::Job job = [&](Connection& db) {
+    std::erase_if(sessions, [&](SessionKey session) {
+      return db.query("SELECT 1 FROM sessions WHERE key = ?", session).next();
+    });
+  };
+  co_await database_.read(job);
+  co_return sessions;
 }
 
 Task<BlobNames> FileIndex::unnamed_among(SessionKey session, BlobNames blobs) {

@@ -44,20 +44,22 @@ std::int64_t last_event_of(Connection& db, SessionKey session) {
   return rows.next() ? rows.integer(0) : 0;
 }
 
-std::vector<UnfinishedTurn> unfinished_turns_of(Connection& db, SessionKey session) {
+std::vector<UnfinishedTurn> unfinished_turns_of(Connection& db, const Sealer& sealer, SessionKey session) {
   std::vector<UnfinishedTurn> turns;
   Rows rows = db.query(
-      "SELECT turn_id, request, progress, start_event IS NOT NULL FROM turns "
+      "SELECT turn_id, request, progress, start_event IS NOT NULL, standing, sealed FROM turns "
       "WHERE session = ? AND done_event IS NULL ORDER BY start_event IS NULL, key",
       session);
   while (rows.next()) {
-    turns.push_back(
-        {rows.text(0), Json::parse(rows.text(1)), Json::parse(rows.text(2)), rows.integer(3) != 0});
+    turns.push_back({rows.text(0), Json::parse(rows.text(1)), Json::parse(rows.text(2)), rows.integer(3) != 0,
+                     Json::parse(rows.text(4)),
+                     Json::parse(sealer.open(rows.text(5), rows.text(0)).value_or("null"))});
   }
+  if (turns.empty()) return turns;
   // One turn runs at a time, and nothing is journalled between a call and its result.
   Rows last = db.query(
       "SELECT turn_id, kind, call_id FROM journal WHERE session = ? ORDER BY key DESC LIMIT 1", session);
-  if (!turns.empty() && last.next() && last.text(0) == turns.front().turn_id) {
+  if (last.next() && last.text(0) == turns.front().turn_id) {
     turns.front().in_journal = true;
     if (last.text(1) == "call") turns.front().open_call_id = last.text(2);
     Rows approval = db.query("SELECT approval_id FROM approvals WHERE session = ? AND NOT resolved", session);
@@ -77,7 +79,7 @@ void add_event(Connection& db, SessionKey session, const Event& event) {
     db.run("UPDATE turns SET start_event = ? WHERE turn_id = ?", event.id, event.turn_id);
   if (event.name != "start" && event.name != "done") return;
   if (event.name == "done")
-    db.run("UPDATE turns SET done_event = ? WHERE turn_id = ?", event.id, event.turn_id);
+    db.run("UPDATE turns SET done_event = ?, sealed = NULL WHERE turn_id = ?", event.id, event.turn_id);
   db.run("UPDATE sessions SET updated_ms = ? WHERE key = ?", now_ms(), session);
 }
 
@@ -167,18 +169,35 @@ Task<> SessionStore::erase(SessionKey session) {
     db.run("DELETE FROM sessions WHERE key = ?", session);
   };
   co_await database_.write(erase_rows);
-  co_await database_.empty_log();
+}
+
+void SessionStore::erase_later(SessionKey session) {
+  database_.write_later([session](Connection& db) { db.run("DELETE FROM sessions WHERE key = ?", session); });
+}
+
+Task<std::vector<IdleSession>> SessionStore::idle_since(std::int64_t unix_ms, int limit) {
+  std::vector<IdleSession> found;
+  const Database::Job job = [&](Connection& db) {
+    auto sessions = sessions_in(db.query(
+        SELECT_SESSIONS "WHERE updated_ms < ? AND key NOT IN (SELECT session FROM turns WHERE done_event IS "
+                        "NULL) ORDER BY updated_ms LIMIT ?",
+        unix_ms, limit));
+    for (const SessionRecord& session : sessions) found.push_back({session, last_event_of(db, session.key)});
+  };
+  co_await database_.read(job);
+  co_return found;
 }
 
 Task<> SessionStore::commit(const SessionRecord& session, const Changes& changes) {
   const Database::Job job = [&](Connection& db) {
     for (const NewTurn& turn : changes.turns) {
       const Idempotency idempotency = turn.idempotency.value_or(Idempotency());
+      const std::string sealed = sealer_.seal(to_text(turn.whole), turn.turn_id);
       db.run(
-          "INSERT INTO turns (turn_id, session, created_ms, request, idempotency_key, request_hash, subject) "
-          "VALUES (?, ?, ?, ?, nullif(?, ''), nullif(?, ''), ?)",
+          "INSERT INTO turns (turn_id, session, created_ms, request, idempotency_key, request_hash, subject, "
+          "sealed) VALUES (?, ?, ?, ?, nullif(?, ''), nullif(?, ''), ?, ?)",
           turn.turn_id, session.key, now_ms(), to_text(turn.request), idempotency.key,
-          idempotency.request_hash, turn.subject);
+          idempotency.request_hash, turn.subject, Blob{sealed});
     }
     for (const Event& event : changes.events) add_event(db, session.key, event);
     for (const JournalRow& row : changes.journal) {
@@ -188,6 +207,8 @@ Task<> SessionStore::commit(const SessionRecord& session, const Changes& changes
     for (const auto& [turn_id, progress] : changes.progress) {
       db.run("UPDATE turns SET progress = ? WHERE turn_id = ?", to_text(progress), turn_id);
     }
+    for (const auto& [turn_id, standing] : changes.standing)
+      db.run("UPDATE turns SET standing = ? WHERE turn_id = ?", to_text(standing), turn_id);
     if (changes.settings)
       db.run("UPDATE sessions SET settings = ? WHERE key = ?", to_text(*changes.settings), session.key);
     if (changes.secrets) put_secrets(db, sealer_, session, *changes.secrets);
@@ -211,7 +232,7 @@ Task<std::optional<SessionHead>> SessionStore::load_head(SessionKey session) {
   const Database::Job job = [&](Connection& db) {
     auto found = sessions_in(db.query(SELECT_SESSIONS "WHERE key = ?", session));
     if (found.empty()) return;
-    head = {std::move(found.front()), last_event_of(db, session), unfinished_turns_of(db, session)};
+    head = {std::move(found.front()), last_event_of(db, session), unfinished_turns_of(db, sealer_, session)};
     Rows secrets = db.query("SELECT sealed FROM session_secrets WHERE session = ?", session);
     if (secrets.next())
       head->secrets =

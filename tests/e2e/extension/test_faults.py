@@ -1,6 +1,7 @@
 """Each fault ends in a reconnection, or in a quick failure with its cause. No action runs twice."""
 
 import json
+import os
 import signal
 
 import pytest
@@ -10,6 +11,7 @@ from extension.chrome import EXTENSION, TAB_GRANTS, Chrome
 from extension.panel import Panel
 from extension.wire import Wire
 from harness.model import Reply, click
+from harness.sandboxes import Sandbox
 from harness.waiting import wait_until
 
 COUNTER = """<button onclick="const held = new XMLHttpRequest(); held.open('GET', '/count', false);
@@ -31,7 +33,7 @@ def distant(chrome, user, wire, server, tab):
     return browser
 
 
-@pytest.mark.parametrize("fault", ["network", "worker"])
+@pytest.mark.parametrize("fault", ["network", "worker", "sandbox"])
 def test_a_click_that_is_cut_off_is_not_repeated_and_the_turn_goes_on(
     distant, chrome, wire, server, model, fault
 ):
@@ -40,7 +42,11 @@ def test_a_click_that_is_cut_off_is_not_repeated_and_the_turn_goes_on(
     model.script(Reply(counting), Reply(click("Finish")), "Done.")
     turn = distant.gateway.begin("count once", session_id=distant.session_id)
     server.wait_for_visit("/count")
-    wire.cut() if fault == "network" else chrome.stop_worker()
+    if fault == "sandbox":
+        os.kill(Sandbox(distant.gateway, distant.session_id).agent, signal.SIGKILL)
+        distant.gateway.wait_for_log("the sandbox was killed")
+    else:
+        wire.cut() if fault == "network" else chrome.stop_worker()
     server.released.set()
     assert distant.gateway.finish(turn)["status"] == "completed"
     assert "outcome is unknown" in model.tool_results()[counting["id"]]["content"][0]["text"]
@@ -70,18 +76,19 @@ def test_the_panel_misses_no_event_over_cuts_and_a_restart(own_chrome, own_gatew
         panel.wait_for("1 model call")
 
         model.stall("Before the crash.")
+        model.script("After the crash.")
         panel.ask("go on")
         panel.wait_for("Before the crash.")
         gateway.stop(signal.SIGKILL)
         panel.wait_for("Trying again")
         panel.photograph("offline")
         wire.port = int(gateway.start().url.rpartition(":")[2])
-        panel.wait_for("The gateway stopped during the turn")
+        panel.wait_for("After the crash.")
         own_chrome.wait_for("connection", "connected")
         panel.ask("click Approve")
         panel.wait_for("Clicked button")
         assert (tab.evaluate("document.title"), own_chrome.status["browserId"]) == ("PASS", browser_id)
-        assert [panel.text.count(f"Before the {fault}.") for fault in ("cut", "crash")] == [1, 1]
+        assert [panel.text.count(f"Before the {fault}.") for fault in ("cut", "crash")] == [1, 0]
 
 
 def test_a_tab_in_the_background_works_and_stays_there(browser, chrome, server, tab):

@@ -2,8 +2,9 @@ import copy
 import json
 import os
 import signal
+import sqlite3
 import subprocess
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -71,6 +72,7 @@ class Gateway:
             "server.listen": "127.0.0.1:0",
             "server.data_dir": str(self.data_dir),
             "server.secrets_dir": str(self.secrets_dir),
+            "server.drain_s": 0,
             "providers.anthropic.url": model.url if model else "http://127.0.0.1:9",
             "sandbox.backend": backend,
             "sandbox.image": IMAGE,
@@ -127,6 +129,10 @@ class Gateway:
         self.stop(how)
         self.start()
 
+    def keep_port(self):
+        """So that clients find the next start at the same address."""
+        self.settings["server.listen"] = self.url.removeprefix("http://")
+
     def __enter__(self):
         return self.start()
 
@@ -144,6 +150,13 @@ class Gateway:
         return wait_until(
             lambda: [line for line in self.log.splitlines() if words in line], f"{words} is logged"
         )[0]
+
+    def open_database(self):
+        return closing(sqlite3.connect(self.data_dir / "glovebox.db", isolation_level=None))
+
+    def edit_database(self, statements):
+        with self.open_database() as database:
+            database.executescript(statements)
 
     def files_holding(self, words):
         return [

@@ -96,10 +96,9 @@ class _ModelHandler(Handler):
             server.overflows += 1
             return self.fail(Failure(400, "invalid_request_error", "prompt is too long", {}))
         server.requests.append(request)
-        if not server.steps:
+        if not (step := server.next_step(request)):
             server.rejections.append("the script has no reply left")
             return self.fail(Failure(400, "invalid_request_error", server.rejections[-1], {}))
-        step = server.steps.pop(0)
         return self.fail(step) if isinstance(step, Failure) else self.play(step, request)
 
     def checked(self, body):
@@ -123,6 +122,7 @@ class _ModelHandler(Handler):
         self.answer(failure.status, body, "application/json", failure.headers)
 
     def emit(self, kind, **data):
+        self.server.before_event(self.connection)
         event = f"event: {kind}\ndata: {json.dumps({'type': kind, **data}, ensure_ascii=False)}\n\n".encode()
         self.wfile.write(b"%x\r\n%s\r\n" % (len(event), event))
 
@@ -189,8 +189,15 @@ class Model(LoopbackServer):
         self.context_tokens, self.overflows = 1_000_000, 0
         self._cached.clear()
 
+    def next_step(self, request):
+        step = self.steps.pop(0) if self.steps else None
+        return step(request) if callable(step) else step
+
+    def before_event(self, connection):
+        pass
+
     def script(self, *steps):
-        """Adds steps: a Reply, a Failure, or a string for a reply of that text."""
+        """Adds steps: a Reply, a Failure, a function of the request for one, or a string for its text."""
         self.steps += [Reply(step) if isinstance(step, str) else step for step in steps]
 
     def stall(self, *blocks):

@@ -7,6 +7,7 @@ import pytest
 
 from extension.wire import greet
 from harness.gateway import DEMO_URL
+from harness.model import Reply, fill
 from harness.waiting import wait_until
 
 ALL_GRANTS = ["intent", "sandbox", "tab", "evaluate", "shell", "files", "private_network", "tokens", "admin"]
@@ -39,6 +40,8 @@ TABLE = {
     "POST /api/approvals/{approval_id}": ([], 404, {"approve": True}),
     "GET /api/profiles": ([], "nothing"),
     "DELETE /api/profiles/{name}": ([], 404),
+    "GET /api/recordings": ([], "nothing"),
+    "DELETE /api/recordings/{recording_id}": ([], 404),
     "POST /api/keys": (["admin"], None),
     "GET /api/keys": (["admin"], 403),
     "DELETE /api/keys/{key_id}": (["admin"], 403),
@@ -56,8 +59,9 @@ def world(shared_gateways, model_server):
     key = owner.new_key(ALL_GRANTS[:-1])
     victim = key.new_token("victim")
     extension, _ = greet(victim)
-    model_server.script("Hello.")
-    session_id = victim.run("hi", "completed", url=DEMO_URL, profile="browser_snapshot")["session_id"]
+    model_server.script(Reply(fill("Name", "Ada")), "Hello.")
+    session_id = victim.run("hi", "completed", url=DEMO_URL, profile="browser_snapshot", replay=True)["session_id"]
+    (recording,) = victim.items("/api/recordings")
     victim.http.put(f"/api/sessions/{session_id}/files/a.txt", content=b"mine").raise_for_status()
     turn = victim.begin("click Submit", session_id=session_id, confirm="all")
     (approval,) = wait_until(lambda: victim.items("/api/approvals"), "the approval waits")
@@ -71,7 +75,7 @@ def world(shared_gateways, model_server):
         victim=victim,
         unknown=[owner.acting_as(None), owner.acting_as("gbx_" + "0" * 64), revoked, orphan],
         others=[other_key, other_key.new_token("victim"), key.new_token("neighbour")],
-        ids=turn | approval | {"key_id": key.key_id, "name": "browser_snapshot", "path": "a.txt"},
+        ids=recording | turn | approval | {"key_id": key.key_id, "name": "browser_snapshot", "path": "a.txt"},
     )
     assert victim.items("/api/approvals") == [approval], "nobody else touched it"
     assert victim.http.get(f"/api/sessions/{session_id}/files/a.txt").content == b"mine"

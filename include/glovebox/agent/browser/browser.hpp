@@ -8,6 +8,7 @@
 #include <string>
 
 #include "glovebox/agent/browser/guard.hpp"
+#include "glovebox/agent/browser/survey.hpp"
 #include "glovebox/agent/browser/workspace.hpp"
 #include "glovebox/common/async.hpp"
 #include "glovebox/common/json.hpp"
@@ -18,6 +19,9 @@ namespace glovebox::agent {
 
 // What a control is wanted for: a link called "Name" is no rival to the field called "Name".
 enum class ControlUse : std::uint8_t { kClick, kFill, kCheck };
+
+// A state whose "next_ref" has risen by less, and is otherwise the same, need not be stored again.
+inline constexpr std::int64_t kMaxUnsavedRefs = 5000;
 
 // The browser as the rest of the agent sees it. Calls come one at a time, and each has a time limit.
 class Browser {
@@ -31,6 +35,8 @@ class Browser {
   // "button". If it is one, the tools take the same name as a target for that control.
   virtual Task<int> count_controls(std::string name, ControlUse use, std::stop_token stop) = 0;
 
+  virtual Surveyor& surveyor() = 0;
+
   // Open pages, cookies and local storage. The format is stored, so later versions must read it.
   virtual Task<Json> save_state() = 0;
 
@@ -39,6 +45,9 @@ class Browser {
 
   // What the model is told when its session goes on in a new sandbox.
   [[nodiscard]] virtual std::string restart_note() const = 0;
+
+  // Whether its pages, with all that was typed in them, outlive the sandbox.
+  [[nodiscard]] virtual bool keeps_pages() const { return false; }
 
   // A message from the user's browser, which the gateway has relayed.
   virtual void take_relayed(const Json& /*message*/) {}

@@ -22,7 +22,7 @@ struct Briefing {
   Json tools;  // the answer to tools/list
   std::string instructions;
   std::string standing_note;  // about the browser: said at each turn, and after a compaction
-  std::string restart_note;
+  std::string turn_note;      // about the browser too, for this turn alone
 };
 
 // Adds task_failed, with which the model ends a turn as failed.
@@ -40,7 +40,7 @@ class Conversation {
   [[nodiscard]] const std::string& model_name() const { return model().name; }
   [[nodiscard]] const std::optional<Outcome>& outcome() const { return outcome_; }
 
-  // Adds the request and the page to the history.
+  // Adds the request and the page to the history. A turn that resumes may turn out to have its outcome.
   Task<> open();
   [[nodiscard]] bool needs_room() const;
   Task<> make_room();
@@ -58,6 +58,8 @@ class Conversation {
   [[nodiscard]] const ModelChoice& model() const { return briefing_.models.at(model_index_); }
   [[nodiscard]] std::int64_t context_tokens() const;
   [[nodiscard]] std::int64_t tokens() const;
+  Task<> take_up();
+  void give_up(const std::string& reason);
   void note_prompt();
   void recover_from(const Error& failure);
   Task<> check_output();

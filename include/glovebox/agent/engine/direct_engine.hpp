@@ -4,16 +4,22 @@
 #include <string>
 
 #include "glovebox/agent/browser/browser.hpp"
+#include "glovebox/agent/engine/direct_intent.hpp"
 #include "glovebox/agent/engine/turn_context.hpp"
 
 namespace glovebox::agent {
 
 struct DirectRun {
   std::optional<Outcome> outcome;  // nothing if the model must take over
-  std::string why_model;           // a sentence, when a name did not match
+  std::string why_model;           // a sentence, when the steps could not go on
 };
 
-// Runs a literal intent with no model, as far as its names match.
-Task<DirectRun> run_direct(TurnContext& turn, Browser& browser);
+// For a turn that resumes: how many of its steps still hold, so that the rest can follow. What was filled in
+// since the page was opened does not, and is filled in again. Nothing if the page cannot be brought back so.
+std::optional<std::size_t> steps_that_hold(const std::vector<DirectStep>& steps,
+                                           const std::vector<DoneStep>& done, bool keeps_pages);
+
+// Runs those steps of a literal intent that the turn has not done, with no model, as far as their names match.
+Task<DirectRun> run_direct(TurnContext& turn, Browser& browser, std::vector<DirectStep> steps);
 
 }  // namespace glovebox::agent

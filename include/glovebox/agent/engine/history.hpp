@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "glovebox/agent/engine/digest.hpp"
+#include "glovebox/agent/engine/turn_trail.hpp"
 #include "glovebox/common/json.hpp"
 
 namespace glovebox::agent {
@@ -27,6 +28,7 @@ class History {
   [[nodiscard]] bool has_call(const std::string& call_id) const { return call_ids_.contains(call_id); }
 
   [[nodiscard]] const Digest& digest() const { return digest_; }
+  [[nodiscard]] const TurnTrail& trail() const { return trail_; }
   // A high estimate of the messages' tokens.
   [[nodiscard]] std::int64_t tokens() const { return tokens_; }
   // Past these, the API has tighter limits or refuses the request, whatever its tokens.
@@ -53,6 +55,7 @@ class History {
 
   Json messages_ = Json::array();
   Digest digest_;
+  TurnTrail trail_;
   std::int64_t tokens_ = 0;
   int images_ = 0;
   std::size_t image_bytes_ = 0;

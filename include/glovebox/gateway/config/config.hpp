@@ -26,6 +26,14 @@ struct ServerConfig {
   std::vector<IpRange> trusted_proxies;
   std::string log_level = "info";
   int max_connections = 16384;
+  double drain_s = 15;
+};
+
+struct StorageConfig {
+  std::string sync = "normal";
+  double retention_s = 0;
+
+  [[nodiscard]] bool syncs_each_commit() const { return sync == "full"; }
 };
 
 struct ModelConfig {
@@ -66,6 +74,7 @@ struct SandboxConfig {
   int max_processes = 512;
   int queue = 64;
   double queue_s = 60;
+  int max_resumes = 5;
   std::filesystem::path docker_socket = "/var/run/docker.sock";
   std::filesystem::path chromium = "/usr/lib/chromium/chromium-headless-shell";
   std::filesystem::path agent;  // these two are beside the gateway's own program where they are empty
@@ -123,6 +132,7 @@ struct ModelName {
 
 struct Config {
   ServerConfig server;
+  StorageConfig storage;
   ModelConfig model;
   std::map<std::string, ProviderConfig> providers = {{"anthropic", {.url = "https://api.anthropic.com"}}};
   std::map<std::string, Price> prices = {{"claude-sonnet-5-6", {2, 10, 0.10, 2.5}},

@@ -33,6 +33,8 @@ class DoorTenant {
   [[nodiscard]] virtual std::optional<std::string> one_time_code(const std::string& name) const = 0;
   // Runs the open call to a command or a file, once. Throws not_granted if there is none that may run.
   virtual Task<mcp::ToolResult> run_open_call() = 0;
+  // The recording for the running turn on that site, or null. Throws not_granted unless it asked for replay.
+  virtual Task<Json> find_recording(std::string site) = 0;
 
   [[nodiscard]] virtual EgressPolicy egress_policy() const = 0;
   // Fires when the policy changes, so that no connection outlives the rules that allowed it.

@@ -10,6 +10,8 @@
 
 namespace glovebox::gateway {
 
+inline constexpr std::string_view kBlobFolderName = "files";
+
 // Bytes on the disk that no session has yet. They go with this object, unless they were claimed.
 struct NewBlob {
   NewBlob() = default;
@@ -29,7 +31,11 @@ class Blobs {
   // Gives the next bytes, and none at the end.
   using Source = std::function<Task<std::string>()>;
 
-  explicit Blobs(std::filesystem::path folder);
+  Blobs(std::filesystem::path folder, bool syncs);
+
+  // While the result is held, by any process, no blob in that folder is removed. Blocks.
+  static Descriptor hold_all(const std::filesystem::path& folder);
+  static std::filesystem::path place_of(SessionKey session, const std::string& sha256);
 
   Task<> write(NewBlob& blob, Source source) const;
   Task<> claim(SessionKey session, NewBlob& blob) const;
@@ -42,13 +48,17 @@ class Blobs {
   // Of those that exist.
   Task<std::map<std::string, std::int64_t>> sizes(SessionKey session, BlobNames blobs) const;
   Task<BlobNames> list(SessionKey session) const;
-  Task<> remove(SessionKey session, BlobNames blobs) const;
-  Task<> remove_all(SessionKey session) const;
+  Task<std::set<SessionKey>> sessions() const;
+  // These two give false, and remove nothing, while the blobs are held.
+  Task<bool> remove(SessionKey session, BlobNames blobs) const;
+  Task<bool> remove_all(SessionKey session) const;
 
  private:
   [[nodiscard]] std::filesystem::path folder_of(SessionKey session) const;
+  Task<bool> unless_held(std::function<void()> removal) const;
 
   std::filesystem::path folder_;
+  bool syncs_;
 };
 
 }  // namespace glovebox::gateway

@@ -34,8 +34,10 @@ class Workspaces {
   // Has the shell upload these files, and gives their entries as they arrived.
   using Upload = std::function<Task<std::vector<WorkspaceEntry>>(std::vector<std::string> paths)>;
 
-  Workspaces(Database& database, std::filesystem::path folder, const LimitsConfig& limits)
-      : index_(database), blobs_(std::move(folder)), limits_(limits) {}
+  Workspaces(Database& database, std::filesystem::path folder, const Config& config)
+      : index_(database),
+        blobs_(std::move(folder), config.storage.syncs_each_commit()),
+        limits_(config.limits) {}
 
   // Streams the request's body into a file.
   Task<WorkspaceEntry> receive(net::HttpExchange& exchange, SessionKey session, std::string path,
@@ -46,6 +48,10 @@ class Workspaces {
   Task<FilePart> read(SessionKey session, std::string path, std::int64_t offset, std::size_t most);
   Task<std::vector<WorkspaceEntry>> list(SessionKey session, std::string after_path, int limit);
   Task<> erase(SessionKey session);
+  // Finds the folders of erased sessions that a crash left, for tidy().
+  Task<> find_leftovers();
+  // Removes the blobs that could not go at the time, as a backup held them.
+  Task<> tidy();
   [[nodiscard]] std::int64_t quota_bytes() const { return std::int64_t{limits_.workspace_mb} * 1024 * 1024; }
 
   // For a shell, which holds the workspace open for as long as it lives.
@@ -68,6 +74,7 @@ class Workspaces {
                bool keep_existing);
   Task<> complete_and_apply(OpenWorkspace& workspace, SessionKey session, WorkspaceChanges& changes,
                             Upload upload);
+  Task<> remove_folder(SessionKey session);
   Task<> suspect_all_blobs(OpenWorkspace& workspace, SessionKey session);
   Task<WorkspaceEntry> find_file(SessionKey session, std::string path);
 
@@ -75,6 +82,7 @@ class Workspaces {
   Blobs blobs_;
   const LimitsConfig& limits_;
   WeakRegistry<SessionKey, OpenWorkspace> open_;
+  std::set<SessionKey> untidy_;
 };
 
 // As the API shows it.

@@ -25,6 +25,8 @@ struct Services {
   Workspaces& workspaces;
   const SandboxPool& pool;
   McpClientStore& mcp_clients;
+  RecordingStore& recordings;
+  Database& database;
   std::shared_ptr<McpRequests> mcp_requests = std::make_shared<McpRequests>();
 };
 

@@ -14,6 +14,7 @@ namespace glovebox::gateway {
 struct ActorContext {
   Executor executor;
   SessionStore& store;
+  RecordingStore& recordings;
   EventFeed& feed;
   SandboxPools& pools;
   Workspaces& workspaces;
@@ -45,8 +46,10 @@ class SessionActor final : public DoorTenant, public std::enable_shared_from_thi
   Task<> committed();
   // Waits until the sandboxes that it has now are gone.
   Task<> sandbox_gone();
-  // Asks its turns to stop, and its browser to be saved.
-  void wind_down(const Outcome& outcome);
+  // For a gateway that is stopping. SessionMachine says what these two do.
+  void drain();
+  void pause();
+  Task<> wait_until_idle(Deadline deadline, std::stop_token stop);
   // Ends its turns at once. From then on it answers with `reason`.
   void abort(const Outcome& outcome, Error reason);
 
@@ -57,6 +60,7 @@ class SessionActor final : public DoorTenant, public std::enable_shared_from_thi
   void note_saved_file(const std::string& path) override;
   [[nodiscard]] std::optional<std::string> one_time_code(const std::string& name) const override;
   Task<mcp::ToolResult> run_open_call() override;
+  Task<Json> find_recording(std::string site) override;
   [[nodiscard]] EgressPolicy egress_policy() const override { return egress_policy_; }
   [[nodiscard]] std::stop_token egress_changes() const override { return egress_changes_.get_token(); }
   void report(const char* kind, const std::string& message) override;
@@ -67,6 +71,8 @@ class SessionActor final : public DoorTenant, public std::enable_shared_from_thi
   void follow_turn_in_tab();
   void hear_agent(std::string_view message);
   [[nodiscard]] Task<> read_head(Error interruption);
+  Task<> caught_up();
+  Task<bool> store(const Changes& changes);
   static Task<> commit_effects(std::shared_ptr<SessionActor> self);
   static Task<> release_shell(std::shared_ptr<SessionActor> self);
   static Task<> recover(std::shared_ptr<SessionActor> self);
@@ -79,12 +85,13 @@ class SessionActor final : public DoorTenant, public std::enable_shared_from_thi
   std::shared_ptr<SessionActor> keep_alive_;
   bool loading_ = false;
   std::optional<Error> closed_;
-  std::optional<Error> storage_failure_;
+  std::optional<Error> storage_failure_;  // until a commit or a load works
+  bool is_draining_ = false;
 
   bool committing_ = false;
   std::uint64_t commits_begun_ = 0;
   std::uint64_t commits_made_ = 0;
-  std::uint64_t commits_failed_ = 0;
+  std::uint64_t commits_given_up_ = 0;
 
   int sandbox_number_ = 0;
   std::shared_ptr<Sandbox> sandbox_;
@@ -95,6 +102,7 @@ class SessionActor final : public DoorTenant, public std::enable_shared_from_thi
   std::stop_source workspace_call_stop_;
   std::shared_ptr<UserBrowser> browser_;  // while a turn of a session in a tab runs
   std::string browser_turn_id_;
+  int browser_turn_losses_ = 0;
   EgressPolicy egress_policy_;
   std::stop_source egress_changes_;
   Deadline timer_deadline_ = kNever;

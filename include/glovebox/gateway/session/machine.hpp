@@ -10,12 +10,14 @@
 #include "glovebox/gateway/door/tenant.hpp"
 #include "glovebox/gateway/session/turn_log.hpp"
 #include "glovebox/gateway/session/turn_request.hpp"
+#include "glovebox/gateway/store/recording_store.hpp"
 
 namespace glovebox::gateway {
 
 struct MachineContext {
   const Config& config;
   std::function<bool(const std::string& provider)> has_key;
+  std::function<std::shared_ptr<const Key>(const std::string& key_id)> find_key;
   std::function<Deadline()> now = Clock::now;
 };
 
@@ -24,6 +26,7 @@ struct Effects {
   Changes changes;
   std::vector<std::string> to_agent;
   std::vector<AuditEntry> audit;
+  std::vector<NewRecording> recordings;
 };
 
 // An action that waits for a person.
@@ -52,7 +55,7 @@ class SessionMachine {
   static constexpr int kMaxTurnMessages = 200000;
   static constexpr auto kGrace = std::chrono::seconds(3);  // for the agent to stop a turn, or to save
 
-  // Turns that the head shows as unfinished end at once, failed with `interruption`.
+  // Goes on with the turns that the head shows as unfinished. `interruption` is what stopped them.
   SessionMachine(const SessionHead& head, const Error& interruption, MachineContext context);
 
   // From callers. submit() and suspend() throw an Error, and then change nothing.
@@ -62,9 +65,12 @@ class SessionMachine {
   void suspend();
   // Throws conflict unless that approval is waiting.
   void answer(const std::string& approval_id, bool approve, AuditEntry by_whom);
-  // Ends every turn and gives up the sandbox: gently, or at once with nothing saved.
-  void wind_down(const Outcome& outcome);
+  // Ends every turn and gives up the sandbox, at once and with nothing saved.
   void abort(const Outcome& outcome);
+  // For a gateway that is stopping: starts no more turns, and gives up the sandbox after the running one.
+  void drain();
+  // Then leaves the running turn to the next gateway, as soon as no action is under way.
+  void pause();
 
   // From the sandbox that sandbox_number() asks for.
   void sandbox_ready(const SessionMemory& memory);
@@ -84,6 +90,8 @@ class SessionMachine {
   [[nodiscard]] std::optional<std::string> one_time_code(const std::string& name) const;
   // Gives the open call once. Throws an Error if there is none, or it may not run.
   WorkspaceCall claim_workspace_call();
+  // Throws not_granted unless the running turn asked for replay.
+  [[nodiscard]] RecordingKey recording_key(const std::string& site) const;
   [[nodiscard]] bool may_go_on(const std::string& call_id) const;
   [[nodiscard]] EgressPolicy egress_policy() const;
   void report(const char* kind, const std::string& message);
@@ -96,12 +104,15 @@ class SessionMachine {
   [[nodiscard]] bool has_effects() const {
     return !log_.changes().empty() || !to_agent_.empty() || !audit_.empty();
   }
+  [[nodiscard]] bool has_uncommitted_turns() const { return !log_.changes().turns.empty(); }
   // 0 for no sandbox. Whenever it changes, the old sandbox must go.
   [[nodiscard]] int sandbox_number() const { return sandbox_ == SandboxState::kNone ? 0 : sandbox_count_; }
 
   [[nodiscard]] std::int64_t last_event_id() const { return log_.last_event_id(); }
   [[nodiscard]] const SessionSettings& settings() const { return settings_; }
   [[nodiscard]] const TurnRequest* running_request() const { return running_ ? &running_->request : nullptr; }
+  // How often the running turn has lost its sandbox.
+  [[nodiscard]] int losses() const { return running_ ? running_->losses : 0; }
   [[nodiscard]] bool is_busy() const { return running_.has_value(); }
   [[nodiscard]] std::optional<Approval> waiting_approval() const {
     return running_ ? running_->approval : std::nullopt;
@@ -112,13 +123,18 @@ class SessionMachine {
 
  private:
   enum class SandboxState : std::uint8_t { kNone, kStarting, kLive, kSaving };
-  enum class Phase : std::uint8_t { kWaiting, kSent, kBegun };
+  enum class Phase : std::uint8_t { kWaiting, kSent, kBegun };  // in the present sandbox
+  enum class Closing : std::uint8_t { kNo, kDraining, kPausing, kPaused };
 
   struct Running {
     TurnRequest request;
     Deadline deadline;
     Phase phase = Phase::kWaiting;
-    int sandboxes_tried = 0;
+    bool is_in_journal = false;  // some sandbox has begun it
+    int losses = 0;
+    int losses_since_result = 0;
+    int resumes = 0;
+    Deadline asks_again_at = kNever;  // for a sandbox, after a refusal
     bool has_tab = false;
     std::optional<Outcome> stopping;
     std::string open_call_id;
@@ -129,7 +145,9 @@ class SessionMachine {
     std::optional<Approval> approval;
     bool open_call_is_declined = false;
     bool open_call_is_approved = false;
+    bool open_call_has_state = false;
     std::optional<WorkspaceCall> unclaimed;
+    std::optional<NewRecording> recording;
     std::shared_ptr<Pot> spend = std::make_shared<Pot>();
   };
 
@@ -137,8 +155,11 @@ class SessionMachine {
   // Those that have a provider to ask, in the order in which to try them.
   [[nodiscard]] std::vector<ModelName> models_for(const TurnRequest& request) const;
   void send_turn(Running& turn);
+  void enqueue(TurnRequest request);
+  void stop_at_timeout(const Running& turn);
   void stop_running(const Outcome& outcome);
   void finish(Outcome outcome);
+  void close_open_call(Running& turn);
   void end_unstarted(const TurnRequest& request, const Outcome& outcome);
   void begin_saving();
   void drop_sandbox();
@@ -152,6 +173,13 @@ class SessionMachine {
   void take_entry(Running& turn, const Json& entry);
   void take_call(Running& turn, const Json& message);
   void take_state(Json state);
+  void take_recording(Running& turn, const Json& message);
+
+  // In machine_recovery.cpp.
+  void take_up(const UnfinishedTurn& stored, const Error& interruption);
+  void resume_or_fail(const Error& cause, bool counts);
+  void leave_to_next_gateway();
+  void store_standing(const Running& turn);
 
   // In machine_approvals.cpp.
   void ask_approval(Running& turn, const std::string& summary);
@@ -161,12 +189,14 @@ class SessionMachine {
   TurnLog log_;
   std::vector<std::string> to_agent_;
   std::vector<AuditEntry> audit_;
+  std::vector<NewRecording> recordings_;
   SessionSettings settings_;           // as of the latest request
   SessionSettings settings_in_force_;  // as of the latest turn to run
   Caller caller_in_force_;
   std::optional<Running> running_;
   std::deque<TurnRequest> queue_;
-  bool winding_down_ = false;
+  Closing closing_ = Closing::kNo;
+  Deadline pause_by_ = kNever;
 
   SandboxState sandbox_ = SandboxState::kNone;
   int sandbox_count_ = 0;

@@ -20,13 +20,16 @@ struct WaitingApproval {
 // Every session, as the routes see them. Failures are Errors with the API's codes.
 class Sessions {
  public:
-  Sessions(Executor executor, SessionStore& store, Workspaces& workspaces, SandboxPools& pools, Audit& audit,
+  Sessions(Executor executor, SessionStore& store, RecordingStore& recordings, Workspaces& workspaces, SandboxPools& pools, Audit& audit,
            Ledger& ledger, MachineContext machine);
 
-  // Ends the turns that the last gateway left unfinished.
+  // Goes on with the turns that the last gateway left unfinished.
   Task<> recover();
-  // Ends every turn, saves every browser, and closes every reader.
-  Task<> stop();
+  // Takes no more turns, and lets the running ones go on until the deadline or `hurry`. All that is unfinished
+  // then is left to the next gateway. Saves every browser, and closes every reader.
+  Task<> stop(Deadline deadline, std::stop_token hurry);
+  [[nodiscard]] bool is_stopping() const { return stopping_; }
+  void refuse_if_stopping() const;
 
   Task<SessionRecord> create(Caller caller, SessionSettings settings);
   // Another caller's session is not found either.
@@ -38,6 +41,8 @@ class Sessions {
   Task<std::optional<TurnRecord>> cancel(SessionRecord session, std::string turn_id);
   Task<> suspend(SessionRecord session);
   Task<> erase(SessionRecord session);
+  // Erases it, unless it has had a turn since it was found idle.
+  Task<bool> expire(IdleSession session);
   // Ends all the turns of a key that was revoked, and drops its sandboxes.
   Task<> end_turns_of(std::string key_id);
 
@@ -48,7 +53,7 @@ class Sessions {
   UserBrowsers& browsers() { return browsers_; }
 
   EventReader read_events(SessionKey session, std::int64_t after_id) { return feed_.read(session, after_id); }
-  // The data of the turn's "done"; nothing at the deadline or on a stop.
+  // The data of the turn's "done"; nothing at the deadline, on a stop, or when the gateway stops.
   Task<std::optional<std::string>> wait_for_done(TurnRecord turn, Deadline deadline, std::stop_token stop);
 
  private:
@@ -60,7 +65,7 @@ class Sessions {
   Task<std::shared_ptr<SessionActor>> actor_for(SessionRecord session);
   Task<TurnRecord> submit_once(std::optional<std::string> session_id, TurnRequest request);
   Task<TurnRecord> enqueue(SessionRecord session, TurnRequest request);
-  void refuse_if_stopping() const;
+  Task<> erase_loaded(std::shared_ptr<SessionActor> actor);
   void refuse_if_full(const Caller& caller, const SandboxPool& pool) const;
   void make_room(const SandboxPool& pool);
 

@@ -29,9 +29,12 @@ class TurnLog {
   void event(const std::string& turn_id, std::string name, Json data);
   void call(const std::string& turn_id, const std::string& call_id, const std::string& name,
             const Json& input);
-  void result(const std::string& turn_id, const std::string& call_id, const mcp::ToolResult& result);
+  void result(const std::string& turn_id, const std::string& call_id, const mcp::ToolResult& result,
+ std::string_view cut_off = {});
   // The result of a call that passed the gate and was never answered.
   void unknown_result(const std::string& turn_id, const std::string& call_id);
+  // The same, for one that was still waiting for its approval.
+  void unapproved_result(const std::string& turn_id, const std::string& call_id);
   void done(const std::string& turn_id, const Outcome& outcome, const TurnProgress& progress);
   void entry(const std::string& turn_id, const Json& entry);
 

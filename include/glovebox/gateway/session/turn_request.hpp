@@ -59,4 +59,9 @@ struct TurnRequest {
   }
 };
 
+// The whole of a request, secrets too, for another gateway to go on with. Of its caller's key, only the id.
+Json to_stored(const TurnRequest& request);
+// Its caller has no key yet.
+TurnRequest request_from_stored(std::string turn_id, const Json& stored);
+
 }  // namespace glovebox::gateway

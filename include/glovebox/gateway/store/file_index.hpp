@@ -34,6 +34,7 @@ class FileIndex {
   Task<BlobNames> apply(SessionKey session, const WorkspaceChanges& changes, std::int64_t quota_bytes);
   // Those that no file has.
   Task<BlobNames> unnamed_among(SessionKey session, BlobNames blobs);
+  Task<std::set<SessionKey>> erased_among(std::set<SessionKey> sessions);
 
   // All in order of path.
   Task<std::vector<WorkspaceEntry>> list_files(SessionKey session, std::string after_path, int limit);

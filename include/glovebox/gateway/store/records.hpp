@@ -59,6 +59,7 @@ struct NewTurn {
   Json request;
   std::optional<Idempotency> idempotency;
   std::string subject;
+  Json whole;  // in clear, with its secrets; the store seals it, and keeps it until the turn ends
 };
 
 struct JournalRow {
@@ -74,6 +75,7 @@ struct Changes {
   std::vector<Event> events;
   std::vector<JournalRow> journal;
   std::map<std::string, Json> progress;  // by turn: its usage and files so far
+  std::map<std::string, Json> standing;  // by turn: how it stands towards its limits
   std::optional<Json> settings;
   // These are in clear, and the store seals them.
   std::optional<Json> secrets;
@@ -81,7 +83,7 @@ struct Changes {
   std::optional<std::string> profile_state;
 
   [[nodiscard]] bool empty() const {
-    return turns.empty() && events.empty() && journal.empty() && progress.empty() && !settings && !secrets &&
+    return turns.empty() && events.empty() && journal.empty() && progress.empty() && standing.empty() && !settings && !secrets &&
            !browser_state && !profile_state;
   }
 };
@@ -96,15 +98,22 @@ struct TurnRecord {
   std::optional<std::string> done;  // the data of its last event
 };
 
-// A turn with no "done", which a crash left behind.
+// A turn with no "done", which the last gateway left behind.
 struct UnfinishedTurn {
   std::string turn_id;
   Json request;
   Json progress;
   bool started = false;
+  Json standing;
+  Json whole;  // null if it must not go on
   bool in_journal = false;
   std::string open_call_id;
   std::string open_approval_id;
+};
+
+struct IdleSession {
+  SessionRecord record;
+  std::int64_t last_event_id = 0;
 };
 
 // What an actor needs to take a session up.

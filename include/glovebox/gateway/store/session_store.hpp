@@ -19,7 +19,13 @@ class SessionStore {
   Task<std::optional<SessionRecord>> find(CallerId caller, std::string session_id);
   // Newest first, from below the key `before`.
   Task<std::vector<SessionRecord>> list(CallerId caller, SessionKey before, int limit);
+  // The oldest that have had no turn and no new file since then.
+  Task<std::vector<IdleSession>> idle_since(std::int64_t unix_ms, int limit);
   Task<> erase(SessionKey session);
+  void erase_later(SessionKey session);
+  Task<> require_writable() { return database_.require_writable(); }
+  // After erasing, so that no byte of it is left.
+  Task<> empty_log() { return database_.empty_log(); }
 
   Task<> commit(const SessionRecord& session, const Changes& changes);
 

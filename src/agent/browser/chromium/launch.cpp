@@ -86,6 +86,8 @@ class Chromium final : public OwnBrowser {
     return toolbox_.count_controls(std::move(name), use, std::move(stop));
   }
 
+  Surveyor& surveyor() override { return toolbox_.surveyor(); }
+
   Task<Json> save_state() override {
     Json state = co_await state_.save();
     state["next_ref"] = toolbox_.next_ref();
@@ -98,8 +100,8 @@ class Chromium final : public OwnBrowser {
   }
 
   [[nodiscard]] std::string restart_note() const override {
-    return "The browser was restarted since your last message. Old refs are void, and text that was typed "
-           "but not submitted is gone.\n";
+    return "The browser was restarted since your last message. Old refs are void, and what was typed or "
+           "chosen but not submitted is gone, as is all else that a page held only in memory.\n";
   }
 
   Task<std::string> wait_until_lost() override {

@@ -53,7 +53,8 @@ class RemotePage final : public Page {
   bool is_acting_ = false;
   bool user_is_asked_ = false;
   std::pair<Deadline, Duration> grace_;  // a deadline, and how long the user has kept it waiting
-  std::int64_t last_call_ = 0;
+  // From the clock, so that a late reply to a lost sandbox's call is not taken for one to this one's.
+  std::int64_t last_call_ = now_ms() * 1000;
   Json reply_;
   std::optional<std::string> given_input_;
   Signal heard_;

@@ -16,6 +16,8 @@ class UsersBrowser final : public Browser {
     return toolbox_.count_controls(std::move(name), use, std::move(stop));
   }
 
+  Surveyor& surveyor() override { return toolbox_.surveyor(); }
+
   Task<Json> save_state() override {
     Json state = {{"next_ref", toolbox_.next_ref()}};
     co_return state;
@@ -27,6 +29,8 @@ class UsersBrowser final : public Browser {
   }
 
   [[nodiscard]] std::string restart_note() const override { return "Refs from before now are void.\n"; }
+
+  [[nodiscard]] bool keeps_pages() const override { return true; }
 
   void take_relayed(const Json& message) override { page_.take(message); }
 

@@ -20,11 +20,16 @@ class ScriptClient {
     FrameId frame;
     std::string description;
   };
+  struct Visit {
+    FrameId frame;
+    Json reply;
+  };
 
   ScriptClient(Page& page, const Guard& guard) : page_(page), guard_(guard) {}
 
   [[nodiscard]] FrameId main_frame() const { return page_.frames().front().id; }
   Task<Json> call(FrameId frame, std::string function, Json argument, std::stop_token stop);
+  Task<std::vector<Visit>> call_visible_frames(std::string function, Json argument, std::stop_token stop);
 
   // The request may have `target`, `find` and `settle`.
   Task<Listing> list(FrameId frame, Json request, std::string cursor, std::stop_token stop);
@@ -56,14 +61,9 @@ class ScriptClient {
     std::int64_t end = 0;
     FrameId frame;
   };
-  struct Visit {
-    FrameId frame;
-    Json reply;
-  };
 
   void take_note_of(const FrameId& frame, const Json& reply);
   Task<Json> call_child(FrameId frame, std::string function, Json argument, std::stop_token stop);
-  Task<std::vector<Visit>> call_visible_frames(std::string function, Json argument, std::stop_token stop);
 
   Page& page_;
   const Guard& guard_;

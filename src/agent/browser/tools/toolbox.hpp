@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/browser/tools/reporter.hpp"
+#include "agent/browser/tools/page_surveyor.hpp"
 #include "glovebox/agent/browser/browser.hpp"
 
 namespace glovebox::agent {
@@ -12,10 +12,11 @@ class Toolbox {
 
   void register_tools(mcp::Server& server);
   Task<int> count_controls(std::string name, ControlUse use, std::stop_token stop);
+  Surveyor& surveyor() { return surveyor_; }
 
   [[nodiscard]] std::int64_t next_ref() const { return script_.next_ref(); }
-  // Leaves a gap, as the model may remember refs from a turn whose state was never saved.
-  void go_on_from_ref(std::int64_t saved) { script_.skip_refs_below(saved + 10'000); }
+  // Leaves a gap, as the model may remember refs that were given after the last save.
+  void go_on_from_ref(std::int64_t saved) { script_.skip_refs_below(saved + 2 * kMaxUnsavedRefs); }
 
  private:
   using Result = Task<mcp::ToolResult>;
@@ -65,6 +66,7 @@ class Toolbox {
   ScriptClient script_;
   Actor actor_;
   Reporter reporter_;
+  PageSurveyor surveyor_{page_, script_, reporter_, guard_};
   std::deque<std::filesystem::path> uploads_;  // folders that pages may still read from
 };
 

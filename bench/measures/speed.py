@@ -3,17 +3,21 @@
 Glovebox is timed from outside, through the gateway's tools route, its log and the sandbox's door.
 """
 
-import argparse
 import os
-import statistics
-import sys
-from importlib.metadata import version
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from unittest.mock import patch
 from urllib.parse import parse_qsl
 
-from playwright.sync_api import sync_playwright
-from rig import CHROMIUM, describe_machine, glovebox_browser, spread, timed
+from playwright.sync_api import Page, sync_playwright
+from rig import CHROMIUM, glovebox_browser, timed
+from sampling import turn_about, wait_until_quiet
+from sizes import Sizes
+from table import Row, medians_row
 
-from browser.driving import PageServer
+from browser.driving import Browser, PageServer
 
 VALUES = {
     "Name": "Ada Lovelace",
@@ -34,98 +38,100 @@ ROWS = "".join(
     for row in range(2000)
 )
 TABLE = f"<h1>Stock</h1><table><tr><th>No.<th>Item<th>Count<th>Action{ROWS}</table>"
-WARM_UP_ROUNDS = 2
 
 
 class Glovebox:
-    def __init__(self, browser):
+    def __init__(self, browser: Browser) -> None:
         self.browser = browser
 
-    def open(self, url):
+    def open(self, url: str) -> None:
         self.browser.navigate(url=url)
 
-    def submit(self):
+    def submit(self) -> str:
         self.browser.fill(VALUES)
         return self.browser.click("Submit")
 
-    def open_unseen(self, url):
+    def open_unseen(self, url: str) -> None:
         """browser_navigate would take the first snapshot itself, so the page is sent there by a script."""
         self.browser.navigate(url=url.replace("/table", "/leave"))
         self.browser.server.cue()
 
-    def snapshot(self):
+    def snapshot(self) -> str:
         return self.browser.snapshot()
 
 
 class Playwright:
-    def __init__(self, page):
+    def __init__(self, page: Page) -> None:
         self.page = page
 
-    def open(self, url):
+    def open(self, url: str) -> None:
         self.page.goto(url)
 
     open_unseen = open
 
-    def submit(self):
+    def submit(self) -> str:
         for name, value in VALUES.items():
             self.page.get_by_label(name).fill(value)
         self.page.get_by_role("button", name="Submit").click()
         return self.page.get_by_role("heading", name="Thanks").inner_text()
 
-    def snapshot(self):
+    def snapshot(self) -> str:
         return self.page.locator("body").aria_snapshot()
 
 
-def time_form(driver, server, html):
+Driver = Glovebox | Playwright
+
+
+def time_form(driver: Driver, server: PageServer, html: str) -> float:
     received = []
     server.pages["/form"] = html
     server.pages["/thanks"] = lambda request: received.append(request.body.decode()) or "<h1>Thanks</h1>"
     driver.open(f"{server.url}/form")
+    wait_until_quiet()
     milliseconds, result = timed(driver.submit)
     assert [dict(parse_qsl(body)) for body in received] == [VALUES]
     assert "Thanks" in result
     return milliseconds
 
 
-def time_table(driver, server):
+def time_table(driver: Driver, server: PageServer) -> float:
     server.reset()
     server.pages["/leave"] = "<script>onCue(() => (location = '/table'))</script>"
     server.pages["/table"] = f"""{TABLE}<script>onload = () =>
         requestAnimationFrame(() => requestAnimationFrame(() => navigator.sendBeacon('/drawn')))</script>"""
     driver.open_unseen(f"{server.url}/table")
     server.wait_for_visit("/drawn")
+    wait_until_quiet()
     milliseconds, snapshot = timed(driver.snapshot)
     assert "Item 10" in snapshot
     return milliseconds
 
 
 # Each with the most that Glovebox may take of Playwright's time.
-CASES = {
-    "five fields, submit, next page": (lambda *both: time_form(*both, FORM), 0.5),
-    "five fields, submit by fetch": (lambda *both: time_form(*both, SCRIPTED_FORM), 0.5),
-    "first snapshot of 2,000 rows": (time_table, 0.1),
+CASES: dict[str, tuple[Callable[[Driver, PageServer], float], float]] = {
+    "Five fields, submit, next page": (partial(time_form, html=FORM), 0.5),
+    "Five fields, submit by fetch": (partial(time_form, html=SCRIPTED_FORM), 0.5),
+    "First snapshot of 2,000 rows": (time_table, 0.1),
 }
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=20)
-    rounds = parser.parse_args().rounds
-    missed = False
-    with PageServer() as server, glovebox_browser(server) as browser, sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=CHROMIUM, env={"LANG": "C.UTF-8"})
-        drivers = Glovebox(browser), Playwright(chromium.new_page())
-        print("median (quartiles): Glovebox | Playwright | ratio | target | load")
-        for name, (measure, target) in CASES.items():
-            pairs = [[measure(driver, server) for driver in drivers] for _ in range(WARM_UP_ROUNDS + rounds)]
-            ours, theirs = zip(*pairs[WARM_UP_ROUNDS:], strict=True)
-            ratio = statistics.median(ours) / statistics.median(theirs)
-            missed |= ratio > target
-            load = os.getloadavg()[0]
-            print(f"{name}: {spread(ours)} | {spread(theirs)} | {ratio:.3f} | {target} | {load:.1f}")
-    print(f"{describe_machine()}, Playwright {version('playwright')}, {rounds} rounds")
-    return missed
+@contextmanager
+def playwright_page() -> Iterator[Page]:
+    with tempfile.TemporaryDirectory() as home:
+        # Playwright hands this process's environment to its driver.
+        with patch.dict(os.environ, {"HOME": home, "LANG": "C.UTF-8"}, clear=True):
+            playwright = sync_playwright().start()
+        try:
+            yield playwright.chromium.launch(executable_path=CHROMIUM).new_page()
+        finally:
+            playwright.stop()
 
 
-if __name__ == "__main__":
-    sys.exit(main())
+def measure(sizes: Sizes) -> list[Row]:
+    rows = []
+    with PageServer() as server, glovebox_browser(server) as browser, playwright_page() as page:
+        drivers = Glovebox(browser), Playwright(page)
+        for name, (take, target) in CASES.items():
+            ours, theirs = turn_about(sizes, *(partial(take, driver, server) for driver in drivers))
+            rows.append(medians_row(name, ours, "Playwright", theirs, target))
+    return rows

@@ -1,0 +1,22 @@
+"""What a process holds, from /proc."""
+
+import os
+import re
+from pathlib import Path
+
+
+def _rollup_kib(pid: int, field: str) -> int:
+    return int(re.search(rf"^{field}:\s+(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.M)[1])
+
+
+def pss_kib(pid: int) -> int:
+    return _rollup_kib(pid, "Pss")
+
+
+def anonymous_kib(pid: int) -> int:
+    """The measure of growth: a whole PSS also falls whenever another process maps the same libraries."""
+    return _rollup_kib(pid, "Pss_Anon")
+
+
+def descriptor_count(pid: int) -> int:
+    return len(os.listdir(f"/proc/{pid}/fd"))

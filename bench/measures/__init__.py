@@ -1,0 +1,1 @@
+"""Each measure takes the sizes, and returns its rows of the table."""

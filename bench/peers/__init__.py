@@ -1,0 +1,1 @@
+"""What Glovebox is compared with."""

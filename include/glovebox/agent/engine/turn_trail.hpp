@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "glovebox/common/mcp.hpp"
+#include "glovebox/common/model_stream.hpp"
+
+namespace glovebox::agent {
+
+inline constexpr std::string_view kTaskFailedTool = "task_failed";
+
+struct DoneStep {
+  std::string text;
+  bool failed = false;
+  bool is_unknown = false;  // the sandbox went while it ran
+};
+
+// How far the latest turn has come, folded from the journal, so that a new sandbox can go on with it.
+struct TurnTrail {
+  void apply(const Json& entry);
+
+  bool has_started_work = false;  // and so its `url` was opened
+  std::vector<DoneStep> steps;    // those before the model was asked
+  bool has_asked_model = false;
+  int replies = 0;
+  std::optional<ModelReply> last_word;  // a reply that calls no tool, with nothing after it
+  std::optional<std::string> given_up;  // the reason, once task_failed has run
+  std::string open_tool;
+};
+
+}  // namespace glovebox::agent

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "glovebox/agent/engine/turn_context.hpp"
+#include "glovebox/agent/replay/marks.hpp"
+
+namespace glovebox::agent {
+
+struct Playback {
+  int steps = 0;
+  std::string summary;     // of their results
+  std::string difference;  // a sentence, unless all were done and the page ended as it did before
+};
+
+// Runs a recording's steps as ordinary calls, each after a check against the page, up to the first difference.
+Task<Playback> play(const Script& script, TurnContext& turn, Surveyor& surveyor);
+
+}  // namespace glovebox::agent

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "glovebox/agent/engine/turn_context.hpp"
+#include "glovebox/agent/replay/marks.hpp"
+
+namespace glovebox::agent {
+
+// Notes a turn's actions, up to the first that could not be repeated safely. It never fails the turn.
+class Recorder final : CallWatcher {
+ public:
+  Recorder(TurnContext& turn, Surveyor& surveyor) : turn_(turn), surveyor_(surveyor) {}
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+  ~Recorder() override { turn_.set_watcher(nullptr); }
+
+  Task<> start();
+  [[nodiscard]] const std::string& start_url() const { return start_url_; }
+  // The script to store, or null if there is nothing to replay.
+  Task<Json> finish();
+
+ private:
+  struct Pending {
+    ScriptStep step;
+    PageSurvey page;
+    FilledFields filled;
+    std::string obstacle;    // why it cannot be recorded
+    bool has_no_target = false;  // so a failure did nothing
+  };
+
+  Task<> before_call(std::string name, Json input) override;
+  void after_call(const mcp::ToolResult& result) override;
+
+  Task<> note_target(Pending& pending, std::string place);
+  void mark_input(Pending& pending);
+  std::string mark_value(Pending& pending, const std::string& value, bool is_choice);
+  std::string mark_address(Pending& pending, const std::string& url);
+  [[nodiscard]] std::vector<std::size_t> pinned() const;
+
+  TurnContext& turn_;
+  Surveyor& surveyor_;
+  Wording wording_{"", ""};
+  bool follows_talk_ = false;  // a value may come from an earlier turn
+  std::string start_url_;
+  Script script_;
+  std::optional<Pending> pending_;
+  std::optional<PageSurvey> last_page_;
+  FilledFields filled_;
+  std::set<std::string> words_seen_;
+  bool pins_all_ = false;
+};
+
+}  // namespace glovebox::agent

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "glovebox/common/json.hpp"
+
+// A recording, as it is stored. Its texts have marks in the place of the intent's parameters.
+namespace glovebox::agent {
+
+// How a control is known again.
+struct TargetMarks {
+  std::string place;  // a JSON pointer to its target in the input; empty for what had the focus
+  std::string role;
+  std::string name;
+  std::vector<std::string> section;
+  std::vector<std::string> row;
+  std::vector<std::string> row_keys;  // the texts of the row that the intent names, if they single it out
+  std::string list;                   // otherwise a fingerprint of the list from which it was chosen
+  std::string leads_to;
+  bool has_terms = false;  // it may set something off, so the next three count
+  std::vector<std::string> fields;
+  std::vector<std::string> amounts;
+  std::vector<std::string> words;
+};
+
+// How the page is known to have answered the step before as it did then.
+struct PageMarks {
+  std::string site;
+  std::string dialog;
+  std::vector<std::string> alerts;
+  std::vector<std::string> shows;  // some of the lines that were new
+  bool is_unchanged = false;       // none was
+};
+
+struct ScriptStep {
+  PageMarks page;
+  std::string tool;
+  Json input;
+  std::vector<TargetMarks> targets;
+};
+
+struct Script {
+  std::vector<ScriptStep> steps;
+  PageMarks end;
+  std::string why_partial;          // a sentence, if the model must go on after the steps
+  std::vector<std::string> values;  // a fingerprint of each parameter
+  std::vector<std::size_t> pinned;  // those that must be the same, as what they decided is not known
+  std::string start_url;            // a fingerprint, if the steps hold only from that page
+  bool ends_by_reading = false;
+};
+
+Json write_script(const Script& script);
+// Nothing for what is no script of this version.
+std::optional<Script> read_script(const Json& stored);
+
+}  // namespace glovebox::agent

@@ -1,0 +1,128 @@
+#include "glovebox/agent/replay/player.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "glovebox/common/ids.hpp"
+#include "glovebox/common/text.hpp"
+
+namespace glovebox::agent {
+namespace {
+
+// A page had the length of a model's reply to get ready when it was recorded.
+constexpr auto kPatience = std::chrono::milliseconds(1500);
+constexpr auto kLookPause = std::chrono::milliseconds(50);
+
+class Player {
+ public:
+  Player(const Script& script, TurnContext& turn, Surveyor& surveyor)
+      : script_(script), turn_(turn), surveyor_(surveyor), wording_(turn.spec().intent, turn.spec().context) {
+    for (std::size_t index = 0; index < wording_.values().size(); ++index) {
+      if (index >= script.values.size() || script.values[index] != fingerprint_of(wording_.values()[index]))
+        changed_.insert(index);
+    }
+  }
+
+  Task<Playback> run() {
+    for (const std::size_t index : script_.pinned) {
+      if (changed_.contains(index))
+        played_.difference = fmt::format("It holds only for another value in the place of {}.", quote(wording_.values()[index]));
+    }
+    for (const ScriptStep& step : script_.steps) {
+      if (played_.difference.empty()) played_.difference = co_await run_step(step);
+    }
+    if (played_.difference.empty()) played_.difference = script_.why_partial;
+    const ScriptStep end{.page = script_.end};
+    Json none;
+    if (played_.difference.empty()) played_.difference = co_await wait_for_fit(end, none);
+    co_return played_;
+  }
+
+ private:
+  Task<std::string> run_step(const ScriptStep& step) {
+    Json input = filled_in(step.input);
+    const std::string difference = co_await wait_for_fit(step, input);
+    if (!difference.empty()) co_return difference;
+    const auto result = co_await turn_.act(new_id("call"), step.tool, std::move(input));
+    if (!result || result->is_error) co_return "The last step failed.";
+    ++played_.steps;
+    const std::string text = result->text();
+    played_.summary += (played_.summary.empty() ? "" : " ") + text.substr(0, text.find('\n'));
+    for (const TargetMarks& target : step.targets) {
+      if (step.tool == "browser_fill" || step.input.contains("text"))
+        filled_.emplace(target.role, to_lower(wording_.fill(target.name)));
+    }
+    co_return "";
+  }
+
+  [[nodiscard]] Json filled_in(Json input) const {
+    if (input.is_string()) return wording_.fill(input.get<std::string>());
+    if (!input.is_structured()) return input;
+    for (Json& inner : input) inner = filled_in(std::move(inner));
+    return input;
+  }
+
+  Task<std::string> wait_for_fit(const ScriptStep& step, Json& input) {
+    const Deadline deadline = after(kPatience);
+    for (;;) {
+      std::string difference;
+      try {
+        difference = co_await fit(step, input);
+      } catch (const Error& problem) {
+        difference = "The page could not be read. " + problem.message();
+      }
+      if (difference.empty() || Clock::now() >= deadline || turn_.stopped()) co_return difference;
+      co_await sleep_for(kLookPause, turn_.stop());
+    }
+  }
+
+  // Puts the ref of each control into the input, so that the tool refuses one that changes after this.
+  Task<std::string> fit(const ScriptStep& step, Json& input) {
+    PageSurvey page = co_await surveyor_.survey(turn_.stop());
+    if (!last_page_ && !script_.start_url.empty() && script_.start_url != fingerprint_of(page.url))
+      co_return "It holds only from another page.";
+    std::string difference = page_difference(step.page, last_page_ ? &*last_page_ : nullptr, page, wording_);
+    for (const TargetMarks& target : step.targets) {
+      if (difference.empty()) difference = co_await fit_target(target, input);
+    }
+    if (difference.empty()) last_page_ = std::move(page);
+    co_return difference;
+  }
+
+  Task<std::string> fit_target(const TargetMarks& marks, Json& input) {
+    Control wanted{.role = marks.role, .name = wording_.fill(marks.name)};
+    std::vector<Control> found;
+    // The first look finds which it is, and the second describes that one.
+    for (int look = 0; look < 2; ++look) {
+      std::vector<Control> alike = co_await surveyor_.find_alike(wanted, turn_.stop());
+      found = in_same_place(marks, std::move(alike), wording_);
+      if (found.size() != 1 || (look > 0 && found.front().ref != wanted.ref)) {
+        co_return fmt::format("The page has {} {} {} in the place where one was.",
+                              found.empty() ? "no" : "more than one", wanted.role, quote(wanted.name));
+      }
+      wanted.ref = found.front().ref;
+    }
+    if (!marks.place.empty())
+      input[Json::json_pointer(marks.place)] = fmt::format("{} {} [{}]", wanted.role, quote(wanted.name), wanted.ref);
+    co_return target_difference(marks, found.front(), filled_, wording_, changed_);
+  }
+
+  const Script& script_;
+  TurnContext& turn_;
+  Surveyor& surveyor_;
+  Wording wording_;
+  std::set<std::size_t> changed_;
+  std::optional<PageSurvey> last_page_;
+  FilledFields filled_;
+  Playback played_;
+};
+
+}  // namespace
+
+Task<Playback> play(const Script& script, TurnContext& turn, Surveyor& surveyor) {
+  Player player(script, turn, surveyor);
+  co_return co_await player.run();
+}
+
+}  // namespace glovebox::agent

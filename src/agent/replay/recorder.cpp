@@ -1,0 +1,219 @@
+#include "glovebox/agent/replay/recorder.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "glovebox/common/text.hpp"
+
+namespace glovebox::agent {
+namespace {
+
+constexpr std::size_t kMaxStepsRecorded = 200;
+
+bool only_looks(const std::string& tool, const Json& input) {
+  return tool == "browser_snapshot" || tool == "browser_read" || tool == "browser_screenshot" ||
+         (tool == "browser_tabs" && member(input, "action") == "list");
+}
+
+// Points, scripts, commands, files and the ids of tabs cannot be checked against a page.
+bool can_be_checked(const std::string& tool, const Json& input) {
+  if (tool == "browser_click") return input.contains("target");
+  return tool.starts_with("browser_") && tool != "browser_evaluate" && tool != "browser_tabs";
+}
+
+// JSON pointers into the input. Keys with no target go to what has the focus, whose place is "".
+std::vector<std::string> places_of_targets(const std::string& tool, const Json& input) {
+  std::vector<std::string> places;
+  for (const char* name : {"target", "from", "to"}) {
+    if (member(input, name).is_string()) places.push_back(fmt::format("/{}", name));
+  }
+  const Json& fields = member(input, "fields");
+  for (std::size_t index = 0; fields.is_array() && index < fields.size(); ++index)
+    places.push_back(fmt::format("/fields/{}/target", index));
+  if (places.empty() && tool == "browser_press") places.emplace_back();
+  return places;
+}
+
+std::string use_for(const std::string& tool) {
+  if (tool == "browser_click" || tool == "browser_hover") return "click";
+  if (tool == "browser_fill") return "fill";
+  return tool == "browser_upload" ? "upload" : "any";
+}
+
+bool takes_choices(const std::string& role) {
+  return role != "textbox" && role != "searchbox" && role != "spinbutton";
+}
+
+}  // namespace
+
+Task<> Recorder::start() {
+  wording_ = Wording(turn_.spec().intent, turn_.spec().context);
+  follows_talk_ = !turn_.history().messages().empty();
+  turn_.set_watcher(this);
+  try {
+    const PageSurvey page = co_await surveyor_.survey(turn_.stop());
+    start_url_ = page.url;
+  } catch (const Error&) {
+    script_.why_partial = "The page could not be read.";
+  }
+}
+
+Task<> Recorder::before_call(std::string name, Json input) {
+  pending_.reset();
+  if (!script_.why_partial.empty()) co_return;
+  if (only_looks(name, input)) {
+    script_.ends_by_reading |= name == "browser_read";
+    co_return;
+  }
+  Pending pending{.step = {.tool = name, .input = input}, .filled = filled_};
+  if (!can_be_checked(name, input) || script_.steps.size() == kMaxStepsRecorded)
+    pending.obstacle = fmt::format("The next step was a call to {} that cannot be recorded.", clip(name, 50));
+  try {
+    if (pending.obstacle.empty()) pending.page = co_await surveyor_.survey(turn_.stop());
+    for (const PageLine& line : pending.page.lines) {
+      for (std::string& word : words_of(line.text)) words_seen_.insert(std::move(word));
+    }
+    const std::vector<std::string> places = places_of_targets(name, input);
+    for (const std::string& place : places) {
+      if (pending.obstacle.empty()) co_await note_target(pending, place);
+    }
+    if (pending.obstacle.empty()) mark_input(pending);
+  } catch (const std::exception&) {
+    pending.obstacle = "The page or the next step could not be read.";
+  }
+  pending_ = std::move(pending);
+}
+
+Task<> Recorder::note_target(Pending& pending, std::string place) {
+  ScriptStep& step = pending.step;
+  const std::string target = place.empty() ? "" : step.input.at(Json::json_pointer(place)).get<std::string>();
+  const auto known = co_await surveyor_.identify(target, use_for(step.tool), turn_.stop());
+  if (!known) {
+    pending.has_no_target = step.targets.empty() && !place.empty();
+    pending.obstacle = "The next step's target has no role and name to know it by.";
+    co_return;
+  }
+  const std::vector<Control> alike = co_await surveyor_.find_alike(*known, turn_.stop());
+  const auto control = std::ranges::find(alike, known->ref, &Control::ref);
+  const bool has_terms = (step.tool == "browser_click" && known->role != "link" && takes_choices(known->role)) ||
+                         step.tool == "browser_press";
+  std::optional<TargetMarks> marks;
+  if (control != alike.end()) marks = mark_target(*control, alike, has_terms, filled_, wording_);
+  if (!marks) {
+    pending.obstacle = "The next step's target could not be told from others like it.";
+    co_return;
+  }
+  marks->place = place;
+  if (!place.empty()) step.input[Json::json_pointer(place)] = marks->name;
+  if (step.tool == "browser_fill" || step.input.contains("text"))
+    pending.filled.emplace(known->role, to_lower(known->name));
+  step.targets.push_back(std::move(*marks));
+}
+
+void Recorder::mark_input(Pending& pending) {
+  const std::string& tool = pending.step.tool;
+  Json& input = pending.step.input;
+  const auto mark = [&](Json& value, bool is_choice) {
+    if (value.is_number()) value = to_text(value);
+    if (value.is_string()) value = mark_value(pending, value, is_choice);
+    for (std::size_t at = 0; value.is_array() && at < value.size(); ++at)
+      value[at] = mark_value(pending, value[at], is_choice);
+  };
+  for (std::size_t at = 0; tool == "browser_fill" && at < pending.step.targets.size(); ++at)
+    mark(input["fields"][at]["value"], takes_choices(pending.step.targets[at].role));
+  for (const char* name : {"text", "gone", "path", "paths"}) {
+    if (!input.contains(name)) continue;
+    if (tool == "browser_wait") input[name] = wording_.mark_shown(string_member(input, name));
+    if (tool != "browser_wait") mark(input[name], false);
+  }
+  if (input.contains("url")) input["url"] = mark_address(pending, string_member(input, "url"));
+}
+
+// What the request does not give, the model has read, worked out or made up. Only the last may be used again,
+// and it may have come of any parameter.
+std::string Recorder::mark_value(Pending& pending, const std::string& value, bool is_choice) {
+  std::string marked = wording_.mark_typed(value);
+  const std::vector<std::string> foreign = wording_.foreign_words(marked);
+  if (foreign.empty()) return marked;
+  const auto was_seen = [this](const std::string& word) { return words_seen_.contains(word); };
+  if (follows_talk_ || std::ranges::any_of(foreign, has_digit) ||
+      (!is_choice && std::ranges::all_of(foreign, was_seen))) {
+    pending.obstacle = "The next step enters a value that the request does not give.";
+  } else {
+    pins_all_ = true;
+  }
+  return marked;
+}
+
+std::string Recorder::mark_address(Pending& pending, const std::string& url) {
+  std::string marked = wording_.mark_url(url);
+  const std::string site = site_of_url(url);
+  const std::vector<std::string> foreign =
+      wording_.foreign_words(marked.starts_with(site) ? marked.substr(site.size()) : marked);
+  if (foreign.empty()) return marked;
+  if (std::ranges::any_of(foreign, has_digit))
+    pending.obstacle = "The next step opens an address that the request does not give.";
+  script_.start_url = fingerprint_of(start_url_);
+  return marked;
+}
+
+void Recorder::after_call(const mcp::ToolResult& result) {
+  std::optional<Pending> pending = std::exchange(pending_, std::nullopt);
+  if (!pending || (result.is_error && (pending->has_no_target || pending->step.tool == "browser_wait"))) return;
+  if (result.is_error) pending->obstacle = "The next step failed when it was recorded.";
+  script_.why_partial = pending->obstacle;
+  if (!script_.why_partial.empty()) return;
+  pending->step.page = mark_page(last_page_ ? &*last_page_ : nullptr, pending->page, false, wording_);
+  script_.steps.push_back(std::move(pending->step));
+  script_.ends_by_reading = false;
+  last_page_ = std::move(pending->page);
+  filled_ = std::move(pending->filled);
+}
+
+// A parameter is free only if the steps show what it was for, and show nothing that may be a coincidence.
+std::vector<std::size_t> Recorder::pinned() const {
+  std::set<std::size_t> typed;
+  std::set<std::size_t> in_field_names;
+  std::set<std::size_t> used;
+  std::map<std::size_t, std::set<std::string>> names;
+  for (const ScriptStep& step : script_.steps) {
+    Json input = step.input;
+    for (const TargetMarks& target : step.targets) {
+      if (!target.place.empty()) input[Json::json_pointer(target.place)] = "";
+      used.merge(wording_.marks_in(target.name + to_text(target.row_keys)));
+      for (const std::size_t index : wording_.marks_in(target.name)) {
+        names[index].insert(target.role + target.name);
+        if (step.tool == "browser_fill") in_field_names.insert(index);
+      }
+    }
+    if (step.tool != "browser_wait") typed.merge(wording_.marks_in(to_text(input)));
+  }
+  const std::vector<std::string>& values = wording_.values();
+  std::vector<std::size_t> pinned;
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    const auto is_twin = [&](const std::string& value) { return equals_ignoring_case(value, values[index]); };
+    const bool is_unclear = names[index].size() > 1 || (typed.contains(index) && in_field_names.contains(index)) ||
+                            std::ranges::count_if(values, is_twin) > 1;
+    const bool is_unexplained = !used.contains(index) && !typed.contains(index);
+    if (pins_all_ || is_unclear || is_unexplained) pinned.push_back(index);
+  }
+  return pinned;
+}
+
+Task<Json> Recorder::finish() {
+  if (script_.steps.empty()) co_return Json();
+  try {
+    if (script_.why_partial.empty()) {
+      const PageSurvey page = co_await surveyor_.survey(turn_.stop());
+      script_.end = mark_page(last_page_ ? &*last_page_ : nullptr, page, true, wording_);
+    }
+  } catch (const Error&) {
+    script_.why_partial = "The last page could not be read.";
+  }
+  for (const std::string& value : wording_.values()) script_.values.push_back(fingerprint_of(value));
+  script_.pinned = pinned();
+  co_return write_script(script_);
+}
+
+}  // namespace glovebox::agent

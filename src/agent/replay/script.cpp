@@ -1,0 +1,31 @@
+#include "glovebox/agent/replay/script.hpp"
+
+namespace glovebox::agent {
+
+// A change to these needs a new version. A recording of another is not played, and is made anew.
+constexpr int kScriptVersion = 1;
+
+// NOLINTBEGIN(misc-use-internal-linkage)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TargetMarks, place, role, name, section, row, row_keys, list, leads_to,
+                                   has_terms, fields, amounts, words)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PageMarks, site, dialog, alerts, shows, is_unchanged)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScriptStep, page, tool, input, targets)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Script, steps, end, why_partial, values, pinned, start_url, ends_by_reading)
+// NOLINTEND(misc-use-internal-linkage)
+
+Json write_script(const Script& script) {
+  Json stored = script;
+  stored["version"] = kScriptVersion;
+  return stored;
+}
+
+std::optional<Script> read_script(const Json& stored) {
+  if (member(stored, "version") != kScriptVersion) return std::nullopt;
+  try {
+    return stored.get<Script>();
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace glovebox::agent

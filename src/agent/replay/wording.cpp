@@ -1,0 +1,154 @@
+#include "glovebox/agent/replay/wording.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "glovebox/common/text.hpp"
+#include "glovebox/common/url.hpp"
+
+namespace glovebox::agent {
+namespace {
+
+// Bytes past ASCII count as letters.
+bool is_in_word(std::string_view text, std::size_t at) {
+  if (at >= text.size()) return false;
+  const auto byte = static_cast<unsigned char>(text[at]);
+  return byte >= 0x80 || std::isalnum(byte) != 0;
+}
+
+// Curly quotes and guillemets are punctuation all the same.
+bool is_quote_at(std::string_view text, std::size_t at) {
+  return std::ranges::any_of(std::array<std::string_view, 6>{"“", "”", "‘", "’", "«", "»"}, [&](auto mark) {
+    return text.substr(std::min(at, text.size())).starts_with(mark) || text.substr(0, at).ends_with(mark);
+  });
+}
+
+bool splits_word(std::string_view text, std::size_t at) {
+  return at > 0 && is_in_word(text, at - 1) && is_in_word(text, at) && !is_quote_at(text, at);
+}
+
+std::string without_parameters(std::string_view marked, std::size_t count) {
+  return fill_marks(marked, std::vector<std::string>(count, " "));
+}
+
+}  // namespace
+
+std::vector<std::string> words_of(std::string_view text) {
+  std::vector<std::string> words;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const std::size_t begins = at;
+    while (is_in_word(text, at)) ++at;
+    if (at > begins) words.push_back(to_lower(text.substr(begins, at - begins)));
+  }
+  return words;
+}
+
+bool has_digit(std::string_view text) {
+  return text.find_first_of("0123456789") != std::string_view::npos;
+}
+
+std::string without_numbers(std::string_view text) {
+  std::string plain;
+  for (const std::string& word : words_of(text)) {
+    if (!has_digit(word)) plain += word + " ";
+  }
+  return plain;
+}
+
+bool asks_for_answer(std::string_view intent) {
+  static const std::set<std::string> asking = {
+      "answer",  "compare", "count", "describe", "explain", "extract",   "fetch",     "find",  "get",
+      "give",    "how",     "list",  "look",     "quote",   "read",      "report",    "return", "retrieve",
+      "say",     "show",    "tell",  "verify",   "what",    "summarise", "summarize", "when",  "where",
+      "whether", "which",   "who",   "whose",    "why",     "check",     "see",       "know",  "if"};
+  const std::string text = pattern_of(intent).text;
+  const std::vector<std::string> words = words_of(text);
+  const auto asks = [&](const std::string& word) {
+    // To check a box is to tick it.
+    const bool ticks = word == "check" && std::ranges::count(words, "box") + std::ranges::count(words, "checkbox") > 0;
+    return asking.contains(word) && !ticks;
+  };
+  return text.find('?') != std::string::npos || text.find("？") != std::string::npos ||
+         std::ranges::any_of(words, asks);
+}
+
+Wording::Wording(std::string_view intent, std::string_view context)
+    : pattern_(pattern_of(intent)),
+      request_words_(words_of(without_parameters(pattern_.text, values().size()) + " " + std::string(context))) {}
+
+std::string Wording::mark(std::string_view text, Form form) const {
+  struct Spelling {
+    std::string text;
+    std::string mark;
+  };
+  std::vector<Spelling> spellings;
+  for (std::size_t index = 0; index < values().size(); ++index) {
+    const std::string& value = values()[index];
+    if (trim(value).empty()) continue;
+    spellings.push_back({form == Form::kUrl ? percent_encode(value) : value, parameter_mark(index, form == Form::kUrl)});
+    if (form != Form::kUrl) continue;
+    spellings.push_back({replace_all(percent_encode(value), "%20", "+"), parameter_mark(index, true)});
+    spellings.push_back({value, parameter_mark(index)});
+  }
+  std::ranges::stable_sort(spellings, std::greater(), [](const Spelling& one) { return one.text.size(); });
+  std::string marked;
+  std::size_t taken = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (splits_word(text, at)) continue;
+    const auto found = std::ranges::find_if(spellings, [&](const Spelling& one) {
+      const std::string_view here = text.substr(at, one.text.size());
+      return (form == Form::kShown ? equals_ignoring_case(here, one.text) : here == one.text) &&
+             !splits_word(text, at + here.size());
+    });
+    if (found == spellings.end()) continue;
+    marked += escape_marks(text.substr(taken, at - taken)) + found->mark;
+    taken = at + found->text.size();
+    at = taken - 1;
+  }
+  return marked + escape_marks(text.substr(taken));
+}
+
+std::string Wording::mark_shown(std::string_view text) const {
+  return mark(text, Form::kShown);
+}
+
+std::string Wording::mark_typed(std::string_view text) const {
+  return mark(text, Form::kTyped);
+}
+
+std::string Wording::mark_url(std::string_view url) const {
+  return mark(url, Form::kUrl);
+}
+
+std::vector<std::string> Wording::mark_shown(const std::vector<std::string>& texts) const {
+  std::vector<std::string> marked;
+  marked.reserve(texts.size());
+  for (const std::string& text : texts) marked.push_back(mark_shown(text));
+  return marked;
+}
+
+std::set<std::size_t> Wording::marks_in(std::string_view marked) const {
+  std::set<std::size_t> found;
+  for (std::size_t index = 0; index < values().size(); ++index) {
+    for (const bool in_url : {false, true}) {
+      if (marked.find(parameter_mark(index, in_url)) != std::string_view::npos) found.insert(index);
+    }
+  }
+  return found;
+}
+
+std::vector<std::string> Wording::foreign_words(std::string_view marked) const {
+  const std::string rest = without_parameters(marked, values().size());
+  const bool is_secret = rest.starts_with("{{") && rest.find("}}") + 2 == rest.size();
+  std::vector<std::string> words = words_of(is_secret ? "" : replace_all(rest, "%20", " "));
+  std::erase_if(words, [this](const std::string& word) { return std::ranges::count(request_words_, word) > 0; });
+  return words;
+}
+
+bool Wording::is_named(std::string_view marked) const {
+  const std::vector<std::string> words = words_of(marked);
+  return !marks_in(marked).empty() || (!words.empty() && !std::ranges::search(request_words_, words).empty());
+}
+
+}  // namespace glovebox::agent

@@ -1,0 +1,151 @@
+#include "turn_runner.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "glovebox/agent/engine/claude_code_engine.hpp"
+#include "glovebox/agent/engine/native_engine.hpp"
+#include "glovebox/agent/replay/player.hpp"
+#include "glovebox/common/door_protocol.hpp"
+#include "glovebox/common/ids.hpp"
+#include "glovebox/common/journal.hpp"
+#include "glovebox/common/text.hpp"
+#include "glovebox/common/tool_definitions.hpp"
+
+namespace glovebox::agent {
+
+Task<Outcome> TurnRunner::run() {
+  begin();
+  try {
+    if (turn_.spec().tool.empty()) co_return co_await run_intent();
+    co_return co_await run_tool();
+  } catch (const Error& problem) {
+    const Error shown(problem.code(), means_.guard.mask().in_text(problem.message()));
+    co_return problem.code() == "context_full" ? Outcome::limit(shown) : Outcome::failed(shown);
+  } catch (const std::exception& surprise) {
+    co_return Outcome::failed(Error("internal", fmt::format("The agent failed: {}", surprise.what())));
+  }
+}
+
+void TurnRunner::begin() {
+  if (turn_.spec().direct) direct_steps_ = parse_direct_intent(turn_.spec().intent);
+  if (!turn_.resumes()) return turn_.record(journal::intent(masked(turn_.spec(), means_.guard.mask())));
+
+  const TurnTrail& trail = turn_.history().trail();
+  std::optional<std::size_t> kept;
+  if (direct_steps_ && !trail.has_asked_model) {
+    kept = steps_that_hold(*direct_steps_, trail.steps, means_.browser.keeps_pages());
+    steps_are_lost_ = !kept;
+  }
+  if (!kept) direct_steps_.reset();
+  turn_.record(journal::resume(kept.value_or(trail.steps.size())));
+}
+
+Task<Outcome> TurnRunner::run_tool() {
+  const std::string& name = turn_.spec().tool;
+  std::vector<std::string> names;
+  for (const mcp::Tool& tool : defined_tools()) {
+    if (tool.name.starts_with("browser_") || is_workspace_tool(tool.name)) names.push_back(tool.name);
+  }
+  if (std::ranges::count(names, name) == 0) {
+    throw Error("not_found",
+                fmt::format("There is no tool {}. The tools are: {}.", quote(name), fmt::join(names, ", ")));
+  }
+  const std::vector<DoneStep>& done = turn_.history().trail().steps;
+  if (done.empty()) co_await turn_.act(new_id("call"), name, turn_.spec().arguments);
+  if (done.empty()) throw Error("step_failed", "The call was not allowed to run.");
+  if (done.front().failed) throw Error("step_failed", done.front().text);
+  co_return Outcome::completed(done.front().text);
+}
+
+Task<Outcome> TurnRunner::run_intent() {
+  const TurnSpec& spec = turn_.spec();
+  const bool is_at_start = !turn_.history().trail().has_started_work;
+  if (is_at_start && !spec.url.empty()) co_await open_url();
+
+  Recorder recorder(turn_, means_.browser.surveyor());
+  DirectRun run;
+  if (direct_steps_) run = co_await run_direct(turn_, means_.browser, *direct_steps_);
+  const bool replays = spec.replay && is_at_start && !run.outcome && turn_.history().trail().steps.empty();
+  if (replays) {
+    DirectRun replayed = co_await replay(recorder);
+    if (replayed.outcome) co_return std::move(*replayed.outcome);
+    run.why_model += replayed.why_model;
+  }
+  // Only a model can give an output.
+  if (run.outcome && (run.outcome->error || spec.output_schema.is_null())) co_return std::move(*run.outcome);
+
+  Outcome outcome = co_await ask_model(run.why_model);
+  if (!replays || outcome.status != TurnStatus::kCompleted) co_return outcome;
+  const Json script = co_await recorder.finish();
+  if (!script.is_null() && to_text(script).size() <= door::kMaxRecordingBytes)
+    means_.gateway.send({{"type", door::from_agent::kRecording}, {"site", recorder.start_url()}, {"script", script}});
+  co_return outcome;
+}
+
+Task<> TurnRunner::open_url() {
+  means_.guard.set_exempt(true);
+  const OnExit guarded_again([this] { means_.guard.set_exempt(false); });
+  Json arguments = {{"url", turn_.spec().url}};
+  const mcp::ToolResult opened = co_await turn_.prepare("browser_navigate", std::move(arguments));
+  if (opened.is_error) throw Error("navigation_failed", opened.text());
+  co_await means_.gateway.save_state();
+}
+
+Task<DirectRun> TurnRunner::replay(Recorder& recorder) {
+  co_await recorder.start();
+  const std::string path = std::string(door::kRecordingsPath) + percent_encode(site_of_url(recorder.start_url()));
+  const Json stored = co_await means_.door.ask("GET", path, "");
+  DirectRun run;
+  const std::optional<Script> script = read_script(stored);
+  if (!script) co_return run;
+
+  const Playback played = co_await play(*script, turn_, means_.browser.surveyor());
+  turn_.send_event("replay", {{"recording_id", member(stored, "recording_id")},
+                              {"steps", played.steps},
+                              {"difference", played.difference}});
+  if (!played.difference.empty()) {
+    replay_note_ = fmt::format("Recorded steps were followed as far as they fitted. {}\n", played.difference);
+    run.why_model = "The recording does not fit. " + played.difference;
+  } else if (!script->ends_by_reading && turn_.spec().output_schema.is_null() &&
+             !asks_for_answer(turn_.spec().intent)) {
+    run.outcome = Outcome::completed(played.summary);
+    turn_.write(played.summary);
+    turn_.end_text();
+  }
+  co_return run;
+}
+
+Task<Outcome> TurnRunner::ask_model(std::string why) {
+  if (const std::string missing = string_member(model_, "missing_key"); !missing.empty()) {
+    if (!steps_are_lost_) throw Error("no_model_key", std::string(trim(why + " " + missing)));
+    throw Error("sandbox_lost",
+                "The sandbox was replaced during the steps, at a point from which only a model could go on "
+                "safely, and the gateway has no key for one. Check the turn's events, and send the rest.");
+  }
+  Briefing briefing{.max_retries = static_cast<int>(integer_member(model_, "max_retries")),
+                    .tools = Json::array(),
+                    .instructions = means_.instructions,
+                    .standing_note = means_.guard.describe_secrets(),
+                    .turn_note = means_.guard.mask().in_text(std::exchange(means_.restart_note, {}) + replay_note_)};
+  if (turn_.resumes() && !turn_.withholds(std::string(kRunCommandTool)))
+    briefing.turn_note += "\nThe shell was restarted too: /workspace is kept, and its processes are gone.";
+  for (const Json& choice : member(model_, "choices")) {
+    briefing.models.push_back({string_member(choice, "name"), integer_member(choice, "max_tokens"),
+                               integer_member(choice, "context_tokens")});
+  }
+  std::copy_if(means_.tool_list.begin(), means_.tool_list.end(), std::back_inserter(briefing.tools),
+               [this](const Json& tool) { return !turn_.withholds(string_member(tool, "name")); });
+  Conversation conversation(turn_, means_.model, std::move(briefing));
+  if (member(model_, "engine") == "claude-code") {
+    const char* given = std::getenv(door::kClaudeCodeVariable);
+    const std::filesystem::path program = given == nullptr ? "" : given;
+    co_await run_claude_code_engine(conversation, program);
+  } else {
+    co_await run_native_engine(conversation);
+  }
+  co_return conversation.outcome().value_or(Outcome::cancelled("The turn was stopped."));
+}
+
+}  // namespace glovebox::agent

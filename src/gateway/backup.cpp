@@ -1,0 +1,94 @@
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "glovebox/gateway/files/blobs.hpp"
+#include "glovebox/gateway/gateway.hpp"
+#include "glovebox/gateway/store/snapshot.hpp"
+
+namespace glovebox::gateway {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Gives how many were not there to copy.
+int copy_blobs(const Snapshot& snapshot, const fs::path& from, const fs::path& to) {
+  int missing = 0;
+  for (const auto& [session, sha256] : snapshot.blobs) {
+    const fs::path place = Blobs::place_of(session, sha256);
+    if (!fs::exists(from / place)) {
+      ++missing;
+      continue;
+    }
+    fs::create_directories((to / place).parent_path());
+    fs::copy_file(from / place, to / place);
+  }
+  return missing;
+}
+
+// Only those that the gateway made lie in its data folder.
+std::string copy_secrets(const fs::path& from, const fs::path& to, bool is_wanted) {
+  std::vector<std::string_view> copied;
+  std::vector<std::string_view> left;
+  for (const std::string_view name : {"owner_key", "jwt_secret", "storage_key"}) {
+    const bool goes = is_wanted && fs::exists(from / name);
+    if (goes) write_private_file(to / name, read_file(from / name));
+    (goes ? copied : left).push_back(name);
+  }
+  left.emplace_back("the providers' keys");
+  return fmt::format("Secrets in the copy: {}.\nKeep these yourself, with the config: {}.\n",
+                     copied.empty() ? "none" : fmt::format("{}", fmt::join(copied, ", ")), fmt::join(left, ", "));
+}
+
+std::string copy_data(const fs::path& from, const fs::path& to, bool with_secrets) {
+  // From before the moment of the copy, so that every blob that it names is still there.
+  const Descriptor hold = Blobs::hold_all(from / kBlobFolderName);
+  const Snapshot snapshot = copy_database(from / kDatabaseName, to / kDatabaseName);
+  const int missing = copy_blobs(snapshot, from / kBlobFolderName, to / kBlobFolderName);
+  std::string report =
+      fmt::format("Sessions: {}. Files: {}.\n", snapshot.sessions, std::ssize(snapshot.blobs) - missing);
+  if (missing > 0) report += fmt::format("Files whose bytes the gateway had already lost: {}.\n", missing);
+  if (snapshot.unfinished_turns > 0)
+    report += fmt::format("Turns under way, which end as failed in the copy: {}.\n", snapshot.unfinished_turns);
+  return report + copy_secrets(from, to, with_secrets);
+}
+
+}  // namespace
+
+void backup(const Config& config, const fs::path& destination, bool with_secrets, std::ostream& out) {
+  const fs::path& data = config.server.data_dir;
+  try {
+    if (!fs::exists(data / kDatabaseName)) {
+      throw invalid_request(fmt::format(
+          "{} holds no database. Name the gateway's config with --config, or set GLOVEBOX_SERVER_DATA_DIR.",
+          data.string()));
+    }
+    const fs::path target = (fs::weakly_canonical(fs::absolute(destination)) / "").parent_path();
+    if (fs::exists(target) && !(fs::is_directory(target) && fs::is_empty(target)))
+      throw invalid_request(target.string() + " exists, and a backup never overwrites. Name a new folder.");
+    fs::create_directories(target);
+    fs::permissions(target, fs::perms::owner_all);
+    const fs::path draft = target / "unfinished";
+    fs::create_directory(draft);
+    const OnExit tidy([&] {
+      std::error_code ignored;
+      fs::remove_all(draft, ignored);
+      fs::remove(target, ignored);  // only if it is empty
+    });
+    const std::string report = copy_data(data, draft, with_secrets);
+    // The database comes last, so a folder that has it is whole.
+    for (const char* name : {"files", "owner_key", "jwt_secret", "storage_key"}) {
+      if (fs::exists(draft / name)) fs::rename(draft / name, target / name);
+    }
+    if (::syncfs(open_file(target, O_RDONLY).get()) != 0) throw errno_error("Cannot write " + target.string());
+    fs::rename(draft / kDatabaseName, target / kDatabaseName);
+    sync_to_disk(target);
+    out << fmt::format("Copied {} to {}.\n{}", data.string(), target.string(), report)
+        << "To restore it, start a gateway with a copy of that folder as its [server] data_dir.\n";
+  } catch (const fs::filesystem_error& problem) {
+    const fs::path& path = problem.path2().empty() ? problem.path1() : problem.path2();
+    throw Error("io_error", fmt::format("No backup was made: {}: {}.", path.string(), problem.code().message()));
+  }
+}
+
+}  // namespace glovebox::gateway

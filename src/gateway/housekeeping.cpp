@@ -1,0 +1,50 @@
+#include "housekeeping.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+namespace glovebox::gateway {
+namespace {
+
+constexpr int kSessionsAtOnce = 100;
+
+Task<> expire(Parts& parts, std::stop_token stop) {
+  const std::int64_t cutoff = now_ms() - static_cast<std::int64_t>(parts.config.storage.retention_s * 1000);
+  int sessions = 0;
+  for (int last_count = -1; last_count < sessions && !stop.stop_requested();) {
+    last_count = sessions;
+    const std::vector<IdleSession> old = co_await parts.store.idle_since(cutoff, kSessionsAtOnce);
+    for (const IdleSession& session : old) {
+      const bool expired = co_await parts.sessions.expire(session);
+      if (expired) ++sessions;
+    }
+  }
+  const int recordings = co_await parts.recordings.erase_unused_since(cutoff);
+  if (sessions + recordings == 0) co_return;
+  co_await parts.database.empty_log();
+  spdlog::info("expired sessions={} recordings={}", sessions, recordings);
+}
+
+}  // namespace
+
+Task<> keep_house(Parts& parts, std::stop_token stop) {
+  const double retention_s = parts.config.storage.retention_s;
+  const Duration expiry_period = seconds(std::min(retention_s / 10, 600.0));
+  Deadline next_expiry = retention_s > 0 ? Clock::now() : kNever;
+  for (bool is_first = true; !stop.stop_requested(); is_first = false) {
+    try {
+      if (is_first) co_await parts.workspaces.find_leftovers();
+      co_await parts.workspaces.tidy();
+      if (Clock::now() >= next_expiry) {
+        next_expiry = after(expiry_period);
+        co_await expire(parts, stop);
+      }
+    } catch (const Error& failure) {
+      spdlog::warn("old data could not be erased: {}", failure.what());
+    }
+    co_await sleep_for(seconds(1), stop);
+  }
+}
+
+}  // namespace glovebox::gateway

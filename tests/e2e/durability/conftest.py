@@ -1,0 +1,19 @@
+import os
+import signal
+
+import pytest
+
+from harness.sandboxes import Sandbox
+
+
+@pytest.fixture(params=["gateway", "sandbox"])
+def crash(request):
+    """Kills the gateway and starts it again, or kills a session's agent."""
+
+    def strike(gateway, session_id):
+        if request.param == "gateway":
+            gateway.restart(signal.SIGKILL)
+        else:
+            os.kill(Sandbox(gateway, session_id).agent, signal.SIGKILL)
+
+    return strike

@@ -1,0 +1,148 @@
+"""A full disk, a locked database, old sessions, and databases of other versions."""
+
+import hashlib
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+
+from harness.gateway import DEMO_URL, ROOT, named
+from harness.model import Reply, click, fill
+from harness.sandboxes import sandbox_ids
+from harness.waiting import wait_until
+
+
+@pytest.fixture
+def small_disk(needs_root, tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", disk], check=True)
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+@contextmanager
+def full_disk(gateway):
+    filler = gateway.data_dir / "filler"
+    with pytest.raises(OSError, match="No space"):
+        filler.write_bytes(bytes(16 << 20))
+    yield
+    filler.unlink()
+
+
+@contextmanager
+def locked_database(gateway):
+    with gateway.open_database() as database:
+        database.execute("BEGIN IMMEDIATE")
+        yield
+
+
+@pytest.mark.parametrize(("fault", "cause"), [(full_disk, "disk is full"), (locked_database, "has locked")])
+def test_new_work_is_refused_and_a_running_turn_waits(own_gateway, small_disk, model, site, fault, cause):
+    model.script(Reply(fill("Name", "Ada")))
+    reply = model.stall(click("Submit"))
+    model.script("Signed up.")
+    gateway = own_gateway(settings={"server.data_dir": str(small_disk)})
+    gateway.data_dir = small_disk
+    with gateway:
+        idle = gateway.run(f"go to {DEMO_URL}")["session_id"]
+        turn = gateway.begin("sign up", url=f"{site.url}/form")
+        assert reply.reached_fault.wait(30)
+        with fault(gateway):
+            reply.release.set()
+            gateway.wait_for_log("new work is refused")
+            for body in ({}, {"session_id": idle}, {"session_id": turn["session_id"]}):
+                refusal = gateway.refusal("POST", "/run", json={"intent": "press Enter", **body})
+                assert refusal.startswith("503 storage_failed")
+                assert cause in refusal
+            assert cause in gateway.refusal("GET", "/readyz")
+            assert len(gateway.items("/api/sessions")) == 2, "reading still works"
+            assert site.submissions == [], "no action runs before it is logged"
+
+        assert gateway.finish(turn)["status"] == "completed"
+        assert [one["name"] for one in site.submissions] == ["Ada"]
+        assert len(sandbox_ids(gateway, turn["session_id"])) == 1, "it kept its sandbox"
+        assert gateway.http.get("/readyz").status_code == 200
+        assert [len(named(gateway.events(one), "start")) for one in (idle, turn["session_id"])] == [1, 1]
+        gateway.run('fill Name with "Bo"', "completed", session_id=idle)
+        assert sum(row["model_calls"] for row in gateway.items("/api/usage")) == 3
+        with gateway.open_database() as database:
+            assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+def test_a_turn_that_meets_the_failure_first_is_refused_and_never_runs(own_gateway, model):
+    stall = model.stall()
+    model.script("Done.")
+    with own_gateway() as gateway:
+        turn = gateway.begin("think")
+        wait_until(lambda: len(named(gateway.events(turn["session_id"]), "text")) == 2, "all is stored")
+        with locked_database(gateway):
+            body = {"intent": "refused", "session_id": turn["session_id"]}
+            assert gateway.refusal("POST", "/run", json=body).startswith("503 storage_failed")
+        assert gateway.finish(turn)["status"] == "completed"
+        assert [one["intent"] for one in named(gateway.events(turn["session_id"]), "start")] == ["think"]
+    assert stall.abandoned.is_set()
+
+
+def test_old_sessions_expire_with_their_files_and_busy_ones_do_not(own_gateway, model):
+    stall = model.stall()
+    with own_gateway(settings={"storage.retention_s": 3600}) as gateway:
+        old, recent = (gateway.run(f"go to {DEMO_URL}?{name}")["session_id"] for name in ("walrus", "new"))
+        gateway.http.put(f"/api/sessions/{old}/files/a.txt", content=b"walrus").raise_for_status()
+        busy = gateway.begin("think")
+        assert stall.reached_fault.wait(30)
+        gateway.stop()
+        gateway.edit_database(f"UPDATE sessions SET updated_ms = 1 WHERE session_id != '{recent}'")
+        (gateway.data_dir / "files/999").mkdir()
+        model.script("Thought.")
+        gateway.start().wait_for_log("expired sessions=1")
+        assert {one["session_id"] for one in gateway.items("/api/sessions")} == {recent, busy["session_id"]}
+        assert gateway.files_holding("walrus") == []
+        assert not (gateway.data_dir / "files/999").exists(), "what a crash left of an erased session"
+        assert gateway.finish(busy)["status"] == "completed"
+
+
+def test_a_session_expires_while_the_gateway_runs(own_gateway):
+    with own_gateway(settings={"storage.retention_s": 0.5}) as gateway:
+        gateway.run(f"go to {DEMO_URL}", "completed")
+        wait_until(lambda: gateway.items("/api/sessions") == [], "it has expired")
+
+
+@pytest.mark.parametrize("has_log", [False, True])
+def test_a_database_of_a_newer_version_is_refused_untouched(own_gateway, has_log):
+    def contents():
+        files = [file for file in gateway.data_dir.glob("glovebox.db*") if not file.name.endswith("-shm")]
+        return {file.name: hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
+
+    with own_gateway() as gateway:
+        gateway.new_session()
+    with gateway.open_database() as database:
+        database.execute("PRAGMA user_version = 99")
+        left_by_crash = {file: file.read_bytes() for file in gateway.data_dir.glob("glovebox.db*")}
+    for file, content in left_by_crash.items() if has_log else ():
+        file.write_bytes(content)
+    before = contents()
+    gateway.spawn()
+    assert gateway.process.wait(30) == 1
+    assert "has format 99" in gateway.log
+    assert contents() == before
+    assert ("glovebox.db-wal" in before) == has_log
+
+
+def test_a_database_of_format_3_is_migrated_and_its_open_turn_ends(own_gateway, model):
+    gateway = own_gateway()
+    gateway.data_dir.mkdir()
+    migrations = sorted((ROOT / "src/gateway/store/migrations").glob("*.sql"))[:3]
+    gateway.edit_database(
+        "".join(file.read_text() for file in migrations)
+        + """PRAGMA user_version = 3;
+        INSERT INTO sessions VALUES (1, 'ses_old', 'owner', '{}', 1, 1, '', NULL);
+        INSERT INTO turns VALUES (1, 'turn_old', 1, 1, NULL, NULL, 1, NULL, '{}', '{"intent":"think"}', '');
+        INSERT INTO events VALUES (1, 1, 'turn_old', 'start', '{"turn_id":"turn_old"}');
+        INSERT INTO journal VALUES (1, 1, 'turn_old', 'intent', '', '{"kind":"intent","intent":"old words"}');"""
+    )
+    with gateway:
+        assert gateway.finish({"session_id": "ses_old", "turn_id": "turn_old"})["error"]["code"] == "gateway_stopped"
+        model.script("Yes.")
+        gateway.run("still there?", "completed", session_id="ses_old")
+    assert "old words" in model.last_user_text()
