@@ -119,7 +119,8 @@ Task<> Agent::carry_out_orders() {
 Task<> Agent::attach(Json order) {
   instructions_ = string_member(order, "instructions");
   saved_state_ = member(order, "state");
-  if (!history_.messages().empty() || history_.trail().has_started_work) restore_note_ = browser_.restart_note();
+  if (!history_.messages().empty() || history_.trail().has_started_work)
+    restore_note_ = browser_.restart_note();
   if (member(order, "state_is_lost") == true)
     restore_note_ += "Its pages, cookies and storage could not be restored.";
   if (saved_state_.is_null()) co_return;
@@ -135,9 +136,11 @@ Task<> Agent::attach(Json order) {
 
 Task<> Agent::run_turn(Json order, std::stop_token stop) {
   guard_.apply(member(order, "rules"));
-  const TurnRules rules{guard_.mask(), member(member(order, "rules"), "withheld"), member(order, "resumes") == true};
+  const TurnRules rules{guard_.mask(), member(member(order, "rules"), "withheld"),
+                        member(order, "resumes") == true};
   TurnContext turn(member(order, "spec").get<TurnSpec>(), std::move(stop), *this, history_, tools_, rules);
-  TurnRunner runner(turn, {*this, door_client_, browser_, guard_, model_, tool_list_, instructions_, restore_note_},
+  TurnRunner runner(turn,
+                    {*this, door_client_, browser_, guard_, model_, tool_list_, instructions_, restore_note_},
                     member(order, "model"));
   const Outcome outcome = co_await runner.run();
   // An action has just saved it.

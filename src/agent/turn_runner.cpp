@@ -80,7 +80,8 @@ Task<Outcome> TurnRunner::run_intent() {
   if (!replays || outcome.status != TurnStatus::kCompleted) co_return outcome;
   const Json script = co_await recorder.finish();
   if (!script.is_null() && to_text(script).size() <= door::kMaxRecordingBytes)
-    means_.gateway.send({{"type", door::from_agent::kRecording}, {"site", recorder.start_url()}, {"script", script}});
+    means_.gateway.send(
+        {{"type", door::from_agent::kRecording}, {"site", recorder.start_url()}, {"script", script}});
   co_return outcome;
 }
 
@@ -95,7 +96,8 @@ Task<> TurnRunner::open_url() {
 
 Task<DirectRun> TurnRunner::replay(Recorder& recorder) {
   co_await recorder.start();
-  const std::string path = std::string(door::kRecordingsPath) + percent_encode(site_of_url(recorder.start_url()));
+  const std::string path =
+      std::string(door::kRecordingsPath) + percent_encode(site_of_url(recorder.start_url()));
   const Json stored = co_await means_.door.ask("GET", path, "");
   DirectRun run;
   const std::optional<Script> script = read_script(stored);
@@ -124,11 +126,12 @@ Task<Outcome> TurnRunner::ask_model(std::string why) {
                 "The sandbox was replaced during the steps, at a point from which only a model could go on "
                 "safely, and the gateway has no key for one. Check the turn's events, and send the rest.");
   }
-  Briefing briefing{.max_retries = static_cast<int>(integer_member(model_, "max_retries")),
-                    .tools = Json::array(),
-                    .instructions = means_.instructions,
-                    .standing_note = means_.guard.describe_secrets(),
-                    .turn_note = means_.guard.mask().in_text(std::exchange(means_.restart_note, {}) + replay_note_)};
+  Briefing briefing{
+      .max_retries = static_cast<int>(integer_member(model_, "max_retries")),
+      .tools = Json::array(),
+      .instructions = means_.instructions,
+      .standing_note = means_.guard.describe_secrets(),
+      .turn_note = means_.guard.mask().in_text(std::exchange(means_.restart_note, {}) + replay_note_)};
   if (turn_.resumes() && !turn_.withholds(std::string(kRunCommandTool)))
     briefing.turn_note += "\nThe shell was restarted too: /workspace is kept, and its processes are gone.";
   for (const Json& choice : member(model_, "choices")) {

@@ -20,8 +20,8 @@ struct TurnMeans {
   std::string& restart_note;  // until a model has been told
 };
 
-// Takes one turn from its start, or from where another sandbox left it, to its outcome: by a tool call, direct
-// steps, a recording or the model.
+// Takes one turn from its start, or from where another sandbox left it, to its outcome: by a tool call,
+// direct steps, a recording or the model.
 class TurnRunner {
  public:
   TurnRunner(TurnContext& turn, TurnMeans means, Json model)

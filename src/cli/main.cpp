@@ -168,7 +168,8 @@ struct HostCommands {
         doctor(*app.add_subcommand("doctor", "Check the config, secrets, sandbox and provider")),
         backup(*app.add_subcommand("backup", "Copy the gateway's data, whether it is running or not")) {
     for (CLI::App* command : {&serve, &doctor, &backup}) {
-      command->add_option("-c,--config", config_file, "A TOML file. GLOVEBOX_<SECTION>_<KEY> overrides its keys")
+      command
+          ->add_option("-c,--config", config_file, "A TOML file. GLOVEBOX_<SECTION>_<KEY> overrides its keys")
           ->type_name("FILE");
     }
     backup.add_option("folder", destination, "A new or empty folder for the copy")->required()->type_name("");

@@ -37,7 +37,8 @@ std::string copy_secrets(const fs::path& from, const fs::path& to, bool is_wante
   }
   left.emplace_back("the providers' keys");
   return fmt::format("Secrets in the copy: {}.\nKeep these yourself, with the config: {}.\n",
-                     copied.empty() ? "none" : fmt::format("{}", fmt::join(copied, ", ")), fmt::join(left, ", "));
+                     copied.empty() ? "none" : fmt::format("{}", fmt::join(copied, ", ")),
+                     fmt::join(left, ", "));
 }
 
 std::string copy_data(const fs::path& from, const fs::path& to, bool with_secrets) {
@@ -49,7 +50,8 @@ std::string copy_data(const fs::path& from, const fs::path& to, bool with_secret
       fmt::format("Sessions: {}. Files: {}.\n", snapshot.sessions, std::ssize(snapshot.blobs) - missing);
   if (missing > 0) report += fmt::format("Files whose bytes the gateway had already lost: {}.\n", missing);
   if (snapshot.unfinished_turns > 0)
-    report += fmt::format("Turns under way, which end as failed in the copy: {}.\n", snapshot.unfinished_turns);
+    report +=
+        fmt::format("Turns under way, which end as failed in the copy: {}.\n", snapshot.unfinished_turns);
   return report + copy_secrets(from, to, with_secrets);
 }
 
@@ -80,14 +82,16 @@ void backup(const Config& config, const fs::path& destination, bool with_secrets
     for (const char* name : {"files", "owner_key", "jwt_secret", "storage_key"}) {
       if (fs::exists(draft / name)) fs::rename(draft / name, target / name);
     }
-    if (::syncfs(open_file(target, O_RDONLY).get()) != 0) throw errno_error("Cannot write " + target.string());
+    if (::syncfs(open_file(target, O_RDONLY).get()) != 0)
+      throw errno_error("Cannot write " + target.string());
     fs::rename(draft / kDatabaseName, target / kDatabaseName);
     sync_to_disk(target);
     out << fmt::format("Copied {} to {}.\n{}", data.string(), target.string(), report)
         << "To restore it, start a gateway with a copy of that folder as its [server] data_dir.\n";
   } catch (const fs::filesystem_error& problem) {
     const fs::path& path = problem.path2().empty() ? problem.path1() : problem.path2();
-    throw Error("io_error", fmt::format("No backup was made: {}: {}.", path.string(), problem.code().message()));
+    throw Error("io_error",
+                fmt::format("No backup was made: {}: {}.", path.string(), problem.code().message()));
   }
 }
 

@@ -14,7 +14,7 @@ Parts::Parts(const Executor& executor, const Config& config, const DataFolder& d
       providers(*http, config, outbound, std::move(secrets.provider_keys)),
       sessions(executor, store, recordings, workspaces, pools, audit, *ledger,
                {config, [this](const std::string& provider) { return providers.is_usable(provider); },
- [this](const std::string& key_id) { return keys.find(key_id); }}) {}
+                [this](const std::string& key_id) { return keys.find(key_id); }}) {}
 
 std::vector<std::unique_ptr<Backend>> Parts::make_backends() const {
   const SandboxConfig& sandbox = config.sandbox;
@@ -29,8 +29,8 @@ DoorServices Parts::door_services() {
 }
 
 Services Parts::route_services() {
-  return {config,   gatekeeper, keys,  tokens,     audit,          usage,
-          profiles, sessions,   store, workspaces, pools.browsers, mcp_clients, recordings, database};
+  return {config,   gatekeeper, keys,       tokens,         audit,       usage,      profiles,
+          sessions, store,      workspaces, pools.browsers, mcp_clients, recordings, database};
 }
 
 net::Listener listen_on(const Executor& executor, const HostPort& address) {

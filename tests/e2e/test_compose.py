@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shlex
 import shutil
 import subprocess
 
@@ -102,3 +104,13 @@ def test_compose_up_serves_intents_in_sibling_sandboxes(needs_root, checkout, co
         again = {"intent": "what name was it?", "session_id": done["session_id"], "url": DEMO_URL}
         assert http.post("/run", json=again).json()["text"] == "It was Ada."
     assert "Submitted." in json.dumps(model.requests[-1])
+
+    manual = (ROOT / "docs/durability.md").read_text()
+    commands = re.findall(r"^docker compose (.*)", manual, re.M)
+    assert commands.pop() == "up"
+    for command in commands:
+        compose(*shlex.split(command))
+    _, model = start(compose)
+    with model, client_of(compose) as http:
+        turn = http.get(f"/api/sessions/{done['session_id']}/turns/{done['turn_id']}")
+        assert turn.json() == done, "the backup and the restore in the manual work"

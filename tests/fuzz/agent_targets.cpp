@@ -3,6 +3,8 @@
 #include "glovebox/agent/engine/direct_intent.hpp"
 #include "glovebox/agent/engine/output_check.hpp"
 #include "glovebox/agent/engine/speech.hpp"
+#include "glovebox/agent/replay/script.hpp"
+#include "glovebox/agent/replay/wording.hpp"
 #include "glovebox/common/text.hpp"
 #include "target.hpp"
 
@@ -33,6 +35,27 @@ void check_json_in_reply(std::string_view input) {
   require(agent::json_in_reply(to_text(value)) == value, "a value by itself is found whole");
 }
 
+// The first line is an intent, and the rest is what was typed.
+void check_marks(std::string_view input) {
+  const std::string_view intent = input.substr(0, input.find('\n'));
+  const agent::Wording wording(intent, "");
+  if (find_invalid_utf8(input)) throw invalid_request("not text");
+  require(wording.fill(wording.mark_typed(input)) == input, "with the same values, the same is typed");
+}
+
+void check_script(std::string_view input) {
+  const auto script = agent::read_script(parse_json(input));
+  if (!script) throw invalid_request("no script");
+  require(agent::read_script(agent::write_script(*script)).has_value(), "a script reads as it was written");
+}
+
+std::string sample_script() {
+  agent::Script script{.values = {"f"}, .pinned = {0}};
+  script.steps.push_back(
+      {.tool = "browser_click", .input = {{"target", "⟦1⟧"}}, .targets = {{.role = "link"}}});
+  return to_text(agent::write_script(script));
+}
+
 }  // namespace
 
 std::vector<Target> agent_targets() {
@@ -41,6 +64,8 @@ std::vector<Target> agent_targets() {
        {R"(go to a.com, fill the Name field with "Ada" and select “x” in Size then click Submit)",
         "press Control+A, scroll down, uncheck 'Gift' and go back"},
        check_direct_intent},
+      {"marks", {"greet \"Ada\" as ‘O’Brien’ with {{PIN}}\nAda ⟦1⟧ ⟦⟧ {{PIN}}"}, check_marks},
+      {"script", {sample_script()}, check_script},
       {"speech", {"# Dr. Zoë paid **3.5**. See [it](http://a.b)!\n```\nx\n```\n- `a` | b"}, check_speech},
       {"json_in_reply", {"Here:\n```json\n{\"a\":[1]}\n```", "It is {\"a\":\"```\"}."}, check_json_in_reply}};
 }

@@ -43,7 +43,9 @@ export async function surveyPage() {
   await reveal();
   const items = flatten(outline(pageRoot()));
   const worded = items.filter(({ role, name }) => name && /^(text|heading|link|alert|status)$/.test(role));
-  const lines = worded.slice(0, MAX_SURVEY_LINES).map((item) => [kindOfLine(item.element), shorten(item.name, 200)]);
+  const lines = worded
+    .slice(0, MAX_SURVEY_LINES)
+    .map((item) => [kindOfLine(item.element), shorten(item.name, 200)]);
   return { lines, frames: framesAmong(items) };
 }
 

@@ -45,7 +45,8 @@ bool is_cut_short(const std::string& stop_reason) {
   return stop_reason == "max_tokens" || stop_reason == "model_context_window_exceeded";
 }
 
-// Records as much of the reply as may be kept. The API sends blank text blocks, but refuses to take them back.
+// Records as much of the reply as may be kept. The API sends blank text blocks, but refuses to take them
+// back.
 void record_reply(TurnContext& turn, const ModelReply& reply) {
   if (!is_whole(reply.stop_reason) && !is_cut_short(reply.stop_reason)) return;
   Json content = is_whole(reply.stop_reason) ? reply.content : blocks_of_type(reply.content, "text");

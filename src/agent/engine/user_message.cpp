@@ -13,7 +13,8 @@ constexpr std::string_view kVoiceNote =
 
 constexpr std::string_view kResumeNote =
     "The work on this request was interrupted, and the page above is as it is now. Go on from there. Enter "
-    "again what the page has lost, but repeat nothing that has reached the site. Where an outcome is unknown, "
+    "again what the page has lost, but repeat nothing that has reached the site. Where an outcome is "
+    "unknown, "
     "look at the site first; if it does not tell, say so and do not try again. The request is still:";
 
 void add_text(Json& content, std::string_view text) {
@@ -55,8 +56,8 @@ Json opening_content(const TurnSpec& spec, const History& history, const std::st
   add_data(content, "context", spec.context);
   if (const std::string done = history.current_notes(); !done.empty()) {
     add_data(content, "already_done", done);
-    add_text(content,
-             is_resumed ? kResumeNote : "Those first steps of the request are already done. Do not repeat them.");
+    add_text(content, is_resumed ? kResumeNote
+                                 : "Those first steps of the request are already done. Do not repeat them.");
   }
   add_request(content, spec);
   return content;

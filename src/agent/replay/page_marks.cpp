@@ -26,7 +26,8 @@ std::vector<PageLine> new_lines(const PageSurvey* before, const PageSurvey& page
 
 // Headings and notices say most about what happened, and the rows of a list least. After the last step there
 // is no next control to find, so the text under a heading counts too.
-std::vector<std::string> telling_lines(const std::vector<PageLine>& fresh, bool is_last, const Wording& wording) {
+std::vector<std::string> telling_lines(const std::vector<PageLine>& fresh, bool is_last,
+                                       const Wording& wording) {
   const auto heading = std::ranges::find(fresh, LineKind::kHeading, &PageLine::kind);
   const bool has_heading = heading != fresh.end();
   std::vector<std::string> notices;
@@ -60,9 +61,11 @@ PageMarks mark_page(const PageSurvey* before, const PageSurvey& page, bool is_la
 
 std::string page_difference(const PageMarks& marks, const PageSurvey* before, const PageSurvey& page,
                             const Wording& wording) {
-  if (site_of_url(page.url) != marks.site) return fmt::format("The page is on another site: {}.", quote(page.url));
+  if (site_of_url(page.url) != marks.site)
+    return fmt::format("The page is on another site: {}.", quote(page.url));
   if (!equals_ignoring_case(page.dialog, wording.fill(marks.dialog)))
-    return page.dialog.empty() ? "No dialog opened." : fmt::format("A dialog is open: {}.", quote(page.dialog));
+    return page.dialog.empty() ? "No dialog opened."
+                               : fmt::format("A dialog is open: {}.", quote(page.dialog));
   const auto reads_as = [&wording](const std::string& marked, const PageLine& line) {
     return without_numbers(wording.fill(marked)) == without_numbers(line.text);
   };
@@ -72,7 +75,8 @@ std::string page_difference(const PageMarks& marks, const PageSurvey* before, co
       return fmt::format("The page warns {}.", quote(line.text));
   }
   const std::vector<PageLine> fresh = new_lines(before, page);
-  if (marks.is_unchanged && !fresh.empty()) return fmt::format("The page now says {}.", quote(fresh.front().text));
+  if (marks.is_unchanged && !fresh.empty())
+    return fmt::format("The page now says {}.", quote(fresh.front().text));
   for (const std::string& shown : marks.shows) {
     // Its words would be an old answer, so they are not repeated.
     if (std::ranges::none_of(fresh, [&](const PageLine& line) { return reads_as(shown, line); }))

@@ -27,7 +27,8 @@ class Player {
   Task<Playback> run() {
     for (const std::size_t index : script_.pinned) {
       if (changed_.contains(index))
-        played_.difference = fmt::format("It holds only for another value in the place of {}.", quote(wording_.values()[index]));
+        played_.difference = fmt::format("It holds only for another value in the place of {}.",
+                                         quote(wording_.values()[index]));
     }
     for (const ScriptStep& step : script_.steps) {
       if (played_.difference.empty()) played_.difference = co_await run_step(step);
@@ -104,7 +105,8 @@ class Player {
       wanted.ref = found.front().ref;
     }
     if (!marks.place.empty())
-      input[Json::json_pointer(marks.place)] = fmt::format("{} {} [{}]", wanted.role, quote(wanted.name), wanted.ref);
+      input[Json::json_pointer(marks.place)] =
+          fmt::format("{} {} [{}]", wanted.role, quote(wanted.name), wanted.ref);
     co_return target_difference(marks, found.front(), filled_, wording_, changed_);
   }
 

@@ -96,8 +96,9 @@ Task<> Recorder::note_target(Pending& pending, std::string place) {
   }
   const std::vector<Control> alike = co_await surveyor_.find_alike(*known, turn_.stop());
   const auto control = std::ranges::find(alike, known->ref, &Control::ref);
-  const bool has_terms = (step.tool == "browser_click" && known->role != "link" && takes_choices(known->role)) ||
-                         step.tool == "browser_press";
+  const bool has_terms =
+      (step.tool == "browser_click" && known->role != "link" && takes_choices(known->role)) ||
+      step.tool == "browser_press";
   std::optional<TargetMarks> marks;
   if (control != alike.end()) marks = mark_target(*control, alike, has_terms, filled_, wording_);
   if (!marks) {
@@ -160,7 +161,8 @@ std::string Recorder::mark_address(Pending& pending, const std::string& url) {
 
 void Recorder::after_call(const mcp::ToolResult& result) {
   std::optional<Pending> pending = std::exchange(pending_, std::nullopt);
-  if (!pending || (result.is_error && (pending->has_no_target || pending->step.tool == "browser_wait"))) return;
+  if (!pending || (result.is_error && (pending->has_no_target || pending->step.tool == "browser_wait")))
+    return;
   if (result.is_error) pending->obstacle = "The next step failed when it was recorded.";
   script_.why_partial = pending->obstacle;
   if (!script_.why_partial.empty()) return;
@@ -193,7 +195,8 @@ std::vector<std::size_t> Recorder::pinned() const {
   std::vector<std::size_t> pinned;
   for (std::size_t index = 0; index < values.size(); ++index) {
     const auto is_twin = [&](const std::string& value) { return equals_ignoring_case(value, values[index]); };
-    const bool is_unclear = names[index].size() > 1 || (typed.contains(index) && in_field_names.contains(index)) ||
+    const bool is_unclear = names[index].size() > 1 ||
+                            (typed.contains(index) && in_field_names.contains(index)) ||
                             std::ranges::count_if(values, is_twin) > 1;
     const bool is_unexplained = !used.contains(index) && !typed.contains(index);
     if (pins_all_ || is_unclear || is_unexplained) pinned.push_back(index);

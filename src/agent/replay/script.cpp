@@ -10,7 +10,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TargetMarks, place, role, name, section, row,
                                    has_terms, fields, amounts, words)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PageMarks, site, dialog, alerts, shows, is_unchanged)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScriptStep, page, tool, input, targets)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Script, steps, end, why_partial, values, pinned, start_url, ends_by_reading)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Script, steps, end, why_partial, values, pinned, start_url,
+                                   ends_by_reading)
 // NOLINTEND(misc-use-internal-linkage)
 
 Json write_script(const Script& script) {

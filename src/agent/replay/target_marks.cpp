@@ -13,11 +13,13 @@ using Texts = std::vector<std::string>;
 constexpr std::size_t kMaxWordsNoted = 30;
 
 bool has_text(const Texts& texts, const std::string& wanted) {
-  return std::ranges::any_of(texts, [&wanted](const std::string& text) { return equals_ignoring_case(text, wanted); });
+  return std::ranges::any_of(
+      texts, [&wanted](const std::string& text) { return equals_ignoring_case(text, wanted); });
 }
 
 bool has_all(const Texts& texts, const Texts& marked, const Wording& wording) {
-  return std::ranges::all_of(marked, [&](const std::string& one) { return has_text(texts, wording.fill(one)); });
+  return std::ranges::all_of(marked,
+                             [&](const std::string& one) { return has_text(texts, wording.fill(one)); });
 }
 
 // In any order.
@@ -46,8 +48,8 @@ std::string plain_destination(const std::string& url) {
 
 }  // namespace
 
-std::optional<TargetMarks> mark_target(const Control& control, const std::vector<Control>& alike, bool has_terms,
-                                       const FilledFields& filled, const Wording& wording) {
+std::optional<TargetMarks> mark_target(const Control& control, const std::vector<Control>& alike,
+                                       bool has_terms, const FilledFields& filled, const Wording& wording) {
   TargetMarks marks{.role = control.role,
                     .name = wording.mark_shown(control.name),
                     .section = wording.mark_shown(control.section),
@@ -58,10 +60,12 @@ std::optional<TargetMarks> mark_target(const Control& control, const std::vector
   if (in_same_place(marks, alike, wording).size() != 1) marks.row_keys.clear();
   const std::vector<Control> found = in_same_place(marks, alike, wording);
   if (found.size() != 1 || found.front().ref != control.ref) return std::nullopt;
-  // "The newest" or "the cheapest" is the same row only while the list is the same. A field with a name of its
-  // own is no such choice.
-  const bool is_lone_field = !has_terms && control.role.ends_with("box") && control.role != "checkbox" && alike.size() == 1;
-  if (marks.row_keys.empty() && !control.list.empty() && !is_lone_field) marks.list = fingerprint_of_list(control);
+  // "The newest" or "the cheapest" is the same row only while the list is the same. A field with a name of
+  // its own is no such choice.
+  const bool is_lone_field =
+      !has_terms && control.role.ends_with("box") && control.role != "checkbox" && alike.size() == 1;
+  if (marks.row_keys.empty() && !control.list.empty() && !is_lone_field)
+    marks.list = fingerprint_of_list(control);
   if (has_terms || control.role == "link") marks.leads_to = wording.mark_url(control.leads_to);
   if (!has_terms) return marks;
   marks.fields = wording.mark_shown(describe_fields(control, filled));
@@ -71,7 +75,8 @@ std::optional<TargetMarks> mark_target(const Control& control, const std::vector
   return marks;
 }
 
-std::vector<Control> in_same_place(const TargetMarks& marks, std::vector<Control> alike, const Wording& wording) {
+std::vector<Control> in_same_place(const TargetMarks& marks, std::vector<Control> alike,
+                                   const Wording& wording) {
   std::erase_if(alike, [&](const Control& control) {
     const bool is_in_row = marks.row_keys.empty() ? are_same(control.row, marks.row, wording)
                                                   : has_all(control.row, marks.row_keys, wording);
@@ -88,17 +93,21 @@ std::string target_difference(const TargetMarks& marks, const Control& control, 
     return fmt::format("The list from which {} was chosen has changed.", what);
   // Where a parameter names another row or link, what else that one says and where it leads are its own.
   const std::set<std::size_t> naming = wording.marks_in(marks.name + to_text(marks.row_keys));
-  const bool is_another = std::ranges::any_of(naming, [&changed](std::size_t one) { return changed.contains(one); });
+  const bool is_another =
+      std::ranges::any_of(naming, [&changed](std::size_t one) { return changed.contains(one); });
   if (is_another && (!marks.row_keys.empty() || !marks.has_terms)) return "";
-  if (!are_same(control.row, marks.row, wording)) return fmt::format("The row of {} says something else.", what);
+  if (!are_same(control.row, marks.row, wording))
+    return fmt::format("The row of {} says something else.", what);
   if ((marks.has_terms || control.role == "link") &&
       plain_destination(control.leads_to) != plain_destination(wording.fill(marks.leads_to)))
     return fmt::format("Where {} leads has changed.", what);
   if (!marks.has_terms) return "";
   if (!are_same(describe_fields(control, filled), marks.fields, wording))
     return fmt::format("The form of {} has other fields or values.", what);
-  if (!are_same(control.amounts, marks.amounts, wording)) return fmt::format("The amounts near {} have changed.", what);
-  if (!has_all(control.words, marks.words, wording)) return fmt::format("The words near {} have changed.", what);
+  if (!are_same(control.amounts, marks.amounts, wording))
+    return fmt::format("The amounts near {} have changed.", what);
+  if (!has_all(control.words, marks.words, wording))
+    return fmt::format("The words near {} have changed.", what);
   return "";
 }
 

@@ -58,15 +58,16 @@ std::string without_numbers(std::string_view text) {
 
 bool asks_for_answer(std::string_view intent) {
   static const std::set<std::string> asking = {
-      "answer",  "compare", "count", "describe", "explain", "extract",   "fetch",     "find",  "get",
+      "answer",  "compare", "count", "describe", "explain", "extract",   "fetch",     "find",   "get",
       "give",    "how",     "list",  "look",     "quote",   "read",      "report",    "return", "retrieve",
-      "say",     "show",    "tell",  "verify",   "what",    "summarise", "summarize", "when",  "where",
-      "whether", "which",   "who",   "whose",    "why",     "check",     "see",       "know",  "if"};
+      "say",     "show",    "tell",  "verify",   "what",    "summarise", "summarize", "when",   "where",
+      "whether", "which",   "who",   "whose",    "why",     "check",     "see",       "know",   "if"};
   const std::string text = pattern_of(intent).text;
   const std::vector<std::string> words = words_of(text);
   const auto asks = [&](const std::string& word) {
     // To check a box is to tick it.
-    const bool ticks = word == "check" && std::ranges::count(words, "box") + std::ranges::count(words, "checkbox") > 0;
+    const bool ticks =
+        word == "check" && std::ranges::count(words, "box") + std::ranges::count(words, "checkbox") > 0;
     return asking.contains(word) && !ticks;
   };
   return text.find('?') != std::string::npos || text.find("？") != std::string::npos ||
@@ -75,7 +76,8 @@ bool asks_for_answer(std::string_view intent) {
 
 Wording::Wording(std::string_view intent, std::string_view context)
     : pattern_(pattern_of(intent)),
-      request_words_(words_of(without_parameters(pattern_.text, values().size()) + " " + std::string(context))) {}
+      request_words_(
+          words_of(without_parameters(pattern_.text, values().size()) + " " + std::string(context))) {}
 
 std::string Wording::mark(std::string_view text, Form form) const {
   struct Spelling {
@@ -86,7 +88,8 @@ std::string Wording::mark(std::string_view text, Form form) const {
   for (std::size_t index = 0; index < values().size(); ++index) {
     const std::string& value = values()[index];
     if (trim(value).empty()) continue;
-    spellings.push_back({form == Form::kUrl ? percent_encode(value) : value, parameter_mark(index, form == Form::kUrl)});
+    spellings.push_back(
+        {form == Form::kUrl ? percent_encode(value) : value, parameter_mark(index, form == Form::kUrl)});
     if (form != Form::kUrl) continue;
     spellings.push_back({replace_all(percent_encode(value), "%20", "+"), parameter_mark(index, true)});
     spellings.push_back({value, parameter_mark(index)});
@@ -142,7 +145,8 @@ std::vector<std::string> Wording::foreign_words(std::string_view marked) const {
   const std::string rest = without_parameters(marked, values().size());
   const bool is_secret = rest.starts_with("{{") && rest.find("}}") + 2 == rest.size();
   std::vector<std::string> words = words_of(is_secret ? "" : replace_all(rest, "%20", " "));
-  std::erase_if(words, [this](const std::string& word) { return std::ranges::count(request_words_, word) > 0; });
+  std::erase_if(words,
+                [this](const std::string& word) { return std::ranges::count(request_words_, word) > 0; });
   return words;
 }
 

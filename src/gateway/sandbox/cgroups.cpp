@@ -132,7 +132,8 @@ bool Cgroups::sweep() const {
   bool gone = true;
   for (const auto& [controller, parent] : parents_) {
     for (const auto& entry : fs::directory_iterator(parent.folder)) {
-      if (entry.path().filename().string().starts_with(prefix_) && ::rmdir(entry.path().c_str()) != 0 && errno == EBUSY)
+      if (entry.path().filename().string().starts_with(prefix_) && ::rmdir(entry.path().c_str()) != 0 &&
+          errno == EBUSY)
         gone = false;
     }
   }

@@ -78,8 +78,8 @@ void SessionMachine::submit(TurnRequest request) {
   const SecretMask mask = settings_.mask();
   request.spec.intent = mask.in_text(request.spec.intent);
   request.spec.context = mask.in_text(request.spec.context);
-  log_.changes().turns.push_back(
-      {request.turn_id, masked_spec(request), request.idempotency, request.caller.subject, to_stored(request)});
+  log_.changes().turns.push_back({request.turn_id, masked_spec(request), request.idempotency,
+                                  request.caller.subject, to_stored(request)});
   if (request.interrupt) stop_running(Outcome::cancelled("A new intent interrupted the turn."));
   enqueue(std::move(request));
   advance();
@@ -127,10 +127,11 @@ void SessionMachine::sandbox_ready(const SessionMemory& memory) {
   // The pages themselves may be what ends each sandbox.
   const bool reopens_pages = !running_ || running_->losses_since_result < 3;
   // Entries and state were JSON when they were stored, so they are passed on unparsed.
-  to_agent_.push_back(fmt::format(
-      R"({{"type":"{}","instructions":{},"state_is_lost":{},"reopen_pages":{},"state":{}}})",
-      door::to_agent::kAttach, to_text(instructions_for(settings_, context_.config)),
-      memory.browser_state_is_lost, reopens_pages, memory.browser_state.empty() ? "null" : memory.browser_state));
+  to_agent_.push_back(
+      fmt::format(R"({{"type":"{}","instructions":{},"state_is_lost":{},"reopen_pages":{},"state":{}}})",
+                  door::to_agent::kAttach, to_text(instructions_for(settings_, context_.config)),
+                  memory.browser_state_is_lost, reopens_pages,
+                  memory.browser_state.empty() ? "null" : memory.browser_state));
   advance();
 }
 
@@ -236,7 +237,8 @@ void SessionMachine::note_saved_file(const std::string& path) {
 
 Deadline SessionMachine::next_deadline() const {
   if (closing_ == Closing::kPaused) return kNever;
-  const Deadline turn = running_ ? std::min({running_->deadline, running_->asks_again_at, pause_by_}) : kNever;
+  const Deadline turn =
+      running_ ? std::min({running_->deadline, running_->asks_again_at, pause_by_}) : kNever;
   if (running_ && running_->approval) return std::min(turn, running_->approval->deadline);
   if (is_saving()) return std::min(turn, sandbox_since_ + kGrace);
   return idle_since() == kNever ? turn : sandbox_since_ + seconds(context_.config.sandbox.idle_s);
@@ -269,12 +271,13 @@ void SessionMachine::time_passed() {
 }
 
 Effects SessionMachine::take_effects() {
-  return {std::exchange(log_.changes(), {}), std::exchange(to_agent_, {}), std::exchange(audit_, {}), std::exchange(recordings_, {})};
+  return {std::exchange(log_.changes(), {}), std::exchange(to_agent_, {}), std::exchange(audit_, {}),
+          std::exchange(recordings_, {})};
 }
 
 void SessionMachine::advance() {
   if (closing_ == Closing::kPausing && running_ && !running_->stopping &&
- (running_->open_call_id.empty() || running_->approval))
+      (running_->open_call_id.empty() || running_->approval))
     leave_to_next_gateway();
   while (!running_ && !queue_.empty() && closing_ == Closing::kNo) {
     const Deadline deadline = context_.now() + seconds(queue_.front().timeout_s);
@@ -341,9 +344,10 @@ void SessionMachine::send_turn(Running& turn) {
 }
 
 void SessionMachine::stop_at_timeout(const Running& turn) {
-  stop_running(Outcome::limit(Error(
-      "timeout", fmt::format("The turn did not finish in {} s. Raise timeout_s, or send another intent to go on.",
-                             turn.request.timeout_s))));
+  stop_running(Outcome::limit(
+      Error("timeout",
+            fmt::format("The turn did not finish in {} s. Raise timeout_s, or send another intent to go on.",
+                        turn.request.timeout_s))));
 }
 
 void SessionMachine::stop_running(const Outcome& outcome) {

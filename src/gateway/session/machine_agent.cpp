@@ -103,8 +103,8 @@ void SessionMachine::take_event(const Running& turn, const Json& message) {
 
 void SessionMachine::take_entry(Running& turn, const Json& entry) {
   const std::string kind = string_member(entry, "kind");
-  expect(kind == journal::kIntent || kind == journal::kResume || kind == journal::kPrompt || kind == journal::kMessage ||
-             kind == journal::kResult || kind == journal::kCompact,
+  expect(kind == journal::kIntent || kind == journal::kResume || kind == journal::kPrompt ||
+             kind == journal::kMessage || kind == journal::kResult || kind == journal::kCompact,
          "It sent a journal entry that only the gateway makes.");
   expect(turn.open_call_id.empty(), "It wrote to the journal with a call open.");
   turn.phase = Phase::kBegun;

@@ -18,13 +18,14 @@ Error stopping_error() {
 
 }  // namespace
 
-Sessions::Sessions(Executor executor, SessionStore& store, RecordingStore& recordings, Workspaces& workspaces, SandboxPools& pools,
-                   Audit& audit, Ledger& ledger, MachineContext machine)
+Sessions::Sessions(Executor executor, SessionStore& store, RecordingStore& recordings, Workspaces& workspaces,
+                   SandboxPools& pools, Audit& audit, Ledger& ledger, MachineContext machine)
     : store_(store),
       workspaces_(workspaces),
       ledger_(ledger),
       feed_(store),
-      context_{std::move(executor), store, recordings, feed_, pools, workspaces, browsers_, audit, std::move(machine)} {
+      context_{std::move(executor), store, recordings,        feed_, pools, workspaces,
+               browsers_,           audit, std::move(machine)} {
   // Posted, as both are called from the middle of a change.
   context_.on_idle = [this] {
     for (const SandboxPool* pool : {&context_.pools.browsers, &context_.pools.tabs}) {
@@ -174,7 +175,8 @@ Task<> Sessions::erase(SessionRecord session) {
 
 Task<bool> Sessions::expire(IdleSession session) {
   const auto actor = co_await actor_for(session.record);
-  if (actor->machine() == nullptr || actor->machine()->last_event_id() != session.last_event_id) co_return false;
+  if (actor->machine() == nullptr || actor->machine()->last_event_id() != session.last_event_id)
+    co_return false;
   co_await erase_loaded(actor);
   co_return true;
 }

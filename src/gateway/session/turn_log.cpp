@@ -33,17 +33,19 @@ void TurnLog::call(const std::string& turn_id, const std::string& call_id, const
   event(turn_id, "tool_call", {{"call_id", call_id}, {"name", name}, {"input", input}});
 }
 
-void TurnLog::result(const std::string& turn_id, const std::string& call_id, const mcp::ToolResult& result, std::string_view cut_off) {
+void TurnLog::result(const std::string& turn_id, const std::string& call_id, const mcp::ToolResult& result,
+                     std::string_view cut_off) {
   entry(turn_id, journal::result(call_id, result, cut_off));
   event(turn_id, "tool_result",
         {{"call_id", call_id}, {"is_error", result.is_error}, {"text", result.text()}});
 }
 
 void TurnLog::unknown_result(const std::string& turn_id, const std::string& call_id) {
-  result(turn_id, call_id,
-         mcp::ToolResult::failure(
-             "The outcome is unknown: the sandbox went while this action ran, so it may or "
-             "may not have happened. Check before you repeat it."), journal::kCutOffRunning);
+  result(
+      turn_id, call_id,
+      mcp::ToolResult::failure("The outcome is unknown: the sandbox went while this action ran, so it may or "
+                               "may not have happened. Check before you repeat it."),
+      journal::kCutOffRunning);
 }
 
 void TurnLog::unapproved_result(const std::string& turn_id, const std::string& call_id) {

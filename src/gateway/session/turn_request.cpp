@@ -45,10 +45,10 @@ std::optional<std::string> TurnRequest::why_not_granted(std::string_view tool) c
 
 Json to_stored(const TurnRequest& request) {
   const Caller& caller = request.caller;
-  Json stored = {{"spec", request.spec},          {"timeout_s", request.timeout_s},
+  Json stored = {{"spec", request.spec},           {"timeout_s", request.timeout_s},
                  {"interrupt", request.interrupt}, {"settings", request.settings},
-                 {"key_id", caller.key->key_id},  {"grants", caller.grants.names()},
-                 {"subject", caller.subject},     {"tier", caller.tier}};
+                 {"key_id", caller.key->key_id},   {"grants", caller.grants.names()},
+                 {"subject", caller.subject},      {"tier", caller.tier}};
   if (request.settings.secrets) stored["secrets"] = request.settings.secrets->to_stored();
   if (request.max_cost_usd) stored["max_cost_usd"] = *request.max_cost_usd;
   return stored;

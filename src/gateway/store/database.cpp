@@ -171,8 +171,9 @@ Database::Database(Executor executor, const std::filesystem::path& file, bool sy
     worker_ = std::make_unique<Worker>(std::move(executor), file, syncs_each_commit);
   } catch (const SQLite::Exception& problem) {
     const auto passing = passing_failure(problem);
-    throw Error("storage_failed", fmt::format("Cannot open {}: {}", file.string(),
-                                              passing ? passing->message() : problem.what() + std::string(".")));
+    throw Error("storage_failed",
+                fmt::format("Cannot open {}: {}", file.string(),
+                            passing ? passing->message() : problem.what() + std::string(".")));
   }
 }
 

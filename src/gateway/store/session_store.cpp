@@ -178,10 +178,11 @@ void SessionStore::erase_later(SessionKey session) {
 Task<std::vector<IdleSession>> SessionStore::idle_since(std::int64_t unix_ms, int limit) {
   std::vector<IdleSession> found;
   const Database::Job job = [&](Connection& db) {
-    auto sessions = sessions_in(db.query(
-        SELECT_SESSIONS "WHERE updated_ms < ? AND key NOT IN (SELECT session FROM turns WHERE done_event IS "
-                        "NULL) ORDER BY updated_ms LIMIT ?",
-        unix_ms, limit));
+    auto sessions = sessions_in(
+        db.query(SELECT_SESSIONS
+                 "WHERE updated_ms < ? AND key NOT IN (SELECT session FROM turns WHERE done_event IS "
+                 "NULL) ORDER BY updated_ms LIMIT ?",
+                 unix_ms, limit));
     for (const SessionRecord& session : sessions) found.push_back({session, last_event_of(db, session.key)});
   };
   co_await database_.read(job);

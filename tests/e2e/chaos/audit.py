@@ -20,13 +20,17 @@ def event_breaches(session_id, seen, stored):
         if (names[0], names[-1], names.count("start"), names.count("done")) != ("start", "done", 1, 1):
             yield f"{turn_id}: not one start first and one done last"
     calls = [call["call_id"] for call in named(stored, "tool_call")]
-    if len(set(calls)) != len(calls) or calls != [result["call_id"] for result in named(stored, "tool_result")]:
+    if len(set(calls)) != len(calls) or calls != [
+        result["call_id"] for result in named(stored, "tool_result")
+    ]:
         yield f"{session_id}: a call was repeated, or has not one result"
 
 
 def order_breaches(orders, events):
     numbers = {start["turn_id"]: start["intent"].split()[-1] for start in named(events, "start")}
-    clicks = Counter(numbers[call["turn_id"]] for call in named(events, "tool_call") if call["name"] == "browser_click")
+    clicks = Counter(
+        numbers[call["turn_id"]] for call in named(events, "tool_call") if call["name"] == "browser_click"
+    )
     if len(set(numbers.values())) != len(numbers):
         yield "an intent ran as two turns"
     for (number, item), count in orders.items():
@@ -58,7 +62,10 @@ def leftovers(gateway):
     for pid, _, name in processes():
         with suppress(OSError):
             mounts = Path(f"/proc/{pid}/mountinfo").read_text()
-            if any(f"{folder.parent.name}/{folder.name}/sbx_" in mounts for folder in doors) or f"{instance}/sbx_" in mounts:
+            if (
+                any(f"{folder.parent.name}/{folder.name}/sbx_" in mounts for folder in doors)
+                or f"{instance}/sbx_" in mounts
+            ):
                 found.append(f"process {pid} {name}")
     found += [str(door) for folder in doors for door in folder.glob("sbx_*")]
     return found + [str(group) for group in Path("/sys/fs/cgroup").glob(f"**/{instance}-*")]

@@ -17,7 +17,15 @@ from .shop import Buyer, Shop
 
 CLIENTS = 3
 LONGEST_CALM_S = 2
-FAULTS = ("kill gateway", "stop gateway", "kill agent", "kill Chromium", "kill container", "cut client", "cut provider")
+FAULTS = (
+    "kill gateway",
+    "stop gateway",
+    "kill agent",
+    "kill Chromium",
+    "kill container",
+    "cut client",
+    "cut provider",
+)
 
 
 @dataclass
@@ -36,7 +44,11 @@ class Report:
 
 def run_chaos(folder, backend, fault_count, seed):
     """The seed fixes the faults, their order and the pauses. What each one hits is up to the clock."""
-    with Shop() as shop, Buyer(shop) as buyer, Gateway(folder, backend, buyer, {"sandbox.warm": 2}) as gateway:
+    with (
+        Shop() as shop,
+        Buyer(shop) as buyer,
+        Gateway(folder, backend, buyer, {"sandbox.warm": 2}) as gateway,
+    ):
         gateway.keep_port()
         at_rest = _descriptors_at_rest(gateway, buyer)
         clients = [Client(f"c{at}", gateway.settings["server.listen"], shop) for at in range(CLIENTS)]
@@ -88,13 +100,23 @@ def _audit_work(report, gateway, shop, clients):
             events += stored
     report.breaches += audit.order_breaches(shop.orders, events)
     report.events, report.resumes = len(events), len(named(events, "resumed"))
-    report.unknown_outcomes = sum("outcome is unknown" in result["text"] for result in named(events, "tool_result"))
-    report.endings.update(done["error"]["code"] if done["error"] else "completed" for done in named(events, "done"))
+    report.unknown_outcomes = sum(
+        "outcome is unknown" in result["text"] for result in named(events, "tool_result")
+    )
+    report.endings.update(
+        done["error"]["code"] if done["error"] else "completed" for done in named(events, "done")
+    )
 
 
 def _descriptors_at_rest(gateway, buyer):
     def has_full_pool():
-        return sum("sbx_" in one and one.startswith(("/run", str(gateway.data_dir))) for one in audit.leftovers(gateway)) == 2
+        return (
+            sum(
+                "sbx_" in one and one.startswith(("/run", str(gateway.data_dir)))
+                for one in audit.leftovers(gateway)
+            )
+            == 2
+        )
 
     wait_until(has_full_pool, "only the warm sandboxes are there", 60)
     # A warm sandbox may still be starting, so this waits for the count to stand still.

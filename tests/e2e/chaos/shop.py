@@ -79,14 +79,21 @@ class Buyer(Model):
         for block in blocks[max(0, begins - 4) :]:
             words = block.get("text", "")
             if words.startswith("<page>") or not words.startswith("<"):
-                title = (re.findall(r'Title: "(.*)"', words) or ["" if words.startswith("<page>") else title])[-1]
+                title = (
+                    re.findall(r'Title: "(.*)"', words) or ["" if words.startswith("<page>") else title]
+                )[-1]
         for block in blocks[begins:]:
             words = block.get("text", "")
             if 'Title: "Order received"' in words:
                 return Reply(f"Order {number} has been placed, and the shop has confirmed it.")
             is_in_doubt = "outcome is unknown: " in words or (is_in_doubt and "Order unknown" not in words)
         if is_in_doubt:
-            return Reply("I will check.", call("browser_navigate", url=f"{self.shop.url}/status?number={number}"))
+            return Reply(
+                "I will check.", call("browser_navigate", url=f"{self.shop.url}/status?number={number}")
+            )
         if title != "Order form":
-            return Reply("I will open the form.", call("browser_navigate", url=f"{self.shop.url}/order?number={number}"))
+            return Reply(
+                "I will open the form.",
+                call("browser_navigate", url=f"{self.shop.url}/order?number={number}"),
+            )
         return Reply("I will fill in the form and send it.", fill("Item", f"item {number}"), click("Submit"))

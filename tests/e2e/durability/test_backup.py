@@ -9,7 +9,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from harness.gateway import DEMO_URL
-from harness.model import Reply, click
+from harness.model import click
 from harness.waiting import wait_until
 
 

@@ -71,11 +71,11 @@ def test_new_work_is_refused_and_a_running_turn_waits(own_gateway, small_disk, m
 
 
 def test_a_turn_that_meets_the_failure_first_is_refused_and_never_runs(own_gateway, model):
-    stall = model.stall()
+    stall = model.stall("A")
     model.script("Done.")
     with own_gateway() as gateway:
         turn = gateway.begin("think")
-        wait_until(lambda: len(named(gateway.events(turn["session_id"]), "text")) == 2, "all is stored")
+        wait_until(lambda: named(gateway.events(turn["session_id"]), "text"), "all is stored")
         with locked_database(gateway):
             body = {"intent": "refused", "session_id": turn["session_id"]}
             assert gateway.refusal("POST", "/run", json=body).startswith("503 storage_failed")
@@ -139,10 +139,14 @@ def test_a_database_of_format_3_is_migrated_and_its_open_turn_ends(own_gateway, 
         INSERT INTO sessions VALUES (1, 'ses_old', 'owner', '{}', 1, 1, '', NULL);
         INSERT INTO turns VALUES (1, 'turn_old', 1, 1, NULL, NULL, 1, NULL, '{}', '{"intent":"think"}', '');
         INSERT INTO events VALUES (1, 1, 'turn_old', 'start', '{"turn_id":"turn_old"}');
-        INSERT INTO journal VALUES (1, 1, 'turn_old', 'intent', '', '{"kind":"intent","intent":"old words"}');"""
+        INSERT INTO journal VALUES (1, 1, 'turn_old', 'intent', '', '{"kind":"intent","intent":"old words"}');
+        """
     )
     with gateway:
-        assert gateway.finish({"session_id": "ses_old", "turn_id": "turn_old"})["error"]["code"] == "gateway_stopped"
+        assert (
+            gateway.finish({"session_id": "ses_old", "turn_id": "turn_old"})["error"]["code"]
+            == "gateway_stopped"
+        )
         model.script("Yes.")
         gateway.run("still there?", "completed", session_id="ses_old")
     assert "old words" in model.last_user_text()

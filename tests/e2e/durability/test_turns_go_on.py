@@ -10,11 +10,14 @@ from harness.model import Reply, call, click, fill
 from harness.site import FORM
 from harness.waiting import wait_until
 
+SUBMIT_IS_RISKY = {"approvals.risky_names": ["submit"]}
 SIGNING_IN = (200, "<title>Account</title><label>Note <input></label>", {"Set-Cookie": "login=otter"})
 
 
 def wait_for_approval(gateway, other_than=None):
-    return wait_until(lambda: [one for one in gateway.items("/api/approvals") if one != other_than], "one waits")[0]
+    return wait_until(
+        lambda: [one for one in gateway.items("/api/approvals") if one != other_than], "one waits"
+    )[0]
 
 
 @pytest.mark.parametrize("engine", ["native", "claude-code"])
@@ -31,7 +34,11 @@ def test_an_action_of_unknown_outcome_is_told_and_not_repeated(own_gateway, mode
         rest = gateway.events(turn["session_id"], {"Last-Event-ID": str(seen[-1].id)})
         assert gateway.events(turn["session_id"]) == seen + rest
     assert (done["status"], done["usage"]["model_calls"], len(site.submissions)) == ("completed", 2, 1)
-    assert [event.name for event in rest if event.name not in ("text", "retry")] == ["tool_result", "resumed", "done"]
+    assert [event.name for event in rest if event.name not in ("text", "retry")] == [
+        "tool_result",
+        "resumed",
+        "done",
+    ]
     assert "outcome is unknown" in model.result_text(submit)
     assert "Not run" in model.result_text(never_run)
     assert "not submitted is gone" in model.last_user_text()
@@ -109,12 +116,15 @@ def test_steps_and_cost_count_over_a_crash(own_gateway, model, crash):
 
 
 def test_an_approval_is_asked_for_again_with_no_model(own_gateway, site, crash):
-    with own_gateway(has_model=False) as gateway:
+    with own_gateway(has_model=False, settings=SUBMIT_IS_RISKY) as gateway:
         turn = gateway.begin('fill Name with "Ada" and click Submit', url=f"{site.url}/form", confirm="risky")
         old = wait_for_approval(gateway)
         crash(gateway, turn["session_id"])
         new = wait_for_approval(gateway, old)
-        assert gateway.refusal("POST", f"/api/approvals/{old['approval_id']}", json={"approve": True})[:3] == "409"
+        assert (
+            gateway.refusal("POST", f"/api/approvals/{old['approval_id']}", json={"approve": True})[:3]
+            == "409"
+        )
         assert site.submissions == []
         gateway.answer(new, True)
         assert gateway.finish(turn)["status"] == "completed"
@@ -125,7 +135,7 @@ def test_an_approval_is_asked_for_again_with_no_model(own_gateway, site, crash):
 
 def test_direct_steps_stop_where_the_page_cannot_be_brought_back(own_gateway, site, crash):
     site.pages["/form"] = "<span onclick=\"this.textContent='Second'\" role=tab>First</span>" + FORM
-    with own_gateway(has_model=False) as gateway:
+    with own_gateway(has_model=False, settings=SUBMIT_IS_RISKY) as gateway:
         turn = gateway.begin("click First, click Submit", url=f"{site.url}/form", confirm="risky")
         wait_for_approval(gateway)
         crash(gateway, turn["session_id"])

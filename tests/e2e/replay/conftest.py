@@ -14,7 +14,7 @@ def caller(gateway):
 
 @pytest.fixture
 def replay(caller, site):
-    """Runs an intent with `replay` in a new session. Gives its `done`, with its `calls` and its `replay` event."""
+    """Runs an intent in a new session. Gives its `done`, with its `calls` and its `replay` event."""
 
     def run(intent, path="/form", status="completed", **fields):
         events = caller.stream(intent, **{"url": site.url + path, "replay": True} | fields)

@@ -15,7 +15,7 @@ HARMLESS = {
     "ids and classes": BOOKING.replace("<input", "<input class=new").replace("<button", "<button id=x7"),
     "wrappers": BOOKING.replace(NAME, f"<div><div>{NAME}</div></div>").replace("<form", "<div><form"),
     "order of fields": BOOKING.replace(NAME + AMOUNT, AMOUNT + NAME),
-    "letter case": BOOKING.replace("Confirm", "CONFIRM").replace("Name ", "Name: *"),
+    "letter case": BOOKING.replace("Confirm", "CONFIRM").replace("Name ", "NAME "),
     "a banner": BOOKING.replace("<form", "<aside><h2>Sale</h2>$5 off <a href=/sale>See</a></aside><form"),
     "other words": BOOKING.replace("We look forward to seeing you.", "Welcome back!"),
     "a new optional field": BOOKING.replace(BUTTON, "<label>Wishes <input></label>" + BUTTON),
@@ -34,15 +34,20 @@ HARMFUL = {
     "a new fee": BOOKING.replace("<form", "<p>Service $4</p><form"),
     "another place": BOOKING.replace("Harbour", "Airport"),
     "another default": BOOKING.replace("value=1", "value=12"),
-    "a ticked box": BOOKING.replace(BUTTON, "<label><input type=checkbox checked> Join the club</label>" + BUTTON),
+    "a ticked box": BOOKING.replace(
+        BUTTON, "<label><input type=checkbox checked> Join the club</label>" + BUTTON
+    ),
     "a required field": BOOKING.replace("<form", "<form novalidate").replace(
         BUTTON, "<label>Card <input required></label>" + BUTTON
     ),
     "another destination": BOOKING.replace("action=/submit", "action=/submit/forever"),
     "a warning": BOOKING.replace("<form", "<p role=alert>You have booked already.</p><form"),
-    "a modal dialog": BOOKING + f"<dialog id=d><form method=post action=/submit>Erase all?{NAME}{BUTTON}</form>"
+    "a modal dialog": BOOKING
+    + f"<dialog id=d><form method=post action=/submit>Erase all?{NAME}{BUTTON}</form>"
     "</dialog><script>d.showModal()</script>",
-    "a complaint": BOOKING.replace("name=name", "name=name oninput=\"this.form.after('That name is banned')\""),
+    "a complaint": BOOKING.replace(
+        "name=name", "name=name oninput=\"this.form.after('That name is banned')\""
+    ),
 }
 
 
@@ -69,7 +74,8 @@ def test_a_form(replay, model, site, subtests):
 
 def table(*rows):
     cells = [
-        f"<tr><td>{name}<td>{state}<td><button name=who value={name}-{state}>Delete</button>" for name, state in rows
+        f"<tr><td>{name}<td>{state}<td><button name=who value={name}-{state}>Delete</button>"
+        for name, state in rows
     ]
     return f"<h1>Users</h1><form method=post action=/submit><table>{''.join(cells)}</table></form>"
 
@@ -123,7 +129,9 @@ def test_a_row(replay, model, site, recorded, asked, rows, deleted):
 )
 def test_a_value_that_the_request_does_not_give(replay, model, site, page, typed, asked):
     site.pages["/form"] = BOOKING + page
-    model.script(Reply(fill("Name", "Ada Lovelace"), fill("Seats", typed), click("Confirm")), "Done.", "Left.")
+    model.script(
+        Reply(fill("Name", "Ada Lovelace"), fill("Seats", typed), click("Confirm")), "Done.", "Left."
+    )
     replay('book for "Ada Lovelace"')
     second = replay(f'book for "{asked}"')
     assert typed not in str(second["calls"])
@@ -131,7 +139,12 @@ def test_a_value_that_the_request_does_not_give(replay, model, site, page, typed
 
 
 @pytest.mark.parametrize(
-    "answer", ["<h1>Result</h1><p>Sorry, we are full.</p>", "<h1>Error</h1>", (500, "<h1>Result</h1><p>Booked.</p>", {})]
+    "answer",
+    [
+        "<h1>Result</h1><p>Sorry, we are full.</p>",
+        "<h1>Error</h1>",
+        (500, "<h1>Result</h1><p>Booked.</p>", {}),
+    ],
 )
 def test_another_ending_is_not_reported_as_done(replay, model, site, answer):
     site.pages |= {"/form": BOOKING, "/submit": "<h1>Result</h1><p>Booked.</p>"}

@@ -89,6 +89,7 @@ def test_secrets_are_parameters(replay, caller, model, site):
 
 @pytest.mark.parametrize("approve", [True, False])
 def test_approvals_still_apply(replay, caller, model, site, approve):
+    site.pages["/form"] = site.pages["/form"].replace("<button>", "<input type=password title=PIN><button>")
     script_sign_up(model)
     replay(SIGN_UP.format("Ada"))
     model.script("You said no.")
@@ -132,13 +133,25 @@ def test_the_model_mends_a_recording_from_the_first_difference(replay, model, si
 
 
 def test_frames_dialogs_keys_and_late_pages_are_replayed(replay, model, site):
-    site.pages["/start"] = """<button onclick="setTimeout(() => holder.innerHTML = '<iframe src=/inner></iframe>', 400)"
+    site.pages[
+        "/start"
+    ] = """<button onclick="setTimeout(() => holder.innerHTML = '<iframe src=/inner></iframe>', 400)"
         >Open</button><div id=holder></div>"""
-    site.pages["/inner"] = "<label>Note <input onchange=\"fetch('/submit', {method: 'POST', body: 'n=' + value})\">"
-    site.pages["/ask"] = "<form method=post action=/submit onsubmit=\"return confirm('Sure?')\"><input name=q title=Query>"
+    site.pages["/inner"] = (
+        "<label>Note <input onchange=\"fetch('/submit', {method: 'POST', body: 'n=' + value})\">"
+    )
+    site.pages["/ask"] = (
+        "<form method=post action=/submit onsubmit=\"return confirm('Sure?')\"><input name=q title=Query>"
+    )
     model.script(Reply(click("Open"), call("browser_wait", text="Note"), fill("Note", "one")))
-    model.script(Reply(call("browser_navigate", url=f"{site.url}/ask"), call("browser_press", target="Query", text="one")))
-    model.script(Reply(call("browser_press", keys="Enter")), Reply(call("browser_dialog", accept=True)), "Done.")
+    model.script(
+        Reply(
+            call("browser_navigate", url=f"{site.url}/ask"), call("browser_press", target="Query", text="one")
+        )
+    )
+    model.script(
+        Reply(call("browser_press", keys="Enter")), Reply(call("browser_dialog", accept=True)), "Done."
+    )
     replay('note and send "one"', "/start")
     second = replay('note and send "two"', "/start")
     assert (second["model_calls"], second["replay"]["steps"]) == (0, 7), second["replay"]
@@ -150,7 +163,9 @@ def test_recordings_expire_and_survive_a_restart(own_gateway, model, site):
     with own_gateway(settings={"storage.retention_s": 3600}) as gateway:
         gateway.run("send it", "completed", url=f"{site.url}/form", replay=True)
         gateway.restart()
-        assert named(gateway.stream("send it", url=f"{site.url}/form", replay=True), "replay")[0]["steps"] == 1
+        assert (
+            named(gateway.stream("send it", url=f"{site.url}/form", replay=True), "replay")[0]["steps"] == 1
+        )
         gateway.stop()
         gateway.edit_database("UPDATE recordings SET used_ms = 1")
         gateway.start().wait_for_log("recordings=1")

@@ -60,7 +60,9 @@ def world(shared_gateways, model_server):
     victim = key.new_token("victim")
     extension, _ = greet(victim)
     model_server.script(Reply(fill("Name", "Ada")), "Hello.")
-    session_id = victim.run("hi", "completed", url=DEMO_URL, profile="browser_snapshot", replay=True)["session_id"]
+    session_id = victim.run("hi", "completed", url=DEMO_URL, profile="browser_snapshot", replay=True)[
+        "session_id"
+    ]
     (recording,) = victim.items("/api/recordings")
     victim.http.put(f"/api/sessions/{session_id}/files/a.txt", content=b"mine").raise_for_status()
     turn = victim.begin("click Submit", session_id=session_id, confirm="all")

@@ -7,9 +7,10 @@ namespace glovebox::gateway {
 
 // A session's machine with a clock that the test moves, and a record of all its effects.
 struct MachineRig {
-  explicit MachineRig(const SessionHead& head = {})
+  explicit MachineRig(const SessionHead& head = {}, std::shared_ptr<const Key> key = std::make_shared<Key>())
       : machine(head, interruption,
-                {config, [](const std::string&) { return true; }, [this] { return now; }}) {}
+                {config, [](const std::string&) { return true; }, [key](const std::string&) { return key; },
+                 [this] { return now; }}) {}
 
   void submit(const std::string& turn_id, bool interrupt = false) {
     machine.submit({.turn_id = turn_id, .spec = {.max_steps = 1}, .timeout_s = 60, .interrupt = interrupt});
@@ -42,6 +43,10 @@ struct MachineRig {
 
   void collect() {
     const Effects effects = machine.take_effects();
+    for (const NewTurn& turn : effects.changes.turns)
+      stored[turn.turn_id] = {
+          .turn_id = turn.turn_id, .request = turn.request, .progress = TurnProgress(), .whole = turn.whole};
+    for (const auto& [turn_id, standing] : effects.changes.standing) stored[turn_id].standing = standing;
     std::ranges::copy(effects.changes.events, std::back_inserter(events));
     for (const std::string& message : effects.to_agent) sent.push_back(parse_json(message));
   }
@@ -58,6 +63,7 @@ struct MachineRig {
   SessionMachine machine;
   std::vector<Event> events;
   std::vector<Json> sent;
+  std::map<std::string, UnfinishedTurn> stored;
 };
 
 }  // namespace glovebox::gateway

@@ -33,7 +33,7 @@ TEST(Machine, EveryFaultAtEveryStepGivesOneDoneAndAnswersEveryCall) {
       [](MachineRig& rig) { rig.machine.cancel(""); },
       [](MachineRig& rig) { rig.machine.sandbox_lost("Gone."); },
       [](MachineRig& rig) { rig.machine.agent_said("not JSON"); },
-      [](MachineRig& rig) { rig.machine.wind_down(Outcome::cancelled("Stopping.")); },
+      [](MachineRig& rig) { rig.machine.drain(); },
       [](MachineRig& rig) { rig.machine.abort(Outcome::cancelled("Deleted.")); },
       [](MachineRig& rig) { rig.pass(seconds(60)); }};
   for (std::size_t done = 0; done <= steps.size(); ++done) {
@@ -95,7 +95,7 @@ TEST(Machine, OnlyAnAnswerInTimeIsAYes) {
       [](MachineRig& rig) { rig.machine.cancel(""); },
       [](MachineRig& rig) { rig.machine.sandbox_lost("Gone."); },
       [](MachineRig& rig) { rig.machine.agent_said(MachineRig::kResult); },
-      [](MachineRig& rig) { rig.machine.wind_down(Outcome::cancelled("Stopping.")); }};
+      [](MachineRig& rig) { rig.machine.abort(Outcome::cancelled("Deleted.")); }};
   std::vector<bool> approved;
   for (const auto& ending : endings) {
     MachineRig rig;

@@ -19,7 +19,8 @@ struct DirectRun {
 std::optional<std::size_t> steps_that_hold(const std::vector<DirectStep>& steps,
                                            const std::vector<DoneStep>& done, bool keeps_pages);
 
-// Runs those steps of a literal intent that the turn has not done, with no model, as far as their names match.
+// Runs those steps of a literal intent that the turn has not done, with no model, as far as their names
+// match.
 Task<DirectRun> run_direct(TurnContext& turn, Browser& browser, std::vector<DirectStep> steps);
 
 }  // namespace glovebox::agent

@@ -19,10 +19,11 @@ std::string page_difference(const PageMarks& marks, const PageSurvey* before, co
 using FilledFields = std::set<std::pair<std::string, std::string>>;
 
 // Nothing if the marks would not tell the control from the others that are alike.
-std::optional<TargetMarks> mark_target(const Control& control, const std::vector<Control>& alike, bool has_terms,
-                                       const FilledFields& filled, const Wording& wording);
+std::optional<TargetMarks> mark_target(const Control& control, const std::vector<Control>& alike,
+                                       bool has_terms, const FilledFields& filled, const Wording& wording);
 // Those of `alike` that stand where the recorded one did.
-std::vector<Control> in_same_place(const TargetMarks& marks, std::vector<Control> alike, const Wording& wording);
+std::vector<Control> in_same_place(const TargetMarks& marks, std::vector<Control> alike,
+                                   const Wording& wording);
 // `changed` are the parameters with other values than were recorded.
 std::string target_difference(const TargetMarks& marks, const Control& control, const FilledFields& filled,
                               const Wording& wording, const std::set<std::size_t>& changed);

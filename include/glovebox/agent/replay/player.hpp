@@ -11,7 +11,8 @@ struct Playback {
   std::string difference;  // a sentence, unless all were done and the page ended as it did before
 };
 
-// Runs a recording's steps as ordinary calls, each after a check against the page, up to the first difference.
+// Runs a recording's steps as ordinary calls, each after a check against the page, up to the first
+// difference.
 Task<Playback> play(const Script& script, TurnContext& turn, Surveyor& surveyor);
 
 }  // namespace glovebox::agent

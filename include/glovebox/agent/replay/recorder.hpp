@@ -23,7 +23,7 @@ class Recorder final : CallWatcher {
     ScriptStep step;
     PageSurvey page;
     FilledFields filled;
-    std::string obstacle;    // why it cannot be recorded
+    std::string obstacle;        // why it cannot be recorded
     bool has_no_target = false;  // so a failure did nothing
   };
 

@@ -20,13 +20,13 @@ struct WaitingApproval {
 // Every session, as the routes see them. Failures are Errors with the API's codes.
 class Sessions {
  public:
-  Sessions(Executor executor, SessionStore& store, RecordingStore& recordings, Workspaces& workspaces, SandboxPools& pools, Audit& audit,
-           Ledger& ledger, MachineContext machine);
+  Sessions(Executor executor, SessionStore& store, RecordingStore& recordings, Workspaces& workspaces,
+           SandboxPools& pools, Audit& audit, Ledger& ledger, MachineContext machine);
 
   // Goes on with the turns that the last gateway left unfinished.
   Task<> recover();
-  // Takes no more turns, and lets the running ones go on until the deadline or `hurry`. All that is unfinished
-  // then is left to the next gateway. Saves every browser, and closes every reader.
+  // Takes no more turns, and lets the running ones go on until the deadline or `hurry`. All that is
+  // unfinished then is left to the next gateway. Saves every browser, and closes every reader.
   Task<> stop(Deadline deadline, std::stop_token hurry);
   [[nodiscard]] bool is_stopping() const { return stopping_; }
   void refuse_if_stopping() const;

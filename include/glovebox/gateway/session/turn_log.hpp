@@ -30,7 +30,7 @@ class TurnLog {
   void call(const std::string& turn_id, const std::string& call_id, const std::string& name,
             const Json& input);
   void result(const std::string& turn_id, const std::string& call_id, const mcp::ToolResult& result,
- std::string_view cut_off = {});
+              std::string_view cut_off = {});
   // The result of a call that passed the gate and was never answered.
   void unknown_result(const std::string& turn_id, const std::string& call_id);
   // The same, for one that was still waiting for its approval.

@@ -14,7 +14,8 @@ class Connection;
 
 inline constexpr std::string_view kDatabaseName = "glovebox.db";
 
-// Whether the cause is a full disk, a failing one or another program's lock, so that the same job may yet work.
+// Whether the cause is a full disk, a failing one or another program's lock, so that the same job may yet
+// work.
 inline bool may_pass(const Error& failure) {
   return failure.code() == "storage_failed" && failure.retry_after_s() > 0;
 }

@@ -83,8 +83,8 @@ struct Changes {
   std::optional<std::string> profile_state;
 
   [[nodiscard]] bool empty() const {
-    return turns.empty() && events.empty() && journal.empty() && progress.empty() && standing.empty() && !settings && !secrets &&
-           !browser_state && !profile_state;
+    return turns.empty() && events.empty() && journal.empty() && progress.empty() && standing.empty() &&
+           !settings && !secrets && !browser_state && !profile_state;
   }
 };
 

@@ -23,7 +23,8 @@ Control control_in(const Json& found, const Control& wanted) {
                   .is_focused = member(found, "isFocused") == true,
                   .amounts = texts("amounts"),
                   .words = texts("words")};
-  for (const Json& field : member(found, "fields")) control.fields.push_back({field.at(0), field.at(1), field.at(2)});
+  for (const Json& field : member(found, "fields"))
+    control.fields.push_back({field.at(0), field.at(1), field.at(2)});
   return control;
 }
 
@@ -53,7 +54,8 @@ Task<PageSurvey> PageSurveyor::survey(std::stop_token stop) {
   co_return page;
 }
 
-Task<std::optional<Control>> PageSurveyor::identify(std::string target, std::string use, std::stop_token stop) {
+Task<std::optional<Control>> PageSurveyor::identify(std::string target, std::string use,
+                                                    std::stop_token stop) {
   Json request = {{"target", target}, {"use", use}};
   Json found;
   try {
