@@ -22,10 +22,8 @@ function(glovebox_part name)
   glovebox_use_precompiled_header(glovebox_${name})
 endfunction()
 
-# glovebox_embed(TARGET SYMBOL files...)
-# Gives TARGET the header "embedded/SYMBOL.hpp", where glovebox::embedded::SYMBOL is the files' text, joined.
-function(glovebox_embed target symbol)
-  set(header "${CMAKE_CURRENT_BINARY_DIR}/embedded/${symbol}.hpp")
+# Sets the variable to the files' text, joined. A change to one of them configures the build again.
+function(glovebox_read_files variable)
   set(text "")
   foreach(file IN LISTS ARGN)
     cmake_path(ABSOLUTE_PATH file)
@@ -33,6 +31,18 @@ function(glovebox_embed target symbol)
     string(APPEND text "${piece}")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
   endforeach()
+  set(${variable} "${text}" PARENT_SCOPE)
+endfunction()
+
+# glovebox_embed(TARGET SYMBOL files...)
+function(glovebox_embed target symbol)
+  glovebox_read_files(text ${ARGN})
+  glovebox_embed_text(${target} ${symbol} "${text}")
+endfunction()
+
+# Gives TARGET the header "embedded/SYMBOL.hpp", where glovebox::embedded::SYMBOL is the text.
+function(glovebox_embed_text target symbol text)
+  set(header "${CMAKE_CURRENT_BINARY_DIR}/embedded/${symbol}.hpp")
   file(CONFIGURE OUTPUT "${header}" @ONLY CONTENT [[
 #pragma once
 #include <string_view>

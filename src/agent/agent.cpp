@@ -1,6 +1,7 @@
 #include "agent.hpp"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
@@ -16,6 +17,8 @@ namespace {
 
 // Well under the control socket's limit for one message.
 constexpr std::size_t kMaxStateBytes = net::WebSocket::kMaxMessageBytes / 2;
+
+constexpr auto kTrimDelay = std::chrono::milliseconds(100);
 
 bool differs_enough(const Json& state, const Json& saved) {
   if (integer_member(state, "next_ref") - integer_member(saved, "next_ref") >= kMaxUnsavedRefs) return true;
@@ -63,6 +66,9 @@ Task<> Agent::serve() {
     const std::string type = string_member(message, "type");
     if (message.contains(door::kRelayed)) {
       browser_.take_relayed(member(message, door::kRelayed));
+    } else if (type == door::to_agent::kJournal) {
+      // They come only between turns, and are read while the pages load.
+      for (const Json& entry : member(message, "entries")) history_.apply(entry);
     } else if (type == door::to_agent::kAck) {
       acknowledgement_ = member(message, "granted") == true;
     } else if (type == door::to_agent::kVerdict) {
@@ -103,12 +109,12 @@ Task<> Agent::carry_out_orders() {
     Json order = std::move(orders_.front());
     orders_.pop_front();
     const std::string type = string_member(order, "type");
-    if (type == door::to_agent::kJournal) {
-      history_.apply(member(order, "entry"));
-    } else if (type == door::to_agent::kAttach) {
+    if (type == door::to_agent::kAttach) {
       co_await attach(std::move(order));
     } else if (type == door::to_agent::kTurn) {
       co_await run_turn(std::move(order), turn_stop_.get_token());
+      // Most sessions are idle most of the time.
+      trim_timer_.set(after(kTrimDelay), [] { ::malloc_trim(0); });
     } else if (type == door::to_agent::kSave) {
       co_await save_state();
       send({{"type", door::from_agent::kSaved}});
@@ -119,8 +125,6 @@ Task<> Agent::carry_out_orders() {
 Task<> Agent::attach(Json order) {
   instructions_ = string_member(order, "instructions");
   saved_state_ = member(order, "state");
-  if (!history_.messages().empty() || history_.trail().has_started_work)
-    restore_note_ = browser_.restart_note();
   if (member(order, "state_is_lost") == true)
     restore_note_ += "Its pages, cookies and storage could not be restored.";
   if (saved_state_.is_null()) co_return;
@@ -135,6 +139,9 @@ Task<> Agent::attach(Json order) {
 }
 
 Task<> Agent::run_turn(Json order, std::stop_token stop) {
+  if (!std::exchange(has_had_turn_, true) &&
+      (!history_.messages().empty() || history_.trail().has_started_work))
+    restore_note_.insert(0, browser_.restart_note());
   guard_.apply(member(order, "rules"));
   const TurnRules rules{guard_.mask(), member(member(order, "rules"), "withheld"),
                         member(order, "resumes") == true};

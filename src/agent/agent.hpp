@@ -43,6 +43,8 @@ class Agent final : GatewayLink {
   std::string instructions_;
   std::string restore_note_;
   Json saved_state_;
+  bool has_had_turn_ = false;
+  Timer trim_timer_{executor_};
 
   std::deque<Json> orders_;
   std::stop_source turn_stop_;

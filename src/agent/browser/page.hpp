@@ -123,6 +123,9 @@ class Page {
   // Ends once frames() and activity() are known.
   virtual Task<> ready(std::stop_token /*stop*/) { co_return; }
 
+  // Whether it has only ever been blank, so that there is nothing to look at.
+  [[nodiscard]] virtual bool is_untouched() const { return false; }
+
   // The main frame comes first.
   [[nodiscard]] virtual std::vector<Frame> frames() const = 0;
 

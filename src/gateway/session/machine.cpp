@@ -15,6 +15,7 @@ namespace glovebox::gateway {
 namespace {
 
 constexpr std::size_t kMaxFilesInDone = 1000;
+constexpr std::size_t kJournalBatchBytes = std::size_t{32} * 1024;
 
 std::string missing_key_message(const std::string& provider) {
   return fmt::format(
@@ -119,11 +120,6 @@ void SessionMachine::abort(const Outcome& outcome) {
 
 void SessionMachine::sandbox_ready(const SessionMemory& memory) {
   sandbox_ = SandboxState::kLive;
-  for (const JournalRow& row : memory.journal) {
-    if (row.kind == journal::kCall) call_ids_.insert(row.call_id);
-    journal_bytes_ += row.entry.size();
-    send_entry(row.entry);
-  }
   // The pages themselves may be what ends each sandbox.
   const bool reopens_pages = !running_ || running_->losses_since_result < 3;
   // Entries and state were JSON when they were stored, so they are passed on unparsed.
@@ -132,6 +128,15 @@ void SessionMachine::sandbox_ready(const SessionMemory& memory) {
                   door::to_agent::kAttach, to_text(instructions_for(settings_, context_.config)),
                   memory.browser_state_is_lost, reopens_pages,
                   memory.browser_state.empty() ? "null" : memory.browser_state));
+  std::string entries;
+  for (const JournalRow& row : memory.journal) {
+    if (row.kind == journal::kCall) call_ids_.insert(row.call_id);
+    journal_bytes_ += row.entry.size();
+    if (!entries.empty() && entries.size() + row.entry.size() > kJournalBatchBytes)
+      send_entries(std::exchange(entries, {}));
+    entries.append(entries.empty() ? "" : ",").append(row.entry);
+  }
+  if (!entries.empty()) send_entries(entries);
   advance();
 }
 
@@ -371,7 +376,7 @@ void SessionMachine::finish(Outcome outcome) {
     recordings_.push_back(std::move(*running_->recording));
   if (running_->is_in_journal && outcome.status != TurnStatus::kCompleted) {
     log_.entry(turn_id, journal::end(outcome));
-    if (sandbox_ == SandboxState::kLive) send_entry(log_.changes().journal.back().entry);
+    if (sandbox_ == SandboxState::kLive) send_entries(log_.changes().journal.back().entry);
   }
   log_.done(turn_id, outcome, running_->progress);
   running_.reset();
@@ -409,8 +414,8 @@ void SessionMachine::send(const Json& message) {
   to_agent_.push_back(to_text(message));
 }
 
-void SessionMachine::send_entry(const std::string& entry) {
-  to_agent_.push_back(fmt::format(R"({{"type":"{}","entry":{}}})", door::to_agent::kJournal, entry));
+void SessionMachine::send_entries(const std::string& entries) {
+  to_agent_.push_back(fmt::format(R"({{"type":"{}","entries":[{}]}})", door::to_agent::kJournal, entries));
 }
 
 }  // namespace glovebox::gateway

@@ -69,13 +69,19 @@ void attempt(Connection& connection, Pending& pending) {
 std::optional<Error> commit_together(Connection& connection, const std::vector<Pending*>& writes) {
   try {
     connection.run("BEGIN IMMEDIATE");
+    // A savepoint copies each page that is changed, and a lone job needs none.
+    const bool is_shared = writes.size() > 1;
     for (Pending* pending : writes) {
-      connection.run("SAVEPOINT job");
+      if (is_shared) connection.run("SAVEPOINT job");
       attempt(connection, *pending);
-      if (pending->failure) connection.run("ROLLBACK TO job");
-      connection.run("RELEASE job");
+      if (is_shared && pending->failure) connection.run("ROLLBACK TO job");
+      if (is_shared) connection.run("RELEASE job");
     }
-    connection.run("COMMIT");
+    if (is_shared || !writes.front()->failure) {
+      connection.run("COMMIT");
+    } else {
+      connection.roll_back();
+    }
     return std::nullopt;
   } catch (const SQLite::Exception& problem) {
     connection.roll_back();

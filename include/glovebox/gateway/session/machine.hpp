@@ -164,7 +164,7 @@ class SessionMachine {
   void begin_saving();
   void drop_sandbox();
   void send(const Json& message);
-  void send_entry(const std::string& entry);
+  void send_entries(const std::string& entries);  // joined by commas
 
   // In machine_agent.cpp. They throw an Error when the agent breaks the protocol.
   void take_message(const Json& message, std::size_t bytes);

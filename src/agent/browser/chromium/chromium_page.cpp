@@ -32,8 +32,8 @@ ChromiumPage::ChromiumPage(DevTools& devtools, const std::filesystem::path& down
       traffic_(devtools, tabs_, news_, downloads),
       script_(devtools, tabs_) {}
 
-DevTools::Pending ChromiumPage::send(std::string_view method, Json params) {
-  return devtools_.send(tabs_.current().session, method, std::move(params));
+DevTools::Pending ChromiumPage::send(std::string_view method, const Json& params) {
+  return devtools_.send(tabs_.current().session, method, params);
 }
 
 Task<Json> ChromiumPage::call(FrameId frame, std::string function, Json argument, std::stop_token stop) {
@@ -67,6 +67,7 @@ Task<bool> ChromiumPage::responds(std::stop_token stop) {
 
 // Gets the tab ready to leave its page. False if it had to be replaced, which loses its history.
 Task<bool> ChromiumPage::free_tab(std::stop_token stop) {
+  if (std::exchange(is_untouched_, false)) co_return true;
   if (tabs_.with_dialog() != nullptr) co_await answer_dialog(false, "");
   if (tabs_.current().loading == Loading::kAwaitingServer) {
     const auto stopped = send("Page.stopLoading");
@@ -164,7 +165,7 @@ Task<std::string> ChromiumPage::screenshot(std::optional<Area> area, std::stop_t
                       {"height", area->height},
                       {"scale", 1}};
   }
-  const auto asked = send("Page.captureScreenshot", std::move(params));
+  const auto asked = send("Page.captureScreenshot", params);
   const Json image = co_await tabs_.wait(asked, kRenderLimit, stop);
   co_return string_member(image, "data");
 }
@@ -185,6 +186,7 @@ Task<> ChromiumPage::print_to_pdf(std::filesystem::path file, std::stop_token st
 }
 
 Task<Json> ChromiumPage::evaluate(std::string script, std::stop_token stop) {
+  is_untouched_ = false;
   // The script may be an expression, statements, a function, or the body of one.
   const std::string expression = R"((async source => {
     let value;

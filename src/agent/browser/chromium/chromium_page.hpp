@@ -11,7 +11,9 @@ class ChromiumPage final : public Page {
   ChromiumPage(DevTools& devtools, const std::filesystem::path& downloads);
 
   Tabs& open_tabs() { return tabs_; }
+  ScriptHost& script() { return script_; }
 
+  [[nodiscard]] bool is_untouched() const override { return is_untouched_; }
   [[nodiscard]] std::vector<Frame> frames() const override { return tabs_.current_frames(); }
   Task<Json> call(FrameId frame, std::string function, Json argument, std::stop_token stop) override;
   Task<> send_input(Json events, std::stop_token stop) override;
@@ -33,7 +35,7 @@ class ChromiumPage final : public Page {
   Task<bool> wait_for_event(Deadline deadline, std::stop_token stop) override;
 
  private:
-  DevTools::Pending send(std::string_view method, Json params = Json::object());
+  DevTools::Pending send(std::string_view method, const Json& params = Json::object());
   Task<bool> responds(std::stop_token stop);
   Task<bool> free_tab(std::stop_token stop);
   Task<> begin_load(DevTools::Pending command, std::stop_token stop);
@@ -44,6 +46,7 @@ class ChromiumPage final : public Page {
   Traffic traffic_;
   ScriptHost script_;
   bool input_left_ = false;
+  bool is_untouched_ = true;
 };
 
 }  // namespace glovebox::agent

@@ -1,5 +1,6 @@
 #include "agent/browser/chromium/devtools.hpp"
 
+#include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
 #include "agent/browser/page.hpp"
@@ -61,14 +62,20 @@ std::shared_ptr<DevTools> DevTools::connect(net::Socket commands, net::Socket me
 DevTools::DevTools(net::Socket commands, net::Socket messages)
     : commands_(std::move(commands)), messages_(std::move(messages)) {}
 
-DevTools::Pending DevTools::send(const std::string& session, std::string_view method, Json params) {
+DevTools::Pending DevTools::send(const std::string& session, std::string_view method, const Json& params) {
+  return send_text(session, method, to_text(params));
+}
+
+DevTools::Pending DevTools::send_text(const std::string& session, std::string_view method,
+                                      std::string_view params) {
   auto pending = std::make_shared<Reply>();
   pending->session = session;
   if (closed_) return pending;
-  Json command = {{"id", ++last_id_}, {"method", method}, {"params", std::move(params)}};
-  if (!session.empty()) command["sessionId"] = session;
-  unanswered_.emplace(last_id_, pending);
-  unsent_.append(to_text(command)).push_back('\0');
+  unanswered_.emplace(++last_id_, pending);
+  unsent_ += fmt::format(R"({{"id":{},"method":"{}",)", last_id_, method);
+  if (!session.empty()) unsent_ += fmt::format(R"("sessionId":{},)", to_text(session));
+  unsent_.reserve(unsent_.size() + params.size() + 1024);
+  unsent_.append(R"("params":)").append(params).append("}").push_back('\0');
   if (!std::exchange(writing_, true)) spawn(commands_.executor(), write_commands(shared_from_this()));
   return pending;
 }

@@ -34,7 +34,9 @@ class DevTools : public std::enable_shared_from_this<DevTools> {
   static std::shared_ptr<DevTools> connect(net::Socket commands, net::Socket messages);
   DevTools(net::Socket commands, net::Socket messages);
 
-  Pending send(const std::string& session, std::string_view method, Json params = Json::object());
+  Pending send(const std::string& session, std::string_view method, const Json& params = Json::object());
+  // The same, for parameters that are JSON text already.
+  Pending send_text(const std::string& session, std::string_view method, std::string_view params);
   // For commands that the browser process answers, which no page can hold up.
   Task<Json> wait(Pending pending) const;
   // Ends after the next message: false at the deadline. Throws on a stop, or when the browser is gone.

@@ -11,6 +11,9 @@
 namespace glovebox::agent {
 namespace {
 
+// A session that was waiting for this browser has opened its page by then.
+constexpr auto kRehearsalDelay = std::chrono::milliseconds(50);
+
 std::vector<std::string> chromium_arguments(const ChromiumOptions& options) {
   return {
       "--remote-debugging-pipe",
@@ -53,14 +56,15 @@ std::vector<std::string> chromium_arguments(const ChromiumOptions& options) {
 
 class Chromium final : public OwnBrowser {
  public:
-  Chromium(std::unique_ptr<net::Process> process, std::shared_ptr<DevTools> devtools,
-           const ChromiumOptions& options)
+  Chromium(const Executor& executor, std::unique_ptr<net::Process> process,
+           std::shared_ptr<DevTools> devtools, const ChromiumOptions& options)
       : process_(std::move(process)),
         devtools_(std::move(devtools)),
         page_(*devtools_, options.scratch_dir / "downloads"),
         state_(*devtools_, page_),
         toolbox_(page_, *options.guard,
-                 {options.scratch_dir / "files", options.workspace, options.explain_failure}) {}
+                 {options.scratch_dir / "files", options.workspace, options.explain_failure}),
+        rehearsal_(executor) {}
   ~Chromium() override { devtools_->close(); }
 
   Task<> wait_for_first_tab() {
@@ -70,8 +74,10 @@ class Chromium final : public OwnBrowser {
         const bool in_time = co_await devtools_->wait_for_message(deadline, std::stop_token());
         if (!in_time) throw Error(page_error::kHung, "Chromium opened no tab within 30 s.");
       }
-      const auto ready = devtools_->send(page_.open_tabs().current().session, "Page.getFrameTree");
-      co_await devtools_->wait(ready);
+      co_await page_.script().compile();
+      rehearsal_.set(after(kRehearsalDelay), [this] {
+        if (page_.is_untouched() && page_.open_tabs().find_current() != nullptr) page_.script().rehearse();
+      });
       co_return;
     } catch (const Error& problem) {
       if (problem.code() != page_error::kLost) throw;
@@ -117,6 +123,7 @@ class Chromium final : public OwnBrowser {
   ChromiumPage page_;
   SavedState state_;
   Toolbox toolbox_;
+  Timer rehearsal_;
 };
 
 std::unique_ptr<Chromium> launch(const Executor& executor, const ChromiumOptions& options) {
@@ -129,7 +136,8 @@ std::unique_ptr<Chromium> launch(const Executor& executor, const ChromiumOptions
       .environment = {"HOME=" + options.scratch_dir.string(), "LANG=C.UTF-8"},
       .descriptors = {-1, -1, STDERR_FILENO, their_commands.get(), their_messages.get()}};
   auto process = std::make_unique<net::Process>(executor, child);
-  return std::make_unique<Chromium>(std::move(process), DevTools::connect(commands, messages), options);
+  return std::make_unique<Chromium>(executor, std::move(process), DevTools::connect(commands, messages),
+                                    options);
 }
 
 }  // namespace

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <string>
+#include <string_view>
 
 namespace glovebox::agent {
 
-// The modules of script/ as one expression, whose value is the script's entry points.
-const std::string& page_script();
+// The modules of script/ as one expression, whose value is the script's entry points. It is a JSON string.
+std::string_view quoted_page_script();
 
 }  // namespace glovebox::agent

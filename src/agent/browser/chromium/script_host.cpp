@@ -21,6 +21,18 @@ constexpr std::array<std::string_view, 14> kTellingEvents = {
     "click",     "dblclick",   "mousedown", "mouseup", "pointerdown", "pointerup", "contextmenu",
     "mouseover", "mouseenter", "drop",      "keydown", "keyup",       "keypress",  "change"};
 
+// It waits only for promises, so the page is blank again before the next command runs.
+constexpr const char* kRehearsal = R"((async (script) => {
+  document.body.innerHTML = `<h1>A</h1><form><label>B <input></label><select><option>C</select>
+    <input type=checkbox><button>D</button></form><ul><li><a href=#>E</a></ul>`;
+  try {
+    for (let step = await script.run('list', {}); step.reveal; ) step = await script.proceed();
+  } finally {
+    document.body.replaceChildren();
+    delete globalThis[Symbol.for('glovebox')];
+  }
+})(globalThis[Symbol.for('glovebox')]))";
+
 Json by_value(const Json& value) {
   return {{"value", value}};
 }
@@ -55,13 +67,13 @@ Task<ScriptHost::Place> ScriptHost::enter(FrameId frame, std::stop_token stop) {
 
   place.world = std::make_shared<World>();
   World& world = *place.world;
-  // Frames that shared a world would share its wrappers of nodes, whose classes are those of one frame.
-  const auto created = devtools_.send(place.session, "Page.createIsolatedWorld",
-                                      {{"frameId", frame}, {"worldName", "glovebox-" + frame}});
-  const Json context = co_await wait(place, created);
-  world.context = integer_member(context, "executionContextId");
-  const auto installed = devtools_.send(place.session, "Runtime.evaluate",
-                                        {{"expression", page_script()}, {"contextId", world.context}});
+  world.context = std::exchange(tabs_.frame(frame).unused_context, 0);
+  if (world.context == 0) {
+    const auto created = create_world(place.session, frame);
+    const Json context = co_await wait(place, created);
+    world.context = integer_member(context, "executionContextId");
+  }
+  const auto installed = install(place.session, world.context);
   const auto found = devtools_.send(place.session, "Runtime.evaluate",
                                     {{"expression", "document"},
                                      {"contextId", world.context},
@@ -70,12 +82,34 @@ Task<ScriptHost::Place> ScriptHost::enter(FrameId frame, std::stop_token stop) {
   Json own = co_await wait(place, found);
   // Asked for listeners through an isolated world's object, Chromium mixes the worlds' wrappers and crashes.
   const Json node = own["result"]["deepSerializedValue"]["value"]["backendNodeId"];
-  const auto resolved = devtools_.send(place.session, "DOM.resolveNode", {{"backendNodeId", node}});
-  const Json document = co_await wait(place, resolved);
+  world.document = devtools_.send(place.session, "DOM.resolveNode", {{"backendNodeId", node}});
   world.script = string_member(member(script, "result"), "objectId");
-  world.document = string_member(member(document, "object"), "objectId");
   tabs_.frame(frame).world = place.world;
   co_return place;
+}
+
+DevTools::Pending ScriptHost::install(const std::string& session, std::int64_t context) {
+  return devtools_.send_text(
+      session, "Runtime.evaluate",
+      fmt::format(R"({{"contextId":{},"expression":{}}})", context, quoted_page_script()));
+}
+
+DevTools::Pending ScriptHost::create_world(const std::string& session, const FrameId& frame) {
+  return devtools_.send(session, "Page.createIsolatedWorld",
+                        {{"frameId", frame}, {"worldName", world_name(frame)}});
+}
+
+Task<> ScriptHost::compile() {
+  const std::string session = tabs_.current().session;
+  const auto created = create_world(session, tabs_.current().main_frame);
+  const Json world = co_await devtools_.wait(created);
+  first_context_ = integer_member(world, "executionContextId");
+  install(session, first_context_);
+}
+
+void ScriptHost::rehearse() {
+  devtools_.send(tabs_.current().session, "Runtime.evaluate",
+                 {{"contextId", first_context_}, {"expression", kRehearsal}});
 }
 
 DevTools::Pending ScriptHost::invoke(const Place& place, std::string_view method, const Json& arguments,
@@ -84,7 +118,7 @@ DevTools::Pending ScriptHost::invoke(const Place& place, std::string_view method
                   {"functionDeclaration", fmt::format("function(...all){{return this.{}(...all)}}", method)},
                   {"arguments", arguments},
                   {"awaitPromise", true}});
-  return devtools_.send(place.session, "Runtime.callFunctionOn", std::move(options));
+  return devtools_.send(place.session, "Runtime.callFunctionOn", options);
 }
 
 Task<Json> ScriptHost::wait(const Place& place, DevTools::Pending pending) {
@@ -110,9 +144,10 @@ Task<> ScriptHost::reveal(const Place& place) {
                            {"additionalParameters", {{"includeShadowTree", "all"}, {"maxNodeDepth", 0}}}};
   const auto hosts_asked = invoke(place, "possibleHosts", Json::array(),
                                   {{"serializationOptions", with_roots}, {"objectGroup", kPassingObjects}});
-  const auto listeners_asked =
-      devtools_.send(place.session, "DOMDebugger.getEventListeners",
-                     {{"objectId", place.world->document}, {"depth", -1}, {"pierce", true}});
+  // It was asked for before the call that led here, and replies come in order.
+  const Json& document = member(member(place.world->document->result, "object"), "objectId");
+  const auto listeners_asked = devtools_.send(place.session, "DOMDebugger.getEventListeners",
+                                              {{"objectId", document}, {"depth", -1}, {"pierce", true}});
   std::vector<Fact> facts = co_await find_frame_owners(place);
   if (const auto input = std::exchange(tabs_.frame(place.frame).chooser_input, 0)) {
     facts.push_back({.node = input, .kind = "chooser"});

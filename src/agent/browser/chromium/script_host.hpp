@@ -12,6 +12,11 @@ class ScriptHost {
   Task<Json> call(FrameId frame, std::string function, Json argument, std::stop_token stop);
   Task<> set_files(FrameId frame, std::vector<std::filesystem::path> files, std::stop_token stop);
 
+  // For the first, blank tab, so that the next page finds their work done. One compiles the script, and ends
+  // as soon as the tab answers. The other then runs it on a form, which also loads the fonts.
+  Task<> compile();
+  void rehearse();
+
  private:
   struct Place {
     FrameId frame;
@@ -27,6 +32,8 @@ class ScriptHost {
   };
 
   Task<Place> enter(FrameId frame, std::stop_token stop);
+  DevTools::Pending create_world(const std::string& session, const FrameId& frame);
+  DevTools::Pending install(const std::string& session, std::int64_t context);
   DevTools::Pending invoke(const Place& place, std::string_view method, const Json& arguments,
                            Json options = {{"returnByValue", true}});
   Task<Json> wait(const Place& place, DevTools::Pending pending);
@@ -36,6 +43,7 @@ class ScriptHost {
 
   DevTools& devtools_;
   Tabs& tabs_;
+  std::int64_t first_context_ = 0;
 };
 
 }  // namespace glovebox::agent

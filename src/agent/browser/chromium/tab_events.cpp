@@ -113,6 +113,13 @@ void Tabs::watch_frames() {
   });
   devtools_.on("Page.frameNavigated",
                [this](const std::string& session, const Json& event) { navigated(session, event); });
+  devtools_.on("Runtime.executionContextCreated", [this](const std::string& session, const Json& event) {
+    const Json& context = member(event, "context");
+    const auto frame = frames_.find(string_member(member(context, "auxData"), "frameId"));
+    if (frame != frames_.end() && frame->second.session == session &&
+        member(context, "name") == world_name(frame->first))
+      frame->second.unused_context = integer_member(context, "id");
+  });
   devtools_.on("Page.navigatedWithinDocument", [this](const std::string&, const Json& event) {
     Tab* tab = with_main_frame(string_member(event, "frameId"));
     if (tab == nullptr) return;
@@ -130,6 +137,7 @@ void Tabs::navigated(const std::string& session, const Json& event) {
   if (const auto found = frames_.find(id); found != frames_.end()) {
     found->second.session = session;
     found->second.world.reset();
+    found->second.unused_context = 0;
   }
   Tab* tab = with_main_frame(id);
   if (tab == nullptr) return;

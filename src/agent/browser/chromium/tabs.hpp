@@ -28,18 +28,24 @@ struct Tab {
 // The page script's place in one document.
 struct World {
   std::int64_t context = 0;
-  std::string script;    // object ids
-  std::string document;  // in the page's own world
+  std::string script;          // an object id
+  DevTools::Pending document;  // its object in the page's own world
   std::set<std::pair<std::int64_t, std::string>> known_listeners;
   std::set<FrameId> known_frames;
 };
+
+// Frames that shared a world would share its wrappers of nodes, whose classes are those of one frame.
+inline std::string world_name(const FrameId& frame) {
+  return "glovebox-" + frame;
+}
 
 struct FrameState {
   FrameId parent;
   FrameId main_frame;
   std::string session;
   std::shared_ptr<World> world;
-  std::int64_t chooser_input = 0;  // the node behind a file chooser that the script has yet to hear of
+  std::int64_t unused_context = 0;  // Chromium makes a frame's world again in its next document
+  std::int64_t chooser_input = 0;   // the node behind a file chooser that the script has yet to hear of
 };
 
 // Chromium's tabs and frames, kept up to date from its events.

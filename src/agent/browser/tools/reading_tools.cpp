@@ -53,6 +53,8 @@ Toolbox::Result Toolbox::snapshot(const Fields& fields, std::stop_token stop) {
   if (fields.find("find") != nullptr) request["find"] = fields.required_string("find");
   const std::string cursor = fields.string("cursor").value_or("");
   Listing listing;
+  if (page_.is_untouched() && fields.find("target") == nullptr && cursor.empty())
+    listing = {.document = "blank", .url = page_.activity().url};
   for (int attempt = 1; listing.document.empty(); ++attempt) {
     try {
       const FrameId frame = co_await frame_for(fields, request, stop);
