@@ -40,6 +40,7 @@ Json by_value(const Json& value) {
 }  // namespace
 
 Task<Json> ScriptHost::call(FrameId frame, std::string function, Json argument, std::stop_token stop) {
+  has_been_called_ = true;
   const Place place = co_await enter(std::move(frame), std::move(stop));
   auto pending = invoke(place, "run", Json::array({by_value(function), by_value(argument)}));
   while (true) {
@@ -108,6 +109,7 @@ Task<> ScriptHost::compile() {
 }
 
 void ScriptHost::rehearse() {
+  if (has_been_called_) return;  // it would take the place of a call under way
   devtools_.send(tabs_.current().session, "Runtime.evaluate",
                  {{"contextId", first_context_}, {"expression", kRehearsal}});
 }

@@ -44,6 +44,7 @@ class ScriptHost {
   DevTools& devtools_;
   Tabs& tabs_;
   std::int64_t first_context_ = 0;
+  bool has_been_called_ = false;
 };
 
 }  // namespace glovebox::agent
