@@ -66,6 +66,8 @@ class CurlStream final : public HttpStream {
     }
     if (!call_.unix_socket.empty())
       curl_easy_setopt(easy_, CURLOPT_UNIX_SOCKET_PATH, call_.unix_socket.c_str());
+    // A local connection costs nothing to make again, and an idle one would hold a descriptor.
+    curl_easy_setopt(easy_, CURLOPT_FORBID_REUSE, call_.unix_socket.empty() ? 0L : 1L);
     curl_easy_setopt(easy_, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(easy_, CURLOPT_PROXY, call_.proxy.c_str());
     curl_easy_setopt(easy_, CURLOPT_NOPROXY, "");
