@@ -204,6 +204,9 @@ def test_a_cancel_or_a_restart_is_a_no(own_gateway, site, ending):
         events = gateway.events(start["session_id"])
         assert [resolved["approved"] for resolved in named(events, "approval_resolved")] == [False]
         assert named(events, "tool_result")[0]["text"].startswith("Not done")
+        if ending != "cancel":
+            (again,) = wait_until(lambda: gateway.items("/api/approvals"), "the turn goes on, and asks again")
+            gateway.answer(again, False)
         gateway.run(
             "click Sender details", "completed", session_id=start["session_id"], url=f"{site.url}/page"
         )
