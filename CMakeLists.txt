@@ -13,6 +13,7 @@ add_subdirectory(src/common)
 add_subdirectory(src/agent)
 add_subdirectory(src/gateway)
 add_subdirectory(src/cli)
+include(cmake/Packaging.cmake)
 
 if(GLOVEBOX_TESTS)
   enable_testing()

@@ -36,6 +36,13 @@ services:
     # For the entrypoint, which gives them up before the gateway starts.
     cap_add: [CHOWN, DAC_OVERRIDE, SETGID, SETUID]
     security_opt: ["no-new-privileges:true"]
+    healthcheck:
+      test: [CMD, gateway-health]
+      interval: 5s
+      timeout: 10s
+      start_period: 60s
+    logging:
+      driver: local
     stop_grace_period: 30s
     restart: unless-stopped
 
@@ -50,6 +57,7 @@ services:
       args: *build-arguments
     entrypoint: ["true"]
     network_mode: none
+    restart: "no"
 
 volumes:
   data:

@@ -14,9 +14,10 @@ COPY scripts/packages/gateway.apt /setup/packages/
 RUN sh /setup/install-packages gateway && rm -rf /setup /var/lib/apt/lists/* /var/cache/apt \
  && groupadd --gid 65521 glovebox && useradd --uid 65521 --gid glovebox --home-dir /data --no-log-init glovebox \
  && install -d -m 700 -o glovebox -g glovebox /data
-COPY container/gateway-entrypoint /usr/bin/
+COPY container/gateway-entrypoint container/gateway-health /usr/bin/
+RUN chmod 755 /usr/bin/gateway-*
 COPY --from=build /out/glovebox /usr/bin/
 ENV GLOVEBOX_SERVER_LISTEN=0.0.0.0:8787 GLOVEBOX_SERVER_DATA_DIR=/data GLOVEBOX_SANDBOX_BACKEND=docker
 EXPOSE 8787
-HEALTHCHECK --interval=3s --start-period=60s CMD ["curl", "-fsS", "--noproxy", "*", "http://127.0.0.1:8787/readyz"]
+HEALTHCHECK --interval=3s --start-period=60s CMD ["gateway-health"]
 ENTRYPOINT ["sh", "/usr/bin/gateway-entrypoint"]

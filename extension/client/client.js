@@ -9,7 +9,7 @@ export { GatewayError };
 /** @typedef {import("./retries.js").RetryOptions} RetryOptions */
 /** @typedef {RetryOptions & {idempotencyKey?: string}} TurnOptions */
 /** @typedef {{intent: string} & Record<string, unknown>} Intent the body of /run */
-/** @typedef {{method: string, path: string, body?: object, headers?: Record<string, string>}} Call */
+/** @typedef {{method: string, path: string, body?: object | Blob, headers?: Record<string, string>}} Call */
 
 /** Unlike crypto.randomUUID, this works on pages that are served over plain http. */
 export function newIdempotencyKey() {
@@ -17,7 +17,7 @@ export function newIdempotencyKey() {
 }
 
 /** @param {string} sessionId */
-function sessionPath(sessionId) {
+export function sessionPath(sessionId) {
   return `/api/sessions/${encodeURIComponent(sessionId)}`;
 }
 
@@ -124,10 +124,37 @@ export class GatewayClient {
    * Any other route that answers with JSON. It is tried once, as it may not be safe to repeat.
    * @param {string} method
    * @param {string} path
-   * @param {object} [body]
+   * @param {object | Blob} [body] a Blob goes as it is
    */
   request(method, path, body) {
     return this.#ask({ method, path, body }, { giveUpS: 0 });
+  }
+
+  /**
+   * A file or a screenshot.
+   * @param {string} path
+   * @param {string} type that it has
+   */
+  async download(path, type) {
+    const pieces = [];
+    for await (const piece of this.#exchange({ method: "GET", path }, type)) pieces.push(piece);
+    return new Blob(pieces, { type });
+  }
+
+  /**
+   * A WebSocket route, which is sent the key as soon as it opens.
+   * @param {string} path
+   */
+  openSocket(path) {
+    const socket = new WebSocket(this.#url.replace(/^http/, "ws") + path);
+    socket.addEventListener("open", async () => {
+      socket.send(JSON.stringify({ type: "hello", key: await this.#currentKey() }));
+    });
+    return socket;
+  }
+
+  #currentKey() {
+    return typeof this.#key === "function" ? this.#key() : this.#key;
   }
 
   /**
@@ -186,7 +213,7 @@ export class GatewayClient {
    * @returns {AsyncGenerator<Uint8Array<ArrayBuffer>, void>}
    */
   async *#exchange({ method, path, body, headers }, type, signal) {
-    const key = typeof this.#key === "function" ? await this.#key() : this.#key;
+    const key = await this.#currentKey();
     const connection = new AbortController();
     const request = new Request(this.#url + path, {
       method,
@@ -195,7 +222,7 @@ export class GatewayClient {
         ...(body && { "Content-Type": "application/json" }),
         ...headers,
       },
-      body: body && JSON.stringify(body),
+      body: body instanceof Blob ? body : body && JSON.stringify(body),
       credentials: "omit",
       cache: "no-store",
       signal: AbortSignal.any(signal ? [signal, connection.signal] : [connection.signal]),

@@ -4,6 +4,7 @@ add_subdirectory(replay)
 add_subdirectory(shell)
 
 add_executable(glovebox-agent agent.cpp certificates.cpp door_client.cpp door_workspace.cpp
-               egress_forwarder.cpp main.cpp session_guard.cpp shell_agent.cpp turn_runner.cpp workspace_tools.cpp)
+               egress_forwarder.cpp frame_sender.cpp main.cpp session_guard.cpp shell_agent.cpp takeover.cpp
+               turn_runner.cpp workspace_tools.cpp)
 target_link_libraries(glovebox-agent PRIVATE glovebox_browser glovebox_engine glovebox_replay glovebox_shell)
 glovebox_use_precompiled_header(glovebox-agent)

@@ -38,6 +38,17 @@ std::string forget_pages(Json& state) {
   return note;
 }
 
+// A form that is sent by GET puts what was typed in its address.
+void hide_typed_addresses(Json& state, const SecretMask& typed) {
+  if (typed.secrets().empty() || !state.contains("tabs")) return;
+  for (Json& tab : state["tabs"]) {
+    const std::string url = string_member(tab, "url");
+    const std::size_t query = std::min(url.find_first_of("?#"), url.size());
+    const std::string hidden = url.substr(0, query) + typed.in_text(url.substr(query));
+    if (hidden != url) tab.update({{"url", hidden}, {"reopen", false}});
+  }
+}
+
 }  // namespace
 
 Agent::Agent(Executor executor, net::WebSocket control, Browser& browser, SessionGuard& guard,
@@ -47,6 +58,10 @@ Agent::Agent(Executor executor, net::WebSocket control, Browser& browser, Sessio
       browser_(browser),
       guard_(guard),
       door_client_(door_client),
+      frames_(executor_, browser.screen(),
+              [this](Json message) { send({{door::kLive, std::move(message)}}); }),
+      takeover_(executor_, browser.screen(), guard,
+                [this] { send({{door::kLive, {{"type", door::live::kYielded}}}}); }),
       model_(*http_, std::move(door)) {
   guard_.set_approver([this](std::string summary) { return request_approval(std::move(summary)); });
   browser_.register_tools(tool_server_);
@@ -66,6 +81,10 @@ Task<> Agent::serve() {
     const std::string type = string_member(message, "type");
     if (message.contains(door::kRelayed)) {
       browser_.take_relayed(member(message, door::kRelayed));
+    } else if (message.contains(door::kLive)) {
+      hear_live_view(std::move(message[door::kLive]));
+    } else if (type == door::to_agent::kTakeOver) {
+      takeover_.begin();
     } else if (type == door::to_agent::kJournal) {
       // They come only between turns, and are read while the pages load.
       for (const Json& entry : member(message, "entries")) history_.apply(entry);
@@ -78,10 +97,18 @@ Task<> Agent::serve() {
     } else {
       // The gateway sends a turn only after the last one finished, so a cancel is always for the newest.
       if (type == door::to_agent::kTurn) turn_stop_ = std::stop_source();
+      if (type == door::to_agent::kHandBack) takeover_.end();
       orders_.push_back(std::move(message));
     }
     arrived_.notify();
   }
+}
+
+void Agent::hear_live_view(Json message) {
+  const std::string type = string_member(message, "type");
+  if (type == door::live::kNextFrame) frames_.ask_for_frame();
+  if (type == door::live::kUnwatched) frames_.stop();
+  if (type == door::live::kInput) takeover_.give_input(std::move(message["input"]));
 }
 
 void Agent::send(const Json& message) {
@@ -98,7 +125,14 @@ Task<bool> Agent::request_call(Json message) {
 Task<std::string> Agent::request_approval(std::string summary) {
   verdict_.clear();
   send({{"type", door::from_agent::kApproval}, {"summary", std::move(summary)}});
+  const bool had_news = takeover_.has_news();
+  takeover_.set_acting(false);
   while (verdict_.empty()) co_await arrived_.wait();
+  co_await takeover_.wait_until_away(turn_stop_.get_token());
+  takeover_.set_acting(true);
+  if (verdict_ != "approved") co_return verdict_;
+  if (takeover_.arrival().stop_requested() || (takeover_.has_news() && !had_news))
+    co_return std::string(SessionGuard::kOvertakenVerdict);
   co_return verdict_;
 }
 
@@ -111,6 +145,9 @@ Task<> Agent::carry_out_orders() {
     const std::string type = string_member(order, "type");
     if (type == door::to_agent::kAttach) {
       co_await attach(std::move(order));
+      takeover_.set_acting(false);
+    } else if (type == door::to_agent::kHandBack) {
+      co_await answer_hand_back();
     } else if (type == door::to_agent::kTurn) {
       co_await run_turn(std::move(order), turn_stop_.get_token());
       // Most sessions are idle most of the time.
@@ -145,7 +182,8 @@ Task<> Agent::run_turn(Json order, std::stop_token stop) {
   guard_.apply(member(order, "rules"));
   const TurnRules rules{guard_.mask(), member(member(order, "rules"), "withheld"),
                         member(order, "resumes") == true};
-  TurnContext turn(member(order, "spec").get<TurnSpec>(), std::move(stop), *this, history_, tools_, rules);
+  TurnContext turn(member(order, "spec").get<TurnSpec>(), std::move(stop), *this, takeover_, history_, tools_,
+                   rules);
   TurnRunner runner(turn,
                     {*this, door_client_, browser_, guard_, model_, tool_list_, instructions_, restore_note_},
                     member(order, "model"));
@@ -155,18 +193,35 @@ Task<> Agent::run_turn(Json order, std::stop_token stop) {
   send({{"type", door::from_agent::kFinish}, {"outcome", outcome}});
 }
 
+// The person may be back already, and then the next hand-back does this.
+Task<> Agent::answer_hand_back() {
+  co_await takeover_.wait_until_away(takeover_.arrival());
+  Json answer = {{"type", door::from_agent::kHandedBack}};
+  Json state = co_await changed_state();
+  if (!state.is_null()) answer["state"] = std::move(state);
+  send(answer);
+}
+
 Task<> Agent::save_state() {
+  Json state = co_await changed_state();
+  if (!state.is_null()) send({{"type", door::from_agent::kState}, {"state", std::move(state)}});
+}
+
+// Null if there is nothing new to store.
+Task<Json> Agent::changed_state() {
   try {
     Json state = co_await browser_.save_state();
-    if (!differs_enough(state, saved_state_)) co_return;
-    saved_state_ = std::move(state);
-    std::string message = to_text({{"type", door::from_agent::kState}, {"state", saved_state_}});
-    if (message.size() > kMaxStateBytes)
+    if (takeover_.is_untidy()) co_return Json();
+    hide_typed_addresses(state, guard_.typed_mask());
+    if (!differs_enough(state, saved_state_)) co_return Json();
+    saved_state_ = state;
+    if (to_text(state).size() > kMaxStateBytes)
       throw Error("too_large", fmt::format("it is over {} bytes", kMaxStateBytes));
-    control_.send(std::move(message));
+    co_return state;
   } catch (const std::exception& problem) {
     spdlog::warn("the browser's state was not saved: {}", problem.what());
   }
+  co_return Json();
 }
 
 }  // namespace glovebox::agent

@@ -3,10 +3,12 @@
 #include <optional>
 #include <string>
 
+#include "frame_sender.hpp"
 #include "glovebox/agent/browser/browser.hpp"
 #include "glovebox/agent/engine/conversation.hpp"
 #include "glovebox/common/net/websocket.hpp"
 #include "session_guard.hpp"
+#include "takeover.hpp"
 
 namespace glovebox::agent {
 
@@ -26,6 +28,9 @@ class Agent final : GatewayLink {
 
   Task<std::string> request_approval(std::string summary);
   Task<> carry_out_orders();
+  void hear_live_view(Json message);
+  Task<Json> changed_state();
+  Task<> answer_hand_back();
   Task<> attach(Json order);
   Task<> run_turn(Json order, std::stop_token stop);
 
@@ -34,6 +39,8 @@ class Agent final : GatewayLink {
   Browser& browser_;
   SessionGuard& guard_;
   DoorClient& door_client_;
+  FrameSender frames_;
+  Takeover takeover_;
   mcp::Server tool_server_;
   mcp::Client tools_{tool_server_};
   Json tool_list_;

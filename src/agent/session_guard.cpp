@@ -9,6 +9,8 @@
 namespace glovebox::agent {
 namespace {
 
+constexpr const char* kTypedName = "typed";
+
 std::vector<std::string> domains_of(const Json& secret) {
   return secret.at("domains").get<std::vector<std::string>>();
 }
@@ -30,6 +32,17 @@ void SessionGuard::apply(const Json& rules) {
   for (const Json& retired : member(secrets, "retired")) mask_.add(retired.at(0), retired.at(1));
 }
 
+void SessionGuard::keep_secret(const std::vector<TypedText::Run>& typed) {
+  constexpr std::size_t kShortest = 4;
+  if (!typed.empty()) ++secrets_version_;
+  for (const TypedText::Run& run : typed) {
+    if (trim(run.text).size() < kShortest) continue;
+    mask_.add(kTypedName, run.text);
+    typed_mask_.add(kTypedName, run.text);
+    typed_.push_back({std::string(trim(run.text)), run.origin});
+  }
+}
+
 std::string SessionGuard::describe_secrets() const {
   if (secrets_.empty()) return "";
   std::string text =
@@ -49,6 +62,8 @@ Task<> SessionGuard::require_approval(std::string summary) {
   std::string cause = "the turn ended before anyone approved it";
   if (verdict == "denied") cause = "the user declined it";
   if (verdict == "expired") cause = "nobody approved it in time";
+  if (verdict == kOvertakenVerdict)
+    throw Error("refused", "Not done: a person used the browser while the approval was waiting.");
   throw Error("refused",
               fmt::format("Not done: {}.\nThe request was: {}\nDo not try another way to do the same.", cause,
                           summary));
@@ -57,6 +72,10 @@ Task<> SessionGuard::require_approval(std::string summary) {
 std::vector<SecretMask::Secret> SessionGuard::secrets_for(const std::string& origin) const {
   std::vector<SecretMask::Secret> secrets = typable_.secrets();
   std::erase_if(secrets, [&](const SecretMask::Secret& secret) { return !is_for(secret.name, origin); });
+  for (const TypedText::Run& run : typed_) {
+    if (run.origin == origin) secrets.push_back({kTypedName, run.text});
+  }
+  std::ranges::stable_sort(secrets, std::greater(), [](const auto& secret) { return secret.value.size(); });
   return secrets;
 }
 

@@ -4,6 +4,7 @@
 
 #include "door_client.hpp"
 #include "glovebox/agent/browser/guard.hpp"
+#include "glovebox/common/typed_text.hpp"
 
 namespace glovebox::agent {
 
@@ -13,12 +14,17 @@ class SessionGuard final : public Guard {
   // Sends a summary to the gateway, and returns its verdict.
   using Approver = std::function<Task<std::string>(std::string summary)>;
 
+  static constexpr std::string_view kOvertakenVerdict = "overtaken";
+
   explicit SessionGuard(DoorClient& door) : door_(door) {}
 
   void set_approver(Approver approver) { approver_ = std::move(approver); }
   void apply(const Json& rules);
   // For what the caller has itself asked for, which needs no approval.
   void set_exempt(bool is_exempt) { is_exempt_ = is_exempt; }
+  // What a person typed is masked as a secret is, unless it is so short that it would match anywhere.
+  void keep_secret(const std::vector<TypedText::Run>& typed);
+  [[nodiscard]] const SecretMask& typed_mask() const { return typed_mask_; }
   // Tells the model which secrets it has. Empty if there are none.
   [[nodiscard]] std::string describe_secrets() const;
 
@@ -42,6 +48,8 @@ class SessionGuard final : public Guard {
   Json secrets_;  // by name: its value or whether it is a one-time code, and its domains
   int secrets_version_ = 0;
   SecretMask mask_;
+  SecretMask typed_mask_;
+  std::vector<TypedText::Run> typed_;
   SecretMask typable_;  // the present values, and the codes made since they were set
 };
 

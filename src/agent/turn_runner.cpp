@@ -64,6 +64,9 @@ Task<Outcome> TurnRunner::run_intent() {
   const bool is_at_start = !turn_.history().trail().has_started_work;
   if (is_at_start && !spec.url.empty()) co_await open_url();
 
+  co_await turn_.person().wait_until_away(turn_.stop());
+  means_.restart_note += turn_.person().take_news();
+
   Recorder recorder(turn_, means_.browser.surveyor());
   DirectRun run;
   if (direct_steps_) run = co_await run_direct(turn_, means_.browser, *direct_steps_);

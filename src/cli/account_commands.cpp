@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
+#include "glovebox/common/saved_text.hpp"
 #include "glovebox/common/text.hpp"
 #include "terminal.hpp"
 
@@ -41,6 +42,9 @@ Task<int> log_in(Executor executor, const Options& options) {
   Login login{options.words.empty() ? kUsualUrl : options.words.front(),
               string_member(options.fields, "key")};
   if (login.key.empty()) login.key = read_unechoed_line("Key: ");
+  // A line of UTF-16 ends within a character.
+  if (login.key.find('\0') != std::string::npos && login.key.size() % 2 == 1) login.key.pop_back();
+  login.key = decode_saved_text(login.key).value_or(login.key);
   if (trim(login.key).empty()) throw invalid_request("No key was given. Type it, or pipe it in.");
   Client client(executor, login);
   const Json sessions = co_await client.get("/api/sessions?limit=1");

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "glovebox/common/saved_text.hpp"
 #include "glovebox/common/text.hpp"
 
 namespace glovebox::cli {
@@ -34,7 +35,7 @@ void keep(const char* name, const Json& value) {
 }
 
 std::string base_url(std::string_view typed) {
-  std::string url = normalize_url(trim(typed));
+  std::string url = normalize_url(unquote(typed));
   while (url.ends_with('/')) url.pop_back();
   return url;
 }
@@ -55,11 +56,11 @@ Login Login::load() {
 }
 
 void Login::save() const {
-  keep("login.json", {{"url", base_url(url)}, {"key", trim(key)}});
+  keep("login.json", {{"url", base_url(url)}, {"key", unquote(key)}});
 }
 
 Client::Client(const Executor& executor, Login login)
-    : login_{base_url(login.url), std::string(trim(login.key))}, http_(net::make_curl_client(executor)) {}
+    : login_{base_url(login.url), std::string(unquote(login.key))}, http_(net::make_curl_client(executor)) {}
 
 net::HttpCall Client::prepare(const std::string& method, const std::string& path) const {
   net::HttpCall call{.method = method, .url = login_.url + path};

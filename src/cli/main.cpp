@@ -73,6 +73,7 @@ void CommandLine::add_run() {
   field(run, "--browser", "browser", "The browser_id of a shared tab");
   switch_field(run, "--shell", "shell", "Offer the agent commands and files");
   switch_field(run, "--replay", "replay", "Reuse the steps that this intent took before, and record them");
+  switch_field(run, "--screenshots", "screenshots", "Keep a picture of the page after each action");
   list_field(run, "--allow", "allowed_domains", "The only hosts that it may reach, with commas between");
   field<int>(run, "--max-steps", "max_steps", "The most model calls");
   field<double>(run, "--timeout", "timeout_s", "The most seconds");
@@ -132,8 +133,9 @@ void CommandLine::add_account_commands() {
   CLI::App& list = add(keys, "list", "List keys", list_keys);
   CLI::App& create = add(keys, "create", "Make a key, and print it once", create_key);
   words(create, "name", "What it is for").required()->expected(1);
-  list_field(create, "--grants", "grants",
-             "Of intent,sandbox,tab,evaluate,shell,files,private_network,tokens,admin (intent,sandbox)");
+  list_field(
+      create, "--grants", "grants",
+      "Of intent,sandbox,tab,evaluate,shell,files,private_network,tokens,admin,metrics (intent,sandbox)");
   list_field(create, "--allow", "allowed_domains", "The only hosts that it may reach");
   field(create, "--confirm", "confirm", "Its least level of approvals: none, risky or all");
   field(create, "--tier", "tier", "Its limits, from the gateway's config");

@@ -97,6 +97,17 @@ Task<int> wait_for_stop_signal() {
   co_return co_await signals.async_wait(asio::use_awaitable);
 }
 
+Task<> handle_hang_ups(std::function<void()> function, std::stop_token stop) {
+  const Executor executor = co_await asio::this_coro::executor;
+  asio::signal_set signals(executor, SIGHUP);
+  const std::stop_callback on_stop(stop, [&signals] { signals.cancel(); });
+  while (!stop.stop_requested()) {
+    boost::system::error_code cancelled;
+    co_await signals.async_wait(asio::redirect_error(asio::use_awaitable, cancelled));
+    if (!stop.stop_requested()) function();
+  }
+}
+
 struct Signal::Waiters {
   struct Waiter {
     asio::steady_timer timer;

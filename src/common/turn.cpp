@@ -17,6 +17,7 @@ void to_json(Json& json, const TurnSpec& spec) {
           {"tool", spec.tool},       {"arguments", spec.arguments}};
   if (!spec.output_schema.is_null()) json["output_schema"] = spec.output_schema;
   if (spec.replay) json["replay"] = true;
+  if (spec.screenshots) json["screenshots"] = true;
 }
 
 void from_json(const Json& json, TurnSpec& spec) {
@@ -29,7 +30,8 @@ void from_json(const Json& json, TurnSpec& spec) {
           .tool = string_member(json, "tool"),
           .arguments = member(json, "arguments"),
           .output_schema = member(json, "output_schema"),
-          .replay = member(json, "replay") == true};
+          .replay = member(json, "replay") == true,
+          .screenshots = member(json, "screenshots") == true};
 }
 
 std::string to_string(Confirm level) {

@@ -9,7 +9,7 @@
 #include "glovebox/common/text.hpp"
 #include "glovebox/gateway/door/openai.hpp"
 #include "glovebox/gateway/gateway.hpp"
-#include "parts.hpp"
+#include "reloading.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -77,6 +77,19 @@ void check_address(const Executor& executor, const ServerConfig& server, Finding
   }
 }
 
+void check_certificate(const ServerConfig& server, Findings& findings) {
+  try {
+    const auto tls = read_tls_identity(server);
+    if (!tls) return;
+    const std::string expiry = to_rfc3339(tls->expires_ms());
+    if (tls->expires_ms() < now_ms())
+      return findings.fault("tls", "The certificate expired at " + expiry + ". Renew it.");
+    findings.ok("tls", "The certificate fits its key, and holds until " + expiry + ".");
+  } catch (const Error& problem) {
+    findings.fault("tls", problem.message());
+  }
+}
+
 // Starts a sandbox as the gateway would, which tries the backend, the image, the door and Chromium.
 Task<> check_sandbox(Parts& parts, Findings& findings) {
   std::vector<std::string> failures;
@@ -84,7 +97,8 @@ Task<> check_sandbox(Parts& parts, Findings& findings) {
     const Backend& tried = *backend;
     std::vector<std::unique_ptr<Backend>> only;
     only.push_back(std::move(backend));
-    const auto launcher = make_launcher(parts.executor, std::move(only), parts.door_services());
+    const auto launcher =
+        make_launcher(parts.executor, std::move(only), parts.door_services(), parts.outputs);
     try {
       const auto sandbox = co_await launcher->launch(SandboxKind::kBrowser, std::stop_token());
       co_await sandbox->destroy();
@@ -173,6 +187,7 @@ Task<> check_all(Executor executor, const Config& config, const Environment& env
     fs::remove_all(scratch, ignored);
   });
   check_address(executor, config.server, findings);
+  check_certificate(config.server, findings);
   const DataFolder data(scratch);
   Parts parts(executor, config, data, secrets);
   co_await check_sandbox(parts, findings);

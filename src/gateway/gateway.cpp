@@ -1,14 +1,16 @@
 #include "glovebox/gateway/gateway.hpp"
 
-#include <spdlog/sinks/stdout_color_sinks.h>
+#include <fcntl.h>
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 
 #include <csignal>
 #include <iostream>
 
+#include "glovebox/gateway/telemetry/log.hpp"
+#include "glovebox/gateway/telemetry/metrics.hpp"
 #include "housekeeping.hpp"
-#include "parts.hpp"
+#include "reloading.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -23,23 +25,47 @@ Task<> watch_for_stop(std::stop_source stop, std::stop_source hurry) {
   hurry.request_stop();
 }
 
+bool has_terminal() {
+  return Descriptor(::open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC)).get() >= 0;
+}
+
+// SIGHUP is also what a closing terminal sends. That still ends the gateway, except under nohup.
+std::function<void()> hang_up_handler(Reloader& reloader, const std::stop_source& stop) {
+  const bool ends_with_terminal = has_terminal() && std::signal(SIGHUP, SIG_IGN) != SIG_IGN;
+  return [&reloader, stop, ends_with_terminal] {
+    if (!ends_with_terminal || has_terminal()) return reloader.reload();
+    std::stop_source(stop).request_stop();
+  };
+}
+
 Task<> run_gateway(Executor executor, const Config& config, const Environment& environment) {
   const DataFolder data(config.server.data_dir);
   const net::Listener listener = listen_on(executor, config.server.listen);
-  Parts parts(executor, config, data, load_secrets(config, environment));
-  spdlog::info("glovebox " GLOVEBOX_VERSION " data_dir={} instance_id={}", data.path().string(),
-               data.instance_id());
+  const Secrets secrets = load_secrets(config, environment);
+  Parts parts(executor, config, data, secrets);
+  Reloader reloader(parts, environment, secrets);
+  log_event(spdlog::level::info, "glovebox " GLOVEBOX_VERSION,
+            {{"data_dir", data.path().string()}, {"instance_id", data.instance_id()}});
   const std::stop_source stop;
   const std::stop_source hurry;
+  std::stop_source ended;
+  const OnExit end([&ended] { ended.request_stop(); });
   spawn(executor, watch_for_stop(stop, hurry));
+  spawn(executor, handle_hang_ups(hang_up_handler(reloader, stop), ended.get_token()));
   co_await parts.keys.load();
   co_await parts.ledger->load();
   co_await parts.pools.browsers.start(stop.get_token());
   if (!stop.stop_requested()) co_await parts.sessions.recover();
-  net::HttpServer server(listener, make_api(parts.route_services()));
-  if (!stop.stop_requested())
-    std::cout << "listening on http://" << HostPort{config.server.listen.host, listener.port()}.text() << '\n'
-              << std::flush;
+  net::HttpService api = make_api(parts.route_services());
+  if (reloader.tls() != nullptr)
+    api.prepare = [&reloader](const net::Socket& socket) { reloader.tls()->secure(socket); };
+  net::HttpServer server(listener, std::move(api));
+  if (!stop.stop_requested()) {
+    const std::string url = fmt::format("{}://{}", reloader.tls() != nullptr ? "https" : "http",
+                                        HostPort{config.server.listen.host, listener.port()}.text());
+    if (!config.server.public_url.empty()) spdlog::info("the console is at {}/", config.server.public_url);
+    std::cout << "listening on " << url << '\n' << std::flush;
+  }
   co_await keep_house(parts, stop.get_token());
 
   // The port stays open meanwhile, for those who follow, approve or cancel the last turns.
@@ -60,9 +86,8 @@ void raise_descriptor_limit() {
 }  // namespace
 
 void serve(const Config& config, const Environment& environment) {
-  spdlog::set_default_logger(spdlog::stderr_color_mt("gateway"));
-  spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %^%l%$ %v", spdlog::pattern_time_type::utc);
-  spdlog::set_level(spdlog::level::from_str(config.server.log_level));
+  start_logging(config.server.log_level, config.server.log_format);
+  metrics::start();
   std::signal(SIGPIPE, SIG_IGN);
   raise_descriptor_limit();
   run_loop([&](Executor executor) { return run_gateway(std::move(executor), config, environment); });

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "glovebox/gateway/telemetry/log.hpp"
+
 namespace glovebox::gateway {
 namespace {
 
@@ -23,7 +25,7 @@ Task<> expire(Parts& parts, std::stop_token stop) {
   const int recordings = co_await parts.recordings.erase_unused_since(cutoff);
   if (sessions + recordings == 0) co_return;
   co_await parts.database.empty_log();
-  spdlog::info("expired sessions={} recordings={}", sessions, recordings);
+  log_event(spdlog::level::info, "expired", {{"sessions", sessions}, {"recordings", recordings}});
 }
 
 }  // namespace

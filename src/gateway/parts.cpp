@@ -29,8 +29,8 @@ DoorServices Parts::door_services() {
 }
 
 Services Parts::route_services() {
-  return {config,   gatekeeper, keys,       tokens,         audit,       usage,      profiles,
-          sessions, store,      workspaces, pools.browsers, mcp_clients, recordings, database};
+  return {config, gatekeeper, keys,  tokens,  audit,       usage,      profiles, sessions,
+          store,  workspaces, pools, outputs, mcp_clients, recordings, database};
 }
 
 net::Listener listen_on(const Executor& executor, const HostPort& address) {

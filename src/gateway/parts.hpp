@@ -26,6 +26,7 @@ struct Parts {
   McpClientStore mcp_clients{database};
   UsageStore usage{database};
   RecordingStore recordings{database, store.sealer()};
+  SandboxOutputs outputs{database, store.sealer()};
   Workspaces workspaces{database, data.path() / kBlobFolderName, config};
 
   KeyRing keys;
@@ -38,7 +39,7 @@ struct Parts {
   Outbound outbound;
   Providers providers;
   ModelProxy model_proxy{providers, config, *ledger};
-  std::unique_ptr<Launcher> launcher = make_launcher(executor, make_backends(), door_services());
+  std::unique_ptr<Launcher> launcher = make_launcher(executor, make_backends(), door_services(), outputs);
   SandboxPools pools{executor, *launcher, config.sandbox};
   Sessions sessions;
 };

@@ -16,6 +16,7 @@ import { guardSelection } from "./secret_typing.js";
 import { learnSecrets, secretsVersion } from "./secrets.js";
 import { findAlike, identify, surveyPage } from "./survey.js";
 import { search } from "./targets.js";
+import { filledFields, hideFields } from "./typed_by_hand.js";
 import { giveFiles, pickedFileInput } from "./upload.js";
 import { nextChange, watchChanges } from "./waiting.js";
 
@@ -25,7 +26,9 @@ const functions = {
   begin,
   checkDrop,
   coverSecrets,
+  filledFields,
   findAlike,
+  hideFields,
   identify,
   judgeDragAt,
   list,

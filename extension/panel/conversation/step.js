@@ -1,5 +1,6 @@
 // One action, as a short line that opens to its arguments and its result.
 import { icon, make } from "./dom.js";
+import { timeBetween } from "./duration.js";
 
 /** @param {unknown} text */
 const quoted = (text) => `“${text}”`;
@@ -56,9 +57,11 @@ export class Step {
   #mark = icon("spinner");
   #line;
   #details;
+  #began;
 
-  /** @param {{name: string, input: any}} call */
-  constructor({ name, input }) {
+  /** @param {{name: string, input: any, time?: string}} call */
+  constructor({ name, input, time }) {
+    this.#began = time;
     this.#name = name;
     this.#input = input ?? {};
     this.#aim = Object.hasOwn(AIMS, name) ? AIMS[name](this.#input) : `Use ${name}`;
@@ -74,6 +77,11 @@ export class Step {
     this.#mark.replaceWith(icon(is_error ? "cross" : "check"));
     this.element.className = `step ${is_error ? "is-failed" : "is-done"}`;
     this.#details.append(make("pre", "step-result", text));
+  }
+
+  /** @param {string | undefined} ended */
+  showDuration(ended) {
+    this.#line.after(make("span", "step-duration", timeBetween(this.#began, ended)));
   }
 
   /** @param {string} text */

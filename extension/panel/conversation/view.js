@@ -13,10 +13,15 @@ export class ConversationView {
   #log = make("div", "turns");
   #outbox = make("div", "outbox");
   #answer;
+  #timeline;
   costUsd = 0;
 
-  /** @param {Answer} [answer] without it, an approval shows only once it is settled */
-  constructor(answer) {
+  /**
+   * @param {Answer} [answer] without it, an approval shows only once it is settled
+   * @param {import("./turn.js").Timeline} [timeline] with it, turns show their timings and screenshots
+   */
+  constructor(answer, timeline) {
+    this.#timeline = timeline;
     this.#answer = answer;
     this.#log.role = "log";
     this.#log.ariaLabel = "Conversation";
@@ -44,7 +49,9 @@ export class ConversationView {
     if (name === "tool_call") turn.call(data);
     if (name === "tool_result") turn.result(data);
     if (name === "retry") turn.retry();
-    if (name === "resumed") turn.resume();
+    if (name === "resumed") turn.resume(data);
+    if (name === "takeover") turn.lend();
+    if (name === "takeover_ended") turn.takeBack(data);
     if (name === "approval") {
       const card = new ApprovalCard(data.summary, async (approve) =>
         this.#answer?.(data.approval_id, approve),
@@ -67,7 +74,7 @@ export class ConversationView {
   /** @param {{turn_id: string, intent: string}} start */
   #start(start) {
     [...this.#outbox.children].find((bubble) => bubble.textContent === start.intent)?.remove();
-    const turn = new Turn(start);
+    const turn = new Turn(start, this.#timeline);
     this.#turns.set(start.turn_id, turn);
     this.#log.append(turn.element);
   }

@@ -40,6 +40,9 @@ Task<> wait_for_stop(std::stop_token stop);
 // Ends with the number of the next SIGTERM or SIGINT.
 Task<int> wait_for_stop_signal();
 
+// Calls the function at each SIGHUP, until the stop.
+Task<> handle_hang_ups(std::function<void()> function, std::stop_token stop);
+
 // A condition variable for coroutines: `while (!ready && co_await signal.wait(deadline)) {}`.
 class Signal {
  public:

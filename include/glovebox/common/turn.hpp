@@ -22,6 +22,7 @@ struct TurnSpec {
   Json arguments;
   Json output_schema;  // null if the caller wants no `output`
   bool replay = false;
+  bool screenshots = false;
 };
 
 // As it may be shown and stored.

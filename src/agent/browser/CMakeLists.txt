@@ -1,5 +1,6 @@
 glovebox_part(browser USES net
-  SOURCES chromium/chromium_page.cpp chromium/devtools.cpp chromium/launch.cpp chromium/page_script.cpp
+  SOURCES chromium/chromium_page.cpp chromium/chromium_screen.cpp chromium/devtools.cpp chromium/launch.cpp
+          chromium/page_script.cpp
           chromium/provenance.cpp chromium/saved_state.cpp chromium/script_host.cpp chromium/tab_events.cpp
           chromium/tabs.cpp chromium/traffic.cpp
           remote/remote_page.cpp remote/users_browser.cpp

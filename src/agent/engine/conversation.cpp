@@ -115,7 +115,7 @@ Task<> Conversation::open() {
   if (outcome_) co_return;
   note_prompt();
   const mcp::ToolResult snapshot = co_await turn_.prepare("browser_snapshot", Json::object());
-  const std::string note = briefing_.standing_note + briefing_.turn_note;
+  const std::string note = briefing_.standing_note + briefing_.turn_note + turn_.person().take_news();
   turn_.record(journal::message(
       "user", goes_on ? resuming_content(turn_.spec(), history, note, snapshot.text())
                       : opening_content(turn_.spec(), history, note, snapshot.text(), turn_.resumes())));

@@ -55,6 +55,7 @@ Task<DirectRun> run_direct(TurnContext& turn, Browser& browser, std::vector<Dire
     summary += next_sentence(summary, step.text);
   }
   for (std::size_t at = done.size(); at < steps.size(); ++at) {
+    co_await turn.person().wait_until_away(turn.stop());
     run.why_model = co_await find_mismatch(browser, steps[at], turn.stop());
     if (!run.why_model.empty()) co_return run;
 

@@ -6,11 +6,12 @@
 
 namespace glovebox::agent {
 
-TurnContext::TurnContext(TurnSpec spec, std::stop_token stop, GatewayLink& gateway, History& history,
-                         mcp::Client& tools, TurnRules rules)
+TurnContext::TurnContext(TurnSpec spec, std::stop_token stop, GatewayLink& gateway, Person& person,
+                         History& history, mcp::Client& tools, TurnRules rules)
     : spec_(std::move(spec)),
       stop_(std::move(stop)),
       gateway_(gateway),
+      person_(person),
       history_(history),
       tools_(tools),
       rules_(std::move(rules)) {}
@@ -38,6 +39,7 @@ void TurnContext::announce_retry(const std::string& reason) {
 
 Task<std::optional<mcp::ToolResult>> TurnContext::act(std::string call_id, std::string name, Json input,
                                                       std::string if_failed) {
+  co_await person_.wait_until_away(stop_);
   if (stopped()) co_return std::nullopt;
   const Json shown = rules_.mask.in_json(input);
   Json request = {{"type", door::from_agent::kCall}, {"call_id", call_id}, {"name", name}, {"input", shown}};
@@ -45,24 +47,71 @@ Task<std::optional<mcp::ToolResult>> TurnContext::act(std::string call_id, std::
   if (!acknowledged) co_return std::nullopt;
   history_.apply(journal::call(call_id, name, shown));
 
+  co_await person_.wait_until_away(stop_);
+  person_.set_acting(name.starts_with("browser_"));
+  const OnExit acted([this] { person_.set_acting(false); });
   mcp::ToolResult result = mcp::ToolResult::failure("Not run: the turn was stopped.");
   if (watcher_ != nullptr) co_await watcher_->before_call(name, shown);
-  if (!stopped()) result = co_await prepare(name, std::move(input));
+  if (!stopped()) result = co_await run_planned(name, std::move(input));
   if (watcher_ != nullptr) watcher_->after_call(result);
   // Before the result, so that a turn which goes on from that finds the cookies and the page that go with it.
   if (changes_browser(name)) co_await gateway_.save_state();
   if (result.is_error && !if_failed.empty())
     result = mcp::ToolResult::failure(result.text() + "\n" + if_failed);
   history_.apply(journal::result(call_id, result));
-  gateway_.send({{"type", door::from_agent::kResult}, {"call_id", call_id}, {"result", result.to_json()}});
+  Json answer = {{"type", door::from_agent::kResult}, {"call_id", call_id}, {"result", result.to_json()}};
+  if (spec_.screenshots && changes_browser(name) && !stopped()) {
+    const std::string picture = co_await take_screenshot();
+    if (!picture.empty() && picture.size() <= door::kMaxPictureBytes) answer["screenshot"] = picture;
+  }
+  gateway_.send(answer);
   co_return result;
 }
 
+// A call that was chosen before a person used the browser could repeat or undo what they did. A caller's own
+// steps still run.
+Task<mcp::ToolResult> TurnContext::run_planned(std::string name, Json input) {
+  const bool is_planned = spec_.tool.empty() && (history_.trail().has_asked_model || spec_.replay);
+  mcp::ToolResult result = mcp::ToolResult::failure("Not done: the page may have changed since you saw it.");
+  if (!is_planned || !person_.has_news()) result = co_await run_tool(std::move(name), std::move(input));
+  if (!is_planned || !person_.has_news() || stopped()) co_return result;
+  const std::string news = person_.take_news();
+  const mcp::ToolResult page = co_await run_tool("browser_snapshot", Json::object());
+  result.content.at(0)["text"] = result.text() + "\n" + news + page.text();
+  co_return result;
+}
+
+Task<std::string> TurnContext::take_screenshot() {
+  const mcp::ToolResult taken = co_await run_tool("browser_screenshot", Json::object());
+  co_return taken.is_error ? "" : string_member(taken.content.back(), "data");
+}
+
 Task<mcp::ToolResult> TurnContext::prepare(std::string name, Json input) {
+  co_await person_.wait_until_away(stop_);
+  person_.set_acting(true);
+  const OnExit acted([this] { person_.set_acting(false); });
+  co_return co_await run_tool(std::move(name), std::move(input));
+}
+
+// A wait may be for the very thing that a person comes to do, so it gives way, and starts again after them.
+Task<mcp::ToolResult> TurnContext::run_tool(std::string name, Json input) {
+  if (name != "browser_wait") co_return co_await call_tool(std::move(name), std::move(input), stop_);
+  for (;;) {
+    std::stop_source cut_short;
+    const auto cut = [&cut_short] { cut_short.request_stop(); };
+    const std::stop_callback at_stop(stop_, cut);
+    const std::stop_callback at_arrival(person_.arrival(), cut);
+    mcp::ToolResult result = co_await call_tool(name, input, cut_short.get_token());
+    if (!cut_short.stop_requested() || stopped()) co_return result;
+    co_await person_.wait_until_away(stop_);
+  }
+}
+
+Task<mcp::ToolResult> TurnContext::call_tool(std::string name, Json input, std::stop_token stop) {
   if (withholds(name)) co_return mcp::ToolResult::failure(string_member(rules_.withheld, name));
   mcp::ToolResult result;
   try {
-    result = co_await tools_.call_tool(std::move(name), std::move(input), stop_);
+    result = co_await tools_.call_tool(std::move(name), std::move(input), stop);
   } catch (const Error& unknown_tool) {
     result = mcp::ToolResult::failure(unknown_tool.message());
   }

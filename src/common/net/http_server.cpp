@@ -95,6 +95,7 @@ Task<> serve_connection(std::shared_ptr<HttpServer::State> server, Socket socket
   });
   make_room(*server, number);
   try {
+    if (server->service.prepare) server->service.prepare(socket);
     co_await serve_requests(server, socket, number);
     co_await linger(socket);
   } catch (const Error& problem) {

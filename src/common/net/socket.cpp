@@ -64,6 +64,7 @@ void throw_if_failed(const Socket& socket, const boost::system::error_code& prob
 Task<> wait_until_ready(Socket socket, NativeSocket::wait_type direction, Deadline deadline) {
   Timer limit(socket.executor());
   if (direction == NativeSocket::wait_read) {
+    if (const auto& layer = socket.state().layer; layer && layer->has_unread()) co_return;
     limit.set(deadline, [&socket] { socket.time_out_reads(); });
   } else {
     close_at(limit, deadline, socket);
@@ -74,13 +75,13 @@ Task<> wait_until_ready(Socket socket, NativeSocket::wait_type direction, Deadli
 }
 
 // Not a coroutine, so that the block is on the stack: an idle connection holds no buffer.
-std::optional<std::string> read_without_waiting(const Socket& socket) {
+std::optional<std::string> read_without_waiting(const Socket& socket, NativeSocket::wait_type& wait) {
   std::array<char, 65536> block;
-  boost::system::error_code problem;
-  const std::size_t count = socket.state().native.read_some(asio::buffer(block), problem);
-  if (problem == asio::error::would_block) return std::nullopt;
-  if (problem != asio::error::eof) throw_if_failed(socket, problem);
-  return std::string(block.data(), count);
+  const Transfer got = socket.state().read(asio::buffer(block));
+  wait = got.wait;
+  if (got.problem == asio::error::would_block) return std::nullopt;
+  if (got.problem != asio::error::eof) throw_if_failed(socket, got.problem);
+  return std::string(block.data(), got.bytes);
 }
 
 Task<Socket> connect_to(Endpoint endpoint, Deadline deadline) {
@@ -112,6 +113,21 @@ std::vector<std::string> look_up(const std::string& host) {
 
 }  // namespace
 
+// A layer knows the descriptor by its number, which after a close may be another's.
+Transfer Socket::State::read(asio::mutable_buffer block, bool only_peeks) {
+  if (layer && native.is_open()) return layer->read(block, only_peeks);
+  Transfer got;
+  got.bytes = native.receive(block, only_peeks ? NativeSocket::message_peek : 0, got.problem);
+  return got;
+}
+
+Transfer Socket::State::write(asio::const_buffer bytes) {
+  if (layer && native.is_open()) return layer->write(bytes);
+  Transfer sent{.wait = NativeSocket::wait_write};
+  sent.bytes = native.write_some(bytes, sent.problem);
+  return sent;
+}
+
 Socket::Socket(const Executor& executor, Descriptor descriptor) : state_(std::make_shared<State>(executor)) {
   switch_on(descriptor.get(), IPPROTO_TCP, TCP_NODELAY);  // a Unix socket refuses, which is fine
   state_->native.assign(asio::generic::stream_protocol(AF_UNSPEC, 0), descriptor.release());
@@ -121,38 +137,39 @@ Socket::Socket(const Executor& executor, Descriptor descriptor) : state_(std::ma
 Task<std::string> Socket::read(Deadline deadline) const {
   const Socket self = *this;
   // Always waits first, so that a peer which never pauses cannot starve the loop.
-  for (;;) {
-    co_await wait_until_ready(self, NativeSocket::wait_read, deadline);
+  for (auto wait = NativeSocket::wait_read;;) {
+    co_await wait_until_ready(self, wait, deadline);
     if (self.state().reads_timed_out) throw Error("timeout", "The connection timed out");
-    if (auto bytes = read_without_waiting(self)) co_return std::move(*bytes);
+    if (auto bytes = read_without_waiting(self, wait)) co_return std::move(*bytes);
   }
 }
 
 Task<> Socket::write(std::string_view bytes, Deadline deadline) const {
   const Socket self = *this;
   while (!bytes.empty()) {
-    boost::system::error_code problem;
-    bytes.remove_prefix(self.state().native.write_some(asio::buffer(bytes), problem));
-    if (problem == asio::error::would_block) {
-      co_await wait_until_ready(self, NativeSocket::wait_write, deadline);
+    const Transfer sent = self.state().write(asio::buffer(bytes));
+    bytes.remove_prefix(sent.bytes);
+    if (sent.problem == asio::error::would_block) {
+      co_await wait_until_ready(self, sent.wait, deadline);
     } else {
-      throw_if_failed(self, problem);
+      throw_if_failed(self, sent.problem);
     }
   }
 }
 
 Task<bool> Socket::wait_for_hang_up() const {
   const Socket self = *this;
-  boost::system::error_code problem;
+  Transfer seen;
   do {
-    co_await wait_until_ready(self, NativeSocket::wait_read, kNever);
+    co_await wait_until_ready(self, seen.wait, kNever);
     char next = 0;
-    self.state().native.receive(asio::buffer(&next, 1), NativeSocket::message_peek, problem);
-  } while (problem == asio::error::would_block);
-  co_return problem.failed();
+    seen = self.state().read(asio::buffer(&next, 1), true);
+  } while (seen.problem == asio::error::would_block);
+  co_return seen.problem.failed();
 }
 
 void Socket::shutdown_send() const {
+  if (state_->layer && state_->native.is_open()) state_->layer->say_goodbye();
   ::shutdown(state_->native.native_handle(), SHUT_WR);
 }
 

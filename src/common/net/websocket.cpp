@@ -8,20 +8,20 @@
 #include <deque>
 
 #include "glovebox/common/error.hpp"
-#include "socket_state.hpp"
+#include "layered_stream.hpp"
 
 namespace glovebox::net {
 namespace asio = boost::asio;
 namespace websocket = boost::beast::websocket;
 
 struct WebSocket::State {
-  explicit State(Socket connected) : socket(std::move(connected)), stream(socket.state().native) {
+  explicit State(Socket connected) : socket(std::move(connected)), stream(socket.state()) {
     stream.read_message_max(kMaxMessageBytes);
     stream.auto_fragment(false);
   }
 
   Socket socket;
-  websocket::stream<NativeSocket&, false> stream;
+  websocket::stream<LayeredStream, false> stream;
   std::deque<std::string> outbox;
   std::size_t queued_bytes = 0;
   Signal emptied;

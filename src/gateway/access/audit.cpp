@@ -2,11 +2,13 @@
 
 #include "glovebox/common/text.hpp"
 #include "glovebox/gateway/access/client_address.hpp"
+#include "glovebox/gateway/telemetry/metrics.hpp"
 
 namespace glovebox::gateway {
 
 void Audit::record(const AuditEntry& entry) {
   constexpr std::size_t kMaxMessageBytes = 1000;
+  metrics::kSecurityEvents.add({{"kind", entry.kind}});
   if (!admit(entry)) {
     ++skipped_[entry.kind];
     return;
@@ -29,7 +31,7 @@ Task<std::vector<AuditRow>> Audit::list(std::string kind, std::int64_t before, i
 
 bool Audit::admit(const AuditEntry& entry) {
   if (entry.kind.starts_with("key_") || entry.kind.starts_with("approval_") ||
-      entry.kind == audit_kind::kTokenIssued)
+      entry.kind.starts_with("takeover_") || entry.kind == audit_kind::kTokenIssued)
     return true;
   const Deadline now = Clock::now();
   const CallerId& caller = entry.caller;

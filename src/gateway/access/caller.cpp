@@ -29,7 +29,7 @@ std::shared_ptr<const Key> nobodys_key() {
 std::int64_t Caller::valid_until_ms() const {
   if (key->revoked) return 0;
   const std::int64_t until = std::min(key->terms.expires_ms, token_expires_ms);
-  if (secret_hash.empty() || secret_hash == key->hash) return until;
+  if (secret_hash.empty() || secret_hash == key->hash || is_owner()) return until;
   return secret_hash == key->previous_hash ? std::min(until, key->previous_until_ms) : 0;
 }
 

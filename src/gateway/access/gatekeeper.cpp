@@ -45,7 +45,7 @@ Caller Gatekeeper::identify(const std::string& credential) const {
   } else if (const auto claims = tokens_.read(credential)) {
     const auto issuer = keys_.find(claims->caller.key_id);
     if (!issuer) throw Error("unauthenticated", "The key that made this token was revoked.");
-    const Grants allowed = issuer->terms.grants.without(Grant::kTokens).without(Grant::kAdmin);
+    const Grants allowed = issuer->terms.grants.for_tokens();
     caller = {.key = issuer,
               .grants = claims->grants.within(allowed),
               .subject = claims->caller.subject,

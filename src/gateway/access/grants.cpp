@@ -11,8 +11,9 @@ namespace glovebox::gateway {
 namespace {
 
 // In the order of the enum.
-constexpr std::array<std::string_view, 9> kGrantNames = {
-    "intent", "sandbox", "tab", "evaluate", "shell", "files", "private_network", "tokens", "admin"};
+constexpr std::array<std::string_view, 10> kGrantNames = {
+    "intent", "sandbox",         "tab",    "evaluate", "shell",
+    "files",  "private_network", "tokens", "admin",    "metrics"};
 
 }  // namespace
 

@@ -59,6 +59,12 @@ std::vector<std::shared_ptr<const Key>> KeyRing::list(std::int64_t before, int l
   return keys;
 }
 
+void KeyRing::replace_owner_key(std::string_view secret) {
+  const auto owner = require(std::string(kOwnerKeyId));
+  by_hash_.erase(std::exchange(owner->hash, hash_of_key(secret)));
+  by_hash_[owner->hash] = owner;
+}
+
 Task<IssuedKey> KeyRing::create(KeyTerms terms) {
   if (by_id_.size() > kMaxKeys)
     throw Error("conflict", "There are 100,000 keys. Revoke some, or use tokens.");

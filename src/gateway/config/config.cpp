@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "glovebox/common/saved_text.hpp"
 #include "glovebox/common/text.hpp"
 #include "settings.hpp"
 
@@ -32,10 +33,20 @@ bool looks_like_key(const Json& value) {
   return text.size() >= 20 && (text.starts_with("sk-") || text.starts_with("gbx_"));
 }
 
+Json without_padding(Json value) {
+  if (value.is_string()) return trim_pasted(value.get_ref<const std::string&>());
+  if (value.is_array()) {
+    for (Json& item : value) item = without_padding(std::move(item));
+  }
+  return value;
+}
+
 void apply(const Setting& setting, Json value, const std::string& place) {
   if (looks_like_key(value))
     throw config_error(place,
                        fmt::format("the value of {} looks like a key. {}", setting.key, kWhereSecretsGo));
+  // Only the model's instructions are prose, in which a space or a quote may be meant.
+  if (setting.key != "model.instructions") value = without_padding(std::move(value));
   const Json object = {{setting.key, std::move(value)}};
   try {
     setting.read(Fields(object, {setting.key}), setting.key);
@@ -87,11 +98,13 @@ void apply_table(const toml::table& table, const std::string& prefix, const std:
 }
 
 Json variable_value(Setting::Kind kind, std::string_view text) {
-  text = trim(text);
+  // `docker run --env-file` and `set` in cmd.exe keep the quotes around a value.
+  text = unquote(text);
   if (kind == Setting::Kind::kList) {
+    if (Json written = Json::parse(text, nullptr, false); written.is_array()) return written;
     Json items = Json::array();
     for (const std::string_view item : split(text, ',')) {
-      if (!trim(item).empty()) items.push_back(trim(item));
+      if (!unquote(item).empty()) items.push_back(unquote(item));
     }
     return items;
   }
@@ -118,6 +131,20 @@ void apply_environment(const Environment& environment, const std::vector<Setting
   }
 }
 
+// What an editor or a copy from a web page may have done to a line that does not parse.
+std::string_view hint_for(std::string_view toml_text, std::size_t line_number) {
+  const std::vector<std::string_view> lines = split(toml_text, '\n');
+  const std::string_view line = lines.at(std::clamp<std::size_t>(line_number, 1, lines.size()) - 1);
+  const auto has = [line](std::string_view part) { return line.find(part) != std::string_view::npos; };
+  if (find_invalid_utf8(toml_text)) return ". Save the file as UTF-8.";
+  if (has("“") || has("”") || has("‘") || has("’")) return ". The line has curly quotes. Use straight ones.";
+  if (has("\u00A0") || has("\u200B") || has(kByteOrderMark))
+    return ". The line has an invisible character, such as a no-break space. Type it again.";
+  if (has("\\")) return ". Put a value that has backslashes in single quotes.";
+  if (has("=") && !has("\"") && !has("'")) return ". Put text in double quotes.";
+  return "";
+}
+
 // Providers, prices and tiers have names of the operator's choosing, which must exist before their keys can.
 void declare_named_sections(Config& config, const toml::table& file, const Environment& environment) {
   if (const auto* providers = file["providers"].as_table()) {
@@ -142,6 +169,20 @@ void declare_named_sections(Config& config, const toml::table& file, const Envir
   }
 }
 
+void complete_server(ServerConfig& server) {
+  if (server.tls_certificate.empty() != server.tls_key.empty())
+    throw config_error("[server]", "tls_certificate and tls_key go together. Set both, or neither.");
+  if (server.public_url.empty()) return;
+  const std::size_t path_at = server.public_url.find('/', server.public_url.find("//") + 2);
+  if (path_at == std::string::npos) {
+    server.public_url += server.base_path;
+  } else if (server.base_path.empty()) {
+    server.base_path = server.public_url.substr(path_at);
+  } else if (server.base_path != server.public_url.substr(path_at)) {
+    throw config_error("[server]", "public_url has another path than base_path. Leave base_path out.");
+  }
+}
+
 void complete(Config& config, const std::string& source, const Environment& environment) {
   for (const auto& [name, provider] : config.providers) {
     if (provider.url.empty())
@@ -154,6 +195,7 @@ void complete(Config& config, const std::string& source, const Environment& envi
       throw config_error(key, problem.message());
     }
   };
+  complete_server(config.server);
   require_provider("model.default", "");
   for (const std::string& model : config.model.fallback) require_provider("model.fallback", model);
   const std::string home = variable_or_empty(environment, "HOME");
@@ -163,8 +205,12 @@ void complete(Config& config, const std::string& source, const Environment& envi
       throw config_error("server.data_dir", "HOME is not set, so this key must be.");
     config.server.data_dir = (state.empty() ? home + "/.local/state" : state) + "/glovebox";
   }
-  for (auto* path : {&config.server.data_dir, &config.server.secrets_dir, &config.network.ca_file}) {
+  for (auto* path : {&config.server.data_dir, &config.server.secrets_dir, &config.network.ca_file,
+                     &config.server.tls_certificate, &config.server.tls_key}) {
     if (path->string().starts_with("~/") && !home.empty()) *path = home + path->string().substr(1);
+  }
+  for (auto* path : {&config.server.tls_certificate, &config.server.tls_key}) {
+    if (!path->empty() && path->is_relative()) *path = config.server.secrets_dir / *path;
   }
 }
 
@@ -200,7 +246,8 @@ Config parse_config(std::string_view toml_text, const std::string& source, const
     file = toml::parse(toml_text);
   } catch (const toml::parse_error& problem) {
     throw config_error(fmt::format("{}, line {}", source, problem.source().begin.line),
-                       fmt::format("this is not valid TOML: {}", problem.description()));
+                       fmt::format("this is not valid TOML: {}{}", problem.description(),
+                                   hint_for(toml_text, problem.source().begin.line)));
   }
   Config config;
   constexpr std::string_view kUnixScheme = "unix://";

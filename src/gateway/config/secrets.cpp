@@ -9,6 +9,7 @@
 #include "glovebox/common/error.hpp"
 #include "glovebox/common/files.hpp"
 #include "glovebox/common/ids.hpp"
+#include "glovebox/common/saved_text.hpp"
 #include "glovebox/common/text.hpp"
 #include "settings.hpp"
 
@@ -21,10 +22,11 @@ std::string secret_variable(const std::string& name) {
 
 // Without the space and the quotes that editors and shells put around it.
 std::string clean_secret(std::string_view text, const std::string& source) {
-  text = trim(text);
-  if (text.size() >= 2 && text.front() == text.back() && (text.front() == '"' || text.front() == '\'')) {
-    text = trim(text.substr(1, text.size() - 2));
-  }
+  text = trim_pasted(text);
+  // Quotes inside are the secret's own.
+  const bool is_quoted =
+      text.size() >= 2 && text.front() == text.back() && (text[0] == '"' || text[0] == '\'');
+  text = is_quoted ? trim_pasted(text.substr(1, text.size() - 2)) : unquote(text);
   if (std::ranges::any_of(text, [](unsigned char byte) { return byte < 0x20 || byte == 0x7F; })) {
     throw Error("invalid_config",
                 source + " holds several lines or a control character. It must hold the secret alone.");
@@ -36,6 +38,8 @@ std::string secret_in_file(const std::filesystem::path& path) {
   std::error_code unreadable;
   if (!std::filesystem::exists(path, unreadable)) {
     if (unreadable) spdlog::warn("cannot look for {}: {}", path.string(), unreadable.message());
+    if (std::filesystem::exists(path.string() + ".txt", unreadable))
+      spdlog::warn("{0}.txt is not read. Rename it to {0}", path.string());
     return "";
   }
   return clean_secret(read_text_file(path), path.string());
@@ -72,6 +76,21 @@ std::string own_secret(const std::string& name, std::size_t fewest, const Config
   return value;
 }
 
+// The provider would only say that the key is wrong.
+void require_key_alone(const std::string& name, const std::string& key) {
+  const std::string lower = to_lower(key);
+  const auto is_odd = [](unsigned char byte) { return byte >= 0x80; };
+  const bool has_stray_quote = key.starts_with('"') || key.ends_with('"');
+  if (lower.find("_key=") != std::string::npos || lower.starts_with("bearer ") || has_stray_quote ||
+      std::ranges::any_of(key, is_odd)) {
+    throw Error(
+        "invalid_config",
+        fmt::format("The secret {} holds more than the key: NAME= or Bearer before it, a stray quote, "
+                    "or a character that is not ASCII. It must hold the key alone.",
+                    name));
+  }
+}
+
 void make_if_missing(std::string& secret, const std::filesystem::path& path, const std::string& prefix) {
   if (!secret.empty()) return;
   write_private_file(path, prefix + to_hex(random_bytes(32)) + "\n");
@@ -89,6 +108,7 @@ Secrets read_secrets(const Config& config, const Environment& environment) {
     throw Error("invalid_config", "The secret proxy_credentials has no colon. Write it as USER:PASSWORD.");
   for (const auto& [name, provider] : config.providers) {
     std::string key = given_secret(name + "_api_key", config, environment);
+    require_key_alone(name + "_api_key", key);
     if (!key.empty()) secrets.provider_keys[name] = std::move(key);
   }
   return secrets;

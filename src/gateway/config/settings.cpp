@@ -1,5 +1,6 @@
 #include "settings.hpp"
 
+#include <algorithm>
 #include <cctype>
 
 #include "glovebox/common/text.hpp"
@@ -111,6 +112,40 @@ std::string provider_url(const std::string& value) {
   return url;
 }
 
+std::string base_path(std::string path) {
+  while (path.ends_with('/')) path.pop_back();
+  if (!path.empty() && !path.starts_with('/')) path.insert(0, "/");
+  const auto is_plain = [](unsigned char byte) {
+    return std::isalnum(byte) != 0 ||
+           std::string_view("/-_.~").find(static_cast<char>(byte)) != std::string::npos;
+  };
+  if (!std::ranges::all_of(path, is_plain) || path.find("//") != std::string::npos ||
+      path.find("/.") != std::string::npos)
+    throw invalid_request("write a path of letters, digits and dashes, like /glovebox.");
+  // A request may come with the base path or without it, so it must not be the start of a route.
+  const std::string first = path.substr(0, path.find('/', 1));
+  for (const char* taken :
+       {"/api", "/run", "/stream", "/mcp", "/metrics", "/healthz", "/readyz", "/static", "/openapi.json"}) {
+    if (first == taken)
+      throw invalid_request(first + " is one of the gateway's routes. Choose another path.");
+  }
+  return path;
+}
+
+// As a browser writes an origin: in lower case, and without the scheme's usual port.
+std::string public_url(const std::string& value) {
+  if (value.empty()) return "";
+  const std::string lower = to_lower(value);
+  const bool is_https = lower.starts_with("https://");
+  if ((!is_https && !lower.starts_with("http://")) || value.find_first_of("@?#") != std::string::npos)
+    throw invalid_request("write it like https://example.com/glovebox.");
+  std::ignore = split_url(normalize_url(value));
+  const std::size_t path_at = std::min(value.find('/', value.find("//") + 2), value.size());
+  std::string origin = lower.substr(0, path_at);
+  if (origin.ends_with(is_https ? ":443" : ":80")) origin.resize(origin.rfind(':'));
+  return origin + base_path(value.substr(path_at));
+}
+
 void add_tier(const std::string& section, Tier& tier, std::vector<Setting>& settings) {
   settings.insert(settings.end(),
                   {integer(section + ".requests_per_minute", tier.requests_per_minute, 0, 100000000),
@@ -144,12 +179,8 @@ void add_named_sections(Config& config, std::vector<Setting>& settings) {
   }
 }
 
-}  // namespace
-
-std::vector<Setting> settings_of(Config& config) {
-  ServerConfig& server = config.server;
-  SandboxConfig& sandbox = config.sandbox;
-  std::vector<Setting> settings = {
+std::vector<Setting> server_settings(ServerConfig& server) {
+  return {
       text("server.listen", [&server](const std::string& value) { server.listen = listen_address(value); }),
       word("server.data_dir", server.data_dir),
       word("server.secrets_dir", server.secrets_dir),
@@ -158,9 +189,23 @@ std::vector<Setting> settings_of(Config& config) {
       flag("server.allow_extension", server.allow_extension),
       list("server.trusted_proxies",
            [&server](const Strings& values) { server.trusted_proxies = ranges(values); }),
+      text("server.base_path", [&server](const std::string& value) { server.base_path = base_path(value); }),
+      text("server.public_url",
+           [&server](const std::string& value) { server.public_url = public_url(value); }),
+      text("server.tls_certificate", [&server](const std::string& value) { server.tls_certificate = value; }),
+      text("server.tls_key", [&server](const std::string& value) { server.tls_key = value; }),
+      choice("server.log_format", server.log_format, {"text", "json"}),
       choice("server.log_level", server.log_level, {"debug", "info", "warning", "error"}),
       integer("server.max_connections", server.max_connections, 1, 1000000),
       number("server.drain_s", server.drain_s, 0, kLongestTurnSeconds),
+  };
+}
+
+}  // namespace
+
+std::vector<Setting> settings_of(Config& config) {
+  SandboxConfig& sandbox = config.sandbox;
+  std::vector<Setting> settings = {
       choice("storage.sync", config.storage.sync, {"normal", "full"}),
       number("storage.retention_s", config.storage.retention_s, 0, 1e10),
       word("model.default", config.model.default_model),
@@ -202,6 +247,7 @@ std::vector<Setting> settings_of(Config& config) {
       integer("limits.file_mb", config.limits.file_mb, 1, 1048576),
       integer("limits.workspace_mb", config.limits.workspace_mb, 1, 1048576),
   };
+  std::ranges::move(server_settings(config.server), std::back_inserter(settings));
   add_tier("limits", config.limits, settings);
   add_named_sections(config, settings);
   return settings;

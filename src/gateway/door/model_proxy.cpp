@@ -6,6 +6,8 @@
 #include "glovebox/common/door_protocol.hpp"
 #include "glovebox/common/text.hpp"
 #include "glovebox/gateway/door/usage.hpp"
+#include "glovebox/gateway/telemetry/log.hpp"
+#include "glovebox/gateway/telemetry/metrics.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -84,6 +86,15 @@ Task<> relay_stream(net::HttpExchange& exchange, net::HttpStream& reply,
   co_await exchange.end_stream();
 }
 
+void count_usage(const std::string& model, const Usage& usage) {
+  for (const auto& [type, tokens] : {std::pair{"input", usage.input_tokens},
+                                     {"output", usage.output_tokens},
+                                     {"cache_read", usage.cache_read_tokens},
+                                     {"cache_write", usage.cache_write_tokens}})
+    metrics::kTokens.add({{"model", model}, {"type", type}}, static_cast<double>(tokens));
+  metrics::kCost.add({{"model", model}}, usage.cost_usd);
+}
+
 }  // namespace
 
 ModelProxy::ModelProxy(Providers& providers, const Config& config, Ledger& ledger)
@@ -98,10 +109,31 @@ Task<> ModelProxy::serve(net::HttpExchange& exchange, std::shared_ptr<DoorTenant
   const ModelName model = request.model();
   const std::stop_token hung_up = exchange.watch_for_hang_up();
   const std::unique_ptr<Reservation> reservation = co_await reserve(*tenant, grant, request, hung_up);
+  const Deadline began = Clock::now();
+  int status = 0;
+  Duration wait{};
+  Usage used;
+  // At the end, so that none of this delays a token.
+  const OnExit reported([&] {
+    if (status == 0 && hung_up.stop_requested()) return;
+    const Duration duration = Clock::now() - began;
+    metrics::kModelCalls.add({{"model", model.text()}, {"status", std::to_string(status)}});
+    if (status == 200) {
+      metrics::kModelWait.observe(wait, {{"model", model.text()}});
+      metrics::kModelTime.observe(duration, {{"model", model.text()}});
+      count_usage(model.text(), used);
+    }
+    log_event(status == 200 ? spdlog::level::debug : spdlog::level::warn, "model call",
+              {{"session_id", tenant->session().session_id},
+               {"turn_id", grant.turn_id},
+               {"model", model.text()},
+               {"status", status},
+               {"duration_s", logged_seconds(duration)},
+               {"trace_id", grant.trace_id}});
+  });
   Answer answer = co_await ask(exchange.request(), std::move(request), *reservation, hung_up);
-  spdlog::log(answer.stream ? spdlog::level::debug : spdlog::level::warn,
-              "model call session_id={} turn_id={} model={} status={}", tenant->session().session_id,
-              grant.turn_id, quote(model.text()), answer.refusal.status);
+  status = answer.refusal.status;
+  wait = Clock::now() - began;
   if (!answer.stream) {
     reservation->settle();
     co_await exchange.respond(std::move(answer.refusal));
@@ -110,6 +142,7 @@ Task<> ModelProxy::serve(net::HttpExchange& exchange, std::shared_ptr<DoorTenant
   UsageMeter usage(price_of(model));
   const std::function<void(std::string_view)> meter = [&](std::string_view bytes) {
     if (const Usage added = usage.feed(bytes); added != Usage()) {
+      used += added;
       reservation->add(added);
       tenant->add_usage(grant.turn_id, model, added);
     }
@@ -118,8 +151,7 @@ Task<> ModelProxy::serve(net::HttpExchange& exchange, std::shared_ptr<DoorTenant
     if (usage.stop_reason() == "max_tokens" && reservation->lowered_by)
       tenant->stop_at_limit(grant.turn_id, *reservation->lowered_by);
   };
-  co_await relay_stream(exchange, *answer.stream, answer.translator, providers_.key_of(model.provider),
-                        meter);
+  co_await relay_stream(exchange, *answer.stream, answer.translator, answer.key, meter);
 }
 
 Task<ModelProxy::Answer> ModelProxy::ask(const net::HttpHead& head, ModelRequest request,
@@ -130,6 +162,7 @@ Task<ModelProxy::Answer> ModelProxy::ask(const net::HttpHead& head, ModelRequest
   OpenAiQuirks quirks = quirks_.contains(model) ? quirks_[model] : OpenAiQuirks();
   for (Answer answer;;) {
     net::HttpCall call = providers_.call_to(provider, is_openai ? kChatCompletionsPath : door::kMessagesPath);
+    answer.key = providers_.key_of(provider);
     call.stop = stop;
     if (is_openai) {
       const std::function<void()> translate = [&] {
@@ -149,7 +182,7 @@ Task<ModelProxy::Answer> ModelProxy::ask(const net::HttpHead& head, ModelRequest
       answer.refusal = {};
       co_return answer;
     }
-    answer.refusal = co_await read_refusal(*reply, providers_.key_of(provider));
+    answer.refusal = co_await read_refusal(*reply, answer.key);
     if (!is_openai) co_return answer;
     if (!quirks.learn_from(answer.refusal.body, request.has_images())) {
       std::tie(answer.refusal.status, answer.refusal.body) =

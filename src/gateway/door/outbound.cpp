@@ -26,15 +26,15 @@ std::string certificates_in(const std::filesystem::path& file) {
 }  // namespace
 
 Outbound::Outbound(const NetworkConfig& config, std::string proxy_credentials)
-    : config_(config),
+    : config_(&config),
       credentials_(std::move(proxy_credentials)),
       certificates_(config.ca_file.empty() ? "" : certificates_in(config.ca_file)) {}
 
 std::optional<HostPort> Outbound::proxy_for(const HostPort& server,
                                             const std::optional<IpAddress>& address) const {
   const bool is_exempt =
-      address ? config_.no_proxy.matches(server, *address) : config_.no_proxy.matches(server);
-  return is_exempt ? std::nullopt : config_.proxy;
+      address ? config_->no_proxy.matches(server, *address) : config_->no_proxy.matches(server);
+  return is_exempt ? std::nullopt : config_->proxy;
 }
 
 void Outbound::sign(net::Headers& headers) const {
@@ -42,7 +42,7 @@ void Outbound::sign(net::Headers& headers) const {
 }
 
 void Outbound::route(net::HttpCall& call) const {
-  call.ca_file = config_.ca_file;
+  call.ca_file = config_->ca_file;
   if (const auto proxy = proxy_for(split_url(call.url).server, std::nullopt)) {
     call.proxy = proxy->text();
     call.proxy_credentials = credentials_;

@@ -1,23 +1,14 @@
 #include <fmt/format.h>
 
-#include "call.hpp"
 #include "glovebox/common/text.hpp"
+#include "socket_call.hpp"
 
 namespace glovebox::gateway {
 namespace {
 
 constexpr int kBrowserProtocol = 1;
-constexpr std::size_t kMaxHelloBytes = 8192;
-constexpr auto kHelloLimit = std::chrono::seconds(10);
 
-Task<Json> read_hello(const Call& call, net::WebSocket socket) {
-  Timer limit(call.exchange.executor());
-  limit.set(after(kHelloLimit), [socket] { socket.close(); });
-  socket.limit_messages(kMaxHelloBytes);
-  const auto text = co_await socket.read();
-  if (!text) throw Error("io_error", "No hello came.");
-  socket.limit_messages(net::WebSocket::kMaxMessageBytes);
-  Json hello = parse_json(*text);
+void vet_hello(const Json& hello) {
   if (member(hello, "type") != "hello" || string_member(hello, "installation_id").empty())
     throw invalid_request(
         R"(The first message must be {"type": "hello", "protocol", "key", "installation_id"}.)");
@@ -25,7 +16,6 @@ Task<Json> read_hello(const Call& call, net::WebSocket socket) {
     throw invalid_request(fmt::format(
         "This gateway speaks protocol {}. Use an extension of the gateway's version.", kBrowserProtocol));
   }
-  co_return hello;
 }
 
 // Nothing is stored, and no other caller can take it.
@@ -35,8 +25,8 @@ std::string browser_id_for(const Call& call, const Json& hello) {
   return "brw_" + to_hex(call.services.store.sealer().digest(to_text(identity)).substr(0, 12));
 }
 
-Task<> serve_browser(Call& call, net::WebSocket socket) {
-  const Json hello = co_await read_hello(call, socket);
+Task<> serve_browser(Call& call, net::WebSocket socket, Json hello) {
+  vet_hello(hello);
   call.sign_in(string_member(hello, "key"), {Grant::kTab});
   call.count_as_stream();
   const Executor executor = call.exchange.executor();
@@ -64,21 +54,7 @@ Task<> list_browsers(Call& call) {
 }
 
 Task<> connect_browser(Call& call) {
-  const net::HttpHead& request = call.exchange.request();
-  if (!equals_ignoring_case(request.headers.get("Upgrade"), "websocket"))
-    throw invalid_request("This route is a WebSocket. A proxy in front must pass on the Upgrade header.");
-  const net::Socket connection = call.exchange.take_over().first;
-  const net::WebSocket socket = co_await net::WebSocket::accept(connection, request);
-  std::exception_ptr refusal;
-  try {
-    co_await serve_browser(call, socket);
-    co_return;
-  } catch (const Error& problem) {
-    socket.send(to_text({{"type", "refused"}, {"code", problem.code()}, {"message", problem.message()}}));
-    refusal = std::current_exception();
-  }
-  co_await socket.flush(after(seconds(2)));
-  std::rethrow_exception(refusal);
+  return serve_socket(call, serve_browser);
 }
 
 }  // namespace glovebox::gateway

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "glovebox/common/saved_text.hpp"
 #include "glovebox/common/text.hpp"
 
 namespace glovebox::gateway {
@@ -11,13 +12,39 @@ Error bad_parameter(const std::string& name, std::string_view wanted, const std:
   return invalid_request(fmt::format("The parameter \"{}\" must be {}, not {}.", name, wanted, quote(value)));
 }
 
+// What a shell or an editor may have done to a body that does not parse.
+std::string_view hint_for(std::string_view body) {
+  const auto has = [body](std::string_view part) { return body.find(part) != std::string_view::npos; };
+  if (body.starts_with('\'') || (body.starts_with('{') && !has("\"") && !has("“") && !has("'") && has(":")))
+    return " The shell has changed its quotes, as cmd.exe and PowerShell do. Save it in a file, and send "
+           "that: "
+           "curl -d @FILE.";
+  if (has("“") || has("”")) return " It has curly quotes. Around names and values, use straight ones.";
+  if (has("\u00A0")) return " It has a no-break space. Outside a string, use plain ones.";
+  return "";
+}
+
 }  // namespace
 
+Json parse_body(const std::string& bytes) {
+  const auto text = decode_saved_text(bytes);
+  if (!text) throw invalid_request("The body is not valid UTF-16. Send it as UTF-8.");
+  const std::string_view body = trim_pasted(*text);
+  if (body.empty()) return Json::object();
+  try {
+    return parse_json(body);
+  } catch (const Error& problem) {
+    throw invalid_request(problem.message() + std::string(hint_for(body)));
+  }
+}
+
 void Call::sign_in(const std::string& credential, const std::vector<Grant>& grants) {
-  caller = services.gatekeeper.sign_in(credential, address, Clock::now());
+  caller = services.gatekeeper.sign_in(std::string(unquote(credential)), address, Clock::now());
   services.gatekeeper.count_request(caller, Clock::now());
   for (const Grant grant : grants) {
-    if (grant != Grant::kSandbox || !caller.grants.has(Grant::kTab)) caller.require(grant);
+    const bool has_other = (grant == Grant::kSandbox && caller.grants.has(Grant::kTab)) ||
+                           (grant == Grant::kMetrics && caller.grants.has(Grant::kAdmin));
+    if (!has_other) caller.require(grant);
   }
 }
 
@@ -27,8 +54,7 @@ Task<Json> Call::read_json() {
     throw invalid_request("Content-Encoding is not supported. Send the body uncompressed.");
   const std::string body = co_await exchange.read_body(kMaxBodyBytes);
   caller.require_valid();  // a slow body must not outlast a revocation
-  if (trim(body).empty()) co_return Json::object();
-  co_return parse_json(body);
+  co_return parse_body(body);
 }
 
 Task<SessionRecord> Call::find_session() {

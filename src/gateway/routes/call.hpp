@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "glovebox/gateway/routes/router.hpp"
+#include "glovebox/gateway/telemetry/log.hpp"
 
 namespace glovebox::gateway {
 
@@ -28,6 +29,11 @@ struct Call {
   // `json` is JSON text already.
   Task<> reply_text(int status, std::string json);
 
+  // Says where a route's path is, as the client must ask for it.
+  void set_location(const std::string& route_path) {
+    exchange.extra_headers().add("Location", services.config.server.link_to(route_path));
+  }
+
   // Query parameters. Each throws invalid_request for a value of another form.
   [[nodiscard]] std::optional<std::int64_t> count_parameter(const std::string& name) const;
   [[nodiscard]] std::optional<double> seconds_parameter(const std::string& name) const;
@@ -39,8 +45,10 @@ struct Call {
   net::HttpExchange& exchange;
   const Services& services;
   std::string request_id;
+  std::string_view path;  // without the base path
+  Trace trace;
   std::string address;
-  std::string route_name = "A request";  // its method and pattern, once they are known
+  std::string route_name;  // its method and pattern, once they are known
   Caller caller;
   std::vector<std::string> path_values;  // what the route's {placeholders} matched, decoded
   std::map<std::string, std::string> query;
@@ -48,6 +56,9 @@ struct Call {
   std::string turn_id;
   std::shared_ptr<void> stream_slot;
 };
+
+// A body as people save it, in UTF-8 or UTF-16. None is {}. Throws invalid_request.
+Json parse_body(const std::string& bytes);
 
 // {"items", "next_cursor"} from up to one item more than a page.
 Json page_of(Json items, int page_size, const std::function<std::string(std::size_t index)>& cursor_after);
@@ -81,6 +92,8 @@ Task<> get_session(Call& call);
 Task<> delete_session(Call& call);
 Task<> suspend_session(Call& call);
 Task<> stream_session_events(Call& call);
+Task<> get_screenshot(Call& call);
+Task<> watch_session(Call& call);
 
 Task<> list_files(Call& call);
 Task<> get_file(Call& call);
@@ -104,6 +117,13 @@ Task<> revoke_key(Call& call);
 Task<> rotate_key(Call& call);
 Task<> issue_token(Call& call);
 
+Task<> report_health(Call& call);
+Task<> report_readiness(Call& call);
+Task<> report_metrics(Call& call);
+Task<> list_sandboxes(Call& call);
+Task<> get_sandbox(Call& call);
+
+Task<> describe_caller(Call& call);
 Task<> report_usage(Call& call);
 Task<> report_audit(Call& call);
 

@@ -11,8 +11,15 @@ namespace {
 constexpr std::string_view kExtensionOrigin = "chrome-extension://ccgppmdglgeihfhakaojkncdcpemnoog";
 
 bool is_allowed(const std::string& origin, const ServerConfig& server) {
-  return (server.allow_extension && origin == kExtensionOrigin) ||
+  return (!origin.empty() && origin == server.public_origin()) ||
+         (server.allow_extension && origin == kExtensionOrigin) ||
          std::ranges::count(server.allowed_origins, origin) > 0;
+}
+
+// The console's own page. A name that was made to point here passes too, but has no key to send.
+bool is_console(const std::string& origin, const Call& call) {
+  const std::string host = to_lower(call.exchange.request().headers.get("Host"));
+  return call.path.ends_with("/live") && (origin == "http://" + host || origin == "https://" + host);
 }
 
 }  // namespace
@@ -27,9 +34,10 @@ bool apply_cors(Call& call) {
   if (!is_allowed(origin, call.services.config.server)) {
     // Browsers apply no CORS to a WebSocket, and MCP asks for the same check.
     const bool is_checked =
-        equals_ignoring_case(request.headers.get("Upgrade"), "websocket") || request.path() == "/mcp";
-    if (is_preflight || (!origin.empty() && is_checked))
-      throw Error("not_granted", "The origin " + quote(origin) + " is not in [server] allowed_origins.");
+        equals_ignoring_case(request.headers.get("Upgrade"), "websocket") || call.path == "/mcp";
+    if (is_preflight || (!origin.empty() && is_checked && !is_console(origin, call)))
+      throw Error("not_granted", "The origin " + quote(origin) +
+                                     " is not in [server] allowed_origins, nor that of public_url.");
     return false;
   }
   headers.add("Access-Control-Allow-Origin", origin);
@@ -39,7 +47,7 @@ bool apply_cors(Call& call) {
     headers.add("Access-Control-Allow-Methods", "GET, POST, PUT, DELETE");
     headers.add("Access-Control-Allow-Headers",
                 "Authorization, Content-Type, Idempotency-Key, Last-Event-ID, Mcp-Session-Id, "
-                "MCP-Protocol-Version, Mcp-Method, Mcp-Name");
+                "MCP-Protocol-Version, Mcp-Method, Mcp-Name, traceparent, tracestate");
     headers.add("Access-Control-Max-Age", "600");
   }
   return is_preflight;

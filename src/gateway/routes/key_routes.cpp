@@ -82,7 +82,8 @@ std::shared_ptr<const Key> find_key(const Call& call) {
   auto key = call.services.keys.find(call.path_values.at(0));
   if (!key) throw no_such_key();
   if (key->key_id == kOwnerKeyId)
-    throw Error("conflict", "The owner key is a secret of the gateway. Replace owner_key, and restart it.");
+    throw Error("conflict",
+                "The owner key is a secret of the gateway. Replace owner_key, and send it SIGHUP.");
   return key;
 }
 
@@ -104,6 +105,14 @@ Task<> reply_with_secret(Call& call, int status, const IssuedKey& issued) {
 }
 
 }  // namespace
+
+Task<> describe_caller(Call& call) {
+  const Caller& caller = call.caller;
+  return call.reply(200, {{"key_id", caller.key->key_id},
+                          {"name", caller.key->terms.name},
+                          {"subject", caller.subject.empty() ? Json() : Json(caller.subject)},
+                          {"grants", caller.grants.names()}});
+}
 
 Task<> create_key(Call& call) {
   const Json body = co_await call.read_json();
@@ -145,7 +154,7 @@ Task<> rotate_key(Call& call) {
 Task<> issue_token(Call& call) {
   const Json body = co_await call.read_json();
   const Fields fields(body, {"subject", "ttl_s", "grants", "tier"});
-  const Grants allowed = call.caller.grants.without(Grant::kTokens).without(Grant::kAdmin);
+  const Grants allowed = call.caller.grants.for_tokens();
   const double life_s =
       fields.number("ttl_s", 0.001, kLongestTokenLifeSeconds).value_or(kUsualTokenLifeSeconds);
   // A JWT's expiry is in whole seconds.
@@ -158,7 +167,7 @@ Task<> issue_token(Call& call) {
       expires_ms};
   if (!allowed.covers(claims.grants)) {
     throw Error("not_granted",
-                fmt::format("\"grants\" may hold only {}: this key's own, without tokens and admin.",
+                fmt::format("\"grants\" may hold only {}: this key's own, without tokens, admin and metrics.",
                             to_text(allowed.names())));
   }
   Json answer = {{"subject", claims.caller.subject},

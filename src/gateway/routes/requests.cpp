@@ -79,8 +79,9 @@ std::optional<std::vector<std::string>> read_allowed_domains(const Fields& field
 
 IntentRequest parse_intent(const Json& body, const Caller& caller, const Config& config) {
   std::vector<std::string_view> known = session_fields();
-  known.insert(known.begin(), {"intent", "session_id", "url", "context", "voice", "max_steps", "timeout_s",
-                               "interrupt", "direct", "wait_s", "output_schema", "max_cost_usd", "replay"});
+  known.insert(known.begin(),
+               {"intent", "session_id", "url", "context", "voice", "max_steps", "timeout_s", "interrupt",
+                "direct", "wait_s", "output_schema", "max_cost_usd", "replay", "screenshots"});
   const Fields fields(body, known);
 
   TurnSpec spec{.intent = fields.required_string("intent"),
@@ -91,6 +92,7 @@ IntentRequest parse_intent(const Json& body, const Caller& caller, const Config&
                 .max_steps = within_tiers(fields.integer("max_steps", 1, kMostSteps), "max_steps",
                                           &Tier::max_steps, caller, config)};
   spec.replay = fields.boolean("replay").value_or(false);
+  spec.screenshots = fields.boolean("screenshots").value_or(false);
   if (!spec.url.empty()) fields.blame("url", [&spec] { spec.url = normalize_url(spec.url); });
   if (const Json* schema = fields.find("output_schema")) {
     fields.blame("output_schema", [schema] { vet_output_schema(*schema); });

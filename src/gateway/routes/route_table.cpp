@@ -10,20 +10,12 @@
 namespace glovebox::gateway {
 namespace {
 
-Task<> report_health(Call& call) {
-  return call.reply(200, {{"status", "ok"}, {"version", GLOVEBOX_VERSION}});
-}
-
-Task<> report_readiness(Call& call) {
-  if (const auto& problem = call.services.pool.problem()) throw Error(*problem);
-  call.services.sessions.refuse_if_stopping();
-  co_await call.services.database.require_writable();
-  const Json ready = {{"status", "ready"}};
-  co_await call.reply(200, ready);
-}
-
 Task<> describe_api(Call& call) {
-  return call.reply_text(200, std::string(embedded::kOpenApi));
+  const std::string root = call.services.config.server.link_to("");
+  if (root.empty()) return call.reply_text(200, std::string(embedded::kOpenApi));
+  Json description = parse_json(embedded::kOpenApi);
+  description["servers"] = Json::array({{{"url", root}}});
+  return call.reply(200, std::move(description));
 }
 
 // What the placeholders match, still encoded.
@@ -60,11 +52,13 @@ const std::vector<Route>& routes() {
       {"POST", "/mcp", post_mcp, {kSandbox}, {"browser"}},
       {"DELETE", "/mcp", end_mcp_session, {}, {"browser"}},
       {"POST", "/api/sessions", create_session, {kSandbox}},
-      {"GET", "/api/sessions", list_sessions, {}, {"limit", "cursor"}},
+      {"GET", "/api/sessions", list_sessions, {}, {"limit", "cursor", "summary"}},
       {"GET", "/api/sessions/{session_id}", get_session},
       {"DELETE", "/api/sessions/{session_id}", delete_session},
       {"GET", "/api/sessions/{session_id}/turns/{turn_id}", get_turn, {}, {"wait_s"}},
       {"GET", "/api/sessions/{session_id}/events", stream_session_events, {}, {"after", "follow"}},
+      {"GET", "/api/sessions/{session_id}/screenshots/{call_id}", get_screenshot},
+      {"GET", "/api/sessions/{session_id}/live", watch_session, {}, {}, false},
       {"POST", "/api/sessions/{session_id}/cancel", cancel_turn},
       {"POST", "/api/sessions/{session_id}/suspend", suspend_session},
       {"POST", "/api/sessions/{session_id}/tools/{name}", run_tool, {kSandbox}},
@@ -86,6 +80,10 @@ const std::vector<Route>& routes() {
       {"POST", "/api/tokens", issue_token, {kTokens}},
       {"GET", "/api/usage", report_usage, {}, {"limit", "cursor", "key_id", "subject", "from", "to"}},
       {"GET", "/api/audit", report_audit, {kAdmin}, {"limit", "cursor", "kind"}},
+      {"GET", "/api/me", describe_caller},
+      {"GET", "/api/sandboxes", list_sandboxes, {kAdmin}, {"limit", "cursor", "session_id"}},
+      {"GET", "/api/sandboxes/{sandbox_id}", get_sandbox, {kAdmin}},
+      {"GET", "/metrics", report_metrics, {kMetrics}},
   };
   return table;
 }
@@ -94,7 +92,7 @@ const Route& find_route(Call& call) {
   const net::HttpHead& request = call.exchange.request();
   std::vector<std::string_view> methods;
   for (const Route& route : routes()) {
-    if (!match(route.pattern, request.path())) continue;
+    if (!match(route.pattern, call.path)) continue;
     if (route.method == request.method) return route;
     methods.push_back(route.method);
   }
@@ -111,7 +109,7 @@ const Route& find_route(Call& call) {
 void read_target(Call& call, const Route& route) {
   const net::HttpHead& request = call.exchange.request();
   for (const std::string_view value :
-       match(route.pattern, request.path()).value_or(std::vector<std::string_view>())) {
+       match(route.pattern, call.path).value_or(std::vector<std::string_view>())) {
     call.path_values.push_back(percent_decode(value));
   }
   // Probes add parameters of their own to defeat caches.

@@ -8,7 +8,8 @@ struct Route {
   std::string_view method;
   std::string_view pattern;  // {name} matches one segment, and {name...} all the rest
   Task<> (*handle)(Call&);
-  std::vector<Grant> grants;  // "tab" passes for "sandbox" here, and the session decides which it needs
+  // "admin" passes for "metrics". So does "tab" for "sandbox", and the session decides which it needs.
+  std::vector<Grant> grants;
   std::vector<std::string_view> parameters;
   bool needs_key = true;
 };

@@ -1,5 +1,6 @@
 #include "call.hpp"
 #include "event_stream.hpp"
+#include "glovebox/common/text.hpp"
 #include "requests.hpp"
 
 namespace glovebox::gateway {
@@ -27,6 +28,17 @@ Json describe_session(const SessionRecord& session, const Call& call) {
   return described;
 }
 
+Json describe_summary(const SessionSummary& summary) {
+  Json described = {
+      {"turns", summary.turns}, {"cost_usd", round_usd(summary.cost_usd)}, {"last_turn", nullptr}};
+  if (summary.turns > 0) {
+    described["last_turn"] = {{"intent", summary.last_intent},
+                              {"status", summary.last_status.empty() ? "running" : summary.last_status},
+                              {"error", summary.last_error}};
+  }
+  return described;
+}
+
 }  // namespace
 
 Task<> create_session(Call& call) {
@@ -34,7 +46,7 @@ Task<> create_session(Call& call) {
   const SessionSettings settings = parse_new_session(body, call.caller, call.services.config);
   const SessionRecord session = co_await call.services.sessions.create(call.caller, settings);
   call.session_id = session.session_id;
-  call.exchange.extra_headers().add("Location", "/api/sessions/" + session.session_id);
+  call.set_location("/api/sessions/" + session.session_id);
   co_await call.reply(201, describe_session(session, call));
 }
 
@@ -42,7 +54,13 @@ Task<> list_sessions(Call& call) {
   const auto sessions =
       co_await call.services.store.list(call.caller.id(), call.cursor(), call.page_size() + 1);
   const auto describe = [&call](const SessionRecord& session) { return describe_session(session, call); };
-  co_await call.reply(200, page_of_rows(sessions, call.page_size(), describe, &SessionRecord::key));
+  Json page = page_of_rows(sessions, call.page_size(), describe, &SessionRecord::key);
+  const bool adds_summaries = call.flag_parameter("summary").value_or(false);
+  for (std::size_t at = 0; adds_summaries && at < page["items"].size(); ++at) {
+    const SessionSummary summary = co_await call.services.store.summarize(sessions[at].key);
+    page["items"][at].update(describe_summary(summary));
+  }
+  co_await call.reply(200, std::move(page));
 }
 
 Task<> get_session(Call& call) {
@@ -65,6 +83,20 @@ Task<> suspend_session(Call& call) {
   std::ignore = Fields(body, {});
   co_await call.services.sessions.suspend(session);
   co_await call.reply(200, describe_session(session, call));
+}
+
+Task<> get_screenshot(Call& call) {
+  const SessionRecord session = co_await call.find_session();
+  const std::string call_id = call.path_values.at(1);
+  const auto jpeg = co_await call.services.store.find_screenshot(session, call_id);
+  if (!jpeg) {
+    throw Error("not_found",
+                "The call " + quote(call_id) +
+                    R"( has no screenshot. Send "screenshots": true with an intent to keep them.)");
+  }
+  net::HttpResponse response{.body = *jpeg};
+  response.headers.add("Content-Type", "image/jpeg");
+  co_await call.exchange.respond(std::move(response));
 }
 
 Task<> stream_session_events(Call& call) {

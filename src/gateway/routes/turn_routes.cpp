@@ -38,6 +38,7 @@ Task<Json> await_done(Call& call, const TurnRecord& turn) {
 
 Task<TurnRecord> submit_turn(Call& call, std::optional<std::string> session_id, TurnRequest request) {
   call.count_as_stream();
+  request.trace_id = call.trace.trace_id;
   TurnRecord turn = co_await call.services.sessions.submit(std::move(session_id), std::move(request));
   call.session_id = turn.session_id;
   call.turn_id = turn.turn_id;
@@ -70,8 +71,7 @@ Task<> run_intent(Call& call) {
   const TurnRecord turn = co_await submit_turn(call, request.session_id, std::move(request.turn));
   const auto done = co_await call.services.sessions.wait_for_done(turn, deadline, std::stop_token());
   if (!done) {
-    call.exchange.extra_headers().add("Location",
-                                      "/api/sessions/" + turn.session_id + "/turns/" + turn.turn_id);
+    call.set_location("/api/sessions/" + turn.session_id + "/turns/" + turn.turn_id);
     co_await call.reply(202, still_running(turn));
     co_return;
   }

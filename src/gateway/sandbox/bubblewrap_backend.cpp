@@ -17,7 +17,6 @@ namespace fs = std::filesystem;
 
 namespace {
 
-constexpr std::size_t kOutputKeptBytes = 1500;
 constexpr auto kExitLimit = std::chrono::seconds(5);
 
 fs::path find_bubblewrap() {
@@ -53,15 +52,12 @@ class BubblewrapInstance final : public Instance {
 
   Task<Ending> wait(std::stop_token stop) override {
     if (state_->cause.empty()) co_await state_->ended.wait(kNever, std::move(stop));
-    Ending ending{state_->cause, state_->output};
+    Ending ending{state_->cause, cure_for_bubblewrap(state_->output, "/proc/sys")};
     if (cgroups_.ran_out_of_memory(id_)) ending.cause = out_of_memory(config_);
-    if (ending.last_output.starts_with("bwrap:") &&
-        (ending.last_output.find("namespace") != std::string::npos ||
-         ending.last_output.find("uid map") != std::string::npos)) {
-      ending.last_output += " This host forbids user namespaces: allow them, or use Docker.";
-    }
     co_return ending;
   }
+
+  Task<std::string> output() override { co_return state_->output; }
 
   Task<> destroy() override {
     const Deadline deadline = after(kExitLimit);
@@ -86,7 +82,7 @@ class BubblewrapInstance final : public Instance {
       const std::string bytes = co_await output.read();
       if (bytes.empty()) break;
       state->output += bytes;
-      state->output.erase(0, state->output.size() - std::min(state->output.size(), kOutputKeptBytes));
+      keep_end_of(state->output);
     }
     const std::string cause = co_await state->process.wait();
     // bwrap passes on its child's signal as a shell does.
@@ -132,8 +128,9 @@ class BubblewrapBackend final : public Backend {
     config_.chromium = existing_program(
         config_.chromium, "Install the package chromium-headless-shell, or set [sandbox] chromium.");
     const fs::path beside = fs::read_symlink("/proc/self/exe").parent_path();
-    if (config_.agent.empty()) config_.agent = beside / "glovebox-agent";
-    if (config_.claude_code.empty()) config_.claude_code = beside / "claude";
+    const fs::path home = fs::exists(beside / "glovebox-agent") ? beside : beside / "../libexec/glovebox";
+    if (config_.agent.empty()) config_.agent = home.lexically_normal() / "glovebox-agent";
+    if (config_.claude_code.empty()) config_.claude_code = home.lexically_normal() / "claude";
     config_.agent = existing_program(config_.agent, "Build it, or set [sandbox] agent.");
     seccomp_ = seccomp_program();
     const Deadline deadline = after(kExitLimit);

@@ -1,6 +1,8 @@
 #include "bubblewrap_command.hpp"
 
 #include "glovebox/common/door_protocol.hpp"
+#include "glovebox/common/files.hpp"
+#include "glovebox/common/text.hpp"
 #include "isolation.hpp"
 
 namespace glovebox::gateway {
@@ -66,6 +68,31 @@ std::vector<std::string> bubblewrap_arguments(const SandboxConfig& config, const
   add({"--ro-bind", plan.door_folder, std::string(door::kFolderInSandbox)});
   add({"--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/tmp", agent_inside});
   return arguments;
+}
+
+std::string cure_for_bubblewrap(std::string_view output, const fs::path& sysctl) {
+  const auto says = [output](std::string_view words) { return output.find(words) != std::string_view::npos; };
+  // Under Ubuntu's rule the namespace is made, and the first use of it fails. With Ubuntu's own profile for
+  // bwrap, that is Chromium's.
+  const bool is_refused = output.starts_with("bwrap:") &&
+                          (says("namespace") || says("uid map") || says("RTM_NEW") || says("mount proc"));
+  if (!is_refused && !says("No usable sandbox")) return "";
+  const auto is_set = [&sysctl](const char* name, std::string_view value) {
+    return fs::exists(sysctl / name) && trim(read_file(sysctl / name)) == value;
+  };
+  if (is_set("kernel/apparmor_restrict_unprivileged_userns", "1")) {
+    return "AppArmor forbids user namespaces on this host. Use Docker, or allow them: sudo sysctl -w "
+           "kernel.apparmor_restrict_unprivileged_userns=0 (docs/installing.md has a narrower way).";
+  }
+  if (is_set("kernel/unprivileged_userns_clone", "0"))
+    return "This host forbids user namespaces. Use Docker, or run: sudo sysctl -w "
+           "kernel.unprivileged_userns_clone=1";
+  if (is_set("user/max_user_namespaces", "0"))
+    return "This host forbids user namespaces. Use Docker, or run: sudo sysctl -w "
+           "user.max_user_namespaces=15000";
+  return "This host forbids user namespaces: allow them, or use Docker. A container needs --security-opt "
+         "seccomp=unconfined --security-opt systempaths=unconfined, and apparmor=unconfined where that is "
+         "on.";
 }
 
 }  // namespace glovebox::gateway

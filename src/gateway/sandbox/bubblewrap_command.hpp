@@ -24,4 +24,7 @@ std::vector<std::string> bubblewrap_arguments(const SandboxConfig& config, const
                                               const SandboxPlan& plan,
                                               const std::map<std::string, std::filesystem::path>& counters);
 
+// What to do if bwrap printed that it was refused a namespace, by the kernel's settings in `sysctl`. Else "".
+std::string cure_for_bubblewrap(std::string_view output, const std::filesystem::path& sysctl);
+
 }  // namespace glovebox::gateway

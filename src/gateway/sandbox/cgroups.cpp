@@ -49,6 +49,28 @@ void set_limit(const fs::path& group, const std::string& controller, bool is_ver
   }
 }
 
+// systemd's Delegate=yes gives a service its group with the service in it. Once that has moved a level down,
+// the group can hand its controllers on.
+bool make_room_in(const fs::path& group) {
+  const std::string own_id = std::to_string(::getpid());
+  if (!is_writable(group) || trim(read_if_present(group / "cgroup.procs")) != own_id) return false;
+  const std::string offered = read_if_present(group / "cgroup.controllers");
+  std::string wanted;
+  for (const std::string_view controller : split(trim(offered), ' ')) {
+    if (std::ranges::count(kControllers, controller) > 0)
+      wanted.append(wanted.empty() ? "+" : " +").append(controller);
+  }
+  if (wanted.empty()) return false;
+  try {
+    fs::create_directory(group / "gateway");
+    set_value(group / "gateway/cgroup.procs", own_id);
+    set_value(group / "cgroup.subtree_control", wanted);
+    return true;
+  } catch (const std::exception&) {
+    return false;  // the log says which limits are missing
+  }
+}
+
 }  // namespace
 
 Cgroups::Cgroups(const fs::path& mount, std::string_view own_cgroups, std::string prefix)
@@ -57,7 +79,8 @@ Cgroups::Cgroups(const fs::path& mount, std::string_view own_cgroups, std::strin
     const auto fields = split(line, ':');
     if (fields.size() < 3) continue;
     const fs::path own = fs::path(line.substr(fields[0].size() + fields[1].size() + 2)).relative_path();
-    if (fields[1].empty()) find_version_2_parent(mount, own);
+    if (fields[1].empty() && !find_version_2_parent(mount, own) && make_room_in(mount / own))
+      find_version_2_parent(mount, own);
     for (const std::string_view controller : split(fields[1], ',')) {
       const fs::path folder = mount / controller / own;
       const bool has_quota = controller != "cpu" || is_writable(folder / "cpu.cfs_quota_us");
@@ -69,7 +92,7 @@ Cgroups::Cgroups(const fs::path& mount, std::string_view own_cgroups, std::strin
 }
 
 // A group that holds processes cannot hand controllers down, so this takes the nearest one above that does.
-void Cgroups::find_version_2_parent(const fs::path& mount, fs::path own) {
+bool Cgroups::find_version_2_parent(const fs::path& mount, fs::path own) {
   for (bool at_root = false; !at_root; own = own.parent_path()) {
     at_root = own.empty();
     const fs::path folder = mount / own / "";
@@ -79,8 +102,9 @@ void Cgroups::find_version_2_parent(const fs::path& mount, fs::path own) {
       if (std::ranges::count(kControllers, controller) > 0)
         parents_[std::string(controller)] = {folder, true};
     }
-    return;
+    return true;
   }
+  return false;
 }
 
 std::vector<Descriptor> Cgroups::create(const std::string& name, const SandboxConfig& limits) const {

@@ -33,7 +33,7 @@ class Cgroups {
     std::filesystem::path folder;
     bool is_version_2 = false;
   };
-  void find_version_2_parent(const std::filesystem::path& mount, std::filesystem::path own);
+  bool find_version_2_parent(const std::filesystem::path& mount, std::filesystem::path own);
 
   std::string prefix_;
   std::map<std::string, Parent> parents_;  // by controller

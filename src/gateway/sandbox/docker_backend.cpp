@@ -96,6 +96,7 @@ class DockerBackend final : public Backend {
    public:
     Container(DockerBackend& backend, std::string name) : backend_(backend), name_(std::move(name)) {}
     Task<Ending> wait(std::stop_token stop) override { return backend_.wait(name_, std::move(stop)); }
+    Task<std::string> output() override { return backend_.output(name_); }
     Task<> destroy() override { return backend_.remove(name_); }
 
    private:
@@ -132,7 +133,7 @@ class DockerBackend final : public Backend {
         {"Tmpfs", memory_folders(plan)},
         {"ShmSize", scratch_bytes(config_)},
         {"Mounts", Json::array({door})},
-        {"LogConfig", {{"Type", "json-file"}, {"Config", {{"max-size", "256k"}}}}},
+        {"LogConfig", {{"Type", "json-file"}, {"Config", {{"max-size", "256k"}, {"max-file", "2"}}}}},
     };
     return {{"Image", config_.image},
             {"User", fmt::format("{0}:{0}", kAgentUser)},
@@ -168,12 +169,23 @@ class DockerBackend final : public Backend {
       if (details.status != 200) co_return ending;
       if (member(member(details.expect("inspect"), "State"), "OOMKilled") == true)
         ending.cause = out_of_memory(config_);
-      const DockerAnswer output = co_await engine_.call("GET", path + "/logs?stdout=1&stderr=1&tail=8");
-      if (output.status == 200) ending.last_output = decode_docker_frames(output.body);
     } catch (const Error&) {
       ending.cause = "went when Docker stopped answering";
     }
     co_return ending;
+  }
+
+  Task<std::string> output(std::string container) {
+    std::string text;
+    try {
+      const DockerAnswer logs =
+          co_await engine_.call("GET", "/containers/" + container + "/logs?stdout=1&stderr=1");
+      if (logs.status == 200) text = decode_docker_frames(logs.body);
+    } catch (const Error& problem) {
+      text = "The output could not be read. " + problem.message();
+    }
+    keep_end_of(text);
+    co_return text;
   }
 
   Task<> remove(std::string container) {

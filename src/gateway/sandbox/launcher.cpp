@@ -7,6 +7,7 @@
 #include "glovebox/common/ids.hpp"
 #include "glovebox/common/text.hpp"
 #include "glovebox/gateway/sandbox/sandbox.hpp"
+#include "glovebox/gateway/telemetry/metrics.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -17,13 +18,16 @@ constexpr auto kEndingLimit = std::chrono::seconds(2);
 // An instance, its door and the control socket between them.
 class RunningSandbox final : public Sandbox, public std::enable_shared_from_this<RunningSandbox> {
  public:
-  RunningSandbox(Executor executor, SandboxPlan plan, DoorServices services)
+  RunningSandbox(Executor executor, SandboxPlan plan, DoorServices services, SandboxOutputs& outputs)
       : executor_(std::move(executor)),
+        outputs_(outputs),
         plan_(std::move(plan)),
         door_(std::make_unique<Door>(executor_, plan_.door_folder, plan_.kind, services)) {}
 
   Task<> start(Backend& backend, std::stop_token stop) {
     instance_ = co_await backend.start(plan_);
+    outputs_.begin({.sandbox_id = id(), .kind = std::string(name_of(plan_.kind)), .started_ms = now_ms()},
+                   [self = shared_from_this()] { return self->read_output(); });
     spawn(executor_, watch_instance(shared_from_this()));
     spawn(executor_, read_control(shared_from_this()));
     Timer limit(executor_);
@@ -32,10 +36,15 @@ class RunningSandbox final : public Sandbox, public std::enable_shared_from_this
 
     const auto first = co_await receive();
     if (!first) {
-      if (!stop.stop_requested()) co_await explain_loss();
+      was_called_off_ = stop.stop_requested();
+      if (!was_called_off_) co_await explain_loss();
       if (!ending_) throw Error("io_error", "the sandbox was not ready within a minute.");
-      throw Error("io_error", fmt::format("the sandbox {} before it was ready. It printed: {}",
-                                          ending_->cause, quote(trim(ending_->last_output), 2000)));
+      const Ending ending = *ending_;
+      std::string output = co_await read_output();
+      keep_end_of(output, 1500);
+      const std::string message = fmt::format("the sandbox {} before it was ready. It printed: {} {}",
+                                              ending.cause, quote(trim(output), 2000), ending.cure);
+      throw Error("io_error", std::string(trim(message)));
     }
     const Json ready = parse_json(*first);
     if (string_member(ready, "type") != door::from_agent::kReady ||
@@ -49,6 +58,8 @@ class RunningSandbox final : public Sandbox, public std::enable_shared_from_this
   [[nodiscard]] bool is_lost() const override { return lost_.stop_requested(); }
 
   void admit(std::weak_ptr<DoorTenant> tenant) override {
+    tenant_ = tenant;
+    if (const auto session = tenant.lock()) outputs_.set_session(id(), session->session().session_id);
     if (door_) door_->admit(std::move(tenant));
   }
 
@@ -70,14 +81,30 @@ class RunningSandbox final : public Sandbox, public std::enable_shared_from_this
     co_return ending_->cause;
   }
 
+  void blame(std::string fault) override { fault_ = std::move(fault); }
+
   Task<> destroy() override {
+    if (is_lost() && instance_ && fault_.empty() && !was_called_off_) {
+      const std::string cause = co_await explain_loss();
+      fault_ = "The sandbox " + cause + ".";
+    }
     lost_.request_stop();
     destroyed_.request_stop();
     door_.reset();
-    if (instance_) co_await instance_->destroy();
+    if (!instance_) co_return;
+    std::string output = co_await read_output();
+    outputs_.end(id(), fault_, std::move(output));
+    co_await instance_->destroy();
   }
 
  private:
+  Task<std::string> read_output() {
+    const auto tenant = tenant_.lock();
+    const SecretMask mask = tenant ? tenant->mask() : SecretMask();
+    const std::string output = co_await instance_->output();
+    co_return mask.in_text(output);
+  }
+
   static Task<> watch_instance(std::shared_ptr<RunningSandbox> self) {
     self->ending_ = co_await self->instance_->wait(self->destroyed_.get_token());
     self->ended_.notify();
@@ -100,12 +127,16 @@ class RunningSandbox final : public Sandbox, public std::enable_shared_from_this
   }
 
   Executor executor_;
+  SandboxOutputs& outputs_;
   SandboxPlan plan_;
+  std::weak_ptr<DoorTenant> tenant_;
   std::unique_ptr<Door> door_;
   std::unique_ptr<Instance> instance_;
   std::optional<net::WebSocket> control_;
   std::optional<std::string> inbox_;
   std::optional<Ending> ending_;
+  std::string fault_;
+  bool was_called_off_ = false;
   std::stop_source lost_;
   std::stop_source destroyed_;
   Signal changed_;
@@ -114,8 +145,9 @@ class RunningSandbox final : public Sandbox, public std::enable_shared_from_this
 
 class BackendLauncher final : public Launcher {
  public:
-  BackendLauncher(Executor executor, std::vector<std::unique_ptr<Backend>> backends, DoorServices services)
-      : executor_(std::move(executor)), services_(services) {
+  BackendLauncher(Executor executor, std::vector<std::unique_ptr<Backend>> backends, DoorServices services,
+                  SandboxOutputs& outputs)
+      : executor_(std::move(executor)), services_(services), outputs_(outputs) {
     for (auto& backend : backends) candidates_.push_back({.backend = std::move(backend)});
   }
 
@@ -124,7 +156,9 @@ class BackendLauncher final : public Launcher {
     for (Candidate& candidate : candidates_) {
       if (stop.stop_requested() || (chosen_ != nullptr && chosen_ != &candidate)) continue;
       try {
+        const Deadline began = Clock::now();
         auto sandbox = co_await launch_on(candidate, kind, stop);
+        metrics::kSandboxStartTime.observe(Clock::now() - began, {{"kind", std::string(name_of(kind))}});
         if (std::exchange(chosen_, &candidate) == nullptr) announce(*candidate.backend, causes);
         co_return sandbox;
       } catch (const std::exception& problem) {
@@ -156,7 +190,7 @@ class BackendLauncher final : public Launcher {
     co_await prepare(candidate);
     const std::string id = new_id("sbx");
     const SandboxPlan plan{id, kind, candidate.doors / id, services_.workspaces.quota_bytes()};
-    const auto sandbox = std::make_shared<RunningSandbox>(executor_, plan, services_);
+    const auto sandbox = std::make_shared<RunningSandbox>(executor_, plan, services_, outputs_);
     std::exception_ptr failure;
     try {
       co_await sandbox->start(*candidate.backend, std::move(stop));
@@ -176,6 +210,7 @@ class BackendLauncher final : public Launcher {
 
   Executor executor_;
   DoorServices services_;
+  SandboxOutputs& outputs_;
   std::vector<Candidate> candidates_;
   Candidate* chosen_ = nullptr;
   bool is_preparing_ = false;
@@ -185,8 +220,8 @@ class BackendLauncher final : public Launcher {
 }  // namespace
 
 std::unique_ptr<Launcher> make_launcher(Executor executor, std::vector<std::unique_ptr<Backend>> backends,
-                                        DoorServices services) {
-  return std::make_unique<BackendLauncher>(std::move(executor), std::move(backends), services);
+                                        DoorServices services, SandboxOutputs& outputs) {
+  return std::make_unique<BackendLauncher>(std::move(executor), std::move(backends), services, outputs);
 }
 
 }  // namespace glovebox::gateway

@@ -6,6 +6,9 @@
 #include <algorithm>
 #include <thread>
 
+#include "glovebox/gateway/telemetry/log.hpp"
+#include "glovebox/gateway/telemetry/metrics.hpp"
+
 namespace glovebox::gateway {
 namespace {
 
@@ -63,6 +66,17 @@ int SandboxPool::shortfall() const {
   return count_of(waiters_) + leased_ - size_.max;
 }
 
+void SandboxPool::update_gauges() const {
+  const std::string kind(name_of(kind_));
+  for (const auto& [state, count] : {std::pair{"starting", starting_},
+                                     {"warm", count_of(warm_)},
+                                     {"in_use", leased_},
+                                     {"leaving", count_of(leaving_)}})
+    metrics::kSandboxes.set(count, {{"kind", kind}, {"state", state}});
+  metrics::kMostSandboxes.set(size_.max, {{"kind", kind}});
+  metrics::kSandboxQueue.set(count_of(waiters_), {{"kind", kind}});
+}
+
 int SandboxPool::alive() const {
   return starting_ + count_of(warm_) + leased_ + count_of(leaving_);
 }
@@ -112,6 +126,7 @@ void SandboxPool::refill_after(Duration delay) {
 void SandboxPool::note_failure(const Error& failure) {
   if (stopping_.stop_requested()) return;
   if (!problem_ || problem_->message() != failure.message()) spdlog::error("{}", failure.what());
+  metrics::kSandboxFailures.add({{"during", "start"}});
   problem_ = failure;
   proven_ = false;
   refill_after(std::chrono::seconds(std::min(++failures_, kLongestBackoffSeconds)));
@@ -141,7 +156,7 @@ Task<> SandboxPool::launch_one() {
 Task<> SandboxPool::watch(std::shared_ptr<Sandbox> sandbox) {
   co_await sandbox->wait_until_lost();
   if (std::erase(warm_, sandbox) == 0) co_return;
-  spdlog::warn("a warm sandbox was lost sandbox_id={}", sandbox->id());
+  log_event(spdlog::level::warn, "a warm sandbox was lost", {{"sandbox_id", sandbox->id()}});
   discard(sandbox);
   refill_after(std::chrono::seconds(1));
 }

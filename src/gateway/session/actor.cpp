@@ -3,7 +3,9 @@
 #include <spdlog/spdlog.h>
 
 #include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/gateway/telemetry/log.hpp"
+#include "glovebox/gateway/telemetry/metrics.hpp"
+#include "reporting.hpp"
 #include "workspace_tools.hpp"
 
 namespace glovebox::gateway {
@@ -11,17 +13,6 @@ namespace {
 
 // So much may wait for a commit before the agent is made to wait too.
 constexpr std::size_t kMaxUncommittedBytes = std::size_t{256} * 1024;
-
-void log_endings(const SessionRecord& session, const std::vector<Event>& events) {
-  for (const Event& event : events) {
-    if (event.name != "done") continue;
-    const Json done = Json::parse(event.data);
-    const Json& error = member(done, "error");
-    spdlog::info("turn ended session_id={} turn_id={} status={}{}", session.session_id, event.turn_id,
-                 string_member(done, "status"),
-                 error.is_null() ? "" : " error=" + quote(string_member(error, "code")));
-  }
-}
 
 }  // namespace
 
@@ -109,6 +100,7 @@ Task<> SessionActor::wait_until_idle(Deadline deadline, std::stop_token stop) {
 void SessionActor::abort(const Outcome& outcome, Error reason) {
   closed_ = std::move(reason);
   if (machine_) machine_->abort(outcome);
+  live_view_.changed().notify();
   react();
 }
 
@@ -160,6 +152,10 @@ void SessionActor::note_saved_file(const std::string& path) {
 // Brings the sandbox, its connections, the timer and the database into line with the machine.
 void SessionActor::react() {
   const auto self = shared_from_this();
+  if (std::string loss = machine_ ? machine_->take_loss() : ""; !loss.empty() && sandbox_) {
+    metrics::kSandboxFailures.add({{"during", "session"}});
+    sandbox_->blame(mask().in_text(loss));
+  }
   if (!machine_ || !machine_->may_go_on(workspace_call_id_)) workspace_call_stop_.request_stop();
   if (const int wanted = machine_ ? machine_->sandbox_number() : 0; wanted != sandbox_number_) {
     release_sandbox();
@@ -167,6 +163,7 @@ void SessionActor::react() {
     if (wanted != 0) spawn(context_.executor, serve_sandbox(self, sandbox_released_.get_token()));
   }
   follow_turn_in_tab();
+  live_view_.set_standing(sandbox_number_ != 0, machine_ && machine_->is_taken_over());
   const EgressPolicy nowhere{.key_domains = std::vector<std::string>()};
   if (EgressPolicy policy = machine_ ? machine_->egress_policy() : nowhere; policy != egress_policy_) {
     egress_policy_ = std::move(policy);
@@ -218,13 +215,14 @@ void SessionActor::follow_turn_in_tab() {
                    }});
 }
 
-// What is for the user's browser changes no state, and so waits for no commit.
+// What is for the user's browser or the live view changes no state, and so waits for no commit.
 void SessionActor::hear_agent(std::string_view message) {
   static const std::string relayed = fmt::format("{{\"{}\":", door::kRelayed);
   if (machine_->settings().is_in_tab() && message.starts_with(relayed)) {
     if (browser_) browser_->relay_from_agent(browser_turn_id_, message);
     return;
   }
+  if (live_view_.hear_agent(message)) return;
   machine_->agent_said(message);
   react();
 }
@@ -234,9 +232,19 @@ void SessionActor::release_sandbox() {
   changed_.notify();
   if (shell_.is_in_use()) spawn(context_.executor, release_shell(shared_from_this()));
   if (!sandbox_) return;
-  spdlog::debug("sandbox released session_id={} sandbox_id={}", session_.session_id, sandbox_->id());
+  live_view_.use_browser(nullptr);
+  log_sandbox(spdlog::level::debug, "sandbox released", *sandbox_);
   last_sandbox_ = sandbox_;
   pool_.give_back(std::exchange(sandbox_, nullptr));
+}
+
+void SessionActor::log_sandbox(spdlog::level::level_enum level, std::string_view message,
+                               const Sandbox& sandbox) const {
+  const TurnRequest* turn = machine_ ? machine_->running_request() : nullptr;
+  log_event(level, message,
+            {{"session_id", session_.session_id},
+             {"sandbox_id", sandbox.id()},
+             {"trace_id", turn != nullptr ? turn->trace_id : ""}});
 }
 
 Task<> SessionActor::release_shell(std::shared_ptr<SessionActor> self) {
@@ -278,7 +286,6 @@ Task<> SessionActor::commit_effects(std::shared_ptr<SessionActor> self) {
     self->commits_made_ = number;
     for (const AuditEntry& entry : effects.audit) self->context_.audit.record(entry);
     for (NewRecording& recording : effects.recordings) self->context_.recordings.put(std::move(recording));
-    log_endings(self->session_, effects.changes.events);
     for (const Event& event : effects.changes.events) {
       if (self->browser_) self->browser_->announce(event);
     }
@@ -286,6 +293,7 @@ Task<> SessionActor::commit_effects(std::shared_ptr<SessionActor> self) {
     if (!released.stop_requested()) {
       for (std::string& message : effects.to_agent) self->sandbox_->send(std::move(message));
     }
+    report_endings(self->session_.session_id, effects);
     self->changed_.notify();
   }
   self->committing_ = false;
@@ -314,14 +322,16 @@ Task<> SessionActor::serve_sandbox(std::shared_ptr<SessionActor> self, std::stop
     }
     self->sandbox_ = sandbox;
     sandbox->admit(self);
-    spdlog::info("sandbox attached session_id={} sandbox_id={}", self->session_.session_id, sandbox->id());
+    self->log_sandbox(spdlog::level::info, "sandbox attached", *sandbox);
     co_await self->caught_up();
     SessionMemory memory = co_await self->context_.store.load_memory(self->session_);
     if (released.stop_requested()) co_return;
     if (memory.browser_state_is_lost)
-      spdlog::warn("storage_key does not open the browser state session_id={}", self->session_.session_id);
+      self->log_sandbox(spdlog::level::warn, "storage_key does not open the browser state", *sandbox);
     self->machine_->sandbox_ready(std::exchange(memory, {}));
     self->react();
+    if (!released.stop_requested() && !self->machine_->settings().is_in_tab())
+      self->live_view_.use_browser([sandbox](std::string message) { sandbox->send(std::move(message)); });
 
     for (std::size_t uncommitted = 0; !released.stop_requested();) {
       const auto message = co_await sandbox->receive();
@@ -334,8 +344,7 @@ Task<> SessionActor::serve_sandbox(std::shared_ptr<SessionActor> self, std::stop
     }
     if (released.stop_requested()) co_return;
     const std::string cause = co_await sandbox->explain_loss();
-    spdlog::warn("the sandbox {} session_id={} sandbox_id={}", cause, self->session_.session_id,
-                 sandbox->id());
+    self->log_sandbox(spdlog::level::warn, "the sandbox " + cause, *sandbox);
     if (!released.stop_requested()) self->machine_->sandbox_lost("The sandbox " + cause + ".");
   } catch (const Error& cause) {
     if (!released.stop_requested()) self->machine_->sandbox_refused(cause);

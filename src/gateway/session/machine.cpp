@@ -109,7 +109,9 @@ std::optional<std::string> SessionMachine::cancel(const std::string& turn_id) {
 void SessionMachine::suspend() {
   if (running_)
     throw Error("conflict", "A turn is running. Wait for it or cancel it, then suspend the session.");
+  end_takeover("suspended");
   begin_saving();
+  advance();
 }
 
 void SessionMachine::abort(const Outcome& outcome) {
@@ -137,6 +139,7 @@ void SessionMachine::sandbox_ready(const SessionMemory& memory) {
     entries.append(entries.empty() ? "" : ",").append(row.entry);
   }
   if (!entries.empty()) send_entries(entries);
+  if (takeover_) send({{"type", door::to_agent::kTakeOver}});
   advance();
 }
 
@@ -160,6 +163,7 @@ std::optional<ModelGrant> SessionMachine::grant_model_call() {
   if (running_->model_calls_granted >= most) return std::nullopt;
   ++running_->model_calls_granted;
   ModelGrant grant{request.turn_id, models_for(request), request.caller};
+  grant.trace_id = request.trace_id;
   if (request.max_cost_usd) {
     const std::string message = fmt::format(
         "The next model call could take the turn past its max_cost_usd of {}. Raise it, or send another "
@@ -242,24 +246,27 @@ void SessionMachine::note_saved_file(const std::string& path) {
 
 Deadline SessionMachine::next_deadline() const {
   if (closing_ == Closing::kPaused) return kNever;
-  const Deadline turn =
-      running_ ? std::min({running_->deadline, running_->asks_again_at, pause_by_}) : kNever;
+  Deadline turn = takeover_ ? takeover_->ends : kNever;
+  if (running_) turn = std::min({turn, running_->asks_again_at, pause_by_});
+  if (running_ && (!takeover_ || running_->stopping)) turn = std::min(turn, running_->deadline);
   if (running_ && running_->approval) return std::min(turn, running_->approval->deadline);
   if (is_saving()) return std::min(turn, sandbox_since_ + kGrace);
   return idle_since() == kNever ? turn : sandbox_since_ + seconds(context_.config.sandbox.idle_s);
 }
 
 Deadline SessionMachine::idle_since() const {
-  return sandbox_ == SandboxState::kLive && !running_ ? sandbox_since_ : kNever;
+  return sandbox_ == SandboxState::kLive && !running_ && !takeover_ ? sandbox_since_ : kNever;
 }
 
 void SessionMachine::time_passed() {
   const Deadline now = context_.now();
   if (now < next_deadline()) return;
-  if (running_ && now >= running_->deadline && running_->stopping) {
+  if (takeover_ && now >= takeover_->ends) {
+    end_takeover("expired");
+  } else if (running_ && now >= running_->deadline && running_->stopping) {
     drop_sandbox();
     finish(*running_->stopping);
-  } else if (running_ && now >= running_->deadline) {
+  } else if (running_ && now >= running_->deadline && !takeover_) {
     stop_at_timeout(*running_);
   } else if (running_ && now >= pause_by_) {
     leave_to_next_gateway();
@@ -276,8 +283,9 @@ void SessionMachine::time_passed() {
 }
 
 Effects SessionMachine::take_effects() {
-  return {std::exchange(log_.changes(), {}), std::exchange(to_agent_, {}), std::exchange(audit_, {}),
-          std::exchange(recordings_, {})};
+  return {std::exchange(log_.changes(), {}), std::exchange(to_agent_, {}),
+          std::exchange(audit_, {}),         std::exchange(recordings_, {}),
+          std::exchange(ended_turns_, {}),   std::exchange(ended_calls_, {})};
 }
 
 void SessionMachine::advance() {
@@ -289,20 +297,21 @@ void SessionMachine::advance() {
     running_ = Running{.request = std::move(queue_.front()), .deadline = deadline};
     queue_.pop_front();
     log_.start(running_->request.turn_id, masked_spec(running_->request));
+    stop_clock(*running_);
     store_standing(*running_);
     if (journal_bytes_ > kMaxJournalBytes) {
       finish(Outcome::limit(
           Error("context_full", "The session's history has reached 128 MiB. Start a new session.")));
     }
   }
-  if (!running_) {
+  if (!running_ && !takeover_) {
     if (sandbox_ == SandboxState::kStarting) drop_sandbox();
     if (closing_ != Closing::kNo) begin_saving();
   } else if (sandbox_ == SandboxState::kNone) {
-    if (closing_ == Closing::kPaused || running_->asks_again_at != kNever) return;
+    if (closing_ == Closing::kPaused || (running_ && running_->asks_again_at != kNever)) return;
     sandbox_ = SandboxState::kStarting;
     ++sandbox_count_;
-  } else if (sandbox_ == SandboxState::kLive && running_->phase == Phase::kWaiting &&
+  } else if (sandbox_ == SandboxState::kLive && running_ && running_->phase == Phase::kWaiting &&
              (running_->has_tab || !settings_.is_in_tab())) {
     send_turn(*running_);
   }
@@ -372,13 +381,14 @@ void SessionMachine::finish(Outcome outcome) {
   if (running_->stopping && outcome.status != TurnStatus::kCompleted) outcome = *running_->stopping;
   resolve_approval(*running_, "turn_ended");
   close_open_call(*running_);
-  if (running_->recording && outcome.status == TurnStatus::kCompleted)
+  // Steps that leave out what a person did would not repeat the turn.
+  if (running_->recording && !running_->had_takeover && outcome.status == TurnStatus::kCompleted)
     recordings_.push_back(std::move(*running_->recording));
   if (running_->is_in_journal && outcome.status != TurnStatus::kCompleted) {
     log_.entry(turn_id, journal::end(outcome));
     if (sandbox_ == SandboxState::kLive) send_entries(log_.changes().journal.back().entry);
   }
-  log_.done(turn_id, outcome, running_->progress);
+  log_done(running_->request, outcome, &*running_);
   running_.reset();
   if (sandbox_ == SandboxState::kLive) sandbox_since_ = context_.now();
 }
@@ -393,7 +403,17 @@ void SessionMachine::close_open_call(Running& turn) {
 
 void SessionMachine::end_unstarted(const TurnRequest& request, const Outcome& outcome) {
   log_.start(request.turn_id, masked_spec(request));
-  log_.done(request.turn_id, outcome, {});
+  log_done(request, outcome, nullptr);
+}
+
+void SessionMachine::log_done(const TurnRequest& request, const Outcome& outcome, const Running* turn) {
+  const TurnProgress progress = turn != nullptr ? turn->progress : TurnProgress();
+  log_.done(request.turn_id, outcome, progress);
+  EndedTurn ended{request.turn_id, request.trace_id,
+                  outcome.status,  outcome.error ? outcome.error->code() : "",
+                  std::nullopt,    round_usd(progress.usage.cost_usd)};
+  if (turn != nullptr) ended.duration = std::chrono::milliseconds(now_ms() - turn->began_ms);
+  ended_turns_.push_back(std::move(ended));
 }
 
 void SessionMachine::begin_saving() {
@@ -405,6 +425,8 @@ void SessionMachine::begin_saving() {
 
 void SessionMachine::drop_sandbox() {
   sandbox_ = SandboxState::kNone;
+  end_takeover("browser_gone");
+  hand_backs_unanswered_ = 0;
   to_agent_.clear();
   call_ids_.clear();
   journal_bytes_ = 0;

@@ -39,10 +39,22 @@ void SessionMachine::take_message(const Json& message, std::size_t bytes) {
   if (type == door::from_agent::kDying) return sandbox_lost(clip(string_member(message, "cause"), 500));
   if (type == door::from_agent::kSaved && is_saving()) return drop_sandbox();
   if (type == door::from_agent::kState && is_saving()) return take_state(member(message, "state"));
+  if (type == door::from_agent::kHandedBack) {
+    expect(hand_backs_unanswered_-- > 0, "It answered a hand-back that there never was.");
+    if (message.contains("state")) take_state(member(message, "state"));
+    return;
+  }
   if (!running_ || running_->phase == Phase::kWaiting) throw Error("protocol", "It spoke outside a turn.");
   // Each action may bring one state, which takes the place of the last.
   const bool is_free = type == door::from_agent::kState && !running_->open_call_id.empty() &&
                        !std::exchange(running_->open_call_has_state, true);
+  // A screenshot is no part of the history.
+  if (const Json& picture = member(message, "screenshot");
+      picture.is_string() && type == door::from_agent::kResult) {
+    const std::size_t size = picture.get_ref<const std::string&>().size();
+    bytes -= size;
+    running_->screenshot_bytes += size;
+  }
   if (!is_free) running_->bytes_received += bytes;
   expect(running_->bytes_received <= kMaxTurnBytes, "It sent more than 64 MiB in one turn.");
   expect(++running_->messages_received <= kMaxTurnMessages,
@@ -59,12 +71,7 @@ void SessionMachine::take_turn_message(Running& turn, const Json& message) {
   if (type == door::from_agent::kCall) return take_call(turn, message);
 
   if (type == door::from_agent::kResult) {
-    expect(!turn.open_call_id.empty() && member(message, "call_id") == turn.open_call_id,
-           "It answered a call that is not open.");
-    expect(!turn.approval, "It acted while an approval was waiting.");
-    log_.result(turn.request.turn_id, std::exchange(turn.open_call_id, {}),
-                mcp::ToolResult::from_json(member(message, "result")));
-    if (std::exchange(turn.losses_since_result, 0) > 0) store_standing(turn);
+    take_result(turn, message);
   } else if (type == door::from_agent::kState) {
     take_state(member(message, "state"));
   } else if (type == door::from_agent::kRecording) {
@@ -78,6 +85,21 @@ void SessionMachine::take_turn_message(Running& turn, const Json& message) {
     expect(turn.open_call_id.empty(), "It finished with a call open.");
     finish(member(message, "outcome").get<Outcome>());
   }
+}
+
+void SessionMachine::take_result(Running& turn, const Json& message) {
+  expect(!turn.open_call_id.empty() && member(message, "call_id") == turn.open_call_id,
+         "It answered a call that is not open.");
+  expect(!turn.approval, "It acted while an approval was waiting.");
+  const std::string picture = string_member(message, "screenshot");
+  expect(picture.empty() || (turn.request.spec.screenshots && picture.size() <= door::kMaxPictureBytes),
+         "It sent a screenshot that is too large, or that nobody asked for.");
+  if (!picture.empty() && turn.screenshot_bytes <= kMaxTurnBytes)
+    log_.changes().screenshots[turn.open_call_id] = from_base64(picture);
+  const auto result = mcp::ToolResult::from_json(member(message, "result"));
+  log_.result(turn.request.turn_id, std::exchange(turn.open_call_id, {}), result);
+  ended_calls_.push_back({turn.open_call_tool, result.is_error, context_.now() - turn.open_call_since});
+  if (std::exchange(turn.losses_since_result, 0) > 0) store_standing(turn);
 }
 
 void SessionMachine::take_event(const Running& turn, const Json& message) {
@@ -136,6 +158,8 @@ void SessionMachine::take_call(Running& turn, const Json& message) {
   const bool granted = !turn.stopping && call_ids_.insert(call_id).second;
   if (granted) {
     turn.open_call_id = call_id;
+    turn.open_call_tool = string_member(message, "name");
+    turn.open_call_since = context_.now();
     turn.open_call_is_declined = turn.open_call_is_approved = turn.open_call_has_state = false;
     turn.unclaimed.reset();
     if (const std::string name = string_member(message, "name"); is_workspace_tool(name))

@@ -44,6 +44,7 @@ void SessionMachine::resolve_approval(Running& turn, std::string_view reason,
   const auto approval = std::exchange(turn.approval, std::nullopt);
   if (!approval) return;
   const bool approved = reason == "approved";
+  turn.open_call_since = context_.now();
   turn.open_call_is_approved = approved;
   turn.open_call_is_declined = !approved;
   log_.event(approval->turn_id, "approval_resolved",

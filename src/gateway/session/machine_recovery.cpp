@@ -45,6 +45,7 @@ void SessionMachine::take_up(const UnfinishedTurn& stored, const Error& interrup
                                            .resumes = static_cast<int>(integer_member(standing, "resumes")),
                                            .open_call_id = stored.open_call_id,
                                            .progress = stored.progress.get<TurnProgress>()});
+  turn.began_ms = standing.is_object() ? standing.value("began_ms", turn.began_ms) : turn.began_ms;
   turn.losses_since_result = static_cast<int>(integer_member(standing, "losses_since_result"));
   turn.model_calls_granted = static_cast<int>(turn.progress.usage.model_calls);
   turn.spend->spent = {integer_member(standing, "spent_tokens"), standing.value("spent_usd", 0.0)};
@@ -57,6 +58,7 @@ void SessionMachine::take_up(const UnfinishedTurn& stored, const Error& interrup
 }
 
 void SessionMachine::sandbox_lost(const std::string& cause) {
+  loss_ = cause;
   drop_sandbox();
   resume_or_fail(Error("sandbox_lost", cause), true);
   advance();
@@ -107,11 +109,13 @@ void SessionMachine::resume_or_fail(const Error& cause, bool counts) {
 }
 
 void SessionMachine::drain() {
+  end_takeover("gateway_stopping");
   closing_ = std::max(closing_, Closing::kDraining);
   advance();
 }
 
 void SessionMachine::pause() {
+  end_takeover("gateway_stopping");
   closing_ = std::max(closing_, Closing::kPausing);
   pause_by_ = context_.now() + kGrace;
   advance();
@@ -131,6 +135,7 @@ void SessionMachine::leave_to_next_gateway() {
 void SessionMachine::store_standing(const Running& turn) {
   const auto time_left = std::chrono::ceil<std::chrono::milliseconds>(turn.deadline - context_.now());
   Json standing = {{"deadline_ms", now_ms() + time_left.count()},
+                   {"began_ms", turn.began_ms},
                    {"losses", turn.losses},
                    {"losses_since_result", turn.losses_since_result},
                    {"resumes", turn.resumes},

@@ -16,6 +16,10 @@ Error stopping_error() {
   return {"no_capacity", "The gateway is stopping. Try again when it is back."};
 }
 
+bool is_at_work(const SessionActor& actor) {
+  return actor.machine() != nullptr && (actor.machine()->is_busy() || actor.machine()->is_taken_over());
+}
+
 }  // namespace
 
 Sessions::Sessions(Executor executor, SessionStore& store, RecordingStore& recordings, Workspaces& workspaces,
@@ -57,6 +61,7 @@ Task<> Sessions::stop(Deadline deadline, std::stop_token hurry) {
     }
   }
   feed_.close_all();
+  has_stopped_.request_stop();
   for (const auto& browser : browsers_.all()) browser->disconnect();
 }
 
@@ -138,7 +143,7 @@ Task<TurnRecord> Sessions::enqueue(SessionRecord session, TurnRequest request) {
     refuse_if_stopping();
     request.caller.require_valid();
     request.caller.require(machine.settings().browser_grant());
-    if (!machine.is_busy()) refuse_if_full(request.caller, actor->pool());
+    refuse_if_full(request.caller, *actor);
     if (request.spec.tool.empty()) {
       const auto& model = request.settings.model ? request.settings.model : machine.settings().model;
       ledger_.require_room(request.caller, request.caller.model(model, context_.machine.config));
@@ -250,11 +255,15 @@ void Sessions::refuse_if_stopping() const {
   if (stopping_) throw stopping_error();
 }
 
+void Sessions::refuse_if_full(const Caller& caller, const SessionActor& actor) const {
+  if (!is_at_work(actor)) refuse_if_full(caller, actor.pool());
+}
+
 void Sessions::refuse_if_full(const Caller& caller, const SandboxPool& pool) const {
   std::vector<CallerId> owners;
   int busy_in_pool = 0;
   for (const auto& actor : actors_.all()) {
-    if (actor->machine() == nullptr || !actor->machine()->is_busy()) continue;
+    if (!is_at_work(*actor)) continue;
     owners.push_back(actor->session().owner);
     if (&actor->pool() == &pool) ++busy_in_pool;
   }

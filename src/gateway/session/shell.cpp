@@ -4,6 +4,7 @@
 
 #include "glovebox/common/door_protocol.hpp"
 #include "glovebox/common/text.hpp"
+#include "glovebox/gateway/telemetry/log.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -39,8 +40,8 @@ Task<ShellReport> Shell::run(std::weak_ptr<DoorTenant> tenant, Json command, std
     if (sandbox_) {
       sandbox_->admit(tenant);
       if (const auto session = tenant.lock())
-        spdlog::info("shell attached session_id={} sandbox_id={}", session->session().session_id,
-                     sandbox_->id());
+        log_event(spdlog::level::info, "shell attached",
+                  {{"session_id", session->session().session_id}, {"sandbox_id", sandbox_->id()}});
     }
   }
   if (stop.stop_requested()) throw Error("cancelled", "Not run: the turn was stopped.");

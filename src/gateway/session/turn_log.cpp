@@ -1,6 +1,7 @@
 #include "glovebox/gateway/session/turn_log.hpp"
 
 #include "glovebox/common/journal.hpp"
+#include "glovebox/common/time.hpp"
 
 namespace glovebox::gateway {
 
@@ -24,6 +25,7 @@ void TurnLog::start(const std::string& turn_id, const TurnSpec& spec) {
 
 void TurnLog::event(const std::string& turn_id, std::string name, Json data) {
   data["turn_id"] = turn_id;
+  if (name != "text") data["time"] = to_rfc3339(now_ms());
   changes_.events.push_back({++last_event_id_, turn_id, std::move(name), to_text(data)});
 }
 
@@ -36,8 +38,12 @@ void TurnLog::call(const std::string& turn_id, const std::string& call_id, const
 void TurnLog::result(const std::string& turn_id, const std::string& call_id, const mcp::ToolResult& result,
                      std::string_view cut_off) {
   entry(turn_id, journal::result(call_id, result, cut_off));
-  event(turn_id, "tool_result",
-        {{"call_id", call_id}, {"is_error", result.is_error}, {"text", result.text()}});
+  Json data = {{"call_id", call_id}, {"is_error", result.is_error}, {"text", result.text()}};
+  const auto is_image = [](const Json& block) { return member(block, "type") == "image"; };
+  if (changes_.screenshots.contains(call_id) ||
+      std::any_of(result.content.begin(), result.content.end(), is_image))
+    data["has_screenshot"] = true;
+  event(turn_id, "tool_result", std::move(data));
 }
 
 void TurnLog::unknown_result(const std::string& turn_id, const std::string& call_id) {

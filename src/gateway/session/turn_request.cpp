@@ -51,6 +51,7 @@ Json to_stored(const TurnRequest& request) {
                  {"subject", caller.subject},      {"tier", caller.tier}};
   if (request.settings.secrets) stored["secrets"] = request.settings.secrets->to_stored();
   if (request.max_cost_usd) stored["max_cost_usd"] = *request.max_cost_usd;
+  if (!request.trace_id.empty()) stored["trace_id"] = request.trace_id;
   return stored;
 }
 
@@ -65,6 +66,7 @@ TurnRequest request_from_stored(std::string turn_id, const Json& stored) {
                                  .tier = string_member(stored, "tier")}};
   if (stored.contains("secrets")) request.settings.secrets = PageSecrets::from_stored(stored["secrets"]);
   if (stored.contains("max_cost_usd")) request.max_cost_usd = stored["max_cost_usd"].get<double>();
+  request.trace_id = string_member(stored, "trace_id");
   return request;
 }
 

@@ -11,6 +11,7 @@
 #include "embedded/kMigration002.hpp"
 #include "embedded/kMigration003.hpp"
 #include "embedded/kMigration004.hpp"
+#include "embedded/kMigration005.hpp"
 #include "glovebox/common/error.hpp"
 #include "glovebox/common/files.hpp"
 
@@ -19,7 +20,7 @@ namespace {
 
 // The database's user_version is how many of these it has had. A released one never changes.
 constexpr std::array kMigrations = {embedded::kMigration001, embedded::kMigration002, embedded::kMigration003,
-                                    embedded::kMigration004};
+                                    embedded::kMigration004, embedded::kMigration005};
 constexpr int kBusyLimitMs = 2000;
 
 // SQLite would make the file readable by all.

@@ -2,6 +2,7 @@
 
 #include "connection.hpp"
 #include "glovebox/common/ids.hpp"
+#include "glovebox/common/text.hpp"
 
 #define SELECT_SESSIONS \
   "SELECT key, session_id, key_id, subject, settings, created_ms, updated_ms FROM sessions "
@@ -220,6 +221,10 @@ Task<> SessionStore::commit(const SessionRecord& session, const Changes& changes
           "key = ?)",
           Blob{sealed}, now_ms(), session.key);
     }
+    for (const auto& [call_id, jpeg] : changes.screenshots) {
+      const std::string sealed = sealer_.seal(jpeg, session.session_id + " " + call_id);
+      db.run("INSERT INTO screenshots VALUES (?, ?, ?)", session.key, call_id, Blob{sealed});
+    }
     if (changes.browser_state) {
       const std::string sealed = sealer_.seal(*changes.browser_state, session.session_id);
       db.run("INSERT OR REPLACE INTO browser_states VALUES (?, ?)", session.key, Blob{sealed});
@@ -328,6 +333,44 @@ Task<Json> SessionStore::last_tool_result(SessionKey session, std::string turn_i
   };
   co_await database_.read(job);
   co_return result;
+}
+
+Task<std::optional<std::string>> SessionStore::find_screenshot(SessionRecord session, std::string call_id) {
+  std::optional<std::string> jpeg;
+  const Database::Job job = [&](Connection& db) {
+    Rows kept =
+        db.query("SELECT sealed FROM screenshots WHERE session = ? AND call_id = ?", session.key, call_id);
+    if (kept.next()) jpeg = sealer_.open(kept.text(0), session.session_id + " " + call_id);
+    if (jpeg) return;
+    Rows taken = db.query(
+        "SELECT block.value ->> 'data' FROM journal, json_each(entry, '$.result.content') block WHERE "
+        "session = ? "
+        "AND call_id = ? AND kind = 'result' AND block.type = 'object' AND block.value ->> 'type' = 'image'",
+        session.key, call_id);
+    if (taken.next()) jpeg = from_base64(taken.text(0));
+  };
+  co_await database_.read(job);
+  co_return jpeg;
+}
+
+Task<SessionSummary> SessionStore::summarize(SessionKey session) {
+  SessionSummary summary;
+  const Database::Job job = [&](Connection& db) {
+    Rows all = db.query(
+        "SELECT count(*), total(progress ->> '$.usage.cost_usd') FROM turns WHERE session = ?", session);
+    if (all.next()) summary = {all.integer(0), all.real(1)};
+    Rows last = db.query(
+        "SELECT coalesce(nullif(request ->> 'intent', ''), request ->> 'tool'), data ->> 'status', "
+        "coalesce(data -> 'error', 'null') FROM turns t LEFT JOIN events e ON e.session = t.session AND id = "
+        "done_event WHERE t.session = ? ORDER BY key DESC LIMIT 1",
+        session);
+    if (!last.next()) return;
+    summary.last_intent = clip(last.text(0), 300);
+    summary.last_status = last.text(1);
+    summary.last_error = Json::parse(last.text(2));
+  };
+  co_await database_.read(job);
+  co_return summary;
 }
 
 }  // namespace glovebox::gateway

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "glovebox/agent/browser/guard.hpp"
+#include "glovebox/agent/browser/screen.hpp"
 #include "glovebox/agent/browser/survey.hpp"
 #include "glovebox/agent/browser/workspace.hpp"
 #include "glovebox/common/async.hpp"
@@ -36,6 +37,8 @@ class Browser {
   virtual Task<int> count_controls(std::string name, ControlUse use, std::stop_token stop) = 0;
 
   virtual Surveyor& surveyor() = 0;
+  // Null for a user's own tab.
+  virtual Screen* screen() { return nullptr; }
 
   // Open pages, cookies and local storage. The format is stored, so later versions must read it.
   virtual Task<Json> save_state() = 0;

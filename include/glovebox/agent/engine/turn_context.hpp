@@ -20,6 +20,22 @@ class GatewayLink {
   virtual Task<> save_state() = 0;
 };
 
+// Whoever may take the browser over.
+class Person {
+ public:
+  virtual ~Person() = default;
+
+  // Ends when nobody has the browser or has asked for it, or on a stop. They may have it meanwhile.
+  virtual Task<> wait_until_away(std::stop_token stop) = 0;
+  // While the turn acts, they wait.
+  virtual void set_acting(bool is_acting) = 0;
+  // Fires when they ask for the browser.
+  [[nodiscard]] virtual std::stop_token arrival() const = 0;
+  // Whether they have used it since the model was last told, and the words that tell it.
+  [[nodiscard]] virtual bool has_news() const = 0;
+  virtual std::string take_news() = 0;
+};
+
 // Sees each call of a turn that passes the gate.
 class CallWatcher {
  public:
@@ -37,8 +53,8 @@ struct TurnRules {
 // One turn's way to report and to act. Every action passes through act().
 class TurnContext {
  public:
-  TurnContext(TurnSpec spec, std::stop_token stop, GatewayLink& gateway, History& history, mcp::Client& tools,
-              TurnRules rules);
+  TurnContext(TurnSpec spec, std::stop_token stop, GatewayLink& gateway, Person& person, History& history,
+              mcp::Client& tools, TurnRules rules);
 
   [[nodiscard]] const TurnSpec& spec() const { return spec_; }
   [[nodiscard]] const std::stop_token& stop() const { return stop_; }
@@ -46,6 +62,7 @@ class TurnContext {
   [[nodiscard]] bool withholds(const std::string& tool) const { return rules_.withheld.contains(tool); }
   [[nodiscard]] bool resumes() const { return rules_.resumes; }
   [[nodiscard]] History& history() const { return history_; }
+  [[nodiscard]] Person& person() const { return person_; }
 
   void set_watcher(CallWatcher* watcher) { watcher_ = watcher; }
 
@@ -68,11 +85,16 @@ class TurnContext {
   Task<mcp::ToolResult> prepare(std::string name, Json input);
 
  private:
+  Task<mcp::ToolResult> run_planned(std::string name, Json input);
+  Task<mcp::ToolResult> run_tool(std::string name, Json input);
+  Task<mcp::ToolResult> call_tool(std::string name, Json input, std::stop_token stop);
+  Task<std::string> take_screenshot();
   void say(const std::vector<std::string>& sentences);
 
   TurnSpec spec_;
   std::stop_token stop_;
   GatewayLink& gateway_;
+  Person& person_;
   History& history_;
   mcp::Client& tools_;
   TurnRules rules_;

@@ -75,6 +75,8 @@ struct HttpService {
   std::function<HttpResponse(const Error&)> refuse;
   // At this many, a new connection takes the place of the oldest that has no request under way.
   std::size_t max_connections = 0;
+  // If it is set, it sees each new connection first, and may add TLS.
+  std::function<void(const Socket&)> prepare;
 };
 
 // Serves a listener until it is destroyed, which closes every connection.

@@ -20,6 +20,9 @@ inline constexpr const char* kKeyRevoked = "key_revoked";
 inline constexpr const char* kTokenIssued = "token_issued";
 inline constexpr const char* kApprovalRequested = "approval_requested";
 inline constexpr const char* kApprovalResolved = "approval_resolved";
+inline constexpr const char* kTakeoverBegan = "takeover_began";
+inline constexpr const char* kTakeoverEnded = "takeover_ended";
+inline constexpr const char* kReloaded = "reloaded";
 }  // namespace audit_kind
 
 struct AuditEntry {
@@ -40,7 +43,7 @@ class Audit {
   Audit(Database& database, int most_of_a_kind) : store_(database, most_of_a_kind) {}
 
   // Failures and refusals, which anyone can cause, are sampled past those rates, and the next entry of
-  // their kind says how many were skipped. Changes and approvals are always kept.
+  // their kind says how many were skipped. Changes, approvals and takeovers are always kept.
   void record(const AuditEntry& entry);
   Task<std::vector<AuditRow>> list(std::string kind, std::int64_t before, int limit);
 

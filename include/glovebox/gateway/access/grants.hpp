@@ -17,7 +17,8 @@ enum class Grant : std::uint8_t {
   kFiles,
   kPrivateNetwork,
   kTokens,
-  kAdmin
+  kAdmin,
+  kMetrics
 };
 
 std::string to_string(Grant grant);
@@ -31,6 +32,10 @@ class Grants {
 
   [[nodiscard]] bool has(Grant grant) const { return (bits_ & bit_of(grant)) != 0; }
   [[nodiscard]] Grants without(Grant grant) const;
+  // Those of them that a token may hold.
+  [[nodiscard]] Grants for_tokens() const {
+    return without(Grant::kTokens).without(Grant::kAdmin).without(Grant::kMetrics);
+  }
   [[nodiscard]] Grants within(Grants bound) const;
   [[nodiscard]] bool covers(Grants other) const { return (other.bits_ & ~bits_) == 0; }
   [[nodiscard]] std::vector<std::string> names() const;

@@ -29,6 +29,9 @@ class KeyRing {
   // Newest first, from below the number `before`.
   [[nodiscard]] std::vector<std::shared_ptr<const Key>> list(std::int64_t before, int limit) const;
 
+  // The old secret signs nobody in from now on. What it has already opened goes on.
+  void replace_owner_key(std::string_view secret);
+
   Task<IssuedKey> create(KeyTerms terms);
   // These two throw not_found.
   Task<IssuedKey> rotate(std::string key_id, Duration overlap);

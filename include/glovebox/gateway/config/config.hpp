@@ -24,9 +24,23 @@ struct ServerConfig {
   std::vector<std::string> allowed_origins;
   bool allow_extension = true;
   std::vector<IpRange> trusted_proxies;
+  std::string base_path;   // empty, or like "/glovebox"
+  std::string public_url;  // empty, or with the base path and no last slash
+  std::filesystem::path tls_certificate;
+  std::filesystem::path tls_key;
   std::string log_level = "info";
+  std::string log_format = "text";
   int max_connections = 16384;
   double drain_s = 15;
+
+  // The scheme, host and port of public_url.
+  [[nodiscard]] std::string public_origin() const {
+    return public_url.substr(0, public_url.size() - std::min(public_url.size(), base_path.size()));
+  }
+  // A route's path, as a client must ask for it.
+  [[nodiscard]] std::string link_to(const std::string& path) const {
+    return public_origin() + base_path + path;
+  }
 };
 
 struct StorageConfig {

@@ -27,6 +27,7 @@ class ModelProxy {
     std::unique_ptr<net::HttpStream> stream;
     std::optional<OpenAiStream> translator;
     net::HttpResponse refusal;
+    std::string key;  // that was sent, which a reload may since have replaced
   };
 
   Task<Answer> ask(const net::HttpHead& head, ModelRequest request, Reservation& reservation,

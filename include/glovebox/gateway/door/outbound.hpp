@@ -25,7 +25,7 @@ class Outbound {
   [[nodiscard]] const std::string& certificates() const { return certificates_; }
 
  private:
-  const NetworkConfig& config_;
+  const NetworkConfig* config_;
   std::string credentials_;
   std::string certificates_;
 };

@@ -15,6 +15,8 @@ class Providers {
             std::map<std::string, std::string> keys)
       : http_(http), config_(config), outbound_(outbound), keys_(std::move(keys)) {}
 
+  void replace_keys(std::map<std::string, std::string> keys) { keys_ = std::move(keys); }
+
   // Whether it has a key, or may well need none.
   [[nodiscard]] bool is_usable(const std::string& provider) const;
   // Empty if it has none.

@@ -16,6 +16,7 @@ struct ModelGrant {
   std::vector<ModelName> models;  // the session's, and its fallbacks
   Caller caller;
   std::optional<Budget> turn_budget;
+  std::string trace_id;
 };
 
 // The session behind a door. A door with none lets nothing through.
@@ -40,6 +41,7 @@ class DoorTenant {
   // Fires when the policy changes, so that no connection outlives the rules that allowed it.
   [[nodiscard]] virtual std::stop_token egress_changes() const = 0;
 
+  [[nodiscard]] virtual SecretMask mask() const = 0;
   // Adds to the audit trail, with the session's secrets masked.
   virtual void report(const char* kind, const std::string& message) = 0;
 };

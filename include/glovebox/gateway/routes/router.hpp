@@ -23,7 +23,8 @@ struct Services {
   Sessions& sessions;
   SessionStore& store;
   Workspaces& workspaces;
-  const SandboxPool& pool;
+  const SandboxPools& pools;
+  SandboxOutputs& outputs;
   McpClientStore& mcp_clients;
   RecordingStore& recordings;
   Database& database;

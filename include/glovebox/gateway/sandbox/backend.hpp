@@ -17,6 +17,8 @@ namespace glovebox::gateway {
 // The user "agent". No distribution gives this id to anyone else.
 inline constexpr uid_t kAgentUser = 65520;
 
+inline constexpr std::size_t kOutputKeptBytes = std::size_t{64} * 1024;
+
 struct SandboxPlan {
   std::string sandbox_id;
   SandboxKind kind = SandboxKind::kBrowser;
@@ -25,9 +27,13 @@ struct SandboxPlan {
 };
 
 struct Ending {
-  std::string cause;        // such as "exited with status 1"
-  std::string last_output;  // the end of what it printed
+  std::string cause;  // such as "exited with status 1"
+  std::string cure;   // a sentence, if one is known
 };
+
+inline void keep_end_of(std::string& output, std::size_t bytes = kOutputKeptBytes) {
+  output.erase(0, output.size() - std::min(output.size(), bytes));
+}
 
 // A container, or a process in its namespaces.
 class Instance {
@@ -36,6 +42,8 @@ class Instance {
 
   // Waits for it to end by itself. After a stop, says what is known.
   virtual Task<Ending> wait(std::stop_token stop) = 0;
+  // The last kOutputKeptBytes that it has printed. Never throws.
+  virtual Task<std::string> output() = 0;
   // Ends it and removes all that is left of it. Never throws.
   virtual Task<> destroy() = 0;
 };

@@ -36,6 +36,7 @@ class SandboxPool {
   [[nodiscard]] const std::optional<Error>& problem() const { return problem_; }
   // How many of those waiting can be served only if a session gives up its sandbox.
   [[nodiscard]] int shortfall() const;
+  void update_gauges() const;
   void on_shortfall(std::function<void()> make_room) { make_room_ = std::move(make_room); }
 
  private:

@@ -8,6 +8,7 @@
 
 #include "glovebox/gateway/door/door.hpp"
 #include "glovebox/gateway/sandbox/backend.hpp"
+#include "glovebox/gateway/sandbox/outputs.hpp"
 
 namespace glovebox::gateway {
 
@@ -26,6 +27,8 @@ class Sandbox {
   virtual Task<> wait_until_lost() = 0;
   // How a lost sandbox ended, such as "ran out of memory".
   virtual Task<std::string> explain_loss() = 0;
+  // Tells the operator why it is about to be destroyed, in a sentence.
+  virtual void blame(std::string fault) = 0;
 
   virtual Task<> destroy() = 0;
 };
@@ -39,6 +42,6 @@ class Launcher {
 
 // Tries the backends in order until one's sandbox reaches its door, and then keeps to that one.
 std::unique_ptr<Launcher> make_launcher(Executor executor, std::vector<std::unique_ptr<Backend>> backends,
-                                        DoorServices services);
+                                        DoorServices services, SandboxOutputs& outputs);
 
 }  // namespace glovebox::gateway

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <spdlog/common.h>
+
 #include <functional>
 #include <memory>
 
 #include "glovebox/gateway/sandbox/pool.hpp"
 #include "glovebox/gateway/session/event_feed.hpp"
+#include "glovebox/gateway/session/live_view.hpp"
 #include "glovebox/gateway/session/machine.hpp"
 #include "glovebox/gateway/session/shell.hpp"
 #include "glovebox/gateway/session/user_browser.hpp"
@@ -37,6 +40,10 @@ class SessionActor final : public DoorTenant, public std::enable_shared_from_thi
   // Null while it is not loaded.
   [[nodiscard]] const SessionMachine* machine() const { return machine_.get(); }
 
+  [[nodiscard]] LiveView& live_view() { return live_view_; }
+  // It was deleted, or its key was revoked.
+  [[nodiscard]] const std::optional<Error>& why_closed() const { return closed_; }
+
   // Where its sandboxes come from.
   [[nodiscard]] SandboxPool& pool() const { return pool_; }
 
@@ -63,11 +70,15 @@ class SessionActor final : public DoorTenant, public std::enable_shared_from_thi
   Task<Json> find_recording(std::string site) override;
   [[nodiscard]] EgressPolicy egress_policy() const override { return egress_policy_; }
   [[nodiscard]] std::stop_token egress_changes() const override { return egress_changes_.get_token(); }
+  [[nodiscard]] SecretMask mask() const override {
+    return machine_ ? machine_->settings().mask() : SecretMask();
+  }
   void report(const char* kind, const std::string& message) override;
 
  private:
   void react();
   void release_sandbox();
+  void log_sandbox(spdlog::level::level_enum level, std::string_view message, const Sandbox& sandbox) const;
   void follow_turn_in_tab();
   void hear_agent(std::string_view message);
   [[nodiscard]] Task<> read_head(Error interruption);
@@ -97,6 +108,7 @@ class SessionActor final : public DoorTenant, public std::enable_shared_from_thi
   std::shared_ptr<Sandbox> sandbox_;
   std::weak_ptr<Sandbox> last_sandbox_;
   std::stop_source sandbox_released_;
+  LiveView live_view_;
   Shell shell_;  // it goes when the sandbox does
   std::string workspace_call_id_;
   std::stop_source workspace_call_stop_;

@@ -21,12 +21,30 @@ struct MachineContext {
   std::function<Deadline()> now = Clock::now;
 };
 
+// For the log and the metrics.
+struct EndedTurn {
+  std::string turn_id;
+  std::string trace_id;
+  TurnStatus status = TurnStatus::kCompleted;
+  std::string error_code;
+  std::optional<Duration> duration;  // none if it never started
+  double cost_usd = 0;
+};
+
+struct EndedCall {
+  std::string tool;
+  bool is_error = false;
+  Duration duration{};
+};
+
 // The changes must be committed before anyone sees their events, and before the messages are sent.
 struct Effects {
   Changes changes;
   std::vector<std::string> to_agent;
   std::vector<AuditEntry> audit;
   std::vector<NewRecording> recordings;
+  std::vector<EndedTurn> ended_turns;
+  std::vector<EndedCall> ended_calls;
 };
 
 // An action that waits for a person.
@@ -53,6 +71,7 @@ class SessionMachine {
   static constexpr std::size_t kMaxTurnBytes = std::size_t{64} * 1024 * 1024;
   static constexpr std::size_t kMaxJournalBytes = std::size_t{128} * 1024 * 1024;
   static constexpr int kMaxTurnMessages = 200000;
+  static constexpr auto kLongestTakeover = std::chrono::hours(1);
   static constexpr auto kGrace = std::chrono::seconds(3);  // for the agent to stop a turn, or to save
 
   // Goes on with the turns that the head shows as unfinished. `interruption` is what stopped them.
@@ -65,6 +84,11 @@ class SessionMachine {
   void suspend();
   // Throws conflict unless that approval is waiting.
   void answer(const std::string& approval_id, bool approve, AuditEntry by_whom);
+  // A person has the browser until hand_back(), and the turn's time stands still. Throws conflict.
+  void take_over(const Caller& caller, AuditEntry by_whom);
+  // Puts off the end of a takeover that is left alone.
+  void note_input();
+  void hand_back(AuditEntry by_whom);
   // Ends every turn and gives up the sandbox, at once and with nothing saved.
   void abort(const Outcome& outcome);
   // For a gateway that is stopping: starts no more turns, and gives up the sandbox after the running one.
@@ -101,6 +125,8 @@ class SessionMachine {
   void time_passed();
 
   Effects take_effects();
+  // Why its sandbox was lost, if one was since the last call.
+  std::string take_loss() { return std::exchange(loss_, {}); }
   [[nodiscard]] bool has_effects() const {
     return !log_.changes().empty() || !to_agent_.empty() || !audit_.empty();
   }
@@ -117,6 +143,7 @@ class SessionMachine {
   [[nodiscard]] std::optional<Approval> waiting_approval() const {
     return running_ ? running_->approval : std::nullopt;
   }
+  [[nodiscard]] bool is_taken_over() const { return takeover_.has_value(); }
   [[nodiscard]] bool is_saving() const { return sandbox_ == SandboxState::kSaving; }
   // Since when it has held a sandbox with no turn to run, or kNever.
   [[nodiscard]] Deadline idle_since() const;
@@ -140,6 +167,7 @@ class SessionMachine {
     std::string open_call_id;
     int model_calls_granted = 0;
     std::size_t bytes_received = 0;
+    std::size_t screenshot_bytes = 0;
     int messages_received = 0;
     TurnProgress progress;
     std::optional<Approval> approval;
@@ -148,7 +176,17 @@ class SessionMachine {
     bool open_call_has_state = false;
     std::optional<WorkspaceCall> unclaimed;
     std::optional<NewRecording> recording;
+    bool had_takeover = false;
+    std::int64_t began_ms = now_ms();
+    std::string open_call_tool;
+    Deadline open_call_since;
     std::shared_ptr<Pot> spend = std::make_shared<Pot>();
+  };
+
+  struct Takeover {
+    Deadline began;
+    Deadline ends;
+    Deadline clock_stopped;  // the running turn's
   };
 
   void advance();
@@ -161,6 +199,7 @@ class SessionMachine {
   void finish(Outcome outcome);
   void close_open_call(Running& turn);
   void end_unstarted(const TurnRequest& request, const Outcome& outcome);
+  void log_done(const TurnRequest& request, const Outcome& outcome, const Running* turn);
   void begin_saving();
   void drop_sandbox();
   void send(const Json& message);
@@ -172,6 +211,7 @@ class SessionMachine {
   void take_event(const Running& turn, const Json& message);
   void take_entry(Running& turn, const Json& entry);
   void take_call(Running& turn, const Json& message);
+  void take_result(Running& turn, const Json& message);
   void take_state(Json state);
   void take_recording(Running& turn, const Json& message);
 
@@ -185,21 +225,30 @@ class SessionMachine {
   void ask_approval(Running& turn, const std::string& summary);
   void resolve_approval(Running& turn, std::string_view reason, std::optional<AuditEntry> by_whom = {});
 
+  // In machine_takeover.cpp.
+  void stop_clock(Running& turn);
+  void end_takeover(std::string_view reason, std::optional<AuditEntry> by_whom = {});
+
   MachineContext context_;
   TurnLog log_;
   std::vector<std::string> to_agent_;
   std::vector<AuditEntry> audit_;
   std::vector<NewRecording> recordings_;
+  std::vector<EndedTurn> ended_turns_;
+  std::vector<EndedCall> ended_calls_;
   SessionSettings settings_;           // as of the latest request
   SessionSettings settings_in_force_;  // as of the latest turn to run
   Caller caller_in_force_;
   std::optional<Running> running_;
   std::deque<TurnRequest> queue_;
+  std::optional<Takeover> takeover_;
+  int hand_backs_unanswered_ = 0;
   Closing closing_ = Closing::kNo;
   Deadline pause_by_ = kNever;
 
   SandboxState sandbox_ = SandboxState::kNone;
   int sandbox_count_ = 0;
+  std::string loss_;
   Deadline sandbox_since_;  // when it became idle, or began to save
   std::set<std::string> call_ids_;
   std::size_t journal_bytes_ = 0;

@@ -29,7 +29,10 @@ class Sessions {
   // unfinished then is left to the next gateway. Saves every browser, and closes every reader.
   Task<> stop(Deadline deadline, std::stop_token hurry);
   [[nodiscard]] bool is_stopping() const { return stopping_; }
+  [[nodiscard]] std::stop_token stopped() const { return has_stopped_.get_token(); }
   void refuse_if_stopping() const;
+  // Throws quota_exceeded or no_capacity, unless the session is at work already or there is room for it.
+  void refuse_if_full(const Caller& caller, const SessionActor& actor) const;
 
   Task<SessionRecord> create(Caller caller, SessionSettings settings);
   // Another caller's session is not found either.
@@ -50,6 +53,8 @@ class Sessions {
   Task<std::vector<WaitingApproval>> waiting_approvals(CallerId caller);
   Task<> answer(SessionRecord session, std::string approval_id, bool approve, AuditEntry by_whom);
 
+  // It stays in memory while it is held.
+  Task<std::shared_ptr<SessionActor>> actor_for(SessionRecord session);
   UserBrowsers& browsers() { return browsers_; }
 
   EventReader read_events(SessionKey session, std::int64_t after_id) { return feed_.read(session, after_id); }
@@ -62,7 +67,6 @@ class Sessions {
     Signal landed;
   };
 
-  Task<std::shared_ptr<SessionActor>> actor_for(SessionRecord session);
   Task<TurnRecord> submit_once(std::optional<std::string> session_id, TurnRequest request);
   Task<TurnRecord> enqueue(SessionRecord session, TurnRequest request);
   Task<> erase_loaded(std::shared_ptr<SessionActor> actor);
@@ -78,6 +82,7 @@ class Sessions {
   WeakRegistry<SessionKey, SessionActor> actors_;
   std::shared_ptr<KeysInFlight> keys_in_flight_ = std::make_shared<KeysInFlight>();
   bool stopping_ = false;
+  std::stop_source has_stopped_;
 };
 
 }  // namespace glovebox::gateway

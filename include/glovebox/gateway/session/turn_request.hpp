@@ -49,6 +49,7 @@ struct TurnRequest {
   std::optional<Idempotency> idempotency;
   Caller caller;
   std::optional<double> max_cost_usd;
+  std::string trace_id;
 
   // Why its caller may not use the tool in this session, if it may not.
   [[nodiscard]] std::optional<std::string> why_not_granted(std::string_view tool) const;

@@ -81,6 +81,7 @@ struct Changes {
   std::optional<Json> secrets;
   std::optional<std::string> browser_state;
   std::optional<std::string> profile_state;
+  std::map<std::string, std::string> screenshots;  // by call; each comes with its result's event
 
   [[nodiscard]] bool empty() const {
     return turns.empty() && events.empty() && journal.empty() && progress.empty() && standing.empty() &&
@@ -109,6 +110,15 @@ struct UnfinishedTurn {
   bool in_journal = false;
   std::string open_call_id;
   std::string open_approval_id;
+};
+
+// A session's turns at a glance.
+struct SessionSummary {
+  std::int64_t turns = 0;
+  double cost_usd = 0;
+  std::string last_intent;  // or the last tool's name
+  std::string last_status;  // empty until that turn has ended
+  Json last_error;
 };
 
 struct IdleSession {

@@ -44,6 +44,9 @@ class SessionStore {
   Task<std::optional<SessionRecord>> find_by_approval(CallerId caller, std::string approval_id);
   // The last tool result of a turn, in MCP's form, or null.
   Task<Json> last_tool_result(SessionKey session, std::string turn_id);
+  // The JPEG that a call took, or that was taken after it.
+  Task<std::optional<std::string>> find_screenshot(SessionRecord session, std::string call_id);
+  Task<SessionSummary> summarize(SessionKey session);
 
   [[nodiscard]] const Sealer& sealer() const { return sealer_; }
 

@@ -3,6 +3,7 @@
 
 #include <boost/asio/this_coro.hpp>
 
+#include "agent/browser/chromium/chromium_screen.hpp"
 #include "agent/browser/chromium/saved_state.hpp"
 #include "agent/browser/tools/toolbox.hpp"
 #include "glovebox/agent/browser/browser.hpp"
@@ -64,6 +65,7 @@ class Chromium final : public OwnBrowser {
         state_(*devtools_, page_),
         toolbox_(page_, *options.guard,
                  {options.scratch_dir / "files", options.workspace, options.explain_failure}),
+        screen_(*devtools_, page_, toolbox_),
         rehearsal_(executor) {}
   ~Chromium() override { devtools_->close(); }
 
@@ -93,6 +95,7 @@ class Chromium final : public OwnBrowser {
   }
 
   Surveyor& surveyor() override { return toolbox_.surveyor(); }
+  Screen* screen() override { return &screen_; }
 
   Task<Json> save_state() override {
     Json state = co_await state_.save();
@@ -123,6 +126,7 @@ class Chromium final : public OwnBrowser {
   ChromiumPage page_;
   SavedState state_;
   Toolbox toolbox_;
+  ChromiumScreen screen_;
   Timer rehearsal_;
 };
 

@@ -145,7 +145,7 @@ void Tabs::navigated(const std::string& session, const Json& event) {
                 [&id](const auto& entry) { return entry.second.main_frame == id && entry.first != id; });
   tab->url = string_member(frame, "unreachableUrl");
   if (tab->url.empty()) tab->url = string_member(frame, "url") + string_member(frame, "urlFragment");
-  tab->unread_origin = string_member(frame, "securityOrigin");
+  tab->origin = tab->unread_origin = string_member(frame, "securityOrigin");
   tab->loading = Loading::kDocument;
   tab->crashed = false;
   tab->awaits_first_page = false;

@@ -16,6 +16,7 @@ struct Tab {
   std::string session;
   FrameId opener;
   std::string url = "about:blank";
+  std::string origin;
   Loading loading = Loading::kDone;
   std::string loading_url;
   std::optional<Dialog> dialog;

@@ -42,6 +42,27 @@ Task<> Toolbox::approve_dialog(Dialog dialog, bool accept, std::string text) {
                              text.empty() ? "" : " with " + quote(text)));
 }
 
+// The frames are asked what their fields hold, so that none learns what was typed on another site.
+Task<> Toolbox::hide_typed(std::vector<std::string> typed) {
+  const std::vector<Frame> frames = page_.frames();
+  for (const Frame& frame : frames) {
+    try {
+      const Json reply = co_await script_.call(frame.id, "filledFields", Json::object(), std::stop_token());
+      Json request = {{"hide", Json::array()}};
+      for (const Json& held : member(reply, "values")) {
+        const std::string value = to_lower(held.get<std::string>());
+        request["hide"].push_back(std::ranges::any_of(typed, [&value](const std::string& run) {
+          return value.find(to_lower(run)) != std::string::npos ||
+                 to_lower(run).find(value) != std::string::npos;
+        }));
+      }
+      co_await script_.call(frame.id, "hideFields", std::move(request), std::stop_token());
+    } catch (const Error& problem) {
+      if (problem.code() == page_error::kLost) throw;
+    }
+  }
+}
+
 // Blanks what shows a secret, until each frame's next call. Returns a line that says so, if any does.
 Task<std::string> Toolbox::cover_secrets(bool for_print, std::stop_token stop) {
   if (guard_.secrets_version() == 0) co_return "";

@@ -141,6 +141,9 @@ Toolbox::Result Toolbox::screenshot(const Fields& fields, std::stop_token stop) 
 }
 
 Toolbox::Result Toolbox::evaluate(const Fields& fields, std::stop_token stop) {
+  if (guard_.secrets_version() != 0)
+    throw Error("refused",
+                "browser_evaluate is off in this browser, as a script could read what a person typed.");
   const std::string script = fields.required_string("script");
   co_await reporter_.require_page(stop);
   co_await approve(Confirm::kRisky, "Run the script " + quote(script, 1500));

@@ -12,6 +12,8 @@ class Toolbox {
 
   void register_tools(mcp::Server& server);
   Task<int> count_controls(std::string name, ControlUse use, std::stop_token stop);
+  // As Screen::end_input says.
+  Task<> hide_typed(std::vector<std::string> typed);
   Surveyor& surveyor() { return surveyor_; }
 
   [[nodiscard]] std::int64_t next_ref() const { return script_.next_ref(); }

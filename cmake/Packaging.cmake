@@ -1,0 +1,32 @@
+# `cmake --install`, and the .deb that `cpack` makes. Only the package writes outside the prefix.
+install(TARGETS glovebox DESTINATION bin)
+install(TARGETS glovebox-agent DESTINATION libexec/glovebox)
+install(DIRECTORY extension DESTINATION share/glovebox)
+install(FILES README.md DESTINATION share/doc/glovebox)
+install(FILES LICENSE DESTINATION share/doc/glovebox RENAME copyright)
+install(DIRECTORY config deploy docs DESTINATION share/doc/glovebox PATTERN debian EXCLUDE)
+
+install(FILES deploy/debian/glovebox.service DESTINATION /lib/systemd/system COMPONENT service EXCLUDE_FROM_ALL)
+install(FILES deploy/debian/glovebox.toml DESTINATION /etc/glovebox COMPONENT service EXCLUDE_FROM_ALL)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_COMPONENTS_ALL Unspecified service)
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_COMPONENTS_GROUPING ALL_COMPONENTS_IN_ONE)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_DIRECTORY "${PROJECT_BINARY_DIR}")
+set(CPACK_PACKAGE_CONTACT "The Glovebox project" CACHE STRING "The .deb's Maintainer")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "self-hosted gateway for browser agents")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "An agent in a sandbox with no network carries out intents in Chromium.\nThe model's key never leaves the gateway.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION web)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+    "adduser, bubblewrap, ca-certificates, chromium-headless-shell, fonts-dejavu-core, fonts-liberation, init-system-helpers, libnss3-tools, poppler-utils")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "curl, git, procps, python3")
+foreach(name conffiles postinst postrm prerm)
+  list(APPEND CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA "${PROJECT_SOURCE_DIR}/deploy/debian/${name}")
+endforeach()
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+include(CPack)

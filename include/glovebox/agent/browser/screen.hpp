@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "glovebox/common/async.hpp"
+#include "glovebox/common/json.hpp"
+
+namespace glovebox::agent {
+
+// The browser's current tab, as a person sees and drives it.
+class Screen {
+ public:
+  virtual ~Screen() = default;
+
+  // These may be called while a tool runs. The page's url, title and dialog; a JPEG in base64, or nothing if
+  // there is none since the last.
+  virtual Task<Json> describe() = 0;
+  virtual std::string take_frame() = 0;
+  virtual void stop_frames() = 0;
+
+  // These may not. The input is a watcher's message, as in docs/console.md.
+  [[nodiscard]] virtual std::string origin() const = 0;
+  virtual Task<> give_input(Json input) = 0;
+  // Hides the values of the fields that hold any of the typed texts, or a part of one.
+  virtual Task<> end_input(std::vector<std::string> typed) = 0;
+};
+
+}  // namespace glovebox::agent

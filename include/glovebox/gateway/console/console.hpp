@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "glovebox/common/net/http_server.hpp"
+
+namespace glovebox::gateway {
+
+// The console's page for "/", and its files below "/static/". Nothing for any other path.
+std::optional<net::HttpResponse> console_file(std::string_view path);
+
+}  // namespace glovebox::gateway

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "glovebox/gateway/store/sandbox_store.hpp"
+
+namespace glovebox::gateway {
+
+// What sandboxes have printed, for the operator: from the backend while one runs, and then from the store.
+class SandboxOutputs {
+ public:
+  using Reader = std::function<Task<std::string>()>;
+
+  SandboxOutputs(Database& database, const Sealer& sealer) : store_(database, sealer) {}
+
+  void begin(SandboxRecord record, Reader reader);
+  void set_session(const std::string& sandbox_id, std::string session_id);
+  void end(const std::string& sandbox_id, std::string ending, std::string output);
+
+  Task<std::optional<SandboxRecord>> find(std::string sandbox_id);
+  // Those that run come first. The keys order the whole list, and mean nothing else.
+  Task<std::vector<SandboxRecord>> list(std::string session_id, std::int64_t before, int limit);
+
+ private:
+  struct Running {
+    SandboxRecord record;
+    Reader read;
+  };
+
+  SandboxStore store_;
+  std::map<std::string, Running> running_;
+  std::int64_t last_key_ = std::int64_t{1} << 52;  // above any stored one
+};
+
+}  // namespace glovebox::gateway

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+
+#include "glovebox/agent/browser/screen.hpp"
+
+namespace glovebox::agent {
+
+// While somebody watches, sends each change of the page's address, title and dialog, and one frame for each
+// that the gateway asks for.
+class FrameSender {
+ public:
+  FrameSender(Executor executor, Screen* screen, std::function<void(Json)> send)
+      : executor_(std::move(executor)), screen_(screen), send_(std::move(send)) {}
+
+  void ask_for_frame();
+  void stop();
+
+ private:
+  Task<> run();
+
+  Executor executor_;
+  Screen* screen_;
+  std::function<void(Json)> send_;
+  bool is_running_ = false;
+  bool is_watched_ = false;
+  bool wants_frame_ = false;
+  Json page_;
+  std::string last_frame_;
+};
+
+}  // namespace glovebox::agent

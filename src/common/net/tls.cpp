@@ -1,0 +1,127 @@
+#include "glovebox/common/net/tls.hpp"
+
+#include <openssl/err.h>
+#include <openssl/pem.h>
+#include <openssl/ssl.h>
+
+#include "glovebox/common/error.hpp"
+#include "socket_state.hpp"
+
+namespace glovebox::net {
+namespace asio = boost::asio;
+
+namespace {
+
+template <typename Object>
+using Owned = std::unique_ptr<Object, void (*)(Object*)>;
+
+constexpr std::string_view kAnswerToPlainHttp =
+    "HTTP/1.1 400 Bad Request\r\nContent-Type: text/plain\r\nContent-Length: 47\r\nConnection: close\r\n\r\n"
+    "This port speaks TLS. Use https:// in the URL.\n";
+
+// The handshake happens within the first reads and writes, and so within their deadlines.
+class TlsLayer final : public Layer {
+ public:
+  TlsLayer(SSL_CTX* context, int descriptor) : tls_(SSL_new(context), SSL_free) {
+    if (!tls_ || SSL_set_fd(tls_.get(), descriptor) != 1) throw Error("io_error", "Cannot begin TLS");
+    SSL_set_accept_state(tls_.get());
+  }
+
+  Transfer read(asio::mutable_buffer block, bool only_peeks) override {
+    return attempt(only_peeks ? SSL_peek_ex : SSL_read_ex, block);
+  }
+  Transfer write(asio::const_buffer bytes) override { return attempt(SSL_write_ex, bytes); }
+  [[nodiscard]] bool has_unread() const override { return SSL_pending(tls_.get()) > 0; }
+
+  void say_goodbye() override {
+    if (!is_broken_) SSL_shutdown(tls_.get());
+    ERR_clear_error();
+  }
+
+ private:
+  template <typename Function, typename Buffer>
+  Transfer attempt(Function function, Buffer buffer) {
+    if (is_broken_) return {.problem = asio::error::connection_aborted};
+    std::size_t bytes = 0;
+    // The queue of errors is the thread's, and libcurl shares it.
+    ERR_clear_error();
+    if (buffer.size() == 0 || function(tls_.get(), buffer.data(), buffer.size(), &bytes) == 1) return {bytes};
+    const int cause = SSL_get_error(tls_.get(), 0);
+    if (cause == SSL_ERROR_WANT_READ) return {0, asio::error::would_block, NativeSocket::wait_read};
+    if (cause == SSL_ERROR_WANT_WRITE) return {0, asio::error::would_block, NativeSocket::wait_write};
+    if (cause == SSL_ERROR_ZERO_RETURN) return {.problem = asio::error::eof};
+    if (ERR_GET_REASON(ERR_peek_error()) == SSL_R_HTTP_REQUEST) answer_plain_http();
+    ERR_clear_error();
+    is_broken_ = true;
+    return {.problem = asio::error::connection_aborted};
+  }
+
+  // Closing with bytes unread would reset the connection before the answer is read.
+  void answer_plain_http() const {
+    std::array<char, 16384> request;
+    std::ignore = ::read(SSL_get_fd(tls_.get()), request.data(), request.size());
+    std::ignore = ::write(SSL_get_fd(tls_.get()), kAnswerToPlainHttp.data(), kAnswerToPlainHttp.size());
+  }
+
+  Owned<SSL> tls_;
+  bool is_broken_ = false;
+};
+
+void require(bool holds, const std::string& otherwise) {
+  const char* reason = ERR_reason_error_string(ERR_peek_error());
+  ERR_clear_error();
+  if (!holds)
+    throw invalid_request(otherwise + (reason == nullptr ? "" : std::string(" (") + reason + ")") + ".");
+}
+
+Owned<BIO> reader_of(const std::string& text) {
+  return {BIO_new_mem_buf(text.data(), static_cast<int>(text.size())), BIO_free_all};
+}
+
+// OpenSSL would otherwise ask at the terminal.
+int give_no_password(char* /*buffer*/, int /*size*/, int /*writes*/, void* /*data*/) {
+  return -1;
+}
+
+}  // namespace
+
+TlsIdentity::TlsIdentity(const std::string& certificates, const std::string& key)
+    : context_(SSL_CTX_new(TLS_server_method()), SSL_CTX_free) {
+  SSL_CTX* context = context_.get();
+  require(context != nullptr, "TLS is not available");
+  SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
+  SSL_CTX_set_cipher_list(context, "ECDHE+AESGCM:ECDHE+CHACHA20");
+  // HTTP has its own way to show that a message is cut short.
+  SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION | SSL_OP_IGNORE_UNEXPECTED_EOF);
+  SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER |
+                                SSL_MODE_RELEASE_BUFFERS);
+  SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
+
+  const auto chain = reader_of(certificates);
+  const auto next = [&chain] {
+    return Owned<X509>(PEM_read_bio_X509(chain.get(), nullptr, give_no_password, nullptr), X509_free);
+  };
+  const auto own = next();
+  require(own != nullptr, "The certificate is not PEM, which starts with -----BEGIN CERTIFICATE-----");
+  require(SSL_CTX_use_certificate(context, own.get()) == 1, "The certificate cannot be used");
+  while (const auto issuer = next())
+    require(SSL_CTX_add1_chain_cert(context, issuer.get()) == 1, "A certificate of the chain cannot be used");
+  require(ERR_GET_REASON(ERR_peek_error()) == PEM_R_NO_START_LINE, "A certificate of the chain is damaged");
+
+  const Owned<EVP_PKEY> secret(
+      PEM_read_bio_PrivateKey(reader_of(key).get(), nullptr, give_no_password, nullptr), EVP_PKEY_free);
+  require(secret != nullptr, "The key is not a PEM private key, or it has a password");
+  require(X509_check_private_key(own.get(), secret.get()) == 1 &&
+              SSL_CTX_use_PrivateKey(context, secret.get()) == 1,
+          "The key is not that of the file's first certificate");
+
+  std::tm expiry{};
+  ASN1_TIME_to_tm(X509_get0_notAfter(own.get()), &expiry);
+  expires_ms_ = std::int64_t{1000} * ::timegm(&expiry);
+}
+
+void TlsIdentity::secure(const Socket& socket) const {
+  socket.state().layer = std::make_unique<TlsLayer>(context_.get(), socket.state().native.native_handle());
+}
+
+}  // namespace glovebox::net

@@ -1,0 +1,35 @@
+#include "reporting.hpp"
+
+#include <algorithm>
+
+#include "glovebox/common/tool_definitions.hpp"
+#include "glovebox/gateway/telemetry/log.hpp"
+#include "glovebox/gateway/telemetry/metrics.hpp"
+
+namespace glovebox::gateway {
+
+void report_endings(const std::string& session_id, const Effects& effects) {
+  for (const EndedCall& call : effects.ended_calls) {
+    const std::string tool =
+        std::ranges::count(defined_tools(), call.tool, &mcp::Tool::name) > 0 ? call.tool : "other";
+    metrics::kToolCalls.add({{"tool", tool}, {"outcome", call.is_error ? "error" : "ok"}});
+    metrics::kToolTime.observe(call.duration, {{"tool", tool}});
+  }
+  for (const EndedTurn& turn : effects.ended_turns) {
+    metrics::kTurns.add({{"status", to_string(turn.status)}});
+    if (turn.duration) metrics::kTurnTime.observe(*turn.duration);
+    if (!turn.error_code.empty()) metrics::kTurnErrors.add({{"code", turn.error_code}});
+    if (turn.status == TurnStatus::kLimit || turn.error_code == "no_capacity")
+      metrics::kLimitsHit.add({{"code", turn.error_code}});
+    log_event(spdlog::level::info, "turn ended",
+              {{"session_id", session_id},
+               {"turn_id", turn.turn_id},
+               {"status", to_string(turn.status)},
+               {"error", turn.error_code},
+               {"duration_s", logged_seconds(turn.duration.value_or(Duration()))},
+               {"cost_usd", turn.cost_usd},
+               {"trace_id", turn.trace_id}});
+  }
+}
+
+}  // namespace glovebox::gateway
