@@ -15,6 +15,7 @@ from harness.inside import in_network_of
 from harness.model import Model, Reply, click, fill
 from harness.sandboxes import descendants, docker, status_of
 from harness.site import Site
+from harness.waiting import wait_until
 
 MODEL_PORT = 8788
 
@@ -96,6 +97,14 @@ def test_compose_up_serves_intents_in_sibling_sandboxes(needs_root, checkout, co
             done = list(read_events(response))[-1].data
         assert done["status"] == "completed", done
         assert [form["name"] for form in site.submissions] == ["Ada"]
+
+    with client_of(compose) as http:
+        assert "<title>Glovebox" in http.get("/").text
+        (checkout / "secrets/jwt_secret").write_text("a made-up secret that its owner alone can read")
+        (checkout / "secrets/jwt_secret").chmod(0o600)
+        compose("exec", "-T", "gateway", "gateway-entrypoint", "reload")
+        (entry,) = wait_until(lambda: http.get("/api/audit?kind=reloaded").json()["items"], "it has reloaded")
+        assert entry["message"].endswith("changed: jwt_secret")
 
     compose("down")
     _, model = start(compose)

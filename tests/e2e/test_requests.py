@@ -45,7 +45,7 @@ def head(*more):
         (b'{"intent": "hi", "model": "nobody/x"}', 400, '"model" is wrong'),
         (b'{"intent": "hi", "allowed_domains": ["https://a.com/"]}', 400, "no scheme"),
         (b'{"intent": "caf\xe9"}', 400, "UTF-8 at byte 15"),
-        ('{"intent": "hi"}'.encode("utf-16"), 400, "UTF-16"),
+        ('{"intent": "hi"}'.encode("utf-16")[:-1], 400, "UTF-16"),
         pytest.param(b"[" * 200_000 + b"]" * 200_000, 400, "nested", id="deep"),
         pytest.param(b'{"intent": "' + b"a" * 2**20 + b'"}', 413, "1048576 bytes", id="large"),
         (b'{"intent": "hi", "session_id": "ses_none"}', 404, "no session"),

@@ -1,11 +1,13 @@
 #include <algorithm>
 
+#include "gateway/routes/live_input.hpp"
 #include "gateway/routes/output_schema.hpp"
 #include "gateway/routes/requests.hpp"
 #include "gateway/sandbox/docker_engine.hpp"
 #include "glovebox/common/files.hpp"
 #include "glovebox/common/model_stream.hpp"
 #include "glovebox/common/text.hpp"
+#include "glovebox/common/typed_text.hpp"
 #include "glovebox/gateway/access/client_address.hpp"
 #include "glovebox/gateway/access/tokens.hpp"
 #include "glovebox/gateway/door/model_request.hpp"
@@ -36,6 +38,17 @@ void check_intent(std::string_view input) {
   require(request.turn.spec.max_steps <= config.limits.max_steps &&
               request.turn.timeout_s <= config.limits.timeout_s,
           "a request cannot widen its limits");
+}
+
+void check_live_input(std::string_view input) {
+  TypedText typed;
+  for (const Json& message : parse_json(input)) {
+    const Json parsed = parse_live_input(message);
+    require(!parsed.contains("url") || string_member(parsed, "url").starts_with("http"),
+            "only the web opens");
+    typed.add(parsed, "");
+  }
+  for (const TypedText::Run& run : typed.take()) require(!find_invalid_utf8(run.text), "no character is cut");
 }
 
 void check_model_request(std::string_view input) {
@@ -173,29 +186,34 @@ data: [DONE]
       R"({"allOf":[{"$ref":"#/definitions/a"}],"definitions":{"a":{"type":["object"],"required":["b"],)"
       R"("patternProperties":{"^b+[0-9]{2}$":{"items":[{"$ref":"#"}]}},"dependencies":{"b":["c"]}}}})";
   const std::string token = Tokens(kJwtSecret).issue({.caller = {"key_1", "ada"}, .expires_ms = 1000});
-  return {{"config", {config}, check_config},
-          {"text_file",
-           {"\xFF\xFE"
-            "a\0=\xD8\0\xDE"s,
-            "\xEF\xBB\xBF"
-            "a"},
-           check_text_file},
-          {"intent", {intent}, check_intent},
-          {"model_request", {model_request}, check_model_request},
-          {"usage", {usage}, check_usage},
-          {"openai_stream", {chunks}, check_openai_stream},
-          {"openai_error", {R"({"error":{"message":"context length"}})"}, check_openai_error},
-          {"output_schema", {schema}, check_output_schema},
-          {"agent_messages", {messages}, check_agent_messages},
-          {"workspace_path", {"/workspace/./a/b..c"}, check_workspace_path},
-          {"workspace_changes",
-           {R"({"removed":["a"],"put":[["d/l",2,511,"../f",0,0],["f",0,420,")" + std::string(64, 'a') +
-            R"(",1,2]]})"},
-           check_workspace_changes},
-          {"forwarded_for", {"1.2.3.4, [2001:db8::1]:80, 10.0.0.2"}, check_forwarded_for},
-          {"token", {token}, check_token},
-          {"totp_seed", {"gezd gnbv gy3t qojq", "otpauth://totp/a?secret=GEZDGNBVGY3TQOJQ"}, check_totp_seed},
-          {"docker_frames", {"\1\0\0\0\0\0\0\2hi\2\0\0\0\0\0\0\1!"s}, check_docker_frames}};
+  return {
+      {"config", {config}, check_config},
+      {"text_file",
+       {"\xFF\xFE"
+        "a\0=\xD8\0\xDE"s,
+        "\xEF\xBB\xBF"
+        "a"},
+       check_text_file},
+      {"intent", {intent}, check_intent},
+      {"live_input",
+       {R"([{"type":"key","action":"down","key":"é"},{"type":"key","action":"down","key":"Backspace"},)"
+        R"({"type":"text","text":"aß"},{"type":"mouse","action":"down","x":1},{"type":"navigate","url":"a.b"}])"},
+       check_live_input},
+      {"model_request", {model_request}, check_model_request},
+      {"usage", {usage}, check_usage},
+      {"openai_stream", {chunks}, check_openai_stream},
+      {"openai_error", {R"({"error":{"message":"context length"}})"}, check_openai_error},
+      {"output_schema", {schema}, check_output_schema},
+      {"agent_messages", {messages}, check_agent_messages},
+      {"workspace_path", {"/workspace/./a/b..c"}, check_workspace_path},
+      {"workspace_changes",
+       {R"({"removed":["a"],"put":[["d/l",2,511,"../f",0,0],["f",0,420,")" + std::string(64, 'a') +
+        R"(",1,2]]})"},
+       check_workspace_changes},
+      {"forwarded_for", {"1.2.3.4, [2001:db8::1]:80, 10.0.0.2"}, check_forwarded_for},
+      {"token", {token}, check_token},
+      {"totp_seed", {"gezd gnbv gy3t qojq", "otpauth://totp/a?secret=GEZDGNBVGY3TQOJQ"}, check_totp_seed},
+      {"docker_frames", {"\1\0\0\0\0\0\0\2hi\2\0\0\0\0\0\0\1!"s}, check_docker_frames}};
 }
 
 }  // namespace glovebox::fuzz

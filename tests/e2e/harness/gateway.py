@@ -108,7 +108,7 @@ class Gateway:
     def start(self):
         self.spawn()
         line = self.process.stdout.readline()
-        assert line.startswith("listening on http://"), self.log
+        assert line.startswith("listening on http"), self.log
         self.url = line.split()[-1]
         headers = {"Authorization": f"Bearer {OWNER_KEY}"}
         self.http = httpx.Client(
@@ -129,6 +129,13 @@ class Gateway:
         self.stop(how)
         self.start()
 
+    def reload(self):
+        """Sends SIGHUP, and returns the line that the log has for it."""
+        before = self.log.count("reloaded")
+        self.process.send_signal(signal.SIGHUP)
+        wait_until(lambda: self.log.count("reloaded") > before, "the reload is logged")
+        return [line for line in self.log.splitlines() if "reloaded" in line][-1]
+
     def keep_port(self):
         """So that clients find the next start at the same address."""
         self.settings["server.listen"] = self.url.removeprefix("http://")
@@ -140,6 +147,8 @@ class Gateway:
         if self.process.returncode is None:
             self.stop()
         self.http.close()
+        # A gateway that was killed has no exit status to say so.
+        assert "Sanitizer" not in self.log, self.log
 
     @property
     def log(self):

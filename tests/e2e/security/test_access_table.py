@@ -6,13 +6,25 @@ from types import SimpleNamespace
 import pytest
 
 from extension.wire import greet
-from harness.gateway import DEMO_URL
+from harness.gateway import DEMO_URL, named
 from harness.model import Reply, fill
 from harness.waiting import wait_until
 
-ALL_GRANTS = ["intent", "sandbox", "tab", "evaluate", "shell", "files", "private_network", "tokens", "admin"]
+ALL_GRANTS = [
+    "intent",
+    "sandbox",
+    "tab",
+    "evaluate",
+    "shell",
+    "files",
+    "private_network",
+    "tokens",
+    "metrics",
+    "admin",
+]
 PUBLIC = {"GET /healthz", "HEAD /healthz", "GET /readyz", "HEAD /readyz", "GET /openapi.json"}
-WEBSOCKET = "GET /api/browsers/connect"  # its key is in a message, and the extension's tests cover it
+# Their key is in a message, and the extension's and the console's tests cover them.
+WEBSOCKETS = ["GET /api/browsers/connect", "GET /api/sessions/{session_id}/live"]
 SESSION = "/api/sessions/{session_id}"
 GO_ON = {"intent": "hi", "session_id": "{session_id}"}
 
@@ -29,6 +41,7 @@ TABLE = {
     f"DELETE {SESSION}": ([], 404),
     f"GET {SESSION}/turns/{{turn_id}}": ([], 404),
     f"GET {SESSION}/events": ([], 404),
+    f"GET {SESSION}/screenshots/{{call_id}}": ([], 404),
     f"POST {SESSION}/cancel": ([], 404),
     f"POST {SESSION}/suspend": ([], 404),
     f"POST {SESSION}/tools/{{name}}": (["sandbox"], 404),
@@ -49,7 +62,12 @@ TABLE = {
     "POST /api/tokens": (["tokens"], None),
     "GET /api/usage": ([], "nothing"),
     "GET /api/audit": (["admin"], 403),
+    "GET /api/me": ([], None),
+    "GET /api/sandboxes": (["admin"], 403),
+    "GET /api/sandboxes/{sandbox_id}": (["admin"], 403),
+    "GET /metrics": (["metrics"], None),
 }
+STAND_INS = {"sandbox": "tab", "metrics": "admin"}
 
 
 @pytest.fixture(scope="module")
@@ -60,13 +78,16 @@ def world(shared_gateways, model_server):
     victim = key.new_token("victim")
     extension, _ = greet(victim)
     model_server.script(Reply(fill("Name", "Ada")), "Hello.")
-    session_id = victim.run("hi", "completed", url=DEMO_URL, profile="browser_snapshot", replay=True)[
-        "session_id"
-    ]
+    session_id = victim.run(
+        "hi", "completed", url=DEMO_URL, profile="browser_snapshot", replay=True, screenshots=True
+    )["session_id"]
     (recording,) = victim.items("/api/recordings")
     victim.http.put(f"/api/sessions/{session_id}/files/a.txt", content=b"mine").raise_for_status()
     turn = victim.begin("click Submit", session_id=session_id, confirm="all")
     (approval,) = wait_until(lambda: victim.items("/api/approvals"), "the approval waits")
+    call_id = named(victim.events(session_id), "tool_result")[0]["call_id"]
+    victim.http.get(f"/api/sessions/{session_id}/screenshots/{call_id}").raise_for_status()
+    sandbox = owner.items("/api/sandboxes", session_id=session_id)[0]
     revoked = owner.new_key(ALL_GRANTS)
     orphan = revoked.new_token("orphan")
     owner.http.delete(f"/api/keys/{revoked.key_id}").raise_for_status()
@@ -77,7 +98,11 @@ def world(shared_gateways, model_server):
         victim=victim,
         unknown=[owner.acting_as(None), owner.acting_as("gbx_" + "0" * 64), revoked, orphan],
         others=[other_key, other_key.new_token("victim"), key.new_token("neighbour")],
-        ids=recording | turn | approval | {"key_id": key.key_id, "name": "browser_snapshot", "path": "a.txt"},
+        ids=recording
+        | sandbox
+        | turn
+        | approval
+        | {"call_id": call_id, "key_id": key.key_id, "name": "browser_snapshot", "path": "a.txt"},
     )
     assert victim.items("/api/approvals") == [approval], "nobody else touched it"
     assert victim.http.get(f"/api/sessions/{session_id}/files/a.txt").content == b"mine"
@@ -102,10 +127,10 @@ def test_every_route_has_a_row(gateway):
         for method, operation in item.items()
         if method != "parameters"
     }
-    expected = dict.fromkeys([*PUBLIC, WEBSOCKET], [])
+    expected = dict.fromkeys([*PUBLIC, *WEBSOCKETS], [])
     for route, (grants, *_) in TABLE.items():
-        in_a_tab = [grant.replace("sandbox", "tab") for grant in grants]
-        expected[route] = [{"key": grants}] + [{"key": in_a_tab}] * (in_a_tab != grants)
+        others = [STAND_INS.get(grant, grant) for grant in grants]
+        expected[route] = [{"key": grants}] + [{"key": others}] * (others != grants)
     assert described == expected
 
 
@@ -123,7 +148,7 @@ def test_no_key_a_wrong_one_a_revoked_one_and_its_token_get_401(world, route):
     ("route", "grant"), [(route, grant) for route, row in TABLE.items() for grant in row[0]]
 )
 def test_a_missing_grant_gets_403_and_is_named(world, route, grant):
-    lacking = {grant, grant.replace("sandbox", "tab")}
+    lacking = {grant, STAND_INS.get(grant)}
     response = send(
         world.owner.new_key([other for other in ALL_GRANTS if other not in lacking]), route, world
     )

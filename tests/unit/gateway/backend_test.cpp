@@ -1,3 +1,4 @@
+#include "gateway/sandbox/bubblewrap_command.hpp"
 #include "gateway/sandbox/cgroups.hpp"
 #include "gateway/sandbox/docker_engine.hpp"
 #include "support.hpp"
@@ -19,6 +20,28 @@ TEST(Cgroups, Version2UsesTheNearestGroupThatHandsControllersDown) {
   EXPECT_FALSE(cgroups.ran_out_of_memory("a"));
   write_private_file(slice / "g-a/memory.events", "oom 1\noom_kill 1\n");
   EXPECT_TRUE(cgroups.ran_out_of_memory("a"));
+}
+
+TEST(Cgroups, MovesDownInAGroupThatWasDelegatedToItAlone) {
+  const ScratchFolder mount;
+  const auto service = mount.path() / "glovebox.service";
+  std::filesystem::create_directories(service);
+  write_private_file(service / "cgroup.controllers", "io memory pids\n");
+  write_private_file(service / "cgroup.procs", std::to_string(::getpid()) + "\n");
+  const Cgroups cgroups(mount.path(), "0::/glovebox.service\n", "g-");
+  EXPECT_EQ(read_file(service / "gateway/cgroup.procs"), std::to_string(::getpid()));
+  EXPECT_EQ(read_file(service / "cgroup.subtree_control"), "+memory +pids");
+}
+
+TEST(Bubblewrap, ARefusedNamespaceGetsTheCureForThisHost) {
+  const ScratchFolder sysctl;
+  std::filesystem::create_directories(sysctl.path() / "kernel");
+  write_private_file(sysctl.path() / "kernel/apparmor_restrict_unprivileged_userns", "1\n");
+  for (const char* output : {"bwrap: setting up uid map: Permission denied\n",
+                             "bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted\n"})
+    EXPECT_THAT(cure_for_bubblewrap(output, sysctl.path()),
+                testing::HasSubstr("apparmor_restrict_unprivileged_userns=0"));
+  EXPECT_EQ(cure_for_bubblewrap("bwrap: Can't find source path /x\n", sysctl.path()), "");
 }
 
 TEST(Docker, FindsAPathOnTheHostByItsInnermostMount) {

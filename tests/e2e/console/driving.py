@@ -1,0 +1,72 @@
+"""The console in real Chromium."""
+
+import os
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+from harness.gateway import OWNER_KEY
+
+DESK = {"viewport": {"width": 1360, "height": 800}}
+PHONE = {"viewport": {"width": 375, "height": 740}, "has_touch": True, "is_mobile": True}
+
+
+@contextmanager
+def chromium(home):
+    expect.set_options(timeout=30000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path="/usr/lib/chromium/chromium-headless-shell", env={"HOME": str(home)}
+        )
+
+
+@contextmanager
+def console_at(browser, url, key=OWNER_KEY, **options):
+    """A page that is signed in. It must throw nothing, break no policy, and ask no other server."""
+    faults = []
+    with browser.new_context(**DESK | options) as context:
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
+        page.on(
+            "request",
+            lambda asked: asked.url.startswith((url, "blob:")) or faults.append(asked.url),
+        )
+        page.goto(url)
+        if key:
+            sign_in(page, key)
+            expect(page.get_by_role("navigation")).to_be_visible()
+        yield page
+        assert page.locator("[data-pwned]").count() == 0
+    assert faults == [], faults
+
+
+def sign_in(page, key):
+    page.get_by_label("Key", exact=True).fill(key)
+    page.keyboard.press("Enter")
+
+
+def go_to(page, name):
+    page.get_by_role("navigation").get_by_role("link", name=name).click()
+
+
+def run(page, intent, url=""):
+    page.get_by_label("Page to open first").fill(url)
+    page.get_by_label("Intent").fill(intent)
+    page.get_by_label("Intent").press("Enter")
+
+
+def point_on_screen(page, point):
+    """Where a point of the sandbox's page is in the console's picture of it."""
+    canvas = page.locator("canvas")
+    expect(canvas).to_be_visible()
+    scale = canvas.bounding_box()["width"] / int(canvas.get_attribute("width"))
+    return {"x": point[0] * scale, "y": point[1] * scale}
+
+
+def look_at(page, name):
+    """Checks that the view fits the screen's width. TEST_PICTURES may name a folder for its picture."""
+    if folder := os.environ.get("TEST_PICTURES"):
+        page.screenshot(path=Path(folder) / f"{name}.png", full_page=True)
+    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"], name

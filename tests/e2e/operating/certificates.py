@@ -1,0 +1,16 @@
+import ssl
+
+import trustme
+
+
+class Authority:
+    def __init__(self):
+        self.root = trustme.CA()
+        self.trust = ssl.create_default_context()
+        self.root.configure_trust(self.trust)
+
+    def issue(self, folder):
+        """Writes tls.crt, with an intermediate certificate in it, and tls.key."""
+        issued = self.root.create_child_ca().issue_cert("localhost", "127.0.0.1")
+        (folder / "tls.crt").write_bytes(b"".join(part.bytes() for part in issued.cert_chain_pems))
+        issued.private_key_pem.write_to_path(folder / "tls.key")

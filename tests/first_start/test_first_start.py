@@ -1,0 +1,54 @@
+"""A newcomer's first commands. It builds everything again, so scripts/test leaves it out."""
+
+import re
+import socket
+import subprocess
+
+import pytest
+
+from harness.clean_machine import clean_machine
+from harness.gateway import ROOT
+
+
+@pytest.fixture
+def git_url():
+    """Serves what is committed."""
+    with socket.create_server(("127.0.0.1", 0)) as held:
+        port = held.getsockname()[1]
+    command = [
+        "git",
+        "daemon",
+        "--export-all",
+        "--listen=127.0.0.1",
+        f"--port={port}",
+        f"--base-path={ROOT.parent}",
+        ROOT,
+    ]
+    with subprocess.Popen(command) as daemon:
+        yield f"git://127.0.0.1:{port}/{ROOT.name}"
+        daemon.terminate()
+
+
+@pytest.mark.timeout(2400)
+def test_an_ordinary_user_with_sudo_clones_and_starts(git_url):
+    with clean_machine() as machine:
+        machine.run(
+            "apt-get update -qq && apt-get install -y -qq --no-install-recommends git sudo && "
+            "useradd -m ada && echo 'ada ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/ada"
+        )
+        machine.run(f"cd && git clone --quiet {git_url} glovebox", "ada")
+        machine.start(
+            "cd ~/glovebox; GLOVEBOX_SERVER_LISTEN=127.0.0.1:0 scripts/start >~/log 2>&1 "
+            "|| echo FAILED >>~/log",
+            "ada",
+        )
+        log = machine.run(
+            "until grep -qsE 'Ctrl-C stops it|FAILED' ~/log; do sleep 1; done; cat ~/log", "ada"
+        )
+        assert '"status":"completed"' in log, log[-4000:]
+        url, key_command = re.search(r"serving at (\S+)\. .* from: (.*)", log).groups()
+        assert "<title>Glovebox" in machine.run(f"curl -fsS {url}/", "ada")
+        assert '"owner"' in machine.run(
+            f'curl -fsS {url}/api/me -H "Authorization: Bearer $({key_command})"', "ada"
+        )
+        assert machine.run("cd ~/glovebox && git status --short", "ada") == ""
