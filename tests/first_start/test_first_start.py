@@ -8,6 +8,7 @@ import pytest
 
 from harness.clean_machine import clean_machine
 from harness.gateway import ROOT
+from harness.manual import examples
 
 
 @pytest.fixture
@@ -30,7 +31,7 @@ def git_url():
 
 
 @pytest.mark.timeout(2400)
-def test_an_ordinary_user_with_sudo_clones_and_starts(git_url):
+def test_an_ordinary_user_with_sudo_clones_starts_and_follows_the_manual(git_url):
     with clean_machine() as machine:
         machine.run(
             "apt-get update -qq && apt-get install -y -qq --no-install-recommends git sudo && "
@@ -52,3 +53,15 @@ def test_an_ordinary_user_with_sudo_clones_and_starts(git_url):
             f'curl -fsS {url}/api/me -H "Authorization: Bearer $({key_command})"', "ada"
         )
         assert machine.run("cd ~/glovebox && git status --short", "ada") == ""
+
+        names = f"export URL={url} KEY=$({key_command}) PATH=~/glovebox/build/release:$PATH; OWNER_KEY=$KEY"
+        for page in ("command-line.md", "access.md", "monitoring.md"):
+            for commands in examples(page, "sh"):
+                printed = machine.run(f"cd; {names}; {commands}", "ada")
+                assert '{"error":{' not in printed, commands + printed
+        backup = examples("durability.md", "sh")[0].replace("/backups", "~")
+        machine.run(f"cd ~/glovebox; {names}; {backup}", "ada")
+        for commands in examples("installing.md", "sh"):
+            if "cmake --install" in commands or "build-deb" in commands:
+                machine.run(f"cd ~/glovebox; {commands}", "ada")
+        machine.run("/usr/bin/glovebox --version && /usr/local/bin/glovebox --version")

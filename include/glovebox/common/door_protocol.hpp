@@ -96,6 +96,8 @@ inline constexpr std::string_view kRecording = "recording";
 inline constexpr std::string_view kFinish = "finish";
 inline constexpr std::string_view kSaved = "saved";
 inline constexpr std::string_view kHandedBack = "handed_back";
+// The gateway puts this in place of a message that was too large to read.
+inline constexpr std::string_view kOversized = "oversized";
 }  // namespace from_agent
 
 }  // namespace glovebox::door

@@ -24,6 +24,7 @@ struct WebSocket::State {
   websocket::stream<LayeredStream, false> stream;
   std::deque<std::string> outbox;
   std::size_t queued_bytes = 0;
+  bool has_overflowed = false;
   Signal emptied;
 };
 
@@ -73,12 +74,17 @@ Task<std::optional<std::string>> WebSocket::read() const {
   boost::beast::flat_buffer buffer;
   boost::system::error_code problem;
   co_await state->stream.async_read(buffer, asio::redirect_error(asio::use_awaitable, problem));
+  if (problem == websocket::error::message_too_big) state->has_overflowed = true;
   if (problem) co_return std::nullopt;
   co_return boost::beast::buffers_to_string(buffer.data());
 }
 
 void WebSocket::limit_messages(std::size_t bytes) const {
   state_->stream.read_message_max(bytes);
+}
+
+bool WebSocket::has_overflowed() const {
+  return state_->has_overflowed;
 }
 
 void WebSocket::send(std::string message) const {

@@ -119,8 +119,10 @@ class RunningSandbox final : public Sandbox, public std::enable_shared_from_this
       const std::optional<net::WebSocket> control = self->control_;
       if (!control) break;
       self->inbox_ = co_await control->read();
-      if (!self->inbox_) break;
+      const bool is_last = !self->inbox_;
+      if (control->has_overflowed()) self->inbox_ = to_text({{"type", door::from_agent::kOversized}});
       self->changed_.notify();
+      if (is_last) break;
       while (self->inbox_ && !self->is_lost()) co_await self->changed_.wait(kNever, self->lost_.get_token());
     }
     self->lost_.request_stop();

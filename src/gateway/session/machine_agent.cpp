@@ -36,6 +36,7 @@ void SessionMachine::agent_said(std::string_view text) {
 
 void SessionMachine::take_message(const Json& message, std::size_t bytes) {
   const std::string type = string_member(message, "type");
+  expect(type != door::from_agent::kOversized, "It sent a message of over 32 MiB.");
   if (type == door::from_agent::kDying) return sandbox_lost(clip(string_member(message, "cause"), 500));
   if (type == door::from_agent::kSaved && is_saving()) return drop_sandbox();
   if (type == door::from_agent::kState && is_saving()) return take_state(member(message, "state"));

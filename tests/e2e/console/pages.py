@@ -7,7 +7,7 @@ button {top: 100px}</style>"""
 CODE_FORM = f"""{PLACED}<title>Code</title><form action="/verify"><input aria-label="Code" name="code">
 <button>Verify</button></form>"""
 
-MARKUP = "<img src=x onerror=document.body.dataset.pwned=1><script>document.body.dataset.pwned=1</script>"
+MARKUP = "<img src=x onerror=body.dataset.pwned=1><script>pwned()</script>"
 ESCAPED = MARKUP.replace("<", "&lt;")
 HOSTILE = f"""{PLACED}<title>{ESCAPED}</title><p style="margin-top: 160px">{ESCAPED}</p>
 <button onclick="this.after(confirm(this.textContent) ? 'Agreed' : 'Refused')">Pay {ESCAPED}</button>"""

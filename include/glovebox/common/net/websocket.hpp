@@ -23,6 +23,7 @@ class WebSocket {
 
   // A longer message ends the connection.
   void limit_messages(std::size_t bytes) const;
+  [[nodiscard]] bool has_overflowed() const;
 
   // Queues a message. A peer that falls kMaxQueuedBytes behind is disconnected.
   void send(std::string message) const;
