@@ -39,6 +39,12 @@ Json by_value(const Json& value) {
 
 }  // namespace
 
+// The script is large, so it travels while the page loads.
+ScriptHost::ScriptHost(DevTools& devtools, Tabs& tabs) : devtools_(devtools), tabs_(tabs) {
+  tabs_.on_new_world(
+      [this](FrameState& frame) { frame.early_script = install(frame.session, frame.unused_context); });
+}
+
 Task<Json> ScriptHost::call(FrameId frame, std::string function, Json argument, std::stop_token stop) {
   has_been_called_ = true;
   const Place place = co_await enter(std::move(frame), std::move(stop));
@@ -69,12 +75,14 @@ Task<ScriptHost::Place> ScriptHost::enter(FrameId frame, std::stop_token stop) {
   place.world = std::make_shared<World>();
   World& world = *place.world;
   world.context = std::exchange(tabs_.frame(frame).unused_context, 0);
+  DevTools::Pending installed = std::exchange(tabs_.frame(frame).early_script, nullptr);
   if (world.context == 0) {
+    installed = nullptr;
     const auto created = create_world(place.session, frame);
     const Json context = co_await wait(place, created);
     world.context = integer_member(context, "executionContextId");
   }
-  const auto installed = install(place.session, world.context);
+  if (!installed) installed = install(place.session, world.context);
   const auto found = devtools_.send(place.session, "Runtime.evaluate",
                                     {{"expression", "document"},
                                      {"contextId", world.context},

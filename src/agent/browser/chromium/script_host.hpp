@@ -7,7 +7,7 @@ namespace glovebox::agent {
 // Runs the page script in an isolated world of each frame, and shows it what only DevTools sees.
 class ScriptHost {
  public:
-  ScriptHost(DevTools& devtools, Tabs& tabs) : devtools_(devtools), tabs_(tabs) {}
+  ScriptHost(DevTools& devtools, Tabs& tabs);
 
   Task<Json> call(FrameId frame, std::string function, Json argument, std::stop_token stop);
   Task<> set_files(FrameId frame, std::vector<std::filesystem::path> files, std::stop_token stop);

@@ -116,9 +116,12 @@ void Tabs::watch_frames() {
   devtools_.on("Runtime.executionContextCreated", [this](const std::string& session, const Json& event) {
     const Json& context = member(event, "context");
     const auto frame = frames_.find(string_member(member(context, "auxData"), "frameId"));
-    if (frame != frames_.end() && frame->second.session == session &&
-        member(context, "name") == world_name(frame->first))
-      frame->second.unused_context = integer_member(context, "id");
+    if (frame == frames_.end() || frame->second.session != session ||
+        member(context, "name") != world_name(frame->first))
+      return;
+    frame->second.unused_context = integer_member(context, "id");
+    frame->second.early_script = nullptr;
+    if (frame->first == current_ && find_current()->url.starts_with("http")) on_new_world_(frame->second);
   });
   devtools_.on("Page.navigatedWithinDocument", [this](const std::string&, const Json& event) {
     Tab* tab = with_main_frame(string_member(event, "frameId"));
@@ -138,6 +141,7 @@ void Tabs::navigated(const std::string& session, const Json& event) {
     found->second.session = session;
     found->second.world.reset();
     found->second.unused_context = 0;
+    found->second.early_script = nullptr;
   }
   Tab* tab = with_main_frame(id);
   if (tab == nullptr) return;

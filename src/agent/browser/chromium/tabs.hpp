@@ -46,6 +46,7 @@ struct FrameState {
   std::string session;
   std::shared_ptr<World> world;
   std::int64_t unused_context = 0;  // Chromium makes a frame's world again in its next document
+  DevTools::Pending early_script;   // the page script, on its way into that world
   std::int64_t chooser_input = 0;   // the node behind a file chooser that the script has yet to hear of
 };
 
@@ -65,6 +66,9 @@ class Tabs {
   [[nodiscard]] const Tab* with_dialog() const;
   FrameState& frame(const FrameId& id);
   [[nodiscard]] std::vector<Frame> current_frames() const;
+
+  // For each new document of the current tab that has a world already.
+  void on_new_world(std::function<void(FrameState&)> function) { on_new_world_ = std::move(function); }
 
   Task<> open();
   void select(const Tab& tab);
@@ -97,6 +101,7 @@ class Tabs {
 
   DevTools& devtools_;
   News& news_;
+  std::function<void(FrameState&)> on_new_world_;
   std::list<Tab> tabs_;
   std::map<FrameId, FrameState> frames_;
   FrameId current_;
