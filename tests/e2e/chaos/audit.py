@@ -58,14 +58,13 @@ def leftovers(gateway):
     """The containers, processes, door sockets and cgroups of the gateway's sandboxes."""
     instance = "glovebox-" + re.search(r"instance_id=(\w+)", gateway.log)[1]
     doors = [gateway.data_dir / "doors", Path("/run") / instance]
+    # A mount's source is given from the root of its file system, and other gateways have a data/doors too.
+    marks = ["/".join(doors[0].parts[-3:]), instance]
     found = containers(gateway) if gateway.backend == "docker" else []
     for pid, _, name in processes():
         with suppress(OSError):
             mounts = Path(f"/proc/{pid}/mountinfo").read_text()
-            if (
-                any(f"{folder.parent.name}/{folder.name}/sbx_" in mounts for folder in doors)
-                or f"{instance}/sbx_" in mounts
-            ):
+            if any(f"{mark}/sbx_" in mounts for mark in marks):
                 found.append(f"process {pid} {name}")
     found += [str(door) for folder in doors for door in folder.glob("sbx_*")]
     return found + [str(group) for group in Path("/sys/fs/cgroup").glob(f"**/{instance}-*")]
