@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Callable
 
 from measures import capacity, cold_start, memory, speed, starts, storage, streams, token_delay, tool_call
-from sampling import waits_by_outcome
+from sampling import stolen_s, waits_by_outcome
 from sizes import Sizes, add_size_options, chosen_sizes
 from table import Row, any_missed, as_markdown
 from versions import describe_setting
@@ -45,6 +45,7 @@ def main() -> bool:
     if unknown := [name for name in options.names if name not in MEASURES]:
         parser.error(f"there is no measure {unknown[0]}. They are: {', '.join(MEASURES)}")
     sizes, setting = chosen_sizes(options), describe_setting()
+    began, stolen_before = time.monotonic(), stolen_s()
     rows = [row for name in options.names or MEASURES for row in rows_of(name, sizes)]
     print(f"\n{setting}\nMedians of {sizes.rounds} rounds, after {sizes.warm_up_rounds} that warm up")
     if sizes != Sizes():
@@ -53,6 +54,8 @@ def main() -> bool:
         print(
             f"Other programs kept the machine busy in {busy} of {waits_by_outcome.total()} waits for quiet."
         )
+    if (stolen := (stolen_s() - stolen_before) / (time.monotonic() - began)) >= 0.01:
+        print(f"The host withheld {stolen:.0%} of a core, which lengthens short times the most.")
     print(f"\n{as_markdown(rows)}")
     return any_missed(rows)
 

@@ -49,6 +49,11 @@ def _machine_busy_s() -> float:
     return (user + nice + system) / os.sysconf("SC_CLK_TCK")
 
 
+def stolen_s() -> float:
+    """How long a virtual machine's host has kept its cores waiting."""
+    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
+
+
 def _cores_used(clock: Callable[[], float]) -> float:
     before = clock()
     time.sleep(WINDOW_S)
