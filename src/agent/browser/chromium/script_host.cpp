@@ -75,13 +75,13 @@ Task<ScriptHost::Place> ScriptHost::enter(FrameId frame, std::stop_token stop) {
   place.world = std::make_shared<World>();
   World& world = *place.world;
   world.context = std::exchange(tabs_.frame(frame).unused_context, 0);
-  DevTools::Pending installed = std::exchange(tabs_.frame(frame).early_script, nullptr);
   if (world.context == 0) {
-    installed = nullptr;
     const auto created = create_world(place.session, frame);
     const Json context = co_await wait(place, created);
     world.context = integer_member(context, "executionContextId");
   }
+  // Only now, as making the world may have sent the script.
+  DevTools::Pending installed = std::exchange(tabs_.frame(frame).early_script, nullptr);
   if (!installed) installed = install(place.session, world.context);
   const auto found = devtools_.send(place.session, "Runtime.evaluate",
                                     {{"expression", "document"},
