@@ -19,6 +19,7 @@ WINDOW_S = 0.1
 MOST_OWN_CORES = 0.03
 MOST_MACHINE_CORES = 0.25
 WINDOWS_GIVEN_TO_OTHERS = 10
+CPU_STATES = ("user", "nice", "system", "idle", "iowait", "irq", "softirq", "steal")
 
 waits_by_outcome: Counter[str] = Counter()
 
@@ -44,14 +45,18 @@ def _own_demand_s() -> float:
     return total_ns / 1e9
 
 
+def _machine_s(*states: str) -> float:
+    ticks = dict(zip(CPU_STATES, Path("/proc/stat").read_text().split()[1:], strict=False))
+    return sum(int(ticks[state]) for state in states) / os.sysconf("SC_CLK_TCK")
+
+
 def _machine_busy_s() -> float:
-    user, nice, system = map(int, Path("/proc/stat").read_text().split()[1:4])
-    return (user + nice + system) / os.sysconf("SC_CLK_TCK")
+    return _machine_s("user", "nice", "system")
 
 
 def stolen_s() -> float:
     """How long a virtual machine's host has kept its cores waiting."""
-    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
+    return _machine_s("steal")
 
 
 def _cores_used(clock: Callable[[], float]) -> float:
