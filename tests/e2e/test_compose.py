@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 
 import httpx
@@ -105,6 +106,11 @@ def test_compose_up_serves_intents_in_sibling_sandboxes(needs_root, checkout, co
         compose("exec", "-T", "gateway", "gateway-entrypoint", "reload")
         (entry,) = wait_until(lambda: http.get("/api/audit?kind=reloaded").json()["items"], "it has reloaded")
         assert entry["message"].endswith("changed: jwt_secret")
+
+    container = compose("ps", "--quiet", "gateway")
+    os.kill(pid, signal.SIGKILL)
+    state = "{{.RestartCount}} {{.State.Health.Status}}"
+    wait_until(lambda: docker("inspect", "-f", state, container) == "1 healthy", "it is healthy again", 90)
 
     compose("down")
     _, model = start(compose)
