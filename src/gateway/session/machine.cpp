@@ -155,6 +155,8 @@ void SessionMachine::stop_turn(const std::string& turn_id, const Outcome& outcom
 
 std::optional<ModelGrant> SessionMachine::grant_model_call() {
   if (!running_ || running_->phase == Phase::kWaiting || running_->stopping) return std::nullopt;
+  // The call can overtake the result that a pause waits for, and its reply would be paid for and dropped.
+  if (closing_ >= Closing::kPausing) return std::nullopt;
   const TurnRequest& request = running_->request;
   // Beside the retries, calls go to fallbacks, and are refused as too long.
   const ModelConfig& limits = context_.config.model;

@@ -94,4 +94,14 @@ TEST(MachineRecovery, APauseWaitsForTheOpenCallAndEndsNoTurn) {
   EXPECT_THAT(rig.story(), ElementsAre("t:start", "t:tool_call", "t:tool_result"));
 }
 
+TEST(MachineRecovery, APauseGrantsNoModelCallThatOvertakesTheResult) {
+  MachineRig rig;
+  rig.begin_turn();
+  rig.machine.agent_said(MachineRig::kCall);
+  rig.machine.drain();
+  EXPECT_TRUE(rig.machine.grant_model_call());
+  rig.machine.pause();
+  EXPECT_FALSE(rig.machine.grant_model_call());
+}
+
 }  // namespace glovebox::gateway
