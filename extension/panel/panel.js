@@ -1,6 +1,6 @@
 // The side panel: it joins the worker's status, the conversation and the user's hands.
 import { GatewayClient } from "../client/client.js";
-import { loadSettings, reconnect, stop, watchStatus } from "../messages.js";
+import { loadSettings, reconnect, share, stop, watchStatus } from "../messages.js";
 import { Chat } from "./chat.js";
 import { Composer } from "./composer.js";
 import { formatCost } from "./conversation/cost.js";
@@ -35,6 +35,7 @@ const composer = new Composer({
 });
 /** @type {import("../messages.js").Status | undefined} */
 let status;
+const statusChanges = new EventTarget();
 let followsEnd = true;
 let showsEarlier = false;
 let chat = startChat((await chrome.storage.session.get("openSession")).openSession);
@@ -83,6 +84,13 @@ function remember({ sessionId, title, view }) {
   if (sessionId && title) earlier().remember({ sessionId, title, costUsd: view.costUsd, at: Date.now() });
 }
 
+/** A panel that has just opened has no status yet, and a worker that it woke is still connecting. */
+async function settledStatus() {
+  while (!status || status.connection === "connecting")
+    await new Promise((resolve) => statusChanges.addEventListener("change", resolve, { once: true }));
+  return status;
+}
+
 /**
  * @param {string} intent
  * @param {boolean} voice
@@ -91,11 +99,13 @@ async function send(intent, voice) {
   const target = chat;
   const isFollowUp = isRunning() && status?.turn?.sessionId === target.sessionId;
   const prepare = async () => {
-    if (status?.connection !== "connected" || !status.browserId)
-      throw new Error("Not sent: there is no connection to the gateway.");
     // A turn keeps its tab while the user looks at another.
-    if (!isFollowUp) await tabChip.shareActiveTab();
-    return status.browserId;
+    const tab = isFollowUp ? undefined : await tabChip.activeTab();
+    const { connection, browserId } = await settledStatus();
+    if (connection !== "connected" || !browserId)
+      throw new Error("Not sent: there is no connection to the gateway.");
+    if (tab) await share(tab.id);
+    return browserId;
   };
   notice.passing = undefined;
   followsEnd = true;
@@ -222,6 +232,7 @@ watchStatus((latest) => {
   status = latest;
   questions.show(latest.questions);
   tabChip.show(latest);
+  statusChanges.dispatchEvent(new Event("change"));
   draw();
 });
 drawIcons();

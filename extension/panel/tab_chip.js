@@ -12,15 +12,20 @@ export class TabChip {
   /** @param {(problem: Error) => void} failed */
   constructor(failed) {
     byId("share", HTMLElement).onclick = () =>
-      (this.#showsShared() ? stop() : this.shareActiveTab()).catch(failed);
+      (this.#showsShared() ? stop() : this.#shareActiveTab()).catch(failed);
     chrome.tabs.onActivated.addListener(() => this.#look());
     chrome.tabs.onUpdated.addListener((tabId) => tabId === this.#active?.id && this.#look());
     this.#look();
   }
 
-  async shareActiveTab() {
+  async activeTab() {
     await this.#look();
-    if (this.#active) await share(this.#active.id);
+    return this.#active;
+  }
+
+  async #shareActiveTab() {
+    const tab = await this.activeTab();
+    if (tab) await share(tab.id);
   }
 
   /** @param {import("../messages.js").Status} status */

@@ -91,6 +91,44 @@ def test_the_panel_misses_no_event_over_cuts_and_a_restart(own_chrome, own_gatew
         assert [panel.text.count(f"Before the {fault}.") for fault in ("cut", "crash")] == [1, 0]
 
 
+def test_an_intent_waits_for_a_worker_that_has_not_answered_yet(own_chrome, user, server, model):
+    own_chrome.connect(user.url, user.credential)
+    own_chrome.open(f"{server.url}/20-trusted.html")
+    worker = own_chrome.worker()
+    worker.send("Debugger.enable")
+    worker.send("Debugger.pause")
+    panel = Panel(own_chrome)
+    model.script("It arrived.")
+    panel.ask("begin")
+    worker.send("Debugger.disable")
+    panel.wait_for("It arrived.")
+
+
+def test_an_intent_waits_for_a_connection_under_way_and_keeps_its_tab(own_chrome, own_gateway, server):
+    with own_gateway(settings={"sandbox.warm": 0}) as gateway:
+        settings = {"gatewayUrl": gateway.url, "key": gateway.new_key(TAB_GRANTS).credential}
+        tab = own_chrome.open(f"{server.url}/20-trusted.html")
+        gateway.process.send_signal(signal.SIGSTOP)
+        try:
+            own_chrome.tell("saveSettings", settings)
+            own_chrome.wait_for("connection", "connecting")
+            panel = Panel(own_chrome)
+            panel.ask("click Approve")
+            panel.wait_for("click Approve")
+            own_chrome.open(f"{server.url}/07-div-click.html")
+        finally:
+            gateway.process.send_signal(signal.SIGCONT)
+        tab.wait_for("document.title === 'PASS'")
+
+
+def test_an_intent_that_cannot_be_sent_says_so_and_comes_back(own_chrome, closed_port):
+    own_chrome.tell("saveSettings", {"gatewayUrl": f"http://127.0.0.1:{closed_port}", "key": "made-up"})
+    panel = Panel(own_chrome)
+    panel.ask("begin")
+    panel.wait_for("Not sent")
+    panel.target.wait_for("document.getElementById('intent').value === 'begin'")
+
+
 def test_a_tab_in_the_background_works_and_stays_there(browser, chrome, server, tab):
     front = chrome.open(f"{server.url}/07-div-click.html")
     browser.open("01-controlled.html")
