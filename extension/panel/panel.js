@@ -1,4 +1,5 @@
 // The side panel: it joins the worker's status, the conversation and the user's hands.
+import { Changes } from "../adapter/changes.js";
 import { GatewayClient } from "../client/client.js";
 import { loadSettings, reconnect, share, stop, watchStatus } from "../messages.js";
 import { Chat } from "./chat.js";
@@ -10,6 +11,8 @@ import { Notice } from "./notice.js";
 import { Questions } from "./questions.js";
 import { TabChip } from "./tab_chip.js";
 import { Speaker } from "./voice.js";
+
+const STATUS_LIMIT_MS = 60_000;
 
 /** @param {string} id */
 const part = (id) => byId(id, HTMLElement);
@@ -35,7 +38,7 @@ const composer = new Composer({
 });
 /** @type {import("../messages.js").Status | undefined} */
 let status;
-const statusChanges = new EventTarget();
+const statusChanges = new Changes();
 let followsEnd = true;
 let showsEarlier = false;
 let chat = startChat((await chrome.storage.session.get("openSession")).openSession);
@@ -85,10 +88,8 @@ function remember({ sessionId, title, view }) {
 }
 
 /** A panel that has just opened has no status yet, and a worker that it woke is still connecting. */
-async function settledStatus() {
-  while (!status || status.connection === "connecting")
-    await new Promise((resolve) => statusChanges.addEventListener("change", resolve, { once: true }));
-  return status;
+function statusIsSettled() {
+  return status && status.connection !== "connecting";
 }
 
 /**
@@ -101,9 +102,9 @@ async function send(intent, voice) {
   const prepare = async () => {
     // A turn keeps its tab while the user looks at another.
     const tab = isFollowUp ? undefined : await tabChip.activeTab();
-    const { connection, browserId } = await settledStatus();
-    if (connection !== "connected" || !browserId)
-      throw new Error("Not sent: there is no connection to the gateway.");
+    await statusChanges.until(statusIsSettled, STATUS_LIMIT_MS, new AbortController().signal);
+    const browserId = status?.connection === "connected" && status.browserId;
+    if (!browserId) throw new Error("Not sent: there is no connection to the gateway.");
     if (tab) await share(tab.id);
     return browserId;
   };
@@ -232,7 +233,7 @@ watchStatus((latest) => {
   status = latest;
   questions.show(latest.questions);
   tabChip.show(latest);
-  statusChanges.dispatchEvent(new Event("change"));
+  statusChanges.notify();
   draw();
 });
 drawIcons();
