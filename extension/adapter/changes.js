@@ -15,7 +15,7 @@ export class Changes {
   /**
    * @param {() => unknown} condition it may throw
    * @param {number} limitMs
-   * @param {AbortSignal} signal
+   * @param {AbortSignal} [signal]
    * @returns {Promise<boolean>} false if the time ran out
    */
   until(condition, limitMs, signal) {
@@ -25,7 +25,7 @@ export class Changes {
     return new Promise((resolve, reject) => {
       look = () => {
         try {
-          signal.throwIfAborted();
+          signal?.throwIfAborted();
           if (condition()) resolve(true);
         } catch (problem) {
           reject(problem);
@@ -33,12 +33,12 @@ export class Changes {
       };
       timer = setTimeout(resolve, limitMs, false);
       this.#listeners.add(look);
-      signal.addEventListener("abort", look);
+      signal?.addEventListener("abort", look);
       look();
     }).finally(() => {
       clearTimeout(timer);
       this.#listeners.delete(look);
-      signal.removeEventListener("abort", look);
+      signal?.removeEventListener("abort", look);
     });
   }
 }

@@ -75,11 +75,7 @@ export class SharedBrowser {
     await this.#sharing.restored;
     this.#client = new GatewayClient(gateway);
     this.#connection.open(gateway);
-    await this.#changes.until(
-      () => this.#connection.status !== "connecting",
-      60_000,
-      new AbortController().signal,
-    );
+    await this.#changes.until(() => this.#connection.status !== "connecting", 60_000);
     return this.#connection.browserId;
   }
 

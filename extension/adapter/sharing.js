@@ -140,6 +140,6 @@ async function leaveNewTabPage(tabId) {
   };
   chrome.tabs.onUpdated.addListener(listener);
   await chrome.tabs.update(tabId, { url: "about:blank" });
-  await loaded.until(() => isLoaded, 3000, new AbortController().signal);
+  await loaded.until(() => isLoaded, 3000);
   chrome.tabs.onUpdated.removeListener(listener);
 }

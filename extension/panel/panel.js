@@ -102,7 +102,7 @@ async function send(intent, voice) {
   const prepare = async () => {
     // A turn keeps its tab while the user looks at another.
     const tab = isFollowUp ? undefined : await tabChip.activeTab();
-    await statusChanges.until(statusIsSettled, STATUS_LIMIT_MS, new AbortController().signal);
+    await statusChanges.until(statusIsSettled, STATUS_LIMIT_MS);
     const browserId = status?.connection === "connected" && status.browserId;
     if (!browserId) throw new Error("Not sent: there is no connection to the gateway.");
     if (tab) await share(tab.id);
