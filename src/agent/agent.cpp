@@ -62,7 +62,7 @@ Agent::Agent(Executor executor, net::WebSocket control, Browser& browser, Sessio
               [this](Json message) { send({{door::kLive, std::move(message)}}); }),
       takeover_(executor_, browser.screen(), guard,
                 [this] { send({{door::kLive, {{"type", door::live::kYielded}}}}); }),
-      model_(*http_, std::move(door)) {
+      model_(std::move(door)) {
   guard_.set_approver([this](std::string summary) { return request_approval(std::move(summary)); });
   browser_.register_tools(tool_server_);
   register_workspace_tools(tool_server_, door_client, guard_);

@@ -44,7 +44,6 @@ class Agent final : GatewayLink {
   mcp::Server tool_server_;
   mcp::Client tools_{tool_server_};
   Json tool_list_;
-  std::unique_ptr<net::HttpClient> http_ = net::make_local_client();
   ModelClient model_;
   History history_;
   std::string instructions_;

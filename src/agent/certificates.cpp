@@ -23,13 +23,12 @@ Task<> run_certutil(Executor executor, std::vector<std::string> arguments, std::
 }  // namespace
 
 // On Linux, Chromium takes further authorities from the user's NSS database.
-Task<> trust_certificates(Executor executor, std::filesystem::path pem_file, std::filesystem::path home) {
+Task<> trust_certificates(Executor executor, std::string text, std::filesystem::path home) {
   const std::filesystem::path folder = home / ".pki/nssdb";
   std::filesystem::create_directories(folder);
   const std::string database = "sql:" + folder.string();
   const std::vector<std::string> create = {"-N", "--empty-password", "-d", database};
   co_await run_certutil(executor, create, "");
-  const std::string text = read_file(pem_file);
   constexpr std::string_view kBegin = "-----BEGIN";
   for (auto at = text.find(kBegin); at != std::string::npos; at = text.find(kBegin, at + 1)) {
     const std::vector<std::string> add = {"-A", "-a",    "-t", "C,,", "-n", "authority " + std::to_string(at),

@@ -6,7 +6,7 @@
 
 namespace glovebox::agent {
 
-// Makes the Chromium that starts with this home folder trust the certificates in a PEM file as authorities.
-Task<> trust_certificates(Executor executor, std::filesystem::path pem_file, std::filesystem::path home);
+// Makes the Chromium that starts with this home folder trust the certificates in PEM text as authorities.
+Task<> trust_certificates(Executor executor, std::string text, std::filesystem::path home);
 
 }  // namespace glovebox::agent

@@ -16,10 +16,7 @@ Task<Json> read_answer(net::HttpStream& response) {
 
 net::HttpCall DoorClient::call_to(const std::string& method, const std::string& path) const {
   // The gateway bounds every wait, and a command may be silent for long.
-  net::HttpCall call{.method = method,
-                     .url = "http://door" + path,
-                     .unix_socket = door_.socket,
-                     .idle_limit = std::chrono::hours(24)};
+  net::HttpCall call{.method = method, .url = "http://door" + path, .idle_limit = std::chrono::hours(24)};
   call.headers.add("Authorization", "Bearer " + door_.token);
   return call;
 }

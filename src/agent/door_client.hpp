@@ -21,7 +21,7 @@ class DoorClient {
   Task<std::unique_ptr<net::HttpStream>> send(net::HttpCall call);
 
   DoorAddress door_;
-  std::unique_ptr<net::HttpClient> http_ = net::make_local_client();
+  std::unique_ptr<net::HttpClient> http_ = net::make_local_client(door_.connect);
 };
 
 }  // namespace glovebox::agent

@@ -65,7 +65,7 @@ Task<> EgressForwarder::forward(net::HttpExchange& exchange) {
     if (is_served) co_return;
   }
   request.headers.set("Proxy-Authorization", "Bearer " + door_.token);
-  const net::Socket door = co_await net::connect_unix(door_.socket);
+  const net::Socket door = co_await door_.connect();
   // A refusal reaches Chromium as a failed connection, so that it cannot pass for the site's own page.
   const net::ResponseFilter filter = [&](net::HttpHead& response) {
     const auto refusal = response.headers.find(door::kRefusalHeader);

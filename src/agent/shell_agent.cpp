@@ -9,7 +9,7 @@
 namespace glovebox::agent {
 namespace {
 
-std::vector<std::string> command_environment(std::uint16_t proxy_port) {
+std::vector<std::string> command_environment(std::uint16_t proxy_port, const std::string& certificates) {
   std::vector<std::string> variables = {"PATH=/tmp/.local/bin:/usr/bin:/bin",
                                         "HOME=/tmp",
                                         "USER=agent",
@@ -20,11 +20,10 @@ std::vector<std::string> command_environment(std::uint16_t proxy_port) {
   for (const char* name : {"http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"})
     variables.push_back(fmt::format("{}=http://127.0.0.1:{}", name, proxy_port));
 
-  const auto company = std::filesystem::path(door::kFolderInSandbox) / door::kCertificatesName;
-  if (!std::filesystem::exists(company)) return variables;
+  if (certificates.empty()) return variables;
   const std::filesystem::path system = "/etc/ssl/certs/ca-certificates.crt";
   const std::filesystem::path bundle = "/tmp/.certificates.pem";
-  write_private_file(bundle, read_file(company) + "\n" + (exists(system) ? read_file(system) : ""));
+  write_private_file(bundle, certificates + "\n" + (exists(system) ? read_file(system) : ""));
   for (const char* name :
        {"SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"})
     variables.push_back(fmt::format("{}={}", name, bundle.string()));
@@ -39,7 +38,7 @@ ShellAgent::ShellAgent(const Executor& executor, net::WebSocket control, const D
       door_(door),
       egress_(executor, door, EgressForwarder::Client::kCommands),
       mirror_(door::kWorkspaceInSandbox, *this),
-      environment_(command_environment(egress_.port())) {}
+      environment_(command_environment(egress_.port(), door.certificates)) {}
 
 Task<> ShellAgent::serve() {
   ::umask(022);

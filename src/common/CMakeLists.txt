@@ -11,7 +11,7 @@ glovebox_part(net USES common
   SOURCES net/http.cpp net/http_exchange.cpp net/http_server.cpp net/local_client.cpp net/pipe.cpp
           net/process.cpp net/proxying.cpp net/socket.cpp net/websocket.cpp)
 
-# Apart from net, so that the agent loads neither libcurl nor OpenSSL.
+# Apart from net, so that glovebox-agent loads neither libcurl nor OpenSSL.
 glovebox_part(curl USES net LIBRARIES CURL::libcurl
   SOURCES net/curl_client.cpp net/curl_multi.cpp)
 glovebox_part(tls USES net LIBRARIES OpenSSL::SSL SOURCES net/tls.cpp)

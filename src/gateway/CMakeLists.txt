@@ -22,8 +22,8 @@ glovebox_part(access USES store net telemetry LIBRARIES OpenSSL::Crypto
 
 glovebox_part(files USES store net SOURCES files/blobs.cpp files/workspaces.cpp)
 
-glovebox_part(door USES access files
-  SOURCES door/door.cpp door/egress_proxy.cpp door/egress_rules.cpp door/model_proxy.cpp
+glovebox_part(door USES access files tls
+  SOURCES door/door.cpp door/door_port.cpp door/egress_proxy.cpp door/egress_rules.cpp door/model_proxy.cpp
           door/model_request.cpp door/openai_request.cpp door/openai_stream.cpp door/outbound.cpp
           door/providers.cpp door/usage.cpp)
 glovebox_embed(glovebox_door kDemoPage door/demo.html)
@@ -31,7 +31,9 @@ glovebox_embed(glovebox_door kDemoPage door/demo.html)
 glovebox_part(sandbox USES door LIBRARIES PkgConfig::seccomp
   SOURCES sandbox/bubblewrap_backend.cpp sandbox/bubblewrap_command.cpp sandbox/cgroups.cpp
           sandbox/docker_backend.cpp sandbox/docker_engine.cpp sandbox/isolation.cpp sandbox/launcher.cpp
-          sandbox/outputs.cpp sandbox/pool.cpp)
+          sandbox/outputs.cpp sandbox/pool.cpp
+          sandbox/kubernetes/api.cpp sandbox/kubernetes/backend.cpp sandbox/kubernetes/pod_specification.cpp
+          sandbox/kubernetes/pod_state.cpp sandbox/kubernetes/pods.cpp)
 glovebox_embed(glovebox_sandbox kSeccompProfile "${PROJECT_SOURCE_DIR}/container/seccomp.json")
 
 glovebox_part(session USES store sandbox door

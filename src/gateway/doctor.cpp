@@ -99,23 +99,39 @@ Task<> check_sandbox(Parts& parts, Findings& findings) {
     only.push_back(std::move(backend));
     const auto launcher =
         make_launcher(parts.executor, std::move(only), parts.door_services(), parts.outputs);
+    // A Pod that finds no node would otherwise be waited for.
+    std::stop_source stop;
+    std::optional<Error> obstacle;
+    const StartWatch watch{stop.get_token(), [&](const std::optional<Error>& delay) {
+                             if (!delay || delay->code() != "no_capacity") return;
+                             obstacle = delay;
+                             stop.request_stop();
+                           }};
     try {
-      const auto sandbox = co_await launcher->launch(SandboxKind::kBrowser, std::stop_token());
+      const auto sandbox = co_await launcher->launch(SandboxKind::kBrowser, watch);
       co_await sandbox->destroy();
     } catch (const Error& problem) {
-      failures.push_back(problem.message());
+      failures.push_back(obstacle.value_or(problem).message());
       continue;
     }
     for (const std::string& failure : failures) findings.note("backend", failure);
     findings.ok("backend", "A sandbox started on " + tried.name() + ", and reached its door.");
     for (const std::string& missing : tried.missing_limits())
       findings.note("backend", "A limit could not be applied: " + missing);
-    if (tried.name() == "docker")
+    if (tried.name() != "bubblewrap")
       findings.ok("image", parts.config.sandbox.image + " has an agent of this version.");
     findings.ok("browser", "Chromium started in it.");
     co_return;
   }
-  for (const std::string& failure : failures) findings.fault("backend", failure);
+  for (const std::string& failure : failures) {
+    // The policy lets Pods reach no other port than the one that a running gateway holds.
+    if (parts.config.sandbox.is_on_cluster() && failure.find("already in use") != std::string::npos) {
+      findings.note("backend",
+                    "Not checked. If this gateway is running now, /readyz has the answer. " + failure);
+    } else {
+      findings.fault("backend", failure);
+    }
+  }
 }
 
 // The status and the start of the body.

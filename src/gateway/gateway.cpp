@@ -52,6 +52,11 @@ Task<> run_gateway(Executor executor, const Config& config, const Environment& e
   const OnExit end([&ended] { ended.request_stop(); });
   spawn(executor, watch_for_stop(stop, hurry));
   spawn(executor, handle_hang_ups(hang_up_handler(reloader, stop), ended.get_token()));
+  std::optional<Error> misconfiguration;
+  parts.launcher->on_misconfiguration([&misconfiguration, stop](const Error& fault) {
+    misconfiguration = fault;
+    std::stop_source(stop).request_stop();
+  });
   co_await parts.keys.load();
   co_await parts.ledger->load();
   co_await parts.pools.browsers.start(stop.get_token());
@@ -72,6 +77,7 @@ Task<> run_gateway(Executor executor, const Config& config, const Environment& e
   co_await parts.sessions.stop(after(seconds(config.server.drain_s)), hurry.get_token());
   co_await server.drain(after(kLastAnswersLimit));
   co_await parts.pools.stop();
+  if (misconfiguration) throw Error(*misconfiguration);
   spdlog::info("stopped");
 }
 

@@ -19,6 +19,10 @@ Parts::Parts(const Executor& executor, const Config& config, const DataFolder& d
 std::vector<std::unique_ptr<Backend>> Parts::make_backends() const {
   const SandboxConfig& sandbox = config.sandbox;
   std::vector<std::unique_ptr<Backend>> backends;
+  if (sandbox.is_on_cluster()) {
+    backends.push_back(make_kubernetes_backend(executor, *http, config, data));
+    return backends;
+  }
   if (sandbox.backend != "bubblewrap") backends.push_back(make_docker_backend(*http, sandbox, data));
   if (sandbox.backend != "docker") backends.push_back(make_bubblewrap_backend(executor, sandbox, data));
   return backends;

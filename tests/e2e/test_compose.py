@@ -32,7 +32,7 @@ def checkout(needs_docker, tmp_path):
         shutil.copy(ROOT / name, tmp_path)
     for folder in ("build/release", "secrets"):
         (tmp_path / folder).mkdir(parents=True)
-    for program in ("glovebox", "glovebox-agent"):
+    for program in ("glovebox", "glovebox-agent", "glovebox-pod-agent"):
         shutil.copy(ROOT / "build/release" / program, tmp_path / "build/release")
     return tmp_path
 

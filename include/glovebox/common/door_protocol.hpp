@@ -27,6 +27,21 @@ inline constexpr const char* kKindVariable = "GLOVEBOX_KIND";  // the name of a 
 inline constexpr const char* kChromiumVariable = "GLOVEBOX_CHROMIUM";
 inline constexpr const char* kClaudeCodeVariable = "GLOVEBOX_CLAUDE_CODE";  // unset if the CLI is not there
 inline constexpr const char* kMaxProcessesVariable = "GLOVEBOX_MAX_PROCESSES";
+inline constexpr const char* kNoChromiumSandboxVariable = "GLOVEBOX_NO_CHROMIUM_SANDBOX";
+
+// How a Pod, which has no folder, learns of its door.
+namespace pod {
+inline constexpr const char* kDoorVariable = "GLOVEBOX_DOOR";  // "address:port"
+inline constexpr const char* kFingerprintVariable = "GLOVEBOX_DOOR_FINGERPRINT";
+inline constexpr const char* kClaimVariable = "GLOVEBOX_CLAIM";
+// An "address:port" of the gateway that the NetworkPolicy must block. Unset if the operator does without.
+inline constexpr const char* kForbiddenVariable = "GLOVEBOX_FORBIDDEN";
+// In place of a SandboxKind: the Pod only tries both ports, and exits.
+inline constexpr std::string_view kProbeKind = "probe";
+inline constexpr int kReachedForbiddenStatus = 3;
+// POST trades the claim, once, for {"token", "certificates"}.
+inline constexpr std::string_view kClaimPath = "/claim";
+}  // namespace pod
 
 inline constexpr std::string_view kControlPath = "/control";
 inline constexpr std::string_view kMessagesPath = "/v1/messages";

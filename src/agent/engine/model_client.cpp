@@ -55,7 +55,7 @@ Task<ModelReply> ModelClient::ask(TurnContext& turn, std::string request_body, i
   for (int attempt = 1;; ++attempt) {
     ModelStream stream;
     net::HttpCall call = call_for(turn, request_body);
-    const auto failure = co_await stream_reply(http_, std::move(call), turn, stream);
+    const auto failure = co_await stream_reply(*http_, std::move(call), turn, stream);
     if (!failure) {
       turn.end_text();
       co_return stream.reply();
@@ -72,7 +72,6 @@ net::HttpCall ModelClient::call_for(const TurnContext& turn, const std::string& 
   // The gateway watches for a stalled provider, and ends the turn at its time limit.
   net::HttpCall call{.method = "POST",
                      .url = "http://door" + std::string(door::kMessagesPath),
-                     .unix_socket = door_.socket,
                      .body = body,
                      .idle_limit = std::chrono::hours(24),
                      .stop = turn.stop()};

@@ -78,8 +78,10 @@ class CurlStream final : public HttpStream {
     }
     if (!call_.ca_file.empty()) {
       curl_easy_setopt(easy_, CURLOPT_CAINFO, call_.ca_file.c_str());
-      curl_easy_setopt(easy_, CURLOPT_CAPATH, "/etc/ssl/certs");
+      curl_easy_setopt(easy_, CURLOPT_CAPATH, call_.trusts_only_ca_file ? nullptr : "/etc/ssl/certs");
     }
+    if (call_.needs_own_connection)
+      curl_easy_setopt(easy_, CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
     curl_easy_setopt(easy_, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy_, CURLOPT_QUICK_EXIT, 1L);  // or an abandoned DNS look-up blocks the loop
     curl_easy_setopt(easy_, CURLOPT_TCP_KEEPALIVE, 1L);

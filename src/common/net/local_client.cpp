@@ -24,13 +24,15 @@ class LocalStream final : public HttpStream {
 
 class LocalClient final : public HttpClient {
  public:
+  explicit LocalClient(Connector connect) : connect_(std::move(connect)) {}
+
   Task<std::unique_ptr<HttpStream>> send(HttpCall call) override {
     HttpHead request{.method = call.method, .target = split_url(call.url).target, .headers = call.headers};
     request.headers.set("Host", "localhost");
     request.headers.set("Content-Length", std::to_string(std::ssize(call.body) + call.streamed_bytes));
     const std::string head = request_text(request);
 
-    const Socket socket = co_await connect_unix(call.unix_socket);
+    const Socket socket = co_await connect_();
     auto stream = std::make_unique<LocalStream>(socket, call);
     co_await socket.write(head, after(call.idle_limit));
     co_await socket.write(call.body, after(call.idle_limit));
@@ -44,6 +46,9 @@ class LocalClient final : public HttpClient {
     co_await stream->read_head();
     co_return stream;
   }
+
+ private:
+  Connector connect_;
 };
 
 }  // namespace
@@ -59,8 +64,8 @@ Task<std::string> HttpStream::read_all(std::size_t limit) {
   }
 }
 
-std::unique_ptr<HttpClient> make_local_client() {
-  return std::make_unique<LocalClient>();
+std::unique_ptr<HttpClient> make_local_client(Connector connect) {
+  return std::make_unique<LocalClient>(std::move(connect));
 }
 
 }  // namespace glovebox::net

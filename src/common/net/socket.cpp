@@ -31,9 +31,8 @@ Descriptor new_socket(int family) {
   return socket;
 }
 
-void switch_on(int socket, int level, int option) {
-  const int on = 1;
-  ::setsockopt(socket, level, option, &on, sizeof on);
+void set_option(int socket, int level, int option, int value = 1) {
+  ::setsockopt(socket, level, option, &value, sizeof value);
 }
 
 Endpoint tcp_endpoint(const HostPort& server) {
@@ -129,7 +128,7 @@ Transfer Socket::State::write(asio::const_buffer bytes) {
 }
 
 Socket::Socket(const Executor& executor, Descriptor descriptor) : state_(std::make_shared<State>(executor)) {
-  switch_on(descriptor.get(), IPPROTO_TCP, TCP_NODELAY);  // a Unix socket refuses, which is fine
+  set_option(descriptor.get(), IPPROTO_TCP, TCP_NODELAY);  // a Unix socket refuses, which is fine
   state_->native.assign(asio::generic::stream_protocol(AF_UNSPEC, 0), descriptor.release());
   state_->native.non_blocking(true);
 }
@@ -166,6 +165,15 @@ Task<bool> Socket::wait_for_hang_up() const {
     seen = self.state().read(asio::buffer(&next, 1), true);
   } while (seen.problem == asio::error::would_block);
   co_return seen.problem.failed();
+}
+
+void Socket::give_up_on_silence(std::chrono::seconds limit) const {
+  const int socket = state_->native.native_handle();
+  const int whole = static_cast<int>(limit.count());
+  set_option(socket, SOL_SOCKET, SO_KEEPALIVE);
+  set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, std::max(1, whole / 4));
+  set_option(socket, IPPROTO_TCP, TCP_KEEPINTVL, std::max(1, whole / 10));
+  set_option(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, whole * 1000);
 }
 
 void Socket::shutdown_send() const {
@@ -242,7 +250,7 @@ Listener::Listener(const Executor& executor, Descriptor bound) {
 Listener Listener::tcp(const Executor& executor, const HostPort& address) {
   const Endpoint endpoint = tcp_endpoint(address);
   Descriptor socket = new_socket(endpoint.protocol().family());
-  switch_on(socket.get(), SOL_SOCKET, SO_REUSEADDR);
+  set_option(socket.get(), SOL_SOCKET, SO_REUSEADDR);
   if (::bind(socket.get(), endpoint.data(), endpoint.size()) != 0) {
     throw errno_error("Cannot listen on " + address.text());
   }

@@ -4,7 +4,11 @@
 #include <openssl/pem.h>
 #include <openssl/ssl.h>
 
+#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/use_awaitable.hpp>
+
 #include "glovebox/common/error.hpp"
+#include "glovebox/common/text.hpp"
 #include "socket_state.hpp"
 
 namespace glovebox::net {
@@ -19,13 +23,19 @@ constexpr std::string_view kAnswerToPlainHttp =
     "HTTP/1.1 400 Bad Request\r\nContent-Type: text/plain\r\nContent-Length: 47\r\nConnection: close\r\n\r\n"
     "This port speaks TLS. Use https:// in the URL.\n";
 
-// The handshake happens within the first reads and writes, and so within their deadlines.
+// A server's handshake happens within the first reads and writes, and so within their deadlines.
 class TlsLayer final : public Layer {
  public:
   TlsLayer(SSL_CTX* context, int descriptor) : tls_(SSL_new(context), SSL_free) {
     if (!tls_ || SSL_set_fd(tls_.get(), descriptor) != 1) throw Error("io_error", "Cannot begin TLS");
-    SSL_set_accept_state(tls_.get());
+    (SSL_is_server(tls_.get()) == 1 ? SSL_set_accept_state : SSL_set_connect_state)(tls_.get());
   }
+
+  Transfer shake_hands() {
+    ERR_clear_error();
+    return SSL_do_handshake(tls_.get()) == 1 ? Transfer() : failure();
+  }
+  [[nodiscard]] bool has_refused_peer() const { return SSL_get_verify_result(tls_.get()) != X509_V_OK; }
 
   Transfer read(asio::mutable_buffer block, bool only_peeks) override {
     return attempt(only_peeks ? SSL_peek_ex : SSL_read_ex, block);
@@ -46,6 +56,10 @@ class TlsLayer final : public Layer {
     // The queue of errors is the thread's, and libcurl shares it.
     ERR_clear_error();
     if (buffer.size() == 0 || function(tls_.get(), buffer.data(), buffer.size(), &bytes) == 1) return {bytes};
+    return failure();
+  }
+
+  Transfer failure() {
     const int cause = SSL_get_error(tls_.get(), 0);
     if (cause == SSL_ERROR_WANT_READ) return {0, asio::error::would_block, NativeSocket::wait_read};
     if (cause == SSL_ERROR_WANT_WRITE) return {0, asio::error::would_block, NativeSocket::wait_write};
@@ -83,6 +97,34 @@ int give_no_password(char* /*buffer*/, int /*size*/, int /*writes*/, void* /*dat
   return -1;
 }
 
+void configure_streams(SSL_CTX* context) {
+  // HTTP has its own way to show that a message is cut short.
+  SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION | SSL_OP_IGNORE_UNEXPECTED_EOF);
+  SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER |
+                                SSL_MODE_RELEASE_BUFFERS);
+  SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
+}
+
+std::string text_of(const Owned<BIO>& memory) {
+  char* bytes = nullptr;
+  const long size = BIO_get_mem_data(memory.get(), &bytes);
+  return {bytes, static_cast<std::size_t>(size)};
+}
+
+std::string fingerprint_of_certificate(const X509* certificate) {
+  std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
+  unsigned size = 0;
+  if (X509_digest(certificate, EVP_sha256(), digest.data(), &size) != 1) return "";
+  return to_hex(std::string(digest.begin(), digest.begin() + size));
+}
+
+int check_pin(X509_STORE_CTX* chain, void* wanted) {
+  const std::string shown = fingerprint_of_certificate(X509_STORE_CTX_get0_cert(chain));
+  if (!shown.empty() && shown == *static_cast<const std::string*>(wanted)) return 1;
+  X509_STORE_CTX_set_error(chain, X509_V_ERR_CERT_REJECTED);
+  return 0;
+}
+
 }  // namespace
 
 TlsIdentity::TlsIdentity(const std::string& certificates, const std::string& key)
@@ -91,11 +133,7 @@ TlsIdentity::TlsIdentity(const std::string& certificates, const std::string& key
   require(context != nullptr, "TLS is not available");
   SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
   SSL_CTX_set_cipher_list(context, "ECDHE+AESGCM:ECDHE+CHACHA20");
-  // HTTP has its own way to show that a message is cut short.
-  SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION | SSL_OP_IGNORE_UNEXPECTED_EOF);
-  SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER |
-                                SSL_MODE_RELEASE_BUFFERS);
-  SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
+  configure_streams(context);
 
   const auto chain = reader_of(certificates);
   const auto next = [&chain] {
@@ -120,8 +158,61 @@ TlsIdentity::TlsIdentity(const std::string& certificates, const std::string& key
   expires_ms_ = std::int64_t{1000} * ::timegm(&expiry);
 }
 
+TlsIdentity TlsIdentity::make_up() {
+  constexpr long kTenYears = 10L * 365 * 86400;
+  const Owned<EVP_PKEY> key(EVP_EC_gen("P-256"), EVP_PKEY_free);
+  const Owned<X509> own(X509_new(), X509_free);
+  const Owned<BIO> certificate_text(BIO_new(BIO_s_mem()), BIO_free_all);
+  const Owned<BIO> key_text(BIO_new(BIO_s_mem()), BIO_free_all);
+  const auto* name = reinterpret_cast<const unsigned char*>("glovebox");
+  require(
+      key && own && certificate_text && key_text &&
+          ASN1_INTEGER_set(X509_get_serialNumber(own.get()), 1) == 1 &&
+          X509_gmtime_adj(X509_getm_notBefore(own.get()), 0) != nullptr &&
+          X509_gmtime_adj(X509_getm_notAfter(own.get()), kTenYears) != nullptr &&
+          X509_NAME_add_entry_by_txt(X509_get_subject_name(own.get()), "CN", MBSTRING_ASC, name, -1, -1, 0) ==
+              1 &&
+          X509_set_issuer_name(own.get(), X509_get_subject_name(own.get())) == 1 &&
+          X509_set_pubkey(own.get(), key.get()) == 1 && X509_sign(own.get(), key.get(), EVP_sha256()) > 0 &&
+          PEM_write_bio_X509(certificate_text.get(), own.get()) == 1 &&
+          PEM_write_bio_PrivateKey(key_text.get(), key.get(), nullptr, nullptr, 0, nullptr, nullptr) == 1,
+      "A certificate could not be made");
+  TlsIdentity identity(text_of(certificate_text), text_of(key_text));
+  SSL_CTX_set_num_tickets(identity.context_.get(), 0);  // a TlsPin resumes no session
+  return identity;
+}
+
+std::string TlsIdentity::fingerprint() const {
+  return fingerprint_of_certificate(SSL_CTX_get0_certificate(context_.get()));
+}
+
 void TlsIdentity::secure(const Socket& socket) const {
   socket.state().layer = std::make_unique<TlsLayer>(context_.get(), socket.state().native.native_handle());
+}
+
+TlsPin::TlsPin(std::string fingerprint)
+    : fingerprint_(std::move(fingerprint)), context_(SSL_CTX_new(TLS_client_method()), SSL_CTX_free) {
+  require(context_ != nullptr, "TLS is not available");
+  SSL_CTX_set_min_proto_version(context_.get(), TLS1_3_VERSION);
+  configure_streams(context_.get());
+  SSL_CTX_set_verify(context_.get(), SSL_VERIFY_PEER, nullptr);
+  SSL_CTX_set_cert_verify_callback(context_.get(), check_pin, &fingerprint_);
+}
+
+// The handshake comes first, as a reader could otherwise take the bytes that a writer is waiting for.
+Task<> TlsPin::secure(Socket socket, Deadline deadline) const {
+  auto layer = std::make_unique<TlsLayer>(context_.get(), socket.state().native.native_handle());
+  Timer limit(socket.executor());
+  limit.set(deadline, [&socket] { socket.close(); });
+  for (Transfer step = layer->shake_hands(); step.problem; step = layer->shake_hands()) {
+    if (layer->has_refused_peer())
+      throw Error("io_error", "The server showed another certificate than the one expected");
+    if (step.problem != asio::error::would_block) throw Error("io_error", "The TLS handshake failed");
+    boost::system::error_code closed;
+    co_await socket.state().native.async_wait(step.wait, asio::redirect_error(asio::use_awaitable, closed));
+    if (closed || !socket.state().native.is_open()) throw Error("io_error", "The TLS handshake timed out");
+  }
+  socket.state().layer = std::move(layer);
 }
 
 }  // namespace glovebox::net

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "glovebox/common/files.hpp"
 #include "glovebox/common/saved_text.hpp"
 #include "glovebox/common/text.hpp"
 #include "settings.hpp"
@@ -183,6 +184,32 @@ void complete_server(ServerConfig& server) {
   }
 }
 
+void complete_kubernetes(KubernetesConfig& cluster, const Environment& environment) {
+  const std::filesystem::path account = "/var/run/secrets/kubernetes.io/serviceaccount";
+  if (cluster.url.empty()) {
+    const std::string host = variable_or_empty(environment, "KUBERNETES_SERVICE_HOST");
+    const auto port = parse_count(variable_or_empty(environment, "KUBERNETES_SERVICE_PORT"));
+    if (host.empty())
+      throw config_error("[kubernetes]", "the gateway is not in a Pod, so set url, token_file and ca_file.");
+    cluster.url = "https://" + HostPort{host, static_cast<std::uint16_t>(port.value_or(443))}.text();
+    if (cluster.token_file.empty()) cluster.token_file = account / "token";
+    if (cluster.ca_file.empty()) cluster.ca_file = account / "ca.crt";
+    std::error_code unreadable;
+    if (cluster.namespace_name.empty() && std::filesystem::exists(account / "namespace", unreadable))
+      cluster.namespace_name = trim(read_file(account / "namespace"));
+  }
+  if (cluster.namespace_name.empty()) cluster.namespace_name = "glovebox";
+  if (cluster.token_file.empty() && cluster.url.starts_with("https://"))
+    throw config_error("[kubernetes]", "url needs token_file, which holds a service account's token.");
+  if (cluster.door_host.empty() || cluster.door_host == "0.0.0.0" || cluster.door_host == "::" ||
+      cluster.door_host == "::1" || cluster.door_host.starts_with("127."))
+    throw config_error("[kubernetes]", "set door_host to the IP address at which Pods reach this gateway.");
+  if (cluster.door_bind.empty()) cluster.door_bind = cluster.door_host;
+  if (cluster.door_port == cluster.probe_port)
+    throw config_error("[kubernetes]",
+                       "door_port and probe_port must differ, as the policy blocks only one.");
+}
+
 void complete(Config& config, const std::string& source, const Environment& environment) {
   for (const auto& [name, provider] : config.providers) {
     if (provider.url.empty())
@@ -196,6 +223,7 @@ void complete(Config& config, const std::string& source, const Environment& envi
     }
   };
   complete_server(config.server);
+  if (config.sandbox.is_on_cluster()) complete_kubernetes(config.kubernetes, environment);
   require_provider("model.default", "");
   for (const std::string& model : config.model.fallback) require_provider("model.fallback", model);
   const std::string home = variable_or_empty(environment, "HOME");
@@ -206,10 +234,12 @@ void complete(Config& config, const std::string& source, const Environment& envi
     config.server.data_dir = (state.empty() ? home + "/.local/state" : state) + "/glovebox";
   }
   for (auto* path : {&config.server.data_dir, &config.server.secrets_dir, &config.network.ca_file,
-                     &config.server.tls_certificate, &config.server.tls_key}) {
+                     &config.server.tls_certificate, &config.server.tls_key, &config.kubernetes.token_file,
+                     &config.kubernetes.ca_file}) {
     if (path->string().starts_with("~/") && !home.empty()) *path = home + path->string().substr(1);
   }
-  for (auto* path : {&config.server.tls_certificate, &config.server.tls_key}) {
+  for (auto* path : {&config.server.tls_certificate, &config.server.tls_key, &config.kubernetes.token_file,
+                     &config.kubernetes.ca_file}) {
     if (!path->empty() && path->is_relative()) *path = config.server.secrets_dir / *path;
   }
 }

@@ -201,6 +201,72 @@ std::vector<Setting> server_settings(ServerConfig& server) {
   };
 }
 
+template <typename Target>
+Setting optional_word(std::string key, Target& target) {
+  return text(std::move(key), [&target](const std::string& value) { target = value; });
+}
+
+Setting words(std::string key, Strings& target) {
+  return list(std::move(key), [&target](const Strings& values) { target = values; });
+}
+
+Setting ip_address(std::string key, std::string& target) {
+  return text(std::move(key), [&target](const std::string& value) {
+    if (!value.empty() && !IpAddress::parse(value))
+      throw invalid_request("write an IP address alone, like 10.0.0.5. A sandbox cannot look up names.");
+    target = value;
+  });
+}
+
+// The token would travel in clear, so plain HTTP is only for `kubectl proxy`.
+std::string cluster_url(const std::string& value) {
+  if (value.empty()) return "";
+  std::string url = provider_url(value.find("://") == std::string::npos ? "https://" + value : value);
+  if (!url.starts_with("https://") && !means_localhost(split_url(url).server.host))
+    throw invalid_request("write it with https://, like https://10.0.0.1:6443.");
+  return url;
+}
+
+std::pair<std::string, std::string> halves(const std::string& value, char separator, const char* form) {
+  const std::size_t at = value.find(separator);
+  if (at == 0 || at == std::string::npos)
+    throw invalid_request(quote(value) + " is not of the form " + form + ".");
+  return {std::string(trim(value.substr(0, at))), std::string(trim(value.substr(at + 1)))};
+}
+
+std::vector<Setting> kubernetes_settings(KubernetesConfig& cluster) {
+  return {
+      text("kubernetes.url", [&cluster](const std::string& value) { cluster.url = cluster_url(value); }),
+      optional_word("kubernetes.token_file", cluster.token_file),
+      optional_word("kubernetes.ca_file", cluster.ca_file),
+      word("kubernetes.namespace", cluster.namespace_name),
+      ip_address("kubernetes.door_host", cluster.door_host),
+      ip_address("kubernetes.door_bind", cluster.door_bind),
+      integer("kubernetes.door_port", cluster.door_port, 1, 65535),
+      integer("kubernetes.probe_port", cluster.probe_port, 1, 65535),
+      flag("kubernetes.accept_open_network", cluster.accept_open_network),
+      text("kubernetes.owner",
+           [&cluster](const std::string& value) {
+             std::tie(cluster.owner_name, cluster.owner_uid) =
+                 value.empty() ? std::pair(value, value) : halves(value, '/', "NAME/UID");
+           }),
+      optional_word("kubernetes.runtime_class", cluster.runtime_class),
+      optional_word("kubernetes.seccomp_profile", cluster.seccomp_profile),
+      list("kubernetes.node_selector",
+           [&cluster](const Strings& values) {
+             cluster.node_selector.clear();
+             for (const std::string& value : values)
+               cluster.node_selector.insert(halves(value, '=', "LABEL=VALUE"));
+           }),
+      words("kubernetes.tolerations", cluster.tolerations),
+      words("kubernetes.image_pull_secrets", cluster.image_pull_secrets),
+      number("kubernetes.request_cpus", cluster.request_cpus, 0.001, 1024),
+      integer("kubernetes.request_memory_mb", cluster.request_memory_mb, 16, 1048576),
+      number("kubernetes.start_s", cluster.start_s, 1, 3600),
+      integer("kubernetes.deadline_s", cluster.deadline_s, 1, 31536000),
+  };
+}
+
 }  // namespace
 
 std::vector<Setting> settings_of(Config& config) {
@@ -210,12 +276,12 @@ std::vector<Setting> settings_of(Config& config) {
       number("storage.retention_s", config.storage.retention_s, 0, 1e10),
       word("model.default", config.model.default_model),
       integer("model.max_tokens", config.model.max_tokens, 1, 1000000),
-      list("model.fallback", [&config](const Strings& values) { config.model.fallback = values; }),
-      text("model.instructions", [&config](const std::string& value) { config.model.instructions = value; }),
+      words("model.fallback", config.model.fallback),
+      optional_word("model.instructions", config.model.instructions),
       integer("model.context_tokens", config.model.context_tokens, 4000, 10000000),
       integer("model.max_retries", config.model.max_retries, 0, 20),
       number("model.stall_s", config.model.stall_s, 0.01, 3600),
-      choice("sandbox.backend", sandbox.backend, {"auto", "docker", "bubblewrap"}),
+      choice("sandbox.backend", sandbox.backend, {"auto", "docker", "bubblewrap", "kubernetes"}),
       word("sandbox.image", sandbox.image),
       integer("sandbox.warm", sandbox.warm, 0, 10000),
       integer("sandbox.max", sandbox.max, 1, 10000),
@@ -238,16 +304,16 @@ std::vector<Setting> settings_of(Config& config) {
       text("network.proxy",
            [&config](const std::string& value) { config.network.proxy = proxy_address(value); }),
       hosts("network.no_proxy", config.network.no_proxy),
-      text("network.ca_file", [&config](const std::string& value) { config.network.ca_file = value; }),
+      optional_word("network.ca_file", config.network.ca_file),
       number("approvals.timeout_s", config.approvals.timeout_s, 0.01, kLongestTurnSeconds),
-      list("approvals.risky_names",
-           [&config](const Strings& values) { config.approvals.risky_names = values; }),
+      words("approvals.risky_names", config.approvals.risky_names),
       integer("limits.failed_sign_ins_per_minute", config.limits.failed_sign_ins_per_minute, 0, 10000),
       integer("limits.audit_entries", config.limits.audit_entries, 1, 100000000),
       integer("limits.file_mb", config.limits.file_mb, 1, 1048576),
       integer("limits.workspace_mb", config.limits.workspace_mb, 1, 1048576),
   };
   std::ranges::move(server_settings(config.server), std::back_inserter(settings));
+  std::ranges::move(kubernetes_settings(config.kubernetes), std::back_inserter(settings));
   add_tier("limits", config.limits, settings);
   add_named_sections(config, settings);
   return settings;

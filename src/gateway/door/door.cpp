@@ -2,17 +2,17 @@
 
 #include <fcntl.h>
 
+#include "door_requests.hpp"
 #include "egress_proxy.hpp"
-#include "glovebox/common/door_protocol.hpp"
 #include "glovebox/common/ids.hpp"
-#include "glovebox/common/net/proxying.hpp"
 #include "glovebox/gateway/config/crypto.hpp"
+#include "glovebox/gateway/door/door_port.hpp"
 
 namespace glovebox::gateway {
 namespace fs = std::filesystem;
 
 struct Door::State {
-  fs::path folder;
+  fs::path folder;  // empty on the port
   SandboxKind kind;
   DoorServices services;
   std::string token = new_id("door");
@@ -26,25 +26,17 @@ struct Door::State {
 
 namespace {
 
-constexpr std::size_t kMaxDoorConnections = 300;
+// A node that is lost closes no connection.
+constexpr auto kAgentSilenceLimit = std::chrono::seconds(20);
 constexpr int kMaxModelCallsAtOnce = 4;  // each may hold 32 MB
-
-// In the Messages API's form, which the agent's model client reads.
-net::HttpResponse door_error(const Error& error) {
-  const int status = error.code() == "model_unavailable" ? 502 : 403;
-  auto response = net::HttpResponse::json(
-      status, {{"type", "error"}, {"error", {{"type", "api_error"}, {"message", error.message()}}}});
-  response.headers.add(door::kErrorCodeHeader, error.code());
-  response.headers.add(door::kRefusalHeader, error.message());
-  return response;
-}
 
 Task<> serve_control(std::shared_ptr<Door::State> door, net::HttpExchange& exchange) {
   if (std::exchange(door->control_is_claimed, true)) throw Error("conflict", "The control socket is taken.");
   // Chromium starts after this, and so never finds the token.
   std::error_code ignored;
-  fs::remove(door->folder / door::kTokenName, ignored);
+  if (!door->folder.empty()) fs::remove(door->folder / door::kTokenName, ignored);
   const net::Socket socket = exchange.take_over().first;
+  socket.give_up_on_silence(kAgentSilenceLimit);
   door->control = co_await net::WebSocket::accept(socket, exchange.request());
   door->changed.notify();
   while (!door->closed) co_await door->changed.wait();
@@ -105,9 +97,8 @@ void put_in_folder(const fs::path& file, std::string_view bytes) {
 Task<> choose_service(const std::shared_ptr<Door::State>& door, net::HttpExchange& exchange) {
   const net::HttpHead& request = exchange.request();
   const bool for_the_web = net::is_proxy_request(request);
-  if (!secrets_equal(request.bearer(for_the_web ? "Proxy-Authorization" : "Authorization"), door->token)) {
+  if (!secrets_equal(token_of(request), door->token))
     throw Error("unauthenticated", "This is not the sandbox's token.");
-  }
   if (request.path() == door::kControlPath && !for_the_web) return serve_control(door, exchange);
   auto tenant = door->tenant.lock();
   if (!tenant) throw Error("not_granted", "The sandbox has no session.");
@@ -143,13 +134,15 @@ Task<> serve_door_request(std::shared_ptr<Door::State> door, net::HttpExchange& 
 
 }  // namespace
 
-Door::Door(const Executor& executor, fs::path folder, SandboxKind kind, DoorServices services)
-    : state_(new State{.folder = std::move(folder), .kind = kind, .services = services}) {
+Door::Door(SandboxKind kind, DoorServices services) : state_(new State{.kind = kind, .services = services}) {}
+
+void Door::open_in_folder(const Executor& executor, fs::path folder) {
+  state_->folder = std::move(folder);
   // The sandbox may run as another user. The folder above keeps all others out.
   fs::create_directory(state_->folder);
   fs::permissions(state_->folder, static_cast<fs::perms>(0755));
   put_in_folder(state_->folder / door::kTokenName, state_->token);
-  if (const std::string& certificates = services.outbound.certificates(); !certificates.empty())
+  if (const std::string& certificates = state_->services.outbound.certificates(); !certificates.empty())
     put_in_folder(state_->folder / door::kCertificatesName, certificates);
 
   net::HttpService service{
@@ -160,11 +153,19 @@ Door::Door(const Executor& executor, fs::path folder, SandboxKind kind, DoorServ
       net::Listener::local(executor, state_->folder / door::kSocketName), std::move(service));
 }
 
+std::string Door::open_on_port(DoorPort& port) {
+  std::string claim = new_id("claim");
+  place_on_port_ = port.add(
+      {claim, state_->token, state_->services.outbound.certificates(),
+       [state = state_](net::HttpExchange& exchange) { return serve_door_request(state, exchange); }});
+  return claim;
+}
+
 Door::~Door() {
   state_->closed = true;
   state_->changed.notify();
   std::error_code ignored;
-  fs::remove_all(state_->folder, ignored);
+  if (!state_->folder.empty()) fs::remove_all(state_->folder, ignored);
 }
 
 Task<std::optional<net::WebSocket>> Door::accept_control(Deadline deadline, std::stop_token stop) {

@@ -6,7 +6,7 @@ namespace glovebox::gateway {
 namespace {
 
 Task<> require_ready(const Services& services) {
-  if (const auto& problem = services.pools.browsers.problem()) throw Error(*problem);
+  if (const auto problem = services.pools.browsers.problem()) throw Error(*problem);
   services.sessions.refuse_if_stopping();
   co_await services.database.require_writable();
 }

@@ -123,7 +123,7 @@ class BubblewrapBackend final : public Backend {
   }
 
   // Sandboxes die with their gateway, though not at once, so only folders and groups can be left.
-  Task<fs::path> prepare() override {
+  Task<DoorSite> prepare(StartWatch /*watch*/) override {
     bubblewrap_ = find_bubblewrap();
     config_.chromium = existing_program(
         config_.chromium, "Install the package chromium-headless-shell, or set [sandbox] chromium.");
@@ -139,7 +139,8 @@ class BubblewrapBackend final : public Backend {
     if (is_root_ && (::chown(doors_.c_str(), 0, kAgentUser) != 0 || ::chmod(doors_.c_str(), 0710) != 0)) {
       throw errno_error("Cannot open " + doors_.string() + " to the sandbox's user");
     }
-    co_return doors_;
+    DoorSite site{.folder = doors_};
+    co_return site;
   }
 
   Task<std::unique_ptr<Instance>> start(SandboxPlan plan) override {

@@ -42,7 +42,7 @@ class DockerBackend final : public Backend {
     return {warnings_.begin(), warnings_.end()};
   }
 
-  Task<fs::path> prepare() override {
+  Task<DoorSite> prepare(StartWatch /*watch*/) override {
     co_await engine_.connect();
     const Json filter = {{"label", {fmt::format("{}={}", kInstanceLabel, data_.instance_id())}}};
     const DockerAnswer left =
@@ -57,7 +57,8 @@ class DockerBackend final : public Backend {
     if (!can_limit_cpu_) warnings_.insert("CPU, as the engine's kernel has no CFS quota.");
     make_private_folder(doors_);
     doors_on_host_ = co_await find_doors_on_host();
-    co_return doors_;
+    DoorSite site{.folder = doors_};
+    co_return site;
   }
 
   Task<std::unique_ptr<Instance>> start(SandboxPlan plan) override {

@@ -12,8 +12,13 @@
 namespace glovebox::gateway {
 namespace {
 
-constexpr auto kStartLimit = std::chrono::seconds(60);
-constexpr auto kEndingLimit = std::chrono::seconds(2);
+Error cannot_start(const std::string& code, const std::string& causes) {
+  return {code == "no_capacity" ? code : "sandbox_unavailable", "No sandbox could be started." + causes};
+}
+
+std::string cause_with(const Backend& backend, const std::exception& problem) {
+  return fmt::format(" With {}: {}", backend.name(), problem.what());
+}
 
 // An instance, its door and the control socket between them.
 class RunningSandbox final : public Sandbox, public std::enable_shared_from_this<RunningSandbox> {
@@ -22,24 +27,36 @@ class RunningSandbox final : public Sandbox, public std::enable_shared_from_this
       : executor_(std::move(executor)),
         outputs_(outputs),
         plan_(std::move(plan)),
-        door_(std::make_unique<Door>(executor_, plan_.door_folder, plan_.kind, services)) {}
+        door_(std::make_unique<Door>(plan_.kind, services)) {}
 
-  Task<> start(Backend& backend, std::stop_token stop) {
+  Task<> start(Backend& backend, DoorSite doors) {
+    const std::stop_token stop = plan_.watch.stop;
+    timing_ = backend.timing();
+    if (doors.port != nullptr) {
+      plan_.claim = door_->open_on_port(*doors.port);
+    } else {
+      plan_.door_folder = doors.folder / id();
+      door_->open_in_folder(executor_, plan_.door_folder);
+    }
     instance_ = co_await backend.start(plan_);
     outputs_.begin({.sandbox_id = id(), .kind = std::string(name_of(plan_.kind)), .started_ms = now_ms()},
                    [self = shared_from_this()] { return self->read_output(); });
     spawn(executor_, watch_instance(shared_from_this()));
     spawn(executor_, read_control(shared_from_this()));
     Timer limit(executor_);
-    limit.set(after(kStartLimit), [this] { lost_.request_stop(); });
+    limit.set(after(timing_.start_limit), [this] { lost_.request_stop(); });
     const std::stop_callback on_stop(stop, [this] { lost_.request_stop(); });
 
     const auto first = co_await receive();
     if (!first) {
       was_called_off_ = stop.stop_requested();
       if (!was_called_off_) co_await explain_loss();
-      if (!ending_) throw Error("io_error", "the sandbox was not ready within a minute.");
+      if (!ending_)
+        throw Error("io_error",
+                    fmt::format("the sandbox was not ready within {} s.", to_seconds(timing_.start_limit)));
       const Ending ending = *ending_;
+      if (!ending.has_run)
+        throw Error("io_error", fmt::format("the sandbox {}. {}", ending.cause, ending.cure));
       std::string output = co_await read_output();
       keep_end_of(output, 1500);
       const std::string message = fmt::format("the sandbox {} before it was ready. It printed: {} {}",
@@ -52,6 +69,7 @@ class RunningSandbox final : public Sandbox, public std::enable_shared_from_this
       throw Error("io_error",
                   "its agent is of another version than the gateway. Build both from the same source.");
     }
+    instance_->note_ready();
   }
 
   [[nodiscard]] const std::string& id() const override { return plan_.sandbox_id; }
@@ -76,7 +94,7 @@ class RunningSandbox final : public Sandbox, public std::enable_shared_from_this
   Task<> wait_until_lost() override { return wait_for_stop(lost_.get_token()); }
 
   Task<std::string> explain_loss() override {
-    if (!ending_) co_await ended_.wait(after(kEndingLimit));
+    if (!ending_) co_await ended_.wait(after(timing_.ending_limit));
     if (!ending_) co_return "stopped answering";
     co_return ending_->cause;
   }
@@ -108,8 +126,7 @@ class RunningSandbox final : public Sandbox, public std::enable_shared_from_this
   static Task<> watch_instance(std::shared_ptr<RunningSandbox> self) {
     self->ending_ = co_await self->instance_->wait(self->destroyed_.get_token());
     self->ended_.notify();
-    // Once there is a control socket, that decides: it outlives a restart of the Docker daemon.
-    if (!self->control_) self->lost_.request_stop();
+    if (!self->control_ || self->timing_.ending_is_final) self->lost_.request_stop();
   }
 
   // Holds one message at a time, so that an agent which floods is slowed to the session's pace.
@@ -131,6 +148,7 @@ class RunningSandbox final : public Sandbox, public std::enable_shared_from_this
   Executor executor_;
   SandboxOutputs& outputs_;
   SandboxPlan plan_;
+  BackendTiming timing_;
   std::weak_ptr<DoorTenant> tenant_;
   std::unique_ptr<Door> door_;
   std::unique_ptr<Instance> instance_;
@@ -153,49 +171,67 @@ class BackendLauncher final : public Launcher {
     for (auto& backend : backends) candidates_.push_back({.backend = std::move(backend)});
   }
 
-  Task<std::shared_ptr<Sandbox>> launch(SandboxKind kind, std::stop_token stop) override {
+  Task<std::shared_ptr<Sandbox>> launch(SandboxKind kind, StartWatch watch) override {
     std::string causes;
+    std::string code;
     for (Candidate& candidate : candidates_) {
-      if (stop.stop_requested() || (chosen_ != nullptr && chosen_ != &candidate)) continue;
+      if (watch.stop.stop_requested() || (chosen_ != nullptr && chosen_ != &candidate)) continue;
       try {
         const Deadline began = Clock::now();
-        auto sandbox = co_await launch_on(candidate, kind, stop);
+        auto sandbox = co_await launch_on(candidate, kind, watch);
         metrics::kSandboxStartTime.observe(Clock::now() - began, {{"kind", std::string(name_of(kind))}});
         if (std::exchange(chosen_, &candidate) == nullptr) announce(*candidate.backend, causes);
         co_return sandbox;
+      } catch (const Error& problem) {
+        code = problem.code();
+        if (code == "invalid_config" && misconfigured_) misconfigured_(problem);
+        causes += cause_with(*candidate.backend, problem);
       } catch (const std::exception& problem) {
-        causes += fmt::format(" With {}: {}", candidate.backend->name(), problem.what());
+        causes += cause_with(*candidate.backend, problem);
       }
     }
-    throw Error("sandbox_unavailable", "No sandbox could be started." + causes);
+    throw cannot_start(code, causes);
+  }
+
+  void on_misconfiguration(std::function<void(const Error&)> function) override {
+    misconfigured_ = std::move(function);
   }
 
  private:
   struct Candidate {
     std::unique_ptr<Backend> backend;
-    std::filesystem::path doors;  // empty until the backend is prepared
+    std::optional<DoorSite> doors;  // nothing until the backend is prepared
   };
 
   // One at a time: a second sweep would take the first one's new sandbox.
-  Task<> prepare(Candidate& candidate) {
-    while (is_preparing_) co_await prepared_.wait();
-    if (!candidate.doors.empty()) co_return;
+  Task<DoorSite> prepare(Candidate& candidate, StartWatch watch) {
+    while (is_preparing_ && !watch.stop.stop_requested()) co_await prepared_.wait(kNever, watch.stop);
+    if (watch.stop.stop_requested()) throw Error("cancelled", "the gateway is stopping.");
+    if (candidate.doors) co_return *candidate.doors;
     is_preparing_ = true;
     const OnExit over([this] {
       is_preparing_ = false;
       prepared_.notify();
     });
-    candidate.doors = co_await candidate.backend->prepare();
+    const DoorSite doors = co_await candidate.backend->prepare(watch);
+    candidate.doors = doors;
+    co_return doors;
   }
 
-  Task<std::shared_ptr<Sandbox>> launch_on(Candidate& candidate, SandboxKind kind, std::stop_token stop) {
-    co_await prepare(candidate);
-    const std::string id = new_id("sbx");
-    const SandboxPlan plan{id, kind, candidate.doors / id, services_.workspaces.quota_bytes()};
+  Task<std::shared_ptr<Sandbox>> launch_on(Candidate& candidate, SandboxKind kind, StartWatch watch) {
+    watch.on_delay = [&backend = *candidate.backend,
+                      tell = watch.on_delay](const std::optional<Error>& delay) {
+      tell(delay ? std::optional(cannot_start(delay->code(), cause_with(backend, *delay))) : std::nullopt);
+    };
+    const DoorSite doors = co_await prepare(candidate, watch);
+    const SandboxPlan plan{.sandbox_id = new_id("sbx"),
+                           .kind = kind,
+                           .workspace_bytes = services_.workspaces.quota_bytes(),
+                           .watch = watch};
     const auto sandbox = std::make_shared<RunningSandbox>(executor_, plan, services_, outputs_);
     std::exception_ptr failure;
     try {
-      co_await sandbox->start(*candidate.backend, std::move(stop));
+      co_await sandbox->start(*candidate.backend, doors);
       co_return sandbox;
     } catch (...) {
       failure = std::current_exception();
@@ -217,6 +253,7 @@ class BackendLauncher final : public Launcher {
   Candidate* chosen_ = nullptr;
   bool is_preparing_ = false;
   Signal prepared_;
+  std::function<void(const Error&)> misconfigured_;
 };
 
 }  // namespace

@@ -15,6 +15,10 @@ namespace {
 // A starting Chromium takes a whole core from the turn that has just been given a sandbox.
 constexpr auto kRefillDelay = std::chrono::milliseconds(300);
 constexpr int kLongestBackoffSeconds = 10;
+constexpr auto kPauseForWaiters = std::chrono::seconds(1);
+// A quota still counts a Pod for a moment after it has gone.
+constexpr auto kQuotaLag = std::chrono::seconds(2);
+constexpr int kMostPodsStartingAtOnce = 16;
 
 template <typename Container>
 int count_of(const Container& container) {
@@ -28,12 +32,13 @@ SandboxPool::SandboxPool(Executor executor, Launcher& launcher, SandboxKind kind
       launcher_(launcher),
       kind_(kind),
       size_(size),
+      backoff_timer_(executor_),
       refill_timer_(executor_) {}
 
 Task<> SandboxPool::start(std::stop_token stop) {
   proven_ = false;
   balance();
-  while (!proven_ && !problem_ && !stop.stop_requested()) co_await changed_.wait(kNever, stop);
+  while (!proven_ && !problem() && !stop.stop_requested()) co_await changed_.wait(kNever, stop);
 }
 
 Task<> SandboxPool::stop() {
@@ -48,6 +53,8 @@ Task<std::shared_ptr<Sandbox>> SandboxPool::acquire(std::stop_token stop) {
   if (!waiter->sandbox) co_await waiter->served.wait(after(seconds(size_.queue_s)), std::move(stop));
   if (waiter->sandbox) co_return waiter->sandbox;
   std::erase(waiters_, waiter);
+  if (const auto refusal = cluster_refusal())
+    throw Error(refusal->code(), fmt::format("After {} s of waiting: {}", size_.queue_s, refusal->what()));
   throw waiter->failure.value_or(
       Error("no_capacity", fmt::format("No sandbox was free within {} s. Try again, or raise [sandbox] {}.",
                                        size_.queue_s, size_.max_setting)));
@@ -62,8 +69,16 @@ Task<> SandboxPool::wait_until_gone(std::shared_ptr<Sandbox> sandbox) {
   while (std::ranges::count(leaving_, sandbox) > 0) co_await changed_.wait();
 }
 
+std::optional<Error> SandboxPool::problem() const {
+  return problem_ || delays_.empty() ? problem_ : delays_.begin()->second;
+}
+
+std::optional<Error> SandboxPool::cluster_refusal() const {
+  return size_.is_on_cluster && warm_.empty() ? problem() : std::nullopt;
+}
+
 int SandboxPool::shortfall() const {
-  return count_of(waiters_) + leased_ - size_.max;
+  return count_of(waiters_) + leased_ - room_.value_or(size_.max);
 }
 
 void SandboxPool::update_gauges() const {
@@ -100,8 +115,10 @@ void SandboxPool::balance() {
 
   // While starts fail, one at a time probes for the cure.
   const int spare = proven_ ? size_.warm : count_of(warm_) + 1;
-  const int wanted = stopping ? 0 : count_of(waiters_) + (refill_is_paused_ ? 0 : spare);
-  const int most_at_once = proven_ ? std::max(2, static_cast<int>(std::thread::hardware_concurrency())) : 1;
+  const int wanted = stopping || is_backing_off_ ? 0 : count_of(waiters_) + (refill_is_paused_ ? 0 : spare);
+  const int cores = std::max(2, static_cast<int>(std::thread::hardware_concurrency()));
+  const int when_proven = size_.is_on_cluster ? kMostPodsStartingAtOnce : cores;
+  const int most_at_once = proven_ ? when_proven : 1;
   while (starting_ + count_of(warm_) < wanted && starting_ < most_at_once && alive() < size_.max) {
     ++starting_;
     spawn(executor_, launch_one());
@@ -130,16 +147,47 @@ void SandboxPool::note_failure(const Error& failure) {
   problem_ = failure;
   proven_ = false;
   refill_after(std::chrono::seconds(std::min(++failures_, kLongestBackoffSeconds)));
+  if (size_.is_on_cluster) {
+    if (failure.code() == "no_capacity") note_full_cluster();
+    is_backing_off_ = true;
+    return backoff_timer_.set(after(kPauseForWaiters), [this] {
+      is_backing_off_ = false;
+      balance();
+    });
+  }
   if (count_of(waiters_) <= starting_) return;
   waiters_.front()->failure = failure;
   waiters_.front()->served.notify();
   waiters_.pop_front();
 }
 
+void SandboxPool::note_delay(std::uint64_t launch, const std::optional<Error>& delay) {
+  if (delay) {
+    if (delays_.empty()) spdlog::warn("{}", delay->what());
+    const bool is_new = delays_.insert_or_assign(launch, *delay).second;
+    if (is_new && delay->code() == "no_capacity") note_full_cluster();
+  } else if (delays_.erase(launch) > 0 && delays_.empty()) {
+    room_.reset();
+  }
+  balance();
+}
+
+// From now on, idle sessions make room as they do at `max`.
+void SandboxPool::note_full_cluster() {
+  if (room_ && Clock::now() < last_gone_ + kQuotaLag) return;
+  room_ = alive() - count_of(delays_);
+}
+
 Task<> SandboxPool::launch_one() {
+  const std::uint64_t launch = ++launches_;
+  const StartWatch start_watch{stopping_.get_token(), [this, launch](const std::optional<Error>& delay) {
+                                 note_delay(launch, delay);
+                               }};
   try {
-    const auto sandbox = co_await launcher_.launch(kind_, stopping_.get_token());
+    const auto sandbox = co_await launcher_.launch(kind_, start_watch);
     --starting_;
+    delays_.erase(launch);
+    if (delays_.empty()) room_.reset();
     if (problem_) spdlog::info("sandboxes start again");
     problem_.reset();
     proven_ = true;
@@ -148,6 +196,7 @@ Task<> SandboxPool::launch_one() {
     spawn(executor_, watch(sandbox));
   } catch (const Error& failure) {
     --starting_;
+    delays_.erase(launch);
     note_failure(failure);
   }
   balance();
@@ -164,14 +213,17 @@ Task<> SandboxPool::watch(std::shared_ptr<Sandbox> sandbox) {
 Task<> SandboxPool::destroy(std::shared_ptr<Sandbox> sandbox) {
   co_await sandbox->destroy();
   std::erase(leaving_, sandbox);
+  last_gone_ = Clock::now();
   balance();
 }
 
 SandboxPools::SandboxPools(const Executor& executor, Launcher& launcher, const SandboxConfig& config)
-    : browsers(executor, launcher, SandboxKind::kBrowser, {config.warm, config.max, "max", config.queue_s}),
-      tabs(executor, launcher, SandboxKind::kTab, {0, config.max_tabs, "max_tabs", config.queue_s}),
+    : browsers(executor, launcher, SandboxKind::kBrowser,
+               {config.warm, config.max, "max", config.queue_s, config.is_on_cluster()}),
+      tabs(executor, launcher, SandboxKind::kTab,
+           {0, config.max_tabs, "max_tabs", config.queue_s, config.is_on_cluster()}),
       shells(executor, launcher, SandboxKind::kShell,
-             {0, config.max + config.max_tabs, "max", config.queue_s}) {}
+             {0, config.max + config.max_tabs, "max", config.queue_s, config.is_on_cluster()}) {}
 
 Task<> SandboxPools::stop() {
   co_await browsers.stop();

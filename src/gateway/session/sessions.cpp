@@ -124,7 +124,9 @@ Task<TurnRecord> Sessions::submit_once(std::optional<std::string> session_id, Tu
     co_return co_await enqueue(session, std::move(request));
   }
   refuse_if_stopping();
-  refuse_if_full(request.caller, pool_for(request.settings, context_.pools));
+  const SandboxPool& pool = pool_for(request.settings, context_.pools);
+  refuse_if_full(request.caller, pool);
+  refuse_if_cluster_does(pool);
   const SessionRecord session = co_await create(request.caller, request.settings);
   std::exception_ptr refusal;
   try {
@@ -256,7 +258,20 @@ void Sessions::refuse_if_stopping() const {
 }
 
 void Sessions::refuse_if_full(const Caller& caller, const SessionActor& actor) const {
-  if (!is_at_work(actor)) refuse_if_full(caller, actor.pool());
+  if (is_at_work(actor)) return;
+  refuse_if_full(caller, actor.pool());
+  if (actor.machine()->sandbox_number() == 0) refuse_if_cluster_does(actor.pool());
+}
+
+// Where the cluster is merely full, an idle session can give up its place.
+void Sessions::refuse_if_cluster_does(const SandboxPool& pool) const {
+  const auto refusal = pool.cluster_refusal();
+  if (!refusal) return;
+  const auto can_make_room = [&pool](const auto& actor) {
+    return &actor->pool() == &pool && actor->machine() != nullptr && actor->machine()->idle_since() != kNever;
+  };
+  if (refusal->code() != "no_capacity" || std::ranges::none_of(actors_.all(), can_make_room))
+    throw Error(*refusal);
 }
 
 void Sessions::refuse_if_full(const Caller& caller, const SandboxPool& pool) const {

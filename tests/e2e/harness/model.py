@@ -179,10 +179,10 @@ class _ModelHandler(Handler):
 class Model(LoopbackServer):
     key = "sk-made-up-7f3a9c1e5b"
 
-    def __init__(self, port=0, tls=None):
+    def __init__(self, port=0, tls=None, host="127.0.0.1"):
         self.paused_replies, self._cached = set(), set()
         self.reset()
-        super().__init__(_ModelHandler, port=port, tls=tls)
+        super().__init__(_ModelHandler, host, port, tls)
 
     def reset(self):
         self.steps, self.requests, self.rejections, self.usages = [], [], [], []

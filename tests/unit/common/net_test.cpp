@@ -36,8 +36,8 @@ ASYNC_TEST(Http, ACutStreamIsAnErrorEvenOnALongSocketPath) {
   std::filesystem::create_directory(folder);
   const net::HttpServer server(net::Listener::local(executor, folder / "socket"),
                                {.handle = answer_with_body, .max_connections = 9});
-  const auto client = net::make_local_client();
-  net::HttpCall call{.method = "POST", .url = "http://x/", .unix_socket = folder / "socket", .body = "whole"};
+  const auto client = net::make_local_client([&folder] { return net::connect_unix(folder / "socket"); });
+  net::HttpCall call{.method = "POST", .url = "http://x/", .body = "whole"};
   auto response = co_await client->send(call);
   const std::string body = co_await response->read_all(100);
   EXPECT_EQ(body, "whole");

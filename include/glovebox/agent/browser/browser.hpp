@@ -66,6 +66,7 @@ struct ChromiumOptions {
   std::filesystem::path program;
   std::filesystem::path scratch_dir;  // writable: the profile and downloads go here
   std::uint16_t proxy_port = 0;       // on 127.0.0.1; all traffic goes through it
+  bool has_own_sandbox = true;        // which needs the right to make namespaces
   // Why the proxy lately refused, or could not reach, this server. Chromium sees only a failed connection.
   std::function<std::optional<std::string>(const HostPort& server)> explain_failure;
   Workspace* workspace = nullptr;  // for uploads, downloads and PDFs; it must outlive the browser

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 
 #include "glovebox/agent/engine/turn_context.hpp"
@@ -10,14 +9,15 @@
 namespace glovebox::agent {
 
 struct DoorAddress {
-  std::filesystem::path socket;
+  net::Connector connect;
   std::string token;
+  std::string certificates;  // PEM, of [network] ca_file
 };
 
 // Asks the model through the door, and retries as the Messages API documents.
 class ModelClient {
  public:
-  ModelClient(net::HttpClient& http, DoorAddress door) : http_(http), door_(std::move(door)) {}
+  explicit ModelClient(DoorAddress door) : door_(std::move(door)) {}
 
   // A whole reply, whose text has been written to the turn. Throws an Error when there is none to be had.
   Task<ModelReply> ask(TurnContext& turn, std::string request_body, int max_retries);
@@ -25,8 +25,8 @@ class ModelClient {
  private:
   [[nodiscard]] net::HttpCall call_for(const TurnContext& turn, const std::string& body) const;
 
-  net::HttpClient& http_;
   DoorAddress door_;
+  std::unique_ptr<net::HttpClient> http_ = net::make_local_client(door_.connect);
 };
 
 }  // namespace glovebox::agent

@@ -23,6 +23,9 @@ struct HttpCall {
   std::string proxy;              // "host:port" of an HTTP proxy, or empty
   std::string proxy_credentials;  // "user:password", or empty
   std::filesystem::path ca_file;  // trusted beside the system's own
+  bool trusts_only_ca_file = false;
+  // Not HTTP/2, under which a call that timed out leaves its dead connection to the next.
+  bool needs_own_connection = false;
 };
 
 // A response whose head has arrived. Destroying it ends the transfer.
@@ -45,8 +48,8 @@ class HttpClient {
   virtual Task<std::unique_ptr<HttpStream>> send(HttpCall call) = 0;
 };
 
-// For Unix sockets only. It keeps libcurl and its TLS libraries out of the agent.
-std::unique_ptr<HttpClient> make_local_client();
+// For one server, with a new connection for each call. It keeps libcurl out of the agent.
+std::unique_ptr<HttpClient> make_local_client(Connector connect);
 
 // libcurl, with TLS and reused connections. It follows no redirect, and ignores proxy variables.
 std::unique_ptr<HttpClient> make_curl_client(const Executor& executor);

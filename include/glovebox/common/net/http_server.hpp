@@ -28,6 +28,8 @@ class HttpExchange {
   [[nodiscard]] const HttpHead& request() const { return request_; }
   [[nodiscard]] std::string peer_address() const { return socket_.peer_address(); }
   [[nodiscard]] Executor executor() const { return socket_.executor(); }
+  // Closes the connection, whatever the exchange is doing.
+  void cut() const { socket_.close(); }
 
   // Both answer "Expect: 100-continue", so call them once the request is authorised.
   // They throw too_large as soon as the body is known to pass the limit.

@@ -33,6 +33,9 @@ class Socket {
   // The peer's IP address, or nothing for a Unix socket.
   [[nodiscard]] std::string peer_address() const;
 
+  // Fails a TCP stream whose peer has acknowledged nothing for so long, or taken nothing that was sent.
+  void give_up_on_silence(std::chrono::seconds limit) const;
+
   void shutdown_send() const;
   // Makes reads fail as if their deadline had passed.
   void time_out_reads() const;
@@ -45,6 +48,9 @@ class Socket {
  private:
   std::shared_ptr<State> state_;
 };
+
+// Makes a new connection to one server.
+using Connector = std::function<Task<Socket>()>;
 
 // Our end of a connected pair, and the end to give to a child process.
 std::pair<Socket, Descriptor> socket_pair(const Executor& executor);

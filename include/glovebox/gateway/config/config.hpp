@@ -93,6 +93,31 @@ struct SandboxConfig {
   std::filesystem::path chromium = "/usr/lib/chromium/chromium-headless-shell";
   std::filesystem::path agent;  // these two are beside the gateway's own program where they are empty
   std::filesystem::path claude_code;
+
+  [[nodiscard]] bool is_on_cluster() const { return backend == "kubernetes"; }
+};
+
+struct KubernetesConfig {
+  std::string url;  // in a Pod, these four default to those of its service account
+  std::filesystem::path token_file;
+  std::filesystem::path ca_file;
+  std::string namespace_name;
+  std::string door_host;
+  std::string door_bind;
+  int door_port = 8788;
+  int probe_port = 8789;
+  bool accept_open_network = false;
+  std::string owner_name;  // of the gateway's own Pod, or empty
+  std::string owner_uid;
+  std::string runtime_class;
+  std::string seccomp_profile;
+  std::map<std::string, std::string> node_selector;
+  std::vector<std::string> tolerations;
+  std::vector<std::string> image_pull_secrets;
+  double request_cpus = 0.1;
+  int request_memory_mb = 256;
+  double start_s = 300;
+  int deadline_s = 86400;
 };
 
 struct EgressConfig {
@@ -152,6 +177,7 @@ struct Config {
   std::map<std::string, Price> prices = {{"claude-sonnet-5-6", {2, 10, 0.10, 2.5}},
                                          {"claude-opus-5-6", {4, 20, 0.20, 5}}};
   SandboxConfig sandbox;
+  KubernetesConfig kubernetes;
   EgressConfig egress;
   NetworkConfig network;
   LimitsConfig limits;

@@ -20,16 +20,21 @@ struct DoorServices {
   Workspaces& workspaces;
 };
 
-// One sandbox's only way out: a folder that holds a Unix socket, the company's CA and, until
-// it is first used, a token.
-// All that comes through is hostile input.
+class DoorPort;
+
+// One sandbox's only way out. All that comes through is hostile input.
 class Door {
  public:
-  // Makes the folder, which goes again with the door.
-  Door(const Executor& executor, std::filesystem::path folder, SandboxKind kind, DoorServices services);
+  Door(SandboxKind kind, DoorServices services);
   Door(const Door&) = delete;
   Door& operator=(const Door&) = delete;
   ~Door();
+
+  // Makes a folder, which goes again with the door. It holds a Unix socket, the company's CA and, until it
+  // is first used, the token.
+  void open_in_folder(const Executor& executor, std::filesystem::path folder);
+  // Returns the claim, which the port trades for the token once.
+  std::string open_on_port(DoorPort& port);
 
   // The control socket, which the agent may open once.
   Task<std::optional<net::WebSocket>> accept_control(Deadline deadline, std::stop_token stop);
@@ -40,6 +45,7 @@ class Door {
  private:
   std::shared_ptr<State> state_;
   std::unique_ptr<net::HttpServer> server_;
+  std::unique_ptr<OnExit> place_on_port_;
 };
 
 }  // namespace glovebox::gateway

@@ -11,6 +11,7 @@
 #include "glovebox/common/sandbox_kind.hpp"
 #include "glovebox/gateway/config/config.hpp"
 #include "glovebox/gateway/config/data_folder.hpp"
+#include "glovebox/gateway/door/door_port.hpp"
 
 namespace glovebox::gateway {
 
@@ -19,16 +20,39 @@ inline constexpr uid_t kAgentUser = 65520;
 
 inline constexpr std::size_t kOutputKeptBytes = std::size_t{64} * 1024;
 
+// Whoever waits for a start.
+struct StartWatch {
+  std::stop_token stop;
+  // Hears why a start stands still though it has not failed, and nothing once it goes on.
+  std::function<void(const std::optional<Error>&)> on_delay = [](const std::optional<Error>&) {};
+};
+
+// Where a backend's sandboxes find their doors: in folders under this one, or on the port.
+struct DoorSite {
+  std::filesystem::path folder;
+  DoorPort* port = nullptr;
+};
+
+struct BackendTiming {
+  Duration start_limit = std::chrono::seconds(60);
+  Duration ending_limit = std::chrono::seconds(2);  // for the news of why a sandbox went
+  // Otherwise an open control socket decides, as that outlives a restart of the Docker daemon.
+  bool ending_is_final = false;
+};
+
 struct SandboxPlan {
   std::string sandbox_id;
   SandboxKind kind = SandboxKind::kBrowser;
   std::filesystem::path door_folder;
   std::int64_t workspace_bytes = 0;  // the size of a shell's /workspace
+  std::string claim;                 // in place of the folder, for a door on the port
+  StartWatch watch;
 };
 
 struct Ending {
   std::string cause;  // such as "exited with status 1"
   std::string cure;   // a sentence, if one is known
+  bool has_run = true;
 };
 
 inline void keep_end_of(std::string& output, std::size_t bytes = kOutputKeptBytes) {
@@ -40,6 +64,7 @@ class Instance {
  public:
   virtual ~Instance() = default;
 
+  virtual void note_ready() {}
   // Waits for it to end by itself. After a stop, says what is known.
   virtual Task<Ending> wait(std::stop_token stop) = 0;
   // The last kOutputKeptBytes that it has printed. Never throws.
@@ -48,22 +73,26 @@ class Instance {
   virtual Task<> destroy() = 0;
 };
 
-// A way to run the agent in isolation. Failures are Errors that name the cause and the cure.
+// A way to run the agent in isolation. Failures are Errors that name the cause and the cure. The code
+// is no_capacity where a cluster is full, and invalid_config where the gateway must not run.
 class Backend {
  public:
   virtual ~Backend() = default;
 
   [[nodiscard]] virtual std::string name() const = 0;
-  // Removes what an earlier gateway on this data folder left. Returns the folder for doors, now empty.
-  virtual Task<std::filesystem::path> prepare() = 0;
+  // Removes what an earlier gateway on this data folder left.
+  virtual Task<DoorSite> prepare(StartWatch watch) = 0;
   virtual Task<std::unique_ptr<Instance>> start(SandboxPlan plan) = 0;
   // Sentences on the limits that the host could not apply. Known once a sandbox has started.
   [[nodiscard]] virtual std::vector<std::string> missing_limits() const = 0;
+  [[nodiscard]] virtual BackendTiming timing() const { return {}; }
 };
 
 std::unique_ptr<Backend> make_docker_backend(net::HttpClient& http, const SandboxConfig& config,
                                              const DataFolder& data);
 std::unique_ptr<Backend> make_bubblewrap_backend(Executor executor, const SandboxConfig& config,
                                                  const DataFolder& data);
+std::unique_ptr<Backend> make_kubernetes_backend(Executor executor, net::HttpClient& http,
+                                                 const Config& config, const DataFolder& data);
 
 }  // namespace glovebox::gateway

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 
@@ -14,6 +15,8 @@ struct PoolSize {
   int max = 0;
   std::string_view max_setting;  // its name in [sandbox]
   double queue_s = 0;
+  // A cluster's faults tend to pass, so those who wait sit them out.
+  bool is_on_cluster = false;
 };
 
 // Keeps `warm` sandboxes ready and at most `max` alive. A sandbox serves one session, and is then destroyed.
@@ -32,8 +35,10 @@ class SandboxPool {
   Task<> wait_until_gone(std::shared_ptr<Sandbox> sandbox);
 
   [[nodiscard]] const PoolSize& size() const { return size_; }
-  // Why the latest start failed, if it did. The pool keeps trying.
-  [[nodiscard]] const std::optional<Error>& problem() const { return problem_; }
+  // Why the latest start failed, or why one stands still. The pool keeps trying.
+  [[nodiscard]] std::optional<Error> problem() const;
+  // The cluster's reason, if it starts no sandbox and none is warm.
+  [[nodiscard]] std::optional<Error> cluster_refusal() const;
   // How many of those waiting can be served only if a session gives up its sandbox.
   [[nodiscard]] int shortfall() const;
   void update_gauges() const;
@@ -51,6 +56,8 @@ class SandboxPool {
   void discard(std::shared_ptr<Sandbox> sandbox);
   void refill_after(Duration delay);
   void note_failure(const Error& failure);
+  void note_delay(std::uint64_t launch, const std::optional<Error>& delay);
+  void note_full_cluster();
   Task<> launch_one();
   Task<> watch(std::shared_ptr<Sandbox> sandbox);
   Task<> destroy(std::shared_ptr<Sandbox> sandbox);
@@ -67,6 +74,12 @@ class SandboxPool {
   bool proven_ = true;  // no start has failed since one worked, and no probe is due
   int failures_ = 0;
   std::optional<Error> problem_;
+  std::uint64_t launches_ = 0;
+  std::map<std::uint64_t, Error> delays_;  // by launch
+  std::optional<int> room_;                // what the cluster held when it refused one more
+  Deadline last_gone_;
+  bool is_backing_off_ = false;
+  Timer backoff_timer_;
   bool refill_is_paused_ = false;
   Timer refill_timer_;
   std::stop_source stopping_;

@@ -36,8 +36,10 @@ class Sandbox {
 class Launcher {
  public:
   virtual ~Launcher() = default;
-  // Throws sandbox_unavailable.
-  virtual Task<std::shared_ptr<Sandbox>> launch(SandboxKind kind, std::stop_token stop) = 0;
+  // Throws sandbox_unavailable, or no_capacity where a cluster is full.
+  virtual Task<std::shared_ptr<Sandbox>> launch(SandboxKind kind, StartWatch watch) = 0;
+  // The function hears of a fault with which the gateway must not run.
+  virtual void on_misconfiguration(std::function<void(const Error&)> function) = 0;
 };
 
 // Tries the backends in order until one's sandbox reaches its door, and then keeps to that one.

@@ -71,6 +71,7 @@ class Sessions {
   Task<TurnRecord> enqueue(SessionRecord session, TurnRequest request);
   Task<> erase_loaded(std::shared_ptr<SessionActor> actor);
   void refuse_if_full(const Caller& caller, const SandboxPool& pool) const;
+  void refuse_if_cluster_does(const SandboxPool& pool) const;
   void make_room(const SandboxPool& pool);
 
   SessionStore& store_;

@@ -16,7 +16,7 @@ namespace {
 constexpr auto kRehearsalDelay = std::chrono::milliseconds(50);
 
 std::vector<std::string> chromium_arguments(const ChromiumOptions& options) {
-  return {
+  std::vector<std::string> arguments = {
       "--remote-debugging-pipe",
       "--user-data-dir=" + (options.scratch_dir / "profile").string(),
       "--window-size=1280,720",
@@ -53,6 +53,8 @@ std::vector<std::string> chromium_arguments(const ChromiumOptions& options) {
        "primaryPointerType=4,availablePointerTypes=4"),
       "about:blank",
   };
+  if (!options.has_own_sandbox) arguments.insert(arguments.begin(), "--no-sandbox");
+  return arguments;
 }
 
 class Chromium final : public OwnBrowser {

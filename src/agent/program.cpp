@@ -1,0 +1,135 @@
+#include "program.hpp"
+
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "agent.hpp"
+#include "certificates.hpp"
+#include "door_workspace.hpp"
+#include "egress_forwarder.hpp"
+#include "glovebox/agent/engine/output_check.hpp"
+#include "glovebox/common/door_protocol.hpp"
+#include "glovebox/common/sandbox_kind.hpp"
+#include "glovebox/common/text.hpp"
+#include "shell_agent.hpp"
+
+namespace glovebox::agent {
+namespace {
+
+// Only TCP can go silent. It is longer than the gateway's limit, so that the gateway decides.
+constexpr auto kGatewaySilenceLimit = std::chrono::seconds(60);
+
+// The sandbox holds nothing that lasts, and its end takes Chromium with it, so there is nothing to undo.
+[[noreturn]] void leave(int status) {
+  std::_Exit(status);
+}
+
+Task<> die(net::WebSocket control, std::string cause) {
+  spdlog::error("{}", cause);
+  control.send(to_text({{"type", door::from_agent::kDying}, {"cause", cause}}));
+  co_await control.flush(after(seconds(1)));
+  leave(EXIT_FAILURE);
+}
+
+Task<> die_with_browser(OwnBrowser& browser, net::WebSocket control) {
+  const std::string cause = co_await browser.wait_until_lost();
+  co_await die(control, cause);
+}
+
+Task<> serve_with_chromium(Executor executor, DoorAddress address, net::WebSocket control) {
+  EgressForwarder egress(executor, address, EgressForwarder::Client::kChromium);
+  DoorClient door_client(address);
+  SessionGuard guard(door_client);
+  DoorWorkspace workspace(door_client, guard.mask());
+  ChromiumOptions options;
+  options.program = variable(door::kChromiumVariable);
+  options.scratch_dir = "/tmp";
+  options.has_own_sandbox = variable(door::kNoChromiumSandboxVariable).empty();
+  options.proxy_port = egress.port();
+  options.explain_failure = [&egress](const HostPort& server) { return egress.explain_failure(server); };
+  options.workspace = &workspace;
+  options.guard = &guard;
+  if (!address.certificates.empty())
+    co_await trust_certificates(executor, address.certificates, options.scratch_dir);
+  const std::unique_ptr<OwnBrowser> browser = co_await start_chromium(options);
+  spawn(executor, die_with_browser(*browser, control));
+
+  Agent agent(executor, control, *browser, guard, door_client, address);
+  co_await agent.serve();
+  leave(EXIT_SUCCESS);
+}
+
+Task<> serve_in_users_tab(Executor executor, DoorAddress address, net::WebSocket control) {
+  DoorClient door_client(address);
+  SessionGuard guard(door_client);
+  DoorWorkspace workspace(door_client, guard.mask());
+  const auto relay = [control](Json message) {
+    control.send(to_text({{door::kRelayed, std::move(message)}}));
+  };
+  const std::unique_ptr<Browser> browser = make_users_browser(relay, workspace, guard);
+  Agent agent(executor, control, *browser, guard, door_client, address);
+  co_await agent.serve();
+  leave(EXIT_SUCCESS);
+}
+
+Task<> serve_as_shell(Executor executor, DoorAddress address, net::WebSocket control) {
+  ShellAgent agent(executor, control, address);
+  co_await agent.serve();
+  leave(EXIT_SUCCESS);
+}
+
+Task<> run_agent(Executor executor, DoorFinder find_door) {
+  const DoorAddress address = co_await find_door();
+  net::Headers headers;
+  headers.add("Authorization", "Bearer " + address.token);
+  const net::Socket socket = co_await address.connect();
+  socket.give_up_on_silence(kGatewaySilenceLimit);
+  const net::WebSocket control =
+      co_await net::WebSocket::connect(socket, std::string(door::kControlPath), headers);
+
+  const std::string kind = variable(door::kKindVariable);
+  if (kind == name_of(SandboxKind::kBrowser)) co_await serve_with_chromium(executor, address, control);
+  if (kind == name_of(SandboxKind::kTab)) co_await serve_in_users_tab(executor, address, control);
+  if (kind == name_of(SandboxKind::kShell)) co_await serve_as_shell(executor, address, control);
+  throw invalid_request("There is no kind of sandbox called " + quote(kind) + ".");
+}
+
+void harden() {
+  std::signal(SIGPIPE, SIG_IGN);
+  // Chromium and commands run as the same user, and must not read the token out of this process.
+  ::prctl(PR_SET_DUMPABLE, 0);
+  const rlimit no_cores{0, 0};
+  ::setrlimit(RLIMIT_CORE, &no_cores);
+  if (const auto most = parse_count(variable(door::kMaxProcessesVariable))) {
+    const rlimit processes{static_cast<rlim_t>(*most), static_cast<rlim_t>(*most)};
+    ::setrlimit(RLIMIT_NPROC, &processes);
+  }
+}
+
+}  // namespace
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+int run_program(int argc, char** argv, DoorFinder find_door) {
+  if (argc == 2 && argv[1] == kCheckOutputArgument) return check_output_main();
+  spdlog::set_default_logger(spdlog::stderr_logger_mt("agent"));
+  spdlog::set_pattern("%v");
+  harden();
+  try {
+    run_loop([find_door](Executor executor) { return run_agent(std::move(executor), find_door); });
+  } catch (const std::exception& problem) {
+    spdlog::error("{}", problem.what());
+  }
+  return EXIT_FAILURE;
+}
+
+}  // namespace glovebox::agent

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "glovebox/agent/engine/model_client.hpp"
+
+// The agent's two programs differ only in how they reach the door.
+namespace glovebox::agent {
+
+using DoorFinder = Task<DoorAddress> (*)();
+
+int run_program(int argc, char** argv, DoorFinder find_door);
+
+// Empty if it is not set.
+std::string variable(const char* name);
+
+}  // namespace glovebox::agent
