@@ -27,7 +27,9 @@ def start():
     def enforced():
         return all(TABLE in run(*network.on(node), "nft", "list tables") for node in NODES)
 
-    Daemon("policy").start(sys.executable, "-P", "-m", "rig.policy").wait_until(enforced, "policies apply")
+    Daemon("policy").start(sys.executable, "-P", "-m", "throwaway.policy").wait_until(
+        enforced, "policies apply"
+    )
 
 
 def stop():

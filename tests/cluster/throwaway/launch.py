@@ -31,7 +31,7 @@ def start_hub():
     if ctypes.CDLL(None, use_errno=True).unshare(CLONE_NEWPID):
         sys.exit(f"Cannot make a PID namespace: {os.strerror(ctypes.get_errno())}")
     command = ["setpriv", "--pdeathsig=KILL", "unshare", "--net", "--mount-proc", "--propagation=slave"]
-    command += [sys.executable, "-P", "-m", "rig.hub", *sys.argv[1:]]
+    command += [sys.executable, "-P", "-m", "throwaway.hub", *sys.argv[1:]]
     return os.posix_spawnp(command[0], command, os.environ)
 
 

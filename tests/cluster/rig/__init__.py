@@ -1,1 +1,0 @@
-"""A throw-away Kubernetes cluster. scripts/cluster starts it, and tests drive it through rig.cluster."""

@@ -1,0 +1,1 @@
+"""A throw-away Kubernetes cluster. scripts/cluster starts it, and tests drive it through `Cluster`."""
