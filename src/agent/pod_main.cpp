@@ -41,21 +41,27 @@ Task<bool> comes_to_be(bool reachable, HostPort server, Duration patience) {
   co_return false;
 }
 
-// The door comes first: where nothing can be reached, a blocked port shows nothing.
+Task<> require_door(HostPort address) {
+  const bool has_door = co_await comes_to_be(true, address, std::chrono::seconds(1));
+  if (has_door) co_return;
+  throw Error("io_error", fmt::format("The door at {} cannot be reached. Check [kubernetes] door_host, and "
+                                      "that the NetworkPolicy allows it.",
+                                      address.text()));
+}
+
+// A blocked port shows nothing where no port can be reached. Until a policy is in force, some plugins block
+// all and some allow all, so the door is tried both before and after.
 Task<> check_network(HostPort door_address, Duration patience) {
-  const bool has_door = co_await comes_to_be(true, door_address, std::chrono::seconds(1));
-  if (!has_door) {
-    throw Error("io_error", fmt::format("The door at {} cannot be reached. Check [kubernetes] door_host, and "
-                                        "that the NetworkPolicy allows it.",
-                                        door_address.text()));
-  }
+  co_await require_door(door_address);
   const std::string forbidden = variable(door::pod::kForbiddenVariable);
   if (forbidden.empty()) co_return;
   const HostPort forbidden_address = parse_host_port(forbidden, 0);
   const bool is_blocked = co_await comes_to_be(false, forbidden_address, patience);
-  if (is_blocked) co_return;
-  spdlog::error("This Pod can reach {}, which the NetworkPolicy should block.", forbidden);
-  std::_Exit(door::pod::kReachedForbiddenStatus);
+  if (!is_blocked) {
+    spdlog::error("This Pod can reach {}, which the NetworkPolicy should block.", forbidden);
+    std::_Exit(door::pod::kReachedForbiddenStatus);
+  }
+  co_await require_door(door_address);
 }
 
 Task<net::Socket> connect_securely(HostPort server, std::shared_ptr<const net::TlsPin> pin) {
