@@ -23,9 +23,13 @@ def begin_thinking(gateway, model):
     return turn, stall
 
 
+def finish(gateway, turn):
+    wait_until(lambda: gateway.finish(turn)["status"] not in ("queued", "running"), "the turn ends", 200)
+    return gateway.finish(turn)
+
+
 def resume_reasons(gateway, turn):
-    wait_until(lambda: gateway.finish(turn)["status"] != "running", "the turn ends", 150)
-    assert gateway.finish(turn)["text"] == "Done."
+    assert finish(gateway, turn)["text"] == "Done."
     return [event["reason"] for event in named(gateway.events(turn["session_id"]), "resumed")]
 
 
@@ -116,7 +120,8 @@ def test_an_out_of_memory_kill(own_gateway, outside, model):
         outside.kubectl(
             "exec", pod_of(gateway, turn["session_id"]), "--", "sh", "-c", f"({filling}) >&- 2>&- &"
         )
-        assert len(resume_reasons(gateway, turn)) == 1
+        (reason,) = resume_reasons(gateway, turn)
+        assert "memory_mb" in reason
 
 
 def test_a_command_that_takes_too_much_memory(own_gateway):
@@ -148,7 +153,8 @@ def test_a_lost_node(own_gateway, outside, cluster, model):
 
 
 def test_an_api_server_that_is_away_for_a_minute(own_gateway, outside, cluster, model):
-    with own_gateway({"sandbox.warm": 0, "sandbox.queue_s": 120}) as gateway:
+    # The scheduler and the kubelets back off too, so the cluster places no Pod for up to a minute more.
+    with own_gateway({"sandbox.warm": 0, "sandbox.queue_s": 200}) as gateway:
         idle, leaving = (gateway.run(**OPEN_DEMO, expect="completed")["session_id"] for _ in range(2))
         running, stall = begin_thinking(gateway, model)
         with cluster.api_server_away():
@@ -163,7 +169,7 @@ def test_an_api_server_that_is_away_for_a_minute(own_gateway, outside, cluster, 
             gateway.suspend(leaving)
             while time.monotonic() < back_at:
                 gateway.tool_text(idle, "browser_wait", text="Name")
-        assert gateway.finish(waiting)["status"] == "completed"
+        assert finish(gateway, waiting)["status"] == "completed"
         wait_until(
             lambda: pod_of(gateway, leaving) not in outside.sandboxes(), "its Pod is deleted after all"
         )

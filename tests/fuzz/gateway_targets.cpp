@@ -4,6 +4,7 @@
 #include "gateway/routes/output_schema.hpp"
 #include "gateway/routes/requests.hpp"
 #include "gateway/sandbox/docker_engine.hpp"
+#include "gateway/sandbox/kubernetes/pod_state.hpp"
 #include "glovebox/common/files.hpp"
 #include "glovebox/common/model_stream.hpp"
 #include "glovebox/common/text.hpp"
@@ -141,6 +142,11 @@ void check_docker_frames(std::string_view input) {
   require(decode_docker_frames(input).size() <= input.size(), "no byte is made up");
 }
 
+void check_pod_state(std::string_view input) {
+  const PodState state = state_of_pod(parse_json(input), {});
+  require(!state.exit_status || state.ending.has_value(), "a Pod whose agent has exited has ended");
+}
+
 }  // namespace
 
 std::vector<Target> gateway_targets() {
@@ -185,6 +191,9 @@ data: [DONE]
   const std::string schema =
       R"({"allOf":[{"$ref":"#/definitions/a"}],"definitions":{"a":{"type":["object"],"required":["b"],)"
       R"("patternProperties":{"^b+[0-9]{2}$":{"items":[{"$ref":"#"}]}},"dependencies":{"b":["c"]}}}})";
+  const std::string pod =
+      R"({"spec":{"nodeName":"n"},"status":{"phase":"Failed","conditions":[{"type":"PodScheduled"}],)"
+      R"("containerStatuses":[{"name":"agent","state":{"terminated":{"reason":"Error","exitCode":137}}}]}})";
   const std::string token = Tokens(kJwtSecret).issue({.caller = {"key_1", "ada"}, .expires_ms = 1000});
   return {
       {"config", {config}, check_config},
@@ -213,7 +222,8 @@ data: [DONE]
       {"forwarded_for", {"1.2.3.4, [2001:db8::1]:80, 10.0.0.2"}, check_forwarded_for},
       {"token", {token}, check_token},
       {"totp_seed", {"gezd gnbv gy3t qojq", "otpauth://totp/a?secret=GEZDGNBVGY3TQOJQ"}, check_totp_seed},
-      {"docker_frames", {"\1\0\0\0\0\0\0\2hi\2\0\0\0\0\0\0\1!"s}, check_docker_frames}};
+      {"docker_frames", {"\1\0\0\0\0\0\0\2hi\2\0\0\0\0\0\0\1!"s}, check_docker_frames},
+      {"pod_state", {pod}, check_pod_state}};
 }
 
 }  // namespace glovebox::fuzz

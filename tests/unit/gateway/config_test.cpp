@@ -41,6 +41,39 @@ TEST(Config, AMistakeIsNamedWithItsLine) {
     EXPECT_THAT(error_of([&] { config_from(mistake.first); }), HasSubstr(mistake.second));
 }
 
+TEST(Config, KubernetesTakesAPodsOwnCredentialsOnlyWithoutAUrl) {
+  const Environment pod = {{"GLOVEBOX_SANDBOX_BACKEND", "kubernetes"},
+                           {"GLOVEBOX_KUBERNETES_DOOR_HOST", "fd00::7"},
+                           {"GLOVEBOX_KUBERNETES_NODE_SELECTOR", "a/b = c, d="},
+                           {"KUBERNETES_SERVICE_HOST", "fd00::1"},
+                           {"KUBERNETES_SERVICE_PORT", "6443"}};
+  const KubernetesConfig inside = config_from("", pod).kubernetes;
+  EXPECT_EQ(inside.url, "https://[fd00::1]:6443");
+  EXPECT_EQ(inside.token_file, "/var/run/secrets/kubernetes.io/serviceaccount/token");
+  EXPECT_THAT(inside.node_selector, ElementsAre(std::pair("a/b", "c"), std::pair("d", "")));
+  const KubernetesConfig other =
+      config_from("[kubernetes]\nurl = 'other:6443/'\ntoken_file = 't'", pod).kubernetes;
+  EXPECT_EQ(other.url, "https://other:6443");
+  EXPECT_EQ(other.token_file, "/run/secrets/t");
+  EXPECT_EQ(other.ca_file, "");
+}
+
+TEST(Config, AMistakeInKubernetesIsNamed) {
+  const std::map<std::string, std::string> mistakes = {
+      {"", "not in a Pod, so set url"},
+      {"url = 'https://a'", "needs token_file"},
+      {"url = 'http://10.0.0.1:8080'", "with https://"},
+      {"token = 'x'", "A secret is never a setting"},
+      {"url = 'http://localhost:8001'\ndoor_host = '127.0.0.1'", "at which Pods reach this gateway"},
+      {"door_host = 'glovebox.svc'", "cannot look up names"},
+      {"node_selector = ['fast']", "LABEL=VALUE"},
+      {"url = 'http://localhost:8001'\ndoor_host = '10.0.0.1'\nprobe_port = 8788", "must differ"}};
+  for (const auto& mistake : mistakes) {
+    const std::string text = "sandbox.backend = 'kubernetes'\n[kubernetes]\n" + mistake.first;
+    EXPECT_THAT(error_of([&] { config_from(text); }), HasSubstr(mistake.second));
+  }
+}
+
 TEST(Secrets, AreReadAsEditorsSaveThem) {
   using namespace std::string_literals;
   const ScratchFolder folder;
