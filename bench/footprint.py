@@ -20,3 +20,10 @@ def anonymous_kib(pid: int) -> int:
 
 def descriptor_count(pid: int) -> int:
     return len(os.listdir(f"/proc/{pid}/fd"))
+
+
+def cpu_ms(pid: int) -> tuple[float, float]:
+    """Of its first thread, and of the others together."""
+    threads = Path(f"/proc/{pid}/task").iterdir()
+    used = {int(one.name): int((one / "schedstat").read_text().split()[0]) / 1e6 for one in threads}
+    return used.pop(pid), sum(used.values())
