@@ -1,6 +1,7 @@
 """`kubectl apply -k`, with the gateway in its Pod."""
 
 import json
+import re
 import socket
 import ssl
 
@@ -69,6 +70,11 @@ def test_a_shell_keeps_its_files_and_reaches_only_the_door(gateway, site, cluste
         shell.output("id -u; grep -c Submit page.html; ls /run/secrets 2>&- || echo none")
         == "65520\n1\nnone\n"
     )
+
+    found = shell.run("cat /proc/[0-9]*/{environ,cmdline} | tr '\\0' ' '")["stdout"]
+    assert "GLOVEBOX_DOOR=" in found
+    assert not re.search("door_[0-9a-f]{24}", found)
+    assert shell.run("head -c1 /proc/$PPID/mem")["stderr"].endswith("Permission denied\n")
 
     own = gateway.space.get("pods/glovebox-0")["status"]["podIP"]
     targets = [f"{own}/8788", f"{own}/8787", f"{own}/8789", f"{cluster.host}/{site.port}"]

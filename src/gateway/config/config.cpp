@@ -203,7 +203,9 @@ void complete_kubernetes(KubernetesConfig& cluster, const Environment& environme
     throw config_error("[kubernetes]", "url needs token_file, which holds a service account's token.");
   if (cluster.door_host.empty() || cluster.door_host == "0.0.0.0" || cluster.door_host == "::" ||
       cluster.door_host == "::1" || cluster.door_host.starts_with("127."))
-    throw config_error("[kubernetes]", "set door_host to the IP address at which Pods reach this gateway.");
+    throw config_error("[kubernetes]",
+                       "set door_host to the IP address at which Pods reach this gateway. They cannot reach "
+                       "its loopback or 0.0.0.0.");
   if (cluster.door_bind.empty()) cluster.door_bind = cluster.door_host;
   if (cluster.door_port == cluster.probe_port)
     throw config_error("[kubernetes]",
