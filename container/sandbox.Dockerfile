@@ -13,6 +13,8 @@ COPY scripts/install-packages /setup/
 COPY scripts/packages/sandbox.apt /setup/packages/
 RUN sh /setup/install-packages sandbox && rm -rf /setup /var/lib/apt/lists/* /var/cache/apt \
  && groupadd --gid 65520 agent && useradd --uid 65520 --gid agent --home-dir /tmp --no-log-init agent
+# In a Pod, root owns that folder itself.
+RUN git config --system safe.directory /workspace
 COPY --from=build /out/ /usr/bin/
 ENV GLOVEBOX_CHROMIUM=/usr/lib/chromium/chromium-headless-shell HOME=/tmp
 USER agent

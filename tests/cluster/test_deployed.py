@@ -71,6 +71,7 @@ def test_a_shell_keeps_its_files_and_reaches_only_the_door(gateway, site, cluste
         == "65520\n1\nnone\n"
     )
 
+    assert shell.output("git init -q; git status --short") == "?? page.html\n"
     found = shell.run("cat /proc/[0-9]*/{environ,cmdline} | tr '\\0' ' '")["stdout"]
     assert "GLOVEBOX_DOOR=" in found
     assert not re.search("door_[0-9a-f]{24}", found)
