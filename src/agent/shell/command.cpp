@@ -4,6 +4,7 @@
 
 #include <boost/asio/this_coro.hpp>
 
+#include "glovebox/common/cgroup_counters.hpp"
 #include "glovebox/common/door_protocol.hpp"
 #include "glovebox/common/net/pipe.hpp"
 #include "glovebox/common/net/process.hpp"

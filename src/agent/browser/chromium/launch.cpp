@@ -7,6 +7,7 @@
 #include "agent/browser/chromium/saved_state.hpp"
 #include "agent/browser/tools/toolbox.hpp"
 #include "glovebox/agent/browser/browser.hpp"
+#include "glovebox/common/cgroup_counters.hpp"
 #include "glovebox/common/net/process.hpp"
 
 namespace glovebox::agent {
@@ -119,7 +120,10 @@ class Chromium final : public OwnBrowser {
     const std::shared_ptr<DevTools> devtools = devtools_;
     const std::string ending = co_await process_->wait();
     devtools->close();
-    co_return "Chromium " + ending;
+    // The kernel may pick Chromium and spare the agent, and then the backend sees no kill.
+    const char* const cause =
+        count_memory_kills() > 0 ? ", after the sandbox ran out of memory ([sandbox] memory_mb)" : "";
+    co_return "Chromium " + ending + cause;
   }
 
  private:
