@@ -84,6 +84,19 @@ def test_at_the_quota_an_idle_session_makes_room_and_then_callers_get_its_reason
         assert [gateway.finish(turn)["status"] for turn in turns] == ["completed"] * 2
 
 
+def test_at_the_quota_a_spare_and_then_an_idle_session_make_room_for_a_shell(own_gateway, outside):
+    with outside.quota_of(3), own_gateway() as gateway:
+        first, second = Shell(gateway), Shell(gateway)
+        for shell in (first, second):
+            gateway.run(**OPEN_DEMO, session_id=shell.session_id, expect="completed")
+        warm = 'glovebox_sandboxes{kind="browser",state="warm"} 1'
+        wait_until(lambda: warm in gateway.http.get("/metrics").text, "a spare fills the quota")
+        assert first.output("echo one") == "one\n"
+        assert gateway.session(second.session_id)["has_sandbox"]
+        assert second.output("echo two") == "two\n"
+        assert not gateway.session(first.session_id)["has_sandbox"]
+
+
 def test_a_turn_that_first_meets_a_fault_waits_within_its_limit(own_gateway, outside):
     with own_gateway({"sandbox.warm": 0, "sandbox.queue_s": 20}) as gateway:
         with outside.quota_of(0):

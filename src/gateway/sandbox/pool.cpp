@@ -18,6 +18,8 @@ constexpr int kLongestBackoffSeconds = 10;
 constexpr auto kPauseForWaiters = std::chrono::seconds(1);
 // A quota still counts a Pod for a moment after it has gone.
 constexpr auto kQuotaLag = std::chrono::seconds(2);
+// Time for the cluster to give a freed place to a Pod that waits.
+constexpr auto kStarvingTime = std::chrono::seconds(5);
 constexpr int kMostPodsStartingAtOnce = 16;
 
 template <typename Container>
@@ -33,7 +35,8 @@ SandboxPool::SandboxPool(Executor executor, Launcher& launcher, SandboxKind kind
       kind_(kind),
       size_(size),
       backoff_timer_(executor_),
-      refill_timer_(executor_) {}
+      refill_timer_(executor_),
+      starving_timer_(executor_) {}
 
 Task<> SandboxPool::start(std::stop_token stop) {
   proven_ = false;
@@ -70,7 +73,7 @@ Task<> SandboxPool::wait_until_gone(std::shared_ptr<Sandbox> sandbox) {
 }
 
 std::optional<Error> SandboxPool::problem() const {
-  return problem_ || delays_.empty() ? problem_ : delays_.begin()->second;
+  return unplaced_.empty() ? problem_ : unplaced_.begin()->second;
 }
 
 std::optional<Error> SandboxPool::cluster_refusal() const {
@@ -79,6 +82,12 @@ std::optional<Error> SandboxPool::cluster_refusal() const {
 
 int SandboxPool::shortfall() const {
   return count_of(waiters_) + leased_ - room_.value_or(size_.max);
+}
+
+void SandboxPool::give_up_spares() {
+  for (auto& spare : std::exchange(warm_, {})) discard(std::move(spare));
+  refill_is_paused_ = false;
+  refill_after(2 * kStarvingTime);
 }
 
 void SandboxPool::update_gauges() const {
@@ -94,6 +103,10 @@ void SandboxPool::update_gauges() const {
 
 int SandboxPool::alive() const {
   return starting_ + count_of(warm_) + leased_ + count_of(leaving_);
+}
+
+int SandboxPool::coming() const {
+  return starting_ - count_of(stuck_);
 }
 
 void SandboxPool::balance() {
@@ -119,12 +132,26 @@ void SandboxPool::balance() {
   const int cores = std::max(2, static_cast<int>(std::thread::hardware_concurrency()));
   const int when_proven = size_.is_on_cluster ? kMostPodsStartingAtOnce : cores;
   const int most_at_once = proven_ ? when_proven : 1;
-  while (starting_ + count_of(warm_) < wanted && starting_ < most_at_once && alive() < size_.max) {
+  while (coming() + count_of(warm_) < wanted && coming() < most_at_once && alive() < size_.max) {
     ++starting_;
     spawn(executor_, launch_one());
   }
   changed_.notify();
   if (shortfall() > 0 && make_room_) make_room_();
+  if (size_.is_on_cluster) watch_for_starving();
+}
+
+void SandboxPool::watch_for_starving() {
+  const bool is_full = !waiters_.empty() && room_;
+  if (std::exchange(is_watching_for_starving_, is_full) == is_full) return;
+  if (!is_full) return starving_timer_.cancel();
+  starving_timer_.set(after(kStarvingTime), [this] {
+    is_watching_for_starving_ = false;
+    const auto refusal = problem();
+    const int placed = coming() - count_of(unplaced_);
+    if (starving_ && refusal && refusal->code() == "no_capacity" && count_of(waiters_) > placed) starving_();
+    balance();
+  });
 }
 
 void SandboxPool::discard(std::shared_ptr<Sandbox> sandbox) {
@@ -162,12 +189,16 @@ void SandboxPool::note_failure(const Error& failure) {
 }
 
 void SandboxPool::note_delay(std::uint64_t launch, const std::optional<Error>& delay) {
+  stuck_.erase(launch);
+  if (delay && delay->code() == "no_capacity") {
+    if (unplaced_.empty()) spdlog::warn("{}", delay->what());
+    if (unplaced_.insert_or_assign(launch, *delay).second) note_full_cluster();
+    return balance();
+  }
+  if (unplaced_.erase(launch) > 0 && unplaced_.empty()) room_.reset();
   if (delay) {
-    if (delays_.empty()) spdlog::warn("{}", delay->what());
-    const bool is_new = delays_.insert_or_assign(launch, *delay).second;
-    if (is_new && delay->code() == "no_capacity") note_full_cluster();
-  } else if (delays_.erase(launch) > 0 && delays_.empty()) {
-    room_.reset();
+    stuck_.insert(launch);
+    note_failure(*delay);
   }
   balance();
 }
@@ -175,7 +206,7 @@ void SandboxPool::note_delay(std::uint64_t launch, const std::optional<Error>& d
 // From now on, idle sessions make room as they do at `max`.
 void SandboxPool::note_full_cluster() {
   if (room_ && Clock::now() < last_gone_ + kQuotaLag) return;
-  room_ = alive() - count_of(delays_);
+  room_ = alive() - count_of(unplaced_) - count_of(stuck_);
 }
 
 Task<> SandboxPool::launch_one() {
@@ -186,8 +217,9 @@ Task<> SandboxPool::launch_one() {
   try {
     const auto sandbox = co_await launcher_.launch(kind_, start_watch);
     --starting_;
-    delays_.erase(launch);
-    if (delays_.empty()) room_.reset();
+    stuck_.erase(launch);
+    unplaced_.erase(launch);
+    if (unplaced_.empty()) room_.reset();
     if (problem_) spdlog::info("sandboxes start again");
     problem_.reset();
     proven_ = true;
@@ -196,8 +228,10 @@ Task<> SandboxPool::launch_one() {
     spawn(executor_, watch(sandbox));
   } catch (const Error& failure) {
     --starting_;
-    delays_.erase(launch);
-    note_failure(failure);
+    stuck_.erase(launch);
+    // That its time ran out says less than why it had no node.
+    const auto unplaced = unplaced_.extract(launch);
+    note_failure(unplaced ? unplaced.mapped() : failure);
   }
   balance();
 }

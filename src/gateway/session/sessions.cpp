@@ -20,6 +20,10 @@ bool is_at_work(const SessionActor& actor) {
   return actor.machine() != nullptr && (actor.machine()->is_busy() || actor.machine()->is_taken_over());
 }
 
+Deadline idle_since(const std::shared_ptr<SessionActor>& actor) {
+  return actor->machine() != nullptr ? actor->machine()->idle_since() : kNever;
+}
+
 }  // namespace
 
 Sessions::Sessions(Executor executor, SessionStore& store, RecordingStore& recordings, Workspaces& workspaces,
@@ -38,6 +42,8 @@ Sessions::Sessions(Executor executor, SessionStore& store, RecordingStore& recor
   };
   pools.browsers.on_shortfall(context_.on_idle);
   pools.tabs.on_shortfall(context_.on_idle);
+  for (SandboxPool* pool : {&pools.browsers, &pools.tabs, &pools.shells})
+    pool->on_starving([this] { make_room_in_cluster(); });
 }
 
 Task<> Sessions::recover() {
@@ -260,18 +266,18 @@ void Sessions::refuse_if_stopping() const {
 void Sessions::refuse_if_full(const Caller& caller, const SessionActor& actor) const {
   if (is_at_work(actor)) return;
   refuse_if_full(caller, actor.pool());
-  if (actor.machine()->sandbox_number() == 0) refuse_if_cluster_does(actor.pool());
+  if (actor.machine() != nullptr && actor.machine()->sandbox_number() == 0)
+    refuse_if_cluster_does(actor.pool());
 }
 
-// Where the cluster is merely full, an idle session can give up its place.
+// Where the cluster is merely full, a spare or an idle session can give up its place.
 void Sessions::refuse_if_cluster_does(const SandboxPool& pool) const {
   const auto refusal = pool.cluster_refusal();
   if (!refusal) return;
-  const auto can_make_room = [&pool](const auto& actor) {
-    return &actor->pool() == &pool && actor->machine() != nullptr && actor->machine()->idle_since() != kNever;
-  };
-  if (refusal->code() != "no_capacity" || std::ranges::none_of(actors_.all(), can_make_room))
-    throw Error(*refusal);
+  const auto is_idle = [](const auto& actor) { return idle_since(actor) != kNever; };
+  const bool can_make_room =
+      context_.pools.browsers.has_spares() || std::ranges::any_of(actors_.all(), is_idle);
+  if (refusal->code() != "no_capacity" || !can_make_room) throw Error(*refusal);
 }
 
 void Sessions::refuse_if_full(const Caller& caller, const SandboxPool& pool) const {
@@ -310,9 +316,19 @@ void Sessions::make_room(const SandboxPool& pool) {
     if (machine != nullptr && machine->is_saving()) --needed;
     if (machine != nullptr && machine->idle_since() != kNever) idle.push_back(actor);
   }
-  std::ranges::sort(idle, {}, [](const auto& actor) { return actor->machine()->idle_since(); });
+  std::ranges::sort(idle, {}, idle_since);
   for (auto actor = idle.begin(); actor != idle.end() && needed-- > 0; ++actor)
     (*actor)->tell(&SessionMachine::suspend);
+}
+
+// One step at a time, as only the cluster knows how much room is enough.
+void Sessions::make_room_in_cluster() {
+  const bool had_spares = context_.pools.browsers.has_spares();
+  context_.pools.browsers.give_up_spares();
+  if (had_spares) return;
+  const auto actors = actors_.all();
+  const auto longest = std::ranges::min_element(actors, {}, idle_since);
+  if (longest != actors.end() && idle_since(*longest) != kNever) (*longest)->tell(&SessionMachine::suspend);
 }
 
 }  // namespace glovebox::gateway

@@ -41,7 +41,44 @@ struct QuotaLauncher final : Launcher {
   int count = 0;
 };
 
+// Its first launch stands still until the pool stops.
+struct StallingLauncher final : Launcher {
+  explicit StallingLauncher(Error reason) : delay(std::move(reason)) {}
+
+  Task<std::shared_ptr<Sandbox>> launch(SandboxKind /*kind*/, StartWatch watch) override {
+    co_await sleep_for(seconds(0.001));
+    if (++launches > 1) co_return std::make_shared<IdleSandbox>(count);
+    watch.on_delay(delay);
+    if (!times_out) co_await wait_for_stop(watch.stop);
+    throw Error("sandbox_unavailable", "not ready in time");
+  }
+  void on_misconfiguration(std::function<void(const Error&)> /*function*/) override {}
+
+  Error delay;
+  bool times_out = false;
+  int launches = 0;
+  int count = 0;
+};
+
 }  // namespace
+
+ASYNC_TEST(Pool, AStuckStartDoesNotHoldUpTheNext) {
+  StallingLauncher launcher(Error("sandbox_unavailable", "slow"));
+  SandboxPool pool(executor, launcher, SandboxKind::kTab, {0, 9, "max", 20, true});
+  const auto sandbox = co_await pool.acquire(std::stop_token());
+  EXPECT_FALSE(pool.problem());
+  pool.give_back(sandbox);
+  co_await pool.stop();
+}
+
+ASYNC_TEST(Pool, AStartThatNeverGotANodeKeepsTheSchedulersReason) {
+  StallingLauncher launcher(Error("no_capacity", "0/2 nodes"));
+  launcher.times_out = true;
+  SandboxPool pool(executor, launcher, SandboxKind::kTab, {0, 9, "max", 0.3, true});
+  const std::string error = co_await error_of_task(pool.acquire(std::stop_token()));
+  EXPECT_EQ(error, "no_capacity: After 0.3 s of waiting: 0/2 nodes");
+  co_await pool.stop();
+}
 
 ASYNC_TEST(Pool, AWaiterOnAClusterGetsItsReasonOnlyAtTheLimit) {
   QuotaLauncher launcher;

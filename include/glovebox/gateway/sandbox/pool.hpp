@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "glovebox/gateway/sandbox/sandbox.hpp"
 
@@ -43,6 +44,11 @@ class SandboxPool {
   [[nodiscard]] int shortfall() const;
   void update_gauges() const;
   void on_shortfall(std::function<void()> make_room) { make_room_ = std::move(make_room); }
+  // Called every few seconds while the cluster has no room for one who waits. All pools share that room.
+  void on_starving(std::function<void()> function) { starving_ = std::move(function); }
+  [[nodiscard]] bool has_spares() const { return !warm_.empty(); }
+  // Destroys the warm sandboxes, and starts no others for a while.
+  void give_up_spares();
 
  private:
   struct Waiter {
@@ -52,7 +58,9 @@ class SandboxPool {
   };
 
   [[nodiscard]] int alive() const;
+  [[nodiscard]] int coming() const;
   void balance();
+  void watch_for_starving();
   void discard(std::shared_ptr<Sandbox> sandbox);
   void refill_after(Duration delay);
   void note_failure(const Error& failure);
@@ -75,15 +83,19 @@ class SandboxPool {
   int failures_ = 0;
   std::optional<Error> problem_;
   std::uint64_t launches_ = 0;
-  std::map<std::uint64_t, Error> delays_;  // by launch
-  std::optional<int> room_;                // what the cluster held when it refused one more
+  std::map<std::uint64_t, Error> unplaced_;  // launches that wait for a node, and why
+  std::set<std::uint64_t> stuck_;            // launches that may yet work, but are not counted on
+  std::optional<int> room_;                  // what the cluster held when it refused one more
   Deadline last_gone_;
   bool is_backing_off_ = false;
   Timer backoff_timer_;
   bool refill_is_paused_ = false;
   Timer refill_timer_;
+  bool is_watching_for_starving_ = false;
+  Timer starving_timer_;
   std::stop_source stopping_;
   std::function<void()> make_room_;
+  std::function<void()> starving_;
   Signal changed_;
 };
 

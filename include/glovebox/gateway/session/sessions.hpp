@@ -73,6 +73,7 @@ class Sessions {
   void refuse_if_full(const Caller& caller, const SandboxPool& pool) const;
   void refuse_if_cluster_does(const SandboxPool& pool) const;
   void make_room(const SandboxPool& pool);
+  void make_room_in_cluster();
 
   SessionStore& store_;
   Workspaces& workspaces_;

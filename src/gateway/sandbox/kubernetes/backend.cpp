@@ -44,26 +44,26 @@ class PodInstance final : public Instance {
   // Tells of what holds the start up, and returns when to look again.
   Deadline follow_start() {
     const PodState& now = state();
-    if (now.node.empty()) {
-      if (!now.why_unscheduled.empty()) {
-        tell(Error("no_capacity",
-                   fmt::format("no node takes the Pod: {}. Try again, add a node, or check [kubernetes] "
-                               "node_selector and request_memory_mb.",
-                               now.why_unscheduled)));
-      }
+    if (now.node.empty() && !now.why_unscheduled.empty()) {
+      tell(Error("no_capacity",
+                 fmt::format("no node takes the Pod: {}. Try again, add a node, or check [kubernetes] "
+                             "node_selector and request_memory_mb.",
+                             now.why_unscheduled)));
       return kNever;
     }
-    placed_at_ = std::min(placed_at_, Clock::now());
-    const Deadline deadline = placed_at_ + (now.is_known_to_node ? kSlowStart : kNodeAnswerLimit);
+    if (!now.node.empty()) placed_at_ = std::min(placed_at_, Clock::now());
+    const bool awaits_node = !now.node.empty() && !now.is_known_to_node;
+    const Deadline deadline =
+        (now.node.empty() ? made_at_ : placed_at_) + (awaits_node ? kNodeAnswerLimit : kSlowStart);
     if (Clock::now() < deadline) {
       tell(std::nullopt);
       return deadline;
     }
-    if (now.is_known_to_node) {
+    if (!now.node.empty()) doubtful_[now.node] = after(kNodeDoubtTime);
+    if (!awaits_node) {
       tell(Error("io_error",
                  fmt::format("the Pod is slow to start. `kubectl describe pod {}` says why.", pod_->name)));
     } else {
-      doubtful_[now.node] = after(kNodeDoubtTime);
       pod_->state.ending =
           Ending{fmt::format("was placed on the node {}, which does not answer", quote(now.node)),
                  "Try again.", false};
@@ -81,6 +81,7 @@ class PodInstance final : public Instance {
   StartWatch watch_;
   DoubtfulNodes& doubtful_;
   bool is_starting_ = true;
+  Deadline made_at_ = Clock::now();
   Deadline placed_at_ = kNever;
   std::string told_;
 };
