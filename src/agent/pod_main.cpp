@@ -19,7 +19,6 @@ constexpr auto kPolicyLag = std::chrono::seconds(15);
 constexpr auto kPauseBetweenTries = std::chrono::milliseconds(100);
 // A port that is silent for so long counts as blocked. The probe outwaits two lost packets.
 constexpr auto kSandboxPatience = std::chrono::milliseconds(200);
-constexpr auto kRetryPatience = std::chrono::milliseconds(1200);
 constexpr auto kProbePatience = std::chrono::milliseconds(3500);
 constexpr auto kConnectLimit = std::chrono::seconds(20);
 
@@ -34,11 +33,12 @@ Task<bool> can_reach(HostPort server, Duration patience) {
 
 // Whether the port is as wanted, by the time that the policy must be in force.
 Task<bool> comes_to_be(bool reachable, HostPort server, Duration patience) {
-  for (const Deadline deadline = after(kPolicyLag); Clock::now() < deadline;) {
-    const bool was_reached = co_await can_reach(server, patience);
-    if (was_reached == reachable) co_return true;
+  const Deadline deadline = after(kPolicyLag);
+  for (bool is_first = true; Clock::now() < deadline; is_first = false) {
+    bool was_reached = co_await can_reach(server, patience);
     // So that one lost packet among many tries does not pass for a policy.
-    patience = std::max<Duration>(patience, kRetryPatience);
+    if (!was_reached && !is_first) was_reached = co_await can_reach(server, kSandboxPatience);
+    if (was_reached == reachable) co_return true;
     co_await sleep_for(kPauseBetweenTries);
   }
   co_return false;
