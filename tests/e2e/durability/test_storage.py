@@ -10,6 +10,7 @@ from harness.gateway import DEMO_URL, ROOT, named
 from harness.model import Reply, click, fill
 from harness.sandboxes import sandbox_ids
 from harness.waiting import wait_until
+from harness.watcher import Watcher
 
 
 @pytest.fixture
@@ -68,6 +69,20 @@ def test_new_work_is_refused_and_a_running_turn_waits(own_gateway, small_disk, m
         assert sum(row["model_calls"] for row in gateway.items("/api/usage")) == 3
         with gateway.open_database() as database:
             assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+def test_a_takeover_just_after_a_failed_commit_does_no_harm(own_gateway):
+    with own_gateway() as gateway:
+        session_id = gateway.run(f"go to {DEMO_URL}")["session_id"]
+        body = {"intent": "press Enter", "session_id": session_id}
+        with Watcher(gateway.url, session_id) as watcher:
+            watcher.wait_for(control="agent")
+            with locked_database(gateway):
+                assert gateway.refusal("POST", "/run", json=body).startswith("503 storage_failed")
+                watcher.send("take_over")
+                wait_until(lambda: "storage_failed" in gateway.refusal("GET", "/readyz"), "it is not ready")
+        wait_until(lambda: gateway.http.get("/readyz").is_success, "it is ready again")
+        assert gateway.http.post("/run", json={"intent": f"go to {DEMO_URL}"}).json()["status"] == "completed"
 
 
 def test_a_turn_that_meets_the_failure_first_is_refused_and_never_runs(own_gateway, model):
