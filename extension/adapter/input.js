@@ -9,6 +9,7 @@ import { PageError, pageChanged } from "./errors.js";
 const RISKY_NAMES = "buy,purchase,pay,checkout,check out,place order,order now,send,transfer,delete,remove";
 const INPUT_LIMIT_MS = 6000;
 const CHOOSER_LIMIT_MS = 2000;
+const MODIFIERS = ["Alt", "Control", "Meta", "Shift"];
 const DRAG_EVENTS = ["mouseMoved", "mousePressed", "mouseReleased"];
 
 /** @param {{confirm?: string, riskyNames?: string[]}} [asked] */
@@ -21,7 +22,8 @@ export function ownRules(asked) {
 }
 
 /** @param {InputEvent} event Chromium holds a lone move until the next frame, unless a press follows. */
-function leadsOn({ type, button }) {
+function leadsOn({ type, button, key }) {
+  if (MODIFIERS.includes(key ?? "")) return false; // so that what they set off is told from what the key does
   return type === "keyDown" || type === "rawKeyDown" || (type === "mouseMoved" && button === "none");
 }
 
@@ -166,7 +168,8 @@ export class Input {
     } catch (problem) {
       // Half a click or half a text is not what was meant, unless the press itself led to another page.
       const leftOnPress = input.x !== undefined && /** @type {any} */ (problem).code === "page_changed";
-      if (events.length > 0 && !leftOnPress) this.given = "";
+      const hasMoreThanReleases = events.some((event) => event.type !== "keyUp");
+      if (hasMoreThanReleases && !leftOnPress) this.given = "";
       throw problem;
     }
   }

@@ -74,7 +74,7 @@ struct Activity {
   bool arrived = false;       // at a page, or a place in one, since the action began
   bool tab_expected = false;  // the page has asked for a new tab
   bool file_chooser = false;  // the action opened one
-  bool input_left = false;    // the last batch of input was interrupted before all of it was sent
+  bool input_left = false;    // the last batch of input was interrupted with more than key releases unsent
   int downloads = 0;          // that the action began, and are not yet whole
   // Of the requests that the action began: those still open, and how many have ended.
   std::vector<std::string> open_requests;

@@ -165,6 +165,16 @@ def test_an_access_key_presses_its_control_and_types_nothing(browser):
     assert 'value="old"' in browser.snapshot()
 
 
+def test_a_shortcut_is_pressed_though_the_page_moves_on_before_its_release(browser):
+    browser.show("""<input aria-label=A onkeydown="if (event.key == 'k') alert('Hello')">""")
+    assert "Hello" in browser.press(target="A", keys="Control+k")
+    browser.dialog(accept=True)
+    assert "before the action could be completed" in browser.refuses.press(target="A", keys="Control+k x")
+    browser.dialog(accept=True)
+    browser.show("""<input aria-label=A onkeydown="alert(event.key)">""")
+    assert "before the action could be completed" in browser.refuses.press(target="A", keys="Control+k")
+
+
 def test_a_drag_that_nothing_takes_is_a_failure(browser):
     browser.show("<p draggable=true>Card</p><p style='margin-top:99px'>Wall</p>")
     assert "did not take" in browser.refuses.drag("Card", "Wall")

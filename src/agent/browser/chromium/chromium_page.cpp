@@ -20,6 +20,9 @@ std::string_view method_for(const std::string& type) {
 // Chromium holds a lone move until the next frame, but delivers it at once if a press follows.
 bool leads_on(const Json& event) {
   const std::string type = string_member(event, "type");
+  const std::string key = string_member(event, "key");
+  // So that what a modifier sets off is told from what the key does.
+  if (key == "Alt" || key == "Control" || key == "Meta" || key == "Shift") return false;
   return type == "keyDown" || type == "rawKeyDown" ||
          (type == "mouseMoved" && member(event, "button") == "none");
 }
@@ -47,10 +50,14 @@ Task<> ChromiumPage::set_files(FrameId frame, std::vector<std::filesystem::path>
 
 Task<> ChromiumPage::send_input(Json events, std::stop_token stop) {
   const std::string session = tabs_.current().session;
+  // A shortcut has had its effect even if its keys are not released.
+  std::size_t needed = events.size();
+  while (needed > 0 && member(events[needed - 1], "type") == "keyUp") --needed;
+  std::size_t count = 0;
   for (const Json& event : events) {
     const auto sent = devtools_.send(session, method_for(string_member(event, "type")), event);
-    input_left_ = &event != &events.back();
-    if (!leads_on(event) || !input_left_) co_await tabs_.wait(sent, kInputLimit, stop);
+    input_left_ = ++count < needed;
+    if (!leads_on(event) || count == events.size()) co_await tabs_.wait(sent, kInputLimit, stop);
   }
 }
 
