@@ -43,8 +43,6 @@ struct QuotaLauncher final : Launcher {
 
 // Its first launch stands still until the pool stops.
 struct StallingLauncher final : Launcher {
-  explicit StallingLauncher(Error reason) : delay(std::move(reason)) {}
-
   Task<std::shared_ptr<Sandbox>> launch(SandboxKind /*kind*/, StartWatch watch) override {
     co_await sleep_for(seconds(0.001));
     if (++launches > 1) co_return std::make_shared<IdleSandbox>(count);
@@ -54,7 +52,7 @@ struct StallingLauncher final : Launcher {
   }
   void on_misconfiguration(std::function<void(const Error&)> /*function*/) override {}
 
-  Error delay;
+  std::optional<Error> delay;
   bool times_out = false;
   int launches = 0;
   int count = 0;
@@ -63,7 +61,8 @@ struct StallingLauncher final : Launcher {
 }  // namespace
 
 ASYNC_TEST(Pool, AStuckStartDoesNotHoldUpTheNext) {
-  StallingLauncher launcher(Error("sandbox_unavailable", "slow"));
+  StallingLauncher launcher;
+  launcher.delay = Error("sandbox_unavailable", "slow");
   SandboxPool pool(executor, launcher, SandboxKind::kTab, {0, 9, "max", 20, true});
   const auto sandbox = co_await pool.acquire(std::stop_token());
   EXPECT_FALSE(pool.problem());
@@ -72,7 +71,8 @@ ASYNC_TEST(Pool, AStuckStartDoesNotHoldUpTheNext) {
 }
 
 ASYNC_TEST(Pool, AStartThatNeverGotANodeKeepsTheSchedulersReason) {
-  StallingLauncher launcher(Error("no_capacity", "0/2 nodes"));
+  StallingLauncher launcher;
+  launcher.delay = Error("no_capacity", "0/2 nodes");
   launcher.times_out = true;
   SandboxPool pool(executor, launcher, SandboxKind::kTab, {0, 9, "max", 0.3, true});
   const std::string error = co_await error_of_task(pool.acquire(std::stop_token()));
