@@ -20,10 +20,10 @@ pkg_check_modules(nettle REQUIRED IMPORTED_TARGET nettle)
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 
-# What every part compiles with. Asio and Beast themselves are compiled once, in src/common/net.
-add_library(glovebox_base INTERFACE)
-target_include_directories(glovebox_base INTERFACE "${PROJECT_SOURCE_DIR}/include")
-target_compile_definitions(glovebox_base INTERFACE BOOST_ASIO_SEPARATE_COMPILATION BOOST_ASIO_NO_DEPRECATED
+# What every part compiles with. Asio and Beast themselves are compiled once, in src/base.
+add_library(glovebox_common INTERFACE)
+target_include_directories(glovebox_common INTERFACE "${PROJECT_SOURCE_DIR}/include")
+target_compile_definitions(glovebox_common INTERFACE BOOST_ASIO_SEPARATE_COMPILATION BOOST_ASIO_NO_DEPRECATED
                            BOOST_BEAST_SEPARATE_COMPILATION GLOVEBOX_VERSION="${PROJECT_VERSION}")
-target_link_libraries(glovebox_base INTERFACE Boost::headers nlohmann_json::nlohmann_json spdlog::spdlog
+target_link_libraries(glovebox_common INTERFACE Boost::headers nlohmann_json::nlohmann_json spdlog::spdlog
                       Threads::Threads)

@@ -1,7 +1,7 @@
 if(NOT CMAKE_UNITY_BUILD)
   file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
   add_library(glovebox_precompiled OBJECT "${PROJECT_BINARY_DIR}/precompiled.cpp")
-  target_link_libraries(glovebox_precompiled PRIVATE glovebox_base)
+  target_link_libraries(glovebox_precompiled PRIVATE glovebox_common)
   target_precompile_headers(glovebox_precompiled PRIVATE <utility> <filesystem> <stop_token>
                             <boost/asio/awaitable.hpp> <nlohmann/json.hpp> <spdlog/spdlog.h>)
 endif()
@@ -12,13 +12,20 @@ function(glovebox_use_precompiled_header target)
   endif()
 endfunction()
 
-# glovebox_part(NAME SOURCES files... [USES parts...] [LIBRARIES outside libraries...])
-# One static library a part, so that the linker holds the arrows between them.
+# glovebox_part(NAME [FOLDERS folders...] [EXCEPT files...] [USES parts...] [LIBRARIES outside libraries...])
+# One static library a part, so that the linker holds the arrows between them. It has every .cpp file that
+# lies directly in one of its folders, which is by default the folder NAME, so a new file needs no line here.
 function(glovebox_part name)
-  cmake_parse_arguments(PARSE_ARGV 1 part "" "" "SOURCES;USES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 part "" "" "FOLDERS;EXCEPT;USES;LIBRARIES")
+  if(NOT part_FOLDERS)
+    set(part_FOLDERS ${name})
+  endif()
+  list(TRANSFORM part_FOLDERS APPEND /*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${part_FOLDERS})
+  list(REMOVE_ITEM sources ${part_EXCEPT})
   list(TRANSFORM part_USES PREPEND glovebox_)
-  add_library(glovebox_${name} STATIC ${part_SOURCES})
-  target_link_libraries(glovebox_${name} PUBLIC glovebox_base ${part_USES} PRIVATE ${part_LIBRARIES})
+  add_library(glovebox_${name} STATIC ${sources})
+  target_link_libraries(glovebox_${name} PUBLIC glovebox_common ${part_USES} PRIVATE ${part_LIBRARIES})
   glovebox_use_precompiled_header(glovebox_${name})
 endfunction()
 

@@ -1,11 +1,10 @@
 add_subdirectory(browser)
-add_subdirectory(engine)
-add_subdirectory(replay)
-add_subdirectory(shell)
 
-glovebox_part(agent USES browser engine replay shell
-  SOURCES agent.cpp certificates.cpp door_client.cpp door_workspace.cpp egress_forwarder.cpp frame_sender.cpp
-          program.cpp session_guard.cpp shell_agent.cpp takeover.cpp turn_runner.cpp workspace_tools.cpp)
+glovebox_part(engine USES net protocol)
+glovebox_embed(glovebox_engine kSystemPrompt engine/system_prompt.txt)
+glovebox_part(replay USES engine)
+glovebox_part(shell USES net protocol LIBRARIES PkgConfig::nettle)
+glovebox_part(agent FOLDERS . EXCEPT main.cpp pod_main.cpp USES browser engine replay shell)
 
 add_executable(glovebox-agent main.cpp)
 target_link_libraries(glovebox-agent PRIVATE glovebox_agent)

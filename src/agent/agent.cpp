@@ -6,9 +6,9 @@
 
 #include <algorithm>
 
-#include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/text.hpp"
-#include "glovebox/common/tool_definitions.hpp"
+#include "glovebox/base/text.hpp"
+#include "glovebox/protocol/door.hpp"
+#include "glovebox/protocol/tool_definitions.hpp"
 #include "turn_runner.hpp"
 #include "workspace_tools.hpp"
 
@@ -216,7 +216,7 @@ Task<Json> Agent::changed_state() {
     if (!differs_enough(state, saved_state_)) co_return Json();
     saved_state_ = state;
     if (to_text(state).size() > kMaxStateBytes)
-      throw Error("too_large", fmt::format("it is over {} bytes", kMaxStateBytes));
+      throw Error(ErrorCode::kTooLarge, fmt::format("it is over {} bytes", kMaxStateBytes));
     co_return state;
   } catch (const std::exception& problem) {
     spdlog::warn("the browser's state was not saved: {}", problem.what());

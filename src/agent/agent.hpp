@@ -6,7 +6,7 @@
 #include "frame_sender.hpp"
 #include "glovebox/agent/browser/browser.hpp"
 #include "glovebox/agent/engine/conversation.hpp"
-#include "glovebox/common/net/websocket.hpp"
+#include "glovebox/net/websocket.hpp"
 #include "session_guard.hpp"
 #include "takeover.hpp"
 

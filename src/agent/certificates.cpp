@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include "glovebox/common/error.hpp"
-#include "glovebox/common/files.hpp"
-#include "glovebox/common/net/process.hpp"
+#include "glovebox/base/error.hpp"
+#include "glovebox/base/files.hpp"
+#include "glovebox/net/process.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -17,7 +17,7 @@ Task<> run_certutil(Executor executor, std::vector<std::string> arguments, std::
   const net::Process certutil(executor, options);
   const std::string ending = co_await certutil.wait();
   if (!ending.ends_with("status 0"))
-    throw Error("io_error", "certutil " + ending + ". Check the certificates in [network] ca_file.");
+    throw Error(ErrorCode::kIoError, "certutil " + ending + ". Check the certificates in [network] ca_file.");
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "glovebox/common/async.hpp"
+#include "glovebox/base/async.hpp"
 
 namespace glovebox::agent {
 

@@ -1,6 +1,6 @@
 #include "door_client.hpp"
 
-#include "glovebox/common/door_protocol.hpp"
+#include "glovebox/protocol/door.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -25,7 +25,7 @@ Task<std::unique_ptr<net::HttpStream>> DoorClient::send(net::HttpCall call) {
   auto response = co_await http_->send(std::move(call));
   if (response->head().status == 200) co_return response;
   const Json answer = co_await read_answer(*response);
-  throw Error(response->head().headers.get(door::kErrorCodeHeader),
+  throw Error(error_code_named(response->head().headers.get(door::kErrorCodeHeader)),
               string_member(member(answer, "error"), "message"));
 }
 

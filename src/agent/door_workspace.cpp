@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 
-#include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/files.hpp"
+#include "glovebox/base/files.hpp"
+#include "glovebox/protocol/door.hpp"
 
 namespace glovebox::agent {
 

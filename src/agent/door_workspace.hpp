@@ -2,7 +2,7 @@
 
 #include "door_client.hpp"
 #include "glovebox/agent/browser/workspace.hpp"
-#include "glovebox/common/secret_mask.hpp"
+#include "glovebox/protocol/secret_mask.hpp"
 
 namespace glovebox::agent {
 

@@ -1,7 +1,7 @@
 #include "egress_forwarder.hpp"
 
-#include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/net/proxying.hpp"
+#include "glovebox/net/proxying.hpp"
+#include "glovebox/protocol/door.hpp"
 
 namespace glovebox::agent {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "glovebox/agent/engine/model_client.hpp"
-#include "glovebox/common/net/http_server.hpp"
+#include "glovebox/net/http_server.hpp"
 
 namespace glovebox::agent {
 

@@ -1,6 +1,6 @@
 #include "frame_sender.hpp"
 
-#include "glovebox/common/door_protocol.hpp"
+#include "glovebox/protocol/door.hpp"
 
 namespace glovebox::agent {
 namespace {

@@ -1,6 +1,6 @@
 // glovebox-agent, whose door is a socket in a folder.
 
-#include "glovebox/common/door_protocol.hpp"
+#include "glovebox/protocol/door.hpp"
 #include "program.hpp"
 
 namespace glovebox::agent {

@@ -7,8 +7,8 @@
 #include <cstdlib>
 
 #include "door_client.hpp"
-#include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/net/tls.hpp"
+#include "glovebox/net/tls.hpp"
+#include "glovebox/protocol/door.hpp"
 #include "program.hpp"
 
 namespace glovebox::agent {
@@ -47,9 +47,10 @@ Task<bool> comes_to_be(bool reachable, HostPort server, Duration patience) {
 Task<> require_door(HostPort address) {
   const bool has_door = co_await comes_to_be(true, address, std::chrono::seconds(1));
   if (has_door) co_return;
-  throw Error("io_error", fmt::format("The door at {} cannot be reached. Check [kubernetes] door_host, and "
-                                      "that the NetworkPolicy allows it.",
-                                      address.text()));
+  throw Error(ErrorCode::kIoError,
+              fmt::format("The door at {} cannot be reached. Check [kubernetes] door_host, and "
+                          "that the NetworkPolicy allows it.",
+                          address.text()));
 }
 
 // A blocked port shows nothing where no port can be reached. Until a policy is in force, some plugins block

@@ -14,9 +14,9 @@
 #include "door_workspace.hpp"
 #include "egress_forwarder.hpp"
 #include "glovebox/agent/engine/output_check.hpp"
-#include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/sandbox_kind.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
+#include "glovebox/protocol/door.hpp"
+#include "glovebox/protocol/sandbox_kind.hpp"
 #include "shell_agent.hpp"
 
 namespace glovebox::agent {

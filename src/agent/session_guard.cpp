@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/host_list.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
+#include "glovebox/net/host_list.hpp"
+#include "glovebox/protocol/door.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -63,8 +63,8 @@ Task<> SessionGuard::require_approval(std::string summary) {
   if (verdict == "denied") cause = "the user declined it";
   if (verdict == "expired") cause = "nobody approved it in time";
   if (verdict == kOvertakenVerdict)
-    throw Error("refused", "Not done: a person used the browser while the approval was waiting.");
-  throw Error("refused",
+    throw Error(ErrorCode::kRefused, "Not done: a person used the browser while the approval was waiting.");
+  throw Error(ErrorCode::kRefused,
               fmt::format("Not done: {}.\nThe request was: {}\nDo not try another way to do the same.", cause,
                           summary));
 }
@@ -101,10 +101,10 @@ bool SessionGuard::is_for(const std::string& name, const std::string& origin) co
 
 Task<std::string> SessionGuard::value_of(std::string name, std::string origin) {
   if (!secrets_.contains(name))
-    throw Error("refused", fmt::format("Nothing was typed: there is no secret {}.\n{}", quote(name),
-                                       describe_secrets()));
+    throw Error(ErrorCode::kRefused, fmt::format("Nothing was typed: there is no secret {}.\n{}", quote(name),
+                                                 describe_secrets()));
   if (!is_for(name, origin)) {
-    throw Error("refused",
+    throw Error(ErrorCode::kRefused,
                 fmt::format("Nothing was typed: the secret {} is only for {}, and this field is on {}.", name,
                             fmt::join(domains_of(secrets_.at(name)), ", "), quote(origin)));
   }

@@ -4,7 +4,7 @@
 
 #include "door_client.hpp"
 #include "glovebox/agent/browser/guard.hpp"
-#include "glovebox/common/typed_text.hpp"
+#include "glovebox/protocol/typed_text.hpp"
 
 namespace glovebox::agent {
 

@@ -4,7 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include "glovebox/agent/shell/command.hpp"
-#include "glovebox/common/door_protocol.hpp"
+#include "glovebox/protocol/door.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -84,7 +84,7 @@ Task<Json> ShellAgent::synchronize(Json order, std::stop_token stop) {
       reply["notes"].push_back("Background processes had reached [sandbox] max_processes, and were killed.");
     std::ignore = egress_.take_refusals();
     try {
-      if (stop.stop_requested()) throw Error("cancelled", "Not run: the turn was stopped.");
+      if (stop.stop_requested()) throw Error(ErrorCode::kCancelled, "Not run: the turn was stopped.");
       reply["result"] = co_await run_shell_command(order["run"], environment_, stop);
     } catch (const Error& problem) {
       reply["refusal"] = problem.message();

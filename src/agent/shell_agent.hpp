@@ -3,7 +3,7 @@
 #include "door_client.hpp"
 #include "egress_forwarder.hpp"
 #include "glovebox/agent/shell/mirror.hpp"
-#include "glovebox/common/net/websocket.hpp"
+#include "glovebox/net/websocket.hpp"
 
 namespace glovebox::agent {
 

@@ -52,7 +52,7 @@ Task<> Takeover::serve_input() {
       co_await screen_->give_input(inputs_.front());
     } catch (const Error& problem) {
       // A page that leaves or asks something is for the person to see. One that hangs gets no more.
-      if (problem.code() == "page_hung") inputs_.resize(1);
+      if (problem.code() == ErrorCode::kPageHung) inputs_.resize(1);
     }
   }
   left_.notify();

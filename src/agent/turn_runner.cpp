@@ -7,11 +7,11 @@
 #include "glovebox/agent/engine/claude_code_engine.hpp"
 #include "glovebox/agent/engine/native_engine.hpp"
 #include "glovebox/agent/replay/player.hpp"
-#include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/ids.hpp"
-#include "glovebox/common/journal.hpp"
-#include "glovebox/common/text.hpp"
-#include "glovebox/common/tool_definitions.hpp"
+#include "glovebox/base/ids.hpp"
+#include "glovebox/base/text.hpp"
+#include "glovebox/protocol/door.hpp"
+#include "glovebox/protocol/journal.hpp"
+#include "glovebox/protocol/tool_definitions.hpp"
 
 namespace glovebox::agent {
 
@@ -22,9 +22,10 @@ Task<Outcome> TurnRunner::run() {
     co_return co_await run_tool();
   } catch (const Error& problem) {
     const Error shown(problem.code(), means_.guard.mask().in_text(problem.message()));
-    co_return problem.code() == "context_full" ? Outcome::limit(shown) : Outcome::failed(shown);
+    co_return problem.code() == ErrorCode::kContextFull ? Outcome::limit(shown) : Outcome::failed(shown);
   } catch (const std::exception& surprise) {
-    co_return Outcome::failed(Error("internal", fmt::format("The agent failed: {}", surprise.what())));
+    co_return Outcome::failed(
+        Error(ErrorCode::kInternal, fmt::format("The agent failed: {}", surprise.what())));
   }
 }
 
@@ -49,13 +50,13 @@ Task<Outcome> TurnRunner::run_tool() {
     if (tool.name.starts_with("browser_") || is_workspace_tool(tool.name)) names.push_back(tool.name);
   }
   if (std::ranges::count(names, name) == 0) {
-    throw Error("not_found",
+    throw Error(ErrorCode::kNotFound,
                 fmt::format("There is no tool {}. The tools are: {}.", quote(name), fmt::join(names, ", ")));
   }
   const std::vector<DoneStep>& done = turn_.history().trail().steps;
   if (done.empty()) co_await turn_.act(new_id("call"), name, turn_.spec().arguments);
-  if (done.empty()) throw Error("step_failed", "The call was not allowed to run.");
-  if (done.front().failed) throw Error("step_failed", done.front().text);
+  if (done.empty()) throw Error(ErrorCode::kStepFailed, "The call was not allowed to run.");
+  if (done.front().failed) throw Error(ErrorCode::kStepFailed, done.front().text);
   co_return Outcome::completed(done.front().text);
 }
 
@@ -93,7 +94,7 @@ Task<> TurnRunner::open_url() {
   const OnExit guarded_again([this] { means_.guard.set_exempt(false); });
   Json arguments = {{"url", turn_.spec().url}};
   const mcp::ToolResult opened = co_await turn_.prepare("browser_navigate", std::move(arguments));
-  if (opened.is_error) throw Error("navigation_failed", opened.text());
+  if (opened.is_error) throw Error(ErrorCode::kNavigationFailed, opened.text());
   co_await means_.gateway.save_state();
 }
 
@@ -124,8 +125,8 @@ Task<DirectRun> TurnRunner::replay(Recorder& recorder) {
 
 Task<Outcome> TurnRunner::ask_model(std::string why) {
   if (const std::string missing = string_member(model_, "missing_key"); !missing.empty()) {
-    if (!steps_are_lost_) throw Error("no_model_key", std::string(trim(why + " " + missing)));
-    throw Error("sandbox_lost",
+    if (!steps_are_lost_) throw Error(ErrorCode::kNoModelKey, std::string(trim(why + " " + missing)));
+    throw Error(ErrorCode::kSandboxLost,
                 "The sandbox was replaced during the steps, at a point from which only a model could go on "
                 "safely, and the gateway has no key for one. Check the turn's events, and send the rest.");
   }

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/text.hpp"
-#include "glovebox/common/tool_definitions.hpp"
+#include "glovebox/base/text.hpp"
+#include "glovebox/protocol/door.hpp"
+#include "glovebox/protocol/tool_definitions.hpp"
 
 namespace glovebox::agent {
 namespace {

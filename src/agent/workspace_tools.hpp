@@ -2,7 +2,7 @@
 
 #include "door_client.hpp"
 #include "glovebox/agent/browser/guard.hpp"
-#include "glovebox/common/mcp.hpp"
+#include "glovebox/protocol/mcp.hpp"
 
 namespace glovebox::agent {
 

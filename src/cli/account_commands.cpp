@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
-#include "glovebox/common/saved_text.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/saved_text.hpp"
+#include "glovebox/base/text.hpp"
 #include "terminal.hpp"
 
 namespace glovebox::cli {

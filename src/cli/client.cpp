@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "glovebox/common/saved_text.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/saved_text.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::cli {
 namespace fs = std::filesystem;
@@ -50,7 +50,7 @@ Login Login::load() {
   if (login.key.empty() && login.url == string_member(kept, "url")) login.key = string_member(kept, "key");
   if (login.key.empty())
     throw Error(
-        "unauthenticated",
+        ErrorCode::kUnauthenticated,
         fmt::format("There is no key for {0}. Run `glovebox login {0}`, or set GLOVEBOX_KEY.", login.url));
   return login;
 }
@@ -74,16 +74,18 @@ Task<std::unique_ptr<net::HttpStream>> Client::send(net::HttpCall call) {
   try {
     response = co_await http_->send(std::move(call));
   } catch (const Error& cause) {
-    throw Error("io_error", fmt::format("The gateway at {} did not answer: {}. Check that it runs there.",
-                                        login_.url, cause.what()));
+    throw Error(ErrorCode::kIoError,
+                fmt::format("The gateway at {} did not answer: {}. Check that it runs there.", login_.url,
+                            cause.what()));
   }
   if (response->head().status < 300) co_return response;
   const Json refusal = co_await read_json(*response);
   const Json& error = member(refusal, "error");
   if (!error.is_object())
-    throw Error("io_error", fmt::format("{} answered {}, and not as Glovebox does. Check the address.",
-                                        login_.url, response->head().status));
-  throw Error(string_member(error, "code"), string_member(error, "message"));
+    throw Error(ErrorCode::kIoError,
+                fmt::format("{} answered {}, and not as Glovebox does. Check the address.", login_.url,
+                            response->head().status));
+  throw Error(error_code_named(string_member(error, "code")), string_member(error, "message"));
 }
 
 Task<Json> Client::ask(std::string method, std::string path, Json body) {

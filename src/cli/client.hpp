@@ -3,8 +3,8 @@
 #include <memory>
 #include <string>
 
-#include "glovebox/common/json.hpp"
-#include "glovebox/common/net/http_client.hpp"
+#include "glovebox/base/json.hpp"
+#include "glovebox/net/http_client.hpp"
 
 namespace glovebox::cli {
 

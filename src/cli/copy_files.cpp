@@ -2,9 +2,9 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
-#include "glovebox/common/ids.hpp"
-#include "glovebox/common/text.hpp"
-#include "glovebox/common/workspace.hpp"
+#include "glovebox/base/ids.hpp"
+#include "glovebox/base/text.hpp"
+#include "glovebox/protocol/workspace.hpp"
 #include "terminal.hpp"
 
 namespace glovebox::cli {

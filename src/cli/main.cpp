@@ -219,8 +219,8 @@ Task<> run_client(Executor executor, const CommandLine& line) {
     }
   } catch (const Error& problem) {
     remark("glovebox: " + problem.message(), Tone::kBad);
-    if (problem.code() == "step_failed") status = kFailed;
-    if (problem.code() == "cancelled") status = kCancelled;
+    if (problem.code() == ErrorCode::kStepFailed) status = kFailed;
+    if (problem.code() == ErrorCode::kCancelled) status = kCancelled;
   } catch (const std::exception& problem) {
     remark(std::string("glovebox: ") + problem.what(), Tone::kBad);
   }

@@ -3,8 +3,8 @@
 #include <boost/asio/this_coro.hpp>
 
 #include "commands.hpp"
-#include "glovebox/common/ids.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/ids.hpp"
+#include "glovebox/base/text.hpp"
 #include "terminal.hpp"
 #include "turn_watcher.hpp"
 
@@ -58,7 +58,7 @@ Task<> read_turn(Client& client, net::HttpCall call, TurnWatcher& watcher, Progr
   SseDecoder decoder;
   for (std::size_t count = 0; progress.done.is_null();) {
     const std::string bytes = co_await response->read();
-    if (bytes.empty()) throw Error("io_error", "The stream ended before the turn did.");
+    if (bytes.empty()) throw Error(ErrorCode::kIoError, "The stream ended before the turn did.");
     for (const SseMessage& event : decoder.feed(bytes)) {
       if (++count <= progress.events_seen) continue;
       progress.events_seen = count;
@@ -105,8 +105,8 @@ Task<int> run_intent(Client& client, const Options& options) {
       if (failures > 0) co_await sleep_for(seconds(1));
       co_await read_turn(client, call, watcher, progress, options.json);
     } catch (const Error& problem) {
-      const bool may_pass =
-          problem.code() == "io_error" || problem.code() == "timeout" || problem.code() == "no_capacity";
+      const bool may_pass = problem.code() == ErrorCode::kIoError || problem.code() == ErrorCode::kTimeout ||
+                            problem.code() == ErrorCode::kNoCapacity;
       if (!progress.has_begun || !may_pass || failures == kMaxReconnects) throw;
       if (failures == 0) remark("The connection was lost. Trying again for 30 s.", Tone::kFaint);
     }

@@ -8,7 +8,7 @@
 #include <array>
 #include <iostream>
 
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::cli {
 namespace {

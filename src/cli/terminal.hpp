@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "glovebox/common/async.hpp"
-#include "glovebox/common/json.hpp"
+#include "glovebox/base/async.hpp"
+#include "glovebox/base/json.hpp"
 
 // All that the command line shows passes through here, so that no page can steer the terminal.
 namespace glovebox::cli {

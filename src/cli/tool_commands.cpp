@@ -4,9 +4,9 @@
 #include <boost/asio/this_coro.hpp>
 
 #include "commands.hpp"
-#include "glovebox/common/ids.hpp"
-#include "glovebox/common/mcp.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/ids.hpp"
+#include "glovebox/base/text.hpp"
+#include "glovebox/protocol/mcp.hpp"
 #include "terminal.hpp"
 #include "turn_watcher.hpp"
 
@@ -32,14 +32,14 @@ Task<mcp::ToolResult> call_tool(Client& client, std::string session_id, std::str
   const Json answer = co_await client.ask("POST", session_path(session_id) + "/tools/" + percent_encode(name),
                                           std::move(arguments));
   const mcp::ToolResult result = mcp::ToolResult::from_json(answer);
-  if (watcher.was_interrupted()) throw Error("cancelled", result.text());
+  if (watcher.was_interrupted()) throw Error(ErrorCode::kCancelled, result.text());
   co_return result;
 }
 
 Task<mcp::ToolResult> require_tool(Client& client, std::string session_id, std::string name, Json arguments) {
   const mcp::ToolResult result =
       co_await call_tool(client, std::move(session_id), std::move(name), std::move(arguments));
-  if (result.is_error) throw Error("step_failed", result.text());
+  if (result.is_error) throw Error(ErrorCode::kStepFailed, result.text());
   co_return result;
 }
 
@@ -154,7 +154,7 @@ Task<std::string> working_session(Client& client, const Options& options) {
       co_await client.get(session_path(last));
       co_return last;
     } catch (const Error& problem) {
-      if (problem.code() != "not_found") throw;
+      if (problem.code() != ErrorCode::kNotFound) throw;
       remark("The last session is gone, so this is a new one.", Tone::kFaint);
     }
   }

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 #include "terminal.hpp"
 
 namespace glovebox::cli {

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "client.hpp"
-#include "glovebox/common/sse.hpp"
+#include "glovebox/protocol/sse.hpp"
 
 namespace glovebox::cli {
 

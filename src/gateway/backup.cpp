@@ -90,7 +90,7 @@ void backup(const Config& config, const fs::path& destination, bool with_secrets
         << "To restore it, start a gateway with a copy of that folder as its [server] data_dir.\n";
   } catch (const fs::filesystem_error& problem) {
     const fs::path& path = problem.path2().empty() ? problem.path1() : problem.path2();
-    throw Error("io_error",
+    throw Error(ErrorCode::kIoError,
                 fmt::format("No backup was made: {}: {}.", path.string(), problem.code().message()));
   }
 }

@@ -4,11 +4,11 @@
 
 #include <csignal>
 
-#include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/ids.hpp"
-#include "glovebox/common/text.hpp"
-#include "glovebox/gateway/door/openai.hpp"
+#include "glovebox/base/ids.hpp"
+#include "glovebox/base/text.hpp"
 #include "glovebox/gateway/gateway.hpp"
+#include "glovebox/gateway/models/openai.hpp"
+#include "glovebox/protocol/door.hpp"
 #include "reloading.hpp"
 
 namespace glovebox::gateway {
@@ -103,7 +103,7 @@ Task<> check_sandbox(Parts& parts, Findings& findings) {
     std::stop_source stop;
     std::optional<Error> obstacle;
     const StartWatch watch{stop.get_token(), [&](const std::optional<Error>& delay) {
-                             if (!delay || delay->code() != "no_capacity") return;
+                             if (!delay || delay->code() != ErrorCode::kNoCapacity) return;
                              obstacle = delay;
                              stop.request_stop();
                            }};

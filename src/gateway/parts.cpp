@@ -41,7 +41,7 @@ net::Listener listen_on(const Executor& executor, const HostPort& address) {
   try {
     return net::Listener::tcp(executor, address);
   } catch (const Error& problem) {
-    throw Error("invalid_config",
+    throw Error(ErrorCode::kInvalidConfig,
                 problem.message() + ". Set another [server] listen, or GLOVEBOX_SERVER_LISTEN.");
   }
 }

@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
+#include "glovebox/gateway/api/router.hpp"
 #include "glovebox/gateway/config/secrets.hpp"
-#include "glovebox/gateway/routes/router.hpp"
 
 namespace glovebox::gateway {
 

@@ -32,7 +32,7 @@ std::unique_ptr<net::TlsIdentity> read_tls_identity(const ServerConfig& server) 
     return std::make_unique<net::TlsIdentity>(read_text_file(server.tls_certificate),
                                               read_text_file(server.tls_key));
   } catch (const Error& problem) {
-    throw Error("invalid_config",
+    throw Error(ErrorCode::kInvalidConfig,
                 fmt::format("Check [server] tls_certificate ({}) and tls_key ({}): {}",
                             server.tls_certificate.string(), server.tls_key.string(), problem.what()));
   }

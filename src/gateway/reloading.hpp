@@ -1,6 +1,6 @@
 #pragma once
 
-#include "glovebox/common/net/tls.hpp"
+#include "glovebox/net/tls.hpp"
 #include "parts.hpp"
 
 namespace glovebox::gateway {

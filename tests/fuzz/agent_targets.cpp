@@ -5,7 +5,7 @@
 #include "glovebox/agent/engine/speech.hpp"
 #include "glovebox/agent/replay/script.hpp"
 #include "glovebox/agent/replay/wording.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 #include "target.hpp"
 
 namespace glovebox::fuzz {

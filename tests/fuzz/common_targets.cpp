@@ -1,10 +1,10 @@
 #include <algorithm>
 
-#include "glovebox/common/host_list.hpp"
-#include "glovebox/common/model_stream.hpp"
-#include "glovebox/common/secret_mask.hpp"
-#include "glovebox/common/text.hpp"
-#include "glovebox/common/time.hpp"
+#include "glovebox/base/text.hpp"
+#include "glovebox/base/time.hpp"
+#include "glovebox/net/host_list.hpp"
+#include "glovebox/protocol/model_stream.hpp"
+#include "glovebox/protocol/secret_mask.hpp"
 #include "target.hpp"
 
 namespace glovebox::fuzz {

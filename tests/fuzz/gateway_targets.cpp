@@ -1,20 +1,20 @@
 #include <algorithm>
 
-#include "gateway/routes/live_input.hpp"
-#include "gateway/routes/output_schema.hpp"
-#include "gateway/routes/requests.hpp"
+#include "gateway/api/live_input.hpp"
+#include "gateway/api/output_schema.hpp"
+#include "gateway/api/requests.hpp"
 #include "gateway/sandbox/docker_engine.hpp"
 #include "gateway/sandbox/kubernetes/pod_state.hpp"
-#include "glovebox/common/files.hpp"
-#include "glovebox/common/model_stream.hpp"
-#include "glovebox/common/text.hpp"
-#include "glovebox/common/typed_text.hpp"
+#include "glovebox/base/files.hpp"
+#include "glovebox/base/text.hpp"
 #include "glovebox/gateway/access/client_address.hpp"
 #include "glovebox/gateway/access/tokens.hpp"
-#include "glovebox/gateway/door/model_request.hpp"
-#include "glovebox/gateway/door/usage.hpp"
 #include "glovebox/gateway/files/workspaces.hpp"
+#include "glovebox/gateway/models/model_request.hpp"
+#include "glovebox/gateway/models/usage.hpp"
 #include "glovebox/gateway/session/machine.hpp"
+#include "glovebox/protocol/model_stream.hpp"
+#include "glovebox/protocol/typed_text.hpp"
 #include "target.hpp"
 
 namespace glovebox::fuzz {
@@ -88,7 +88,7 @@ void check_output_schema(std::string_view input) {
 // Each line is a message of the agent.
 void check_agent_messages(std::string_view input) {
   const Config config;
-  SessionMachine machine({}, Error("gateway_stopped", "Stopped."),
+  SessionMachine machine({}, Error(ErrorCode::kGatewayStopped, "Stopped."),
                          {config, [](const std::string&) { return true; }});
   machine.submit({.turn_id = "t", .spec = {.max_steps = 1}, .timeout_s = 60});
   machine.sandbox_ready({});

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "glovebox/common/error.hpp"
+#include "glovebox/base/error.hpp"
 
 namespace glovebox::fuzz {
 

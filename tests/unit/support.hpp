@@ -7,10 +7,10 @@
 #include <functional>
 #include <string>
 
-#include "glovebox/common/async.hpp"
-#include "glovebox/common/error.hpp"
-#include "glovebox/common/ids.hpp"
-#include "glovebox/common/json.hpp"
+#include "glovebox/base/async.hpp"
+#include "glovebox/base/error.hpp"
+#include "glovebox/base/ids.hpp"
+#include "glovebox/base/json.hpp"
 
 namespace glovebox {
 
@@ -25,7 +25,7 @@ inline std::string error_of(const std::function<void()>& function) {
   try {
     function();
   } catch (const Error& problem) {
-    return problem.code() + ": " + problem.message();
+    return std::string(problem.code_name()) + ": " + problem.message();
   }
   return "none";
 }
@@ -35,7 +35,7 @@ Task<std::string> error_of_task(Task<T> task) {
   try {
     co_await std::move(task);
   } catch (const Error& problem) {
-    co_return problem.code() + ": " + problem.message();
+    co_return std::string(problem.code_name()) + ": " + problem.message();
   }
   co_return "none";
 }

@@ -1,13 +1,4 @@
-glovebox_part(browser USES net
-  SOURCES chromium/chromium_page.cpp chromium/chromium_screen.cpp chromium/devtools.cpp chromium/launch.cpp
-          chromium/page_script.cpp
-          chromium/provenance.cpp chromium/saved_state.cpp chromium/script_host.cpp chromium/tab_events.cpp
-          chromium/tabs.cpp chromium/traffic.cpp
-          remote/remote_page.cpp remote/users_browser.cpp
-          tools/actor.cpp tools/file_tools.cpp tools/guarding.cpp tools/input_tools.cpp
-          tools/navigation_tools.cpp tools/outline.cpp tools/outline_changes.cpp tools/page_surveyor.cpp
-          tools/password_mask.cpp tools/reading_tools.cpp tools/reporter.cpp tools/script_client.cpp
-          tools/toolbox.cpp)
+glovebox_part(browser FOLDERS chromium remote tools USES net protocol)
 target_include_directories(glovebox_browser PRIVATE "${PROJECT_SOURCE_DIR}/src")
 
 # The script lies in the extension, which must hold all that it runs.

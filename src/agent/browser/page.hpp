@@ -6,23 +6,14 @@
 #include <string>
 #include <vector>
 
-#include "glovebox/common/async.hpp"
-#include "glovebox/common/json.hpp"
+#include "glovebox/base/async.hpp"
+#include "glovebox/base/json.hpp"
 
 namespace glovebox::agent {
 
 // The codes of the Errors that end a wait for the page. The tools turn each into advice.
-namespace page_error {
-inline constexpr const char* kDialog = "dialog_open";
-inline constexpr const char* kChanged = "page_changed";  // the document went, or is about to
-inline constexpr const char* kHung = "page_hung";
-inline constexpr const char* kCrashed = "page_crashed";
-inline constexpr const char* kStopped = "cancelled";
-inline constexpr const char* kLost = "browser_lost";
-}  // namespace page_error
-
 inline Error stopped_error() {
-  return {page_error::kStopped, "The call was stopped."};
+  return {ErrorCode::kCancelled, "The call was stopped."};
 }
 
 inline constexpr std::size_t kMaxTabs = 20;
@@ -114,7 +105,7 @@ void add_news(std::vector<Item>& list, Item item) {
   if (list.size() < kMaxItems) list.push_back(std::move(item));
 }
 
-// All that the tools need of a browser. Calls are about the current tab, and throw a page_error rather
+// All that the tools need of a browser. Calls are about the current tab, and throw an Error rather
 // than wait on a dialog, a dead page or a stop.
 class Page {
  public:

@@ -6,12 +6,12 @@
 #include <boost/asio/this_coro.hpp>
 
 #include "claude_code_setup.hpp"
-#include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/ids.hpp"
-#include "glovebox/common/journal.hpp"
-#include "glovebox/common/net/http_server.hpp"
-#include "glovebox/common/net/process.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/ids.hpp"
+#include "glovebox/base/text.hpp"
+#include "glovebox/net/http_server.hpp"
+#include "glovebox/net/process.hpp"
+#include "glovebox/protocol/door.hpp"
+#include "glovebox/protocol/journal.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -19,7 +19,7 @@ namespace {
 constexpr std::size_t kMaxCliRequestBytes = std::size_t{64} * 1024 * 1024;
 
 Error engine_unavailable(const std::string& message) {
-  return {"engine_unavailable", message};
+  return {ErrorCode::kEngineUnavailable, message};
 }
 
 std::string whole_stream(const ModelReply& reply, const std::string& model) {
@@ -79,7 +79,7 @@ class CliRun : public std::enable_shared_from_this<CliRun> {
       co_await input.first.write(line);
       co_await follow(input.first, output.first);
     } catch (const Error& problem) {
-      if (problem.code() != "io_error") failure_ = std::current_exception();
+      if (problem.code() != ErrorCode::kIoError) failure_ = std::current_exception();
     }
     const bool was_ended = is_over_;
     end();

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "glovebox/agent/engine/history.hpp"
-#include "glovebox/common/time.hpp"
+#include "glovebox/base/time.hpp"
 
 namespace glovebox::agent {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "glovebox/common/json.hpp"
+#include "glovebox/base/json.hpp"
 
 // What the Claude Code CLI is started with. No I/O.
 namespace glovebox::agent {

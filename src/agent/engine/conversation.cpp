@@ -6,10 +6,10 @@
 
 #include "embedded/kSystemPrompt.hpp"
 #include "glovebox/agent/engine/output_check.hpp"
-#include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/journal.hpp"
-#include "glovebox/common/text.hpp"
-#include "glovebox/common/tool_definitions.hpp"
+#include "glovebox/base/text.hpp"
+#include "glovebox/protocol/door.hpp"
+#include "glovebox/protocol/journal.hpp"
+#include "glovebox/protocol/tool_definitions.hpp"
 #include "user_message.hpp"
 
 namespace glovebox::agent {
@@ -66,9 +66,9 @@ std::optional<Outcome> outcome_of(const ModelReply& reply) {
   if (is_cut_short(reason)) {
     Outcome outcome = Outcome::limit(
         reason == "max_tokens"
-            ? Error("max_tokens",
+            ? Error(ErrorCode::kMaxTokens,
                     "The model's reply was cut at max_tokens. Ask for less, or raise [model] max_tokens.")
-            : Error("context_full",
+            : Error(ErrorCode::kContextFull,
                     "The reply filled the model's context window. Send the next intent to go on, and lower "
                     "[model] context_tokens."));
     outcome.text = text_of(reply);
@@ -78,10 +78,10 @@ std::optional<Outcome> outcome_of(const ModelReply& reply) {
     const std::string details =
         reply.stop_details.is_null() ? "" : ": " + clip(to_text(reply.stop_details), 1000);
     return Outcome::failed(
-        Error("model_refused", "The model refused" + details + ". Reword it in a new session."));
+        Error(ErrorCode::kModelRefused, "The model refused" + details + ". Reword it in a new session."));
   }
   return Outcome::failed(
-      Error("model_rejected", "The model stopped for the unknown reason " + quote(reason) + "."));
+      Error(ErrorCode::kModelRejected, "The model stopped for the unknown reason " + quote(reason) + "."));
 }
 
 // The Claude Code CLI puts its server's name in front.
@@ -137,7 +137,7 @@ Task<> Conversation::take_up() {
 }
 
 void Conversation::give_up(const std::string& reason) {
-  outcome_ = Outcome::failed(Error("task_failed", reason));
+  outcome_ = Outcome::failed(Error(ErrorCode::kTaskFailed, reason));
   outcome_->text = reason;
 }
 
@@ -180,7 +180,7 @@ Task<bool> Conversation::ask(std::string fields) {
   if (turn_.stopped()) outcome_ = Outcome::cancelled("The turn was stopped.");
   if (!outcome_ && steps_ >= turn_.spec().max_steps) {
     outcome_ = Outcome::limit(Error(
-        "max_steps",
+        ErrorCode::kMaxSteps,
         fmt::format("The turn used all its {} model calls. Raise max_steps, or send another intent to go on.",
                     steps_)));
   }
@@ -205,16 +205,16 @@ Task<bool> Conversation::ask(std::string fields) {
 
 // Throws the failure unless another model or a shorter history may do.
 void Conversation::recover_from(const Error& failure) {
-  if (failure.code() == "model_unavailable" && model_index_ + 1 < briefing_.models.size() &&
+  if (failure.code() == ErrorCode::kModelUnavailable && model_index_ + 1 < briefing_.models.size() &&
       !turn_.stopped()) {
     ++model_index_;
     turn_.announce_retry(fmt::format("Going on with {}. {}", model().name, failure.what()));
     return note_prompt();
   }
-  if (failure.code() != "context_full") throw Error(failure);
+  if (failure.code() != ErrorCode::kContextFull) throw Error(failure);
   if (++overflows_ > door::kMaxOverflows) {
     throw Error(
-        "context_full",
+        ErrorCode::kContextFull,
         failure.message() + " A shorter history did not help. Send less context, or use a larger model.");
   }
   turn_.announce_retry("The history was too long for the model, and is being shortened.");
@@ -234,8 +234,9 @@ Task<> Conversation::check_output() {
   if (mistakes.empty()) {
     outcome_ = Outcome{.text = text_of(reply_), .output = std::move(output)};
   } else if (++repairs_ > kMaxRepairs) {
-    outcome_ = Outcome::failed(Error(
-        "invalid_output", "After 3 tries, the model's answer still does not fit output_schema. " + mistakes));
+    outcome_ = Outcome::failed(
+        Error(ErrorCode::kInvalidOutput,
+              "After 3 tries, the model's answer still does not fit output_schema. " + mistakes));
     outcome_->text = text_of(reply_);
   } else {
     outcome_.reset();
@@ -277,9 +278,10 @@ Task<mcp::ToolResult> Conversation::run_call(std::string call_id) {
   } else if (why_skipped_.empty()) {
     why_skipped_ = "Skipped: an earlier call in the same reply failed.";
     if (++failures_[same] == kMaxSameFailures) {
-      outcome_ = Outcome::failed(Error(
-          "repeated_failure", fmt::format("The agent was stopped, as the same call to {} failed {} times: {}",
-                                          name, kMaxSameFailures, clip(result.text(), 1000))));
+      outcome_ = Outcome::failed(
+          Error(ErrorCode::kRepeatedFailure,
+                fmt::format("The agent was stopped, as the same call to {} failed {} times: {}", name,
+                            kMaxSameFailures, clip(result.text(), 1000))));
     }
   }
   result.structured = nullptr;  // the CLI would show a model this in place of the text

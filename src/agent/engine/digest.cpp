@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "glovebox/common/journal.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
+#include "glovebox/protocol/journal.hpp"
 
 namespace glovebox::agent {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "glovebox/common/ids.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/ids.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -45,7 +45,7 @@ Task<DirectRun> run_direct(TurnContext& turn, Browser& browser, std::vector<Dire
   DirectRun run;
   std::string summary;
   const auto fail = [&](const std::string& message) {
-    run.outcome = Outcome::failed(Error("step_failed", message));
+    run.outcome = Outcome::failed(Error(ErrorCode::kStepFailed, message));
     run.outcome->text = summary;
     return run;
   };

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "glovebox/common/journal.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
+#include "glovebox/protocol/journal.hpp"
 
 namespace glovebox::agent {
 namespace {

@@ -3,9 +3,9 @@
 #include <set>
 
 #include "glovebox/agent/engine/retry_policy.hpp"
-#include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/ids.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/ids.hpp"
+#include "glovebox/base/text.hpp"
+#include "glovebox/protocol/door.hpp"
 
 namespace glovebox::agent {
 namespace {

@@ -9,9 +9,9 @@
 #include <valijson/schema_parser.hpp>
 #include <valijson/validator.hpp>
 
-#include "glovebox/common/net/process.hpp"
-#include "glovebox/common/net/socket.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
+#include "glovebox/net/process.hpp"
+#include "glovebox/net/socket.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -62,7 +62,7 @@ Task<std::string> find_schema_mistakes(Json schema, Json value, std::stop_token 
   const std::string ending = co_await child.wait();
   if (ending.ends_with("status 0")) co_return printed;
   throw Error(
-      "invalid_output",
+      ErrorCode::kInvalidOutput,
       "The answer could not be checked against output_schema: " +
           (printed.empty() ? "the check took over 3 s or crashed. Simplify its patterns and references."
                            : printed));

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <ctime>
 
-#include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
+#include "glovebox/protocol/door.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -51,21 +51,22 @@ ModelFailure failure_from_response(const net::HttpHead& head, const std::string&
   const int status = head.status;
   const bool transient = status == 408 || status == 409 || status == 429 || status >= 500;
   if (const auto code = head.headers.find(door::kErrorCodeHeader)) {
-    return {Error(*code, string_member(error, "message")), transient};
+    return {Error(error_code_named(*code), string_member(error, "message")), transient};
   }
 
   const std::string said =
       fmt::format("The model's provider answered {}: {}.", status, trim(describe(error)));
-  ModelFailure failure{Error("model_rejected", said + " Check the model's name and the provider's url."),
-                       transient};
+  ModelFailure failure{
+      Error(ErrorCode::kModelRejected, said + " Check the model's name and the provider's url."), transient};
   if (member(member(error, "details"), "error_code") == "enforced_spend_limit_reached" || status == 402) {
-    failure = {Error("model_unauthorized", said + " Check the account's billing and spend limit.")};
+    failure = {Error(ErrorCode::kModelUnauthorized, said + " Check the account's billing and spend limit.")};
   } else if (status == 401 || status == 403) {
-    failure.error = Error("model_unauthorized", said + " Check the provider's key in the gateway's secrets.");
+    failure.error =
+        Error(ErrorCode::kModelUnauthorized, said + " Check the provider's key in the gateway's secrets.");
   } else if (transient) {
-    failure.error = Error("model_unavailable", said + " Try again later.");
+    failure.error = Error(ErrorCode::kModelUnavailable, said + " Try again later.");
   } else if (status == 413 || says_too_long(error)) {
-    failure.error = Error("context_full", said);
+    failure.error = Error(ErrorCode::kContextFull, said);
   }
   if (const auto advice = head.headers.find("x-should-retry")) failure.retryable = *advice == "true";
   if (const auto wait_s = requested_wait_s(head.headers); wait_s && *wait_s <= kLongestWaitSeconds) {
@@ -78,13 +79,14 @@ ModelFailure failure_from_response(const net::HttpHead& head, const std::string&
 
 ModelFailure failure_from_error_event(const Json& error) {
   const std::string cause = "The model's stream ended with " + describe(error);
-  if (says_too_long(error)) return {Error("context_full", cause + ".")};
-  if (member(error, "type") == "invalid_request_error") return {Error("model_rejected", cause + ".")};
+  if (says_too_long(error)) return {Error(ErrorCode::kContextFull, cause + ".")};
+  if (member(error, "type") == "invalid_request_error")
+    return {Error(ErrorCode::kModelRejected, cause + ".")};
   return transient_failure(cause);
 }
 
 ModelFailure transient_failure(const std::string& cause) {
-  return {Error("model_unavailable", cause + ". Try again later."), true};
+  return {Error(ErrorCode::kModelUnavailable, cause + ". Try again later."), true};
 }
 
 Duration retry_delay(const ModelFailure& failure, int attempt, double jitter) {

@@ -1,8 +1,8 @@
 #include "glovebox/agent/engine/turn_context.hpp"
 
-#include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/journal.hpp"
-#include "glovebox/common/tool_definitions.hpp"
+#include "glovebox/protocol/door.hpp"
+#include "glovebox/protocol/journal.hpp"
+#include "glovebox/protocol/tool_definitions.hpp"
 
 namespace glovebox::agent {
 

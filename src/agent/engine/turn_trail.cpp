@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "glovebox/common/journal.hpp"
+#include "glovebox/protocol/journal.hpp"
 
 namespace glovebox::agent {
 

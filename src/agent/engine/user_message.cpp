@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::agent {
 namespace {

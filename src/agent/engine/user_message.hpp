@@ -3,7 +3,7 @@
 #include <string>
 
 #include "glovebox/agent/engine/history.hpp"
-#include "glovebox/common/turn.hpp"
+#include "glovebox/protocol/turn.hpp"
 
 namespace glovebox::agent {
 

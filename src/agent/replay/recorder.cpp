@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::agent {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "glovebox/agent/replay/marks.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::agent {
 namespace {

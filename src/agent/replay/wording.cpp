@@ -4,8 +4,8 @@
 #include <array>
 #include <cctype>
 
-#include "glovebox/common/text.hpp"
-#include "glovebox/common/url.hpp"
+#include "glovebox/base/text.hpp"
+#include "glovebox/base/url.hpp"
 
 namespace glovebox::agent {
 namespace {

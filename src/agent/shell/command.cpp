@@ -4,11 +4,11 @@
 
 #include <boost/asio/this_coro.hpp>
 
-#include "glovebox/common/cgroup_counters.hpp"
-#include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/net/pipe.hpp"
-#include "glovebox/common/net/process.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/cgroup_counters.hpp"
+#include "glovebox/base/text.hpp"
+#include "glovebox/net/pipe.hpp"
+#include "glovebox/net/process.hpp"
+#include "glovebox/protocol/door.hpp"
 #include "limits.hpp"
 
 namespace glovebox::agent {

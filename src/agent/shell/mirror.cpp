@@ -10,7 +10,7 @@
 #include <list>
 #include <ranges>
 
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::agent {
 namespace fs = std::filesystem;
@@ -109,7 +109,7 @@ Task<> Mirror::pull(std::vector<WorkspaceEntry> entries) {
       known_[entry.path] = {entry};
     } catch (const std::exception& problem) {
       const auto* refusal = dynamic_cast<const Error*>(&problem);
-      if (refusal == nullptr || refusal->code() != "not_found")
+      if (refusal == nullptr || refusal->code() != ErrorCode::kNotFound)
         note(fmt::format("{} is saved, but could not be put here: {}", quote(entry.path), problem.what()));
     }
   }
@@ -182,7 +182,8 @@ bool Mirror::scan_entry(Scan& scan, const std::string& path, const struct stat& 
   if (!is_file && !S_ISDIR(status.st_mode) && !S_ISLNK(status.st_mode)) return false;
   const std::int64_t size = is_file ? status.st_size : 0;
   if (scan.entries_left == 0 || size > scan.bytes_left)
-    throw Error("too_large", "the workspace is full ([limits] workspace_mb, and 50,000 files and folders)");
+    throw Error(ErrorCode::kTooLarge,
+                "the workspace is full ([limits] workspace_mb, and 50,000 files and folders)");
   const Stamp stamp = {static_cast<std::int64_t>(status.st_ino), size, to_ms(status.st_mtim),
                        to_ms(status.st_ctim)};
   auto known = known_.find(path);

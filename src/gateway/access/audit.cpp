@@ -1,6 +1,6 @@
 #include "glovebox/gateway/access/audit.hpp"
 
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 #include "glovebox/gateway/access/client_address.hpp"
 #include "glovebox/gateway/telemetry/metrics.hpp"
 

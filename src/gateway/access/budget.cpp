@@ -14,7 +14,7 @@ Spend CallCeiling::with_output(std::int64_t output_tokens) const {
 
 std::int64_t Budget::room_for(const CallCeiling& call, std::int64_t output_tokens, bool count_held) const {
   if (unit == Unit::kDollars && !call.price) {
-    throw Error("not_granted",
+    throw Error(ErrorCode::kNotGranted,
                 "The model has no price, so a limit in dollars cannot be kept. Add it to [prices] in the "
                 "gateway's config.");
   }

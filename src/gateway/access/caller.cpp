@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -13,7 +13,7 @@ Scope scope_of(CallerId id, const std::string& tier, const Config& config) {
   if (tier.empty()) return {std::move(id), config.limits, "[limits]"};
   const auto found = config.tiers.find(tier);
   if (found == config.tiers.end())
-    throw Error("not_granted",
+    throw Error(ErrorCode::kNotGranted,
                 fmt::format("The tier {} is no longer in the gateway's config. Ask its owner.", quote(tier)));
   return {std::move(id), found->second, fmt::format("[tiers.{}]", tier)};
 }
@@ -36,15 +36,17 @@ std::int64_t Caller::valid_until_ms() const {
 void Caller::require_valid() const {
   const std::int64_t now = now_ms();
   if (now < valid_until_ms()) return;
-  if (key->revoked) throw Error("unauthenticated", "The key was revoked. Ask for a new one.");
-  if (now >= key->terms.expires_ms) throw Error("unauthenticated", "The key has expired. Ask for a new one.");
-  if (now >= token_expires_ms) throw Error("unauthenticated", "The token has expired. Get a new one.");
-  throw Error("unauthenticated", "The key was rotated. Use its new value.");
+  if (key->revoked) throw Error(ErrorCode::kUnauthenticated, "The key was revoked. Ask for a new one.");
+  if (now >= key->terms.expires_ms)
+    throw Error(ErrorCode::kUnauthenticated, "The key has expired. Ask for a new one.");
+  if (now >= token_expires_ms)
+    throw Error(ErrorCode::kUnauthenticated, "The token has expired. Get a new one.");
+  throw Error(ErrorCode::kUnauthenticated, "The key was rotated. Use its new value.");
 }
 
 void Caller::require(Grant grant) const {
   if (grants.has(grant)) return;
-  throw Error("not_granted",
+  throw Error(ErrorCode::kNotGranted,
               fmt::format("This needs the grant \"{0}\", which the {1} lacks. Ask for a {1} that has it.",
                           to_string(grant), subject.empty() ? "key" : "token"));
 }
@@ -61,8 +63,9 @@ ModelName Caller::model(const std::optional<std::string>& asked, const Config& c
   const auto& allowed = key->terms.allowed_models;
   if (!allowed || std::ranges::count(*allowed, name.text()) > 0) return name;
   if (!asked && !allowed->empty()) return config.resolve_model(allowed->front());
-  throw Error("not_granted", fmt::format("The \"model\" {} is not among the key's allowed_models: {}.",
-                                         quote(name.text()), to_text(*allowed)));
+  throw Error(ErrorCode::kNotGranted,
+              fmt::format("The \"model\" {} is not among the key's allowed_models: {}.", quote(name.text()),
+                          to_text(*allowed)));
 }
 
 Task<> stop_when_invalid(Caller caller, std::stop_source stop) {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "glovebox/common/error.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/error.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::gateway {
 namespace {

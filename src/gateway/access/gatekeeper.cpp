@@ -19,7 +19,8 @@ std::string name_of(const Scope& scope) {
 // often therefore keeps its other keys and tokens, and one user cannot lock out all who share an address.
 Caller Gatekeeper::sign_in(const std::string& credential, const std::string& address, Deadline now) {
   if (credential.empty())
-    throw Error("unauthenticated", "No key was sent. Add the header \"Authorization: Bearer KEY\".");
+    throw Error(ErrorCode::kUnauthenticated,
+                "No key was sent. Add the header \"Authorization: Bearer KEY\".");
   const std::string network = network_of(address);
   const auto wait = failed_sign_ins_.wait_for_room(network, config_.limits.failed_sign_ins_per_minute, now);
   try {
@@ -33,7 +34,8 @@ Caller Gatekeeper::sign_in(const std::string& credential, const std::string& add
       throw;
     }
   }
-  throw Error("rate_limited", "Too many sign-ins from this address have failed. Check the key, and wait.",
+  throw Error(ErrorCode::kRateLimited,
+              "Too many sign-ins from this address have failed. Check the key, and wait.",
               to_seconds(wait.value_or(Duration())));
 }
 
@@ -44,7 +46,7 @@ Caller Gatekeeper::identify(const std::string& credential) const {
     caller.grants = key->terms.grants;
   } else if (const auto claims = tokens_.read(credential)) {
     const auto issuer = keys_.find(claims->caller.key_id);
-    if (!issuer) throw Error("unauthenticated", "The key that made this token was revoked.");
+    if (!issuer) throw Error(ErrorCode::kUnauthenticated, "The key that made this token was revoked.");
     const Grants allowed = issuer->terms.grants.for_tokens();
     caller = {.key = issuer,
               .grants = claims->grants.within(allowed),
@@ -53,7 +55,7 @@ Caller Gatekeeper::identify(const std::string& credential) const {
               .token_expires_ms = claims->expires_ms};
   } else {
     throw Error(
-        "unauthenticated",
+        ErrorCode::kUnauthenticated,
         "The key is not known: it is wrong, or was revoked. The gateway's log says at its start where "
         "the owner key is.");
   }
@@ -66,7 +68,7 @@ void Gatekeeper::count_request(const Caller& caller, Deadline now) {
   for (const Scope& scope : scopes) {
     if (const auto wait = requests_.wait_for_room(name_of(scope), scope.limits.requests_per_minute, now)) {
       throw Error(
-          "rate_limited",
+          ErrorCode::kRateLimited,
           fmt::format("{} has made its {} requests for the minute. Wait, or raise {} requests_per_minute.",
                       scope.who(), scope.limits.requests_per_minute, scope.section),
           to_seconds(*wait));
@@ -84,7 +86,7 @@ std::shared_ptr<void> Gatekeeper::open_stream(const Caller& caller) {
     if (scope.limits.max_streams != 0 && open != streams_->end() &&
         open->second >= scope.limits.max_streams) {
       throw Error(
-          "quota_exceeded",
+          ErrorCode::kQuotaExceeded,
           fmt::format("{} has {} streams or waiting requests open. Close one, or raise {} max_streams.",
                       scope.who(), open->second, scope.section));
     }

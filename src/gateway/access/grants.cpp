@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::gateway {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "glovebox/common/ids.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/ids.hpp"
+#include "glovebox/base/text.hpp"
 #include "glovebox/gateway/config/crypto.hpp"
 
 namespace glovebox::gateway {
@@ -22,7 +22,7 @@ std::string hash_of_key(std::string_view secret) {
 
 // The id is not repeated, as it may be a key that was sent by mistake.
 Error no_such_key() {
-  return {"not_found", "There is no key with this key_id. GET /api/keys lists them."};
+  return {ErrorCode::kNotFound, "There is no key with this key_id. GET /api/keys lists them."};
 }
 
 KeyRing::KeyRing(Database& database, std::string_view owner_key) : store_(database) {
@@ -67,7 +67,7 @@ void KeyRing::replace_owner_key(std::string_view secret) {
 
 Task<IssuedKey> KeyRing::create(KeyTerms terms) {
   if (by_id_.size() > kMaxKeys)
-    throw Error("conflict", "There are 100,000 keys. Revoke some, or use tokens.");
+    throw Error(ErrorCode::kConflict, "There are 100,000 keys. Revoke some, or use tokens.");
   const std::string secret = new_key_secret();
   const KeyRecord record{
       .key_id = new_id("key"), .terms = terms, .created_ms = now_ms(), .hash = hash_of_key(secret)};

@@ -159,7 +159,7 @@ std::vector<Budget> Ledger::budgets_of(const Caller& caller, const std::string& 
             "or raise it in {4}.",
             scope.who(), setting, monthly ? "month" : "day", limit, scope.section);
         budgets.push_back({pot(monthly ? month_of(day) : day, scope.id), unit, limit,
-                           Error("quota_exceeded", message, seconds_until_next(monthly, clock_()))});
+                           Error(ErrorCode::kQuotaExceeded, message, seconds_until_next(monthly, clock_()))});
       };
       add(Budget::Unit::kTokens, "tokens",
           monthly ? scope.limits.tokens_per_month : scope.limits.tokens_per_day);

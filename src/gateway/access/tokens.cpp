@@ -2,7 +2,7 @@
 
 #include <jwt/jwt.hpp>
 
-#include "glovebox/common/ids.hpp"
+#include "glovebox/base/ids.hpp"
 #include "glovebox/gateway/config/crypto.hpp"
 
 namespace glovebox::gateway {

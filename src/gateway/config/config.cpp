@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "glovebox/common/files.hpp"
-#include "glovebox/common/saved_text.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/files.hpp"
+#include "glovebox/base/saved_text.hpp"
+#include "glovebox/base/text.hpp"
 #include "settings.hpp"
 
 namespace glovebox::gateway {
@@ -16,7 +16,7 @@ namespace {
 constexpr std::string_view kVariablePrefix = "GLOVEBOX_";
 
 Error config_error(const std::string& place, const std::string& problem) {
-  return {"invalid_config", place + ": " + problem};
+  return {ErrorCode::kInvalidConfig, place + ": " + problem};
 }
 
 std::string variable_or_empty(const Environment& environment, const std::string& name) {

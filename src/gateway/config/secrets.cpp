@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <set>
 
-#include "glovebox/common/error.hpp"
-#include "glovebox/common/files.hpp"
-#include "glovebox/common/ids.hpp"
-#include "glovebox/common/saved_text.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/error.hpp"
+#include "glovebox/base/files.hpp"
+#include "glovebox/base/ids.hpp"
+#include "glovebox/base/saved_text.hpp"
+#include "glovebox/base/text.hpp"
 #include "settings.hpp"
 
 namespace glovebox::gateway {
@@ -28,7 +28,7 @@ std::string clean_secret(std::string_view text, const std::string& source) {
       text.size() >= 2 && text.front() == text.back() && (text[0] == '"' || text[0] == '\'');
   text = is_quoted ? trim_pasted(text.substr(1, text.size() - 2)) : unquote(text);
   if (std::ranges::any_of(text, [](unsigned char byte) { return byte < 0x20 || byte == 0x7F; })) {
-    throw Error("invalid_config",
+    throw Error(ErrorCode::kInvalidConfig,
                 source + " holds several lines or a control character. It must hold the secret alone.");
   }
   return std::string(text);
@@ -68,7 +68,7 @@ std::string own_secret(const std::string& name, std::size_t fewest, const Config
   if (!value.empty() &&
       (value.size() < fewest || std::set(value.begin(), value.end()).size() < kFewestDistinct)) {
     throw Error(
-        "invalid_config",
+        ErrorCode::kInvalidConfig,
         fmt::format("The secret {} is too weak. Give it {} random characters or more, as `openssl rand "
                     "-hex 32` prints, or remove it and the gateway will make one.",
                     name, fewest));
@@ -84,7 +84,7 @@ void require_key_alone(const std::string& name, const std::string& key) {
   if (lower.find("_key=") != std::string::npos || lower.starts_with("bearer ") || has_stray_quote ||
       std::ranges::any_of(key, is_odd)) {
     throw Error(
-        "invalid_config",
+        ErrorCode::kInvalidConfig,
         fmt::format("The secret {} holds more than the key: NAME= or Bearer before it, a stray quote, "
                     "or a character that is not ASCII. It must hold the key alone.",
                     name));
@@ -105,7 +105,8 @@ Secrets read_secrets(const Config& config, const Environment& environment) {
                   .storage_key = own_secret("storage_key", 16, config, environment),
                   .proxy_credentials = given_secret("proxy_credentials", config, environment)};
   if (!secrets.proxy_credentials.empty() && secrets.proxy_credentials.find(':') == std::string::npos)
-    throw Error("invalid_config", "The secret proxy_credentials has no colon. Write it as USER:PASSWORD.");
+    throw Error(ErrorCode::kInvalidConfig,
+                "The secret proxy_credentials has no colon. Write it as USER:PASSWORD.");
   for (const auto& [name, provider] : config.providers) {
     std::string key = given_secret(name + "_api_key", config, environment);
     require_key_alone(name + "_api_key", key);

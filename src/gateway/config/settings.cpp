@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::gateway {
 namespace {

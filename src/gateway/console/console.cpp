@@ -3,7 +3,7 @@
 #include <map>
 
 #include "embedded/kConsoleFiles.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::gateway {
 namespace {

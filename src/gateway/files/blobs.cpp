@@ -5,8 +5,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "glovebox/common/ids.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/ids.hpp"
+#include "glovebox/base/text.hpp"
 #include "glovebox/gateway/config/crypto.hpp"
 
 namespace glovebox::gateway {
@@ -23,7 +23,7 @@ Task<> on_disk(std::function<void()> work) {
     co_await run_blocking(std::move(work));
   } catch (const std::exception& problem) {
     spdlog::error("a workspace file failed: {}", problem.what());
-    throw Error("storage_failed",
+    throw Error(ErrorCode::kStorageFailed,
                 "The gateway could not read or write the file. Try again; if it lasts, check its disk.");
   }
 }
@@ -86,8 +86,8 @@ Descriptor Blobs::open(SessionKey session, const std::string& sha256) const {
                                     : -1);
   if (blob.get() >= 0) return blob;
   if (is_sha256(sha256) && errno != ENOENT)
-    throw Error("storage_failed", errno_error("Cannot read it").what());
-  throw Error("not_found", "The file's bytes are gone from the gateway's disk. Write it again.");
+    throw Error(ErrorCode::kStorageFailed, errno_error("Cannot read it").what());
+  throw Error(ErrorCode::kNotFound, "The file's bytes are gone from the gateway's disk. Write it again.");
 }
 
 Task<std::string> Blobs::read(const Descriptor& blob, std::int64_t offset, std::size_t most) {
@@ -107,7 +107,8 @@ Task<> Blobs::send(net::HttpExchange& exchange, Descriptor blob, net::Headers he
   co_await exchange.begin_stream(200, std::move(headers));
   for (std::int64_t sent = 0; sent < size;) {
     const std::string block = co_await read(blob, sent, static_cast<std::size_t>(size - sent));
-    if (block.empty()) throw Error("storage_failed", "The file was cut short on the gateway's disk.");
+    if (block.empty())
+      throw Error(ErrorCode::kStorageFailed, "The file was cut short on the gateway's disk.");
     co_await exchange.write_stream(block);
     sent += std::ssize(block);
   }

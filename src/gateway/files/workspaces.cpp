@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -90,9 +90,10 @@ Task<> Workspaces::change(SessionKey session, Change work) {
 Task<WorkspaceEntry> Workspaces::find_file(SessionKey session, std::string path) {
   auto entry = co_await index_.find(session, workspace_path(path));
   if (!entry)
-    throw Error("not_found", fmt::format("The workspace has no file {}. Put it there first.", quote(path)));
+    throw Error(ErrorCode::kNotFound,
+                fmt::format("The workspace has no file {}. Put it there first.", quote(path)));
   if (!entry->is_file())
-    throw Error("not_found", fmt::format("{} is a folder. Name a file in it.", quote(path)));
+    throw Error(ErrorCode::kNotFound, fmt::format("{} is a folder. Name a file in it.", quote(path)));
   co_return std::move(*entry);
 }
 
@@ -217,7 +218,7 @@ Task<> Workspaces::receive_blob(net::HttpExchange& exchange, SessionKey session)
   const auto workspace = open(session);
   const std::uint64_t size = exchange.request().content_length.value_or(0);
   if (workspace->blobs_allowed == 0 || size > static_cast<std::uint64_t>(workspace->bytes_allowed))
-    throw Error("not_granted", "The gateway has not asked for these bytes.");
+    throw Error(ErrorCode::kNotGranted, "The gateway has not asked for these bytes.");
   --workspace->blobs_allowed;
   workspace->bytes_allowed -= static_cast<std::int64_t>(size);
   NewBlob blob;

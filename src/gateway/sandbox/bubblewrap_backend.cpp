@@ -6,10 +6,10 @@
 
 #include "bubblewrap_command.hpp"
 #include "cgroups.hpp"
-#include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/net/process.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 #include "glovebox/gateway/sandbox/backend.hpp"
+#include "glovebox/net/process.hpp"
+#include "glovebox/protocol/door.hpp"
 #include "isolation.hpp"
 
 namespace glovebox::gateway {
@@ -23,12 +23,12 @@ fs::path find_bubblewrap() {
   for (const char* path : {"/usr/bin/bwrap", "/usr/local/bin/bwrap"}) {
     if (::access(path, X_OK) == 0) return path;
   }
-  throw Error("io_error", "bwrap is not installed. Install the package bubblewrap.");
+  throw Error(ErrorCode::kIoError, "bwrap is not installed. Install the package bubblewrap.");
 }
 
 fs::path existing_program(const fs::path& path, std::string_view cure) {
   if (::access(path.c_str(), X_OK) != 0)
-    throw Error("io_error", fmt::format("{} is missing. {}", path.string(), cure));
+    throw Error(ErrorCode::kIoError, fmt::format("{} is missing. {}", path.string(), cure));
   return fs::canonical(path);
 }
 

@@ -1,8 +1,8 @@
 #include "bubblewrap_command.hpp"
 
-#include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/files.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/files.hpp"
+#include "glovebox/base/text.hpp"
+#include "glovebox/protocol/door.hpp"
 #include "isolation.hpp"
 
 namespace glovebox::gateway {

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <set>
 
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 #include "isolation.hpp"
 
 namespace glovebox::gateway {

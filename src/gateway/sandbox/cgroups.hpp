@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "glovebox/common/files.hpp"
+#include "glovebox/base/files.hpp"
 #include "glovebox/gateway/config/config.hpp"
 
 namespace glovebox::gateway {

@@ -5,9 +5,9 @@
 #include <set>
 
 #include "docker_engine.hpp"
-#include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 #include "glovebox/gateway/sandbox/backend.hpp"
+#include "glovebox/protocol/door.hpp"
 #include "isolation.hpp"
 
 namespace glovebox::gateway {
@@ -74,7 +74,7 @@ class DockerBackend final : public Backend {
           co_await engine_.call("POST", "/containers/create?name=" + container, body);
       if (created.status == 404) {
         throw Error(
-            "io_error",
+            ErrorCode::kIoError,
             fmt::format(
                 "the image {} is missing. Build it with scripts/build-images, or set [sandbox] image.",
                 quote(config_.image)));
@@ -153,7 +153,7 @@ class DockerBackend final : public Backend {
     const auto on_host =
         host_path_of(doors_, member(own.expect("describe the gateway's container"), "Mounts"));
     if (!on_host)
-      throw Error("io_error",
+      throw Error(ErrorCode::kIoError,
                   "the data folder is not in a volume, so sandboxes cannot reach it. Mount one there.");
     co_return *on_host;
   }

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -15,8 +15,8 @@ constexpr std::size_t kMaxAnswerBytes = std::size_t{16} * 1024 * 1024;
 Json DockerAnswer::expect(std::string_view action) const {
   Json parsed = Json::parse(body, nullptr, false);
   if (status >= 400) {
-    throw Error("io_error", fmt::format("Docker could not {}: {} {}", action, status,
-                                        quote(string_member(parsed, "message"), 600)));
+    throw Error(ErrorCode::kIoError, fmt::format("Docker could not {}: {} {}", action, status,
+                                                 quote(string_member(parsed, "message"), 600)));
   }
   return parsed;
 }
@@ -28,7 +28,8 @@ Task<> DockerEngine::connect() {
   const std::string version = headers.get("Api-Version");
   const auto minor = parse_count(version.substr(version.find('.') + 1));
   if (!minor)
-    throw Error("io_error", socket_.string() + " is not a Docker engine. Check [sandbox] docker_socket.");
+    throw Error(ErrorCode::kIoError,
+                socket_.string() + " is not a Docker engine. Check [sandbox] docker_socket.");
   base_url_ = fmt::format("http://docker/v1.{}", std::min(*minor, kNewestKnownMinor));
 }
 
@@ -58,7 +59,7 @@ Task<DockerAnswer> DockerEngine::exchange(net::HttpCall request, net::Headers* h
     answer.body = co_await response->read_all(kMaxAnswerBytes);
     co_return answer;
   } catch (const Error& cause) {
-    throw Error("io_error",
+    throw Error(ErrorCode::kIoError,
                 fmt::format("Docker does not answer at {} ({}). Start it, and let this user open its socket.",
                             socket_.string(), cause.what()));
   }

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "embedded/kSeccompProfile.hpp"
-#include "glovebox/common/files.hpp"
+#include "glovebox/base/files.hpp"
 
 namespace glovebox::gateway {
 
@@ -27,7 +27,7 @@ std::string seccomp_program() {
   }
   const Descriptor program = memory_file("");
   if (status != 0 || seccomp_export_bpf(filter.get(), program.get()) != 0) {
-    throw Error("io_error", "the seccomp filter could not be compiled.");
+    throw Error(ErrorCode::kIoError, "the seccomp filter could not be compiled.");
   }
   return read_file(fmt::format("/proc/self/fd/{}", program.get()));
 }

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "glovebox/common/json.hpp"
+#include "glovebox/base/json.hpp"
 #include "glovebox/gateway/config/config.hpp"
 
 // What the backends have in common.

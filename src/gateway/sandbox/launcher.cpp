@@ -3,17 +3,18 @@
 
 #include <deque>
 
-#include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/ids.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/ids.hpp"
+#include "glovebox/base/text.hpp"
 #include "glovebox/gateway/sandbox/sandbox.hpp"
 #include "glovebox/gateway/telemetry/metrics.hpp"
+#include "glovebox/protocol/door.hpp"
 
 namespace glovebox::gateway {
 namespace {
 
-Error cannot_start(const std::string& code, const std::string& causes) {
-  return {code == "no_capacity" ? code : "sandbox_unavailable", "No sandbox could be started." + causes};
+Error cannot_start(ErrorCode code, const std::string& causes) {
+  return {code == ErrorCode::kNoCapacity ? code : ErrorCode::kSandboxUnavailable,
+          "No sandbox could be started." + causes};
 }
 
 std::string cause_with(const Backend& backend, const std::exception& problem) {
@@ -52,21 +53,21 @@ class RunningSandbox final : public Sandbox, public std::enable_shared_from_this
       was_called_off_ = stop.stop_requested();
       if (!was_called_off_) co_await explain_loss();
       if (!ending_)
-        throw Error("io_error",
+        throw Error(ErrorCode::kIoError,
                     fmt::format("the sandbox was not ready within {} s.", to_seconds(timing_.start_limit)));
       const Ending ending = *ending_;
       if (!ending.has_run)
-        throw Error("io_error", fmt::format("the sandbox {}. {}", ending.cause, ending.cure));
+        throw Error(ErrorCode::kIoError, fmt::format("the sandbox {}. {}", ending.cause, ending.cure));
       std::string output = co_await read_output();
       keep_end_of(output, 1500);
       const std::string message = fmt::format("the sandbox {} before it was ready. It printed: {} {}",
                                               ending.cause, quote(trim(output), 2000), ending.cure);
-      throw Error("io_error", std::string(trim(message)));
+      throw Error(ErrorCode::kIoError, std::string(trim(message)));
     }
     const Json ready = parse_json(*first);
     if (string_member(ready, "type") != door::from_agent::kReady ||
         member(ready, "protocol") != door::kProtocolVersion) {
-      throw Error("io_error",
+      throw Error(ErrorCode::kIoError,
                   "its agent is of another version than the gateway. Build both from the same source.");
     }
     instance_->note_ready();
@@ -173,7 +174,7 @@ class BackendLauncher final : public Launcher {
 
   Task<std::shared_ptr<Sandbox>> launch(SandboxKind kind, StartWatch watch) override {
     std::string causes;
-    std::string code;
+    ErrorCode code = ErrorCode::kSandboxUnavailable;
     for (Candidate& candidate : candidates_) {
       if (watch.stop.stop_requested() || (chosen_ != nullptr && chosen_ != &candidate)) continue;
       try {
@@ -184,7 +185,7 @@ class BackendLauncher final : public Launcher {
         co_return sandbox;
       } catch (const Error& problem) {
         code = problem.code();
-        if (code == "invalid_config" && misconfigured_) misconfigured_(problem);
+        if (code == ErrorCode::kInvalidConfig && misconfigured_) misconfigured_(problem);
         causes += cause_with(*candidate.backend, problem);
       } catch (const std::exception& problem) {
         causes += cause_with(*candidate.backend, problem);
@@ -206,7 +207,7 @@ class BackendLauncher final : public Launcher {
   // One at a time: a second sweep would take the first one's new sandbox.
   Task<DoorSite> prepare(Candidate& candidate, StartWatch watch) {
     while (is_preparing_ && !watch.stop.stop_requested()) co_await prepared_.wait(kNever, watch.stop);
-    if (watch.stop.stop_requested()) throw Error("cancelled", "the gateway is stopping.");
+    if (watch.stop.stop_requested()) throw Error(ErrorCode::kCancelled, "the gateway is stopping.");
     if (candidate.doors) co_return *candidate.doors;
     is_preparing_ = true;
     const OnExit over([this] {

@@ -59,8 +59,9 @@ Task<std::shared_ptr<Sandbox>> SandboxPool::acquire(std::stop_token stop) {
   if (const auto refusal = cluster_refusal())
     throw Error(refusal->code(), fmt::format("After {} s of waiting: {}", size_.queue_s, refusal->what()));
   throw waiter->failure.value_or(
-      Error("no_capacity", fmt::format("No sandbox was free within {} s. Try again, or raise [sandbox] {}.",
-                                       size_.queue_s, size_.max_setting)));
+      Error(ErrorCode::kNoCapacity,
+            fmt::format("No sandbox was free within {} s. Try again, or raise [sandbox] {}.", size_.queue_s,
+                        size_.max_setting)));
 }
 
 void SandboxPool::give_back(std::shared_ptr<Sandbox> sandbox) {
@@ -149,7 +150,8 @@ void SandboxPool::watch_for_starving() {
     is_watching_for_starving_ = false;
     const auto refusal = problem();
     const int placed = coming() - count_of(unplaced_);
-    if (starving_ && refusal && refusal->code() == "no_capacity" && count_of(waiters_) > placed) starving_();
+    if (starving_ && refusal && refusal->code() == ErrorCode::kNoCapacity && count_of(waiters_) > placed)
+      starving_();
     balance();
   });
 }
@@ -175,7 +177,7 @@ void SandboxPool::note_failure(const Error& failure) {
   proven_ = false;
   refill_after(std::chrono::seconds(std::min(++failures_, kLongestBackoffSeconds)));
   if (size_.is_on_cluster) {
-    if (failure.code() == "no_capacity") note_full_cluster();
+    if (failure.code() == ErrorCode::kNoCapacity) note_full_cluster();
     is_backing_off_ = true;
     return backoff_timer_.set(after(kPauseForWaiters), [this] {
       is_backing_off_ = false;
@@ -190,7 +192,7 @@ void SandboxPool::note_failure(const Error& failure) {
 
 void SandboxPool::note_delay(std::uint64_t launch, const std::optional<Error>& delay) {
   stuck_.erase(launch);
-  if (delay && delay->code() == "no_capacity") {
+  if (delay && delay->code() == ErrorCode::kNoCapacity) {
     if (unplaced_.empty()) spdlog::warn("{}", delay->what());
     if (unplaced_.insert_or_assign(launch, *delay).second) note_full_cluster();
     return balance();

@@ -2,9 +2,9 @@
 
 #include <spdlog/spdlog.h>
 
-#include "glovebox/common/door_protocol.hpp"
 #include "glovebox/gateway/telemetry/log.hpp"
 #include "glovebox/gateway/telemetry/metrics.hpp"
+#include "glovebox/protocol/door.hpp"
 #include "reporting.hpp"
 #include "workspace_tools.hpp"
 
@@ -30,7 +30,7 @@ SessionActor::SessionActor(ActorContext context, SessionRecord session)
 Task<> SessionActor::load() {
   while (loading_) co_await changed_.wait();
   if (machine_ || closed_ || storage_failure_) co_return;
-  const Error interruption("gateway_stopped", "The gateway stopped.");
+  const Error interruption(ErrorCode::kGatewayStopped, "The gateway stopped.");
   co_await read_head(interruption);
 }
 
@@ -41,7 +41,7 @@ Task<> SessionActor::read_head(Error interruption) {
     self->changed_.notify();
   });
   const auto head = co_await context_.store.load_head(session_.key);
-  if (!head) closed_ = Error("not_found", "The session was deleted.");
+  if (!head) closed_ = Error(ErrorCode::kNotFound, "The session was deleted.");
   if (!head || closed_) co_return;
   machine_ = std::make_unique<SessionMachine>(*head, interruption, context_.machine);
   storage_failure_.reset();
@@ -52,7 +52,7 @@ Task<> SessionActor::read_head(Error interruption) {
 void SessionActor::tell(const std::function<void(SessionMachine&)>& message) {
   if (storage_failure_) throw Error(*storage_failure_);
   if (closed_) throw Error(*closed_);
-  if (!machine_) throw Error("internal", "The session is not loaded.");
+  if (!machine_) throw Error(ErrorCode::kInternal, "The session is not loaded.");
   message(*machine_);
   react();
 }
@@ -63,7 +63,8 @@ Task<> SessionActor::committed() {
   while (commits_made_ < wanted && commits_given_up_ == given_up_before && !storage_failure_)
     co_await changed_.wait();
   if (commits_made_ < wanted || commits_given_up_ != given_up_before)
-    throw storage_failure_.value_or(Error("storage_failed", "The gateway's database failed. Try again."));
+    throw storage_failure_.value_or(
+        Error(ErrorCode::kStorageFailed, "The gateway's database failed. Try again."));
 }
 
 // Like committed(), but it sits out a failure that may pass.
@@ -129,13 +130,13 @@ Task<mcp::ToolResult> SessionActor::run_open_call() {
   workspace_call_stop_ = std::stop_source();
   const std::stop_token stop = workspace_call_stop_.get_token();
   co_await caught_up();
-  if (stop.stop_requested()) throw Error("cancelled", "Not run: the turn was stopped.");
+  if (stop.stop_requested()) throw Error(ErrorCode::kCancelled, "Not run: the turn was stopped.");
   const WorkspaceAccess access{shared_from_this(), shell_, context_.workspaces, context_.machine.config};
   co_return co_await run_workspace_tool(access, call.name, std::move(call.arguments), stop);
 }
 
 Task<Json> SessionActor::find_recording(std::string site) {
-  if (!machine_) throw Error("not_granted", "The session has no turn.");
+  if (!machine_) throw Error(ErrorCode::kNotGranted, "The session has no turn.");
   return context_.recordings.use(machine_->recording_key(site));
 }
 
@@ -301,7 +302,7 @@ Task<> SessionActor::commit_effects(std::shared_ptr<SessionActor> self) {
 }
 
 Task<> SessionActor::recover(std::shared_ptr<SessionActor> self) {
-  const Error interruption("storage_failed", "The gateway's database failed.");
+  const Error interruption(ErrorCode::kStorageFailed, "The gateway's database failed.");
   while (!self->machine_ && !self->closed_) {
     co_await sleep_for(Database::kRetryPause);
     try {

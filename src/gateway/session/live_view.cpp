@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
+#include "glovebox/protocol/door.hpp"
 
 namespace glovebox::gateway {
 
@@ -59,7 +59,7 @@ void LiveView::take_page(const Json& message) {
 
 std::shared_ptr<void> LiveView::watch() {
   if (watchers_ >= kMostWatchers)
-    throw Error("quota_exceeded", fmt::format("The session has {} watchers. Close one.", watchers_));
+    throw Error(ErrorCode::kQuotaExceeded, fmt::format("The session has {} watchers. Close one.", watchers_));
   ++watchers_;
   return std::make_shared<OnExit>([this] {
     if (--watchers_ > 0) return;
@@ -76,7 +76,7 @@ void LiveView::ask_for_frame() {
 
 void LiveView::give_input(Json input) {
   if (!has_yielded_)
-    throw Error("conflict",
+    throw Error(ErrorCode::kConflict,
                 R"(The agent has the browser. Send take_over, and wait for "control": "person".)");
   send({{"type", door::live::kInput}, {"input", std::move(input)}});
 }

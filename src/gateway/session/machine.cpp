@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/intent_pattern.hpp"
-#include "glovebox/common/journal.hpp"
-#include "glovebox/common/text.hpp"
-#include "glovebox/common/tool_definitions.hpp"
+#include "glovebox/base/text.hpp"
 #include "glovebox/gateway/config/secrets.hpp"
+#include "glovebox/protocol/door.hpp"
+#include "glovebox/protocol/intent_pattern.hpp"
+#include "glovebox/protocol/journal.hpp"
+#include "glovebox/protocol/tool_definitions.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -66,11 +66,12 @@ SessionMachine::SessionMachine(const SessionHead& head, const Error& interruptio
 
 void SessionMachine::submit(TurnRequest request) {
   if (queue_.size() >= kMaxQueuedTurns) {
-    throw Error("rate_limited",
+    throw Error(ErrorCode::kRateLimited,
                 fmt::format("The session already has {} turns waiting. Let some finish.", queue_.size()));
   }
   request.settings = settings_.updated_by(request.settings);
-  if (const auto reason = request.why_not_granted(request.spec.tool)) throw Error("not_granted", *reason);
+  if (const auto reason = request.why_not_granted(request.spec.tool))
+    throw Error(ErrorCode::kNotGranted, *reason);
   if (request.settings != settings_) log_.changes().settings = Json(request.settings);
   if (request.settings.secrets && request.settings.secrets != settings_.secrets)
     log_.changes().secrets = request.settings.secrets->to_stored();
@@ -108,7 +109,8 @@ std::optional<std::string> SessionMachine::cancel(const std::string& turn_id) {
 
 void SessionMachine::suspend() {
   if (running_)
-    throw Error("conflict", "A turn is running. Wait for it or cancel it, then suspend the session.");
+    throw Error(ErrorCode::kConflict,
+                "A turn is running. Wait for it or cancel it, then suspend the session.");
   end_takeover("suspended");
   begin_saving();
   advance();
@@ -172,7 +174,7 @@ std::optional<ModelGrant> SessionMachine::grant_model_call() {
         "intent to go on.",
         *request.max_cost_usd);
     grant.turn_budget = Budget{running_->spend, Budget::Unit::kDollars, *request.max_cost_usd,
-                               Error("max_cost_usd", message)};
+                               Error(ErrorCode::kMaxCostUsd, message)};
   }
   return grant;
 }
@@ -190,10 +192,10 @@ std::optional<std::string> SessionMachine::one_time_code(const std::string& name
 
 WorkspaceCall SessionMachine::claim_workspace_call() {
   const auto refuse_if = [](bool is_refused, const std::string& reason) {
-    if (is_refused) throw Error("not_granted", reason);
+    if (is_refused) throw Error(ErrorCode::kNotGranted, reason);
   };
   if (!running_ || running_->open_call_id.empty() || !running_->unclaimed)
-    throw Error("not_granted", "No call to a command or a file is open.");
+    throw Error(ErrorCode::kNotGranted, "No call to a command or a file is open.");
   WorkspaceCall call = std::move(*running_->unclaimed);
   running_->unclaimed.reset();
   const auto reason = running_->request.why_withheld(call.name);
@@ -201,13 +203,14 @@ WorkspaceCall SessionMachine::claim_workspace_call() {
   refuse_if(call.name == kRunCommandTool && running_->request.confirm() >= Confirm::kRisky &&
                 !running_->open_call_is_approved,
             "Not run: the command has no approval.");
-  if (running_->stopping) throw Error("cancelled", "Not run: the turn was stopped.");
+  if (running_->stopping) throw Error(ErrorCode::kCancelled, "Not run: the turn was stopped.");
   return call;
 }
 
 // Where the caller named the page, the agent has no say in the site.
 RecordingKey SessionMachine::recording_key(const std::string& site) const {
-  if (!running_ || !running_->request.spec.replay) throw Error("not_granted", "The turn is not a replay.");
+  if (!running_ || !running_->request.spec.replay)
+    throw Error(ErrorCode::kNotGranted, "The turn is not a replay.");
   const TurnRequest& request = running_->request;
   return {request.caller.id(), clip(site_of_url(request.spec.url.empty() ? site : request.spec.url), 300),
           pattern_of(request.spec.intent).text, request.spec.context,
@@ -303,7 +306,7 @@ void SessionMachine::advance() {
     store_standing(*running_);
     if (journal_bytes_ > kMaxJournalBytes) {
       finish(Outcome::limit(
-          Error("context_full", "The session's history has reached 128 MiB. Start a new session.")));
+          Error(ErrorCode::kContextFull, "The session's history has reached 128 MiB. Start a new session.")));
     }
   }
   if (!running_ && !takeover_) {
@@ -361,7 +364,7 @@ void SessionMachine::send_turn(Running& turn) {
 
 void SessionMachine::stop_at_timeout(const Running& turn) {
   stop_running(Outcome::limit(
-      Error("timeout",
+      Error(ErrorCode::kTimeout,
             fmt::format("The turn did not finish in {} s. Raise timeout_s, or send another intent to go on.",
                         turn.request.timeout_s))));
 }
@@ -412,7 +415,7 @@ void SessionMachine::log_done(const TurnRequest& request, const Outcome& outcome
   const TurnProgress progress = turn != nullptr ? turn->progress : TurnProgress();
   log_.done(request.turn_id, outcome, progress);
   EndedTurn ended{request.turn_id, request.trace_id,
-                  outcome.status,  outcome.error ? outcome.error->code() : "",
+                  outcome.status,  outcome.error ? std::string(outcome.error->code_name()) : "",
                   std::nullopt,    round_usd(progress.usage.cost_usd)};
   if (turn != nullptr) ended.duration = std::chrono::milliseconds(now_ms() - turn->began_ms);
   ended_turns_.push_back(std::move(ended));

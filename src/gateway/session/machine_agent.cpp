@@ -1,8 +1,8 @@
-#include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/journal.hpp"
-#include "glovebox/common/text.hpp"
-#include "glovebox/common/tool_definitions.hpp"
+#include "glovebox/base/text.hpp"
 #include "glovebox/gateway/session/machine.hpp"
+#include "glovebox/protocol/door.hpp"
+#include "glovebox/protocol/journal.hpp"
+#include "glovebox/protocol/tool_definitions.hpp"
 
 // The part of the machine that hears the agent, which may have been taken over. So no message names its
 // own turn or event id, and each event is built anew from the fields that it may have.
@@ -13,7 +13,7 @@ constexpr std::size_t kMaxCallIdBytes = 256;
 constexpr std::size_t kMaxSummaryBytes = 2000;
 
 void expect(bool holds, const char* otherwise) {
-  if (!holds) throw Error("protocol", otherwise);
+  if (!holds) throw Error(ErrorCode::kProtocol, otherwise);
 }
 
 }  // namespace
@@ -26,8 +26,9 @@ void SessionMachine::agent_said(std::string_view text) {
     report(audit_kind::kRefused, cause);
     drop_sandbox();
     if (running_ && running_->phase == Phase::kBegun) {
-      finish(Outcome::failed(Error(
-          "sandbox_lost", cause + " The session is kept: send the next intent to go on in a new sandbox.")));
+      finish(Outcome::failed(
+          Error(ErrorCode::kSandboxLost,
+                cause + " The session is kept: send the next intent to go on in a new sandbox.")));
     }
     sandbox_lost(cause);
   }
@@ -45,7 +46,8 @@ void SessionMachine::take_message(const Json& message, std::size_t bytes) {
     if (message.contains("state")) take_state(member(message, "state"));
     return;
   }
-  if (!running_ || running_->phase == Phase::kWaiting) throw Error("protocol", "It spoke outside a turn.");
+  if (!running_ || running_->phase == Phase::kWaiting)
+    throw Error(ErrorCode::kProtocol, "It spoke outside a turn.");
   // Each action may bring one state, which takes the place of the last.
   const bool is_free = type == door::from_agent::kState && !running_->open_call_id.empty() &&
                        !std::exchange(running_->open_call_has_state, true);

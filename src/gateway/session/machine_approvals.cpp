@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/ids.hpp"
+#include "glovebox/base/ids.hpp"
 #include "glovebox/gateway/session/machine.hpp"
+#include "glovebox/protocol/door.hpp"
 
 // The part of the machine that waits for a person. Only answer() can say yes: every other way out is a no.
 
@@ -34,7 +34,7 @@ void SessionMachine::ask_approval(Running& turn, const std::string& summary) {
 void SessionMachine::answer(const std::string& approval_id, bool approve, AuditEntry by_whom) {
   const auto waiting = waiting_approval();
   if (!running_ || !waiting || waiting->approval_id != approval_id || context_.now() >= waiting->deadline)
-    throw Error("conflict",
+    throw Error(ErrorCode::kConflict,
                 "The approval is no longer waiting: it was answered, it expired, or its turn ended.");
   resolve_approval(*running_, approve ? "approved" : "denied", std::move(by_whom));
 }

@@ -15,7 +15,7 @@ constexpr auto kPauseAfterRefusal = std::chrono::seconds(1);
 
 Outcome cannot_go_on() {
   return Outcome::failed(Error(
-      "gateway_stopped",
+      ErrorCode::kGatewayStopped,
       "The gateway stopped during the turn, which cannot safely go on: the data is from a backup or an older "
       "version, the machine went down, or the storage key has changed. It may have done more than its events "
       "show. The session is kept: check, and send the next intent."));
@@ -32,7 +32,8 @@ void SessionMachine::take_up(const UnfinishedTurn& stored, const Error& interrup
     request = request_from_stored(stored.turn_id, stored.whole);
     request.caller.key = key;
   } else {
-    ending = Outcome{.status = TurnStatus::kCancelled, .error = Error("key_revoked", "The key was revoked.")};
+    ending = Outcome{.status = TurnStatus::kCancelled,
+                     .error = Error(ErrorCode::kKeyRevoked, "The key was revoked.")};
   }
   if (!stored.started) return ending ? end_unstarted(request, *ending) : enqueue(std::move(request));
 
@@ -60,7 +61,7 @@ void SessionMachine::take_up(const UnfinishedTurn& stored, const Error& interrup
 void SessionMachine::sandbox_lost(const std::string& cause) {
   loss_ = cause;
   drop_sandbox();
-  resume_or_fail(Error("sandbox_lost", cause), true);
+  resume_or_fail(Error(ErrorCode::kSandboxLost, cause), true);
   advance();
 }
 

@@ -1,14 +1,15 @@
-#include "glovebox/common/door_protocol.hpp"
 #include "glovebox/gateway/session/machine.hpp"
+#include "glovebox/protocol/door.hpp"
 
 // The part of the machine that lends the browser to a person. It never sees their input.
 
 namespace glovebox::gateway {
 
 void SessionMachine::take_over(const Caller& caller, AuditEntry by_whom) {
-  if (settings_.is_in_tab()) throw Error("conflict", "This session works in a user's own tab. Use that tab.");
+  if (settings_.is_in_tab())
+    throw Error(ErrorCode::kConflict, "This session works in a user's own tab. Use that tab.");
   if (is_saving() || closing_ != Closing::kNo)
-    throw Error("conflict", "The browser is being put away. Try again in a moment.");
+    throw Error(ErrorCode::kConflict, "The browser is being put away. Try again in a moment.");
   if (takeover_) return;
   const Deadline now = context_.now();
   takeover_ = Takeover{.began = now};

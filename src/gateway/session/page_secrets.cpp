@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cctype>
 
-#include "glovebox/common/host_list.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 #include "glovebox/gateway/config/crypto.hpp"
+#include "glovebox/net/host_list.hpp"
 
 namespace glovebox::gateway {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "glovebox/common/tool_definitions.hpp"
 #include "glovebox/gateway/telemetry/log.hpp"
 #include "glovebox/gateway/telemetry/metrics.hpp"
+#include "glovebox/protocol/tool_definitions.hpp"
 
 namespace glovebox::gateway {
 

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 using Message = std::function<void(SessionMachine&)>;
 
 Error stopping_error() {
-  return {"no_capacity", "The gateway is stopping. Try again when it is back."};
+  return {ErrorCode::kNoCapacity, "The gateway is stopping. Try again when it is back."};
 }
 
 bool is_at_work(const SessionActor& actor) {
@@ -76,7 +76,7 @@ Task<SessionRecord> Sessions::create(Caller caller, SessionSettings settings) {
   const std::string browser_id = settings.browser.value_or("");
   if (const auto browser = browsers_.find(browser_id);
       settings.is_in_tab() && !(browser && browser->is_seen_by(caller.id()))) {
-    throw Error("not_found",
+    throw Error(ErrorCode::kNotFound,
                 fmt::format(R"(The "browser" {} is not connected. GET /api/browsers lists those that are.)",
                             quote(browser_id)));
   }
@@ -89,7 +89,7 @@ Task<SessionRecord> Sessions::find(CallerId caller, std::string session_id) {
   auto session = co_await store_.find(std::move(caller), session_id);
   if (!session) {
     throw Error(
-        "not_found",
+        ErrorCode::kNotFound,
         fmt::format("There is no session {}. Check the session_id, or leave it out to start a new session.",
                     quote(session_id)));
   }
@@ -117,7 +117,7 @@ Task<TurnRecord> Sessions::submit(std::optional<std::string> session_id, TurnReq
   auto earlier = co_await store_.find_idempotent_turn(caller, idempotency.key);
   if (!earlier) co_return co_await submit_once(std::move(session_id), std::move(request));
   if (earlier->request_hash != idempotency.request_hash) {
-    throw Error("conflict",
+    throw Error(ErrorCode::kConflict,
                 "This Idempotency-Key was used with another body. Send the same body, or a new key.");
   }
   co_return std::move(*earlier);
@@ -197,7 +197,7 @@ Task<bool> Sessions::expire(IdleSession session) {
 Task<> Sessions::erase_loaded(std::shared_ptr<SessionActor> actor) {
   const SessionKey session = actor->session().key;
   const Outcome outcome = Outcome::cancelled("The session was deleted.");
-  const Error gone("not_found", "The session was deleted.");
+  const Error gone(ErrorCode::kNotFound, "The session was deleted.");
   actor->abort(outcome, gone);
   co_await actor->committed();
   co_await store_.erase(session);
@@ -208,11 +208,11 @@ Task<> Sessions::erase_loaded(std::shared_ptr<SessionActor> actor) {
 
 Task<> Sessions::end_turns_of(std::string key_id) {
   const Outcome outcome{.status = TurnStatus::kCancelled,
-                        .error = Error("key_revoked", "The key was revoked.")};
+                        .error = Error(ErrorCode::kKeyRevoked, "The key was revoked.")};
   std::vector<std::shared_ptr<SessionActor>> ended;
   for (const auto& actor : actors_.all()) {
     if (actor->session().owner.key_id != key_id) continue;
-    actor->abort(outcome, Error("unauthenticated", "The key was revoked."));
+    actor->abort(outcome, Error(ErrorCode::kUnauthenticated, "The key was revoked."));
     ended.push_back(actor);
   }
   for (const auto& actor : ended) co_await actor->committed();
@@ -248,7 +248,7 @@ Task<std::optional<std::string>> Sessions::wait_for_done(TurnRecord turn, Deadli
     }
     if (!events.empty()) continue;
     if (!reader.is_closed() || stopping_) co_return std::nullopt;
-    throw Error("not_found", "The session was deleted.");
+    throw Error(ErrorCode::kNotFound, "The session was deleted.");
   }
 }
 
@@ -277,7 +277,7 @@ void Sessions::refuse_if_cluster_does(const SandboxPool& pool) const {
   const auto is_idle = [](const auto& actor) { return idle_since(actor) != kNever; };
   const bool can_make_room =
       context_.pools.browsers.has_spares() || std::ranges::any_of(actors_.all(), is_idle);
-  if (refusal->code() != "no_capacity" || !can_make_room) throw Error(*refusal);
+  if (refusal->code() != ErrorCode::kNoCapacity || !can_make_room) throw Error(*refusal);
 }
 
 void Sessions::refuse_if_full(const Caller& caller, const SandboxPool& pool) const {
@@ -292,7 +292,7 @@ void Sessions::refuse_if_full(const Caller& caller, const SandboxPool& pool) con
     const auto own =
         std::ranges::count_if(owners, [&scope](const CallerId& owner) { return scope.id.sees(owner); });
     if (scope.limits.max_sessions != 0 && own >= scope.limits.max_sessions) {
-      throw Error("quota_exceeded",
+      throw Error(ErrorCode::kQuotaExceeded,
                   fmt::format("{} has {} sessions at work. Wait for one, or raise {} max_sessions.",
                               scope.who(), own, scope.section));
     }
@@ -300,7 +300,7 @@ void Sessions::refuse_if_full(const Caller& caller, const SandboxPool& pool) con
   const int queue = context_.machine.config.sandbox.queue;
   if (busy_in_pool >= pool.size().max + queue) {
     throw Error(
-        "no_capacity",
+        ErrorCode::kNoCapacity,
         fmt::format("All {} sandboxes are busy, and {} more sessions are waiting. Try again shortly, or "
                     "raise [sandbox] {} or queue.",
                     pool.size().max, queue, pool.size().max_setting));

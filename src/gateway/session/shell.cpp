@@ -2,9 +2,9 @@
 
 #include <spdlog/spdlog.h>
 
-#include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 #include "glovebox/gateway/telemetry/log.hpp"
+#include "glovebox/protocol/door.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -44,7 +44,7 @@ Task<ShellReport> Shell::run(std::weak_ptr<DoorTenant> tenant, Json command, std
                   {{"session_id", session->session().session_id}, {"sandbox_id", sandbox_->id()}});
     }
   }
-  if (stop.stop_requested()) throw Error("cancelled", "Not run: the turn was stopped.");
+  if (stop.stop_requested()) throw Error(ErrorCode::kCancelled, "Not run: the turn was stopped.");
   Json order = {{"run", std::move(command)}};
   try {
     co_await exchange_files(std::move(order), report, std::move(stop));
@@ -137,10 +137,10 @@ Task<Json> Shell::ask(Json order, ShellReport& report, std::stop_token stop) {
   });
   const auto text = co_await sandbox->receive();
   timer.cancel();
-  if (!sandbox_) throw Error("sandbox_lost", "The shell's sandbox stopped answering.");
+  if (!sandbox_) throw Error(ErrorCode::kSandboxLost, "The shell's sandbox stopped answering.");
   if (!text) {
     const std::string cause = co_await sandbox->explain_loss();
-    throw Error("sandbox_lost", "The shell's sandbox " + cause + ".");
+    throw Error(ErrorCode::kSandboxLost, "The shell's sandbox " + cause + ".");
   }
   Json reply = parse_json(*text);
   for (const Json& note : member(reply, "notes")) {

@@ -1,7 +1,7 @@
 #include "glovebox/gateway/session/turn_log.hpp"
 
-#include "glovebox/common/journal.hpp"
-#include "glovebox/common/time.hpp"
+#include "glovebox/base/time.hpp"
+#include "glovebox/protocol/journal.hpp"
 
 namespace glovebox::gateway {
 

@@ -1,13 +1,13 @@
 #include "glovebox/gateway/session/turn_request.hpp"
 
-#include "glovebox/common/tool_definitions.hpp"
+#include "glovebox/protocol/tool_definitions.hpp"
 
 namespace glovebox::gateway {
 
 SessionSettings SessionSettings::updated_by(const SessionSettings& change) const {
   const auto require_same = [](const std::string& name, const auto& given, const auto& held) {
     if (given && *given != held)
-      throw Error("conflict",
+      throw Error(ErrorCode::kConflict,
                   "\"" + name + "\" is fixed when a session is made. Leave it out, or start a new session.");
   };
   require_same("instructions", change.instructions, instructions.value_or(""));

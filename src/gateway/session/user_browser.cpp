@@ -1,7 +1,7 @@
 #include "glovebox/gateway/session/user_browser.hpp"
 
-#include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
+#include "glovebox/protocol/door.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -49,7 +49,7 @@ Json UserBrowser::describe() const {
 
 void UserBrowser::claim(TabTurn turn) {
   if (turn_) {
-    const Error busy("browser_busy",
+    const Error busy(ErrorCode::kBrowserBusy,
                      "Another session's turn is using the browser. Wait for it, or cancel it.");
     return glovebox::post(executor_, [end = turn.on_end, busy] { end(Outcome::failed(busy)); });
   }
@@ -90,7 +90,7 @@ void UserBrowser::take(Json message) {
   if (type == "state") {
     page_state_ = member(message, "state");
     if (to_text(page_state_).size() > kMaxPageStateBytes)
-      throw Error("too_large", "A state is over 256 KiB.");
+      throw Error(ErrorCode::kTooLarge, "A state is over 256 KiB.");
   }
   if (extension_knows_turn_ && (type == "state" || is_held_by(string_member(message, "turn_id"))))
     tell_agent(std::move(message));
@@ -109,8 +109,9 @@ void UserBrowser::take_sharing(const Json& message) {
 void UserBrowser::offer_turn() {
   if (!turn_ || !shared_tab_ || extension_knows_turn_) return;
   if (shared_tab_->is_null()) {
-    return end_turn(Outcome::failed(
-        Error("tab_not_shared", "The user shares no tab now. They can share one in the extension's panel.")));
+    return end_turn(
+        Outcome::failed(Error(ErrorCode::kTabNotShared,
+                              "The user shares no tab now. They can share one in the extension's panel.")));
   }
   extension_knows_turn_ = true;
   send({{"type", "turn"},
@@ -137,7 +138,7 @@ void UserBrowser::lose_connection() {
 void UserBrowser::watch_silence() {
   if (socket_) return timer_.set(after(turn_ ? kSilenceInTurn : kSilenceAtRest), [this] { disconnect(); });
   timer_.set(turn_ ? after(kReconnectLimit) : kNever, [this] {
-    end_turn(Outcome::failed(Error("browser_disconnected",
+    end_turn(Outcome::failed(Error(ErrorCode::kBrowserDisconnected,
                                    "The user's browser is not connected, and did not come back within 10 s. "
                                    "Check that it is open and online.")));
   });

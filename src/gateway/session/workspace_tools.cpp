@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "glovebox/common/text.hpp"
-#include "glovebox/common/tool_definitions.hpp"
+#include "glovebox/base/text.hpp"
+#include "glovebox/protocol/tool_definitions.hpp"
 
 namespace glovebox::gateway {
 namespace {

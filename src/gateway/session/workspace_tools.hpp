@@ -1,7 +1,7 @@
 #pragma once
 
-#include "glovebox/common/mcp.hpp"
 #include "glovebox/gateway/session/shell.hpp"
+#include "glovebox/protocol/mcp.hpp"
 
 namespace glovebox::gateway {
 

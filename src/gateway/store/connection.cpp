@@ -12,8 +12,8 @@
 #include "embedded/kMigration003.hpp"
 #include "embedded/kMigration004.hpp"
 #include "embedded/kMigration005.hpp"
-#include "glovebox/common/error.hpp"
-#include "glovebox/common/files.hpp"
+#include "glovebox/base/error.hpp"
+#include "glovebox/base/files.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -44,7 +44,7 @@ std::string boot_id() {
 int format_of(SQLite::Database& database) {
   const int format = database.execAndGet("PRAGMA user_version").getInt();
   if (format <= std::ssize(kMigrations)) return format;
-  throw Error("storage_failed",
+  throw Error(ErrorCode::kStorageFailed,
               fmt::format("{} has format {}, and this Glovebox knows formats up to {}. Run the newer "
                           "Glovebox that wrote it, or restore a backup from before the upgrade.",
                           database.getFilename(), format, kMigrations.size()));

@@ -41,14 +41,14 @@ std::optional<Error> passing_failure(const SQLite::Exception& problem) {
     default:
       return std::nullopt;
   }
-  return Error("storage_failed", cause, kRetryAfterSeconds);
+  return Error(ErrorCode::kStorageFailed, cause, kRetryAfterSeconds);
 }
 
 // SQLite's words go to the log, and only its general cause to callers.
 Error failure_for(const SQLite::Exception& problem) {
   if (auto passing = passing_failure(problem)) return *passing;
   spdlog::error("the database failed: {}", problem.what());
-  return {"storage_failed",
+  return {ErrorCode::kStorageFailed,
           fmt::format("The gateway's database failed ({}). Try again; if it lasts, check its disk.",
                       problem.getErrorStr())};
 }
@@ -177,7 +177,7 @@ Database::Database(Executor executor, const std::filesystem::path& file, bool sy
     worker_ = std::make_unique<Worker>(std::move(executor), file, syncs_each_commit);
   } catch (const SQLite::Exception& problem) {
     const auto passing = passing_failure(problem);
-    throw Error("storage_failed",
+    throw Error(ErrorCode::kStorageFailed,
                 fmt::format("Cannot open {}: {}", file.string(),
                             passing ? passing->message() : problem.what() + std::string(".")));
   }

@@ -5,7 +5,7 @@
 #include <deque>
 
 #include "connection.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 
 #define SELECT_FILES "SELECT path, kind, mode, content, size, modified_ms FROM files "
 
@@ -87,17 +87,18 @@ std::string free_name(Connection& db, SessionKey session, const std::string& wan
 
 void check_no_clash(Connection& db, SessionKey session, const std::string& path) {
   if (is_folder(db, session, path))
-    throw Error("conflict", quote(path) + " is a folder. Choose another path.");
+    throw Error(ErrorCode::kConflict, quote(path) + " is a folder. Choose another path.");
   for (auto slash = path.find('/'); slash != std::string::npos; slash = path.find('/', slash + 1)) {
     if (const auto above = find_entry(db, session, path.substr(0, slash)); above && above->is_file())
-      throw Error("conflict", quote(above->path) + " is a file, not a folder. Choose another path.");
+      throw Error(ErrorCode::kConflict,
+                  quote(above->path) + " is a file, not a folder. Choose another path.");
   }
 }
 
 void check_quota(Connection& db, SessionKey session, std::int64_t quota_bytes) {
   Rows totals = db.query("SELECT count(*), sum(size) FROM files WHERE session = ?", session);
   if (totals.next() && (totals.integer(0) > kMaxWorkspaceEntries || totals.integer(1) > quota_bytes)) {
-    throw Error("too_large",
+    throw Error(ErrorCode::kTooLarge,
                 fmt::format("A workspace holds {} files and {} bytes at most. Use a new session, or raise "
                             "[limits] workspace_mb.",
                             kMaxWorkspaceEntries, quota_bytes));
@@ -106,7 +107,7 @@ void check_quota(Connection& db, SessionKey session, std::int64_t quota_bytes) {
 
 void require_session(Connection& db, SessionKey session) {
   if (!db.query("SELECT 1 FROM sessions WHERE key = ?", session).next())
-    throw Error("not_found", "The session was deleted.");
+    throw Error(ErrorCode::kNotFound, "The session was deleted.");
 }
 
 void remove_entry(Connection& db, SessionKey session, const std::string& path, BlobNames& dropped) {

@@ -1,8 +1,8 @@
 #include "glovebox/gateway/store/recording_store.hpp"
 
 #include "connection.hpp"
-#include "glovebox/common/ids.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/ids.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::gateway {
 

@@ -1,8 +1,8 @@
 #include "glovebox/gateway/store/session_store.hpp"
 
 #include "connection.hpp"
-#include "glovebox/common/ids.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/ids.hpp"
+#include "glovebox/base/text.hpp"
 
 #define SELECT_SESSIONS \
   "SELECT key, session_id, key_id, subject, settings, created_ms, updated_ms FROM sessions "

@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include "connection.hpp"
-#include "glovebox/common/files.hpp"
+#include "glovebox/base/files.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -15,7 +15,7 @@ constexpr int kFirstFormatThatResumes = 4;
 Snapshot finish_copy(const std::filesystem::path& file) {
   SQLite::Database copy(file.string(), SQLite::OPEN_READWRITE);
   if (const std::string verdict = copy.execAndGet("PRAGMA quick_check(1)").getString(); verdict != "ok")
-    throw Error("storage_failed", "The copy of the database is damaged: " + verdict);
+    throw Error(ErrorCode::kStorageFailed, "The copy of the database is damaged: " + verdict);
   copy.exec("PRAGMA secure_delete = ON");
   // The gateway goes on with these turns, so from the copy they would repeat its actions.
   if (format_of(copy) >= kFirstFormatThatResumes) {
@@ -42,7 +42,7 @@ Snapshot copy_database(const std::filesystem::path& from, const std::filesystem:
     vacuum.exec();
     return finish_copy(to);
   } catch (const SQLite::Exception& problem) {
-    throw Error("storage_failed",
+    throw Error(ErrorCode::kStorageFailed,
                 fmt::format("Cannot copy {} to {}: {}.", from.string(), to.string(), problem.what()));
   }
 }

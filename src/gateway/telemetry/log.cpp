@@ -7,7 +7,7 @@
 #include <cctype>
 #include <cmath>
 
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::gateway {
 namespace {

@@ -10,8 +10,8 @@
 
 #include <set>
 
-#include "glovebox/common/files.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/files.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::gateway::metrics {
 namespace {

@@ -1,6 +1,6 @@
 #include "glovebox/agent/engine/history.hpp"
 
-#include "glovebox/common/journal.hpp"
+#include "glovebox/protocol/journal.hpp"
 #include "support.hpp"
 
 namespace glovebox::agent {

@@ -1,5 +1,5 @@
 #include "glovebox/agent/engine/direct_engine.hpp"
-#include "glovebox/common/journal.hpp"
+#include "glovebox/protocol/journal.hpp"
 #include "support.hpp"
 
 namespace glovebox::agent {

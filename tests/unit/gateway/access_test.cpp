@@ -1,5 +1,5 @@
-#include "gateway/routes/route_table.hpp"
-#include "glovebox/common/text.hpp"
+#include "gateway/api/route_table.hpp"
+#include "glovebox/base/text.hpp"
 #include "glovebox/gateway/access/client_address.hpp"
 #include "glovebox/gateway/access/rate_windows.hpp"
 #include "glovebox/gateway/config/crypto.hpp"
@@ -12,7 +12,7 @@ TEST(Routes, AreThoseThatOpenApiDescribes) {
   std::set<std::string> served;
   for (const Route& route : routes())
     served.insert(to_lower(route.method) + " " + replace_all(route.pattern, "...", ""));
-  const auto source = std::filesystem::path(GLOVEBOX_SOURCE_DIR) / "src/gateway/routes/openapi.json";
+  const auto source = std::filesystem::path(GLOVEBOX_SOURCE_DIR) / "src/gateway/api/openapi.json";
   const Json document = parse_json(read_text_file(source));
   std::set<std::string> described;
   for (const auto& path : document.at("paths").items()) {

@@ -1,6 +1,6 @@
 #include <fcntl.h>
 
-#include "glovebox/common/files.hpp"
+#include "glovebox/base/files.hpp"
 #include "glovebox/gateway/config/crypto.hpp"
 #include "glovebox/gateway/config/secrets.hpp"
 #include "support.hpp"

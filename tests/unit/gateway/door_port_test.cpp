@@ -1,6 +1,6 @@
-#include "glovebox/gateway/door/door_port.hpp"
+#include "glovebox/gateway/sandbox/door_port.hpp"
 
-#include "glovebox/common/net/http_client.hpp"
+#include "glovebox/net/http_client.hpp"
 #include "support.hpp"
 
 namespace glovebox::gateway {

@@ -1,4 +1,4 @@
-#include "glovebox/gateway/door/egress_rules.hpp"
+#include "glovebox/gateway/egress/egress_rules.hpp"
 
 #include "support.hpp"
 

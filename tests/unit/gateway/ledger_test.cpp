@@ -55,7 +55,7 @@ ASYNC_TEST(Ledger, DaysAndMonthsRollOverAndSurviveARestart) {
 
 TEST(Budget, ReservesTheDearestKindOfInputAndNeedsAPrice) {
   const Budget budget{std::make_shared<Pot>(Pot{.held = {.usd = 1}}), Budget::Unit::kDollars, 5,
-                      Error("quota_exceeded", "")};
+                      Error(ErrorCode::kQuotaExceeded, "")};
   const CallCeiling call{1'000'000, Price{.input = 1, .output = 1'000'000, .cache_write = 2}};
   EXPECT_EQ(budget.room_for(call, 100, false), 3);
   EXPECT_EQ(budget.room_for(call, 100, true), 2);

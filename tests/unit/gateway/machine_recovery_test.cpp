@@ -59,7 +59,7 @@ TEST(MachineRecovery, ABegunTurnAsksForASandboxUntilItsTimeIsUp) {
   rig.machine.sandbox_lost("Gone.");
   while (rig.machine.is_busy()) {
     ASSERT_NE(rig.machine.sandbox_number(), 0);
-    rig.machine.sandbox_refused(Error("sandbox_unavailable", "No engine."));
+    rig.machine.sandbox_refused(Error(ErrorCode::kSandboxUnavailable, "No engine."));
     EXPECT_EQ(rig.machine.sandbox_number(), 0) << "it pauses between tries";
     rig.pass(seconds(10));
   }

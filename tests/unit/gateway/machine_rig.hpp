@@ -57,7 +57,7 @@ struct MachineRig {
   static constexpr const char* kResult = R"({"type":"result","call_id":"c","result":{}})";
   static constexpr const char* kFinish = R"({"type":"finish","outcome":{"status":"completed"}})";
 
-  Error interruption{"gateway_stopped", "Stopped."};
+  Error interruption{ErrorCode::kGatewayStopped, "Stopped."};
   Config config;
   Deadline now;
   SessionMachine machine;

@@ -1,6 +1,6 @@
-#include "glovebox/gateway/door/model_proxy.hpp"
+#include "glovebox/gateway/models/model_proxy.hpp"
 
-#include "glovebox/gateway/door/usage.hpp"
+#include "glovebox/gateway/models/usage.hpp"
 #include "support.hpp"
 
 namespace glovebox::gateway {

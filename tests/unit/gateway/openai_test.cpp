@@ -1,9 +1,9 @@
-#include "glovebox/gateway/door/openai.hpp"
+#include "glovebox/gateway/models/openai.hpp"
 
 #include <fmt/format.h>
 
-#include "glovebox/common/model_stream.hpp"
-#include "glovebox/gateway/door/usage.hpp"
+#include "glovebox/gateway/models/usage.hpp"
+#include "glovebox/protocol/model_stream.hpp"
 #include "support.hpp"
 
 namespace glovebox::gateway {

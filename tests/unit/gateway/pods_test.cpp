@@ -41,7 +41,7 @@ class ScriptedCluster final : public net::HttpClient {
   Task<std::unique_ptr<net::HttpStream>> send(net::HttpCall call) override {
     const auto exchange = unanswered_.emplace_back(new Exchange{.call = std::move(call)});
     while (exchange->head.status == 0) co_await sleep_for(seconds(0.001));
-    if (exchange->head.status < 0) throw Error("io_error", "Connection reset");
+    if (exchange->head.status < 0) throw Error(ErrorCode::kIoError, "Connection reset");
     co_return std::make_unique<Stream>(exchange);
   }
 

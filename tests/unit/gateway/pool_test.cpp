@@ -32,7 +32,7 @@ class IdleSandbox final : public Sandbox {
 struct QuotaLauncher final : Launcher {
   Task<std::shared_ptr<Sandbox>> launch(SandboxKind /*kind*/, StartWatch /*watch*/) override {
     co_await sleep_for(seconds(0.001));
-    if (count >= quota) throw Error("no_capacity", "exceeded quota");
+    if (count >= quota) throw Error(ErrorCode::kNoCapacity, "exceeded quota");
     co_return std::make_shared<IdleSandbox>(count);
   }
   void on_misconfiguration(std::function<void(const Error&)> /*function*/) override {}
@@ -48,7 +48,7 @@ struct StallingLauncher final : Launcher {
     if (++launches > 1) co_return std::make_shared<IdleSandbox>(count);
     watch.on_delay(delay);
     if (!times_out) co_await wait_for_stop(watch.stop);
-    throw Error("sandbox_unavailable", "not ready in time");
+    throw Error(ErrorCode::kSandboxUnavailable, "not ready in time");
   }
   void on_misconfiguration(std::function<void(const Error&)> /*function*/) override {}
 
@@ -62,7 +62,7 @@ struct StallingLauncher final : Launcher {
 
 ASYNC_TEST(Pool, AStuckStartDoesNotHoldUpTheNext) {
   StallingLauncher launcher;
-  launcher.delay = Error("sandbox_unavailable", "slow");
+  launcher.delay = Error(ErrorCode::kSandboxUnavailable, "slow");
   SandboxPool pool(executor, launcher, SandboxKind::kTab, {0, 9, "max", 20, true});
   const auto sandbox = co_await pool.acquire(std::stop_token());
   EXPECT_FALSE(pool.problem());
@@ -72,7 +72,7 @@ ASYNC_TEST(Pool, AStuckStartDoesNotHoldUpTheNext) {
 
 ASYNC_TEST(Pool, AStartThatNeverGotANodeKeepsTheSchedulersReason) {
   StallingLauncher launcher;
-  launcher.delay = Error("no_capacity", "0/2 nodes");
+  launcher.delay = Error(ErrorCode::kNoCapacity, "0/2 nodes");
   launcher.times_out = true;
   SandboxPool pool(executor, launcher, SandboxKind::kTab, {0, 9, "max", 0.3, true});
   const std::string error = co_await error_of_task(pool.acquire(std::stop_token()));

@@ -11,10 +11,10 @@
 #include "glovebox/agent/browser/screen.hpp"
 #include "glovebox/agent/browser/survey.hpp"
 #include "glovebox/agent/browser/workspace.hpp"
-#include "glovebox/common/async.hpp"
-#include "glovebox/common/json.hpp"
-#include "glovebox/common/mcp.hpp"
-#include "glovebox/common/url.hpp"
+#include "glovebox/base/async.hpp"
+#include "glovebox/base/json.hpp"
+#include "glovebox/base/url.hpp"
+#include "glovebox/protocol/mcp.hpp"
 
 namespace glovebox::agent {
 

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "glovebox/common/async.hpp"
-#include "glovebox/common/secret_mask.hpp"
-#include "glovebox/common/turn.hpp"
+#include "glovebox/base/async.hpp"
+#include "glovebox/protocol/secret_mask.hpp"
+#include "glovebox/protocol/turn.hpp"
 
 namespace glovebox::agent {
 

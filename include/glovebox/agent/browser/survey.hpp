@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "glovebox/common/async.hpp"
+#include "glovebox/base/async.hpp"
 
 namespace glovebox::agent {
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "glovebox/common/async.hpp"
+#include "glovebox/base/async.hpp"
 
 namespace glovebox::agent {
 

@@ -3,7 +3,7 @@
 #include <deque>
 #include <string>
 
-#include "glovebox/common/json.hpp"
+#include "glovebox/base/json.hpp"
 
 namespace glovebox::agent {
 

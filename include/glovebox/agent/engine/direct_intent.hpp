@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "glovebox/agent/browser/browser.hpp"
-#include "glovebox/common/json.hpp"
+#include "glovebox/base/json.hpp"
 
 namespace glovebox::agent {
 

@@ -8,7 +8,7 @@
 
 #include "glovebox/agent/engine/digest.hpp"
 #include "glovebox/agent/engine/turn_trail.hpp"
-#include "glovebox/common/json.hpp"
+#include "glovebox/base/json.hpp"
 
 namespace glovebox::agent {
 

@@ -3,8 +3,8 @@
 #include <string>
 
 #include "glovebox/agent/engine/turn_context.hpp"
-#include "glovebox/common/model_stream.hpp"
-#include "glovebox/common/net/http_client.hpp"
+#include "glovebox/net/http_client.hpp"
+#include "glovebox/protocol/model_stream.hpp"
 
 namespace glovebox::agent {
 

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "glovebox/common/async.hpp"
-#include "glovebox/common/json.hpp"
+#include "glovebox/base/async.hpp"
+#include "glovebox/base/json.hpp"
 
 namespace glovebox::agent {
 

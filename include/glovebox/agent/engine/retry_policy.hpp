@@ -3,9 +3,9 @@
 #include <optional>
 #include <string>
 
-#include "glovebox/common/error.hpp"
-#include "glovebox/common/json.hpp"
-#include "glovebox/common/net/http.hpp"
+#include "glovebox/base/error.hpp"
+#include "glovebox/base/json.hpp"
+#include "glovebox/net/http.hpp"
 
 namespace glovebox::agent {
 

@@ -4,8 +4,8 @@
 
 #include "glovebox/agent/engine/history.hpp"
 #include "glovebox/agent/engine/speech.hpp"
-#include "glovebox/common/mcp.hpp"
-#include "glovebox/common/turn.hpp"
+#include "glovebox/protocol/mcp.hpp"
+#include "glovebox/protocol/turn.hpp"
 
 namespace glovebox::agent {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "glovebox/common/mcp.hpp"
-#include "glovebox/common/model_stream.hpp"
+#include "glovebox/protocol/mcp.hpp"
+#include "glovebox/protocol/model_stream.hpp"
 
 namespace glovebox::agent {
 

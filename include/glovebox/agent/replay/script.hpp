@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "glovebox/common/json.hpp"
+#include "glovebox/base/json.hpp"
 
 // A recording, as it is stored. Its texts have marks in the place of the intent's parameters.
 namespace glovebox::agent {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "glovebox/common/intent_pattern.hpp"
+#include "glovebox/protocol/intent_pattern.hpp"
 
 namespace glovebox::agent {
 

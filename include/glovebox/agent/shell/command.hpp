@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "glovebox/common/async.hpp"
-#include "glovebox/common/json.hpp"
+#include "glovebox/base/async.hpp"
+#include "glovebox/base/json.hpp"
 
 namespace glovebox::agent {
 

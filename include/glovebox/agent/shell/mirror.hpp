@@ -8,9 +8,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "glovebox/common/async.hpp"
-#include "glovebox/common/files.hpp"
-#include "glovebox/common/workspace.hpp"
+#include "glovebox/base/async.hpp"
+#include "glovebox/base/files.hpp"
+#include "glovebox/protocol/workspace.hpp"
 
 namespace glovebox::agent {
 

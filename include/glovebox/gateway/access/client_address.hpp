@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "glovebox/common/host_list.hpp"
-#include "glovebox/common/net/http.hpp"
+#include "glovebox/net/host_list.hpp"
+#include "glovebox/net/http.hpp"
 
 namespace glovebox::gateway {
 

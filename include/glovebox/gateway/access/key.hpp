@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "glovebox/common/async.hpp"
-#include "glovebox/common/turn.hpp"
+#include "glovebox/base/async.hpp"
 #include "glovebox/gateway/access/grants.hpp"
+#include "glovebox/protocol/turn.hpp"
 
 namespace glovebox::gateway {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "glovebox/common/time.hpp"
+#include "glovebox/base/time.hpp"
 
 namespace glovebox::gateway {
 

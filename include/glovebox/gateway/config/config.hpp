@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "glovebox/common/host_list.hpp"
-#include "glovebox/common/url.hpp"
+#include "glovebox/base/url.hpp"
+#include "glovebox/net/host_list.hpp"
 
 // docs/configuration.md explains each key.
 namespace glovebox::gateway {

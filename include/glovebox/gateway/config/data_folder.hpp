@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "glovebox/common/files.hpp"
+#include "glovebox/base/files.hpp"
 
 namespace glovebox::gateway {
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "glovebox/common/net/http_server.hpp"
+#include "glovebox/net/http_server.hpp"
 
 namespace glovebox::gateway {
 

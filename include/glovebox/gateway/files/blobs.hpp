@@ -5,8 +5,8 @@
 #include <map>
 #include <string>
 
-#include "glovebox/common/net/http_server.hpp"
 #include "glovebox/gateway/store/file_index.hpp"
+#include "glovebox/net/http_server.hpp"
 
 namespace glovebox::gateway {
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "glovebox/common/weak_registry.hpp"
+#include "glovebox/base/weak_registry.hpp"
 #include "glovebox/gateway/config/config.hpp"
 #include "glovebox/gateway/files/blobs.hpp"
 

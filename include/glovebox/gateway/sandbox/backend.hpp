@@ -7,11 +7,11 @@
 #include <string>
 #include <vector>
 
-#include "glovebox/common/net/http_client.hpp"
-#include "glovebox/common/sandbox_kind.hpp"
 #include "glovebox/gateway/config/config.hpp"
 #include "glovebox/gateway/config/data_folder.hpp"
-#include "glovebox/gateway/door/door_port.hpp"
+#include "glovebox/gateway/sandbox/door_port.hpp"
+#include "glovebox/net/http_client.hpp"
+#include "glovebox/protocol/sandbox_kind.hpp"
 
 namespace glovebox::gateway {
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "glovebox/gateway/door/door.hpp"
 #include "glovebox/gateway/sandbox/backend.hpp"
+#include "glovebox/gateway/sandbox/door.hpp"
 #include "glovebox/gateway/sandbox/outputs.hpp"
 
 namespace glovebox::gateway {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "glovebox/common/weak_registry.hpp"
+#include "glovebox/base/weak_registry.hpp"
 #include "glovebox/gateway/store/session_store.hpp"
 
 namespace glovebox::gateway {

@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "glovebox/common/async.hpp"
-#include "glovebox/common/json.hpp"
+#include "glovebox/base/async.hpp"
+#include "glovebox/base/json.hpp"
 
 namespace glovebox::gateway {
 

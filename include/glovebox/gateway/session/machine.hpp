@@ -6,8 +6,8 @@
 #include <set>
 #include <string>
 
-#include "glovebox/common/time.hpp"
-#include "glovebox/gateway/door/tenant.hpp"
+#include "glovebox/base/time.hpp"
+#include "glovebox/gateway/sandbox/tenant.hpp"
 #include "glovebox/gateway/session/turn_log.hpp"
 #include "glovebox/gateway/session/turn_request.hpp"
 #include "glovebox/gateway/store/recording_store.hpp"

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "glovebox/common/json.hpp"
-#include "glovebox/common/secret_mask.hpp"
+#include "glovebox/base/json.hpp"
+#include "glovebox/protocol/secret_mask.hpp"
 
 namespace glovebox::gateway {
 

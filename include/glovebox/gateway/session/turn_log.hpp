@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "glovebox/common/mcp.hpp"
-#include "glovebox/common/turn.hpp"
 #include "glovebox/gateway/store/usage_store.hpp"
+#include "glovebox/protocol/mcp.hpp"
+#include "glovebox/protocol/turn.hpp"
 
 namespace glovebox::gateway {
 

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "glovebox/common/turn.hpp"
 #include "glovebox/gateway/access/caller.hpp"
 #include "glovebox/gateway/session/page_secrets.hpp"
+#include "glovebox/protocol/turn.hpp"
 
 namespace glovebox::gateway {
 

@@ -4,10 +4,10 @@
 #include <optional>
 #include <string>
 
-#include "glovebox/common/net/websocket.hpp"
-#include "glovebox/common/turn.hpp"
-#include "glovebox/common/weak_registry.hpp"
+#include "glovebox/base/weak_registry.hpp"
 #include "glovebox/gateway/store/records.hpp"
+#include "glovebox/net/websocket.hpp"
+#include "glovebox/protocol/turn.hpp"
 
 namespace glovebox::gateway {
 

@@ -5,8 +5,8 @@
 #include <memory>
 #include <optional>
 
-#include "glovebox/common/async.hpp"
-#include "glovebox/common/error.hpp"
+#include "glovebox/base/async.hpp"
+#include "glovebox/base/error.hpp"
 
 namespace glovebox::gateway {
 
@@ -17,7 +17,7 @@ inline constexpr std::string_view kDatabaseName = "glovebox.db";
 // Whether the cause is a full disk, a failing one or another program's lock, so that the same job may yet
 // work.
 inline bool may_pass(const Error& failure) {
-  return failure.code() == "storage_failed" && failure.retry_after_s() > 0;
+  return failure.code() == ErrorCode::kStorageFailed && failure.retry_after_s() > 0;
 }
 
 // One SQLite connection on a thread of its own. Writes that wait together share one commit, and no job

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "glovebox/common/workspace.hpp"
 #include "glovebox/gateway/store/database.hpp"
 #include "glovebox/gateway/store/records.hpp"
+#include "glovebox/protocol/workspace.hpp"
 
 namespace glovebox::gateway {
 

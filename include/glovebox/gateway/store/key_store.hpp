@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "glovebox/common/json.hpp"
+#include "glovebox/base/json.hpp"
 #include "glovebox/gateway/store/database.hpp"
 
 namespace glovebox::gateway {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "glovebox/common/json.hpp"
+#include "glovebox/base/json.hpp"
 
 namespace glovebox::gateway {
 

@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "glovebox/common/json.hpp"
-#include "glovebox/common/time.hpp"
+#include "glovebox/base/json.hpp"
+#include "glovebox/base/time.hpp"
 
 namespace glovebox::gateway {
 

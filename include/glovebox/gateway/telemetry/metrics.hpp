@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "glovebox/common/time.hpp"
+#include "glovebox/base/time.hpp"
 
 // Every metric. Like the log they belong to the process, but only the loop's thread may use them.
 namespace glovebox::gateway::metrics {

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -66,8 +66,8 @@ Task<bool> ChromiumPage::responds(std::stop_token stop) {
   try {
     co_await tabs_.wait(probe, kProbeLimit, stop);
   } catch (const Error& problem) {
-    if (problem.code() == page_error::kStopped || problem.code() == page_error::kLost) throw;
-    co_return problem.code() == DevTools::kRefused;
+    if (problem.code() == ErrorCode::kCancelled || problem.code() == ErrorCode::kBrowserLost) throw;
+    co_return problem.code() == ErrorCode::kDevtoolsRefused;
   }
   co_return true;
 }
@@ -96,7 +96,7 @@ Task<> ChromiumPage::begin_load(DevTools::Pending command, std::stop_token stop)
   const Deadline deadline = after(kInputLimit);
   while (!command->ready && tabs_.current().loading != Loading::kAwaitingServer && !tabs_.current().dialog) {
     const bool in_time = co_await devtools_.wait_for_message(deadline, stop);
-    if (!in_time) throw Error(page_error::kHung, "The page is not responding. Try again.");
+    if (!in_time) throw Error(ErrorCode::kPageHung, "The page is not responding. Try again.");
   }
   if (const std::optional<Error>& failure = command->failure)
     throw invalid_request("The browser refused to go there: " + failure->message());
@@ -212,7 +212,8 @@ Task<Json> ChromiumPage::evaluate(std::string script, std::stop_token stop) {
     const Json& thrown = reply["exceptionDetails"]["exception"];
     const std::string cause = thrown.contains("description") ? string_member(thrown, "description")
                                                              : to_text(member(thrown, "value"));
-    throw Error("script_failed", "The script threw " + quote(cause.substr(0, cause.find("\n    at ")), 1000));
+    throw Error(ErrorCode::kScriptFailed,
+                "The script threw " + quote(cause.substr(0, cause.find("\n    at ")), 1000));
   }
   co_return std::move(reply["result"]["value"]);
 }

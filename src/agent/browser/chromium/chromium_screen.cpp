@@ -1,7 +1,7 @@
 #include "agent/browser/chromium/chromium_screen.hpp"
 
-#include "glovebox/common/text.hpp"
-#include "glovebox/common/typed_text.hpp"
+#include "glovebox/base/text.hpp"
+#include "glovebox/protocol/typed_text.hpp"
 
 namespace glovebox::agent {
 namespace {

@@ -13,7 +13,7 @@ constexpr int kMaxMessageDepth = 320;  // Chromium's own limit is 300
 constexpr auto kBrowserReplyLimit = std::chrono::seconds(20);
 
 Error browser_lost() {
-  return {page_error::kLost, "The browser has stopped. The next turn starts a new one."};
+  return {ErrorCode::kBrowserLost, "The browser has stopped. The next turn starts a new one."};
 }
 
 // Chromium writes an event's method first. Empty for a reply.
@@ -84,7 +84,7 @@ Task<Json> DevTools::wait(Pending pending) const {
   const Deadline deadline = after(kBrowserReplyLimit);
   while (!pending->ready) {
     const bool in_time = co_await wait_for_message(deadline, std::stop_token());
-    if (!in_time) throw Error(page_error::kHung, "The browser is not responding. Try again.");
+    if (!in_time) throw Error(ErrorCode::kPageHung, "The browser is not responding. Try again.");
   }
   co_return pending->take();
 }
@@ -105,7 +105,7 @@ void DevTools::abandon(const std::string& session) {
   std::erase_if(unanswered_, [&session](const auto& entry) {
     Reply& reply = *entry.second;
     if (reply.session != session) return false;
-    reply.failure = Error(page_error::kChanged, "The page closed meanwhile. Take a new snapshot.");
+    reply.failure = Error(ErrorCode::kPageChanged, "The page closed meanwhile. Take a new snapshot.");
     reply.ready = true;
     return true;
   });
@@ -167,7 +167,7 @@ void DevTools::dispatch(std::string_view text) {
       reply.ready = true;
       reply.result = std::move(message["result"]);
       if (message.contains("error"))
-        reply.failure = Error(kRefused, string_member(message["error"], "message"));
+        reply.failure = Error(ErrorCode::kDevtoolsRefused, string_member(message["error"], "message"));
     }
   } catch (const std::exception& problem) {
     spdlog::warn("a DevTools message was dropped: {}", problem.what());

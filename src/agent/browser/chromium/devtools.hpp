@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "glovebox/common/json.hpp"
-#include "glovebox/common/net/socket.hpp"
+#include "glovebox/base/json.hpp"
+#include "glovebox/net/socket.hpp"
 
 namespace glovebox::agent {
 
@@ -28,8 +28,6 @@ class DevTools : public std::enable_shared_from_this<DevTools> {
 
   // The session of the browser itself.
   static inline const std::string kBrowser;
-  // The code of an Error that Chromium answered with.
-  static constexpr const char* kRefused = "devtools_refused";
 
   static std::shared_ptr<DevTools> connect(net::Socket commands, net::Socket messages);
   DevTools(net::Socket commands, net::Socket messages);

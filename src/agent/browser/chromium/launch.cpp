@@ -7,8 +7,8 @@
 #include "agent/browser/chromium/saved_state.hpp"
 #include "agent/browser/tools/toolbox.hpp"
 #include "glovebox/agent/browser/browser.hpp"
-#include "glovebox/common/cgroup_counters.hpp"
-#include "glovebox/common/net/process.hpp"
+#include "glovebox/base/cgroup_counters.hpp"
+#include "glovebox/net/process.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -77,7 +77,7 @@ class Chromium final : public OwnBrowser {
     try {
       while (page_.open_tabs().find_current() == nullptr) {
         const bool in_time = co_await devtools_->wait_for_message(deadline, std::stop_token());
-        if (!in_time) throw Error(page_error::kHung, "Chromium opened no tab within 30 s.");
+        if (!in_time) throw Error(ErrorCode::kPageHung, "Chromium opened no tab within 30 s.");
       }
       co_await page_.script().compile();
       rehearsal_.set(after(kRehearsalDelay), [this] {
@@ -85,10 +85,10 @@ class Chromium final : public OwnBrowser {
       });
       co_return;
     } catch (const Error& problem) {
-      if (problem.code() != page_error::kLost) throw;
+      if (problem.code() != ErrorCode::kBrowserLost) throw;
     }
     const std::string cause = co_await wait_until_lost();
-    throw Error(page_error::kLost, cause + " while it was starting.");
+    throw Error(ErrorCode::kBrowserLost, cause + " while it was starting.");
   }
 
   void register_tools(mcp::Server& server) override { toolbox_.register_tools(server); }

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -94,7 +94,7 @@ Task<> SavedState::read_new_storage() {
     for (const Json& entry : member(stored, "entries")) items.emplace(entry.at(0), entry.at(1));
     storage_replaced(origin, items);
   } catch (const Error& problem) {
-    if (problem.code() == page_error::kLost) throw;
+    if (problem.code() == ErrorCode::kBrowserLost) throw;
   }
 }
 
@@ -144,7 +144,7 @@ Task<> SavedState::restore_cookies(const Json& cookies) {
     try {
       co_await devtools_.wait(reply);
     } catch (const Error& problem) {
-      if (problem.code() != DevTools::kRefused) throw;
+      if (problem.code() != ErrorCode::kDevtoolsRefused) throw;
     }
   }
 }

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "agent/browser/chromium/page_script.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -137,13 +137,13 @@ Task<Json> ScriptHost::wait(const Place& place, DevTools::Pending pending) {
   try {
     reply = co_await tabs_.wait(std::move(pending), limit, place.stop);
   } catch (const Error& problem) {
-    if (problem.code() != DevTools::kRefused) throw;
+    if (problem.code() != ErrorCode::kDevtoolsRefused) throw;
     tabs_.frame(place.frame).world.reset();
-    throw Error(page_error::kChanged, "The page changed meanwhile. Take a new snapshot.");
+    throw Error(ErrorCode::kPageChanged, "The page changed meanwhile. Take a new snapshot.");
   }
   if (reply.contains("exceptionDetails")) {
     const std::string cause = string_member(reply["exceptionDetails"]["exception"], "description");
-    throw Error("internal", "Glovebox's page script failed: " + quote(cause, 400));
+    throw Error(ErrorCode::kInternal, "Glovebox's page script failed: " + quote(cause, 400));
   }
   co_return reply;
 }

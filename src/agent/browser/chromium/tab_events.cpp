@@ -1,6 +1,6 @@
 // How Tabs follows Chromium's events.
 #include "agent/browser/chromium/tabs.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::agent {
 namespace {

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::agent {
 namespace {
 
 Error page_changed() {
-  return {page_error::kChanged, "The page changed meanwhile. Take a new snapshot."};
+  return {ErrorCode::kPageChanged, "The page changed meanwhile. Take a new snapshot."};
 }
 
 template <typename List>
@@ -117,15 +117,16 @@ Task<Json> Tabs::wait(DevTools::Pending pending, Duration limit, std::stop_token
   const Deadline deadline = after(limit);
   const FrameId asked = current_;
   while (!pending->ready) {
-    if (with_dialog() != nullptr) throw Error(page_error::kDialog, "A dialog is open.");
+    if (with_dialog() != nullptr) throw Error(ErrorCode::kDialogOpen, "A dialog is open.");
     if (current().crashed) {
-      throw Error(page_error::kCrashed, "The page has crashed. Use browser_navigate to reload it or go on.");
+      throw Error(ErrorCode::kPageCrashed,
+                  "The page has crashed. Use browser_navigate to reload it or go on.");
     }
     // Chromium holds back commands while a tab waits for its next document.
     if (current_ != asked || current().loading == Loading::kAwaitingServer) throw page_changed();
     const bool in_time = co_await devtools_.wait_for_message(deadline, stop);
     if (!in_time) {
-      throw Error(page_error::kHung,
+      throw Error(ErrorCode::kPageHung,
                   "The page is not responding. Try again, or use browser_navigate to reload it or go on.");
     }
   }

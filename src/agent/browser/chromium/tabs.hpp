@@ -55,7 +55,7 @@ class Tabs {
  public:
   Tabs(DevTools& devtools, News& news);
 
-  // Throws page_error::kChanged in the moment between the last tab's closing and its replacement.
+  // Throws ErrorCode::kPageChanged in the moment between the last tab's closing and its replacement.
   Tab& current();
   [[nodiscard]] const Tab* find_current() const;
   [[nodiscard]] const std::list<Tab>& all() const { return tabs_; }

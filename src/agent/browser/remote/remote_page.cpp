@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
-#include "glovebox/common/files.hpp"
-#include "glovebox/common/ids.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/files.hpp"
+#include "glovebox/base/ids.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 constexpr std::uintmax_t kMaxUploadBytes = 20'000'000;  // as Base64 they must fit one message
 
 Error connection_dropped() {
-  return {"browser_disconnected",
+  return {ErrorCode::kBrowserDisconnected,
           "The connection to the user's browser dropped. Look at the page before you repeat anything."};
 }
 
@@ -40,7 +40,8 @@ Json contents_of(const Json& paths) {
   Json contents = Json::array();
   for (const Json& path : paths) {
     total += std::filesystem::file_size(text_in(path));
-    if (total > kMaxUploadBytes) throw Error("refused", "In the user's tab, an upload may be 20 MB at most.");
+    if (total > kMaxUploadBytes)
+      throw Error(ErrorCode::kRefused, "In the user's tab, an upload may be 20 MB at most.");
     contents.push_back(to_base64(read_file(text_in(path))));
   }
   return contents;
@@ -121,7 +122,7 @@ Task<> RemotePage::ready(std::stop_token stop) {
   // The gateway ends the turn if the browser does not come back.
   while (!has_state_) {
     const bool heard = co_await heard_.wait(kNever, stop);
-    if (!heard) throw Error(page_error::kStopped, "The call was stopped. Nothing was done.");
+    if (!heard) throw Error(ErrorCode::kCancelled, "The call was stopped. Nothing was done.");
   }
 }
 
@@ -145,7 +146,7 @@ Task<Json> RemotePage::ask(std::string method, Json params, std::stop_token stop
   if (const Json& meaning = member(reply_, "given_input"); meaning.is_string())
     given_input_ = text_in(meaning);
   if (const Json& error = member(reply_, "error"); error.is_object())
-    throw Error(string_member(error, "code"), string_member(error, "message"));
+    throw Error(error_code_named(string_member(error, "code")), string_member(error, "message"));
   co_return std::move(reply_["result"]);
 }
 
@@ -165,7 +166,7 @@ Task<> RemotePage::send_input(Json events, std::stop_token stop) {
 }
 
 Task<> RemotePage::set_files(FrameId, std::vector<std::filesystem::path>, std::stop_token) {
-  throw Error("internal", "The extension left an upload undone. Update it.");
+  throw Error(ErrorCode::kInternal, "The extension left an upload undone. Update it.");
 }
 
 Task<> RemotePage::navigate(std::string url, std::stop_token stop) {
@@ -208,7 +209,7 @@ Task<> RemotePage::print_to_pdf(std::filesystem::path file, std::stop_token stop
 }
 
 Task<Json> RemotePage::evaluate(std::string, std::stop_token) {
-  throw Error("refused", "No script can run in the user's tab.");
+  throw Error(ErrorCode::kRefused, "No script can run in the user's tab.");
 }
 
 void RemotePage::begin_action() {

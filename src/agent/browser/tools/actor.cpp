@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -47,8 +47,9 @@ Point in_line_with(Point from, Point to) {
 
 // Turns what interrupted an action into its outcome, or rethrows it.
 void account_for(const Error& problem, Outcome& outcome) {
-  const bool page_moved_on = problem.code() == page_error::kDialog || problem.code() == page_error::kChanged;
-  if (problem.code() == "refused") {
+  const bool page_moved_on =
+      problem.code() == ErrorCode::kDialogOpen || problem.code() == ErrorCode::kPageChanged;
+  if (problem.code() == ErrorCode::kRefused) {
     outcome.text = problem.message();
     outcome.failed = true;
   } else if (!page_moved_on) {
@@ -61,7 +62,7 @@ void account_for(const Error& problem, Outcome& outcome) {
     outcome.failed = !outcome.gave_input || outcome.text.empty();
     if (!outcome.failed) return;
     outcome.text = fmt::format(
-        "{} before {}.", problem.code() == page_error::kDialog ? "A dialog opened" : "The page changed",
+        "{} before {}.", problem.code() == ErrorCode::kDialogOpen ? "A dialog opened" : "The page changed",
         outcome.gave_input ? "the action could be completed and checked" : "anything was done");
   }
 }
@@ -143,7 +144,7 @@ Task<> Actor::give_input(FrameId frame, Json input, Outcome& outcome, std::stop_
     for (Json& event : events) event.update({{"x", at.x}, {"y", at.y}});
   }
   if (stop.stop_requested()) throw stopped_error();
-  if (page_.activity().dialog) throw Error(page_error::kDialog, "A dialog is open.");
+  if (page_.activity().dialog) throw Error(ErrorCode::kDialogOpen, "A dialog is open.");
   outcome.gave_input = true;
   if (input.contains("files")) {
     const std::vector<std::string> names = input["files"];
@@ -155,7 +156,7 @@ Task<> Actor::give_input(FrameId frame, Json input, Outcome& outcome, std::stop_
     co_await page_.send_input(std::move(events), stop);
   } catch (const Error& problem) {
     // Half a click or half a text is not what was meant, unless the press itself led to another page.
-    const bool left_on_press = input.contains("x") && problem.code() == page_error::kChanged;
+    const bool left_on_press = input.contains("x") && problem.code() == ErrorCode::kPageChanged;
     if (page_.activity().input_left && !left_on_press) outcome.text.clear();
     throw;
   }
@@ -185,7 +186,7 @@ Task<> Actor::approve_drag(std::string from, std::string to, std::stop_token sto
     const std::string summary = fmt::format("Drag {} to {}, on {}.", source.description, goal.description,
                                             source.site.empty() ? string_member(page, "site") : source.site);
     if (is_asked && summary != approved)
-      throw Error("refused",
+      throw Error(ErrorCode::kRefused,
                   "Not done: the page changed while the approval was waiting. Take a new snapshot.");
     if (!is_asked) co_await guard_.require_approval(summary);
     approved = summary;

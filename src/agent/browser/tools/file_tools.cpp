@@ -5,11 +5,11 @@
 #include <boost/asio/this_coro.hpp>
 
 #include "agent/browser/tools/toolbox.hpp"
-#include "glovebox/common/ids.hpp"
-#include "glovebox/common/net/process.hpp"
-#include "glovebox/common/net/socket.hpp"
-#include "glovebox/common/text.hpp"
-#include "glovebox/common/workspace.hpp"
+#include "glovebox/base/ids.hpp"
+#include "glovebox/base/text.hpp"
+#include "glovebox/net/process.hpp"
+#include "glovebox/net/socket.hpp"
+#include "glovebox/protocol/workspace.hpp"
 
 namespace glovebox::agent {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "agent/browser/tools/toolbox.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 
 // Approvals for the actions that no page script leads, and pictures without secrets.
 
@@ -27,7 +27,8 @@ Task<> Toolbox::approve(Confirm level, std::string what) {
   const Activity now = page_.activity();
   const auto words = [](const Activity& state) { return state.dialog.value_or(Dialog()).message; };
   if (now.tab_id != before.tab_id || now.url != before.url || words(now) != words(before))
-    throw Error("refused", "Not done: the page changed while the approval was waiting. Take a new snapshot.");
+    throw Error(ErrorCode::kRefused,
+                "Not done: the page changed while the approval was waiting. Take a new snapshot.");
 }
 
 Task<> Toolbox::approve_dialog(Dialog dialog, bool accept, std::string text) {
@@ -58,7 +59,7 @@ Task<> Toolbox::hide_typed(std::vector<std::string> typed) {
       }
       co_await script_.call(frame.id, "hideFields", std::move(request), std::stop_token());
     } catch (const Error& problem) {
-      if (problem.code() == page_error::kLost) throw;
+      if (problem.code() == ErrorCode::kBrowserLost) throw;
     }
   }
 }
@@ -69,7 +70,7 @@ Task<std::string> Toolbox::cover_secrets(bool for_print, std::stop_token stop) {
   // A frame's script masks the secrets of its own site. It is never told another's, so cannot cover those.
   const std::string text = co_await script_.visible_text(stop);
   if (guard_.mask().in_text(text) != text)
-    throw Error("refused",
+    throw Error(ErrorCode::kRefused,
                 "No picture was made: the page shows a secret that cannot be blanked. Use browser_snapshot.");
   std::int64_t covered = 0;
   const std::vector<Frame> frames = page_.frames();

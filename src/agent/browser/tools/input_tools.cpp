@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "agent/browser/tools/toolbox.hpp"
-#include "glovebox/common/ids.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/ids.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::agent {
 namespace {

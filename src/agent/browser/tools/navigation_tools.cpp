@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "agent/browser/tools/toolbox.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -34,7 +34,7 @@ Toolbox::Result Toolbox::navigate(const Fields& fields, std::stop_token stop) {
     co_await approve(Confirm::kAll, what);
   }
   const bool went = co_await page_.go(step, stop);
-  if (!went) throw Error("refused", fmt::format("This tab has no page to go {} to.", *go));
+  if (!went) throw Error(ErrorCode::kRefused, fmt::format("This tab has no page to go {} to.", *go));
   const std::string verb = *go == "reload" ? "Reloaded" : fmt::format("Went {} to", *go);
   co_return co_await arrive(verb, stop);
 }
@@ -98,7 +98,7 @@ Toolbox::Result Toolbox::tabs(const Fields& fields, std::stop_token stop) {
     const auto typed = fields.string("url");
     const std::string url = typed ? normalize_url(*typed) : "";
     if (open.size() >= kMaxTabs)
-      throw Error("refused", fmt::format("{} tabs are open. Close one first.", kMaxTabs));
+      throw Error(ErrorCode::kRefused, fmt::format("{} tabs are open. Close one first.", kMaxTabs));
     const std::string what = typed ? "Open a tab at " + quote(url, 500) : "Open a blank tab";
     co_await approve(Confirm::kAll, what);
     co_await page_.open_tab();
@@ -134,7 +134,9 @@ Toolbox::Result Toolbox::dialog(const Fields& fields, std::stop_token stop) {
   const auto accept = fields.boolean("accept");
   if (!accept) throw fields.error("accept", "is required. Give true or false.");
   const std::optional<Dialog> open = page_.activity().dialog;
-  if (!open) throw Error("refused", "No dialog is open. For one that is part of the page, click its button.");
+  if (!open)
+    throw Error(ErrorCode::kRefused,
+                "No dialog is open. For one that is part of the page, click its button.");
   const auto text = fields.string("text");
   if (text && !text->empty() && open->type != "prompt") {
     throw fields.error(
@@ -169,7 +171,7 @@ Toolbox::Result Toolbox::wait(const Fields& fields, std::stop_token stop) {
       met = shown != until_gone;
       if (!met) co_await script_.call(script_.main_frame(), "nextChange", Json::object(), stop);
     } catch (const Error& problem) {
-      if (problem.code() != page_error::kChanged && problem.code() != page_error::kDialog) throw;
+      if (problem.code() != ErrorCode::kPageChanged && problem.code() != ErrorCode::kDialogOpen) throw;
     }
   }
   std::string state = met ? "The page has loaded" : "The page is still loading";

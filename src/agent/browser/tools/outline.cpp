@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::agent {
 namespace {

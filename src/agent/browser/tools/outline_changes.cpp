@@ -7,7 +7,7 @@
 #include <unordered_set>
 
 #include "agent/browser/tools/outline.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::agent {
 namespace {

@@ -63,7 +63,7 @@ Task<std::optional<Control>> PageSurveyor::identify(std::string target, std::str
     if (!target.empty()) frame = co_await script_.frame_of(target, use, stop);
     found = co_await script_.call(frame, "identify", std::move(request), stop);
   } catch (const Error& problem) {
-    if (problem.code() != "refused") throw;
+    if (problem.code() != ErrorCode::kRefused) throw;
   }
   if (!found.contains("ref")) co_return std::nullopt;
   Control control{string_member(found, "role"), guard_.mask().in_text(string_member(found, "name")),

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "agent/browser/tools/toolbox.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -61,7 +61,7 @@ Toolbox::Result Toolbox::snapshot(const Fields& fields, std::stop_token stop) {
       listing = co_await script_.list(frame, request, cursor, stop);
     } catch (const Error& problem) {
       const bool interrupted =
-          problem.code() == page_error::kChanged || problem.code() == page_error::kDialog;
+          problem.code() == ErrorCode::kPageChanged || problem.code() == ErrorCode::kDialogOpen;
       if (!interrupted || attempt == kMaxLookAttempts) throw;
     }
   }
@@ -142,7 +142,7 @@ Toolbox::Result Toolbox::screenshot(const Fields& fields, std::stop_token stop) 
 
 Toolbox::Result Toolbox::evaluate(const Fields& fields, std::stop_token stop) {
   if (guard_.secrets_version() != 0)
-    throw Error("refused",
+    throw Error(ErrorCode::kRefused,
                 "browser_evaluate is off in this browser, as a script could read what a person typed.");
   const std::string script = fields.required_string("script");
   co_await reporter_.require_page(stop);
@@ -155,7 +155,7 @@ Toolbox::Result Toolbox::evaluate(const Fields& fields, std::stop_token stop) {
     if (json.size() <= kResultBudget) result.structured = {{"value", value}};
     co_return result;
   } catch (const Error& problem) {
-    if (problem.code() != page_error::kChanged && problem.code() != page_error::kDialog) throw;
+    if (problem.code() != ErrorCode::kPageChanged && problem.code() != ErrorCode::kDialogOpen) throw;
   }
   co_return co_await reporter_.report(std::move(outcome), stop);
 }

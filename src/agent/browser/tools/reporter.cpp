@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -56,7 +56,8 @@ std::string safe_file_name(std::string name) {
 }  // namespace
 
 Workspace& Surroundings::files() const {
-  if (workspace == nullptr) throw Error("no_workspace", "This browser has no workspace to keep files in.");
+  if (workspace == nullptr)
+    throw Error(ErrorCode::kNoWorkspace, "This browser has no workspace to keep files in.");
   return *workspace;
 }
 
@@ -64,9 +65,9 @@ Task<> Reporter::require_page(std::stop_token stop) {
   const Deadline deadline = after(kRequestLimit);
   for (bool in_time = true;;) {
     const Activity now = page_.activity();
-    if (now.dialog) throw Error(page_error::kDialog, dialog_advice(*now.dialog));
+    if (now.dialog) throw Error(ErrorCode::kDialogOpen, dialog_advice(*now.dialog));
     if (now.loading != Loading::kAwaitingServer && !now.tab_id.empty()) co_return;
-    if (!in_time) throw Error("still_loading", loading_advice(now));
+    if (!in_time) throw Error(ErrorCode::kStillLoading, loading_advice(now));
     in_time = co_await page_.wait_for_event(deadline, stop);
   }
 }
@@ -94,7 +95,7 @@ Task<std::optional<Listing>> Reporter::settle(Json lines, std::stop_token stop) 
     try {
       listing = co_await script_.complete(std::move(lines), request, "", stop);
     } catch (const Error& problem) {
-      if (problem.code() != page_error::kDialog) throw;
+      if (problem.code() != ErrorCode::kDialogOpen) throw;
     }
   }
   bool gave_up = false;
@@ -113,7 +114,7 @@ Task<std::optional<Listing>> Reporter::settle(Json lines, std::stop_token stop) 
       listing.reset();
       listing = co_await script_.list(script_.main_frame(), request, "", stop);
     } catch (const Error& problem) {
-      if (problem.code() != page_error::kChanged && problem.code() != page_error::kDialog) throw;
+      if (problem.code() != ErrorCode::kPageChanged && problem.code() != ErrorCode::kDialogOpen) throw;
     }
   }
   co_return listing;

@@ -2,8 +2,8 @@
 
 #include "agent/browser/tools/actor.hpp"
 #include "glovebox/agent/browser/workspace.hpp"
-#include "glovebox/common/mcp.hpp"
-#include "glovebox/common/url.hpp"
+#include "glovebox/base/url.hpp"
+#include "glovebox/protocol/mcp.hpp"
 
 namespace glovebox::agent {
 

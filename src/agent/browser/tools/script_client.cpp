@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -76,14 +76,14 @@ Task<Json> ScriptClient::call(FrameId frame, std::string function, Json argument
     argument["secrets"] = {{"origin", origin}, {"known", std::move(known)}};
     reply = co_await page_.call(frame, function, argument, stop);
     if (reply.contains("wantsSecretsOf"))
-      throw Error(page_error::kChanged, "The page changed meanwhile. Take a new snapshot.");
+      throw Error(ErrorCode::kPageChanged, "The page changed meanwhile. Take a new snapshot.");
   }
   take_note_of(frame, reply);
   for (const Json& inner : member(reply, "inner")) {
     take_note_of(inner.at("frame"), inner.at("reply"));
     replies_ahead_[inner.at("frame")] = inner.at("reply");
   }
-  if (reply.contains("refusal")) throw Error("refused", string_member(reply, "refusal"));
+  if (reply.contains("refusal")) throw Error(ErrorCode::kRefused, string_member(reply, "refusal"));
   co_return reply;
 }
 
@@ -102,7 +102,7 @@ Task<Json> ScriptClient::call_child(FrameId frame, std::string function, Json ar
   try {
     co_return co_await call(std::move(frame), std::move(function), std::move(argument), std::move(stop));
   } catch (const Error& problem) {
-    if (problem.code() != page_error::kHung && problem.code() != page_error::kChanged) throw;
+    if (problem.code() != ErrorCode::kPageHung && problem.code() != ErrorCode::kPageChanged) throw;
   }
   co_return Json();
 }
@@ -180,9 +180,10 @@ Task<FrameId> ScriptClient::frame_of(std::string target, std::string use, std::s
     const auto range = std::ranges::upper_bound(ref_ranges_, *ref, {}, &RefRange::end);
     if (range == ref_ranges_.end() || range->first > *ref) co_return frames.front().id;
     if (std::ranges::find(frames, range->frame, &Frame::id) != frames.end()) co_return range->frame;
-    throw Error("refused", fmt::format("e{} belongs to another tab, or to a frame that is gone. Take a new "
-                                       "snapshot, or select its tab with browser_tabs.",
-                                       *ref));
+    throw Error(ErrorCode::kRefused,
+                fmt::format("e{} belongs to another tab, or to a frame that is gone. Take a new "
+                            "snapshot, or select its tab with browser_tabs.",
+                            *ref));
   }
   if (frames.size() == 1) co_return frames.front().id;
   const std::vector<Match> matches = co_await search(target, std::move(use), false, std::move(stop));
@@ -192,14 +193,15 @@ Task<FrameId> ScriptClient::frame_of(std::string target, std::string use, std::s
   for (std::size_t at = 0; at < std::min(matches.size(), kMaxCandidates); ++at) {
     message += "\n" + matches[at].description + (matches[at].frame == frames.front().id ? "" : " in a frame");
   }
-  throw Error("refused", message);
+  throw Error(ErrorCode::kRefused, message);
 }
 
 Task<Point> ScriptClient::to_viewport(FrameId frame, Point point, std::stop_token stop) {
   const std::vector<Frame> frames = page_.frames();
   while (frame != frames.front().id) {
     const auto inner = std::ranges::find(frames, frame, &Frame::id);
-    if (inner == frames.end()) throw Error("refused", "The target's frame is gone. Take a new snapshot.");
+    if (inner == frames.end())
+      throw Error(ErrorCode::kRefused, "The target's frame is gone. Take a new snapshot.");
     Json request = {{"frame", frame}, {"x", point.x}, {"y", point.y}};
     frame = inner->parent;
     const Json outer = co_await call(frame, "pointInFrame", std::move(request), stop);
@@ -215,7 +217,7 @@ Task<std::string> ScriptClient::undone_fields(std::string batch, std::stop_token
     const std::vector<Visit> visits = co_await call_visible_frames("undoneFields", std::move(request), stop);
     for (const Visit& visit : visits) lines += string_member(visit.reply, "lines");
   } catch (const Error& problem) {
-    if (problem.code() != page_error::kChanged && problem.code() != page_error::kDialog) throw;
+    if (problem.code() != ErrorCode::kPageChanged && problem.code() != ErrorCode::kDialogOpen) throw;
   }
   co_return std::string(trim(lines));
 }

@@ -1,6 +1,6 @@
 #include "agent/browser/tools/toolbox.hpp"
 
-#include "glovebox/common/tool_definitions.hpp"
+#include "glovebox/protocol/tool_definitions.hpp"
 
 namespace glovebox::agent {
 
@@ -42,7 +42,7 @@ void Toolbox::register_tools(mcp::Server& server) {
 Toolbox::Result Toolbox::run(Tool tool, bool acts, std::vector<std::string> known, Json arguments,
                              std::stop_token stop) {
   const Fields fields(arguments, std::vector<std::string_view>(known.begin(), known.end()));
-  if (stop.stop_requested()) throw Error(page_error::kStopped, "The call was stopped. Nothing was done.");
+  if (stop.stop_requested()) throw Error(ErrorCode::kCancelled, "The call was stopped. Nothing was done.");
   co_await page_.ready(stop);
   bool outcome_known = true;
   Error failure = stopped_error();
@@ -54,12 +54,13 @@ Toolbox::Result Toolbox::run(Tool tool, bool acts, std::vector<std::string> know
     text = script_.passwords().apply(text);
     co_return result;
   } catch (const Error& problem) {
-    const std::string& code = problem.code();
-    outcome_known = code != page_error::kStopped && code != page_error::kHung && code != page_error::kCrashed;
+    const ErrorCode code = problem.code();
+    outcome_known =
+        code != ErrorCode::kCancelled && code != ErrorCode::kPageHung && code != ErrorCode::kPageCrashed;
     failure = Error(code, script_.passwords().apply(problem.message()));
   }
   // The sandbox ends with its browser, a moment after the pipe. The model must not be asked meanwhile.
-  if (failure.code() == page_error::kLost) co_await sleep_for(std::chrono::seconds(5), stop);
+  if (failure.code() == ErrorCode::kBrowserLost) co_await sleep_for(std::chrono::seconds(5), stop);
   throw Error(failure);
 }
 
@@ -74,7 +75,7 @@ Task<int> Toolbox::count_controls(std::string name, ControlUse use, std::stop_to
     co_return static_cast<int>(matches.size());
   } catch (const Error& problem) {
     // A page that cannot be read offers no controls.
-    if (problem.code() == page_error::kLost || problem.code() == "refused") throw;
+    if (problem.code() == ErrorCode::kBrowserLost || problem.code() == ErrorCode::kRefused) throw;
   }
   co_return 0;
 }

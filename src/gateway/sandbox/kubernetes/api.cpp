@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "glovebox/common/ids.hpp"
-#include "glovebox/common/saved_text.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/ids.hpp"
+#include "glovebox/base/saved_text.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -18,7 +18,7 @@ std::string read_token(const std::filesystem::path& file) {
   try {
     return std::string(trim_pasted(read_text_file(file)));
   } catch (const Error& problem) {
-    throw Error("io_error",
+    throw Error(ErrorCode::kIoError,
                 "there is no token for the cluster. Check [kubernetes] token_file. " + problem.message());
   }
 }
@@ -44,7 +44,7 @@ Error KubernetesAnswer::refusal(std::string_view action) const {
   } else if (status == 429 || status >= 500) {
     cure = " Try again.";
   }
-  return {is_full ? "no_capacity" : "io_error",
+  return {is_full ? ErrorCode::kNoCapacity : ErrorCode::kIoError,
           fmt::format("the cluster refused to {}: {} {}.{}", action, status, quote(message, 800), cure)};
 }
 
@@ -52,7 +52,7 @@ Task<KubernetesAnswer> KubernetesApi::call(KubernetesCall call) {
   const int most = call.can_be_missed ? kMostCallsAtOnce / 2 : kMostCallsAtOnce;
   for (const Deadline deadline = after(call.patience); under_way_ >= most;) {
     const bool in_time = co_await call_ended_.wait(deadline, call.stop);
-    if (!in_time) throw no_answer(Error("timeout", "earlier calls are still waiting"));
+    if (!in_time) throw no_answer(Error(ErrorCode::kTimeout, "earlier calls are still waiting"));
   }
   ++under_way_;
   const OnExit ended([this] {
@@ -73,10 +73,10 @@ Task<std::unique_ptr<net::HttpStream>> KubernetesApi::open(KubernetesCall call) 
   for (const Deadline deadline = after(call.patience);;) {
     while (Clock::now() < not_before_ && !call.stop.stop_requested()) {
       if (not_before_ > deadline)
-        throw Error("io_error", "the cluster's API server has too many requests (429). Try again.");
+        throw Error(ErrorCode::kIoError, "the cluster's API server has too many requests (429). Try again.");
       co_await sleep_for(not_before_ - Clock::now(), call.stop);
     }
-    if (call.stop.stop_requested()) throw Error("cancelled", "the gateway is stopping.");
+    if (call.stop.stop_requested()) throw Error(ErrorCode::kCancelled, "the gateway is stopping.");
     net::HttpCall request = request_for(call);
     std::unique_ptr<net::HttpStream> response;
     try {
@@ -109,9 +109,10 @@ net::HttpCall KubernetesApi::request_for(const KubernetesCall& call) const {
 }
 
 Error KubernetesApi::no_answer(const Error& cause) const {
-  return {"io_error", fmt::format("the cluster's API server does not answer at {} ({}). Try again, or check "
-                                  "[kubernetes] url and ca_file.",
-                                  config_.url, cause.what())};
+  return {ErrorCode::kIoError,
+          fmt::format("the cluster's API server does not answer at {} ({}). Try again, or check "
+                      "[kubernetes] url and ca_file.",
+                      config_.url, cause.what())};
 }
 
 void KubernetesApi::back_off(const net::HttpHead& response) {

@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "glovebox/common/json.hpp"
-#include "glovebox/common/net/http_client.hpp"
+#include "glovebox/base/json.hpp"
 #include "glovebox/gateway/config/config.hpp"
+#include "glovebox/net/http_client.hpp"
 
 namespace glovebox::gateway {
 

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
-#include "glovebox/common/door_protocol.hpp"
-#include "glovebox/common/ids.hpp"
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/ids.hpp"
+#include "glovebox/base/text.hpp"
+#include "glovebox/protocol/door.hpp"
 #include "pod_specification.hpp"
 #include "pods.hpp"
 
@@ -45,7 +45,7 @@ class PodInstance final : public Instance {
   Deadline follow_start() {
     const PodState& now = state();
     if (now.node.empty() && !now.why_unscheduled.empty()) {
-      tell(Error("no_capacity",
+      tell(Error(ErrorCode::kNoCapacity,
                  fmt::format("no node takes the Pod: {}. Try again, add a node, or check [kubernetes] "
                              "node_selector and request_memory_mb.",
                              now.why_unscheduled)));
@@ -61,7 +61,7 @@ class PodInstance final : public Instance {
     }
     if (!now.node.empty()) doubtful_[now.node] = after(kNodeDoubtTime);
     if (!awaits_node) {
-      tell(Error("io_error",
+      tell(Error(ErrorCode::kIoError,
                  fmt::format("the Pod is slow to start. `kubectl describe pod {}` says why.", pod_->name)));
     } else {
       pod_->state.ending =
@@ -143,7 +143,7 @@ class KubernetesBackend final : public Backend {
     try {
       return net::Listener::tcp(executor_, {config_.kubernetes.door_bind, static_cast<std::uint16_t>(port)});
     } catch (const Error& problem) {
-      throw Error("invalid_config",
+      throw Error(ErrorCode::kInvalidConfig,
                   fmt::format("{}. Set another [kubernetes] {}, or door_bind.", problem.what(), setting));
     }
   }
@@ -183,14 +183,15 @@ class KubernetesBackend final : public Backend {
     co_await probe->destroy();
     if (status == door::pod::kReachedForbiddenStatus) {
       throw Error(
-          "invalid_config",
+          ErrorCode::kInvalidConfig,
           fmt::format(
               "A probe Pod reached the gateway's port {}, so no NetworkPolicy holds sandboxes in. "
               "Apply the one in deploy/kubernetes, with a network plugin that enforces it. Or, to "
               "let sandboxes reach all that the cluster can, set [kubernetes] accept_open_network = true.",
               config_.kubernetes.probe_port));
     }
-    if (status != 0) throw Error("io_error", fmt::format("the probe Pod {}. {}", ending.cause, ending.cure));
+    if (status != 0)
+      throw Error(ErrorCode::kIoError, fmt::format("the probe Pod {}. {}", ending.cause, ending.cure));
     spdlog::info("a probe Pod reached the door, and was kept from another port");
   }
 

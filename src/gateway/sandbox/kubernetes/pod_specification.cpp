@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "../isolation.hpp"
-#include "glovebox/common/door_protocol.hpp"
 #include "glovebox/gateway/sandbox/backend.hpp"
+#include "glovebox/protocol/door.hpp"
 
 namespace glovebox::gateway {
 namespace {

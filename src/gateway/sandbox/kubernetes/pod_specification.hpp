@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "glovebox/common/json.hpp"
+#include "glovebox/base/json.hpp"
 #include "glovebox/gateway/config/config.hpp"
 
 namespace glovebox::gateway {

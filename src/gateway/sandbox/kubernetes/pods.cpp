@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
-#include "glovebox/common/text.hpp"
+#include "glovebox/base/text.hpp"
 #include "pod_specification.hpp"
 
 namespace glovebox::gateway {
@@ -146,7 +146,8 @@ Task<> Pods::follow(std::string& version) {
          start = end + 1)
       take_event(parse_json(std::string_view(unread).substr(start, end - start)), version);
     unread.erase(0, start);
-    if (unread.size() > kMaxPodEventBytes) throw Error("too_large", "an event of the watch is too long.");
+    if (unread.size() > kMaxPodEventBytes)
+      throw Error(ErrorCode::kTooLarge, "an event of the watch is too long.");
   }
 }
 
@@ -184,7 +185,8 @@ Task<> Pods::keep_watching(std::shared_ptr<Pods> self, std::string version) {
       if (version.empty()) version = co_await self->list(stop);
       co_await self->follow(version);
     } catch (const Error& problem) {
-      if (problem.code() == "invalid_request" || problem.code() == "too_large") version.clear();
+      if (problem.code() == ErrorCode::kInvalidRequest || problem.code() == ErrorCode::kTooLarge)
+        version.clear();
       if (short_lived > 0 && !stop.stop_requested() && last_problem.empty()) {
         last_problem = problem.message();
         spdlog::warn("the watch on Pods is down, and running sandboxes go on: {}", last_problem);

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+
+#include "glovebox/net/http_server.hpp"
+
+// The two kinds of proxy request: CONNECT, and HTTP with a whole URL as its target.
+// A connection carries one of them, so it can never be used to reach a second server.
+namespace glovebox::net {
+
+bool is_proxy_request(const HttpHead& request);
+
+// Throws invalid_request for anything but a proxy request.
+HostPort proxy_destination(const HttpHead& request);
+
+// May edit a response's head. False drops the connection without an answer.
+using ResponseFilter = std::function<bool(HttpHead& response)>;
+
+// Sends `request` and the rest of the exchange upstream, and all that comes back to the peer.
+Task<> relay_request(HttpExchange& exchange, Socket upstream, HttpHead request, ResponseFilter filter);
+
+// The same, but no byte after the request's own body goes upstream, where a proxy would serve it.
+Task<> relay_lone_request(HttpExchange& exchange, Socket upstream, HttpHead request, ResponseFilter filter);
+
+// Answers a CONNECT, and then copies bytes both ways.
+Task<> relay_tunnel(HttpExchange& exchange, Socket upstream);
+
+}  // namespace glovebox::net

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <string_view>
+
+#include "glovebox/base/json.hpp"
+
+// The names that gateway and agent share. docs/architecture.md describes each message.
+namespace glovebox::door {
+
+inline constexpr int kProtocolVersion = 3;
+
+// Tool arguments and model replies, themselves up to kMaxJsonDepth, are wrapped in a few more levels.
+inline constexpr int kMaxMessageDepth = 2 * kMaxJsonDepth;
+
+// How often in a turn the provider may say that the prompt is too long.
+inline constexpr int kMaxOverflows = 4;
+
+inline constexpr std::size_t kMaxRecordingBytes = std::size_t{256} * 1024;
+
+inline constexpr std::string_view kFolderInSandbox = "/door";
+inline constexpr std::string_view kWorkspaceInSandbox = "/workspace";
+inline constexpr std::string_view kSocketName = "door.sock";
+inline constexpr std::string_view kTokenName = "token";
+inline constexpr std::string_view kCertificatesName = "ca.pem";  // present if [network] ca_file is set
+
+inline constexpr const char* kKindVariable = "GLOVEBOX_KIND";  // the name of a SandboxKind
+inline constexpr const char* kChromiumVariable = "GLOVEBOX_CHROMIUM";
+inline constexpr const char* kClaudeCodeVariable = "GLOVEBOX_CLAUDE_CODE";  // unset if the CLI is not there
+inline constexpr const char* kMaxProcessesVariable = "GLOVEBOX_MAX_PROCESSES";
+inline constexpr const char* kNoChromiumSandboxVariable = "GLOVEBOX_NO_CHROMIUM_SANDBOX";
+
+// How a Pod, which has no folder, learns of its door.
+namespace pod {
+inline constexpr const char* kDoorVariable = "GLOVEBOX_DOOR";  // "address:port"
+inline constexpr const char* kFingerprintVariable = "GLOVEBOX_DOOR_FINGERPRINT";
+inline constexpr const char* kClaimVariable = "GLOVEBOX_CLAIM";
+// An "address:port" of the gateway that the NetworkPolicy must block. Unset if the operator does without.
+inline constexpr const char* kForbiddenVariable = "GLOVEBOX_FORBIDDEN";
+// In place of a SandboxKind: the Pod only tries both ports, and exits.
+inline constexpr std::string_view kProbeKind = "probe";
+inline constexpr int kReachedForbiddenStatus = 3;
+// POST trades the claim, once, for {"token", "certificates"}.
+inline constexpr std::string_view kClaimPath = "/claim";
+}  // namespace pod
+
+inline constexpr std::string_view kControlPath = "/control";
+inline constexpr std::string_view kMessagesPath = "/v1/messages";
+// Followed by a path. GET reads, PUT writes, and POST writes under a name that is free.
+inline constexpr std::string_view kFilesPath = "/files/";
+// Followed by a secret's name. GET gives its one-time code, so that the seed stays in the gateway.
+inline constexpr std::string_view kCodesPath = "/codes/";
+// POST has the gateway run the open call, if that is to a command or a file. The answer is MCP's result.
+inline constexpr std::string_view kOpenCallPath = "/call";
+// Followed by the site of the open page. GET gives the running turn's recording, or null.
+inline constexpr std::string_view kRecordingsPath = "/recordings/";
+// For a shell only. GET with a SHA-256 after it reads a file's bytes, and POST stores some when asked.
+inline constexpr std::string_view kBlobsPath = "/blobs/";
+
+// Marks an answer of the egress proxy as its own refusal. The value is the reason.
+inline constexpr std::string_view kRefusalHeader = "X-Glovebox-Refusal";
+// Marks an error as the door's own, not the provider's. The value is the error's code.
+inline constexpr std::string_view kErrorCodeHeader = "X-Glovebox-Error";
+
+// A control message whose only member has this name is to or from the user's browser.
+inline constexpr const char* kRelayed = "page";
+
+// And one with this name is for the live view. Its "type" is one of those in `live`.
+inline constexpr const char* kLive = "live";
+
+namespace live {
+inline constexpr std::string_view kNextFrame = "next_frame";
+inline constexpr std::string_view kUnwatched = "unwatched";
+inline constexpr std::string_view kInput = "input";
+inline constexpr std::string_view kFrame = "frame";
+inline constexpr std::string_view kPage = "page";
+inline constexpr std::string_view kYielded = "yielded";
+}  // namespace live
+
+// Of a JPEG in base64.
+inline constexpr std::size_t kMaxPictureBytes = std::size_t{2} * 1024 * 1024;
+
+// Any other control message is a JSON object with one of these as its "type".
+namespace to_agent {
+inline constexpr std::string_view kJournal = "journal";
+inline constexpr std::string_view kAttach = "attach";
+inline constexpr std::string_view kTurn = "turn";
+inline constexpr std::string_view kAck = "ack";
+inline constexpr std::string_view kVerdict = "verdict";
+inline constexpr std::string_view kCancel = "cancel";
+inline constexpr std::string_view kSave = "save";
+inline constexpr std::string_view kTakeOver = "take_over";
+inline constexpr std::string_view kHandBack = "hand_back";
+}  // namespace to_agent
+
+// A shell answers each of these with one message. It also takes kCancel.
+namespace to_shell {
+inline constexpr std::string_view kSync = "sync";
+inline constexpr std::string_view kUpload = "upload";
+}  // namespace to_shell
+
+namespace from_agent {
+inline constexpr std::string_view kReady = "ready";
+inline constexpr std::string_view kDying = "dying";
+inline constexpr std::string_view kEvent = "event";
+inline constexpr std::string_view kJournal = "journal";
+inline constexpr std::string_view kCall = "call";
+inline constexpr std::string_view kApproval = "approval";
+inline constexpr std::string_view kResult = "result";
+inline constexpr std::string_view kState = "state";
+inline constexpr std::string_view kRecording = "recording";
+inline constexpr std::string_view kFinish = "finish";
+inline constexpr std::string_view kSaved = "saved";
+inline constexpr std::string_view kHandedBack = "handed_back";
+// The gateway puts this in place of a message that was too large to read.
+inline constexpr std::string_view kOversized = "oversized";
+}  // namespace from_agent
+
+}  // namespace glovebox::door

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "glovebox/base/error.hpp"
+#include "glovebox/base/json.hpp"
+#include "glovebox/protocol/secret_mask.hpp"
+
+namespace glovebox {
+
+// What an agent is asked to do: an intent, or else one tool call.
+struct TurnSpec {
+  std::string intent;
+  std::string url;
+  std::string context;
+  bool voice = false;
+  bool direct = true;
+  int max_steps = 0;
+  std::string tool;
+  Json arguments;
+  Json output_schema;  // null if the caller wants no `output`
+  bool replay = false;
+  bool screenshots = false;
+};
+
+// As it may be shown and stored.
+TurnSpec masked(TurnSpec spec, const SecretMask& mask);
+
+void to_json(Json& json, const TurnSpec& spec);
+void from_json(const Json& json, TurnSpec& spec);
+
+// Which actions wait for a person's approval, from fewest to most.
+enum class Confirm : std::uint8_t { kNone, kRisky, kAll };
+
+std::string to_string(Confirm level);
+// Nothing for an absent field. Throws invalid_request for another word.
+std::optional<Confirm> read_confirm(const Fields& fields);
+// An unknown word reads as the strictest level.
+Confirm to_confirm(std::string_view word);
+
+enum class TurnStatus : std::uint8_t { kCompleted, kFailed, kLimit, kCancelled };
+
+std::string to_string(TurnStatus status);
+
+// How a turn ended.
+struct Outcome {
+  TurnStatus status = TurnStatus::kCompleted;
+  std::string text;
+  std::optional<Error> error;
+  Json output;
+
+  static Outcome completed(std::string text);
+  static Outcome failed(Error error);
+  static Outcome limit(Error error);
+  static Outcome cancelled(const std::string& message);
+};
+
+// {"status", "text", "output", "error": null or {"code", "message"}}. An unknown status reads as failed.
+void to_json(Json& json, const Outcome& outcome);
+void from_json(const Json& json, Outcome& outcome);
+
+}  // namespace glovebox

@@ -1,0 +1,171 @@
+#include "glovebox/base/async.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <boost/asio/use_awaitable.hpp>
+#include <csignal>
+#include <list>
+
+namespace glovebox {
+namespace asio = boost::asio;
+
+namespace {
+
+// Lives as long as the loop, and is joined before the loop's coroutines are destroyed.
+class BlockingPool : public asio::execution_context::service {
+ public:
+  using key_type = BlockingPool;
+  static inline asio::execution_context::id id;
+
+  explicit BlockingPool(asio::execution_context& context) : service(context) {}
+  void submit(std::function<void()> work) { asio::post(threads_, std::move(work)); }
+
+ private:
+  void shutdown() override {
+    threads_.stop();
+    threads_.join();
+  }
+
+  // Most of this work waits for DNS or the disk, so more threads than cores are of use.
+  asio::thread_pool threads_{8};
+};
+
+}  // namespace
+
+void run_loop(const std::function<Task<>(Executor)>& main) {
+  asio::io_context loop(1);
+  std::exception_ptr escaped;
+  asio::co_spawn(loop, main(loop.get_executor()), [&](std::exception_ptr problem) {
+    escaped = std::move(problem);
+    loop.stop();
+  });
+  loop.run();
+  if (escaped) std::rethrow_exception(escaped);
+}
+
+void spawn(const Executor& executor, Task<> task) {
+  asio::co_spawn(executor, std::move(task), [](const std::exception_ptr& escaped) {
+    try {
+      if (escaped) std::rethrow_exception(escaped);
+    } catch (const std::exception& problem) {
+      spdlog::error("a background task failed: {}", problem.what());
+    }
+  });
+}
+
+void post(const Executor& executor, std::function<void()> function) {
+  asio::post(executor, std::move(function));
+}
+
+Task<> run_blocking(std::function<void()> work) {
+  const Executor executor = co_await asio::this_coro::executor;
+  const Signal finished;
+  std::exception_ptr escaped;
+  asio::use_service<BlockingPool>(asio::query(executor, asio::execution::context)).submit([&, executor] {
+    try {
+      work();
+    } catch (...) {
+      escaped = std::current_exception();
+    }
+    glovebox::post(executor, [&finished] { finished.notify(); });
+  });
+  co_await finished.wait();
+  if (escaped) std::rethrow_exception(escaped);
+}
+
+Task<bool> sleep_for(Duration duration, std::stop_token stop) {
+  const Signal never;
+  co_await never.wait(after(duration), stop);
+  co_return !stop.stop_requested();
+}
+
+Task<> wait_for_stop(std::stop_token stop) {
+  const Signal never;
+  co_await never.wait(kNever, std::move(stop));
+}
+
+Task<int> wait_for_stop_signal() {
+  const Executor executor = co_await asio::this_coro::executor;
+  asio::signal_set signals(executor, SIGTERM, SIGINT);
+  co_return co_await signals.async_wait(asio::use_awaitable);
+}
+
+Task<> handle_hang_ups(std::function<void()> function, std::stop_token stop) {
+  const Executor executor = co_await asio::this_coro::executor;
+  asio::signal_set signals(executor, SIGHUP);
+  const std::stop_callback on_stop(stop, [&signals] { signals.cancel(); });
+  while (!stop.stop_requested()) {
+    boost::system::error_code cancelled;
+    co_await signals.async_wait(asio::redirect_error(asio::use_awaitable, cancelled));
+    if (!stop.stop_requested()) function();
+  }
+}
+
+struct Signal::Waiters {
+  struct Waiter {
+    asio::steady_timer timer;
+    bool notified = false;
+  };
+  std::list<Waiter> list;
+};
+
+Signal::Signal() : waiters_(std::make_shared<Waiters>()) {}
+
+Task<bool> Signal::wait(Deadline deadline, std::stop_token stop) const {
+  return wait_among(waiters_, deadline, std::move(stop));
+}
+
+Task<bool> Signal::wait_among(std::shared_ptr<Waiters> waiters, Deadline deadline, std::stop_token stop) {
+  // Checked first, so that a stream of notifications cannot keep a loop going past its deadline.
+  if (stop.stop_requested() || Clock::now() >= deadline) co_return false;
+  const Executor executor = co_await asio::this_coro::executor;
+  const auto waiter = waiters->list.insert(waiters->list.end(), {asio::steady_timer(executor, deadline)});
+  const OnExit leave([&] { waiters->list.erase(waiter); });
+  const std::stop_callback on_stop(stop, [&] { waiter->timer.cancel(); });
+  boost::system::error_code cancelled;
+  co_await waiter->timer.async_wait(asio::redirect_error(asio::use_awaitable, cancelled));
+  co_return waiter->notified;
+}
+
+void Signal::notify() const {
+  for (auto& waiter : waiters_->list) {
+    if (!std::exchange(waiter.notified, true)) waiter.timer.cancel();
+  }
+}
+
+struct Timer::State {
+  explicit State(const Executor& executor) : timer(executor) {}
+
+  asio::steady_timer timer;
+  // An expiry that is already queued cannot be cancelled, so it is recognised by its number.
+  std::uint64_t setting = 0;
+};
+
+Timer::Timer(const Executor& executor) : state_(std::make_shared<State>(executor)) {}
+
+Timer::~Timer() = default;
+
+void Timer::set(Deadline deadline, std::function<void()> function) {
+  cancel();
+  if (deadline == kNever) return;
+  state_->timer.expires_at(deadline);
+  state_->timer.async_wait([weak = std::weak_ptr(state_), setting = state_->setting,
+                            function = std::move(function)](const boost::system::error_code&) {
+    const auto state = weak.lock();
+    if (state && state->setting == setting) function();
+  });
+}
+
+void Timer::cancel() {
+  ++state_->setting;
+  state_->timer.cancel();
+}
+
+}  // namespace glovebox

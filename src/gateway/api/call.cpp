@@ -1,0 +1,124 @@
+#include "call.hpp"
+
+#include <fmt/format.h>
+
+#include "glovebox/base/saved_text.hpp"
+#include "glovebox/base/text.hpp"
+
+namespace glovebox::gateway {
+namespace {
+
+Error bad_parameter(const std::string& name, std::string_view wanted, const std::string& value) {
+  return invalid_request(fmt::format("The parameter \"{}\" must be {}, not {}.", name, wanted, quote(value)));
+}
+
+// What a shell or an editor may have done to a body that does not parse.
+std::string_view hint_for(std::string_view body) {
+  const auto has = [body](std::string_view part) { return body.find(part) != std::string_view::npos; };
+  if (body.starts_with('\'') || (body.starts_with('{') && !has("\"") && !has("“") && !has("'") && has(":")))
+    return " The shell has changed its quotes, as cmd.exe and PowerShell do. Save it in a file, and send "
+           "that: "
+           "curl -d @FILE.";
+  if (has("“") || has("”")) return " It has curly quotes. Around names and values, use straight ones.";
+  if (has("\u00A0")) return " It has a no-break space. Outside a string, use plain ones.";
+  return "";
+}
+
+}  // namespace
+
+Json parse_body(const std::string& bytes) {
+  const auto text = decode_saved_text(bytes);
+  if (!text) throw invalid_request("The body is not valid UTF-16. Send it as UTF-8.");
+  const std::string_view body = trim_pasted(*text);
+  if (body.empty()) return Json::object();
+  try {
+    return parse_json(body);
+  } catch (const Error& problem) {
+    throw invalid_request(problem.message() + std::string(hint_for(body)));
+  }
+}
+
+void Call::sign_in(const std::string& credential, const std::vector<Grant>& grants) {
+  caller = services.gatekeeper.sign_in(std::string(unquote(credential)), address, Clock::now());
+  services.gatekeeper.count_request(caller, Clock::now());
+  for (const Grant grant : grants) {
+    const bool has_other = (grant == Grant::kSandbox && caller.grants.has(Grant::kTab)) ||
+                           (grant == Grant::kMetrics && caller.grants.has(Grant::kAdmin));
+    if (!has_other) caller.require(grant);
+  }
+}
+
+Task<Json> Call::read_json() {
+  const std::string encoding = exchange.request().headers.get("Content-Encoding");
+  if (!encoding.empty() && encoding != "identity")
+    throw invalid_request("Content-Encoding is not supported. Send the body uncompressed.");
+  const std::string body = co_await exchange.read_body(kMaxBodyBytes);
+  caller.require_valid();  // a slow body must not outlast a revocation
+  co_return parse_body(body);
+}
+
+Task<SessionRecord> Call::find_session() {
+  SessionRecord session = co_await services.sessions.find(caller.id(), path_values.at(0));
+  session_id = session.session_id;
+  co_return session;
+}
+
+AuditEntry Call::audit_entry(const char* kind, std::string message) const {
+  return {kind, std::move(message), caller.id(), address, session_id, request_id};
+}
+
+Task<> Call::reply(int status, Json body) {
+  return reply_text(status, to_text(body));
+}
+
+Task<> Call::reply_text(int status, std::string json) {
+  return exchange.respond(net::HttpResponse::json_text(status, std::move(json)));
+}
+
+std::optional<std::int64_t> Call::count_parameter(const std::string& name) const {
+  const auto found = query.find(name);
+  if (found == query.end()) return std::nullopt;
+  const auto count = parse_count(found->second);
+  if (!count) throw bad_parameter(name, "a whole number", found->second);
+  return count;
+}
+
+std::optional<double> Call::seconds_parameter(const std::string& name) const {
+  const auto found = query.find(name);
+  if (found == query.end()) return std::nullopt;
+  const auto amount = parse_amount(found->second);
+  if (!amount || *amount > kLongestTurnSeconds)
+    throw bad_parameter(name, "from 0 to 86400 seconds", found->second);
+  return amount;
+}
+
+std::optional<bool> Call::flag_parameter(const std::string& name) const {
+  const auto found = query.find(name);
+  if (found == query.end()) return std::nullopt;
+  const std::string value = to_lower(found->second);
+  if (value != "true" && value != "false" && value != "1" && value != "0")
+    throw bad_parameter(name, "true or false", value);
+  return value == "true" || value == "1";
+}
+
+int Call::page_size() const {
+  const std::int64_t limit = count_parameter("limit").value_or(100);
+  if (limit < 1 || limit > kMaxPageSize)
+    throw bad_parameter("limit", "from 1 to 1000", std::to_string(limit));
+  return static_cast<int>(limit);
+}
+
+std::int64_t Call::cursor() const {
+  return count_parameter("cursor").value_or(std::numeric_limits<std::int64_t>::max());
+}
+
+Json page_of(Json items, int page_size, const std::function<std::string(std::size_t)>& cursor_after) {
+  Json cursor;
+  if (std::ssize(items) > page_size) {
+    items.erase(items.size() - 1);
+    cursor = cursor_after(items.size() - 1);
+  }
+  return {{"items", std::move(items)}, {"next_cursor", std::move(cursor)}};
+}
+
+}  // namespace glovebox::gateway

@@ -1,0 +1,181 @@
+#include <fmt/format.h>
+
+#include "call.hpp"
+#include "glovebox/base/text.hpp"
+#include "requests.hpp"
+
+namespace glovebox::gateway {
+namespace {
+
+constexpr double kLongestKeyLifeSeconds = 100 * 365.25 * 86400;
+constexpr double kLongestOverlapSeconds = 30 * 86400;
+constexpr double kLongestTokenLifeSeconds = 86400;
+constexpr double kUsualTokenLifeSeconds = 900;
+constexpr std::size_t kMaxAllowedModels = 100;
+
+std::int64_t from_now_ms(double span_s) {
+  return now_ms() + static_cast<std::int64_t>(span_s * 1000);
+}
+
+std::optional<Grants> read_grants(const Fields& fields) {
+  const auto names = fields.strings("grants");
+  std::optional<Grants> grants;
+  if (names) fields.blame("grants", [&] { grants = Grants(*names); });
+  return grants;
+}
+
+std::optional<std::string> read_tier(const Fields& fields, const Config& config) {
+  auto tier = fields.string("tier");
+  if (tier && !config.tiers.contains(*tier))
+    throw fields.error("tier", fmt::format("is not in the gateway's config. Add [tiers.{}], or leave it out.",
+                                           quote(*tier)));
+  return tier;
+}
+
+std::optional<std::int64_t> read_expiry(const Fields& fields) {
+  const auto life_s = fields.number("ttl_s", 0.001, kLongestKeyLifeSeconds);
+  const auto text = fields.string("expires_at");
+  if (life_s && text) throw fields.error("ttl_s", "and \"expires_at\" say the same thing. Send one.");
+  if (life_s) return from_now_ms(*life_s);
+  const auto time = parse_rfc3339(text.value_or(""));
+  if (text && time.value_or(0) <= now_ms())
+    throw fields.error("expires_at", "must be a time to come, like 2099-01-31T12:00:00Z.");
+  return time;
+}
+
+std::optional<std::vector<std::string>> read_models(const Fields& fields, const Config& config) {
+  auto models = fields.strings("allowed_models");
+  if (!models) return std::nullopt;
+  if (models->empty() || models->size() > kMaxAllowedModels)
+    throw fields.error("allowed_models",
+                       "must name 1 to 100 models. For none, leave out the grant \"intent\".");
+  for (std::string& model : *models)
+    fields.blame("allowed_models", [&] { model = config.resolve_model(model).text(); });
+  return models;
+}
+
+// What the body leaves out is as in the maker's own key.
+KeyTerms parse_terms(const Json& body, KeyTerms terms, const Config& config) {
+  const Fields fields(body, {"name", "grants", "expires_at", "ttl_s", "allowed_domains", "allowed_models",
+                             "confirm", "tier"});
+  terms.name = read_name(fields, "name").value_or(fields.required_string("name"));
+  const auto grants = read_grants(fields);
+  if (!grants) throw fields.error("grants", R"(is required. To run intents, give it ["intent", "sandbox"].)");
+  terms.grants = *grants;
+  terms.expires_ms = read_expiry(fields).value_or(terms.expires_ms);
+  if (auto domains = read_allowed_domains(fields)) terms.allowed_domains = std::move(domains);
+  if (auto models = read_models(fields, config)) terms.allowed_models = std::move(models);
+  terms.confirm = read_confirm(fields).value_or(terms.confirm);
+  terms.tier = read_tier(fields, config).value_or(terms.tier);
+  return terms;
+}
+
+// Whoever makes or rotates a key learns its secret.
+void require_within_own(const KeyTerms& terms, const Caller& caller) {
+  if (const auto field = terms.wider_than(caller.key->terms))
+    throw Error(
+        ErrorCode::kNotGranted,
+        fmt::format("That key's \"{}\" would allow more than this key's. Use the owner key.", *field));
+}
+
+std::shared_ptr<const Key> find_key(const Call& call) {
+  auto key = call.services.keys.find(call.path_values.at(0));
+  if (!key) throw no_such_key();
+  if (key->key_id == kOwnerKeyId)
+    throw Error(ErrorCode::kConflict,
+                "The owner key is a secret of the gateway. Replace owner_key, and send it SIGHUP.");
+  return key;
+}
+
+Json describe_key(const std::shared_ptr<const Key>& key) {
+  Json described = key->terms;
+  described["key_id"] = key->key_id;
+  described["created_at"] = to_rfc3339(key->created_ms);
+  return described;
+}
+
+void audit_key_change(const Call& call, const char* kind, const Key& key) {
+  call.services.audit.record(call.audit_entry(kind, fmt::format("{} {}", key.key_id, to_text(key.terms))));
+}
+
+Task<> reply_with_secret(Call& call, int status, const IssuedKey& issued) {
+  Json described = describe_key(issued.key);
+  described["key"] = issued.secret;
+  return call.reply(status, std::move(described));
+}
+
+}  // namespace
+
+Task<> describe_caller(Call& call) {
+  const Caller& caller = call.caller;
+  return call.reply(200, {{"key_id", caller.key->key_id},
+                          {"name", caller.key->terms.name},
+                          {"subject", caller.subject.empty() ? Json() : Json(caller.subject)},
+                          {"grants", caller.grants.names()}});
+}
+
+Task<> create_key(Call& call) {
+  const Json body = co_await call.read_json();
+  const KeyTerms terms = parse_terms(body, call.caller.key->terms, call.services.config);
+  require_within_own(terms, call.caller);
+  const IssuedKey issued = co_await call.services.keys.create(terms);
+  audit_key_change(call, audit_kind::kKeyCreated, *issued.key);
+  co_await reply_with_secret(call, 201, issued);
+}
+
+Task<> list_keys(Call& call) {
+  const auto keys = call.services.keys.list(call.cursor(), call.page_size() + 1);
+  return call.reply(200, page_of_rows(keys, call.page_size(), describe_key, &Key::number));
+}
+
+Task<> revoke_key(Call& call) {
+  const auto key = find_key(call);
+  co_await call.services.keys.revoke(key->key_id);
+  audit_key_change(call, audit_kind::kKeyRevoked, *key);
+  {
+    // Its streams end last, so that they carry their turns' "done".
+    const OnExit end_streams([&key] { key->changed.notify(); });
+    co_await call.services.sessions.end_turns_of(key->key_id);
+  }
+  co_await call.reply_with_nothing();
+}
+
+Task<> rotate_key(Call& call) {
+  const auto key = find_key(call);
+  const Json body = co_await call.read_json();
+  const double overlap_s =
+      Fields(body, {"overlap_s"}).number("overlap_s", 0, kLongestOverlapSeconds).value_or(0);
+  require_within_own(key->terms, call.caller);
+  const IssuedKey issued = co_await call.services.keys.rotate(key->key_id, seconds(overlap_s));
+  audit_key_change(call, audit_kind::kKeyRotated, *key);
+  co_await reply_with_secret(call, 200, issued);
+}
+
+Task<> issue_token(Call& call) {
+  const Json body = co_await call.read_json();
+  const Fields fields(body, {"subject", "ttl_s", "grants", "tier"});
+  const Grants allowed = call.caller.grants.for_tokens();
+  const double life_s =
+      fields.number("ttl_s", 0.001, kLongestTokenLifeSeconds).value_or(kUsualTokenLifeSeconds);
+  // A JWT's expiry is in whole seconds.
+  const std::int64_t expires_ms =
+      (std::min(from_now_ms(life_s), call.caller.key->terms.expires_ms) + 999) / 1000 * 1000;
+  const TokenClaims claims{
+      {call.caller.key->key_id, read_name(fields, "subject").value_or(fields.required_string("subject"))},
+      read_grants(fields).value_or(allowed),
+      read_tier(fields, call.services.config).value_or(""),
+      expires_ms};
+  if (!allowed.covers(claims.grants)) {
+    throw Error(ErrorCode::kNotGranted,
+                fmt::format("\"grants\" may hold only {}: this key's own, without tokens, admin and metrics.",
+                            to_text(allowed.names())));
+  }
+  Json answer = {{"subject", claims.caller.subject},
+                 {"grants", claims.grants.names()},
+                 {"expires_at", to_rfc3339(expires_ms)}};
+  call.services.audit.record(call.audit_entry(audit_kind::kTokenIssued, to_text(answer)));
+  answer["token"] = call.services.tokens.issue(claims);
+  co_await call.reply(201, std::move(answer));
+}
+
+}  // namespace glovebox::gateway

@@ -1,0 +1,70 @@
+#include "call.hpp"
+#include "glovebox/base/text.hpp"
+
+namespace glovebox::gateway {
+namespace {
+
+std::string day_parameter(const Call& call, const std::string& name, const std::string& otherwise) {
+  const auto found = call.query.find(name);
+  if (found == call.query.end()) return otherwise;
+  if (!parse_rfc3339(found->second + "T00:00:00Z"))
+    throw invalid_request("The parameter \"" + name + "\" must be a day like 2030-01-31, not " +
+                          quote(found->second) + ".");
+  return found->second;
+}
+
+Json describe_amounts(const UsageRow& row) {
+  Json amounts = row.usage;
+  amounts["unconfirmed_tokens"] = row.unconfirmed.tokens;
+  amounts["unconfirmed_usd"] = round_usd(row.unconfirmed.usd);
+  return amounts;
+}
+
+Json describe_usage(const UsageRow& row) {
+  const CallerId& caller = row.line.caller;
+  Json described = {{"day", row.line.day},
+                    {"key_id", caller.key_id},
+                    {"subject", caller.subject.empty() ? Json() : Json(caller.subject)},
+                    {"model", row.line.model}};
+  described.update(describe_amounts(row));
+  return described;
+}
+
+Json describe_audit_row(const AuditRow& row) {
+  Json described = row.entry;
+  described["audit_id"] = row.key;
+  return described;
+}
+
+// An admin sees every key's spend. Others may narrow their own, and get nothing for another's.
+std::optional<UsageFilter> usage_filter(Call& call) {
+  UsageFilter filter{call.query["key_id"], call.query["subject"], day_parameter(call, "from", ""),
+                     day_parameter(call, "to", "9999")};
+  if (call.caller.grants.has(Grant::kAdmin)) return filter;
+  const CallerId own = call.caller.id();
+  if (filter.key_id.empty()) filter.key_id = own.key_id;
+  if (filter.subject.empty()) filter.subject = own.subject;
+  return own.sees({filter.key_id, filter.subject}) ? std::optional(filter) : std::nullopt;
+}
+
+}  // namespace
+
+Task<> report_usage(Call& call) {
+  std::vector<UsageRow> rows;
+  UsageRow total;
+  if (const auto filter = usage_filter(call)) {
+    rows = co_await call.services.usage.list(*filter, call.cursor(), call.page_size() + 1);
+    total = co_await call.services.usage.total(*filter);
+  }
+  Json page = page_of_rows(rows, call.page_size(), describe_usage, &UsageRow::key);
+  page["total"] = describe_amounts(total);
+  co_await call.reply(200, std::move(page));
+}
+
+Task<> report_audit(Call& call) {
+  const std::string kind = call.query["kind"];
+  const auto rows = co_await call.services.audit.list(kind, call.cursor(), call.page_size() + 1);
+  co_await call.reply(200, page_of_rows(rows, call.page_size(), describe_audit_row, &AuditRow::key));
+}
+
+}  // namespace glovebox::gateway

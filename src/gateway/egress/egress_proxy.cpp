@@ -1,0 +1,190 @@
+#include "glovebox/gateway/egress/egress_proxy.hpp"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include "embedded/kDemoPage.hpp"
+#include "glovebox/gateway/egress/egress_rules.hpp"
+#include "glovebox/net/proxying.hpp"
+#include "glovebox/protocol/door.hpp"
+
+namespace glovebox::gateway {
+namespace {
+
+constexpr auto kConnectLimit = std::chrono::seconds(15);
+constexpr auto kConnectLimitWithMoreToTry = std::chrono::seconds(3);
+constexpr std::size_t kMaxAddressesTried = 6;
+
+Error unreachable(const HostPort& server, const Error& cause) {
+  return {ErrorCode::kIoError, fmt::format("{} could not be reached: {}.", server.text(), cause.what())};
+}
+
+net::HttpResponse demo_response(std::string_view url) {
+  const std::string target = split_url(url).target;
+  if (target != "/" && !target.starts_with("/?"))
+    return {.status = 404, .body = "The sample form is at /.\n"};
+  net::HttpResponse response{.body = std::string(embedded::kDemoPage)};
+  response.headers.add("Content-Type", "text/html; charset=utf-8");
+  return response;
+}
+
+// How a server is reached: at one of its addresses, or through a proxy.
+struct Path {
+  std::vector<std::string> addresses;
+  std::optional<HostPort> proxy;
+};
+
+// Throws the refusal if the rules allow no path.
+Task<Path> find_path(const HostPort& server, const EgressConfig& config, const EgressRules& rules,
+                     const Outbound& outbound) {
+  if (const auto refusal = rules.refuse_name(server)) throw Error(ErrorCode::kNotGranted, *refusal);
+  const bool is_localhost = means_localhost(server.host);
+  const std::string name = is_localhost ? config.localhost : server.host;
+  Path path;
+  try {
+    path.addresses = co_await net::resolve(name);
+  } catch (const Error& cause) {
+    path.proxy = outbound.proxy_for(server, std::nullopt);
+    if (!path.proxy) throw unreachable(server, cause);
+    if (const auto refusal = rules.refuse_unresolved(server)) throw Error(ErrorCode::kNotGranted, *refusal);
+    co_return path;
+  }
+  // A rule for 127.0.0.1 covers localhost, wherever that leads.
+  const auto loopback = IpAddress::parse("127.0.0.1").value_or(IpAddress());
+  if (is_localhost && !rules.refuse_address(server, loopback)) {
+    path.proxy = outbound.proxy_for(server, loopback);
+    co_return path;
+  }
+  std::optional<std::string> refusal;
+  std::erase_if(path.addresses, [&](const std::string& text) {
+    const auto reason = rules.refuse_address(server, IpAddress::parse(text).value_or(IpAddress()));
+    if (reason) refusal = reason;
+    return reason.has_value();
+  });
+  if (!path.addresses.empty())
+    path.proxy = outbound.proxy_for(server, IpAddress::parse(path.addresses.front()));
+  // A proxy picks the address itself, so all must be allowed.
+  if (path.addresses.empty() || (path.proxy && refusal))
+    throw Error(ErrorCode::kNotGranted, refusal.value_or(server.text() + " has no address."));
+  co_return path;
+}
+
+Task<net::Socket> connect_to_any(const HostPort& server, std::vector<std::string> addresses) {
+  addresses.resize(std::min(addresses.size(), kMaxAddressesTried));
+  for (std::size_t index = 0;; ++index) {
+    const bool is_last = index + 1 == addresses.size();
+    const HostPort address{addresses[index], server.port};
+    const Deadline deadline = after(is_last ? kConnectLimit : kConnectLimitWithMoreToTry);
+    try {
+      co_return co_await net::connect_tcp(address, deadline);
+    } catch (const Error& cause) {
+      if (is_last) throw unreachable(server, cause);
+    }
+  }
+}
+
+Task<net::Socket> connect_along(const HostPort& server, Path path) {
+  if (!path.proxy) co_return co_await connect_to_any(server, std::move(path.addresses));
+  const HostPort proxy = *path.proxy;
+  try {
+    std::vector<std::string> addresses = co_await net::resolve(proxy.host);
+    co_return co_await connect_to_any(proxy, std::move(addresses));
+  } catch (const Error& cause) {
+    spdlog::warn("[network] proxy: {}", cause.what());
+    throw unreachable(server, Error(ErrorCode::kIoError, "the gateway's [network] proxy did not answer"));
+  }
+}
+
+// The request with one spelling of its destination: the one that was checked.
+net::HttpHead upstream_request(net::HttpHead request, const HostPort& server, bool for_proxy) {
+  const std::string authority = server.text();
+  if (request.method == "CONNECT") {
+    request = {.method = "CONNECT", .target = authority};
+    request.headers.set("Host", authority);
+    return request;
+  }
+  const std::string host = server.port == 80 ? authority.substr(0, authority.rfind(':')) : authority;
+  request.target = (for_proxy ? "http://" + host : "") + split_url(request.target).target;
+  request.headers.erase("Proxy-Authorization");
+  request.headers.set("Host", host);
+  return request;
+}
+
+bool unmark(net::HttpHead& response) {
+  response.headers.erase(door::kRefusalHeader);  // a site must not speak as the gateway
+  return true;
+}
+
+Task<> relay_directly(net::HttpExchange& exchange, const HostPort& server, net::Socket upstream) {
+  if (exchange.request().method == "CONNECT") return net::relay_tunnel(exchange, upstream);
+  return net::relay_request(exchange, upstream, upstream_request(exchange.request(), server, false), unmark);
+}
+
+Error refused_by_proxy(const HostPort& server, int status) {
+  return unreachable(server, Error(ErrorCode::kIoError,
+                                   fmt::format("the gateway's [network] proxy answered {}{}", status,
+                                               status == 407 ? ". Check the secret proxy_credentials" : "")));
+}
+
+// The sandbox sends nothing until the tunnel is open, as the proxy would read that as another request.
+Task<> relay_through_proxy(net::HttpExchange& exchange, const HostPort& server, net::Socket proxy,
+                           const Outbound& outbound) {
+  net::HttpHead request = upstream_request(exchange.request(), server, true);
+  outbound.sign(request.headers);
+  if (request.method != "CONNECT") {
+    const net::ResponseFilter filter = [&server](net::HttpHead& response) {
+      unmark(response);
+      if (response.status == 407)
+        response.headers.add(door::kRefusalHeader, refused_by_proxy(server, 407).message());
+      return true;
+    };
+    co_await net::relay_lone_request(exchange, proxy, std::move(request), filter);
+    co_return;
+  }
+  const std::string bytes = net::request_text(request);
+  co_await proxy.write(bytes, after(kConnectLimit));
+  net::HttpReader reader(proxy);
+  const net::HttpHead answer = co_await reader.read_response(after(2 * kConnectLimit));
+  if (answer.status != 200) throw refused_by_proxy(server, answer.status);
+  co_await net::relay_tunnel(exchange, proxy);
+}
+
+}  // namespace
+
+Task<> serve_egress(net::HttpExchange& exchange, const EgressConfig& config, const Outbound& outbound,
+                    std::shared_ptr<DoorTenant> tenant) {
+  const HostPort server = net::proxy_destination(exchange.request());
+  if (server.host == kDemoHost && exchange.request().method != "CONNECT") {
+    net::HttpResponse page = demo_response(exchange.request().target);
+    page.headers.set("Connection", "close");
+    co_await exchange.respond(std::move(page));
+    co_return;
+  }
+  const EgressRules rules(config, tenant->egress_policy());
+  const std::stop_token rules_changed = tenant->egress_changes();
+  const std::weak_ptr<DoorTenant> session =
+      std::exchange(tenant, nullptr);  // a long download must not hold it
+
+  net::HttpResponse refusal;
+  try {
+    const Path path = co_await find_path(server, config, rules, outbound);
+    const net::Socket upstream = co_await connect_along(server, path);
+    const std::stop_callback cut(rules_changed, [&upstream] { upstream.close(); });
+    if (path.proxy) {
+      co_await relay_through_proxy(exchange, server, upstream, outbound);
+    } else {
+      co_await relay_directly(exchange, server, upstream);
+    }
+    co_return;
+  } catch (const Error& problem) {
+    if (exchange.status() != 0) throw;
+    const bool blocked = problem.code() == ErrorCode::kNotGranted;
+    if (const auto reporter = session.lock(); reporter && blocked)
+      reporter->report(audit_kind::kHostBlocked, problem.message());
+    refusal.status = blocked ? 403 : 502;
+    refusal.headers.add(door::kRefusalHeader, problem.message());
+  }
+  co_await exchange.respond(std::move(refusal));
+}
+
+}  // namespace glovebox::gateway

@@ -1,0 +1,108 @@
+#include "glovebox/gateway/models/model_request.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "glovebox/base/text.hpp"
+#include "glovebox/protocol/door.hpp"
+
+namespace glovebox::gateway {
+namespace {
+
+constexpr std::int64_t kMostTokensOfImage = 4800;
+constexpr std::int64_t kProvidersOwnTokens = 1000;  // its system prompt for tools
+
+// A cache that lasts an hour has a higher price than [prices] holds.
+void vet_cache_control(const Json& holder) {
+  const Json& ttl = member(member(holder, "cache_control"), "ttl");
+  if (!ttl.is_null() && ttl != "5m") throw not_passed_on("a cache_control ttl other than 5m");
+}
+
+// Returns what its images add to a count of one token a byte. A tool's input is only data.
+std::int64_t vet_content(const Json& content) {
+  constexpr std::array<std::string_view, 6> kKnown = {"text",        "image",    "tool_use",
+                                                      "tool_result", "thinking", "redacted_thinking"};
+  if (content.is_object()) throw not_passed_on("content that is neither text nor a list");
+  if (!content.is_array()) return 0;
+  std::int64_t added = 0;
+  for (const Json& block : content) {
+    const std::string type = string_member(block, "type");
+    if (std::ranges::count(kKnown, type) == 0) throw not_passed_on("content of the type " + quote(type));
+    vet_cache_control(block);
+    if (type == "tool_result") added += vet_content(member(block, "content"));
+    if (type != "image") continue;
+    const Json& source = member(block, "source");
+    if (member(source, "type") != "base64") throw not_passed_on("content that the provider would fetch");
+    added += kMostTokensOfImage - std::ssize(string_member(source, "data"));
+  }
+  return added;
+}
+
+// Calls the function for each image in the messages, and in their results.
+void visit_images(Json& holders, const std::function<void(Json&)>& visit) {
+  if (!holders.is_array()) return;
+  for (Json& holder : holders) {
+    if (member(holder, "type") == "image") {
+      visit(holder);
+    } else if (holder.contains("content")) {
+      visit_images(holder["content"], visit);
+    }
+  }
+}
+
+void leave_out_image(Json& image) {
+  image = {{"type", "text"},
+           {"text", "(This model cannot see pictures. Use browser_snapshot or browser_read.)"}};
+}
+
+}  // namespace
+
+Error not_passed_on(const std::string& what) {
+  return {ErrorCode::kNotGranted, "The gateway does not pass on " + what + "."};
+}
+
+ModelRequest::ModelRequest(std::string_view body, const std::vector<ModelName>& models,
+                           const Config& config) {
+  Json request = parse_json(body, door::kMaxMessageDepth);
+  const auto named = std::ranges::find(models, string_member(request, "model"), &ModelName::text);
+  if (named == models.end()) throw not_passed_on("a request for a model other than the session's");
+  model_ = *named;
+  request["model"] = model_.name;
+  if (!config.providers.at(model_.provider).vision) visit_images(request["messages"], leave_out_image);
+  visit_images(request["messages"], [this](Json&) { has_images_ = true; });
+  if (member(request, "stream") != true) throw not_passed_on("a request that is not streamed");
+  max_tokens_ = integer_member(request, "max_tokens");
+  if (max_tokens_ < 1 || max_tokens_ > config.max_tokens_of(model_))
+    throw not_passed_on("a max_tokens outside [model] max_tokens");
+  constexpr std::array<std::string_view, 10> kKnown = {
+      "model", "max_tokens",  "stream",   "system",        "messages",
+      "tools", "tool_choice", "thinking", "output_config", "cache_control"};
+  for (const auto& field : request.items()) {
+    if (std::ranges::count(kKnown, field.key()) == 0) throw not_passed_on("the field " + quote(field.key()));
+  }
+  vet_cache_control(request);
+  for (const Json& tool : member(request, "tools")) {
+    if (tool.contains("type") && tool["type"] != "custom")
+      throw not_passed_on("tools that the provider runs");
+    vet_cache_control(tool);
+  }
+  most_input_tokens_ = kProvidersOwnTokens + vet_content(member(request, "system"));
+  for (const Json& message : member(request, "messages"))
+    most_input_tokens_ += vet_content(member(message, "content"));
+  request.erase("max_tokens");
+  other_fields_ = to_text(request).substr(1);
+  most_input_tokens_ += std::ssize(other_fields_);
+}
+
+std::string ModelRequest::body_with(std::int64_t max_tokens) const {
+  return fmt::format(R"({{"max_tokens":{},{})", max_tokens, other_fields_);
+}
+
+std::string ModelRequest::openai_body_with(std::int64_t max_tokens, const OpenAiQuirks& quirks) const {
+  Json request = Json::parse(body_with(max_tokens));
+  if (!quirks.takes_images) visit_images(request["messages"], leave_out_image);
+  return to_text(to_openai_request(request, quirks));
+}
+
+}  // namespace glovebox::gateway

@@ -1,0 +1,183 @@
+#include "glovebox/gateway/sandbox/door.hpp"
+
+#include <fcntl.h>
+
+#include "glovebox/base/ids.hpp"
+#include "glovebox/gateway/config/crypto.hpp"
+#include "glovebox/gateway/egress/egress_proxy.hpp"
+#include "glovebox/gateway/sandbox/door_port.hpp"
+#include "glovebox/gateway/sandbox/door_requests.hpp"
+
+namespace glovebox::gateway {
+namespace fs = std::filesystem;
+
+struct Door::State {
+  fs::path folder;  // empty on the port
+  SandboxKind kind;
+  DoorServices services;
+  std::string token = new_id("door");
+  std::weak_ptr<DoorTenant> tenant;
+  bool control_is_claimed = false;
+  std::optional<net::WebSocket> control;
+  bool closed = false;
+  int model_calls = 0;  // under way
+  Signal changed;
+};
+
+namespace {
+
+// A node that is lost closes no connection.
+constexpr auto kAgentSilenceLimit = std::chrono::seconds(20);
+constexpr int kMaxModelCallsAtOnce = 4;  // each may hold 32 MB
+
+Task<> serve_control(std::shared_ptr<Door::State> door, net::HttpExchange& exchange) {
+  if (std::exchange(door->control_is_claimed, true))
+    throw Error(ErrorCode::kConflict, "The control socket is taken.");
+  // Chromium starts after this, and so never finds the token.
+  std::error_code ignored;
+  if (!door->folder.empty()) fs::remove(door->folder / door::kTokenName, ignored);
+  const net::Socket socket = exchange.take_over().first;
+  socket.give_up_on_silence(kAgentSilenceLimit);
+  door->control = co_await net::WebSocket::accept(socket, exchange.request());
+  door->changed.notify();
+  while (!door->closed) co_await door->changed.wait();
+}
+
+Task<> serve_file(Workspaces& workspaces, net::HttpExchange& exchange, std::shared_ptr<DoorTenant> tenant) {
+  const net::HttpHead& request = exchange.request();
+  const std::string path = percent_decode(request.path().substr(door::kFilesPath.size()));
+  if (request.method == "GET") {
+    co_await workspaces.send(exchange, tenant->session().key, path);
+    co_return;
+  }
+  const WorkspaceEntry file =
+      co_await workspaces.receive(exchange, tenant->session().key, path, request.method == "POST");
+  tenant->note_saved_file(file.path);
+  co_await exchange.respond(net::HttpResponse::json(200, describe_file(file)));
+}
+
+Task<> serve_blob(Workspaces& workspaces, net::HttpExchange& exchange, SessionKey session) {
+  const net::HttpHead& request = exchange.request();
+  if (!request.path().starts_with(door::kBlobsPath))
+    throw Error(ErrorCode::kNotGranted, "A shell reaches only the web and its workspace.");
+  if (request.method != "GET") return workspaces.receive_blob(exchange, session);
+  return workspaces.send_blob(exchange, session, std::string(request.path().substr(door::kBlobsPath.size())));
+}
+
+Task<> serve_open_call(net::HttpExchange& exchange, std::shared_ptr<DoorTenant> tenant) {
+  const mcp::ToolResult result = co_await tenant->run_open_call();
+  co_await exchange.respond(net::HttpResponse::json(200, result.to_json()));
+}
+
+Task<> serve_recording(net::HttpExchange& exchange, std::shared_ptr<DoorTenant> tenant) {
+  const std::string site = percent_decode(exchange.request().path().substr(door::kRecordingsPath.size()));
+  const Json script = co_await tenant->find_recording(site);
+  co_await exchange.respond(net::HttpResponse::json(200, script));
+}
+
+Task<> serve_model(std::shared_ptr<Door::State> door, net::HttpExchange& exchange,
+                   std::shared_ptr<DoorTenant> tenant) {
+  const OnExit over([door] { --door->model_calls; });
+  if (++door->model_calls > kMaxModelCallsAtOnce)
+    throw Error(ErrorCode::kNotGranted, "A sandbox may make 4 model calls at once.");
+  co_await door->services.model.serve(exchange, std::move(tenant));
+}
+
+Task<> serve_code(net::HttpExchange& exchange, const DoorTenant& tenant) {
+  const auto code =
+      tenant.one_time_code(std::string(exchange.request().path().substr(door::kCodesPath.size())));
+  if (!code) throw Error(ErrorCode::kNotGranted, "There is no such one-time code, or no call is open.");
+  return exchange.respond(net::HttpResponse::json(200, {{"code", *code}}));
+}
+
+void put_in_folder(const fs::path& file, std::string_view bytes) {
+  write_all(open_file(file, O_WRONLY | O_CREAT | O_EXCL), bytes);
+  fs::permissions(file, static_cast<fs::perms>(0444));
+}
+
+Task<> choose_service(const std::shared_ptr<Door::State>& door, net::HttpExchange& exchange) {
+  const net::HttpHead& request = exchange.request();
+  const bool for_the_web = net::is_proxy_request(request);
+  if (!secrets_equal(token_of(request), door->token))
+    throw Error(ErrorCode::kUnauthenticated, "This is not the sandbox's token.");
+  if (request.path() == door::kControlPath && !for_the_web) return serve_control(door, exchange);
+  auto tenant = door->tenant.lock();
+  if (!tenant) throw Error(ErrorCode::kNotGranted, "The sandbox has no session.");
+  if (for_the_web && door->kind == SandboxKind::kTab)
+    throw Error(ErrorCode::kNotGranted, "A sandbox for a user's tab has no way to the web.");
+  if (for_the_web)
+    return serve_egress(exchange, door->services.egress, door->services.outbound, std::move(tenant));
+  if (door->kind == SandboxKind::kShell)
+    return serve_blob(door->services.workspaces, exchange, tenant->session().key);
+  if (request.path() == door::kOpenCallPath) return serve_open_call(exchange, std::move(tenant));
+  if (request.path() == door::kMessagesPath) return serve_model(door, exchange, std::move(tenant));
+  if (request.path().starts_with(door::kCodesPath)) return serve_code(exchange, *tenant);
+  if (request.path().starts_with(door::kRecordingsPath)) return serve_recording(exchange, std::move(tenant));
+  if (request.path().starts_with(door::kFilesPath))
+    return serve_file(door->services.workspaces, exchange, std::move(tenant));
+  throw Error(ErrorCode::kNotFound, "The door has no such route.");
+}
+
+Task<> serve_door_request(std::shared_ptr<Door::State> door, net::HttpExchange& exchange) {
+  net::HttpResponse refusal;
+  try {
+    co_await choose_service(door, exchange);
+    co_return;
+  } catch (const Error& problem) {
+    if (exchange.status() != 0) throw;
+    refusal = door_error(problem);
+    const bool is_forbidden =
+        problem.code() == ErrorCode::kNotGranted || problem.code() == ErrorCode::kUnauthenticated;
+    if (const auto tenant = door->tenant.lock(); tenant && is_forbidden)
+      tenant->report(audit_kind::kRefused, "At the sandbox's door: " + problem.message());
+  }
+  co_await exchange.respond(std::move(refusal));
+}
+
+}  // namespace
+
+Door::Door(SandboxKind kind, DoorServices services) : state_(new State{.kind = kind, .services = services}) {}
+
+void Door::open_in_folder(const Executor& executor, fs::path folder) {
+  state_->folder = std::move(folder);
+  // The sandbox may run as another user. The folder above keeps all others out.
+  fs::create_directory(state_->folder);
+  fs::permissions(state_->folder, static_cast<fs::perms>(0755));
+  put_in_folder(state_->folder / door::kTokenName, state_->token);
+  if (const std::string& certificates = state_->services.outbound.certificates(); !certificates.empty())
+    put_in_folder(state_->folder / door::kCertificatesName, certificates);
+
+  net::HttpService service{
+      .handle = [state = state_](net::HttpExchange& exchange) { return serve_door_request(state, exchange); },
+      .refuse = door_error,
+      .max_connections = kMaxDoorConnections};
+  server_ = std::make_unique<net::HttpServer>(
+      net::Listener::local(executor, state_->folder / door::kSocketName), std::move(service));
+}
+
+std::string Door::open_on_port(DoorPort& port) {
+  std::string claim = new_id("claim");
+  place_on_port_ = port.add(
+      {claim, state_->token, state_->services.outbound.certificates(),
+       [state = state_](net::HttpExchange& exchange) { return serve_door_request(state, exchange); }});
+  return claim;
+}
+
+Door::~Door() {
+  state_->closed = true;
+  state_->changed.notify();
+  std::error_code ignored;
+  if (!state_->folder.empty()) fs::remove_all(state_->folder, ignored);
+}
+
+Task<std::optional<net::WebSocket>> Door::accept_control(Deadline deadline, std::stop_token stop) {
+  const auto state = state_;  // the door may go during the wait
+  if (!state->control) co_await state->changed.wait(deadline, std::move(stop));
+  co_return state->control;
+}
+
+void Door::admit(std::weak_ptr<DoorTenant> tenant) {
+  state_->tenant = std::move(tenant);
+}
+
+}  // namespace glovebox::gateway

@@ -1,0 +1,5 @@
+glovebox_part(net FOLDERS . USES base)
+
+# Parts of their own, so that glovebox-agent loads neither libcurl nor OpenSSL.
+glovebox_part(curl USES net LIBRARIES CURL::libcurl)
+glovebox_part(tls USES net LIBRARIES OpenSSL::SSL)

@@ -1,0 +1,134 @@
+#include "glovebox/net/proxying.hpp"
+
+#include <fmt/format.h>
+
+#include <limits>
+
+namespace glovebox::net {
+namespace {
+
+constexpr auto kQuietLimit = std::chrono::minutes(10);
+
+// Both directions of one proxied connection. It ends with the upstream's, as the answer is then whole.
+class Relay {
+ public:
+  Relay(Socket peer, Socket upstream)
+      : peer_(std::move(peer)), upstream_(std::move(upstream)), quiet_(peer_.executor()) {
+    note_activity();
+  }
+
+  static Task<> send_up(std::shared_ptr<Relay> relay, std::string first) {
+    try {
+      co_await relay->copy(relay->peer_, relay->upstream_, std::move(first));
+    } catch (const Error&) {
+      // An upstream that stopped reading may still be answering.
+      co_return;
+    }
+    relay->close();  // browsers never half-close: the peer has left
+  }
+
+  static Task<> close_when_peer_leaves(std::shared_ptr<Relay> relay) {
+    const OnExit left([&relay] { relay->close(); });
+    try {
+      for (std::string ignored = "-"; !ignored.empty();) ignored = co_await relay->peer_.read();
+    } catch (const Error&) {
+      co_return;
+    }
+  }
+
+  Task<> send_down(std::string first) { return copy(upstream_, peer_, std::move(first)); }
+
+  void close() const {
+    peer_.close();
+    upstream_.close();
+  }
+
+ private:
+  Task<> copy(Socket from, Socket to, std::string bytes) {
+    do {
+      co_await to.write(bytes);
+      note_activity();
+      bytes = co_await from.read();
+    } while (!bytes.empty());
+  }
+
+  void note_activity() {
+    quiet_.set(after(kQuietLimit), [this] { close(); });
+  }
+
+  Socket peer_;
+  Socket upstream_;
+  Timer quiet_;
+};
+
+void mark_last_on_connection(Headers& headers) {
+  headers.erase("Proxy-Connection");
+  headers.erase("Keep-Alive");
+  headers.set("Connection", "close");
+}
+
+Task<> relay_answer(Relay& relay, Socket upstream, bool opens_tunnel, const ResponseFilter& filter) {
+  HttpReader reader(upstream);
+  HttpHead response;
+  while (response.status < 200) response = co_await reader.read_response(kNever);
+  if (!filter(response)) co_return;
+  if (!opens_tunnel) mark_last_on_connection(response.headers);
+  co_await relay.send_down(response_text(response.status, response.headers) + reader.take_buffered());
+}
+
+// Frames the body anew, so that upstream cannot read its length another way.
+Task<> send_request(HttpExchange& exchange, Socket upstream, HttpHead request) {
+  const bool chunked = !request.content_length && request.headers.find("Transfer-Encoding");
+  for (const char* name : {"Content-Length", "Transfer-Encoding", "Expect", "Upgrade"})
+    request.headers.erase(name);
+  if (chunked) request.headers.add("Transfer-Encoding", "chunked");
+  if (request.content_length) request.headers.add("Content-Length", std::to_string(*request.content_length));
+  mark_last_on_connection(request.headers);
+  std::string bytes = request_text(request);
+  for (bool more = true; more;) {
+    co_await upstream.write(bytes, after(kQuietLimit));
+    bytes = co_await exchange.read_body_part(std::numeric_limits<std::size_t>::max());
+    more = !bytes.empty();
+    if (chunked) bytes = fmt::format("{:x}\r\n{}\r\n", bytes.size(), bytes);
+  }
+  co_await upstream.write(bytes, after(kQuietLimit));
+}
+
+}  // namespace
+
+bool is_proxy_request(const HttpHead& request) {
+  return request.method == "CONNECT" || request.target.starts_with("http://");
+}
+
+HostPort proxy_destination(const HttpHead& request) {
+  if (!is_proxy_request(request)) throw invalid_request("This port takes proxy requests only.");
+  return request.method == "CONNECT" ? parse_host_port(request.target, 443)
+                                     : split_url(request.target).server;
+}
+
+Task<> relay_request(HttpExchange& exchange, Socket upstream, HttpHead request, ResponseFilter filter) {
+  const auto taken = exchange.take_over();
+  const auto relay = std::make_shared<Relay>(taken.first, upstream);
+  const OnExit over([relay] { relay->close(); });
+  mark_last_on_connection(request.headers);
+  spawn(upstream.executor(), Relay::send_up(relay, request_text(request) + taken.second));
+  co_await relay_answer(*relay, upstream, request.method == "CONNECT", filter);
+}
+
+Task<> relay_lone_request(HttpExchange& exchange, Socket upstream, HttpHead request, ResponseFilter filter) {
+  co_await send_request(exchange, upstream, std::move(request));
+  const auto relay = std::make_shared<Relay>(exchange.take_over().first, upstream);
+  const OnExit over([relay] { relay->close(); });
+  spawn(upstream.executor(), Relay::close_when_peer_leaves(relay));
+  co_await relay_answer(*relay, upstream, false, filter);
+}
+
+Task<> relay_tunnel(HttpExchange& exchange, Socket upstream) {
+  const auto taken = exchange.take_over();
+  const auto relay = std::make_shared<Relay>(taken.first, upstream);
+  const OnExit over([relay] { relay->close(); });
+  spawn(upstream.executor(), Relay::send_up(relay, taken.second));
+  co_await relay->send_down("HTTP/1.1 200 OK\r\n\r\n");
+}
+
+}  // namespace glovebox::net
