@@ -16,6 +16,7 @@
 #include <boost/asio/use_awaitable.hpp>
 
 #include "glovebox/base/error.hpp"
+#include "glovebox/net/resolver.hpp"
 #include "socket_state.hpp"
 
 namespace glovebox::net {

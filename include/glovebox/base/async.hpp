@@ -16,6 +16,7 @@
 // Name such an argument on a line of its own, and pass the name.
 namespace glovebox {
 
+// A coroutine. It starts when it is awaited or spawned, and its exception reaches whoever awaits it.
 template <typename T = void>
 using Task = boost::asio::awaitable<T>;
 using Executor = boost::asio::any_io_executor;
@@ -37,7 +38,7 @@ Task<bool> sleep_for(Duration duration, std::stop_token stop = {});
 
 Task<> wait_for_stop(std::stop_token stop);
 
-// Ends with the number of the next SIGTERM or SIGINT.
+// Waits for the next SIGTERM or SIGINT, and returns its number.
 Task<int> wait_for_stop_signal();
 
 // Calls the function at each SIGHUP, until the stop.

@@ -47,7 +47,7 @@ enum class ErrorCode : std::uint8_t {
   kContextFull,
   kCancelled,
   kKeyRevoked,
-  // Why a browser did not do what a tool asked. A page has changed if its document went, or is about to.
+  // Why a browser did not do what a tool asked. kPageChanged: its document is gone, or about to go.
   kRefused,
   kDialogOpen,
   kPageChanged,

@@ -9,7 +9,7 @@
 
 namespace glovebox {
 
-// Owns a file descriptor.
+// The only owner of a file descriptor, which it closes when it is destroyed. It holds -1 when it has none.
 class Descriptor {
  public:
   Descriptor() = default;
@@ -28,7 +28,7 @@ class Descriptor {
 // These throw an Error that names the path. Descriptors are close-on-exec.
 Descriptor open_file(const std::filesystem::path& path, int flags, mode_t mode = 0600);
 std::string read_file(const std::filesystem::path& path);
-// The next bytes, up to so many and 256 KiB. None at the end.
+// Reads at most `most` bytes, and at most 256 KiB. The result is empty at the end of the file.
 std::string read_some(const Descriptor& file, std::size_t most);
 void write_all(const Descriptor& file, std::string_view bytes);
 

@@ -7,13 +7,13 @@
 // Text as editors, shells and clipboards leave it.
 namespace glovebox {
 
-// UTF-8 without a BOM, from UTF-8 or UTF-16 with or without one. Nothing if it is broken UTF-16.
+// Converts UTF-8 or UTF-16, with or without a BOM, to UTF-8 without one. Returns nothing for broken UTF-16.
 std::optional<std::string> decode_saved_text(std::string bytes);
 
-// Without the space around it, of the invisible kinds too.
+// Trims white space, and also no-break spaces, zero-width spaces and BOMs.
 std::string_view trim_pasted(std::string_view text);
 
-// The same, and without one pair of straight or curly quotes around the whole of it.
+// Trims as trim_pasted does, and removes one pair of straight or curly quotes around the whole text.
 std::string_view unquote(std::string_view text);
 
 }  // namespace glovebox

@@ -35,12 +35,12 @@ std::string quote(std::string_view text, std::size_t max_bytes = 200);
 // The candidate that is the fewest edits away. There must be at least one.
 std::string_view nearest(std::string_view word, const std::vector<std::string_view>& candidates);
 
-// A hash that is the same in every build, so that it can be stored. It resists no attacker.
+// A hash that is the same in every build, so that it can be stored. It is not cryptographic.
 std::string fingerprint_of(std::string_view text);
 
 std::string to_hex(std::string_view bytes);
 std::string to_base64(std::string_view bytes);
-// Stops at the first byte that is not of the alphabet.
+// Decodes up to the first byte outside the base64 alphabet, so padding is optional and nothing is refused.
 std::string from_base64(std::string_view text);
 
 }  // namespace glovebox

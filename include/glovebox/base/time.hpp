@@ -8,6 +8,7 @@
 
 namespace glovebox {
 
+// Waits use a monotonic clock, so that a change of the system's time moves no deadline.
 using Clock = std::chrono::steady_clock;
 using Duration = Clock::duration;
 using Deadline = Clock::time_point;
@@ -29,7 +30,7 @@ inline Deadline after(Duration duration) {
 // Wall-clock time, in milliseconds since 1970.
 std::int64_t now_ms();
 std::string to_rfc3339(std::int64_t unix_ms);
-// Takes the years 1970 to 9999.
+// Returns nothing for a malformed time, or one outside the years 1970 to 9999.
 std::optional<std::int64_t> parse_rfc3339(std::string_view text);
 
 }  // namespace glovebox

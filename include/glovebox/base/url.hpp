@@ -11,6 +11,8 @@ namespace glovebox {
 // Throws invalid_request for other schemes and for text that is no address.
 std::string normalize_url(std::string_view typed);
 
+// A server's name or IP address, and its port. parse_host_port normalises the host, so that case, brackets
+// and a trailing dot cannot make one server look like two.
 struct HostPort {
   std::string host;  // lower case, with no brackets and no trailing dot
   std::uint16_t port = 0;
@@ -25,6 +27,7 @@ bool is_local(const HostPort& server);
 // "host", "host:80", "::1" or "[::1]:80". Throws invalid_request.
 HostPort parse_host_port(std::string_view text, std::uint16_t default_port);
 
+// An absolute URL without its credentials and fragment. The scheme is in lower case.
 struct UrlParts {
   std::string scheme;
   HostPort server;

@@ -6,7 +6,7 @@
 
 namespace glovebox {
 
-// At most one T for a key, which exists only while somebody holds it.
+// Holds at most one T for a key, and forgets it when its last shared_ptr goes. A T may outlive the registry.
 template <typename Key, typename T>
 class WeakRegistry {
  public:

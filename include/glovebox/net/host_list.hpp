@@ -11,7 +11,7 @@
 
 namespace glovebox {
 
-// IPv4 is held in its IPv6-mapped form, so that both spellings are one address.
+// An IPv4 or IPv6 address. IPv4 is held in its IPv6-mapped form, so that both spellings compare equal.
 struct IpAddress {
   std::array<std::uint8_t, 16> bytes{};
 
@@ -21,6 +21,8 @@ struct IpAddress {
   bool operator==(const IpAddress&) const = default;
 };
 
+// The addresses that share their first `prefix_bits` with `first`. An IPv4 range counts its bits in the
+// mapped form, so 10.0.0.0/8 has 104.
 struct IpRange {
   IpAddress first;
   int prefix_bits = 128;
@@ -30,8 +32,8 @@ struct IpRange {
   [[nodiscard]] bool contains(const IpAddress& address) const;
 };
 
-// "example.com" (with its subdomains), an address or a CIDR range, each with an optional ":port"; or "*",
-// which is any public address.
+// A set of servers, whose entries are all well formed. An entry is "example.com" (with its subdomains), an
+// address, a CIDR range or "*" (any public address), with an optional ":port". An empty list matches nothing.
 class HostList {
  public:
   HostList() = default;
@@ -39,9 +41,10 @@ class HostList {
   explicit HostList(const std::vector<std::string>& entries);
 
   [[nodiscard]] bool matches(const HostPort& server, const IpAddress& address) const;
-  // Where no address is known. A name is then taken to be public.
+  // For a server whose name was not resolved. "*" then matches any name that is not local.
   [[nodiscard]] bool matches(const HostPort& server) const;
-  // Whether a name is worth looking up. A single address gives no reason to, and a range does.
+  // Whether the server could match once its name is resolved. A range could match any name. An entry of one
+  // address is taken to match none, so that it does not let every name be looked up.
   [[nodiscard]] bool may_match(const HostPort& server) const;
 
  private:
@@ -55,7 +58,7 @@ class HostList {
   std::vector<Entry> entries_;
 };
 
-// Whether the host is a page's way to say "this machine", which [egress] localhost defines.
+// Whether the host is localhost, *.localhost or 127.0.0.1. [egress] localhost says where those lead.
 bool means_localhost(const std::string& host);
 
 }  // namespace glovebox

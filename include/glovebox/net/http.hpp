@@ -13,7 +13,7 @@
 
 namespace glovebox::net {
 
-// Header fields in order. Names compare without case.
+// Header fields, in the order added. Names compare without case, and no value holds a line break or a NUL.
 class Headers {
  public:
   [[nodiscard]] std::optional<std::string> find(std::string_view name) const;
@@ -48,7 +48,8 @@ struct HttpHead {
 std::string request_text(const HttpHead& head);
 std::string response_text(int status, const Headers& headers);
 
-// Reads HTTP/1 messages from a socket. Throws an Error: invalid_request, too_large, io_error or timeout.
+// Reads HTTP/1 messages from a socket, one at a time. It bounds a head's size and never holds a whole body.
+// Throws an Error: invalid_request, too_large, io_error or timeout.
 class HttpReader {
  public:
   static constexpr std::uint32_t kMaxHeadBytes = 64 * 1024;

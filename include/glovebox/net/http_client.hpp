@@ -9,13 +9,15 @@
 
 namespace glovebox::net {
 
+// One request, and how to send it. It owns its data, so it may outlive the code that made it.
 struct HttpCall {
   std::string method = "GET";
   std::string url;                    // with a Unix socket, only its path and query count
   std::filesystem::path unix_socket;  // empty for TCP
   Headers headers;
   std::string body;
-  // In place of `body`: this gives the next bytes, up to so many. Fewer in all make the call fail.
+  // Streams a body in place of `body`: each call returns at most `most` further bytes. The request fails if
+  // they end before `streamed_bytes`.
   std::function<std::string(std::size_t most)> read_body;
   std::int64_t streamed_bytes = 0;
   Duration idle_limit = seconds(60);  // the longest silence
@@ -24,7 +26,7 @@ struct HttpCall {
   std::string proxy_credentials;  // "user:password", or empty
   std::filesystem::path ca_file;  // trusted beside the system's own
   bool trusts_only_ca_file = false;
-  // Not HTTP/2, under which a call that timed out leaves its dead connection to the next.
+  // Turns off HTTP/2, under which the next call would reuse the dead connection of one that timed out.
   bool needs_own_connection = false;
 };
 
@@ -41,7 +43,8 @@ class HttpStream {
   Task<std::string> read_all(std::size_t limit);
 };
 
-// Failures are Errors with the code "timeout" for silence, and otherwise "io_error".
+// Sends requests, and returns a response of any status once its head has arrived. Failures are Errors with
+// the code "timeout" for silence, and otherwise "io_error".
 class HttpClient {
  public:
   virtual ~HttpClient() = default;

@@ -11,6 +11,7 @@
 
 namespace glovebox::net {
 
+// A response that is whole in memory. HttpExchange::respond adds its Content-Length.
 struct HttpResponse {
   int status = 200;
   Headers headers;
@@ -20,7 +21,8 @@ struct HttpResponse {
   static HttpResponse json_text(int status, std::string body);
 };
 
-// One request and its answer.
+// One request and its answer, valid until the handler returns. Reads of the body and writes have deadlines,
+// and the connection is reused only after a whole request and a whole response.
 class HttpExchange {
  public:
   HttpExchange(Socket socket, HttpReader& reader, HttpHead request);
@@ -71,11 +73,12 @@ class HttpExchange {
   bool complete_ = false;
 };
 
+// What an HttpServer does with its connections. `handle` and `refuse` are required.
 struct HttpService {
   std::function<Task<>(HttpExchange&)> handle;
   // The answer to a request that never reaches `handle`: it is not HTTP, or there are too many.
   std::function<HttpResponse(const Error&)> refuse;
-  // At this many, a new connection takes the place of the oldest that has no request under way.
+  // At this limit, a new connection replaces the oldest one that has no request under way.
   std::size_t max_connections = 0;
   // If it is set, it sees each new connection first, and may add TLS.
   std::function<void(const Socket&)> prepare;

@@ -9,7 +9,8 @@
 
 namespace glovebox::net {
 
-// A child's output. Unlike a socket, it can be opened again as /dev/stdout.
+// A pipe for a child's output, whose reads never block the loop. A socket would not do, as a child cannot
+// open one again as /dev/stdout.
 class Pipe {
  public:
   explicit Pipe(const Executor& executor);

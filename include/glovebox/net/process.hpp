@@ -11,12 +11,12 @@
 
 namespace glovebox::net {
 
-// A child inherits nothing that is not named here.
+// How to start a child. It inherits no variable or descriptor that is not named here.
 struct ProcessOptions {
   std::string program;  // an absolute path
   std::vector<std::string> arguments;
   std::vector<std::string> environment;  // NAME=value
-  std::vector<int> descriptors;          // ours that become its 0, 1, 2…; -1 is /dev/null
+  std::vector<int> descriptors;          // become the child's 0, 1, 2…; -1 is /dev/null
   std::optional<uid_t> run_as;           // a user id that is also its only group id
   std::vector<int> cgroups;              // open cgroup.procs files to join
 };
@@ -40,7 +40,7 @@ class Process {
   // Known after wait().
   [[nodiscard]] Exit exit() const;
   void kill() const;
-  // With its process group, which is its own. After its end, this does nothing.
+  // Kills the process group that the child leads. Does nothing once the child has ended.
   void kill_group() const;
 
  private:

@@ -19,7 +19,8 @@ using ResponseFilter = std::function<bool(HttpHead& response)>;
 // Sends `request` and the rest of the exchange upstream, and all that comes back to the peer.
 Task<> relay_request(HttpExchange& exchange, Socket upstream, HttpHead request, ResponseFilter filter);
 
-// The same, but no byte after the request's own body goes upstream, where a proxy would serve it.
+// The same, but sends nothing after the request's body, as an upstream proxy would take that for a second,
+// unchecked request.
 Task<> relay_lone_request(HttpExchange& exchange, Socket upstream, HttpHead request, ResponseFilter filter);
 
 // Answers a CONNECT, and then copies bytes both ways.

@@ -15,8 +15,8 @@
 namespace glovebox::net {
 
 // A handle to a TCP or Unix stream; copies share it. One read and one write may be under way at a time.
-// Failures are Errors with the code "io_error", or "timeout" when a deadline passed. That ends all reading,
-// and after a write's deadline all writing too.
+// Failures are Errors with the code "io_error", or "timeout" when a deadline passed. After a read times out,
+// all later reads fail. A write that times out closes the socket.
 class Socket {
  public:
   struct State;
@@ -33,7 +33,7 @@ class Socket {
   // The peer's IP address, or nothing for a Unix socket.
   [[nodiscard]] std::string peer_address() const;
 
-  // Fails a TCP stream whose peer has acknowledged nothing for so long, or taken nothing that was sent.
+  // Makes a TCP stream fail once its peer has, for this long, answered no keep-alive or accepted no data.
   void give_up_on_silence(std::chrono::seconds limit) const;
 
   void shutdown_send() const;
@@ -55,13 +55,11 @@ using Connector = std::function<Task<Socket>()>;
 // Our end of a connected pair, and the end to give to a child process.
 std::pair<Socket, Descriptor> socket_pair(const Executor& executor);
 
-// The host's addresses, as text.
-Task<std::vector<std::string>> resolve(std::string host);
-
 // `server.host` must be an IP address, so that what was checked is what is reached.
 Task<Socket> connect_tcp(HostPort server, Deadline deadline);
 Task<Socket> connect_unix(std::filesystem::path path);
 
+// A handle to a listening TCP or Unix socket; copies share it. Accepted sockets are close-on-exec.
 class Listener {
  public:
   static Listener tcp(const Executor& executor, const HostPort& address);

@@ -10,15 +10,15 @@ struct ssl_ctx_st;
 
 namespace glovebox::net {
 
-// A server's certificate and key, for TLS 1.2 and 1.3.
+// A server's certificate with the key that matches it, for TLS 1.2 and 1.3.
 class TlsIdentity {
  public:
   // Both are PEM, and the server's own certificate comes first. Throws invalid_request with the cause.
   TlsIdentity(const std::string& certificates, const std::string& key);
-  // A new key with a certificate that nobody has signed. Clients know it by its fingerprint.
+  // A new key with a self-signed certificate. Clients know it by its fingerprint.
   static TlsIdentity make_up();
 
-  // From now on, the accepted socket speaks TLS. It may outlive this.
+  // Makes an accepted socket speak TLS from now on. The socket may outlive this identity.
   void secure(const Socket& socket) const;
   [[nodiscard]] std::int64_t expires_ms() const { return expires_ms_; }
   // The SHA-256 of the certificate, in hex.

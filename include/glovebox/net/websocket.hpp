@@ -8,7 +8,8 @@
 
 namespace glovebox::net {
 
-// A handle to a WebSocket of text messages; copies share it.
+// A handle to a WebSocket of text messages; copies share it. Messages leave in the order sent, and both a
+// message's size and the queue are bounded.
 class WebSocket {
  public:
   static constexpr std::size_t kMaxMessageBytes = std::size_t{32} * 1024 * 1024;

@@ -6,6 +6,7 @@
 #include "embedded/kDemoPage.hpp"
 #include "glovebox/gateway/egress/egress_rules.hpp"
 #include "glovebox/net/proxying.hpp"
+#include "glovebox/net/resolver.hpp"
 #include "glovebox/protocol/door.hpp"
 
 namespace glovebox::gateway {

@@ -9,7 +9,8 @@
 #include "glovebox/base/url.hpp"
 #include "glovebox/net/host_list.hpp"
 
-// docs/configuration.md explains each key.
+// One struct for each section of the settings, whose initial values are the defaults. In a Config from
+// parse_config, every value is within its range. docs/configuration.md explains each key.
 namespace glovebox::gateway {
 
 using Environment = std::map<std::string, std::string>;
@@ -17,6 +18,7 @@ using Environment = std::map<std::string, std::string>;
 inline constexpr int kMostSteps = 1000;
 inline constexpr double kLongestTurnSeconds = 86400;
 
+// [server]: where the gateway listens and keeps its data, and how clients reach it.
 struct ServerConfig {
   HostPort listen{"127.0.0.1", 8787};
   std::filesystem::path data_dir;
@@ -43,6 +45,7 @@ struct ServerConfig {
   }
 };
 
+// [storage]: how durable a commit is, and how long sessions are kept.
 struct StorageConfig {
   std::string sync = "normal";
   double retention_s = 0;
@@ -50,6 +53,7 @@ struct StorageConfig {
   [[nodiscard]] bool syncs_each_commit() const { return sync == "full"; }
 };
 
+// [model]: the defaults for model calls.
 struct ModelConfig {
   std::string default_model = "claude-sonnet-5-6";
   std::vector<std::string> fallback;
@@ -76,6 +80,7 @@ struct Price {
   double cache_write = 0;
 };
 
+// [sandbox]: the backend, the size of the pool, and each sandbox's limits.
 struct SandboxConfig {
   std::string backend = "auto";
   std::string image = "glovebox-sandbox:" GLOVEBOX_VERSION;
@@ -91,12 +96,13 @@ struct SandboxConfig {
   int max_resumes = 5;
   std::filesystem::path docker_socket = "/var/run/docker.sock";
   std::filesystem::path chromium = "/usr/lib/chromium/chromium-headless-shell";
-  std::filesystem::path agent;  // these two are beside the gateway's own program where they are empty
+  std::filesystem::path agent;  // if empty, these two are looked for beside the gateway's program
   std::filesystem::path claude_code;
 
   [[nodiscard]] bool is_on_cluster() const { return backend == "kubernetes"; }
 };
 
+// [kubernetes]: how to reach the cluster, and what a sandbox's Pod asks of it.
 struct KubernetesConfig {
   std::string url;  // in a Pod, these four default to those of its service account
   std::filesystem::path token_file;
@@ -120,12 +126,14 @@ struct KubernetesConfig {
   int deadline_s = 86400;
 };
 
+// [egress]: the servers that any sandbox may reach. A private address needs an entry in allow_private.
 struct EgressConfig {
   HostList allow{{"*"}};
   HostList allow_private;
   std::string localhost = "127.0.0.1";
 };
 
+// [network]: the proxy and the extra certificates for the gateway's outgoing connections.
 struct NetworkConfig {
   std::optional<HostPort> proxy;
   HostList no_proxy;
@@ -146,7 +154,7 @@ struct Tier {
   double max_cost_usd = 0;
 };
 
-// Its tier is that of a key which names none.
+// [limits]: the gateway-wide limits, and the Tier for keys that name no tier.
 struct LimitsConfig : Tier {
   int file_mb = 64;
   int workspace_mb = 512;
@@ -154,6 +162,7 @@ struct LimitsConfig : Tier {
   int audit_entries = 20000;
 };
 
+// [approvals]: how long an approval waits, and the words that make a control risky.
 struct ApprovalsConfig {
   double timeout_s = 300;
   std::vector<std::string> risky_names = {"buy",       "purchase",    "pay",       "checkout",
@@ -161,6 +170,7 @@ struct ApprovalsConfig {
                                           "transfer",  "delete",      "remove"};
 };
 
+// A model and its provider. One from Config::resolve_model names a provider that is configured.
 struct ModelName {
   std::string provider;
   std::string name;
@@ -169,6 +179,7 @@ struct ModelName {
   bool operator==(const ModelName&) const = default;
 };
 
+// All the settings. It holds no secret: those are in Secrets.
 struct Config {
   ServerConfig server;
   StorageConfig storage;

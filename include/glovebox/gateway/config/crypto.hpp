@@ -10,6 +10,7 @@ struct evp_md_ctx_st;
 
 namespace glovebox::gateway {
 
+// The SHA-256 of bytes that arrive in pieces. finish() returns the 32 raw bytes, and may be called once.
 class Sha256 {
  public:
   Sha256();
@@ -23,7 +24,7 @@ class Sha256 {
 std::string sha256(std::string_view bytes);
 
 // The bytes of a one-time code's seed: Base32 in any case, with any spaces and padding, or an otpauth URL.
-// Throws invalid_request, without the text.
+// Throws invalid_request, with a message that does not quote the seed.
 std::string parse_totp_seed(std::string_view text);
 // RFC 6238 as authenticator apps use it: SHA-1, 30 seconds, 6 digits.
 std::string totp_code(std::string_view seed, std::int64_t unix_ms);

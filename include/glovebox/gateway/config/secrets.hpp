@@ -7,6 +7,7 @@
 
 namespace glovebox::gateway {
 
+// The gateway's own secrets, without the space and quotes around them. None holds a control character.
 struct Secrets {
   std::string owner_key;
   std::string jwt_secret;
@@ -19,7 +20,7 @@ struct Secrets {
 // for one that is weak or malformed.
 Secrets read_secrets(const Config& config, const Environment& environment);
 
-// The same, after it makes those of the gateway's own that are missing.
+// The same, but generates a missing owner_key, jwt_secret or storage_key, and saves it in the data folder.
 Secrets load_secrets(const Config& config, const Environment& environment);
 
 // How to give a provider its key, for a message.
