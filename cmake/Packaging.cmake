@@ -1,7 +1,7 @@
 # `cmake --install`, and the .deb that `cpack` makes. Only the package writes outside the prefix.
 install(TARGETS glovebox DESTINATION bin)
 install(TARGETS glovebox-agent DESTINATION libexec/glovebox)
-install(DIRECTORY extension DESTINATION share/glovebox)
+install(DIRECTORY extension DESTINATION share/glovebox PATTERN "*.d.ts" EXCLUDE)
 install(FILES README.md DESTINATION share/doc/glovebox)
 install(FILES LICENSE DESTINATION share/doc/glovebox RENAME copyright)
 install(DIRECTORY config deploy docs DESTINATION share/doc/glovebox PATTERN debian EXCLUDE)

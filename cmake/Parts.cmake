@@ -60,17 +60,3 @@ inline constexpr std::string_view @symbol@ = R"glovebox_embed(@text@)glovebox_em
 ]])
   target_include_directories(${target} SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 endfunction()
-
-# glovebox_embed_site(TARGET SYMBOL patterns...), with patterns from the project's root, that match at any depth.
-# The text is each file's path, a line break and its content, with a form feed between files.
-function(glovebox_embed_site target symbol)
-  list(TRANSFORM ARGN PREPEND "${PROJECT_SOURCE_DIR}/")
-  file(GLOB_RECURSE paths CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" ${ARGN})
-  string(ASCII 12 form_feed)
-  set(site "")
-  foreach(path IN LISTS paths)
-    glovebox_read_files(content "${PROJECT_SOURCE_DIR}/${path}")
-    string(APPEND site "${form_feed}${path}\n${content}")
-  endforeach()
-  glovebox_embed_text(${target} ${symbol} "${site}")
-endfunction()

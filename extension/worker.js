@@ -53,7 +53,7 @@ chrome.runtime.onConnect.addListener((port) => {
 chrome.runtime.onInstalled.addListener(
   ({ reason }) => reason === "install" && chrome.runtime.openOptionsPage(),
 );
-// To have a listener is all that these need: a stopped worker is started for it, and connects.
+// Empty listeners are enough: Chrome starts a stopped worker for these events, and it then connects.
 chrome.runtime.onStartup.addListener(() => {});
 chrome.alarms.onAlarm.addListener(() => {});
 chrome.alarms.create("wake", { periodInMinutes: 0.5 });

@@ -116,7 +116,7 @@ export class Connection {
       message: `The gateway at ${this.#gateway?.url} does not answer.`,
     };
     this.#drop(lasts ? "refused" : "offline", refusal ?? unreachable);
-    // Browsers that lost the gateway together must not all come back together.
+    // Jitter, so that browsers do not all reconnect at once after an outage.
     const pauseMs =
       Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS * 2 ** this.#failures++) * (1 - Math.random() / 4);
     this.#timer = setTimeout(

@@ -3,7 +3,7 @@ import { PageError } from "./errors.js";
 import { isBlank, isInAllLists, siteOf } from "./sites.js";
 
 /** @typedef {{id: string, kind: "action" | "site", text: string}} Question Show its text as text. */
-/** @typedef {(summary: string) => boolean} Covers whether a yes to that approval was a yes to this */
+/** @typedef {(summary: string) => boolean} Covers whether the approval with that summary covers the action at hand */
 
 const ANSWER_LIMIT_MS = 300_000;
 

@@ -3,7 +3,7 @@
 import { PageError, pageChanged } from "./errors.js";
 
 /** @typedef {import("./script_call.js").ScriptCall} ScriptCall */
-/** @typedef {import("./script/events.js").InputEvent} InputEvent */
+/** @typedef {import("../../web/page/input/events.js").InputEvent} InputEvent */
 /** @typedef {{x: number, y: number}} Point */
 
 const RISKY_NAMES = "buy,purchase,pay,checkout,check out,place order,order now,send,transfer,delete,remove";
@@ -21,9 +21,9 @@ export function ownRules(asked) {
   };
 }
 
-/** @param {InputEvent} event Chromium holds a lone move until the next frame, unless a press follows. */
-function leadsOn({ type, button, key }) {
-  if (MODIFIERS.includes(key ?? "")) return false; // so that what they set off is told from what the key does
+/** @param {InputEvent} event Whether the next event may follow at once. Chromium delays a lone move by a frame. */
+function needsNoReply({ type, button, key }) {
+  if (MODIFIERS.includes(key ?? "")) return false; // waited for, to tell its effect from the key's
   return type === "keyDown" || type === "rawKeyDown" || (type === "mouseMoved" && button === "none");
 }
 
@@ -38,7 +38,7 @@ export class Input {
   #fileContents = [];
   #parts;
 
-  /** @param {import("./page.js").Parts & {host: import("./script_host.js").ScriptHost}} parts */
+  /** @param {import("./parts.js").Parts & {host: import("./script_host.js").ScriptHost}} parts */
   constructor(parts) {
     this.#parts = parts;
   }
@@ -146,7 +146,7 @@ export class Input {
   /**
    * @param {ScriptCall} call
    * @param {string} frame
-   * @param {import("./script/actions.js").Input & {events: InputEvent[]}} input
+   * @param {import("../../web/page/input/steps.js").Input & {events: InputEvent[]}} input
    * @param {string} meaning
    */
   async #give(call, frame, input, meaning) {
@@ -166,7 +166,7 @@ export class Input {
     try {
       await this.#send(events, call.signal);
     } catch (problem) {
-      // Half a click or half a text is not what was meant, unless the press itself led to another page.
+      // Partial input is not reported as done, unless the mouse press itself led to another page.
       const leftOnPress = input.x !== undefined && /** @type {any} */ (problem).code === "page_changed";
       const hasMoreThanReleases = events.some((event) => event.type !== "keyUp");
       if (hasMoreThanReleases && !leftOnPress) this.given = "";
@@ -203,7 +203,7 @@ export class Input {
       events.shift();
       const kind = event.type.startsWith("mouse") ? "dispatchMouseEvent" : "dispatchKeyEvent";
       const method = `Input.${event.type === "insertText" ? "insertText" : kind}`;
-      if (leadsOn(event) && events.length > 0) tab.tell(method, event);
+      if (needsNoReply(event) && events.length > 0) tab.tell(method, event);
       else await tabs.wait(tab.send(method, event), INPUT_LIMIT_MS, signal);
     }
   }

@@ -13,7 +13,7 @@ const PROBE_LIMIT_MS = 1000;
 export class Navigation {
   #parts;
 
-  /** @param {import("./page.js").Parts} parts */
+  /** @param {import("./parts.js").Parts} parts */
   constructor(parts) {
     this.#parts = parts;
   }
@@ -162,7 +162,7 @@ export class Navigation {
     );
     signal.throwIfAborted();
     if (problem?.code !== "page_hung" && problem?.code !== "dialog_open") return;
-    // A page of the same site would need the process that is stuck. A blank one gets another.
+    // A page of the same site would reuse the hung process, so go through a blank page, which gets a new one.
     const { arrivals } = tab;
     tab.tell("Page.navigate", { url: "about:blank" });
     const hasLeft = () => tab.arrivals !== arrivals && tab.loading === "done";

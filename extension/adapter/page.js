@@ -9,20 +9,18 @@ import { Traffic } from "./traffic.js";
 
 /** @typedef {import("./tab.js").Tab} Tab */
 /** @typedef {import("./traffic.js").NewsItem} NewsItem */
-/**
- * @typedef {object} Parts
- * @property {import("./tabs.js").Tabs} tabs
- * @property {import("./consent.js").Consent} consent
- * @property {import("./changes.js").Changes} changes
- */
+/** @typedef {import("./parts.js").Parts} Parts */
 
-const READING_FUNCTIONS =
-  /^(aim|checkDrop|coverSecrets|findAlike|identify|list|measure|nextChange|plainText|pointInFrame|read|search|showsText|surveyPage|undoneFields|whereabouts)$/;
 const RENDER_LIMIT_MS = 20_000;
 const HIGHLIGHT_LINGER_MS = 800;
 const MAX_NEWS = 60;
 /** A message to the gateway may be 32 MiB. */
 const MAX_PICTURE_CHARACTERS = 30_000_000;
+
+/** @param {string} name of a function of the page script. Only these two can lead to input. */
+function isAction(name) {
+  return name === "begin" || name === "resume";
+}
 
 export class Page {
   /** @type {NewsItem[]} */
@@ -115,8 +113,7 @@ export class Page {
   async call(method, params, sessionId, signal) {
     const { tabs, consent } = this.#parts;
     const onlyReads =
-      ["tabs", "screenshot", "pdf"].includes(method) ||
-      (method === "script" && READING_FUNCTIONS.test(params.function));
+      ["tabs", "screenshot", "pdf"].includes(method) || (method === "script" && !isAction(params.function));
     if (!onlyReads && !this.#traffic.isActing) throw new PageError("refused", "No action has begun.");
     if (method === "tabs") return this.#navigation.listTabs();
     if (method === "select_tab") return this.#navigation.selectTab(params.id);
@@ -208,18 +205,13 @@ export class Page {
    * @param {Record<string, any>} request
    */
   async #callScript(call, frame, name, request) {
+    const query = isAction(name) ? undefined : await this.#host.queryCalled(name, frame, call.signal);
     let reply;
     if (name === "begin") reply = await this.#input.begin(call, frame, request);
     else if (name === "resume") reply = await this.#input.resume(call, request);
-    else if (!READING_FUNCTIONS.test(name))
-      throw new PageError("refused", "The page script has no such function.");
-    else
-      reply = await call.run(
-        frame,
-        name,
-        name === "aim" ? { ...request, rules: ownRules(request.rules) } : request,
-      );
-    return call.withInnerFrames(name, request, reply);
+    else if (!query) throw new PageError("refused", "The page script has no such function.");
+    else reply = await call.run(frame, name, { ...request, rules: ownRules(request?.rules) });
+    return call.withInnerFrames(name, request, reply, query?.inEveryFrame);
   }
 
   /**
@@ -247,7 +239,7 @@ export class Page {
     return data;
   }
 
-  /** @param {boolean} enabled Between actions, the user's own clicks must work as ever. */
+  /** @param {boolean} enabled Off between actions, so that the user's own clicks work normally. */
   #intercept(enabled) {
     for (const tab of this.#parts.tabs.all.filter(({ isAttached }) => isAttached)) {
       tab.tellEveryProcess("Page.setInterceptFileChooserDialog", { enabled });
@@ -263,7 +255,7 @@ export class Page {
    */
   async #admitDocument(tab, { requestId, frameId, request: { url } }) {
     const { signal } = this.#action.ended;
-    // It must fail before the end of the action lets all held requests go.
+    // On abort the request must fail first, as ending the action releases every request that is still held.
     const fail = () => tab.tell("Fetch.failRequest", { requestId, errorReason: "Aborted" });
     signal.addEventListener("abort", fail);
     try {
@@ -293,7 +285,7 @@ export class Page {
   #tellIfAllowed(tab, item) {
     const { tabs, consent } = this.#parts;
     const source = item.kind === "navigation_failed" ? String(item.url) : tab.url;
-    // What the user's own browsing met before the first action is no news.
+    // Events from before the first action come from the user's own browsing, and are not reported.
     if (
       this.#action.id &&
       (tab === tabs.current || item.kind.startsWith("download")) &&

@@ -1,9 +1,8 @@
 // One call of the agent's to the page script, which may take several here, in several frames.
 
-/** @typedef {{next: number, unheardIn: Record<string, number>}} Refs the agent numbers those of all frames */
+/** @typedef {{next: number, unheardIn: Record<string, number>}} Refs the agent numbers refs across all frames */
 
 const MAX_FRAMES_AHEAD = 30;
-const ASKED_IN_EVERY_FRAME = ["search", "showsText", "plainText", "undoneFields", "surveyPage", "findAlike"];
 
 export class ScriptCall {
   #host;
@@ -32,7 +31,7 @@ export class ScriptCall {
     const place = await this.#host.enter(frame, this.signal);
     const refs = this.#refs;
     if (!refs) return this.#host.run(place, name, { ...request, refs });
-    // Another session's e5 is another element.
+    // Refs belong to one session, so those that another session made in this frame are dropped.
     const unheard = place.world.refsOf === this.#sessionId ? (refs.unheardIn[frame] ?? 0) : 0;
     const reply = await this.#host.run(place, name, { ...request, refs: { next: refs.next, unheard } });
     if (reply.nextRef) place.world.refsOf = this.#sessionId;
@@ -46,9 +45,9 @@ export class ScriptCall {
    * @param {Record<string, any>} request
    * @param {Record<string, any>} reply
    */
-  async withInnerFrames(name, { secretsVersion, find, from, ...rest }, reply) {
+  async withInnerFrames(name, { secretsVersion, find, from, ...rest }, reply, inEveryFrame = false) {
     const lists = reply.listing || (name === "list" && !from);
-    if (!lists && !ASKED_IN_EVERY_FRAME.includes(name)) return reply;
+    if (!lists && !inEveryFrame) return reply;
     /** @type {(outer: any) => string[]} */
     const framesIn = (outer) =>
       lists

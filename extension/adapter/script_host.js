@@ -2,22 +2,15 @@
 import { PageError, pageChanged } from "./errors.js";
 import { pageScript } from "./script_source.js";
 
-/**
- * @typedef {object} World The page script's place in one document.
- * @property {number} context
- * @property {string} script object ids
- * @property {string} document in the page's own world
- * @property {Set<string>} known facts that the script has been told
- * @property {string} [refsOf] the session whose refs it holds
- */
+/** @typedef {import("./tab.js").World} World */
 /** @typedef {{tab: import("./tab.js").Tab, frame: import("./tab.js").Frame, world: World, signal: AbortSignal}} Place */
 /** @typedef {{node: number, kind: string, detail: string}} Fact */
 
 /** The script's own waits are shorter than these. */
 const [MAIN_FRAME_LIMIT_MS, CHILD_FRAME_LIMIT_MS] = [6000, 4000];
 const MAX_FACTS_AT_ONCE = 3000;
-const PASSING = { objectGroup: "glovebox-passing" };
-const TELLING_EVENTS =
+const TEMPORARY_OBJECTS = { objectGroup: "glovebox-passing" };
+const INTERACTION_EVENTS =
   /^(click|dblclick|mouse(down|up|over|enter)|pointer(down|up)|contextmenu|drop|key(down|up|press)|change)$/;
 const HIGHLIGHT = {
   contentColor: { r: 20, g: 184, b: 166, a: 0.3 },
@@ -28,6 +21,8 @@ const HIGHLIGHT = {
 export class ScriptHost {
   #tabs;
   #consent;
+  /** @type {Map<string, {inEveryFrame: boolean}> | undefined} the same in every frame, so it is asked for once */
+  #queries;
 
   /**
    * @param {import("./tabs.js").Tabs} tabs
@@ -65,7 +60,7 @@ export class ScriptHost {
       evaluate("document", { serializationOptions: { serialization: "deep", maxDepth: 0 } }),
       evaluate("[...location.ancestorOrigins].at(-1) ?? location.href"),
     ]);
-    // The tab may have gone on to a site that it has not yet told of.
+    // The tab may have navigated to another site whose event has not arrived yet.
     if (topSite.result.value.startsWith("http") && !this.#consent.allows(topSite.result.value))
       throw pageChanged();
     // Asked for listeners through an isolated world's object, Chromium mixes the worlds' wrappers and crashes.
@@ -74,6 +69,17 @@ export class ScriptHost {
     tab.wasRead = true;
     frame.world = Object.assign(world, { script: script.result.objectId, document: object.objectId });
     return place;
+  }
+
+  /**
+   * The query's traits, or nothing if the extension's own page script does not let a gateway call it.
+   * @param {string} name
+   * @param {string} frameId
+   * @param {AbortSignal} signal
+   */
+  async queryCalled(name, frameId, signal) {
+    this.#queries ??= new Map(await this.call(await this.enter(frameId, signal), "queriesInUsersTab"));
+    return this.#queries.get(name);
   }
 
   /**
@@ -165,7 +171,7 @@ export class ScriptHost {
       ({ id, parent }) => parent === frame.id && !world.known.has(id),
     );
     const [hosts, { listeners }, ...owners] = await Promise.all([
-      this.#invoke(place, "possibleHosts", [], { ...PASSING, serializationOptions }),
+      this.#invoke(place, "possibleHosts", [], { ...TEMPORARY_OBJECTS, serializationOptions }),
       this.#ask(place, "DOMDebugger.getEventListeners", {
         objectId: world.document,
         depth: -1,
@@ -186,13 +192,13 @@ export class ScriptHost {
         facts.push({ node: value.shadowRoot.value.backendNodeId, kind: "root", detail: "" });
     }
     for (const { backendNodeId: node, type } of listeners) {
-      if (facts.length >= MAX_FACTS_AT_ONCE || !TELLING_EVENTS.test(type) || world.known.has(node + type))
+      if (facts.length >= MAX_FACTS_AT_ONCE || !INTERACTION_EVENTS.test(type) || world.known.has(node + type))
         continue;
       world.known.add(node + type);
       facts.push({ node, kind: "listener", detail: type });
     }
     if (facts.length > 0) await this.#tell(place, facts);
-    tab.tell("Runtime.releaseObjectGroup", PASSING, frame.sessionId);
+    tab.tell("Runtime.releaseObjectGroup", TEMPORARY_OBJECTS, frame.sessionId);
   }
 
   /**
@@ -204,7 +210,7 @@ export class ScriptHost {
     /** @type {Map<number, string>} A node that has gone meanwhile is left out. */
     const objects = new Map();
     const resolving = [...new Set(facts.map(({ node }) => node))].map(async (node) => {
-      const params = { ...PASSING, backendNodeId: node, executionContextId: world.context };
+      const params = { ...TEMPORARY_OBJECTS, backendNodeId: node, executionContextId: world.context };
       const objectId = (await tab.send("DOM.resolveNode", params, frame.sessionId)).object.objectId;
       if (objectId) objects.set(node, objectId);
     });
@@ -215,7 +221,7 @@ export class ScriptHost {
       place,
       "learn",
       [labels, ...told.map(({ node }) => ({ objectId: objects.get(node) }))],
-      PASSING,
+      TEMPORARY_OBJECTS,
     );
     for (const { kind, detail } of told) if (kind === "frame") world.known.add(detail);
   }

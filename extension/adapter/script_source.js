@@ -1,23 +1,15 @@
 // The page script as one expression. It comes from the extension's own files, and never from the gateway.
+import { PageError } from "./errors.js";
 
-const IMPORT = /^import [^;]*? from "(.+?)";$/gms;
+/** @type {string | undefined} */
+let source;
 
-/** @type {Promise<string> | undefined} */
-let joined;
-
-/** The script's modules share no names, so without their imports and exports they form one scope. */
-async function joinModules() {
-  const names = new Set(["./main.js"]);
-  const bodies = [];
-  for (const name of names) {
-    const text = await (await fetch(new URL(`script/${name}`, import.meta.url))).text();
-    for (const [, imported] of text.matchAll(IMPORT)) names.add(imported);
-    bodies.push(text.replace(IMPORT, "").replace(/^export /gm, ""));
-  }
-  return `globalThis[Symbol.for('glovebox')] ||= (() => {'use strict';\n${bodies.join("\n")}\nreturn entryPoints;})()`;
-}
-
-export function pageScript() {
-  joined ??= joinModules();
-  return joined;
+export async function pageScript() {
+  source ??= await fetch(new URL("page_script.generated.js", import.meta.url)).then(
+    (response) => response.text(),
+    () => {
+      throw new PageError("internal", "The extension has no page script. Run scripts/build-extension.");
+    },
+  );
+  return source;
 }

@@ -33,7 +33,7 @@ export class SharedBrowser {
   #client;
   /** @type {Status["turn"]} */
   #turn = null;
-  /** The gateway keeps no news, so they wait until there is an agent to hear them. */
+  /** The gateway does not buffer `news`, so it is held here until the turn's agent has sent a message. */
   #agentListens = false;
   #running = { abort: new AbortController(), ended: Promise.resolve() };
   /** @type {Record<string, string | undefined>} the latest of each, so that only changes are told */

@@ -18,7 +18,7 @@ export class Sharing {
 
   /**
    * Make it while the worker starts, so that Chrome's events can wake the worker.
-   * @param {import("./page.js").Parts} parts
+   * @param {import("./parts.js").Parts} parts
    * @param {import("./page.js").Page} page
    * @param {() => void} onEnd
    */
@@ -50,7 +50,7 @@ export class Sharing {
     chrome.tabs.onUpdated.addListener((tabId, { status, title }) =>
       withTab(tabId, (tab) => {
         if (title) tab.title = title;
-        // A load may have ended just as the debugger came.
+        // A load may have ended while the debugger was attaching, with no event for it.
         if (status === "complete" && tab.arrivals === 0) tab.loading = "done";
         if (this.isOn && !tab.isAttached) page.attach(tab).catch(() => {});
       }),

@@ -1,11 +1,18 @@
 // One tab under chrome.debugger: its frames and what it is doing, kept up to date from its events.
 import { notDebuggable } from "./errors.js";
 
-/** @typedef {import("./script_host.js").World} World */
+/**
+ * @typedef {object} World The page script's place in one document.
+ * @property {number} context
+ * @property {string} script object ids
+ * @property {string} document in the page's own world
+ * @property {Set<string>} known facts that the script has been told
+ * @property {string} [refsOf] the session whose refs it holds
+ */
 /** @typedef {{id: string, parent: string, sessionId?: string, world?: World, chooserInput?: number}} Frame */
 /** @typedef {{type: string, message: string, default_text: string}} Dialog */
 
-/** A page that is hung, or shows a dialog, tells nothing of its frames. */
+/** A page that is hung, or shows a dialog, never answers the request for its frames. */
 const FRAME_TREE_LIMIT_MS = 1500;
 
 /** @param {number} tabId It needs no permission beyond the debugger's, whatever the tab shows. */
@@ -26,7 +33,7 @@ export class Tab {
   fromSubmission = false;
   isAttached = false;
   wasRead = false;
-  /** How many pages, or places in one, it has come to. */
+  /** How many navigations it has made, including those within a page. */
   arrivals = 0;
   /** @type {Map<string, Frame>} */
   frames = new Map();
@@ -53,7 +60,7 @@ export class Tab {
     return chrome.debugger.sendCommand({ tabId: this.tabId, sessionId }, method, params);
   }
 
-  /** @param {Parameters<Tab["send"]>} command one whose failure shows at the next that is waited for */
+  /** @param {Parameters<Tab["send"]>} command sent with no wait. A failure shows at the next awaited command */
   tell(...command) {
     this.send(...command).catch(() => {});
   }
@@ -113,7 +120,7 @@ export class Tab {
     this.tell("Runtime.enable", {}, sessionId);
     this.tell("Inspector.enable", {}, sessionId);
     this.tell("Network.enable", buffers, sessionId);
-    // With it, a tab in the background still draws and takes keys.
+    // With emulated focus, a tab in the background still draws and takes keys.
     this.tell("Emulation.setFocusEmulationEnabled", { enabled: true }, sessionId);
     this.tell("Target.setAutoAttach", children, sessionId);
     this.tell("Runtime.runIfWaitingForDebugger", {}, sessionId);

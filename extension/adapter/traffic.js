@@ -73,7 +73,7 @@ export class Traffic {
     if (!CAN_CHANGE_PAGE.includes(type) || !url.startsWith("http")) return;
     const isNavigation = type === "Document" && frame === tab.mainFrame;
     const isAwaited = !this.#isPolling(url, method === "GET") && this.isActing && !isNavigation;
-    // The requests of a document that goes get no last event.
+    // Chromium sends no final event for the requests of a document that is unloaded.
     for (const [id, other] of type === "Document" ? this.#requests : []) {
       if (isNavigation ? other.tab === tab : other.frame === frame) this.#requests.delete(id);
     }

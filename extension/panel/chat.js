@@ -1,5 +1,5 @@
 // One conversation: a session of the gateway, followed from its first event.
-import { ConversationView } from "./conversation/view.js";
+import { ConversationView } from "./conversation.generated.js";
 
 /**
  * @typedef {object} ChatListener

@@ -1,5 +1,5 @@
 // The box to type in, and the button to talk with.
-import { byId } from "./conversation/dom.js";
+import { byId } from "./conversation.generated.js";
 import { Listener } from "./voice.js";
 
 /**

@@ -1,6 +1,5 @@
 // The list of earlier conversations. Only their ids and titles are kept here; the gateway has the rest.
-import { formatCost } from "./conversation/cost.js";
-import { button, icon, make } from "./conversation/dom.js";
+import { button, formatCost, icon, make } from "./conversation.generated.js";
 
 /** @typedef {{sessionId: string, title: string, costUsd: number, at: number}} Entry */
 

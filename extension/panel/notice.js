@@ -1,30 +1,30 @@
-// The one line above the composer. A passing message hides the standing one until it is cleared.
-import { button, byId, make } from "./conversation/dom.js";
+// The one line above the composer. A temporary message hides the persistent one until it is cleared.
+import { button, byId, make } from "./conversation.generated.js";
 
 /** @typedef {{text: string, isProblem?: boolean, action?: [label: string, act: () => void]}} Message */
 
 export class Notice {
   #element = byId("notice", HTMLElement);
   /** @type {Message | undefined} */
-  #passing;
+  #temporary;
   /** @type {Message | undefined} */
-  #standing;
+  #persistent;
   #drawn = "";
 
   /** @param {Message | undefined} message */
-  set passing(message) {
-    this.#passing = message;
+  set temporary(message) {
+    this.#temporary = message;
     this.#draw();
   }
 
   /** @param {Message | undefined} message */
-  set standing(message) {
-    this.#standing = message;
+  set persistent(message) {
+    this.#persistent = message;
     this.#draw();
   }
 
   #draw() {
-    const { text = "", isProblem = false, action } = this.#passing ?? this.#standing ?? {};
+    const { text = "", isProblem = false, action } = this.#temporary ?? this.#persistent ?? {};
     // Drawing it again would take the focus from its button.
     if (text === this.#drawn) return;
     this.#drawn = text;

@@ -1,11 +1,10 @@
-// The side panel: it joins the worker's status, the conversation and the user's hands.
+// The side panel: it connects the worker's status, the conversation and the user's input.
 import { Changes } from "../adapter/changes.js";
 import { GatewayClient } from "../client/client.js";
 import { loadSettings, reconnect, share, stop, watchStatus } from "../messages.js";
 import { Chat } from "./chat.js";
 import { Composer } from "./composer.js";
-import { formatCost } from "./conversation/cost.js";
-import { byId, drawIcons } from "./conversation/dom.js";
+import { byId, drawIcons, formatCost } from "./conversation.generated.js";
 import { drawEarlier, Earlier } from "./earlier.js";
 import { Notice } from "./notice.js";
 import { Questions } from "./questions.js";
@@ -23,17 +22,17 @@ const client = new GatewayClient({ url: settings?.gatewayUrl ?? "", key: setting
 const notice = new Notice();
 const questions = new Questions();
 const tabChip = new TabChip(showProblem);
-const speaker = new Speaker((text) => (notice.passing = { text }));
+const speaker = new Speaker((text) => (notice.temporary = { text }));
 const composer = new Composer({
   send,
   listening: () => {
-    notice.passing = undefined;
+    notice.temporary = undefined;
     speaker.hush();
   },
   speaking: () => chat.cancel(),
   cannotListen: (text, needsGrant) => {
     // Chrome shows its question about the microphone in a tab only.
-    notice.passing = { text, action: needsGrant ? ["Allow it", openSettings] : undefined };
+    notice.temporary = { text, action: needsGrant ? ["Allow it", openSettings] : undefined };
   },
 });
 /** @type {import("../messages.js").Status | undefined} */
@@ -45,7 +44,7 @@ let chat = startChat((await chrome.storage.session.get("openSession")).openSessi
 
 /** @param {Error} problem */
 function showProblem({ message }) {
-  notice.passing = { text: message, isProblem: true };
+  notice.temporary = { text: message, isProblem: true };
 }
 
 function earlier() {
@@ -62,7 +61,7 @@ function startChat(sessionId) {
       if (problem.code !== "not_found") return showProblem(problem);
       if (started.sessionId) earlier().forget(started.sessionId);
       openChat(undefined);
-      notice.passing = { text: "That conversation is no longer on the gateway." };
+      notice.temporary = { text: "That conversation is no longer on the gateway." };
     },
   });
   part("stage").replaceChildren(started.view.element);
@@ -75,7 +74,7 @@ function openChat(sessionId) {
   speaker.hush();
   chat = startChat(sessionId);
   chrome.storage.session.set({ openSession: sessionId ?? "" });
-  notice.passing = undefined;
+  notice.temporary = undefined;
   followsEnd = true;
   showsEarlier = false;
   draw();
@@ -108,7 +107,7 @@ async function send(intent, voice) {
     if (tab) await share(tab.id);
     return browserId;
   };
-  notice.passing = undefined;
+  notice.temporary = undefined;
   followsEnd = true;
   showsEarlier = false;
   speaker.hush();
@@ -162,7 +161,7 @@ function toggleEarlier() {
 }
 
 /** @returns {import("./notice.js").Message | undefined} */
-function standingMessage() {
+function persistentMessage() {
   const { connection, problem, turn } = status ?? {};
   if (connection === "offline")
     return { text: `${problem?.message} Trying again…`, isProblem: true, action: ["Try now", reconnect] };
@@ -188,7 +187,7 @@ function draw() {
     : (!isEmpty && chat.title) || "New conversation";
   part("cost").textContent = chat.view.costUsd > 0 && !showsEarlier ? formatCost(chat.view.costUsd) : "";
   part("stop").hidden = !isRunning();
-  notice.standing = standingMessage();
+  notice.persistent = persistentMessage();
 }
 
 /** @param {KeyboardEvent} event */
@@ -229,7 +228,7 @@ for (const example of part("examples").querySelectorAll("button")) {
 }
 chrome.storage.local.onChanged.addListener((changes) => changes.settings && location.reload());
 watchStatus((latest) => {
-  if (latest.connection !== status?.connection) notice.passing = undefined;
+  if (latest.connection !== status?.connection) notice.temporary = undefined;
   status = latest;
   questions.show(latest.questions);
   tabChip.show(latest);

@@ -1,7 +1,6 @@
-// The cards of what waits for the user's yes. Their words are the worker's, so a yes is to what was shown.
+// The cards of what waits for the user's yes. Their text comes from the worker, which enforces the answer.
 import { answer } from "../messages.js";
-import { ApprovalCard } from "./conversation/approval_card.js";
-import { byId } from "./conversation/dom.js";
+import { ApprovalCard, byId } from "./conversation.generated.js";
 
 export class Questions {
   #element = byId("questions", HTMLElement);

@@ -1,6 +1,6 @@
 // Which tab the agent has, or would get.
 import { share, stop } from "../messages.js";
-import { byId } from "./conversation/dom.js";
+import { byId } from "./conversation.generated.js";
 
 export class TabChip {
   /** @type {chrome.Tab | undefined} the one beside this panel */

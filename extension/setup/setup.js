@@ -1,5 +1,5 @@
 import { loadSettings, saveSettings } from "../messages.js";
-import { byId } from "../panel/conversation/dom.js";
+import { byId } from "../panel/conversation.generated.js";
 import { speechRecognition } from "../panel/voice.js";
 import { checkSettings } from "./check.js";
 

@@ -24,9 +24,7 @@ glovebox_embed(glovebox_sandbox kSeccompProfile "${PROJECT_SOURCE_DIR}/container
 glovebox_part(session USES store sandbox)
 
 glovebox_part(console USES net)
-glovebox_embed_site(glovebox_console kConsoleFiles
-  console/*.html console/*.css console/*.js console/*.svg
-  extension/client/*.js extension/panel/conversation/*.css extension/panel/conversation/*.js)
+glovebox_embed_console(glovebox_console kConsoleFiles)
 
 glovebox_part(api USES access console session)
 glovebox_embed(glovebox_api kOpenApi api/openapi.json)

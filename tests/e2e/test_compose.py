@@ -26,9 +26,9 @@ def checkout(needs_docker, tmp_path):
     """A copy of what the images are built from, with the programs prebuilt."""
     if subprocess.run(["docker", "compose", "version"], capture_output=True).returncode:
         pytest.skip("there is no Docker Compose")
-    for name in ("cmake", "config", "container", "include", "scripts", "src"):
+    for name in ("cmake", "config", "container", "extension", "include", "scripts", "src", "web"):
         shutil.copytree(ROOT / name, tmp_path / name)
-    for name in (".dockerignore", "CMakeLists.txt", "CMakePresets.json", "compose.yaml"):
+    for name in (".dockerignore", "CMakeLists.txt", "CMakePresets.json", "compose.yaml", "tsconfig.json"):
         shutil.copy(ROOT / name, tmp_path)
     for folder in ("build/release", "secrets"):
         (tmp_path / folder).mkdir(parents=True)

@@ -123,7 +123,7 @@ class Page {
   // Runs a function of the page script. When the script asks, the adapter reveals to it what only
   // DevTools sees: closed shadow roots, listeners, the owners of frames and the input behind a chooser.
   virtual Task<Json> call(FrameId frame, std::string function, Json argument, std::stop_token stop) = 0;
-  // The events are those of the script's events.js, with points in the main frame's viewport.
+  // The events are those of web/page/input/events.js, with points in the main frame's viewport.
   virtual Task<> send_input(Json events, std::stop_token stop) = 0;
   // An adapter may itself give the input that an action's steps ask for. If it has since the last time,
   // this is the `meaning` of the last of them.

@@ -1,12 +1,11 @@
-import re
-from collections import Counter
+import json
 
 from extension.chrome import EXTENSION
+from harness.gateway import BUILD
 
 
-def test_its_modules_share_no_names():
-    """They are joined into one scope, where a second function of a name silently replaces the first."""
-    source = "".join(file.read_text() for file in (EXTENSION / "adapter/script").glob("*.js"))
-    names = re.findall(r"^(?:export )?(?:async )?(?:function\*?|class|const|let) (\w+)", source, re.MULTILINE)
-    assert "entryPoints" in names
-    assert [name for name, count in Counter(names).items() if count > 1] == []
+def test_the_agent_and_the_extension_hold_the_same_strict_script():
+    script = (EXTENSION / "adapter/page_script.generated.js").read_text()
+    assert script.startswith("globalThis[Symbol.for('glovebox')] ||= (() => {'use strict';")
+    is_embedded = json.dumps(script, ensure_ascii=False).encode() in (BUILD / "glovebox-agent").read_bytes()
+    assert is_embedded

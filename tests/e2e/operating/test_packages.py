@@ -20,6 +20,7 @@ def test_cmake_install_keeps_to_its_prefix_and_runs(own_gateway, tmp_path):
     ).stdout
     assert all(path.startswith(str(prefix)) for path in re.findall(r"Installing: (.*)", printed))
     assert (prefix / "share/glovebox/extension/manifest.json").exists()
+    assert (prefix / "share/glovebox/extension/adapter/page_script.generated.js").exists()
     gateway = own_gateway()
     gateway.program = prefix / "bin/glovebox"
     with gateway:

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "agent/browser/chromium/page_script.hpp"
+#include "embedded/kQuotedPageScript.hpp"
 #include "glovebox/base/text.hpp"
 
 namespace glovebox::agent {
@@ -100,7 +100,7 @@ Task<ScriptHost::Place> ScriptHost::enter(FrameId frame, std::stop_token stop) {
 DevTools::Pending ScriptHost::install(const std::string& session, std::int64_t context) {
   return devtools_.send_text(
       session, "Runtime.evaluate",
-      fmt::format(R"({{"contextId":{},"expression":{}}})", context, quoted_page_script()));
+      fmt::format(R"({{"contextId":{},"expression":{}}})", context, embedded::kQuotedPageScript));
 }
 
 DevTools::Pending ScriptHost::create_world(const std::string& session, const FrameId& frame) {

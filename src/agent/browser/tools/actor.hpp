@@ -19,7 +19,7 @@ class Actor {
  public:
   Actor(Page& page, ScriptClient& script, Guard& guard) : page_(page), script_(script), guard_(guard) {}
 
-  // `action` has a `kind` and maybe a `target`; the script's actions.js lists the rest. With `settle`, the
+  // `action` has a `kind` and maybe a `target`; web/page/tool.js lists the rest. With `settle`, the
   // script waits for the page afterwards. A refusal is a failed Outcome.
   Task<Outcome> perform(Json action, std::stop_token stop);
   Task<Outcome> drag(std::string from, std::string to, std::stop_token stop);

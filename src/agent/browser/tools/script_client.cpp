@@ -14,7 +14,7 @@ constexpr std::size_t kMaxCandidates = 10;
 constexpr std::size_t kMaxFramesVisited = 50;
 constexpr std::size_t kMaxLinesJoined = 5000;
 
-// The flags of a line, as the script's listing.js sets them.
+// The flags of a line, as web/page/tools/snapshot.js sets them.
 constexpr int kLineOnScreen = 1;
 constexpr int kLineOnTop = 2;
 constexpr int kLineIsGap = 4;

@@ -1,0 +1,2 @@
+// The types of the bundle, which tsc needs before scripts/build-extension has made it.
+export * from "../../web/shared/conversation/index.js";

@@ -1,0 +1,235 @@
+// Accessible names, after the W3C's name computation, and a nearby label where that gives none.
+import { quote, shorten, tidy } from "../base/text.js";
+import { isPassword } from "./passwords.js";
+import { CHECKED_ROLES, CONTROL_ROLES, FIELD_ROLES, isEditor, isFileInput, roleOf } from "./roles.js";
+import { childrenOf, labelsOf, parentOf, referencedBy } from "./tree.js";
+import { scopeOf, textBox, visibleText } from "./visibility.js";
+
+/** @typedef {import("./geometry.js").Scope} Scope */
+/** @typedef {{subject: Element, visited: Set<Node>, referenced: boolean, withHidden: boolean}} Naming */
+
+const MAX_NAME = 120;
+
+/**
+ * @param {Element} element
+ * @param {string} pseudo
+ */
+function generatedText(element, pseudo) {
+  const { content } = getComputedStyle(element, pseudo);
+  // What follows a slash is the alternative text.
+  const text = /^"([^"]*)"$|\/ "([^"]*)"$/.exec(content);
+  return text ? (text[2] ?? text[1]).replace(/\\[0-9a-f]+ ?/g, "") : "";
+}
+
+/**
+ * @param {Element} element
+ * @param {Naming} naming
+ */
+function contentText(element, naming) {
+  let text = generatedText(element, "::before");
+  for (const child of childrenOf(element)) {
+    if (text.length > 4 * MAX_NAME && tidy(text).length > MAX_NAME) break;
+    if (child instanceof Text) text += child.data;
+    if (!(child instanceof Element) || naming.visited.has(child) || child.matches("script, style, desc"))
+      continue;
+    const { display, visibility } = getComputedStyle(child);
+    const hidden =
+      display === "none" || visibility !== "visible" || child.getAttribute("aria-hidden") === "true";
+    // A tree item's name does not take in the items under it.
+    if ((hidden && !naming.withHidden) || child.matches("[role=group], [role=menu], [role=listbox]"))
+      continue;
+    const space = /^(inline|contents)$/.test(display) && !child.matches("br, img") ? "" : " ";
+    text += space + textAlternative(child, naming) + space;
+  }
+  return text + generatedText(element, "::after");
+}
+
+/**
+ * @param {Element} element
+ * @param {Naming} naming
+ */
+function nativeName(element, naming) {
+  const labels = labelsOf(element).filter((label) => !naming.visited.has(label));
+  const labelled = labels.map((label) => textAlternative(label, naming)).join(" ");
+  if (labelled.trim()) return labelled;
+  if (element instanceof HTMLInputElement && /^(submit|reset|button|image)$/.test(element.type)) {
+    return (
+      element.alt ||
+      element.value ||
+      { submit: "Submit", image: "Submit", reset: "Reset" }[element.type] ||
+      ""
+    );
+  }
+  if (element.localName === "img") return element.getAttribute("alt") ?? "";
+  if (element instanceof SVGElement) return element.querySelector(":scope > title")?.textContent ?? "";
+  const caption = element.matches("fieldset, table")
+    ? element.querySelector(":scope > legend, :scope > caption")
+    : null;
+  return caption ? visibleText(scopeOf(caption)) : "";
+}
+
+/**
+ * @param {Element} element
+ * @param {Naming} naming
+ * @returns {string}
+ */
+function textAlternative(element, naming) {
+  const isSubject = element === naming.subject;
+  naming.visited.add(element);
+  if (!naming.referenced) {
+    const names = referencedBy(element, "aria-labelledby").map((label) =>
+      textAlternative(label, {
+        ...naming,
+        referenced: true,
+        withHidden: !label.checkVisibility({ visibilityProperty: true }),
+      }),
+    );
+    if (names.join("").trim()) return names.join(" ");
+  }
+  const role = roleOf(element);
+  if (!isSubject && FIELD_ROLES.has(role) && !CHECKED_ROLES.has(role)) {
+    if (element instanceof HTMLSelectElement) return element.selectedOptions[0]?.label ?? "";
+    if (element instanceof HTMLInputElement) return isPassword(element) ? "" : element.value;
+  }
+  const given = element.getAttribute("aria-label")?.trim() || nativeName(element, naming).trim();
+  if (given) return given;
+  const namedByContent = CONTROL_ROLES.has(role) && (!FIELD_ROLES.has(role) || CHECKED_ROLES.has(role));
+  const content = !isSubject || namedByContent ? contentText(element, naming) : "";
+  if (tidy(content)) return content;
+  return titleOf(element) || placeholderOf(element) || content;
+}
+
+/** @param {Element} element Wikis end a title with its access key: "Edit this page [e]". */
+export function titleOf(element) {
+  const title = tidy(element.getAttribute("title"));
+  return element.hasAttribute("accesskey") ? title.replace(/ ?\[[\w+.-]+\]$/, "") : title;
+}
+
+/** @param {Element} element */
+export function placeholderOf(element) {
+  return tidy(element.getAttribute("placeholder") ?? element.getAttribute("aria-placeholder"));
+}
+
+/**
+ * The text just before a field, or just after a checkbox, unless it is a sentence or another control comes first.
+ * @param {Element} field
+ * @param {boolean} following
+ */
+function textBeside(field, following) {
+  /** @type {Node} */
+  let node = field;
+  for (let level = 0; level < 3; level++) {
+    const parent = parentOf(node);
+    if (!parent) break;
+    for (let steps = 0; steps < 6; steps++) {
+      const next = following ? node.nextSibling : node.previousSibling;
+      if (!next) break;
+      node = next;
+      let text = "";
+      if (next instanceof Element) {
+        const controls = "input:not([type=hidden]), select, textarea, button, label[for], h1, h2, h3, table";
+        const isOwnLabel = next instanceof HTMLLabelElement && !(next.control?.checkVisibility() ?? false);
+        if (!isOwnLabel && (next.matches(controls) || next.querySelector(controls)) && next.checkVisibility())
+          return "";
+        text = visibleText(scopeOf(next));
+      } else if (next instanceof Text && next.data.trim()) {
+        const scope = scopeOf(parent);
+        text = scope && textBox(next, scope) ? tidy(next.data) : "";
+      }
+      if (/[\p{L}\p{N}]/u.test(text)) return text.length <= 60 && !/( \S+){3}\.$/.test(text) ? text : "";
+    }
+    if (parent.matches("tr, li, form, body")) break;
+    node = parent;
+  }
+  return "";
+}
+
+/** @param {Element} field */
+function rowHeader(field) {
+  const header = field.closest("tr")?.querySelector(":scope > th:first-child");
+  return header ? visibleText(scopeOf(header), 60) : "";
+}
+
+/** @param {Element} field */
+export function nearbyLabel(field) {
+  const text =
+    (CHECKED_ROLES.has(roleOf(field)) && textBeside(field, true)) ||
+    textBeside(field, false) ||
+    rowHeader(field);
+  return text.replace(/\s*:$/, "");
+}
+
+/**
+ * @param {Element} element
+ * @param {string} role as it is listed
+ * @param {Scope} [scope]
+ */
+export function nameOf(element, role, scope) {
+  let name = "";
+  // Only a control's name may hold text that is not on view.
+  if (role === "clickable" || role === "heading") name = visibleText(scope ?? scopeOf(element), MAX_NAME);
+  if (name) return shorten(name, MAX_NAME);
+  if (role === "heading" || role === "row" || role === "listitem") return "";
+  name = tidy(
+    textAlternative(element, { subject: element, visited: new Set(), referenced: false, withHidden: false }),
+  );
+  if (!name && (FIELD_ROLES.has(role) || isFileInput(element))) name = nearbyLabel(element);
+  if (!name && element === document.body && isEditor(element)) name = tidy(document.title);
+  if (!name && role === "clickable") {
+    const icon = element.querySelector("img[alt], [aria-label], [title], svg > title");
+    if (icon?.closest("svg")?.checkVisibility() || icon?.checkVisibility()) {
+      name = tidy(
+        icon.getAttribute("alt") ??
+          icon.getAttribute("aria-label") ??
+          icon.getAttribute("title") ??
+          icon.textContent,
+      );
+    }
+  }
+  if (!name && (role === "button" || role === "link"))
+    name = visibleText(scope ?? scopeOf(element), MAX_NAME);
+  return shorten(name, MAX_NAME);
+}
+
+/**
+ * A word from the markup, for a control that shows only an icon.
+ * @param {Element} element
+ */
+export function markupHint(element) {
+  const icon = element.querySelector("img, use, i, span[class], svg[class]");
+  const file = icon?.getAttribute("src") ?? icon?.getAttribute("href") ?? element.getAttribute("src") ?? "";
+  const words = [
+    element.getAttribute("name"),
+    element.getAttribute("id"),
+    file.startsWith("data:") ? "" : /([\w-]+)(\.\w+)?$/.exec(file)?.[1],
+    icon && specificClasses(icon),
+    specificClasses(element),
+  ];
+  return shorten(tidy(words.find((word) => word?.trim())), 50);
+}
+
+/** @param {Element} element Of "fa fa-trash", the first says nothing that the second does not. */
+function specificClasses(element) {
+  const names = [...element.classList];
+  return names.filter((name) => !names.some((other) => other.startsWith(`${name}-`))).join(" ");
+}
+
+/**
+ * @param {string} role
+ * @param {string} name
+ */
+export function phrase(role, name) {
+  return name ? `${role} ${quote(name, 80)}` : `the unnamed ${role}`;
+}
+
+/**
+ * Any element, in words: for naming what is in the way.
+ * @param {Element} element
+ */
+export function describeElement(element) {
+  const role = roleOf(element);
+  const name = (role && nameOf(element, role)) || visibleText(scopeOf(element), 80);
+  if (role && name) return phrase(role, name);
+  const hint = markupHint(element);
+  return `<${element.localName}>${hint ? ` hint=${quote(hint)}` : ""}${name ? ` with the text ${quote(name, 80)}` : ""}`;
+}

@@ -1,0 +1,82 @@
+// What a field holds, and whether that is what was asked for.
+import { secretFields, withoutSecrets } from "../base/secrets.js";
+import { quote, tidy } from "../base/text.js";
+import { isPassword } from "./passwords.js";
+import { isEditor } from "./roles.js";
+import { scopeOf, visibleText } from "./visibility.js";
+
+/** @typedef {string | boolean | string[]} Value What a field can be set to. */
+
+/** @param {HTMLOptionElement} option */
+export function optionLabel(option) {
+  return tidy(option.label || option.text);
+}
+
+/** @param {HTMLSelectElement} select */
+export function offeredOptions(select) {
+  const isHidden = (/** @type {Element | null} */ part) => part && getComputedStyle(part).display === "none";
+  return [...select.options].filter((option) => !isHidden(option) && !isHidden(option.closest("optgroup")));
+}
+
+/** @param {Element} element */
+export function fieldValue(element) {
+  if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map(optionLabel).join(", ");
+  if (element instanceof HTMLInputElement && element.files)
+    return [...element.files].map(({ name }) => name).join(", ");
+  if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) return element.value;
+  if (element instanceof HTMLProgressElement || element instanceof HTMLMeterElement)
+    return String(element.value);
+  const stated = element.getAttribute("aria-valuetext") ?? element.getAttribute("aria-valuenow");
+  if (stated !== null || element.matches("[role=listbox], [role=slider]")) return stated ?? "";
+  return visibleText(scopeOf(element), isEditor(element) ? 1e6 : 200, (inner) =>
+    inner.matches("[role=listbox]"),
+  );
+}
+
+/**
+ * What a model may read of it. A field may have altered a secret past recognition, so it shows its placeholder.
+ * @param {Element} element
+ */
+export function readableValue(element) {
+  const value = fieldValue(element);
+  return (value && secretFields.get(element)) || withoutSecrets(value);
+}
+
+/**
+ * The value in words that are safe to show.
+ * @param {Element} element
+ */
+export function shownValue(element) {
+  const value = fieldValue(element);
+  if (!value) return "nothing";
+  if (secretFields.has(element)) return quote(readableValue(element), 100);
+  return isPassword(element) ? `${[...value].length} hidden characters` : quote(value, 100);
+}
+
+/**
+ * @param {string} text
+ * @returns {number[]} what it could mean, with a point or a comma before the decimals
+ */
+function readingsAsNumber(text) {
+  const plain = text.replace(/[\s\p{Sc}%']/gu, "");
+  const readings = [];
+  if (/^[-+]?(\d{1,3}(,\d{3})+|\d*)(\.\d*)?$/.test(plain)) readings.push(Number(plain.replaceAll(",", "")));
+  if (/^[-+]?(\d{1,3}(\.\d{3})+|\d*)(,\d*)?$/.test(plain))
+    readings.push(Number(plain.replaceAll(".", "").replace(",", ".")));
+  return /\d/.test(plain) && plain.length < 16 ? readings : [];
+}
+
+/**
+ * Whether `held` is `wanted` as a mask or a formatter would write it: 1234.5 as 1,234.50, but not as 123.45.
+ * @param {string} held
+ * @param {string} wanted
+ */
+export function isFormatted(held, wanted) {
+  const [have, want] = [held, wanted].map((text) => tidy(text).toLowerCase());
+  if (have === want) return true;
+  const [haveNumbers, wantNumbers] = [have, want].map(readingsAsNumber);
+  if (haveNumbers.length > 0 && wantNumbers.length > 0) return haveNumbers.includes(wantNumbers[0]);
+  if (want && !/\d/.test(want)) return false;
+  const bare = (/** @type {string} */ text) => text.replace(/[\s()/.:+_-]/g, "");
+  return bare(have) === bare(want) && want.startsWith("-") === have.startsWith("-");
+}

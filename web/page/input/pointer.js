@@ -1,0 +1,187 @@
+// Where the mouse can reach a target, once it is visible, enabled, still and uncovered.
+import { Refusal } from "../base/calls.js";
+import { capitalized } from "../base/text.js";
+import { overlap, showsIn } from "../dom/geometry.js";
+import { describeElement } from "../dom/names.js";
+import { CONTROL_ROLES, isDisabled, roleOf } from "../dom/roles.js";
+import { elementAt, holds, labelsOf, lineage, pageRoot } from "../dom/tree.js";
+import { boxOf, isVisible, scopeOf, visibleText } from "../dom/visibility.js";
+import { changedJustNow, movingAnimations, nextFrame, until } from "../dom/waiting.js";
+
+/** @typedef {import("../outline/targets.js").Target} Target */
+/** @typedef {{x: number, y: number}} Point */
+/** @typedef {{mayBeDisabled?: boolean, mayBeCovered?: (cover: Element) => boolean}} Tolerance */
+
+export const READY_WAIT_MS = 1500;
+/** Parts of a box's width and height, the middle first. */
+const SPOTS = [0.5, 0.2, 0.8, 0.05, 0.95].flatMap((x) => [0.5, 0.2, 0.8].map((y) => [x, y]));
+
+/**
+ * What a person would click for it: a hidden checkbox has its label.
+ * @param {Element} element
+ */
+export function surfaceOf(element) {
+  return [
+    element,
+    ...(element.matches("[type=checkbox], [type=radio], [type=file]") ? labelsOf(element) : []),
+  ].find(isVisible);
+}
+
+/**
+ * Whether a click on `hit` is one on the element, and not on another control inside it.
+ * @param {Element} element
+ * @param {Element | null} hit
+ */
+export function reaches(element, hit) {
+  const own = [element, ...labelsOf(element)];
+  for (const outer of hit ? lineage(hit) : []) {
+    if (own.includes(outer)) return true;
+    const role = roleOf(outer);
+    // An item that is only a wrapper for its link is meant to pass the click on.
+    if (CONTROL_ROLES.has(role) && outer.textContent?.trim() !== element.textContent?.trim()) return false;
+  }
+  return false;
+}
+
+/**
+ * @param {Target} target
+ * @param {Element} surface
+ * @returns {Point[]} on screen, best first
+ */
+function spotsOn({ text }, surface) {
+  const scope = scopeOf(surface);
+  if (!scope) return [];
+  const range = new Range();
+  range.selectNodeContents(text?.isConnected ? text : surface);
+  const boxes = [...(text?.isConnected ? range : surface).getClientRects(), boxOf(scope)];
+  return boxes
+    .filter((box) => showsIn(box, scope.own.view))
+    .slice(0, 4)
+    .map((box) => overlap(box, scope.own.view))
+    .flatMap(({ left, top, right, bottom }) =>
+      SPOTS.map(([x, y]) => ({ x: left + (right - left) * x, y: top + (bottom - top) * y })),
+    );
+}
+
+/** Waits for a paint, as the browser routes input to frames by what was last painted. */
+export async function drawn() {
+  await nextFrame();
+  await nextFrame();
+}
+
+/**
+ * @param {Element} element
+ * @param {ScrollLogicalPosition} block
+ */
+export async function bringIntoView(element, block) {
+  element.scrollIntoView({ block, inline: "center", behavior: "instant" });
+  await drawn();
+}
+
+/** @param {Element} element */
+async function isMoving(element) {
+  const around = lineage(element);
+  const animated = document
+    .getAnimations()
+    .some(
+      ({ effect, playState }) =>
+        playState === "running" &&
+        effect instanceof KeyframeEffect &&
+        effect.target &&
+        around.includes(effect.target),
+    );
+  if (!animated && !around.some(changedJustNow)) return false;
+  const before = element.getBoundingClientRect();
+  await drawn();
+  const after = element.getBoundingClientRect();
+  const shift = Math.hypot(
+    after.x + after.width / 2 - before.x - before.width / 2,
+    after.y + after.height / 2 - before.y - before.height / 2,
+  );
+  // An endless small animation never stops, so a small shift does not count as moving.
+  return shift > (movingAnimations().length > 0 || !animated ? 0.1 : Math.min(after.width, after.height) / 6);
+}
+
+/**
+ * The cover as a person would know it: the layer that it is part of, or the dialog above that.
+ * @param {Element} hit
+ * @param {Element} covered
+ */
+export function describeCover(hit, covered) {
+  const layers = lineage(hit).filter((outer) => !holds(outer, covered));
+  const layer =
+    layers.findLast((outer) => /fixed|absolute|sticky/.test(getComputedStyle(outer).position)) ??
+    layers.at(-1) ??
+    hit;
+  const dialog = [...document.querySelectorAll("dialog, [role=dialog], [role=alertdialog]")].findLast(
+    isVisible,
+  );
+  const isBlank = !visibleText(scopeOf(layer));
+  return describeElement(isBlank && dialog && !holds(dialog, covered) ? dialog : layer);
+}
+
+/**
+ * @param {Target} target
+ * @param {Tolerance} tolerance
+ * @returns {Promise<Point | string>} the point, or what is in the way
+ */
+async function tryToReach(target, { mayBeDisabled, mayBeCovered }) {
+  const { element } = target;
+  const surface = surfaceOf(element);
+  if (!surface) return "is not visible. Open or hover over what holds it, or take a new snapshot";
+  if (!holds(pageRoot(), surface)) return `is behind ${describeElement(pageRoot())}. Deal with that first`;
+  if (!mayBeDisabled && isDisabled(element)) return "is disabled";
+  /** @type {Element | null} */
+  let cover = null;
+  // A sticky bar may cover it at one position and not at another.
+  for (const block of /** @type {const} */ ([undefined, "center", "end", "start"])) {
+    if (block) await bringIntoView(surface, block);
+    if (await isMoving(surface)) return "keeps moving";
+    for (const spot of spotsOn(target, surface)) {
+      const hit = elementAt(spot.x, spot.y);
+      if (reaches(element, hit) || (hit && mayBeCovered?.(hit))) return spot;
+      cover ??= hit;
+    }
+    if (block && cover && showsFully(cover)) break;
+  }
+  if (!cover) return "cannot be scrolled into view";
+  if (holds(cover, surface)) return "takes no mouse input at present";
+  if (holds(surface, cover)) return `is filled by ${describeElement(cover)}. Use that instead`;
+  return `is covered by ${describeCover(cover, surface)}. Deal with that first`;
+}
+
+/** @param {Element} cover */
+function showsFully(cover) {
+  return cover.getBoundingClientRect().height >= innerHeight * 0.9;
+}
+
+/**
+ * @param {Target} target
+ * @param {Tolerance} [tolerance]
+ */
+export async function reachablePoint(target, tolerance = {}) {
+  let obstacle = "";
+  const point = await until(READY_WAIT_MS, async () => {
+    const found = target.element.isConnected ? await tryToReach(target, tolerance) : "";
+    const difference = typeof found === "string" && found ? "" : target.difference();
+    if (difference)
+      throw new Refusal(`${capitalized(target.description)} ${difference}. Take a new snapshot.`);
+    if (typeof found !== "string") return found;
+    obstacle = found;
+    return undefined;
+  });
+  if (!point) throw new Refusal(`${capitalized(target.description)} ${obstacle}.`);
+  return point;
+}
+
+/**
+ * Where a frame's content starts, and how it is scaled.
+ * @param {Element} owner
+ */
+export function frameOrigin(owner) {
+  const rect = owner.getBoundingClientRect();
+  const style = getComputedStyle(owner);
+  const scale = owner instanceof HTMLElement && owner.offsetWidth ? rect.width / owner.offsetWidth : 1;
+  const x = rect.x + (owner.clientLeft + Number.parseFloat(style.paddingLeft)) * scale;
+  return { x, y: rect.y + (owner.clientTop + Number.parseFloat(style.paddingTop)) * scale, scale };
+}

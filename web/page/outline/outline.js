@@ -1,0 +1,306 @@
+// Walks the page into items: controls, the containers that give them meaning, and runs of text.
+import { fold, tidy } from "../base/text.js";
+import { showsIn } from "../dom/geometry.js";
+import { nameOf } from "../dom/names.js";
+import { frameIdOf, listensTo } from "../dom/revealed.js";
+import {
+  CONTAINER_ROLES,
+  CONTROL_ROLES,
+  clickability,
+  FIELD_ROLES,
+  isEditor,
+  isFileInput,
+  roleOf,
+} from "../dom/roles.js";
+import { childrenOf, labelsOf, lineage, pageRoot } from "../dom/tree.js";
+import { boxOf, enter, isInline, isSeen, isVisible, scopeOf, textBox } from "../dom/visibility.js";
+
+/** @typedef {import("../dom/geometry.js").Scope} Scope */
+/**
+ * @typedef {object} Item
+ * @property {Node} node where it is in the tree
+ * @property {Element} element what to act on
+ * @property {string} role "text" for text, "gap" for a part that was not walked
+ * @property {string} name or the text
+ * @property {Item[]} children
+ * @property {boolean} onScreen
+ * @property {boolean} onTop
+ * @property {Scope} scope
+ */
+/**
+ * @typedef {object} Extent
+ * @property {number} [limit] about how many characters to gather off screen; the rest is a gap
+ * @property {Node} [from] start here, and count what is on screen too
+ */
+
+/** Up to this many elements, a page is walked from its top wherever it is scrolled to. */
+const SMALL_PAGE = 1500;
+
+/** Elements that stay on screen while what is around them is far off. */
+function floatingLineages() {
+  const found = new Set();
+  for (const element of document.querySelectorAll(
+    "div, dialog, nav, header, footer, aside, section, form, ul, body > *",
+  )) {
+    if (!(element instanceof HTMLElement) || element.offsetParent || !element.checkVisibility()) continue;
+    for (const outer of lineage(element)) found.add(outer);
+  }
+  return found;
+}
+
+class Walk {
+  /** @param {Extent} extent */
+  constructor({ limit = Number.POSITIVE_INFINITY, from }) {
+    this.room = limit;
+    this.resumes = from !== undefined;
+    /** Until this is reached, only the elements around it are entered. */
+    this.awaited = from;
+    this.path = new Set(from ? lineage(from) : []);
+    this.skipsAbove =
+      Number.isFinite(limit) && !from && document.getElementsByTagName("*").length > SMALL_PAGE;
+    /** @type {Set<Element> | undefined} */
+    this.floating = undefined;
+    /** @type {Scope | undefined} */
+    this.passedRows = undefined;
+    /** @type {Item | undefined} the run of text that is being gathered */
+    this.run = undefined;
+    this.reachedScreen = this.resumes;
+  }
+
+  /**
+   * @param {Node} node
+   * @param {Scope} scope
+   * @param {string} role
+   * @param {string} name
+   * @returns {Item}
+   */
+  item(node, scope, role, name) {
+    const onScreen = role !== "text" && showsIn(boxOf(scope), scope.own.view);
+    if (this.reachedScreen && (this.resumes || !onScreen)) this.room -= name.length + role.length + 8;
+    const onTop = scope.onTop;
+    return { node, element: scope.element, role, name, children: [], onScreen, onTop, scope };
+  }
+
+  /**
+   * @param {Element} element
+   * @param {Scope} outer
+   */
+  skips(element, outer) {
+    if (this.room > 0 && !this.skipsAbove) return false;
+    if (this.resumes) return true;
+    // Rows lie in order, so after one below the screen the rest need not be measured.
+    if (outer === this.passedRows) return !this.floating?.has(element);
+    const { top, bottom, height } = element.getBoundingClientRect();
+    if (height === 0) return false;
+    const { view } = outer.flow;
+    const isAbove = bottom < -innerHeight && top + element.scrollHeight < -innerHeight;
+    if (!isAbove && (this.room > 0 || top < Math.max(view.bottom, view.top))) return false;
+    if (!isAbove && outer.display === "table-row-group") this.passedRows = outer;
+    this.floating ??= floatingLineages();
+    return !this.floating.has(element);
+  }
+
+  /**
+   * @param {Scope} scope
+   * @param {Item[]} items
+   */
+  addContent(scope, items) {
+    for (const child of childrenOf(scope.element)) {
+      if (child === this.awaited) this.awaited = undefined;
+      if (this.awaited && !(child instanceof Element && this.path.has(child))) continue;
+      if (child instanceof Text) {
+        this.addText(child, scope, items);
+      } else if (child instanceof Element && this.skips(child, scope)) {
+        this.addGap(child, scope, items);
+      } else if (child instanceof Element) {
+        const inner = enter(child, scope);
+        if (inner) this.addElement(inner, items);
+      }
+    }
+  }
+
+  /**
+   * @param {Node} node
+   * @param {Scope} scope
+   * @param {Item[]} items
+   */
+  addGap(node, scope, items) {
+    this.run = undefined;
+    if (items.at(-1)?.role === "gap" || (node instanceof Element && !node.checkVisibility())) return;
+    items.push({ ...this.item(node, scope, "gap", ""), onScreen: false });
+  }
+
+  /**
+   * @param {Text} text
+   * @param {Scope} scope
+   * @param {Item[]} items
+   */
+  addText(text, scope, items) {
+    const box = text.data.trim() ? textBox(text, scope) : undefined;
+    if (!box) {
+      if (this.run) this.run.name += " ";
+      return;
+    }
+    if (!this.run) {
+      this.run = this.item(text, scope, "text", "");
+      items.push(this.run);
+    }
+    const onScreen = showsIn(box, scope.flow.view);
+    this.run.name += text.data;
+    this.run.onScreen ||= onScreen;
+    this.reachedScreen ||= onScreen && !scope.onTop;
+    if (this.reachedScreen && (this.resumes || !onScreen)) this.room -= text.data.trim().length;
+  }
+
+  /**
+   * @param {Scope} scope
+   * @param {Item[]} items
+   */
+  addElement(scope, items) {
+    const { element } = scope;
+    const standIn = hiddenControlOf(element);
+    let role = roleOf(standIn ?? element);
+    const clickable =
+      CONTROL_ROLES.has(role) || role === "iframe" || role === "canvas" ? "" : clickability(scope);
+    const listed =
+      clickable || scope.scrolls || (role !== "" && !/^(cell|gridcell|columnheader|rowheader)$/.test(role));
+    if (!isInline(scope)) this.run = undefined;
+    if (!listed || !isSeen(scope) || (role === "iframe" && !frameIdOf(element))) {
+      this.addContent(scope, items);
+      if (!isInline(scope)) this.run = undefined;
+      return;
+    }
+    if (!CONTROL_ROLES.has(role) && !CONTAINER_ROLES.has(role) && scope.scrolls) role = "scroller";
+    this.run = undefined;
+    const item = this.item(element, scope, role, role ? nameOf(standIn ?? element, role, scope) : "");
+    item.element = standIn ?? element;
+    if (!isEditor(element)) this.addContent(scope, item.children);
+    this.run = undefined;
+    if (clickable) makeClickable(item, clickable);
+    if (isWorthALine(item)) items.push(item);
+    else for (const child of item.children) items.push(child);
+  }
+}
+
+/**
+ * Pages hide a checkbox or a file input and draw its label instead.
+ * @param {Element} label
+ */
+function hiddenControlOf(label) {
+  const control = label instanceof HTMLLabelElement ? label.control : null;
+  if (!control?.matches("[type=checkbox], [type=radio], [type=file]") || isVisible(control)) return undefined;
+  return labelsOf(control).find(isVisible) === label ? control : undefined;
+}
+
+/**
+ * @param {Item[]} items
+ * @returns {Item[]}
+ */
+export function flatten(items) {
+  return items.flatMap((item) => (item.children.length > 0 ? [item, ...flatten(item.children)] : item));
+}
+
+/**
+ * The element below `limit` that is named by this run of text: by all of it, and by nothing more.
+ * @param {Item} text
+ * @param {Element} limit
+ */
+function scopeOfWhole(text, limit) {
+  /** @type {Scope | undefined} */
+  let scope = text.scope;
+  for (; scope && scope.element !== limit; scope = scope.outer) {
+    if (nameOf(scope.element, "clickable", scope) === tidy(text.name)) return scope;
+    if (!isInline(scope)) break;
+  }
+  return undefined;
+}
+
+/**
+ * @param {Item} item
+ * @param {string} evidence
+ */
+function makeClickable(item, evidence) {
+  const inner = flatten(item.children);
+  const texts = inner.filter(({ role }) => role === "text");
+  const controls = inner.filter(({ role }) => CONTROL_ROLES.has(role) || role === "iframe" || role === "gap");
+  if (evidence === "listens" && (controls.length > 0 || item.scope.scrolls || texts.length > 1)) {
+    // The listener is a delegate: the click targets are the controls inside, or else each of the texts.
+    const delegates =
+      controls.length === 0 && item.element.getAttribute("tabindex") !== "0" && item.role !== "row";
+    for (const text of delegates ? texts : []) {
+      const scope = scopeOfWhole(text, item.element);
+      if (!scope) continue;
+      const { element } = scope;
+      Object.assign(text, { role: "clickable", node: element, element, scope, name: tidy(text.name) });
+    }
+    if (item.role !== "row" || controls.length > 0) return;
+  }
+  if (evidence === "listens" && /^(tabpanel|dialog|region|main)$/.test(item.role)) return;
+  // A wrapper that looks like the one control in it adds nothing.
+  if (controls.length === 1 && inner.length === flatten(controls).length) return;
+  const isMenu = controls.length > 1 && item.children.every((child) => controls.includes(child));
+  if (isMenu && !listensTo(item.element, "click")) return;
+  item.role = "clickable";
+  item.name = nameOf(item.element, "clickable", item.scope);
+}
+
+/** @param {Item} item */
+function isWorthALine({ role, name, children, scope }) {
+  if (CONTROL_ROLES.has(role) || scope.scrolls || /^(iframe|canvas|progressbar|meter)$/.test(role))
+    return true;
+  if (role === "img") return name !== "";
+  if (!CONTAINER_ROLES.has(role) || children.length === 0 || role === "list") return false;
+  return (role !== "listitem" && role !== "row") || children.length > 1 || children[0].role === "text";
+}
+
+/**
+ * Tidies the texts, and drops those that only repeat the name of their parent or a neighbour.
+ * @param {Item[]} items
+ * @param {Item} [parent]
+ * @returns {Item[]}
+ */
+function withoutRepeats(items, parent) {
+  /** @type {(item: Item | undefined, text: string) => boolean} */
+  const isLabelOf = (item, text) =>
+    item !== undefined &&
+    (FIELD_ROLES.has(item.role) || isFileInput(item.element)) &&
+    fold(item.name) === fold(text);
+  return items.flatMap((item, index) => {
+    item.children = withoutRepeats(item.children, item.role === "heading" || item.name ? item : undefined);
+    if (item.role === "text") item.name = tidy(item.name);
+    if (item.role === "heading" && item.children.length === 1 && item.children[0].name === item.name) {
+      item.name = "";
+    }
+    const isWrapper = /^(listitem|row)$/.test(item.role) && item.children.length === 1 && !item.scope.scrolls;
+    if (isWrapper && CONTROL_ROLES.has(item.children[0].role)) return item.children;
+    if (!/^(text|img|heading)$/.test(item.role) || item.children.length > 0) return item;
+    const repeats =
+      parent?.name.includes(item.name) &&
+      (CONTROL_ROLES.has(parent.role) || parent.role === "heading" || parent.name === item.name);
+    return !item.name ||
+      repeats ||
+      isLabelOf(items[index + 1], item.name) ||
+      isLabelOf(items[index - 1], item.name)
+      ? []
+      : item;
+  });
+}
+
+/**
+ * @param {Element | null} root
+ * @param {Extent} [extent]
+ */
+export function outline(root, extent = {}) {
+  const scope = root && scopeOf(root);
+  if (!scope) return [];
+  const walk = new Walk(extent);
+  /** @type {Item[]} */
+  const items = [];
+  if (walk.awaited === root) walk.awaited = undefined;
+  walk.addElement(scope, items);
+  return withoutRepeats(items);
+}
+
+export function itemsNearScreen() {
+  return flatten(outline(pageRoot(), { limit: 20_000 }));
+}

@@ -1,0 +1,75 @@
+// Runs one action at a time, step by step: the adapter sends each step's input, and then calls `resume`.
+import { Refusal } from "./base/calls.js";
+import { changeCount, settle } from "./dom/waiting.js";
+import { guardedSteps } from "./guards/guarded_steps.js";
+import { eventsOf, modifierBit } from "./input/events.js";
+import { followFocus } from "./input/focus.js";
+import { resolveTarget } from "./outline/targets.js";
+import * as tools from "./tools/index.js";
+import { list } from "./tools/snapshot.js";
+
+/** @typedef {import("./tool.js").Action} Action */
+/** @typedef {import("./tool.js").ActionKind} ActionKind */
+/** @typedef {import("./input/steps.js").Steps} Steps */
+
+/** @type {Map<string, ActionKind>} */
+const ACTION_KINDS = new Map(Object.values(tools).flatMap((tool) => Object.entries(tool.actions ?? {})));
+
+/** @type {{steps: Steps, kind: ActionKind, action: Action, changesBefore: number} | undefined} */
+let running;
+/** @type {Element | undefined} */
+let actedOn;
+
+/** For an adapter that shows a person where the action is. */
+export function elementActedOn() {
+  return actedOn;
+}
+
+/**
+ * @param {ActionKind} kind
+ * @param {Action} action
+ * @returns {Steps}
+ */
+async function* stepsOf(kind, action) {
+  // An unknown key is refused before anything is done.
+  eventsOf({ keys: action.keys });
+  action.modifiers = 0;
+  for (const name of action.held ?? []) action.modifiers |= modifierBit(name);
+  const target = action.target ? await resolveTarget(action.target, action.use, action.batch) : undefined;
+  actedOn = target?.element;
+  if (kind.sendsChosenKeys && !target) yield* followFocus();
+  return yield* guardedSteps(kind, action, target, (ready) => {
+    if (target) return kind.onTarget(target, ready);
+    if (kind.withoutTarget) return kind.withoutTarget(ready);
+    throw new Refusal("This action needs a target.");
+  });
+}
+
+/** @param {Action} action */
+export async function begin(action) {
+  const kind = ACTION_KINDS.get(action.kind);
+  if (!kind) throw new Refusal("The page script has no such action.");
+  // An action that was cut short still has listeners on the page. Ending its generator removes them.
+  running?.steps.return("").catch(() => {});
+  actedOn = undefined;
+  running = { steps: stepsOf(kind, action), kind, action, changesBefore: changeCount };
+  return resume();
+}
+
+/** @param {object} [answer] to the last step */
+export async function resume(answer) {
+  if (!running) throw new Refusal("The page changed during the action, so its outcome is unknown.");
+  const { steps, kind, action, changesBefore } = running;
+  const step = await steps.next(answer);
+  if (!step.done) {
+    if (!("input" in step.value)) return step.value;
+    return { ...step.value, input: { ...step.value.input, events: eventsOf(step.value.input) } };
+  }
+  if (!action.settle) return { done: step.value };
+  await settle(changesBefore, !kind.showsAtOnce);
+  // Sent along to save a round trip.
+  return {
+    done: step.value,
+    listing: window === top ? await list({ afterFill: action.kind === "fill" }) : undefined,
+  };
+}

@@ -1,0 +1,112 @@
+// browser_click and browser_hover.
+import { Refusal } from "../base/calls.js";
+import { capitalized, quote } from "../base/text.js";
+import { describeElement } from "../dom/names.js";
+import { frameIdOf, listensTo, reveal } from "../dom/revealed.js";
+import { CHECKED_ROLES, CONTROL_ROLES, checkedState, roleOf } from "../dom/roles.js";
+import { elementAt, holds, lineage } from "../dom/tree.js";
+import { nextTask, until } from "../dom/waiting.js";
+import { describeInRow } from "../guards/risks.js";
+import { clickOn, HOVER_WAIT_MS, watchingValidation } from "../input/clicking.js";
+import { frameOrigin, reachablePoint } from "../input/pointer.js";
+import { itemsNearScreen } from "../outline/outline.js";
+
+/** @typedef {import("../input/clicking.js").Gesture} Gesture */
+/** @typedef {import("../input/steps.js").Steps} Steps */
+/** @typedef {import("../outline/targets.js").Target} Target */
+
+/** @param {Gesture} gesture */
+function clickVerb({ button, clicks }) {
+  if (button !== "left") return `${capitalized(button ?? "")}-clicked`;
+  return ["Clicked", "Double-clicked", "Triple-clicked"][(clicks ?? 1) - 1];
+}
+
+/**
+ * @param {Target} target
+ * @param {Gesture} gesture
+ * @returns {Steps}
+ */
+async function* click(target, gesture) {
+  const { element, role, description } = target;
+  if (element instanceof HTMLSelectElement)
+    throw new Refusal(`Use browser_fill to choose an option of ${description}.`);
+  const leavesTheWeb =
+    element instanceof HTMLAnchorElement && !/^(https?|javascript|blob|about)?:$/.test(element.protocol);
+  if (
+    leavesTheWeb &&
+    gesture.button === "left" &&
+    !element.hasAttribute("download") &&
+    !listensTo(element, "click")
+  )
+    throw new Refusal(
+      `${capitalized(description)} leads to ${quote(element.href)}. Only http and https URLs open.`,
+    );
+  const done = `${clickVerb(gesture)} ${description}.`;
+  const wasChecked = checkedState(element);
+  yield* watchingValidation(clickOn(target, done, gesture), done, element.getRootNode());
+  if (!CHECKED_ROLES.has(role) || !element.isConnected) return done;
+  await nextTask();
+  const checked = checkedState(element);
+  return `${done}\nIt is ${checked === wasChecked ? "still" : "now"} ${checked ? "checked" : "unchecked"}.`;
+}
+
+/**
+ * @param {Gesture & {x: number, y: number}} action
+ * @returns {Steps}
+ */
+async function* clickPoint(action) {
+  const { x, y, button, clicks, modifiers } = action;
+  await reveal();
+  const hit = elementAt(x, y);
+  if (!hit)
+    throw new Refusal(
+      `The point ${x}, ${y} is outside the screen, which is ${innerWidth} by ${innerHeight} pixels.`,
+    );
+  const inFrame = frameIdOf(hit);
+  if (inFrame) {
+    const origin = frameOrigin(hit);
+    yield { inFrame, action: { x: (x - origin.x) / origin.scale, y: (y - origin.y) / origin.scale } };
+  }
+  const control = lineage(hit).find((outer) => CONTROL_ROLES.has(roleOf(outer))) ?? hit;
+  const done = `${clickVerb(action)} ${holds(control, document.body) ? "the page" : describeElement(control)} at that point.`;
+  if (control.matches(":disabled"))
+    throw new Refusal(`${capitalized(describeElement(control))} at that point is disabled.`);
+  yield { input: { x, y, button, clicks, modifiers }, meaning: done };
+  return done;
+}
+
+/**
+ * @param {Target} target
+ * @returns {Steps}
+ */
+async function* hover(target) {
+  const done = `Hovered over ${target.description}.`;
+  const point = await reachablePoint(target, {
+    mayBeDisabled: true,
+    mayBeCovered: (cover) => holds(target.element, cover),
+  });
+  const shown = new Set(itemsNearScreen().map(({ element }) => element));
+  let arrived = false;
+  const listening = new AbortController();
+  addEventListener("pointermove", () => (arrived = true), { capture: true, signal: listening.signal });
+  try {
+    yield { input: point, meaning: done };
+  } finally {
+    listening.abort();
+  }
+  if (!arrived && !target.element.matches(":hover"))
+    throw new Refusal(`The mouse did not reach ${target.description}.`);
+  await until(HOVER_WAIT_MS, () => itemsNearScreen().find(({ element }) => !shown.has(element)));
+  return done;
+}
+
+/** @type {import("../tool.js").Tool} */
+export const tool = {
+  actions: {
+    click: {
+      onTarget: (target, { button, clicks, modifiers }) => click(target, { button, clicks, modifiers }),
+      withoutTarget: ({ x, y, button, clicks, modifiers }) => clickPoint({ x, y, button, clicks, modifiers }),
+    },
+    hover: { onTarget: hover, describe: (_, element) => `Hover over ${describeInRow(element)}` },
+  },
+};

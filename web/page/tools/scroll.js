@@ -1,0 +1,83 @@
+// browser_scroll: scrolls the page, or an area in it.
+import { capitalized } from "../base/text.js";
+import { describeElement } from "../dom/names.js";
+import { frameIdOf, reveal } from "../dom/revealed.js";
+import {
+  canScroll,
+  pageScroller,
+  scrollerAround,
+  scrollPosition,
+  scrollRange,
+  scrollStep,
+} from "../dom/scrollers.js";
+import { elementAt, pageRoot } from "../dom/tree.js";
+import { changeCount, settle } from "../dom/waiting.js";
+import { describeInRow } from "../guards/risks.js";
+
+/**
+ * The page, unless it is fixed in place or under a dialog: then the largest area on screen that scrolls.
+ * @param {boolean} upright
+ */
+function mainScroller(upright) {
+  const underDialog =
+    pageRoot() !== document.documentElement ||
+    elementAt(innerWidth / 2, innerHeight / 2)?.closest("[aria-modal=true]");
+  if (!underDialog && canScroll(pageScroller(), upright) && scrollRange(pageScroller(), upright) > 40)
+    return pageScroller();
+  const parts = [0.02, 0.1, 0.3, 0.5, 0.7, 0.9];
+  const hits = new Set(
+    parts.flatMap((x) => parts.flatMap((y) => elementAt(innerWidth * x, innerHeight * y) ?? [])),
+  );
+  const areas = [...hits].flatMap((hit) => (frameIdOf(hit) ? hit : (scrollerAround(hit, upright) ?? [])));
+  const size = (/** @type {Element} */ area) =>
+    area === pageScroller() ? 0 : area.clientWidth * area.clientHeight;
+  return areas.sort((one, other) => size(other) - size(one)).at(0);
+}
+
+/**
+ * @param {import("../outline/targets.js").Target | undefined} target
+ * @param {string} direction
+ * @returns {import("../input/steps.js").Steps}
+ */
+async function* scroll(target, direction) {
+  const upright = direction === "up" || direction === "down";
+  const sign = direction === "down" || direction === "right" ? 1 : -1;
+  await reveal();
+  const scroller = target ? scrollerAround(target.element, upright) : mainScroller(upright);
+  const inFrame = scroller && frameIdOf(scroller);
+  if (inFrame) yield { inFrame, action: {} };
+  if (!scroller) {
+    // Maps and home-made scrollers go by the wheel alone.
+    const box = target?.element.getBoundingClientRect() ?? new DOMRect(0, 0, innerWidth, innerHeight);
+    const wheel = { x: upright ? 0 : sign * 400, y: upright ? sign * 400 : 0 };
+    const before = changeCount;
+    yield { input: { x: box.x + box.width / 2, y: box.y + box.height / 2, wheel } };
+    await settle(before, true);
+    return changeCount === before
+      ? `There is nothing to scroll ${direction} to.`
+      : `Turned the mouse wheel ${direction}.`;
+  }
+  const isPage = scroller === pageScroller();
+  if (!isPage) scroller.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+  const area = isPage
+    ? "the page"
+    : scroller === target?.element
+      ? target.description
+      : describeElement(scroller);
+  const end = { up: "top", down: "bottom", left: "left edge", right: "right edge" }[direction];
+  if (!(await scrollStep(scroller, upright, sign))) return `${capitalized(area)} is already at the ${end}.`;
+  const position = scrollPosition(scroller, upright);
+  return `Scrolled ${area} ${direction}, to ${position === "100%" || position === "0%" ? `the ${end}` : position}.`;
+}
+
+/** @type {import("../tool.js").Tool} */
+export const tool = {
+  actions: {
+    scroll: {
+      onTarget: (target, { direction }) => scroll(target, direction),
+      withoutTarget: ({ direction }) => scroll(undefined, direction),
+      describe: ({ direction }, element) => `Scroll ${describeInRow(element)} ${direction}`,
+      showsAtOnce: true,
+    },
+  },
+};

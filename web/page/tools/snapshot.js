@@ -1,0 +1,198 @@
+// browser_snapshot: the page's outline as lines.
+import { Refusal } from "../base/calls.js";
+import { quote, tidy } from "../base/text.js";
+import { placeholderOf } from "../dom/names.js";
+import { isPassword } from "../dom/passwords.js";
+import { frameIdOf, reveal, revealIfChanged } from "../dom/revealed.js";
+import { CONTROL_ROLES, FIELD_ROLES } from "../dom/roles.js";
+import { pageRoot } from "../dom/tree.js";
+import { offeredOptions, optionLabel, readableValue } from "../dom/values.js";
+import { changeCount, hasSettledSince, settle } from "../dom/waiting.js";
+import { describeItem } from "../outline/item_text.js";
+import { flatten, outline } from "../outline/outline.js";
+import { resolveTarget } from "../outline/targets.js";
+
+/** @typedef {import("../outline/outline.js").Item} Item */
+/** @typedef {[id: string, depth: number, text: string, flags: number, frame?: string]} Line */
+
+const [ON_SCREEN, ON_TOP, IS_GAP] = [1, 2, 4];
+/** Characters: a little more than a result holds. */
+const LISTING_LIMIT = 13_000;
+const LINE_LIMIT = 600;
+const SEPARATOR = /^[.,|·»›]$/;
+const MAX_IDS = 20_000;
+
+const documentToken = crypto.getRandomValues(new Uint32Array(1))[0].toString(36).slice(-5);
+/** @type {WeakMap<Node, number>} */
+const lineIds = new WeakMap();
+/** @type {Map<number, WeakRef<Node>>} */
+const lineNodes = new Map();
+let lastLineId = 0;
+
+/** @param {Node} node */
+function lineIdOf(node) {
+  const id = lineIds.get(node) ?? ++lastLineId;
+  lineIds.set(node, id);
+  if (!lineNodes.has(id)) lineNodes.set(id, new WeakRef(node));
+  if (lineNodes.size > MAX_IDS) lineNodes.delete(lineNodes.keys().next().value ?? 0);
+  return String(id);
+}
+
+/**
+ * The texts that start a row go on its own line, with its empty cells kept so that columns line up.
+ * @param {Item} row
+ */
+function takeLeadingTexts(row) {
+  const texts = [];
+  let cell = row.role === "row" ? row.element.firstElementChild : null;
+  let room = LINE_LIMIT;
+  while (row.children[0]?.role === "text" && row.children[0].name.length < Math.min(room, 200)) {
+    const [text] = row.children.splice(0, 1);
+    for (
+      ;
+      cell &&
+      row.element.contains(text.node) &&
+      cell.compareDocumentPosition(text.node) === Node.DOCUMENT_POSITION_FOLLOWING;
+      cell = cell.nextElementSibling
+    ) {
+      if (!cell.textContent?.trim() && cell.checkVisibility()) texts.push('""');
+    }
+    texts.push(quote(text.name));
+    room -= text.name.length + 5;
+    if (row.role !== "row") break;
+  }
+  return texts.join(" | ");
+}
+
+/**
+ * @param {Item[]} items
+ * @param {number} depth
+ * @param {Line[]} lines
+ */
+function addLines(items, depth, lines, onTop = false) {
+  for (const item of items) {
+    const { role, name } = item;
+    if (role === "text" && SEPARATOR.test(name)) continue;
+    const raised = onTop || item.onTop || role.endsWith("dialog");
+    const flags = (item.onScreen ? ON_SCREEN : 0) | (raised ? ON_TOP : 0) | (role === "gap" ? IS_GAP : 0);
+    const id = lineIdOf(item.node);
+    if (role === "text") {
+      splitText(name).forEach((piece, part) => {
+        lines.push([part ? `${id}p${part}` : id, depth, `text ${quote(piece, LINE_LIMIT + 1)}`, flags]);
+      });
+    } else if (role === "iframe") {
+      lines.push([id, depth, describeItem(item), flags, frameIdOf(item.element)]);
+    } else {
+      const leading = /^(row|listitem|alert|status|tooltip)$/.test(role) ? takeLeadingTexts(item) : "";
+      lines.push([id, depth, role === "gap" ? "" : `${describeItem(item)} ${leading}`.trimEnd(), flags]);
+      addLines(item.children, depth + 1, lines, raised);
+    }
+  }
+}
+
+/** @param {string} text */
+function splitText(text) {
+  return text.length <= LINE_LIMIT ? [text] : (text.match(/\S.{0,599}(?= |$)|\S.{0,599}/gu) ?? []);
+}
+
+/**
+ * The items that hold the text, each with its row and the containers around it. Frames search themselves.
+ * @param {Item[]} items
+ * @param {string} wanted in lower case
+ * @returns {Item[]}
+ */
+function keepMatches(items, wanted) {
+  /** @param {Item} item */
+  const matches = ({ name, role, element }) =>
+    name.toLowerCase().includes(wanted) ||
+    (FIELD_ROLES.has(role) &&
+      !isPassword(element) &&
+      `${readableValue(element)} ${placeholderOf(element)}`.toLowerCase().includes(wanted)) ||
+    (element instanceof HTMLSelectElement &&
+      offeredOptions(element).some((option) => optionLabel(option).toLowerCase().includes(wanted)));
+  const hits = items.map(matches);
+  return items.flatMap((item, index) => {
+    const inner = /^(row|listitem|article)$/.test(item.role) ? flatten(item.children) : [];
+    if (inner.length <= 30 && inner.some(matches)) return item;
+    // The controls right after a text are often what it is about.
+    const follows =
+      CONTROL_ROLES.has(item.role) &&
+      [1, 2].some((back) => hits[index - back] && items[index - back].role === "text");
+    const children = keepMatches(item.children, wanted);
+    if (item.role === "text" && hits[index] && item.name.length > LINE_LIMIT) {
+      const start = Math.max(0, item.name.toLowerCase().indexOf(wanted) - 200);
+      return { ...item, name: item.name.slice(start, start + LINE_LIMIT).trim() };
+    }
+    return hits[index] || follows || children.length > 0 || item.role === "iframe"
+      ? { ...item, children }
+      : [];
+  });
+}
+
+/** @param {string} cursor */
+function nodeAtCursor(cursor) {
+  const [token, id] = cursor.split("-");
+  const node = token === documentToken ? lineNodes.get(Number.parseInt(id, 10))?.deref() : undefined;
+  if (!node?.isConnected)
+    throw new Refusal('"cursor" is not one for the page as it is now. Take a new snapshot.');
+  return node;
+}
+
+/**
+ * Cuts the items down to about what a result holds, so that no refs are made for the rest.
+ * @param {Item[]} items
+ */
+function cutToLimit(items, left = { characters: LISTING_LIMIT }) {
+  for (const [index, item] of items.entries()) {
+    if (left.characters < 0) {
+      items.splice(index, items.length, { ...item, role: "gap", children: [] });
+      break;
+    }
+    left.characters -= item.role === "iframe" ? 0 : item.name.length + 5;
+    cutToLimit(item.children, left);
+  }
+  return items;
+}
+
+/**
+ * Lines that were listed before and are still on view, but lie in a gap now.
+ * @param {Line[]} lines
+ */
+function linesElsewhere(lines) {
+  if (!lines.some((line) => line[3] & IS_GAP)) return [];
+  const listed = new Set(lines.flatMap((line) => (line[3] & IS_GAP ? [] : line[0])));
+  return [...lineNodes].slice(-3000).flatMap(([id, reference]) => {
+    const node = listed.has(String(id)) ? undefined : reference.deref();
+    const element = node instanceof Element ? node : node?.parentElement;
+    return element?.checkVisibility({ visibilityProperty: true }) ? String(id) : [];
+  });
+}
+
+/** @param {{target?: string, find?: string, from?: string, settle?: boolean, answeredMsAgo?: number, afterFill?: boolean}} request */
+export async function list({ target, find, from, settle: settles, answeredMsAgo, afterFill }) {
+  if (settles) await settle(hasSettledSince(answeredMsAgo) ? changeCount : -1);
+  await (afterFill ? revealIfChanged() : reveal());
+  const root = target ? (await resolveTarget(target, "any")).element : pageRoot();
+  const start = from ? nodeAtCursor(from) : undefined;
+  const items = find
+    ? cutToLimit(keepMatches(outline(root, { from: start }), tidy(find).toLowerCase()))
+    : outline(root, { from: start, limit: LISTING_LIMIT });
+  /** @type {Line[]} */
+  let lines = [];
+  addLines(items, 0, lines);
+  // A cursor can point into a long text.
+  const [id, part] = from ? from.split("-")[1].split("p") : [];
+  if (part)
+    lines = lines.filter(
+      ([other]) => other.split("p")[0] !== id || Number(other.split("p")[1]) >= Number(part),
+    );
+  const elsewhere = target || find || from ? [] : linesElsewhere(lines);
+  return { document: documentToken, url: location.href, title: tidy(document.title), lines, elsewhere };
+}
+
+/** @type {import("../tool.js").Tool} */
+export const tool = {
+  queries: {
+    list: { answer: list, inUsersTab: true },
+  },
+};

@@ -1,0 +1,123 @@
+// browser_upload: gives files to a file input, which may be hidden behind a button.
+import { Refusal } from "../base/calls.js";
+import { capitalized, quote, quoteAll } from "../base/text.js";
+import { reveal, takeChooserInput } from "../dom/revealed.js";
+import { isDisabled, isFileInput } from "../dom/roles.js";
+import { until } from "../dom/waiting.js";
+import { describeInRow } from "../guards/risks.js";
+import { clickOn } from "../input/clicking.js";
+
+/** The media types that pages most often check, by file ending. */
+const FILE_TYPES = new Map([
+  ["csv", "text/csv"],
+  ["gif", "image/gif"],
+  ["jpeg", "image/jpeg"],
+  ["jpg", "image/jpeg"],
+  ["json", "application/json"],
+  ["pdf", "application/pdf"],
+  ["png", "image/png"],
+  ["svg", "image/svg+xml"],
+  ["txt", "text/plain"],
+  ["webp", "image/webp"],
+  ["zip", "application/zip"],
+]);
+
+/** @type {HTMLInputElement | undefined} */
+let fileInput;
+
+/** @param {string} path */
+function fileName(path) {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+/** The input that waits for files. Only the adapter can give it files from disk. */
+export function pickedFileInput() {
+  return fileInput;
+}
+
+/**
+ * For an adapter that has no files on disk. The events are then not trusted ones.
+ * @param {string[]} paths
+ * @param {string[]} contents in Base64
+ */
+export function giveFiles(paths, contents) {
+  const transfer = new DataTransfer();
+  for (const [index, path] of paths.entries()) {
+    const name = fileName(path);
+    const type = FILE_TYPES.get(name.slice(name.lastIndexOf(".") + 1).toLowerCase());
+    const bytes = Uint8Array.from(atob(contents[index]), (byte) => byte.charCodeAt(0));
+    transfer.items.add(new File([bytes], name, { type }));
+  }
+  if (fileInput) fileInput.files = transfer.files;
+  for (const type of ["input", "change"])
+    fileInput?.dispatchEvent(new Event(type, { bubbles: true, composed: type === "input" }));
+}
+
+/**
+ * @param {import("../outline/targets.js").Target} target
+ * @returns {AsyncGenerator<import("../input/steps.js").Step, HTMLInputElement>}
+ */
+async function* inputBehind(target) {
+  if (isFileInput(target.element)) return target.element;
+  await reveal();
+  takeChooserInput();
+  yield* clickOn(target, "");
+  yield { input: { awaitChooser: true } };
+  await reveal();
+  const input = takeChooserInput();
+  if (!input)
+    throw new Refusal(`${capitalized(target.description)} was clicked, but opened no file chooser.`);
+  return input;
+}
+
+/**
+ * Only endings are checked: the type of a file is not known here.
+ * @param {HTMLInputElement} input
+ * @param {string} name
+ */
+function accepts(input, name) {
+  const kinds = input.accept
+    .toLowerCase()
+    .split(",")
+    .map((kind) => kind.trim());
+  return kinds.some((kind) => !kind.startsWith(".") || name.toLowerCase().endsWith(kind));
+}
+
+/**
+ * @param {import("../outline/targets.js").Target} target
+ * @param {string[]} files paths
+ * @returns {import("../input/steps.js").Steps}
+ */
+async function* upload(target, files) {
+  const subject = capitalized(target.description);
+  const names = files.map(fileName);
+  const input = yield* inputBehind(target);
+  if (isDisabled(input)) throw new Refusal(`${subject} is disabled.`);
+  if (names.length > 1 && !input.multiple)
+    throw new Refusal(`${subject} takes one file, not ${names.length}.`);
+  const unfit = names.find((name) => !accepts(input, name));
+  if (unfit) throw new Refusal(`${subject} takes ${quote(input.accept)} files, not ${quote(unfit)}.`);
+
+  // Pages often empty the input as soon as they have its files, so they are counted when the event comes.
+  let received = 0;
+  const count = () => (received ||= input.files?.length ?? 0);
+  input.addEventListener("input", count, { capture: true, once: true });
+  const done = `Attached ${quoteAll(names)} to ${target.description}.`;
+  fileInput = input;
+  yield { input: { files }, meaning: done };
+  if (!(await until(1000, () => count() === names.length || undefined)))
+    throw new Refusal(`${subject} did not take the files.`);
+  return done;
+}
+
+/** @type {import("../tool.js").Tool} */
+export const tool = {
+  actions: {
+    upload: {
+      onTarget: (target, { files }) => upload(target, files),
+      describe: ({ files }, element) =>
+        `Upload ${quoteAll(files.map(fileName))} to ${describeInRow(element)}`,
+      alwaysRisky: true,
+    },
+  },
+};

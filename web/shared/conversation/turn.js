@@ -1,0 +1,175 @@
+// One intent, and all that came of it.
+import { formatCost } from "./cost.js";
+import { make } from "./dom.js";
+import { timeBetween } from "./duration.js";
+import { renderProse } from "./prose.js";
+import { forPeople, Step } from "./step.js";
+
+/** @typedef {{drawScreenshot: (callId: string) => HTMLElement}} Timeline */
+
+/** @type {Record<string, string>} */
+const TAKEOVER_ENDINGS = {
+  handed_back: "The browser was handed back",
+  expired: "The browser went back to the agent, as it was left alone",
+};
+
+/** @param {string} intent */
+export function intentBubble(intent) {
+  const bubble = make("p", "intent", intent);
+  bubble.dir = "auto";
+  return bubble;
+}
+
+/** @param {{model_calls: number, cost_usd: number}} usage */
+function describeUsage({ model_calls: calls, cost_usd: cost }) {
+  return calls ? `${calls} model call${calls === 1 ? "" : "s"} · ${formatCost(cost)}` : "No model used";
+}
+
+/** @param {Record<string, number>} usage */
+function describeTokens(usage) {
+  const count = usage.input_tokens + usage.output_tokens + usage.cache_read_tokens + usage.cache_write_tokens;
+  return count > 0 ? `${count.toLocaleString()} tokens` : "";
+}
+
+export class Turn {
+  #activity = make("p", "activity", "Working");
+  /** @type {Map<string, Step>} */
+  #steps = new Map();
+  /** @type {{element: HTMLElement, text: string, drawnLength: number} | undefined} the reply that is arriving */
+  #reply;
+  #hasReplied = false;
+  #isResuming = false;
+  #lastOutcome = "";
+  #timeline;
+  #began;
+
+  /**
+   * @param {{intent: string, tool?: string, url?: string, time?: string}} start
+   * @param {Timeline} [timeline]
+   */
+  constructor({ intent, tool, url, time }, timeline) {
+    this.#timeline = timeline;
+    this.#began = time;
+    this.element = make("article", "turn", ...(tool ? [] : [intentBubble(intent)]), this.#activity);
+    if (timeline && time) {
+      const when = new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
+      this.element.prepend(make("p", "turn-time", when));
+    }
+    if (timeline && url) this.#note(`Starts at ${url}`);
+    this.#activity.ariaHidden = "true";
+  }
+
+  /** @param {HTMLElement} element */
+  add(element) {
+    this.#endReply();
+    this.#activity.before(element);
+  }
+
+  /** @param {{delta: string}} data */
+  text({ delta }) {
+    // A direct intent's closing text repeats its steps, so it is not shown.
+    if (!this.#reply && this.#lastOutcome && delta.trim() === this.#lastOutcome) return;
+    if (!this.#reply) {
+      const element = make("div", "reply");
+      element.ariaBusy = "true";
+      this.add(element);
+      this.#reply = { element, text: "", drawnLength: 0 };
+    }
+    const reply = this.#reply;
+    // Pieces that arrive together are drawn once.
+    if (reply.text.length === reply.drawnLength) setTimeout(() => this.#drawReply());
+    reply.text += delta;
+    this.#hasReplied = true;
+    this.#isResuming = false;
+    this.#activity.textContent = "Working";
+  }
+
+  /** @param {{call_id: string, name: string, input: unknown, time?: string}} data */
+  call(data) {
+    const step = new Step(data);
+    this.#steps.set(data.call_id, step);
+    this.add(step.element);
+    this.#activity.textContent = "Working";
+  }
+
+  /** @param {{call_id: string, is_error: boolean, text: string, time?: string, has_screenshot?: boolean}} data */
+  result(data) {
+    const step = this.#steps.get(data.call_id);
+    step?.finish(data);
+    if (this.#timeline) step?.showDuration(data.time);
+    if (this.#timeline && data.has_screenshot)
+      step?.element.after(this.#timeline.drawScreenshot(data.call_id));
+    this.#lastOutcome = data.text.split("\n", 1)[0];
+  }
+
+  lend() {
+    this.#note("A person took over the browser");
+    this.#activity.textContent = "Waiting for the browser to be handed back";
+  }
+
+  /** @param {{reason: string}} data */
+  takeBack({ reason }) {
+    this.#note(TAKEOVER_ENDINGS[reason] ?? "The takeover ended, as the browser went");
+    this.#activity.textContent = "Working";
+  }
+
+  /** @param {{reason: string}} data */
+  resume({ reason }) {
+    if (this.#timeline) this.#note(`${reason} The turn goes on in a new sandbox`);
+    this.#isResuming = true;
+    this.#activity.textContent = "Interrupted. Going on";
+  }
+
+  retry() {
+    this.#reply?.element.remove();
+    this.#reply = undefined;
+    if (!this.#isResuming) this.#activity.textContent = "The model is slow to answer. Trying again";
+  }
+
+  /** @param {{status: string, text: string, error?: {code: string, message: string}, files?: string[], usage: any, time?: string, output?: unknown}} done */
+  finish({ status, text, error, files, usage, time, output }) {
+    if (status === "completed" && !this.#hasReplied && this.#steps.size === 0 && text)
+      this.text({ delta: text });
+    const message = error?.message ?? "";
+    if (status === "cancelled") {
+      this.add(
+        make(
+          "p",
+          "outcome",
+          /^The (turn was cancelled|user stopped it)/.test(message) ? "Stopped." : `Stopped. ${message}`,
+        ),
+      );
+    } else if (message.startsWith("Not done: the user")) {
+      this.add(make("p", "outcome", "Nothing was done."));
+    } else if (status !== "completed") {
+      this.add(make("p", "outcome is-failed", forPeople(message)));
+    }
+    if (files?.length) this.add(make("p", "outcome", `Saved in the workspace: ${files.join(", ")}`));
+    const facts = [describeUsage(usage)];
+    if (this.#timeline) {
+      if (output != null) this.add(make("div", "reply", make("pre", "", JSON.stringify(output, null, 2))));
+      facts.unshift(error?.code ?? status, timeBetween(this.#began, time));
+      facts.push(describeTokens(usage));
+    }
+    this.add(make("p", "usage", facts.filter(Boolean).join(" · ")));
+    this.#activity.remove();
+  }
+
+  /** @param {string} text */
+  #note(text) {
+    this.add(make("p", "turn-note", text));
+  }
+
+  #drawReply() {
+    const reply = this.#reply;
+    if (!reply || reply.drawnLength === reply.text.length) return;
+    reply.element.replaceChildren(...renderProse(reply.text));
+    reply.drawnLength = reply.text.length;
+  }
+
+  #endReply() {
+    this.#drawReply();
+    if (this.#reply) this.#reply.element.ariaBusy = null;
+    this.#reply = undefined;
+  }
+}
