@@ -1,5 +1,7 @@
 #include "glovebox/protocol/journal.hpp"
 
+#include "record_codec.hpp"
+
 namespace glovebox::journal {
 
 Json prompt(const std::string& fingerprint) {
@@ -43,3 +45,15 @@ Json end(const Outcome& outcome) {
 }
 
 }  // namespace glovebox::journal
+
+namespace glovebox {
+
+std::string_view kind_of(const JournalEntry& entry) {
+  return std::visit([](const auto& known) { return known.kName; }, entry);
+}
+
+std::string entry_text(JournalEntry entry) {
+  return to_text(codec::write(std::move(entry)));
+}
+
+}  // namespace glovebox

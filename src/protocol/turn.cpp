@@ -1,6 +1,7 @@
 #include "glovebox/protocol/turn.hpp"
 
 #include "glovebox/base/text.hpp"
+#include "record_codec.hpp"
 
 namespace glovebox {
 
@@ -35,8 +36,7 @@ void from_json(const Json& json, TurnSpec& spec) {
 }
 
 std::string to_string(Confirm level) {
-  if (level == Confirm::kNone) return "none";
-  return level == Confirm::kRisky ? "risky" : "all";
+  return codec::write(level);
 }
 
 std::optional<Confirm> read_confirm(const Fields& fields) {
@@ -49,18 +49,16 @@ Confirm to_confirm(std::string_view word) {
   return word == "risky" ? Confirm::kRisky : Confirm::kAll;
 }
 
+std::string to_string(Verdict verdict) {
+  return codec::write(verdict);
+}
+
+std::string to_string(TakeoverEnd reason) {
+  return codec::write(reason);
+}
+
 std::string to_string(TurnStatus status) {
-  switch (status) {
-    case TurnStatus::kCompleted:
-      return "completed";
-    case TurnStatus::kLimit:
-      return "limit";
-    case TurnStatus::kCancelled:
-      return "cancelled";
-    case TurnStatus::kFailed:
-      break;
-  }
-  return "failed";
+  return codec::write(status);
 }
 
 Outcome Outcome::completed(std::string text) {

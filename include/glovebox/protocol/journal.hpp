@@ -1,14 +1,84 @@
 #pragma once
 
 #include <string>
+#include <variant>
 
-#include "glovebox/base/json.hpp"
 #include "glovebox/protocol/mcp.hpp"
+#include "glovebox/protocol/record.hpp"
 #include "glovebox/protocol/turn.hpp"
 
 // A session's journal is the list of entries from which an agent rebuilds the model's history.
-// Entries are stored, so a kind that was released must stay readable.
+// Entries are stored, with their kName as "kind", so one that was released must stay readable.
 namespace glovebox::journal {
+
+// The model, system prompt or tools are now those with this fingerprint.
+struct Prompt {
+  static constexpr std::string_view kName = "prompt";
+  std::string fingerprint;
+};
+GLOVEBOX_RECORD(Prompt, fingerprint)
+
+// A turn has begun. The intent is empty for a turn that is one tool call.
+struct Intent {
+  static constexpr std::string_view kName = "intent";
+  std::string intent;
+  std::string url;
+};
+GLOVEBOX_RECORD(Intent, intent, url)
+
+// The turn goes on in a new sandbox. Of the steps that it took without a model, only the first so many still
+// hold.
+struct Resume {
+  static constexpr std::string_view kName = "resume";
+  std::size_t steps_kept = 0;
+};
+GLOVEBOX_RECORD(Resume, steps_kept)
+
+GLOVEBOX_ENUM(Role, kUser, kAssistant)
+
+// A message exactly as the model saw or sent it.
+struct Message {
+  static constexpr std::string_view kName = "message";
+  Role role = Role::kUser;
+  Json content;                            // the Messages API's blocks
+  std::optional<std::string> stop_reason;  // of the model's own
+};
+GLOVEBOX_RECORD(Message, role, content, stop_reason)
+
+// A call passed the gate, and may have run. Only the gateway writes this.
+struct Call {
+  static constexpr std::string_view kName = "call";
+  std::string call_id;
+  std::string name;
+  Json input;
+};
+GLOVEBOX_RECORD(Call, call_id, name, input)
+
+// What a call was doing when its sandbox went: running, with an unknown outcome, or waiting for an approval.
+GLOVEBOX_ENUM(CutOff, kRunning, kUnapproved)
+
+struct Result {
+  static constexpr std::string_view kName = "result";
+  std::string call_id;
+  mcp::ToolResult result;
+  std::optional<CutOff> cut_off;  // set where the gateway answers in place of the sandbox
+};
+GLOVEBOX_RECORD(Result, call_id, result, cut_off)
+
+// One user message with this content takes the place of all before it.
+struct Compact {
+  static constexpr std::string_view kName = "compact";
+  Json content;
+  std::int64_t context_tokens = 0;  // set if the provider has shown that the model takes no more
+};
+GLOVEBOX_RECORD(Compact, content, context_tokens)
+
+// A turn ended without completing. Only the gateway writes this.
+struct End {
+  static constexpr std::string_view kName = "end";
+  Outcome outcome;
+};
+GLOVEBOX_RECORD(End, outcome)
 
 inline constexpr std::string_view kPrompt = "prompt";
 inline constexpr std::string_view kIntent = "intent";
@@ -43,3 +113,14 @@ Json compact(Json content, std::int64_t context_tokens);
 Json end(const Outcome& outcome);
 
 }  // namespace glovebox::journal
+
+namespace glovebox {
+
+using JournalEntry = std::variant<journal::Prompt, journal::Intent, journal::Resume, journal::Message,
+                                  journal::Call, journal::Result, journal::Compact, journal::End>;
+
+std::string_view kind_of(const JournalEntry& entry);
+// As it is stored.
+std::string entry_text(JournalEntry entry);
+
+}  // namespace glovebox

@@ -6,6 +6,7 @@
 
 #include "glovebox/base/error.hpp"
 #include "glovebox/base/json.hpp"
+#include "glovebox/protocol/record.hpp"
 #include "glovebox/protocol/secret_mask.hpp"
 
 namespace glovebox {
@@ -32,7 +33,7 @@ void to_json(Json& json, const TurnSpec& spec);
 void from_json(const Json& json, TurnSpec& spec);
 
 // Which actions wait for a person's approval, from fewest to most.
-enum class Confirm : std::uint8_t { kNone, kRisky, kAll };
+GLOVEBOX_ENUM(Confirm, kNone, kRisky, kAll)
 
 std::string to_string(Confirm level);
 // Nothing for an absent field. Throws invalid_request for another word.
@@ -40,11 +41,21 @@ std::optional<Confirm> read_confirm(const Fields& fields);
 // An unknown word reads as the strictest level.
 Confirm to_confirm(std::string_view word);
 
-enum class TurnStatus : std::uint8_t { kCompleted, kFailed, kLimit, kCancelled };
+// How an approval ended. Only kApproved is a yes, so it is not the default. kInterrupted: the sandbox went.
+GLOVEBOX_ENUM(Verdict, kDenied, kApproved, kExpired, kTurnEnded, kInterrupted)
+
+std::string to_string(Verdict verdict);
+
+// Why a person no longer has the browser.
+GLOVEBOX_ENUM(TakeoverEnd, kHandedBack, kExpired, kBrowserGone, kGatewayStopping, kSuspended)
+
+std::string to_string(TakeoverEnd reason);
+
+GLOVEBOX_ENUM(TurnStatus, kCompleted, kFailed, kLimit, kCancelled)
 
 std::string to_string(TurnStatus status);
 
-// How a turn ended.
+// How a turn ended. It has an error unless it completed.
 struct Outcome {
   TurnStatus status = TurnStatus::kCompleted;
   std::string text;

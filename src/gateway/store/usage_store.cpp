@@ -36,36 +36,6 @@ UsageLine line_in(const Rows& rows, int first) {
 
 }  // namespace
 
-double round_usd(double usd) {
-  return std::round(usd * 1e9) / 1e9;
-}
-
-Usage& Usage::operator+=(const Usage& more) {
-  model_calls += more.model_calls;
-  input_tokens += more.input_tokens;
-  output_tokens += more.output_tokens;
-  cache_read_tokens += more.cache_read_tokens;
-  cache_write_tokens += more.cache_write_tokens;
-  cost_usd += more.cost_usd;
-  return *this;
-}
-
-void to_json(Json& json, const Usage& usage) {
-  json = {{"model_calls", usage.model_calls},
-          {"input_tokens", usage.input_tokens},
-          {"output_tokens", usage.output_tokens},
-          {"cache_read_tokens", usage.cache_read_tokens},
-          {"cache_write_tokens", usage.cache_write_tokens},
-          {"cost_usd", round_usd(usage.cost_usd)}};
-}
-
-void from_json(const Json& json, Usage& usage) {
-  const Json& cost = member(json, "cost_usd");
-  usage = {integer_member(json, "model_calls"),        integer_member(json, "input_tokens"),
-           integer_member(json, "output_tokens"),      integer_member(json, "cache_read_tokens"),
-           integer_member(json, "cache_write_tokens"), cost.is_number() ? cost.get<double>() : 0};
-}
-
 Task<std::int64_t> UsageStore::reserve(UsageLine line, Spend most) {
   std::int64_t key = 0;
   const Database::Job job = [&](Connection& db) {

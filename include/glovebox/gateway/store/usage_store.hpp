@@ -5,36 +5,15 @@
 
 #include "glovebox/gateway/store/database.hpp"
 #include "glovebox/gateway/store/records.hpp"
+#include "glovebox/protocol/usage.hpp"
 
 namespace glovebox::gateway {
-
-// What a provider reported.
-struct Usage {
-  std::int64_t model_calls = 0;
-  std::int64_t input_tokens = 0;
-  std::int64_t output_tokens = 0;
-  std::int64_t cache_read_tokens = 0;
-  std::int64_t cache_write_tokens = 0;
-  double cost_usd = 0;
-
-  Usage& operator+=(const Usage& more);
-  [[nodiscard]] std::int64_t tokens() const {
-    return input_tokens + output_tokens + cache_read_tokens + cache_write_tokens;
-  }
-  bool operator==(const Usage&) const = default;
-};
-
-void to_json(Json& json, const Usage& usage);
-void from_json(const Json& json, Usage& usage);
 
 // What counts against a budget.
 struct Spend {
   std::int64_t tokens = 0;
   double usd = 0;
 };
-
-// Dollars as the API shows them, without the noise of adding doubles.
-double round_usd(double usd);
 
 struct UsageLine {
   std::string day;  // UTC, as 2030-01-31
