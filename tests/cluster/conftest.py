@@ -19,13 +19,6 @@ def model_server(cluster):
 
 
 @pytest.fixture
-def model(model_server):
-    model_server.reset()
-    yield model_server
-    assert model_server.rejections == []
-
-
-@pytest.fixture
 def site(cluster):
     with Site(cluster.host) as server:
         yield server
