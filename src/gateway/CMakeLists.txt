@@ -13,7 +13,7 @@ glovebox_part(files USES store)
 
 glovebox_part(access USES store telemetry LIBRARIES OpenSSL::Crypto)
 
-glovebox_part(egress USES access)
+glovebox_part(egress USES config)
 glovebox_embed(glovebox_egress kDemoPage egress/demo.html)
 
 glovebox_part(models USES access egress)

@@ -153,7 +153,7 @@ Task<> relay_through_proxy(net::HttpExchange& exchange, const HostPort& server, 
 }  // namespace
 
 Task<> serve_egress(net::HttpExchange& exchange, const EgressConfig& config, const Outbound& outbound,
-                    std::shared_ptr<DoorTenant> tenant) {
+                    std::shared_ptr<EgressSession> session) {
   const HostPort server = net::proxy_destination(exchange.request());
   if (server.host == kDemoHost && exchange.request().method != "CONNECT") {
     net::HttpResponse page = demo_response(exchange.request().target);
@@ -161,10 +161,10 @@ Task<> serve_egress(net::HttpExchange& exchange, const EgressConfig& config, con
     co_await exchange.respond(std::move(page));
     co_return;
   }
-  const EgressRules rules(config, tenant->egress_policy());
-  const std::stop_token rules_changed = tenant->egress_changes();
-  const std::weak_ptr<DoorTenant> session =
-      std::exchange(tenant, nullptr);  // a long download must not hold it
+  const EgressRules rules(config, session->egress_policy());
+  const std::stop_token rules_changed = session->egress_changes();
+  // A long download must not keep the session in memory.
+  const std::weak_ptr<EgressSession> weak_session = std::exchange(session, nullptr);
 
   net::HttpResponse refusal;
   try {
@@ -180,8 +180,8 @@ Task<> serve_egress(net::HttpExchange& exchange, const EgressConfig& config, con
   } catch (const Error& problem) {
     if (exchange.status() != 0) throw;
     const bool blocked = problem.code() == ErrorCode::kNotGranted;
-    if (const auto reporter = session.lock(); reporter && blocked)
-      reporter->report(audit_kind::kHostBlocked, problem.message());
+    if (const auto reporter = weak_session.lock(); reporter && blocked)
+      reporter->report_blocked_host(problem.message());
     refusal.status = blocked ? 403 : 502;
     refusal.headers.add(door::kRefusalHeader, problem.message());
   }

@@ -100,15 +100,15 @@ void count_usage(const std::string& model, const Usage& usage) {
 ModelProxy::ModelProxy(Providers& providers, const Config& config, Ledger& ledger)
     : providers_(providers), config_(config), ledger_(ledger) {}
 
-Task<> ModelProxy::serve(net::HttpExchange& exchange, std::shared_ptr<DoorTenant> tenant) {
-  const std::optional<ModelGrant> granted = tenant->grant_model_call();
+Task<> ModelProxy::serve(net::HttpExchange& exchange, std::shared_ptr<ModelSession> session) {
+  const std::optional<ModelGrant> granted = session->grant_model_call();
   if (!granted || granted->models.empty())
     throw not_passed_on("a model call outside a turn, or past its steps");
   const ModelGrant& grant = *granted;
   ModelRequest request = co_await read_request(exchange, grant, config_);
   const ModelName model = request.model();
   const std::stop_token hung_up = exchange.watch_for_hang_up();
-  const std::unique_ptr<Reservation> reservation = co_await reserve(*tenant, grant, request, hung_up);
+  const std::unique_ptr<Reservation> reservation = co_await reserve(*session, grant, request, hung_up);
   const Deadline began = Clock::now();
   int status = 0;
   Duration wait{};
@@ -124,7 +124,7 @@ Task<> ModelProxy::serve(net::HttpExchange& exchange, std::shared_ptr<DoorTenant
       count_usage(model.text(), used);
     }
     log_event(status == 200 ? spdlog::level::debug : spdlog::level::warn, "model call",
-              {{"session_id", tenant->session().session_id},
+              {{"session_id", session->session_id()},
                {"turn_id", grant.turn_id},
                {"model", model.text()},
                {"status", status},
@@ -144,12 +144,12 @@ Task<> ModelProxy::serve(net::HttpExchange& exchange, std::shared_ptr<DoorTenant
     if (const Usage added = usage.feed(bytes); added != Usage()) {
       used += added;
       reservation->add(added);
-      tenant->add_usage(grant.turn_id, model, added);
+      session->add_usage(grant.turn_id, model, added);
     }
     if (usage.stop_reason().empty()) return;
     reservation->settle();
     if (usage.stop_reason() == "max_tokens" && reservation->lowered_by)
-      tenant->stop_at_limit(grant.turn_id, *reservation->lowered_by);
+      session->stop_at_limit(grant.turn_id, *reservation->lowered_by);
   };
   co_await relay_stream(exchange, *answer.stream, answer.translator, answer.key, meter);
 }
@@ -195,7 +195,7 @@ Task<ModelProxy::Answer> ModelProxy::ask(const net::HttpHead& head, ModelRequest
 }
 
 // The gateway ends the turn itself, as a sandbox might ignore a refusal.
-Task<std::unique_ptr<Reservation>> ModelProxy::reserve(DoorTenant& tenant, const ModelGrant& grant,
+Task<std::unique_ptr<Reservation>> ModelProxy::reserve(ModelSession& session, const ModelGrant& grant,
                                                        const ModelRequest& request, std::stop_token stop) {
   const ModelBill bill{grant.caller, request.model(), request.most_input_tokens(), request.max_tokens(),
                        grant.turn_budget};
@@ -205,7 +205,7 @@ Task<std::unique_ptr<Reservation>> ModelProxy::reserve(DoorTenant& tenant, const
     } catch (const Error& refusal) {
       const bool is_limit =
           refusal.code() == ErrorCode::kQuotaExceeded || refusal.code() == ErrorCode::kMaxCostUsd;
-      if (is_limit && !stop.stop_requested()) tenant.stop_at_limit(grant.turn_id, refusal);
+      if (is_limit && !stop.stop_requested()) session.stop_at_limit(grant.turn_id, refusal);
       if (!may_pass(refusal) || stop.stop_requested()) throw;
     }
     co_await sleep_for(Database::kRetryPause, stop);

@@ -16,7 +16,7 @@ struct Door::State {
   SandboxKind kind;
   DoorServices services;
   std::string token = new_id("door");
-  std::weak_ptr<DoorTenant> tenant;
+  std::weak_ptr<DoorSession> session;
   bool control_is_claimed = false;
   std::optional<net::WebSocket> control;
   bool closed = false;
@@ -43,16 +43,16 @@ Task<> serve_control(std::shared_ptr<Door::State> door, net::HttpExchange& excha
   while (!door->closed) co_await door->changed.wait();
 }
 
-Task<> serve_file(Workspaces& workspaces, net::HttpExchange& exchange, std::shared_ptr<DoorTenant> tenant) {
+Task<> serve_file(Workspaces& workspaces, net::HttpExchange& exchange, std::shared_ptr<DoorSession> session) {
   const net::HttpHead& request = exchange.request();
   const std::string path = percent_decode(request.path().substr(door::kFilesPath.size()));
   if (request.method == "GET") {
-    co_await workspaces.send(exchange, tenant->session().key, path);
+    co_await workspaces.send(exchange, session->session().key, path);
     co_return;
   }
   const WorkspaceEntry file =
-      co_await workspaces.receive(exchange, tenant->session().key, path, request.method == "POST");
-  tenant->note_saved_file(file.path);
+      co_await workspaces.receive(exchange, session->session().key, path, request.method == "POST");
+  session->note_saved_file(file.path);
   co_await exchange.respond(net::HttpResponse::json(200, describe_file(file)));
 }
 
@@ -64,28 +64,28 @@ Task<> serve_blob(Workspaces& workspaces, net::HttpExchange& exchange, SessionKe
   return workspaces.send_blob(exchange, session, std::string(request.path().substr(door::kBlobsPath.size())));
 }
 
-Task<> serve_open_call(net::HttpExchange& exchange, std::shared_ptr<DoorTenant> tenant) {
-  const mcp::ToolResult result = co_await tenant->run_open_call();
+Task<> serve_open_call(net::HttpExchange& exchange, std::shared_ptr<DoorSession> session) {
+  const mcp::ToolResult result = co_await session->run_open_call();
   co_await exchange.respond(net::HttpResponse::json(200, result.to_json()));
 }
 
-Task<> serve_recording(net::HttpExchange& exchange, std::shared_ptr<DoorTenant> tenant) {
+Task<> serve_recording(net::HttpExchange& exchange, std::shared_ptr<DoorSession> session) {
   const std::string site = percent_decode(exchange.request().path().substr(door::kRecordingsPath.size()));
-  const Json script = co_await tenant->find_recording(site);
+  const Json script = co_await session->find_recording(site);
   co_await exchange.respond(net::HttpResponse::json(200, script));
 }
 
 Task<> serve_model(std::shared_ptr<Door::State> door, net::HttpExchange& exchange,
-                   std::shared_ptr<DoorTenant> tenant) {
+                   std::shared_ptr<DoorSession> session) {
   const OnExit over([door] { --door->model_calls; });
   if (++door->model_calls > kMaxModelCallsAtOnce)
     throw Error(ErrorCode::kNotGranted, "A sandbox may make 4 model calls at once.");
-  co_await door->services.model.serve(exchange, std::move(tenant));
+  co_await door->services.model.serve(exchange, std::move(session));
 }
 
-Task<> serve_code(net::HttpExchange& exchange, const DoorTenant& tenant) {
+Task<> serve_code(net::HttpExchange& exchange, const DoorSession& session) {
   const auto code =
-      tenant.one_time_code(std::string(exchange.request().path().substr(door::kCodesPath.size())));
+      session.one_time_code(std::string(exchange.request().path().substr(door::kCodesPath.size())));
   if (!code) throw Error(ErrorCode::kNotGranted, "There is no such one-time code, or no call is open.");
   return exchange.respond(net::HttpResponse::json(200, {{"code", *code}}));
 }
@@ -101,20 +101,20 @@ Task<> choose_service(const std::shared_ptr<Door::State>& door, net::HttpExchang
   if (!secrets_equal(token_of(request), door->token))
     throw Error(ErrorCode::kUnauthenticated, "This is not the sandbox's token.");
   if (request.path() == door::kControlPath && !for_the_web) return serve_control(door, exchange);
-  auto tenant = door->tenant.lock();
-  if (!tenant) throw Error(ErrorCode::kNotGranted, "The sandbox has no session.");
+  auto session = door->session.lock();
+  if (!session) throw Error(ErrorCode::kNotGranted, "The sandbox has no session.");
   if (for_the_web && door->kind == SandboxKind::kTab)
     throw Error(ErrorCode::kNotGranted, "A sandbox for a user's tab has no way to the web.");
   if (for_the_web)
-    return serve_egress(exchange, door->services.egress, door->services.outbound, std::move(tenant));
+    return serve_egress(exchange, door->services.egress, door->services.outbound, std::move(session));
   if (door->kind == SandboxKind::kShell)
-    return serve_blob(door->services.workspaces, exchange, tenant->session().key);
-  if (request.path() == door::kOpenCallPath) return serve_open_call(exchange, std::move(tenant));
-  if (request.path() == door::kMessagesPath) return serve_model(door, exchange, std::move(tenant));
-  if (request.path().starts_with(door::kCodesPath)) return serve_code(exchange, *tenant);
-  if (request.path().starts_with(door::kRecordingsPath)) return serve_recording(exchange, std::move(tenant));
+    return serve_blob(door->services.workspaces, exchange, session->session().key);
+  if (request.path() == door::kOpenCallPath) return serve_open_call(exchange, std::move(session));
+  if (request.path() == door::kMessagesPath) return serve_model(door, exchange, std::move(session));
+  if (request.path().starts_with(door::kCodesPath)) return serve_code(exchange, *session);
+  if (request.path().starts_with(door::kRecordingsPath)) return serve_recording(exchange, std::move(session));
   if (request.path().starts_with(door::kFilesPath))
-    return serve_file(door->services.workspaces, exchange, std::move(tenant));
+    return serve_file(door->services.workspaces, exchange, std::move(session));
   throw Error(ErrorCode::kNotFound, "The door has no such route.");
 }
 
@@ -128,8 +128,8 @@ Task<> serve_door_request(std::shared_ptr<Door::State> door, net::HttpExchange& 
     refusal = door_error(problem);
     const bool is_forbidden =
         problem.code() == ErrorCode::kNotGranted || problem.code() == ErrorCode::kUnauthenticated;
-    if (const auto tenant = door->tenant.lock(); tenant && is_forbidden)
-      tenant->report(audit_kind::kRefused, "At the sandbox's door: " + problem.message());
+    if (const auto session = door->session.lock(); session && is_forbidden)
+      session->report(audit_kind::kRefused, "At the sandbox's door: " + problem.message());
   }
   co_await exchange.respond(std::move(refusal));
 }
@@ -176,8 +176,8 @@ Task<std::optional<net::WebSocket>> Door::accept_control(Deadline deadline, std:
   co_return state->control;
 }
 
-void Door::admit(std::weak_ptr<DoorTenant> tenant) {
-  state_->tenant = std::move(tenant);
+void Door::admit(std::weak_ptr<DoorSession> session) {
+  state_->session = std::move(session);
 }
 
 }  // namespace glovebox::gateway

@@ -76,10 +76,10 @@ class RunningSandbox final : public Sandbox, public std::enable_shared_from_this
   [[nodiscard]] const std::string& id() const override { return plan_.sandbox_id; }
   [[nodiscard]] bool is_lost() const override { return lost_.stop_requested(); }
 
-  void admit(std::weak_ptr<DoorTenant> tenant) override {
-    tenant_ = tenant;
-    if (const auto session = tenant.lock()) outputs_.set_session(id(), session->session().session_id);
-    if (door_) door_->admit(std::move(tenant));
+  void admit(std::weak_ptr<DoorSession> session) override {
+    session_ = session;
+    if (const auto held = session.lock()) outputs_.set_session(id(), held->session_id());
+    if (door_) door_->admit(std::move(session));
   }
 
   void send(std::string message) override {
@@ -118,8 +118,8 @@ class RunningSandbox final : public Sandbox, public std::enable_shared_from_this
 
  private:
   Task<std::string> read_output() {
-    const auto tenant = tenant_.lock();
-    const SecretMask mask = tenant ? tenant->mask() : SecretMask();
+    const auto session = session_.lock();
+    const SecretMask mask = session ? session->mask() : SecretMask();
     const std::string output = co_await instance_->output();
     co_return mask.in_text(output);
   }
@@ -150,7 +150,7 @@ class RunningSandbox final : public Sandbox, public std::enable_shared_from_this
   SandboxOutputs& outputs_;
   SandboxPlan plan_;
   BackendTiming timing_;
-  std::weak_ptr<DoorTenant> tenant_;
+  std::weak_ptr<DoorSession> session_;
   std::unique_ptr<Door> door_;
   std::unique_ptr<Instance> instance_;
   std::optional<net::WebSocket> control_;

@@ -181,7 +181,7 @@ void SessionActor::react() {
   if (machine_ && machine_->has_effects() && !std::exchange(committing_, true))
     spawn(context_.executor, commit_effects(self));
   keep_alive_ = sandbox_number_ != 0 || timer_deadline_ != kNever ? self : nullptr;
-  if (machine_ && machine_->idle_since() != kNever) context_.on_idle();
+  if (machine_ && machine_->idle_since() != kNever) context_.pools.note_idle();
 }
 
 void SessionActor::follow_turn_in_tab() {

@@ -20,10 +20,6 @@ bool is_at_work(const SessionActor& actor) {
   return actor.machine() != nullptr && (actor.machine()->is_busy() || actor.machine()->is_taken_over());
 }
 
-Deadline idle_since(const std::shared_ptr<SessionActor>& actor) {
-  return actor->machine() != nullptr ? actor->machine()->idle_since() : kNever;
-}
-
 }  // namespace
 
 Sessions::Sessions(Executor executor, SessionStore& store, RecordingStore& recordings, Workspaces& workspaces,
@@ -34,16 +30,7 @@ Sessions::Sessions(Executor executor, SessionStore& store, RecordingStore& recor
       feed_(store),
       context_{std::move(executor), store, recordings,        feed_, pools, workspaces,
                browsers_,           audit, std::move(machine)} {
-  // Posted, as both are called from the middle of a change.
-  context_.on_idle = [this] {
-    for (const SandboxPool* pool : {&context_.pools.browsers, &context_.pools.tabs}) {
-      if (pool->shortfall() > 0) glovebox::post(context_.executor, [this, pool] { make_room(*pool); });
-    }
-  };
-  pools.browsers.on_shortfall(context_.on_idle);
-  pools.tabs.on_shortfall(context_.on_idle);
-  for (SandboxPool* pool : {&pools.browsers, &pools.tabs, &pools.shells})
-    pool->on_starving([this] { make_room_in_cluster(); });
+  pools.reclaim_from(*this);
 }
 
 Task<> Sessions::recover() {
@@ -132,7 +119,7 @@ Task<TurnRecord> Sessions::submit_once(std::optional<std::string> session_id, Tu
   refuse_if_stopping();
   const SandboxPool& pool = pool_for(request.settings, context_.pools);
   refuse_if_full(request.caller, pool);
-  refuse_if_cluster_does(pool);
+  context_.pools.require_obtainable(pool);
   const SessionRecord session = co_await create(request.caller, request.settings);
   std::exception_ptr refusal;
   try {
@@ -267,17 +254,7 @@ void Sessions::refuse_if_full(const Caller& caller, const SessionActor& actor) c
   if (is_at_work(actor)) return;
   refuse_if_full(caller, actor.pool());
   if (actor.machine() != nullptr && actor.machine()->sandbox_number() == 0)
-    refuse_if_cluster_does(actor.pool());
-}
-
-// Where the cluster is merely full, a spare or an idle session can give up its place.
-void Sessions::refuse_if_cluster_does(const SandboxPool& pool) const {
-  const auto refusal = pool.cluster_refusal();
-  if (!refusal) return;
-  const auto is_idle = [](const auto& actor) { return idle_since(actor) != kNever; };
-  const bool can_make_room =
-      context_.pools.browsers.has_spares() || std::ranges::any_of(actors_.all(), is_idle);
-  if (refusal->code() != ErrorCode::kNoCapacity || !can_make_room) throw Error(*refusal);
+    context_.pools.require_obtainable(actor.pool());
 }
 
 void Sessions::refuse_if_full(const Caller& caller, const SandboxPool& pool) const {
@@ -307,28 +284,20 @@ void Sessions::refuse_if_full(const Caller& caller, const SandboxPool& pool) con
   }
 }
 
-// Suspends the longest idle sessions until every waiting one has a sandbox coming.
-void Sessions::make_room(const SandboxPool& pool) {
-  std::vector<std::shared_ptr<SessionActor>> idle;
-  int needed = pool.shortfall();
+std::vector<IdleSandbox> Sessions::idle_sandboxes() {
+  std::vector<IdleSandbox> idle;
   for (const auto& actor : actors_.all()) {
-    const SessionMachine* machine = &actor->pool() == &pool ? actor->machine() : nullptr;
-    if (machine != nullptr && machine->is_saving()) --needed;
-    if (machine != nullptr && machine->idle_since() != kNever) idle.push_back(actor);
+    const Deadline since = actor->machine() != nullptr ? actor->machine()->idle_since() : kNever;
+    if (since != kNever)
+      idle.push_back({actor->pool().kind(), since, [actor] { actor->tell(&SessionMachine::suspend); }});
   }
-  std::ranges::sort(idle, {}, idle_since);
-  for (auto actor = idle.begin(); actor != idle.end() && needed-- > 0; ++actor)
-    (*actor)->tell(&SessionMachine::suspend);
+  return idle;
 }
 
-// One step at a time, as only the cluster knows how much room is enough.
-void Sessions::make_room_in_cluster() {
-  const bool had_spares = context_.pools.browsers.has_spares();
-  context_.pools.browsers.give_up_spares();
-  if (had_spares) return;
-  const auto actors = actors_.all();
-  const auto longest = std::ranges::min_element(actors, {}, idle_since);
-  if (longest != actors.end() && idle_since(*longest) != kNever) (*longest)->tell(&SessionMachine::suspend);
+int Sessions::count_returning(SandboxKind kind) const {
+  return static_cast<int>(std::ranges::count_if(actors_.all(), [kind](const auto& actor) {
+    return actor->pool().kind() == kind && actor->machine() != nullptr && actor->machine()->is_saving();
+  }));
 }
 
 }  // namespace glovebox::gateway

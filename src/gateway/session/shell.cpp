@@ -28,7 +28,7 @@ Task<std::unique_ptr<OnExit>> Shell::take_turn() {
   });
 }
 
-Task<ShellReport> Shell::run(std::weak_ptr<DoorTenant> tenant, Json command, std::stop_token stop) {
+Task<ShellReport> Shell::run(std::weak_ptr<DoorSession> owner, Json command, std::stop_token stop) {
   const auto turn = co_await take_turn();
   ShellReport report;
   if (!sandbox_) {
@@ -38,8 +38,8 @@ Task<ShellReport> Shell::run(std::weak_ptr<DoorTenant> tenant, Json command, std
       if (!stop.stop_requested()) throw Error(cause.code(), "Not run. " + cause.message());
     }
     if (sandbox_) {
-      sandbox_->admit(tenant);
-      if (const auto session = tenant.lock())
+      sandbox_->admit(owner);
+      if (const auto session = owner.lock())
         log_event(spdlog::level::info, "shell attached",
                   {{"session_id", session->session().session_id}, {"sandbox_id", sandbox_->id()}});
     }

@@ -6,7 +6,7 @@
 namespace glovebox::gateway {
 
 struct WorkspaceAccess {
-  std::shared_ptr<DoorTenant> session;
+  std::shared_ptr<DoorSession> session;
   Shell& shell;
   Workspaces& workspaces;
   const Config& config;

@@ -6,8 +6,8 @@
 
 #include "glovebox/gateway/access/ledger.hpp"
 #include "glovebox/gateway/models/model_request.hpp"
+#include "glovebox/gateway/models/model_session.hpp"
 #include "glovebox/gateway/models/providers.hpp"
-#include "glovebox/gateway/sandbox/tenant.hpp"
 #include "glovebox/net/http_server.hpp"
 
 namespace glovebox::gateway {
@@ -17,10 +17,10 @@ class ModelProxy {
  public:
   ModelProxy(Providers& providers, const Config& config, Ledger& ledger);
 
-  Task<> serve(net::HttpExchange& exchange, std::shared_ptr<DoorTenant> tenant);
+  Task<> serve(net::HttpExchange& exchange, std::shared_ptr<ModelSession> session);
 
  private:
-  Task<std::unique_ptr<Reservation>> reserve(DoorTenant& tenant, const ModelGrant& grant,
+  Task<std::unique_ptr<Reservation>> reserve(ModelSession& session, const ModelGrant& grant,
                                              const ModelRequest& request, std::stop_token stop);
   // A reply that has begun, or else the provider's refusal.
   struct Answer {

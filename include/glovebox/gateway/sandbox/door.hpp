@@ -6,7 +6,7 @@
 
 #include "glovebox/gateway/files/workspaces.hpp"
 #include "glovebox/gateway/models/model_proxy.hpp"
-#include "glovebox/gateway/sandbox/tenant.hpp"
+#include "glovebox/gateway/sandbox/door_session.hpp"
 #include "glovebox/net/websocket.hpp"
 #include "glovebox/protocol/sandbox_kind.hpp"
 
@@ -38,7 +38,7 @@ class Door {
 
   // The control socket, which the agent may open once.
   Task<std::optional<net::WebSocket>> accept_control(Deadline deadline, std::stop_token stop);
-  void admit(std::weak_ptr<DoorTenant> tenant);
+  void admit(std::weak_ptr<DoorSession> session);
 
   struct State;
 

@@ -18,7 +18,7 @@ class Sandbox {
   virtual ~Sandbox() = default;
 
   [[nodiscard]] virtual const std::string& id() const = 0;
-  virtual void admit(std::weak_ptr<DoorTenant> tenant) = 0;
+  virtual void admit(std::weak_ptr<DoorSession> session) = 0;
 
   virtual void send(std::string message) = 0;
   // The agent's next message, or nothing once the sandbox is lost or destroyed.

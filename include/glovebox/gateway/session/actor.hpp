@@ -5,7 +5,7 @@
 #include <functional>
 #include <memory>
 
-#include "glovebox/gateway/sandbox/pool.hpp"
+#include "glovebox/gateway/sandbox/pools.hpp"
 #include "glovebox/gateway/session/event_feed.hpp"
 #include "glovebox/gateway/session/live_view.hpp"
 #include "glovebox/gateway/session/machine.hpp"
@@ -24,14 +24,13 @@ struct ActorContext {
   UserBrowsers& browsers;
   Audit& audit;
   MachineContext machine;
-  std::function<void()> on_idle;
 };
 
 SandboxPool& pool_for(const SessionSettings& settings, SandboxPools& pools);
 
 // Does a session's I/O: it feeds the machine, commits what comes out, and only then reveals and sends it.
 // It holds itself in memory while it has a turn or a sandbox.
-class SessionActor final : public DoorTenant, public std::enable_shared_from_this<SessionActor> {
+class SessionActor final : public DoorSession, public std::enable_shared_from_this<SessionActor> {
  public:
   SessionActor(ActorContext context, SessionRecord session);
 

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "glovebox/base/time.hpp"
-#include "glovebox/gateway/sandbox/tenant.hpp"
+#include "glovebox/gateway/sandbox/door_session.hpp"
 #include "glovebox/gateway/session/turn_log.hpp"
 #include "glovebox/gateway/session/turn_request.hpp"
 #include "glovebox/gateway/store/recording_store.hpp"

@@ -18,7 +18,7 @@ struct WaitingApproval {
 };
 
 // Every session, as the routes see them. Failures are Errors with the API's codes.
-class Sessions {
+class Sessions final : private SandboxHolders {
  public:
   Sessions(Executor executor, SessionStore& store, RecordingStore& recordings, Workspaces& workspaces,
            SandboxPools& pools, Audit& audit, Ledger& ledger, MachineContext machine);
@@ -71,9 +71,8 @@ class Sessions {
   Task<TurnRecord> enqueue(SessionRecord session, TurnRequest request);
   Task<> erase_loaded(std::shared_ptr<SessionActor> actor);
   void refuse_if_full(const Caller& caller, const SandboxPool& pool) const;
-  void refuse_if_cluster_does(const SandboxPool& pool) const;
-  void make_room(const SandboxPool& pool);
-  void make_room_in_cluster();
+  [[nodiscard]] std::vector<IdleSandbox> idle_sandboxes() override;
+  [[nodiscard]] int count_returning(SandboxKind kind) const override;
 
   SessionStore& store_;
   Workspaces& workspaces_;

@@ -22,7 +22,7 @@ class Shell {
       : executor_(std::move(executor)), pool_(pool), workspaces_(workspaces), session_(session) {}
 
   // `command` is {"command", "cwd", "timeout_s"}. Throws an Error that says whether it may have run.
-  Task<ShellReport> run(std::weak_ptr<DoorTenant> tenant, Json command, std::stop_token stop);
+  Task<ShellReport> run(std::weak_ptr<DoorSession> owner, Json command, std::stop_token stop);
   // If there is a sandbox, it takes what others wrote, and saves what its background processes did.
   Task<> sync(std::stop_token stop);
   // Gives it a moment for a last sync, and destroys it.

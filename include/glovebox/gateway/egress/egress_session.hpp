@@ -1,0 +1,21 @@
+#pragma once
+
+#include <stop_token>
+#include <string>
+
+#include "glovebox/gateway/egress/egress_rules.hpp"
+
+namespace glovebox::gateway {
+
+// What the egress proxy needs of a session. The policy is read again for each connection.
+class EgressSession {
+ public:
+  virtual ~EgressSession() = default;
+
+  [[nodiscard]] virtual EgressPolicy egress_policy() const = 0;
+  // Fires when the policy changes, so that no connection outlives the rules that allowed it.
+  [[nodiscard]] virtual std::stop_token egress_changes() const = 0;
+  virtual void report_blocked_host(const std::string& reason) = 0;
+};
+
+}  // namespace glovebox::gateway
