@@ -2,12 +2,10 @@ glovebox_part(config USES net protocol LIBRARIES PkgConfig::toml OpenSSL::Crypto
 
 glovebox_part(telemetry USES base LIBRARIES prometheus_core)
 
-glovebox_part(store USES config LIBRARIES SQLiteCpp)
-glovebox_embed(glovebox_store kMigration001 store/migrations/001_sessions.sql)
-glovebox_embed(glovebox_store kMigration002 store/migrations/002_access.sql)
-glovebox_embed(glovebox_store kMigration003 store/migrations/003_mcp.sql)
-glovebox_embed(glovebox_store kMigration004 store/migrations/004_durable_turns.sql)
-glovebox_embed(glovebox_store kMigration005 store/migrations/005_console.sql)
+glovebox_part(store USES config)
+
+glovebox_part(sqlite FOLDERS store/sqlite USES store LIBRARIES SQLiteCpp)
+include(store/sqlite/migrations.cmake)
 
 glovebox_part(files USES store)
 
@@ -29,4 +27,4 @@ glovebox_embed_console(glovebox_console kConsoleFiles)
 glovebox_part(api USES access console session)
 glovebox_embed(glovebox_api kOpenApi api/openapi.json)
 
-glovebox_part(gateway FOLDERS . USES api curl tls)
+glovebox_part(gateway FOLDERS . USES api sqlite curl tls)

@@ -2,31 +2,16 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "glovebox/gateway/files/blobs.hpp"
+#include "glovebox/base/files.hpp"
 #include "glovebox/gateway/gateway.hpp"
-#include "glovebox/gateway/store/snapshot.hpp"
+#include "open_storage.hpp"
 
 namespace glovebox::gateway {
 namespace {
 
 namespace fs = std::filesystem;
 
-// Gives how many were not there to copy.
-int copy_blobs(const Snapshot& snapshot, const fs::path& from, const fs::path& to) {
-  int missing = 0;
-  for (const auto& [session, sha256] : snapshot.blobs) {
-    const fs::path place = Blobs::place_of(session, sha256);
-    if (!fs::exists(from / place)) {
-      ++missing;
-      continue;
-    }
-    fs::create_directories((to / place).parent_path());
-    fs::copy_file(from / place, to / place);
-  }
-  return missing;
-}
-
-// Only those that the gateway made lie in its data folder.
+// A secret that the operator supplied is not in the data folder, so the report lists it as theirs to keep.
 std::string copy_secrets(const fs::path& from, const fs::path& to, bool is_wanted) {
   std::vector<std::string_view> copied;
   std::vector<std::string_view> left;
@@ -42,16 +27,12 @@ std::string copy_secrets(const fs::path& from, const fs::path& to, bool is_wante
 }
 
 std::string copy_data(const fs::path& from, const fs::path& to, bool with_secrets) {
-  // From before the moment of the copy, so that every blob that it names is still there.
-  const Descriptor hold = Blobs::hold_all(from / kBlobFolderName);
-  const Snapshot snapshot = copy_database(from / kDatabaseName, to / kDatabaseName);
-  const int missing = copy_blobs(snapshot, from / kBlobFolderName, to / kBlobFolderName);
-  std::string report =
-      fmt::format("Sessions: {}. Files: {}.\n", snapshot.sessions, std::ssize(snapshot.blobs) - missing);
-  if (missing > 0) report += fmt::format("Files whose bytes the gateway had already lost: {}.\n", missing);
-  if (snapshot.unfinished_turns > 0)
-    report +=
-        fmt::format("Turns under way, which end as failed in the copy: {}.\n", snapshot.unfinished_turns);
+  const StorageCopy copy = copy_storage(from, to);
+  std::string report = fmt::format("Sessions: {}. Files: {}.\n", copy.sessions, copy.blobs);
+  if (copy.lost_blobs > 0)
+    report += fmt::format("Files whose bytes the gateway had already lost: {}.\n", copy.lost_blobs);
+  if (copy.unfinished_turns > 0)
+    report += fmt::format("Turns under way, which end as failed in the copy: {}.\n", copy.unfinished_turns);
   return report + copy_secrets(from, to, with_secrets);
 }
 
@@ -60,7 +41,7 @@ std::string copy_data(const fs::path& from, const fs::path& to, bool with_secret
 void backup(const Config& config, const fs::path& destination, bool with_secrets, std::ostream& out) {
   const fs::path& data = config.server.data_dir;
   try {
-    if (!fs::exists(data / kDatabaseName)) {
+    if (!fs::exists(data / kStorageFileName)) {
       throw invalid_request(fmt::format(
           "{} holds no database. Name the gateway's config with --config, or set GLOVEBOX_SERVER_DATA_DIR.",
           data.string()));
@@ -78,13 +59,13 @@ void backup(const Config& config, const fs::path& destination, bool with_secrets
       fs::remove(target, ignored);  // only if it is empty
     });
     const std::string report = copy_data(data, draft, with_secrets);
-    // The database comes last, so a folder that has it is whole.
+    // The database comes last, so a folder that has it is a complete backup.
     for (const char* name : {"files", "owner_key", "jwt_secret", "storage_key"}) {
       if (fs::exists(draft / name)) fs::rename(draft / name, target / name);
     }
     if (::syncfs(open_file(target, O_RDONLY).get()) != 0)
       throw errno_error("Cannot write " + target.string());
-    fs::rename(draft / kDatabaseName, target / kDatabaseName);
+    fs::rename(draft / kStorageFileName, target / kStorageFileName);
     sync_to_disk(target);
     out << fmt::format("Copied {} to {}.\n{}", data.string(), target.string(), report)
         << "To restore it, start a gateway with a copy of that folder as its [server] data_dir.\n";

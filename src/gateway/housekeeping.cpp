@@ -16,15 +16,16 @@ Task<> expire(Parts& parts, std::stop_token stop) {
   int sessions = 0;
   for (int last_count = -1; last_count < sessions && !stop.stop_requested();) {
     last_count = sessions;
-    const std::vector<IdleSession> old = co_await parts.store.idle_since(cutoff, kSessionsAtOnce);
+    const std::vector<IdleSession> old =
+        co_await parts.storage->sessions().idle_since(cutoff, kSessionsAtOnce);
     for (const IdleSession& session : old) {
       const bool expired = co_await parts.sessions.expire(session);
       if (expired) ++sessions;
     }
   }
-  const int recordings = co_await parts.recordings.erase_unused_since(cutoff);
+  const int recordings = co_await parts.storage->recordings().erase_unused_since(cutoff);
   if (sessions + recordings == 0) co_return;
-  co_await parts.database.empty_log();
+  co_await parts.storage->sessions().purge_erased();
   log_event(spdlog::level::info, "expired", {{"sessions", sessions}, {"recordings", recordings}});
 }
 

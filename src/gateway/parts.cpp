@@ -6,13 +6,12 @@ Parts::Parts(const Executor& executor, const Config& config, const DataFolder& d
     : executor(executor),
       config(config),
       data(data),
-      database(executor, data.path() / kDatabaseName, config.storage.syncs_each_commit()),
-      store(database, Sealer(secrets.storage_key)),
-      keys(database, secrets.owner_key),
+      sealer(secrets.storage_key),
+      keys(storage->keys(), secrets.owner_key),
       tokens(secrets.jwt_secret),
       outbound(config.network, secrets.proxy_credentials),
       providers(*http, config, outbound, std::move(secrets.provider_keys)),
-      sessions(executor, store, recordings, workspaces, pools, audit, *ledger,
+      sessions(executor, storage->sessions(), storage->recordings(), workspaces, pools, audit, *ledger,
                {config, [this](const std::string& provider) { return providers.is_usable(provider); },
                 [this](const std::string& key_id) { return keys.find(key_id); }}) {}
 
@@ -33,8 +32,21 @@ DoorServices Parts::door_services() {
 }
 
 Services Parts::route_services() {
-  return {config, gatekeeper, keys,  tokens,  audit,       usage,      profiles, sessions,
-          store,  workspaces, pools, outputs, mcp_clients, recordings, database};
+  return {config,
+          gatekeeper,
+          keys,
+          tokens,
+          audit,
+          storage->usage(),
+          storage->profiles(),
+          sessions,
+          storage->sessions(),
+          workspaces,
+          pools,
+          outputs,
+          storage->mcp_clients(),
+          storage->recordings(),
+          sealer};
 }
 
 net::Listener listen_on(const Executor& executor, const HostPort& address) {

@@ -5,6 +5,7 @@
 
 #include "glovebox/gateway/api/router.hpp"
 #include "glovebox/gateway/config/secrets.hpp"
+#include "open_storage.hpp"
 
 namespace glovebox::gateway {
 
@@ -20,20 +21,17 @@ struct Parts {
   Executor executor;
   const Config& config;
   const DataFolder& data;
-  Database database;
-  SessionStore store;
-  ProfileStore profiles{database};
-  McpClientStore mcp_clients{database};
-  UsageStore usage{database};
-  RecordingStore recordings{database, store.sealer()};
-  SandboxOutputs outputs{database, store.sealer()};
-  Workspaces workspaces{database, data.path() / kBlobFolderName, config};
+  Sealer sealer;
+  std::unique_ptr<Storage> storage = open_storage(executor, config.storage, data.path(), sealer);
+  std::unique_ptr<BlobStore> blobs = open_blob_store(config.storage, data.path());
+  SandboxOutputs outputs{storage->sandboxes()};
+  Workspaces workspaces{storage->files(), *blobs, config.limits};
 
   KeyRing keys;
   Tokens tokens;
   Gatekeeper gatekeeper{config, keys, tokens};
-  Audit audit{database, config.limits.audit_entries};
-  std::shared_ptr<Ledger> ledger = std::make_shared<Ledger>(usage, config);
+  Audit audit{storage->audit(), config.limits.audit_entries};
+  std::shared_ptr<Ledger> ledger = std::make_shared<Ledger>(storage->usage(), config);
 
   std::unique_ptr<net::HttpClient> http = net::make_curl_client(executor);
   Outbound outbound;

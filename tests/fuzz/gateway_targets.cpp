@@ -94,8 +94,10 @@ void check_agent_messages(std::string_view input) {
   machine.sandbox_ready({});
   for (const std::string_view line : split(input, '\n')) machine.agent_said(line);
   machine.abort(Outcome::cancelled("Over."));
-  const std::vector<Event> events = machine.take_effects().changes.events;
-  const auto count = [&events](const char* name) { return std::ranges::count(events, name, &Event::name); };
+  const std::vector<StoredEvent> events = machine.take_effects().changes.events;
+  const auto count = [&events](const char* name) {
+    return std::ranges::count(events, name, &StoredEvent::name);
+  };
   require(count("done") == 1 && events.back().name == "done", "a turn ends with one done");
   require(count("tool_call") == count("tool_result"), "every call is answered");
   require(count("approval") == count("approval_resolved"), "every approval is resolved");

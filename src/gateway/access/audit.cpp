@@ -14,15 +14,17 @@ void Audit::record(const AuditEntry& entry) {
     return;
   }
   const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
-  store_.add(entry.kind, {{"time", to_rfc3339(now_ms())},
-                          {"kind", entry.kind},
-                          {"message", clip(entry.message, kMaxMessageBytes)},
-                          {"key_id", or_null(entry.caller.key_id)},
-                          {"subject", or_null(entry.caller.subject)},
-                          {"address", or_null(entry.address)},
-                          {"session_id", or_null(entry.session_id)},
-                          {"request_id", or_null(entry.request_id)},
-                          {"skipped", std::exchange(skipped_[entry.kind], 0)}});
+  store_.add(entry.kind,
+             {{"time", to_rfc3339(now_ms())},
+              {"kind", entry.kind},
+              {"message", clip(entry.message, kMaxMessageBytes)},
+              {"key_id", or_null(entry.caller.key_id)},
+              {"subject", or_null(entry.caller.subject)},
+              {"address", or_null(entry.address)},
+              {"session_id", or_null(entry.session_id)},
+              {"request_id", or_null(entry.request_id)},
+              {"skipped", std::exchange(skipped_[entry.kind], 0)}},
+             most_of_a_kind_);
 }
 
 Task<std::vector<AuditRow>> Audit::list(std::string kind, std::int64_t before, int limit) {

@@ -22,7 +22,7 @@ std::int64_t Budget::room_for(const CallCeiling& call, std::int64_t output_token
     return unit == Unit::kDollars ? spend.usd : static_cast<double>(spend.tokens);
   };
   const double left =
-      limit - amount(pot->spent) - (count_held ? amount(pot->held) : 0) - amount(call.with_output(0));
+      limit - amount(counter->spent) - (count_held ? amount(counter->held) : 0) - amount(call.with_output(0));
   const double each = amount(CallCeiling{0, call.price}.with_output(1));
   if (left < 0) return 0;
   return left >= each * static_cast<double>(output_tokens) ? output_tokens

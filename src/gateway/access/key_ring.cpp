@@ -25,7 +25,7 @@ Error no_such_key() {
   return {ErrorCode::kNotFound, "There is no key with this key_id. GET /api/keys lists them."};
 }
 
-KeyRing::KeyRing(Database& database, std::string_view owner_key) : store_(database) {
+KeyRing::KeyRing(KeyStore& store, std::string_view owner_key) : store_(store) {
   add({.key_id = std::string(kOwnerKeyId),
        .terms = {.name = "owner", .grants = Grants::all()},
        .hash = hash_of_key(owner_key)});

@@ -31,9 +31,9 @@ double seconds_until_next(bool month, std::int64_t unix_ms) {
 }  // namespace
 
 Reservation::Reservation(std::weak_ptr<Ledger> ledger, UsageLine line, Spend held,
-                         std::vector<std::shared_ptr<Pot>> pots)
-    : ledger_(std::move(ledger)), line_(std::move(line)), held_(held), pots_(std::move(pots)) {
-  for (const auto& pot : pots_) add_spend(pot->held, held_);
+                         std::vector<std::shared_ptr<SpendCounter>> counters)
+    : ledger_(std::move(ledger)), line_(std::move(line)), held_(held), counters_(std::move(counters)) {
+  for (const auto& counter : counters_) add_spend(counter->held, held_);
 }
 
 void Reservation::close(bool confirmed) {
@@ -46,9 +46,9 @@ void Reservation::close(bool confirmed) {
     unconfirmed =
         usage_.tokens() == usage_.output_tokens ? held_ : CallCeiling{0, price_}.with_output(output);
   }
-  for (const auto& pot : pots_) {
-    add_spend(pot->held, held_, -1);
-    add_spend(pot->spent, {usage_.tokens() + unconfirmed.tokens, usage_.cost_usd + unconfirmed.usd});
+  for (const auto& counter : counters_) {
+    add_spend(counter->held, held_, -1);
+    add_spend(counter->spent, {usage_.tokens() + unconfirmed.tokens, usage_.cost_usd + unconfirmed.usd});
   }
   if (row_ != 0) ledger->store_.settle(row_, {.line = line_, .usage = usage_, .unconfirmed = unconfirmed});
   ledger->released_.notify();
@@ -62,8 +62,8 @@ Task<> Ledger::load() {
     const std::vector<UsageRow> rows = co_await store_.list(this_month, before, kPage);
     before = rows.empty() ? 0 : rows.back().key;
     for (const UsageRow& row : rows) {
-      for (const auto& pot : pots_of(row.line))
-        add_spend(pot->spent,
+      for (const auto& counter : counters_of(row.line))
+        add_spend(counter->spent,
                   {row.usage.tokens() + row.unconfirmed.tokens, row.usage.cost_usd + row.unconfirmed.usd});
     }
   }
@@ -98,10 +98,10 @@ Task<std::unique_ptr<Reservation>> Ledger::reserve(ModelBill bill, std::stop_tok
       if (!released) throw Error(crowded->refusal);
       continue;
     }
-    auto pots = pots_of(line);
-    if (bill.turn_budget) pots.push_back(bill.turn_budget->pot);
+    auto counters = counters_of(line);
+    if (bill.turn_budget) counters.push_back(bill.turn_budget->counter);
     auto reservation =
-        std::make_unique<Reservation>(weak_from_this(), line, call.with_output(output), std::move(pots));
+        std::make_unique<Reservation>(weak_from_this(), line, call.with_output(output), std::move(counters));
     reservation->max_tokens = output;
     reservation->lowered_by = lowered_by;
     reservation->price_ = call.price;
@@ -124,26 +124,26 @@ std::optional<Price> Ledger::price_of(const ModelName& model) const {
 std::string Ledger::today() {
   const std::string day = to_rfc3339(clock_()).substr(0, 10);
   if (std::exchange(day_, day) != day) {
-    std::erase_if(pots_, [&](const auto& entry) {
+    std::erase_if(counters_, [&](const auto& entry) {
       return entry.first.first < day && entry.first.first != month_of(day);
     });
   }
   return day_;
 }
 
-std::shared_ptr<Pot> Ledger::pot(const std::string& period, const CallerId& id) {
-  auto& found = pots_[{period, id}];
-  if (!found) found = std::make_shared<Pot>();
+std::shared_ptr<SpendCounter> Ledger::counter_for(const std::string& period, const CallerId& id) {
+  auto& found = counters_[{period, id}];
+  if (!found) found = std::make_shared<SpendCounter>();
   return found;
 }
 
-std::vector<std::shared_ptr<Pot>> Ledger::pots_of(const UsageLine& line) {
-  std::vector<std::shared_ptr<Pot>> pots;
+std::vector<std::shared_ptr<SpendCounter>> Ledger::counters_of(const UsageLine& line) {
+  std::vector<std::shared_ptr<SpendCounter>> counters;
   for (const std::string& period : {line.day, month_of(line.day)}) {
-    pots.push_back(pot(period, {line.caller.key_id, ""}));
-    if (!line.caller.subject.empty()) pots.push_back(pot(period, line.caller));
+    counters.push_back(counter_for(period, {line.caller.key_id, ""}));
+    if (!line.caller.subject.empty()) counters.push_back(counter_for(period, line.caller));
   }
-  return pots;
+  return counters;
 }
 
 // Months come first, so that a refusal names the longer wait.
@@ -158,7 +158,7 @@ std::vector<Budget> Ledger::budgets_of(const Caller& caller, const std::string& 
             "(UTC), "
             "or raise it in {4}.",
             scope.who(), setting, monthly ? "month" : "day", limit, scope.section);
-        budgets.push_back({pot(monthly ? month_of(day) : day, scope.id), unit, limit,
+        budgets.push_back({counter_for(monthly ? month_of(day) : day, scope.id), unit, limit,
                            Error(ErrorCode::kQuotaExceeded, message, seconds_until_next(monthly, clock_()))});
       };
       add(Budget::Unit::kTokens, "tokens",

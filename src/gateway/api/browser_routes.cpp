@@ -22,7 +22,7 @@ void vet_hello(const Json& hello) {
 std::string browser_id_for(const Call& call, const Json& hello) {
   const CallerId caller = call.caller.id();
   const Json identity = {"browser", caller.key_id, caller.subject, string_member(hello, "installation_id")};
-  return "brw_" + to_hex(call.services.store.sealer().digest(to_text(identity)).substr(0, 12));
+  return "brw_" + to_hex(call.services.sealer.digest(to_text(identity)).substr(0, 12));
 }
 
 Task<> serve_browser(Call& call, net::WebSocket socket, Json hello) {

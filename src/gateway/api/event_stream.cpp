@@ -37,10 +37,10 @@ Task<> stream_events(Call& call, StreamRange range) {
     const Deadline wait_until = range.follow ? heartbeat : Clock::now();
     // One more read follows the end, for the "done" that a revocation causes.
     const bool is_last = ended.stop_requested();
-    const std::vector<Event> events = co_await reader.next(wait_until, ended.get_token());
+    const std::vector<StoredEvent> events = co_await reader.next(wait_until, ended.get_token());
     over = is_last || (events.empty() && (!range.follow || reader.is_closed()));
     std::string bytes;
-    for (const Event& event : events) {
+    for (const StoredEvent& event : events) {
       if (!range.turn_id.empty() && event.turn_id != range.turn_id) continue;
       bytes += encode_sse(event.id, event.name, event.data);
       over |= event.name == "done" && !range.turn_id.empty();

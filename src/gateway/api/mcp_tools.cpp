@@ -35,8 +35,8 @@ std::string state_owner(const McpCall& mcp_call) {
 
 Task<Followed> take_up_again(McpCall& mcp_call) {
   const Json& params = params_of(mcp_call);
-  const auto state = mcp_call.call.services.store.sealer().open(
-      from_base64(string_member(params, "requestState")), state_owner(mcp_call));
+  const auto state = mcp_call.call.services.sealer.open(from_base64(string_member(params, "requestState")),
+                                                        state_owner(mcp_call));
   if (!state) throw invalid_request("This requestState is not one that was given for this call.");
   const auto followed = Json::parse(*state).get<Followed>();
   mcp_call.call.count_as_stream();
@@ -89,7 +89,7 @@ Json elicitation_for(const Json& approval) {
 }
 
 // What the client is sent for an event, beside the result. Progress is the event's id, which only rises.
-std::vector<Json> messages_for(const McpCall& mcp_call, const Event& event, const Json& data) {
+std::vector<Json> messages_for(const McpCall& mcp_call, const StoredEvent& event, const Json& data) {
   std::vector<Json> messages;
   std::string step;
   if (event.name == "start") step = "Started.";
@@ -120,12 +120,11 @@ std::vector<Json> messages_for(const McpCall& mcp_call, const Event& event, cons
   return messages;
 }
 
-mcp::ToolResult ask_for_input(const McpCall& mcp_call, Followed followed, const Event& approval,
+mcp::ToolResult ask_for_input(const McpCall& mcp_call, Followed followed, const StoredEvent& approval,
                               const Json& data) {
   followed.after_event = approval.id;
   followed.approval_id = string_member(data, "approval_id");
-  const std::string sealed =
-      mcp_call.call.services.store.sealer().seal(to_text(followed), state_owner(mcp_call));
+  const std::string sealed = mcp_call.call.services.sealer.seal(to_text(followed), state_owner(mcp_call));
   return {.input_required = {{"inputRequests", {{"approval", elicitation_for(data)}}},
                              {"requestState", to_base64(sealed)}}};
 }
@@ -161,14 +160,14 @@ Task<mcp::ToolResult> call_tool(McpCall& mcp_call, std::string name, Json argume
       stop = {};
       co_await call.services.sessions.cancel(session, followed.turn_id);
     }
-    const std::vector<Event> events = co_await reader.next(std::min(heartbeat, leave_at), stop);
+    const std::vector<StoredEvent> events = co_await reader.next(std::min(heartbeat, leave_at), stop);
     call.caller.require_valid();
     if (events.empty() && reader.is_closed()) {
       if (!call.services.sessions.is_stopping())
         throw Error(ErrorCode::kNotFound, "The session was deleted.");
       co_return left_to_next_gateway(followed.session_id, followed.turn_id);
     }
-    for (const Event& event : events) {
+    for (const StoredEvent& event : events) {
       if (event.turn_id != followed.turn_id) continue;
       Json data = Json::parse(event.data);
       if (event.name == "done" && name == kRunIntentTool) co_return intent_result(std::move(data));

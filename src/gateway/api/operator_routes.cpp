@@ -8,7 +8,7 @@ namespace {
 Task<> require_ready(const Services& services) {
   if (const auto problem = services.pools.browsers.problem()) throw Error(*problem);
   services.sessions.refuse_if_stopping();
-  co_await services.database.require_writable();
+  co_await services.store.require_writable();
 }
 
 Json describe_sandbox(const SandboxRecord& sandbox) {

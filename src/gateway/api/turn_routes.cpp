@@ -16,8 +16,7 @@ Task<IntentRequest> read_intent(Call& call) {
   Json body = co_await call.read_json();
   IntentRequest request = parse_intent(body, call.caller, call.services.config);
   body.erase("wait_s");  // it shapes the answer, not the turn
-  request.turn.idempotency =
-      parse_idempotency(call.exchange.request().headers, body, call.services.store.sealer());
+  request.turn.idempotency = parse_idempotency(call.exchange.request().headers, body, call.services.sealer);
   co_return request;
 }
 
@@ -98,9 +97,8 @@ Task<> run_tool(Call& call) {
   const SessionRecord session = co_await call.find_session();
   const Json arguments = co_await call.read_json();
   TurnRequest request = parse_tool_call(call.path_values.at(1), arguments, call.caller, call.services.config);
-  request.idempotency =
-      parse_idempotency(call.exchange.request().headers, Json::array({session.session_id, request.spec}),
-                        call.services.store.sealer());
+  request.idempotency = parse_idempotency(
+      call.exchange.request().headers, Json::array({session.session_id, request.spec}), call.services.sealer);
   const TurnRecord turn = co_await submit_turn(call, session.session_id, std::move(request));
 
   const Json done = co_await await_done(call, turn);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
+
 #include "glovebox/base/text.hpp"
 
 namespace glovebox::gateway {
@@ -17,6 +19,20 @@ BlobNames blobs_of(const std::vector<WorkspaceEntry>& entries) {
     if (entry.is_file()) blobs.insert(entry.content);
   }
   return blobs;
+}
+
+Task<> stream_blob(net::HttpExchange& exchange, BlobReader& blob, net::Headers headers) {
+  headers.add("Content-Type", "application/octet-stream");
+  headers.add("Content-Length", std::to_string(blob.size()));
+  co_await exchange.begin_stream(200, std::move(headers));
+  for (std::int64_t sent = 0; sent < blob.size();) {
+    const std::string block = co_await blob.read(sent, static_cast<std::size_t>(blob.size() - sent));
+    if (block.empty())
+      throw Error(ErrorCode::kStorageFailed, "The file was cut short on the gateway's disk.");
+    co_await exchange.write_stream(block);
+    sent += std::ssize(block);
+  }
+  co_await exchange.end_stream();
 }
 
 }  // namespace
@@ -36,20 +52,19 @@ Task<WorkspaceEntry> Workspaces::receive(net::HttpExchange& exchange, SessionKey
 }
 
 Task<WorkspaceEntry> Workspaces::write(SessionKey session, std::string path, std::string bytes) {
-  const Blobs::Source source = [&bytes] { return give_once(bytes); };
+  const BlobStore::Source source = [&bytes] { return give_once(bytes); };
   co_return co_await store(session, std::move(path), false, source);
 }
 
 Task<WorkspaceEntry> Workspaces::store(SessionKey session, std::string path, bool keep_existing,
-                                       Blobs::Source source) {
+                                       BlobStore::Source source) {
   WorkspaceEntry file{.path = workspace_path(path)};
-  NewBlob blob;
-  co_await blobs_.write(blob, std::move(source));
-  file.content = blob.sha256;
-  file.size = blob.size;
+  const auto blob = co_await blobs_.receive(std::move(source));
+  file.content = blob->sha256();
+  file.size = blob->size();
   file.modified_ms = now_ms();
   const Change work = [&](OpenWorkspace& workspace) {
-    return place(workspace, session, blob, file, keep_existing);
+    return place(workspace, session, *blob, file, keep_existing);
   };
   co_await change(session, work);
   co_return file;
@@ -57,8 +72,8 @@ Task<WorkspaceEntry> Workspaces::store(SessionKey session, std::string path, boo
 
 Task<> Workspaces::place(OpenWorkspace& workspace, SessionKey session, NewBlob& blob, WorkspaceEntry& file,
                          bool keep_existing) {
-  workspace.maybe_unnamed.insert(blob.sha256);
-  co_await blobs_.claim(session, blob);
+  workspace.maybe_unnamed.insert(blob.sha256());
+  co_await blob.claim(session);
   FilePlacement placement = co_await index_.put(session, file, keep_existing, quota_bytes());
   file = std::move(placement.file);
   workspace.maybe_unnamed.merge(placement.replaced);
@@ -102,14 +117,15 @@ Task<> Workspaces::send(net::HttpExchange& exchange, SessionKey session, std::st
   net::Headers headers;
   headers.add("Content-Disposition", "attachment; filename*=UTF-8''" +
                                          percent_encode(std::filesystem::path(path).filename().string()));
-  co_await Blobs::send(exchange, blobs_.open(session, file.content), std::move(headers));
+  const auto blob = co_await blobs_.open(session, file.content);
+  co_await stream_blob(exchange, *blob, std::move(headers));
 }
 
 Task<FilePart> Workspaces::read(SessionKey session, std::string path, std::int64_t offset, std::size_t most) {
   const WorkspaceEntry file = co_await find_file(session, path);
-  const Descriptor blob = blobs_.open(session, file.content);
+  const auto blob = co_await blobs_.open(session, file.content);
   FilePart part{.file_size = file.size};
-  if (offset < file.size) part.bytes = co_await Blobs::read(blob, offset, most);
+  if (offset < file.size) part.bytes = co_await blob->read(offset, most);
   co_return part;
 }
 
@@ -211,7 +227,9 @@ Task<> Workspaces::complete_and_apply(OpenWorkspace& workspace, SessionKey sessi
 
 Task<> Workspaces::send_blob(net::HttpExchange& exchange, SessionKey session, std::string sha256) {
   open(session)->last_blob_moved = Clock::now();
-  return Blobs::send(exchange, blobs_.open(session, sha256), {});
+  const auto blob = co_await blobs_.open(session, std::move(sha256));
+  net::Headers headers;
+  co_await stream_blob(exchange, *blob, std::move(headers));
 }
 
 Task<> Workspaces::receive_blob(net::HttpExchange& exchange, SessionKey session) {
@@ -221,13 +239,12 @@ Task<> Workspaces::receive_blob(net::HttpExchange& exchange, SessionKey session)
     throw Error(ErrorCode::kNotGranted, "The gateway has not asked for these bytes.");
   --workspace->blobs_allowed;
   workspace->bytes_allowed -= static_cast<std::int64_t>(size);
-  NewBlob blob;
-  const Blobs::Source source = [&exchange, size] { return exchange.read_body_part(size); };
-  co_await blobs_.write(blob, source);
-  co_await blobs_.claim(session, blob);
-  workspace->maybe_unnamed.insert(blob.sha256);
+  const BlobStore::Source source = [&exchange, size] { return exchange.read_body_part(size); };
+  const auto blob = co_await blobs_.receive(source);
+  co_await blob->claim(session);
+  workspace->maybe_unnamed.insert(blob->sha256());
   workspace->last_blob_moved = Clock::now();
-  const Json answer = {{"sha256", blob.sha256}};
+  const Json answer = {{"sha256", blob->sha256()}};
   co_await exchange.respond(net::HttpResponse::json(200, answer));
 }
 

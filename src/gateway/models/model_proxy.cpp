@@ -208,7 +208,7 @@ Task<std::unique_ptr<Reservation>> ModelProxy::reserve(ModelSession& session, co
       if (is_limit && !stop.stop_requested()) session.stop_at_limit(grant.turn_id, refusal);
       if (!may_pass(refusal) || stop.stop_requested()) throw;
     }
-    co_await sleep_for(Database::kRetryPause, stop);
+    co_await sleep_for(kStorageRetryPause, stop);
   }
 }
 

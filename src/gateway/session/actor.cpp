@@ -265,7 +265,7 @@ Task<bool> SessionActor::store(const Changes& changes) {
       if (!may_pass(failure) || !changes.turns.empty() || machine_->has_uncommitted_turns()) co_return false;
     }
     changed_.notify();
-    co_await sleep_for(Database::kRetryPause);
+    co_await sleep_for(kStorageRetryPause);
   }
 }
 
@@ -287,7 +287,7 @@ Task<> SessionActor::commit_effects(std::shared_ptr<SessionActor> self) {
     self->commits_made_ = number;
     for (const AuditEntry& entry : effects.audit) self->context_.audit.record(entry);
     for (NewRecording& recording : effects.recordings) self->context_.recordings.put(std::move(recording));
-    for (const Event& event : effects.changes.events) {
+    for (const StoredEvent& event : effects.changes.events) {
       if (self->browser_) self->browser_->announce(event);
     }
     self->context_.feed.publish(self->session_.key, std::move(effects.changes.events));
@@ -304,7 +304,7 @@ Task<> SessionActor::commit_effects(std::shared_ptr<SessionActor> self) {
 Task<> SessionActor::recover(std::shared_ptr<SessionActor> self) {
   const Error interruption(ErrorCode::kStorageFailed, "The gateway's database failed.");
   while (!self->machine_ && !self->closed_) {
-    co_await sleep_for(Database::kRetryPause);
+    co_await sleep_for(kStorageRetryPause);
     try {
       co_await self->read_head(interruption);
     } catch (const Error& failure) {

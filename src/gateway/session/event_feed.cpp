@@ -13,10 +13,10 @@ void close_for_readers(RecentEvents& recent) {
 
 }  // namespace
 
-Task<std::vector<Event>> EventReader::next(Deadline deadline, std::stop_token stop) {
-  std::vector<Event> events;
+Task<std::vector<StoredEvent>> EventReader::next(Deadline deadline, std::stop_token stop) {
+  std::vector<StoredEvent> events;
   while (events.empty()) {
-    const std::deque<Event>& recent = recent_->events;
+    const std::deque<StoredEvent>& recent = recent_->events;
     const bool behind = cursor_ < recent_->last_id;
     if (behind && !recent.empty() && recent.front().id <= cursor_ + 1) {
       events.assign(recent.begin() + (cursor_ + 1 - recent.front().id), recent.end());
@@ -44,7 +44,7 @@ EventReader EventFeed::read(SessionKey session, std::int64_t after_id) {
   return {store_, session, std::move(recent), after_id};
 }
 
-void EventFeed::publish(SessionKey session, std::vector<Event> events) {
+void EventFeed::publish(SessionKey session, std::vector<StoredEvent> events) {
   const auto recent = recent_.find(session);
   if (!recent || events.empty()) return;
   // A commit that was reported as failed may still have been made.
@@ -52,7 +52,7 @@ void EventFeed::publish(SessionKey session, std::vector<Event> events) {
     recent->events.clear();
     recent->bytes = 0;
   }
-  for (Event& event : events) {
+  for (StoredEvent& event : events) {
     recent->last_id = event.id;
     recent->bytes += event.data.size();
     recent->events.push_back(std::move(event));

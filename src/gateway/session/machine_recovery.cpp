@@ -26,10 +26,10 @@ Outcome cannot_go_on() {
 void SessionMachine::take_up(const UnfinishedTurn& stored, const Error& interruption) {
   TurnRequest request{.turn_id = stored.turn_id, .spec = stored.request.get<TurnSpec>()};
   std::optional<Outcome> ending;
-  if (stored.whole.is_null()) {
+  if (stored.full_request.is_null()) {
     ending = cannot_go_on();
-  } else if (const auto key = context_.find_key(string_member(stored.whole, "key_id"))) {
-    request = request_from_stored(stored.turn_id, stored.whole);
+  } else if (const auto key = context_.find_key(string_member(stored.full_request, "key_id"))) {
+    request = request_from_stored(stored.turn_id, stored.full_request);
     request.caller.key = key;
   } else {
     ending = Outcome{.status = TurnStatus::kCancelled,
@@ -37,7 +37,7 @@ void SessionMachine::take_up(const UnfinishedTurn& stored, const Error& interrup
   }
   if (!stored.started) return ending ? end_unstarted(request, *ending) : enqueue(std::move(request));
 
-  const Json& standing = stored.standing;
+  const Json& standing = stored.checkpoint;
   const std::chrono::milliseconds time_left(integer_member(standing, "deadline_ms") - now_ms());
   Running& turn = running_.emplace(Running{.request = std::move(request),
                                            .deadline = context_.now() + time_left,
@@ -144,7 +144,7 @@ void SessionMachine::store_standing(const Running& turn) {
                    {"spent_usd", turn.spend->spent.usd + turn.spend->held.usd}};
   if (turn.stopping) standing["stopping"] = *turn.stopping;
   if (closing_ == Closing::kPaused) standing["is_paused"] = true;
-  log_.changes().standing[turn.request.turn_id] = std::move(standing);
+  log_.changes().checkpoints[turn.request.turn_id] = std::move(standing);
 }
 
 }  // namespace glovebox::gateway

@@ -170,7 +170,7 @@ Task<> Sessions::suspend(SessionRecord session) {
 Task<> Sessions::erase(SessionRecord session) {
   const auto actor = co_await actor_for(session);
   co_await erase_loaded(actor);
-  co_await store_.empty_log();
+  co_await store_.purge_erased();
 }
 
 Task<bool> Sessions::expire(IdleSession session) {
@@ -229,8 +229,8 @@ Task<std::optional<std::string>> Sessions::wait_for_done(TurnRecord turn, Deadli
   if (turn.done) co_return turn.done;
   EventReader reader = read_events(turn.session, turn.events_after);
   for (;;) {
-    const std::vector<Event> events = co_await reader.next(deadline, stop);
-    for (const Event& event : events) {
+    const std::vector<StoredEvent> events = co_await reader.next(deadline, stop);
+    for (const StoredEvent& event : events) {
       if (event.name == "done" && event.turn_id == turn.turn_id) co_return event.data;
     }
     if (!events.empty()) continue;

@@ -74,7 +74,7 @@ void UserBrowser::relay_from_agent(const std::string& turn_id, std::string_view 
   send({{"type", "page"}, {"page", std::move(message)}});
 }
 
-void UserBrowser::announce(const Event& event) {
+void UserBrowser::announce(const StoredEvent& event) {
   if (!is_held_by(event.turn_id) || !event.name.starts_with("approval")) return;
   Json message = Json::parse(event.data);
   message["type"] = event.name;

@@ -147,7 +147,7 @@ def test_a_database_of_a_newer_version_is_refused_untouched(own_gateway, has_log
 def test_a_database_of_format_3_is_migrated_and_its_open_turn_ends(own_gateway, model):
     gateway = own_gateway()
     gateway.data_dir.mkdir()
-    migrations = sorted((ROOT / "src/gateway/store/migrations").glob("*.sql"))[:3]
+    migrations = sorted((ROOT / "src/gateway/store/sqlite/migrations").glob("*.sql"))[:3]
     gateway.edit_database(
         "".join(file.read_text() for file in migrations)
         + """PRAGMA user_version = 3;

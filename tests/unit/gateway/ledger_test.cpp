@@ -1,23 +1,21 @@
 #include "glovebox/gateway/access/ledger.hpp"
 
-#include "support.hpp"
+#include "scratch_storage.hpp"
 
 namespace glovebox::gateway {
 namespace {
 
 struct Books {
-  explicit Books(const Executor& executor) : database(executor, folder.path() / "db") {
+  explicit Books(const Executor& executor) : storage(executor) {
     config.limits.tokens_per_day = 10000;
     config.limits.tokens_per_month = 15000;
   }
 
   std::shared_ptr<Ledger> open() {
-    return std::make_shared<Ledger>(store, config, [this] { return now; });
+    return std::make_shared<Ledger>(storage->usage(), config, [this] { return now; });
   }
 
-  ScratchFolder folder;
-  Database database;
-  UsageStore store{database};
+  ScratchStorage storage;
   Config config;
   std::int64_t now = parse_rfc3339("2030-01-30T23:00:00Z").value_or(0);
   ModelBill bill{.model = {"anthropic", "m"}, .most_input_tokens = 1000, .max_tokens = 20000};
@@ -54,8 +52,8 @@ ASYNC_TEST(Ledger, DaysAndMonthsRollOverAndSurviveARestart) {
 }
 
 TEST(Budget, ReservesTheDearestKindOfInputAndNeedsAPrice) {
-  const Budget budget{std::make_shared<Pot>(Pot{.held = {.usd = 1}}), Budget::Unit::kDollars, 5,
-                      Error(ErrorCode::kQuotaExceeded, "")};
+  const Budget budget{std::make_shared<SpendCounter>(SpendCounter{.held = {.usd = 1}}),
+                      Budget::Unit::kDollars, 5, Error(ErrorCode::kQuotaExceeded, "")};
   const CallCeiling call{1'000'000, Price{.input = 1, .output = 1'000'000, .cache_write = 2}};
   EXPECT_EQ(budget.room_for(call, 100, false), 3);
   EXPECT_EQ(budget.room_for(call, 100, true), 2);

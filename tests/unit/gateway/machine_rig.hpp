@@ -32,7 +32,7 @@ struct MachineRig {
   std::vector<std::string> story() {
     collect();
     std::vector<std::string> lines;
-    for (const Event& event : events) {
+    for (const StoredEvent& event : events) {
       const Json data = parse_json(event.data);
       lines.push_back(event.turn_id + ":" + event.name);
       if (event.name == "done") lines.back() += " " + string_member(data, "status");
@@ -44,9 +44,11 @@ struct MachineRig {
   void collect() {
     const Effects effects = machine.take_effects();
     for (const NewTurn& turn : effects.changes.turns)
-      stored[turn.turn_id] = {
-          .turn_id = turn.turn_id, .request = turn.request, .progress = TurnProgress(), .whole = turn.whole};
-    for (const auto& [turn_id, standing] : effects.changes.standing) stored[turn_id].standing = standing;
+      stored[turn.turn_id] = {.turn_id = turn.turn_id,
+                              .request = turn.request,
+                              .progress = TurnProgress(),
+                              .full_request = turn.full_request};
+    for (const auto& [turn_id, standing] : effects.changes.checkpoints) stored[turn_id].checkpoint = standing;
     std::ranges::copy(effects.changes.events, std::back_inserter(events));
     for (const std::string& message : effects.to_agent) sent.push_back(parse_json(message));
   }
@@ -61,7 +63,7 @@ struct MachineRig {
   Config config;
   Deadline now;
   SessionMachine machine;
-  std::vector<Event> events;
+  std::vector<StoredEvent> events;
   std::vector<Json> sent;
   std::map<std::string, UnfinishedTurn> stored;
 };

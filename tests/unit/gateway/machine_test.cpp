@@ -46,7 +46,7 @@ TEST(Machine, EveryFaultAtEveryStepGivesOneDoneAndAnswersEveryCall) {
 
       const auto story = rig.story();
       const auto count = [&rig](const char* name) {
-        return std::ranges::count(rig.events, name, &Event::name);
+        return std::ranges::count(rig.events, name, &StoredEvent::name);
       };
       EXPECT_THAT(story.back(), StartsWith("t:done"));
       EXPECT_EQ(count("done"), 1);
@@ -106,7 +106,7 @@ TEST(Machine, OnlyAnAnswerInTimeIsAYes) {
     ending(rig);
     EXPECT_THAT(error_of([&] { rig.machine.answer(id, true, {}); }), StartsWith("conflict"));
     rig.collect();
-    for (const Event& event : rig.events) {
+    for (const StoredEvent& event : rig.events) {
       if (event.name == "approval_resolved") approved.push_back(parse_json(event.data).at("approved"));
     }
   }

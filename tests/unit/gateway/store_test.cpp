@@ -1,20 +1,19 @@
 #include "glovebox/gateway/files/workspaces.hpp"
 #include "glovebox/gateway/session/event_feed.hpp"
-#include "support.hpp"
+#include "scratch_storage.hpp"
 
 namespace glovebox::gateway {
 namespace {
 
 struct OpenStore {
-  explicit OpenStore(const Executor& executor) : database(executor, folder.path() / "db") {}
+  explicit OpenStore(const Executor& executor) : storage(executor) {}
 
   Task<SessionRecord> create_session() {
     return store.create({.owner = {"ada"}, .settings = Json::object()});
   }
 
-  ScratchFolder folder;
-  Database database;
-  SessionStore store{database, Sealer("key")};
+  ScratchStorage storage;
+  SessionStore& store = storage->sessions();
 };
 
 Changes events_from(std::int64_t first, std::int64_t last) {
@@ -49,7 +48,7 @@ ASYNC_TEST(EventFeed, AReaderThatFallsBehindMissesNothing) {
     feed.publish(session.key, changes.events);
     while (seen < last) {
       const auto events = co_await reader.next(kNever, std::stop_token());
-      for (const Event& event : events) EXPECT_EQ(event.id, ++seen);
+      for (const StoredEvent& event : events) EXPECT_EQ(event.id, ++seen);
     }
   }
   const auto more = co_await reader.next(Clock::now(), std::stop_token());
@@ -59,7 +58,7 @@ ASYNC_TEST(EventFeed, AReaderThatFallsBehindMissesNothing) {
 ASYNC_TEST(FileIndex, KeepsNamesApartAndHoldsTheQuota) {
   OpenStore open(executor);
   const SessionRecord session = co_await open.create_session();
-  FileIndex index(open.database);
+  FileIndex& index = open.storage->files();
   WorkspaceEntry file{.path = "d/a.txt", .content = "b", .size = 4};
   co_await index.put(session.key, file, true, 10);
   const FilePlacement second = co_await index.put(session.key, file, true, 10);

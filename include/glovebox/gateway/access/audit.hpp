@@ -40,7 +40,7 @@ class Audit {
   static constexpr int kMostForSourceInMinute = 60;
   static constexpr int kMostForKindInMinute = 6000;
 
-  Audit(Database& database, int most_of_a_kind) : store_(database, most_of_a_kind) {}
+  Audit(AuditStore& store, int most_of_a_kind) : store_(store), most_of_a_kind_(most_of_a_kind) {}
 
   // Failures and refusals, which anyone can cause, are sampled past those rates, and the next entry of
   // their kind says how many were skipped. Changes, approvals and takeovers are always kept.
@@ -50,7 +50,8 @@ class Audit {
  private:
   bool admit(const AuditEntry& entry);
 
-  AuditStore store_;
+  AuditStore& store_;
+  int most_of_a_kind_;
   RateWindows rates_;
   std::map<std::string, std::int64_t> skipped_;
 };

@@ -8,7 +8,7 @@
 
 namespace glovebox::gateway {
 
-struct Pot {
+struct SpendCounter {
   Spend spent;
   Spend held;  // for calls under way
 };
@@ -21,11 +21,11 @@ struct CallCeiling {
   [[nodiscard]] Spend with_output(std::int64_t output_tokens) const;
 };
 
-// A limit on one pot, in tokens or in dollars.
+// A limit on one counter, in tokens or in dollars.
 struct Budget {
   enum class Unit : std::uint8_t { kTokens, kDollars };
 
-  std::shared_ptr<Pot> pot;
+  std::shared_ptr<SpendCounter> counter;
   Unit unit = Unit::kDollars;
   double limit = 0;
   Error refusal;

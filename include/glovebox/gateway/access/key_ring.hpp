@@ -20,7 +20,7 @@ class KeyRing {
  public:
   static constexpr std::size_t kMaxKeys = 100000;
 
-  KeyRing(Database& database, std::string_view owner_key);
+  KeyRing(KeyStore& store, std::string_view owner_key);
   Task<> load();
 
   // Null if there is none. These two also find the owner's.
@@ -42,7 +42,7 @@ class KeyRing {
   void add(Key key);
   [[nodiscard]] std::shared_ptr<Key> require(const std::string& key_id) const;
 
-  KeyStore store_;
+  KeyStore& store_;
   std::map<std::string, std::shared_ptr<Key>> by_id_;
   std::map<std::string, std::shared_ptr<Key>> by_hash_;
 };

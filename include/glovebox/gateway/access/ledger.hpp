@@ -24,7 +24,7 @@ class Ledger;
 class Reservation {
  public:
   Reservation(std::weak_ptr<Ledger> ledger, UsageLine line, Spend held,
-              std::vector<std::shared_ptr<Pot>> pots);
+              std::vector<std::shared_ptr<SpendCounter>> counters);
   Reservation(const Reservation&) = delete;
   Reservation& operator=(const Reservation&) = delete;
   ~Reservation() { close(false); }
@@ -45,7 +45,7 @@ class Reservation {
   UsageLine line_;
   Spend held_;
   std::optional<Price> price_;
-  std::vector<std::shared_ptr<Pot>> pots_;
+  std::vector<std::shared_ptr<SpendCounter>> counters_;
   Usage usage_;
 };
 
@@ -72,15 +72,15 @@ class Ledger : public std::enable_shared_from_this<Ledger> {
   friend class Reservation;
 
   std::string today();
-  std::shared_ptr<Pot> pot(const std::string& period, const CallerId& id);
-  std::vector<std::shared_ptr<Pot>> pots_of(const UsageLine& line);
+  std::shared_ptr<SpendCounter> counter_for(const std::string& period, const CallerId& id);
+  std::vector<std::shared_ptr<SpendCounter>> counters_of(const UsageLine& line);
   std::vector<Budget> budgets_of(const Caller& caller, const std::string& day);
 
   UsageStore& store_;
   const Config& config_;
   std::function<std::int64_t()> clock_;
   std::string day_;
-  std::map<std::pair<std::string, CallerId>, std::shared_ptr<Pot>> pots_;  // by day or month
+  std::map<std::pair<std::string, CallerId>, std::shared_ptr<SpendCounter>> counters_;  // by day or month
   Signal released_;
 };
 

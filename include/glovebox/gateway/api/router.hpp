@@ -1,6 +1,7 @@
 #pragma once
 
 #include "glovebox/gateway/access/gatekeeper.hpp"
+#include "glovebox/gateway/config/crypto.hpp"
 #include "glovebox/gateway/session/sessions.hpp"
 #include "glovebox/gateway/store/mcp_client_store.hpp"
 #include "glovebox/gateway/store/profile_store.hpp"
@@ -27,7 +28,7 @@ struct Services {
   SandboxOutputs& outputs;
   McpClientStore& mcp_clients;
   RecordingStore& recordings;
-  Database& database;
+  const Sealer& sealer;
   std::shared_ptr<McpRequests> mcp_requests = std::make_shared<McpRequests>();
 };
 

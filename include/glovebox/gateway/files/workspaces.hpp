@@ -1,11 +1,12 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 
 #include "glovebox/base/weak_registry.hpp"
 #include "glovebox/gateway/config/config.hpp"
-#include "glovebox/gateway/files/blobs.hpp"
+#include "glovebox/gateway/store/blob_store.hpp"
+#include "glovebox/gateway/store/file_index.hpp"
+#include "glovebox/net/http_server.hpp"
 
 namespace glovebox::gateway {
 
@@ -34,10 +35,8 @@ class Workspaces {
   // Has the shell upload these files, and gives their entries as they arrived.
   using Upload = std::function<Task<std::vector<WorkspaceEntry>>(std::vector<std::string> paths)>;
 
-  Workspaces(Database& database, std::filesystem::path folder, const Config& config)
-      : index_(database),
-        blobs_(std::move(folder), config.storage.syncs_each_commit()),
-        limits_(config.limits) {}
+  Workspaces(FileIndex& index, BlobStore& blobs, const LimitsConfig& limits)
+      : index_(index), blobs_(blobs), limits_(limits) {}
 
   // Streams the request's body into a file.
   Task<WorkspaceEntry> receive(net::HttpExchange& exchange, SessionKey session, std::string path,
@@ -69,7 +68,8 @@ class Workspaces {
 
   // Runs it under the lock, and then removes the blobs that it left unnamed, even if it threw.
   Task<> change(SessionKey session, Change work);
-  Task<WorkspaceEntry> store(SessionKey session, std::string path, bool keep_existing, Blobs::Source source);
+  Task<WorkspaceEntry> store(SessionKey session, std::string path, bool keep_existing,
+                             BlobStore::Source source);
   Task<> place(OpenWorkspace& workspace, SessionKey session, NewBlob& blob, WorkspaceEntry& file,
                bool keep_existing);
   Task<> complete_and_apply(OpenWorkspace& workspace, SessionKey session, WorkspaceChanges& changes,
@@ -78,8 +78,8 @@ class Workspaces {
   Task<> suspect_all_blobs(OpenWorkspace& workspace, SessionKey session);
   Task<WorkspaceEntry> find_file(SessionKey session, std::string path);
 
-  FileIndex index_;
-  Blobs blobs_;
+  FileIndex& index_;
+  BlobStore& blobs_;
   const LimitsConfig& limits_;
   WeakRegistry<SessionKey, OpenWorkspace> open_;
   std::set<SessionKey> untidy_;

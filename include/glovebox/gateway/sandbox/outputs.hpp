@@ -12,7 +12,7 @@ class SandboxOutputs {
  public:
   using Reader = std::function<Task<std::string>()>;
 
-  SandboxOutputs(Database& database, const Sealer& sealer) : store_(database, sealer) {}
+  explicit SandboxOutputs(SandboxStore& store) : store_(store) {}
 
   void begin(SandboxRecord record, Reader reader);
   void set_session(const std::string& sandbox_id, std::string session_id);
@@ -28,7 +28,7 @@ class SandboxOutputs {
     Reader read;
   };
 
-  SandboxStore store_;
+  SandboxStore& store_;
   std::map<std::string, Running> running_;
   std::int64_t last_key_ = std::int64_t{1} << 52;  // above any stored one
 };

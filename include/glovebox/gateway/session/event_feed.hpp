@@ -11,7 +11,7 @@ namespace glovebox::gateway {
 
 // The latest committed events of a session that has readers.
 struct RecentEvents {
-  std::deque<Event> events;
+  std::deque<StoredEvent> events;
   std::size_t bytes = 0;
   std::int64_t last_id = 0;
   bool closed = false;
@@ -26,7 +26,7 @@ class EventReader {
       : store_(store), session_(session), recent_(std::move(recent)), cursor_(after_id) {}
 
   // The next events, each once and in order. None at the deadline, on a stop, or once the log is closed.
-  Task<std::vector<Event>> next(Deadline deadline, std::stop_token stop);
+  Task<std::vector<StoredEvent>> next(Deadline deadline, std::stop_token stop);
   // The session was erased, or the gateway is stopping.
   [[nodiscard]] bool is_closed() const { return recent_->closed; }
 
@@ -44,7 +44,7 @@ class EventFeed {
 
   EventReader read(SessionKey session, std::int64_t after_id);
   // The events must be committed.
-  void publish(SessionKey session, std::vector<Event> events);
+  void publish(SessionKey session, std::vector<StoredEvent> events);
   void close(SessionKey session);
   void close_all();
 

@@ -180,7 +180,7 @@ class SessionMachine {
     std::int64_t began_ms = now_ms();
     std::string open_call_tool;
     Deadline open_call_since;
-    std::shared_ptr<Pot> spend = std::make_shared<Pot>();
+    std::shared_ptr<SpendCounter> spend = std::make_shared<SpendCounter>();
   };
 
   struct Takeover {

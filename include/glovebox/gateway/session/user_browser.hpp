@@ -44,7 +44,7 @@ class UserBrowser {
   // These do nothing unless that turn has the browser.
   void release(const std::string& turn_id);
   void relay_from_agent(const std::string& turn_id, std::string_view text);
-  void announce(const Event& event);
+  void announce(const StoredEvent& event);
 
  private:
   void take(Json message);

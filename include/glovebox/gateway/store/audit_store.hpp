@@ -3,11 +3,12 @@
 #include <string>
 #include <vector>
 
+#include "glovebox/base/async.hpp"
 #include "glovebox/base/json.hpp"
-#include "glovebox/gateway/store/database.hpp"
 
 namespace glovebox::gateway {
 
+// One entry of the audit trail. A later entry has a higher key.
 struct AuditRow {
   std::int64_t key = 0;
   Json entry;
@@ -16,15 +17,12 @@ struct AuditRow {
 // Keeps the latest entries of each kind, so that a flood of one kind cannot push out the others.
 class AuditStore {
  public:
-  AuditStore(Database& database, int most_of_a_kind) : database_(database), most_of_a_kind_(most_of_a_kind) {}
+  virtual ~AuditStore() = default;
 
-  void add(std::string kind, const Json& entry);
-  // Newest first, from below the key `before`. An empty kind is all kinds.
-  Task<std::vector<AuditRow>> list(std::string kind, std::int64_t before, int limit);
-
- private:
-  Database& database_;
-  int most_of_a_kind_;
+  // Drops the oldest entries of this kind beyond `most_of_a_kind`.
+  virtual void add(std::string kind, const Json& entry, int most_of_a_kind) = 0;
+  // An empty kind means all kinds.
+  virtual Task<std::vector<AuditRow>> list(std::string kind, std::int64_t before, int limit) = 0;
 };
 
 }  // namespace glovebox::gateway

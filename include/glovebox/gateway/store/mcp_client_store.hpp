@@ -3,31 +3,33 @@
 #include <optional>
 #include <string>
 
-#include "glovebox/gateway/store/database.hpp"
+#include "glovebox/base/async.hpp"
 #include "glovebox/gateway/store/records.hpp"
 
 namespace glovebox::gateway {
 
+// A client of /mcp. Its caller and its name identify it together.
 struct McpClient {
   CallerId caller;
   std::string name;  // its Mcp-Session-Id, or what stands for one in the stateless revision
   bool can_elicit = false;
-  std::string session_id;  // its default session, once it has used one
+  std::string session_id;  // its default session; empty until it uses one, and once that is erased
 };
 
-// The clients of /mcp. A caller's newest 1000 are kept.
+// The clients of /mcp. Only the very same caller finds a client: a key does not find its subjects'.
 class McpClientStore {
  public:
-  explicit McpClientStore(Database& database) : database_(database) {}
+  static constexpr int kMostForCaller = 1000;  // past it, the oldest is dropped
 
-  Task<> add(McpClient client);
-  Task<std::optional<McpClient>> find(CallerId caller, std::string name);
-  // Makes this its default session unless it has one, and returns the id of the one that it then has.
-  Task<std::string> bind(McpClient client, SessionKey session);
-  Task<> remove(McpClient client);
+  virtual ~McpClientStore() = default;
 
- private:
-  Database& database_;
+  // Leaves a client that is already there as it is.
+  virtual Task<> add(McpClient client) = 0;
+  virtual Task<std::optional<McpClient>> find(CallerId caller, std::string name) = 0;
+  // Adds the client if need be, and makes this its default session unless it has one. Returns the id of the
+  // default session, so that parallel calls agree on one.
+  virtual Task<std::string> bind(McpClient client, SessionKey session) = 0;
+  virtual Task<> remove(McpClient client) = 0;
 };
 
 }  // namespace glovebox::gateway

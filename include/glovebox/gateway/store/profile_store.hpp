@@ -3,11 +3,12 @@
 #include <string>
 #include <vector>
 
-#include "glovebox/gateway/store/database.hpp"
+#include "glovebox/base/async.hpp"
 #include "glovebox/gateway/store/records.hpp"
 
 namespace glovebox::gateway {
 
+// A saved login, without its cookies.
 struct ProfileRecord {
   std::int64_t key = 0;
   std::string subject;
@@ -16,18 +17,15 @@ struct ProfileRecord {
   std::int64_t updated_ms = 0;
 };
 
-// Saved logins. Sessions make and fill them; see SessionStore.
+// Saved logins. SessionStore::create() makes one, and SessionStore::commit() fills it.
 class ProfileStore {
  public:
-  explicit ProfileStore(Database& database) : database_(database) {}
+  virtual ~ProfileStore() = default;
 
-  // Those that the caller sees, newest first, from below the key `before`.
-  Task<std::vector<ProfileRecord>> list(CallerId caller, std::int64_t before, int limit);
-  // False if there is none.
-  Task<bool> erase(CallerId owner, std::string name);
-
- private:
-  Database& database_;
+  // Those that the caller sees.
+  virtual Task<std::vector<ProfileRecord>> list(CallerId caller, std::int64_t before, int limit) = 0;
+  // Erases and purges it. The sessions that used it cannot bring it back. False if there is none.
+  virtual Task<bool> erase(CallerId owner, std::string name) = 0;
 };
 
 }  // namespace glovebox::gateway

@@ -3,13 +3,12 @@
 #include <string>
 #include <vector>
 
-#include "glovebox/gateway/config/crypto.hpp"
-#include "glovebox/gateway/store/database.hpp"
+#include "glovebox/base/async.hpp"
 #include "glovebox/gateway/store/records.hpp"
 
 namespace glovebox::gateway {
 
-// All that must be the same for a recording to be played.
+// A recording is played only for a turn that matches all of this.
 struct RecordingKey {
   CallerId caller;
   std::string site;
@@ -18,11 +17,13 @@ struct RecordingKey {
   std::string instructions;
 };
 
+// The steps of a completed turn, in clear.
 struct NewRecording {
   RecordingKey key;
   Json script;  // as the agent made it
 };
 
+// A stored recording, as its caller may see it.
 struct Recording {
   std::int64_t key = 0;
   std::string recording_id;
@@ -34,30 +35,24 @@ struct Recording {
   Json content;  // "pattern" and "script"; null if the storage key does not open it
 };
 
-// The steps of completed turns, sealed.
+// The steps of completed turns, sealed. There is at most one recording for a RecordingKey.
 class RecordingStore {
  public:
-  static constexpr int kMostForCaller = 1000;  // past it, the longest unused goes
+  static constexpr int kMostForCaller = 1000;  // past it, the longest unused is dropped
 
-  RecordingStore(Database& database, const Sealer& sealer) : database_(database), sealer_(sealer) {}
+  virtual ~RecordingStore() = default;
 
-  // Takes the place of the one with that key.
-  void put(NewRecording recording);
-  // Its script with its "recording_id", or null. Counts a use.
-  Task<Json> use(RecordingKey key);
+  // A recording with the same key gets the new script, and keeps its id and its count of uses.
+  virtual void put(NewRecording recording) = 0;
+  // The script with its "recording_id", or null. Counts a use.
+  virtual Task<Json> use(RecordingKey key) = 0;
 
-  // Those that the caller sees, newest first, from below the key `before`.
-  Task<std::vector<Recording>> list(CallerId caller, std::int64_t before, int limit);
-  // False if the caller sees none with that id.
-  Task<bool> erase(CallerId caller, std::string recording_id);
-  // Gives how many there were.
-  Task<int> erase_unused_since(std::int64_t unix_ms);
-
- private:
-  [[nodiscard]] std::string digest_of(const RecordingKey& key) const;
-
-  Database& database_;
-  const Sealer& sealer_;
+  // Those that the caller sees.
+  virtual Task<std::vector<Recording>> list(CallerId caller, std::int64_t before, int limit) = 0;
+  // Erases and purges it. False if the caller sees none with that id.
+  virtual Task<bool> erase(CallerId caller, std::string recording_id) = 0;
+  // Returns how many it erased.
+  virtual Task<int> erase_unused_since(std::int64_t unix_ms) = 0;
 };
 
 }  // namespace glovebox::gateway

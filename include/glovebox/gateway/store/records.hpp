@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,21 +12,25 @@
 
 namespace glovebox::gateway {
 
-// A session's row number, which is never used again.
+// A session's number in its database. It rises with each session, and is never used again.
 using SessionKey = std::int64_t;
+
+// Blobs, each by the SHA-256 of its bytes in hex.
+using BlobNames = std::set<std::string>;
 
 // A key, or one subject of a key.
 struct CallerId {
   std::string key_id;
   std::string subject;
 
-  // A key also sees what is its subjects'.
+  // A subject sees only its own data. A key sees its own and that of all its subjects.
   [[nodiscard]] bool sees(const CallerId& owner) const {
     return key_id == owner.key_id && (subject.empty() || subject == owner.subject);
   }
   auto operator<=>(const CallerId&) const = default;
 };
 
+// What a session starts with. `profile` is empty if it has none.
 struct NewSession {
   CallerId owner;
   Json settings;
@@ -33,6 +38,7 @@ struct NewSession {
   Json secrets;  // in clear; the store seals them
 };
 
+// A stored session. It holds no secret.
 struct SessionRecord {
   SessionKey key = 0;
   std::string session_id;
@@ -42,26 +48,30 @@ struct SessionRecord {
   std::int64_t updated_ms = 0;
 };
 
-struct Event {
+// An event as the log keeps it and as clients get it. Once committed, it never changes.
+struct StoredEvent {
   std::int64_t id = 0;
   std::string turn_id;
   std::string name;
   std::string data;  // one line of JSON
 };
 
+// A caller's Idempotency-Key, with a digest that tells a repeat from another request under the same key.
 struct Idempotency {
   std::string key;
   std::string request_hash;
 };
 
+// A turn as it is accepted.
 struct NewTurn {
   std::string turn_id;
-  Json request;
+  Json request;  // without secrets
   std::optional<Idempotency> idempotency;
-  std::string subject;
-  Json whole;  // in clear, with its secrets; the store seals it, and keeps it until the turn ends
+  std::string subject;  // of the sender, who need not be the owner of the session
+  Json full_request;  // with its secrets, for resuming; the store seals it, and keeps it until the turn ends
 };
 
+// One entry of a session's history. `entry` is JSON, and the other fields index it.
 struct JournalRow {
   std::string turn_id;
   std::string kind;
@@ -72,23 +82,24 @@ struct JournalRow {
 // What one commit adds to a session.
 struct Changes {
   std::vector<NewTurn> turns;
-  std::vector<Event> events;
+  std::vector<StoredEvent> events;
   std::vector<JournalRow> journal;
-  std::map<std::string, Json> progress;  // by turn: its usage and files so far
-  std::map<std::string, Json> standing;  // by turn: how it stands towards its limits
+  std::map<std::string, Json> progress;     // by turn: its usage and files so far
+  std::map<std::string, Json> checkpoints;  // by turn: what it has used of its limits, for resuming
   std::optional<Json> settings;
   // These are in clear, and the store seals them.
   std::optional<Json> secrets;
   std::optional<std::string> browser_state;
   std::optional<std::string> profile_state;
-  std::map<std::string, std::string> screenshots;  // by call; each comes with its result's event
+  std::map<std::string, std::string> screenshots;  // by call; never without the event of that call's result
 
   [[nodiscard]] bool empty() const {
-    return turns.empty() && events.empty() && journal.empty() && progress.empty() && standing.empty() &&
+    return turns.empty() && events.empty() && journal.empty() && progress.empty() && checkpoints.empty() &&
            !settings && !secrets && !browser_state && !profile_state;
   }
 };
 
+// Where a turn's events lie in the log, and how the turn ended if it has.
 struct TurnRecord {
   SessionKey session = 0;
   std::string session_id;
@@ -99,20 +110,20 @@ struct TurnRecord {
   std::optional<std::string> done;  // the data of its last event
 };
 
-// A turn with no "done", which the last gateway left behind.
+// A turn with no "done", as its last commit left it. Only the first of a session has the last three fields.
 struct UnfinishedTurn {
   std::string turn_id;
   Json request;
   Json progress;
   bool started = false;
-  Json standing;
-  Json whole;  // null if it must not go on
-  bool in_journal = false;
-  std::string open_call_id;
+  Json checkpoint;
+  Json full_request;         // null if the turn must not resume
+  bool in_journal = false;   // the last entry of the journal is of this turn
+  std::string open_call_id;  // journalled, with no result
   std::string open_approval_id;
 };
 
-// A session's turns at a glance.
+// The count and cost of a session's turns, and its latest turn.
 struct SessionSummary {
   std::int64_t turns = 0;
   double cost_usd = 0;
@@ -121,20 +132,22 @@ struct SessionSummary {
   Json last_error;
 };
 
+// A session that may expire. A later event than `last_event_id` shows that it has been used since.
 struct IdleSession {
   SessionRecord record;
   std::int64_t last_event_id = 0;
 };
 
-// What an actor needs to take a session up.
+// What the gateway needs to go on with a session, read at one moment.
 struct SessionHead {
   SessionRecord record;
   std::int64_t last_event_id = 0;
-  std::vector<UnfinishedTurn> unfinished;
-  Json secrets;
+  std::vector<UnfinishedTurn> unfinished;  // the one that has started first, then in the order of arrival
+  Json secrets;                            // null if it has none, or the storage key does not open them
+  std::size_t journal_bytes = 0;           // the sum of the lengths of all its journal entries
 };
 
-// What a new sandbox needs to take a session up.
+// What a new sandbox needs to go on with a session, read at one moment.
 struct SessionMemory {
   std::vector<JournalRow> journal;
   std::string browser_state;           // its own, or else its profile's

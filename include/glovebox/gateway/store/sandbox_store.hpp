@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "glovebox/gateway/config/crypto.hpp"
-#include "glovebox/gateway/store/database.hpp"
+#include "glovebox/base/async.hpp"
 
 namespace glovebox::gateway {
 
+// One sandbox's life, with the last of what it printed.
 struct SandboxRecord {
   std::int64_t key = 0;
   std::string sandbox_id;
@@ -20,21 +20,18 @@ struct SandboxRecord {
   std::string output;
 };
 
-// The latest sandboxes that have ended. Each goes with its session.
+// The latest sandboxes that have ended, with their output sealed. Erasing a session erases its sandboxes.
 class SandboxStore {
  public:
   static constexpr int kMostKept = 1000;
 
-  SandboxStore(Database& database, const Sealer& sealer) : database_(database), sealer_(sealer) {}
+  virtual ~SandboxStore() = default;
 
-  void add(SandboxRecord record);
-  Task<std::optional<SandboxRecord>> find(std::string sandbox_id);
-  // Newest first, from below the key `before`, without their output. An empty id is any session, or none.
-  Task<std::vector<SandboxRecord>> list(std::string session_id, std::int64_t before, int limit);
-
- private:
-  Database& database_;
-  const Sealer& sealer_;
+  // Keeps nothing if the record names a session that has been erased.
+  virtual void add(SandboxRecord record) = 0;
+  virtual Task<std::optional<SandboxRecord>> find(std::string sandbox_id) = 0;
+  // Without their output. An empty id lists every sandbox.
+  virtual Task<std::vector<SandboxRecord>> list(std::string session_id, std::int64_t before, int limit) = 0;
 };
 
 }  // namespace glovebox::gateway

@@ -4,55 +4,64 @@
 #include <string>
 #include <vector>
 
-#include "glovebox/gateway/config/crypto.hpp"
-#include "glovebox/gateway/store/database.hpp"
+#include "glovebox/base/async.hpp"
+#include "glovebox/gateway/store/failure.hpp"
 #include "glovebox/gateway/store/records.hpp"
 
 namespace glovebox::gateway {
 
-// Sessions, their turns, their event log and their journal.
+// Sessions, their turns, their event log and their journal. A method that takes a caller finds only what
+// that caller sees. Arguments that are passed by reference must outlive the task.
 class SessionStore {
  public:
-  SessionStore(Database& database, Sealer sealer) : database_(database), sealer_(std::move(sealer)) {}
+  static constexpr int kEventPageSize = 256;
+  static constexpr std::size_t kEventPageBytes = std::size_t{256} * 1024;
+  static constexpr std::int64_t kIdempotencyMs = std::int64_t{24} * 3600 * 1000;
+  static constexpr std::size_t kSummaryIntentBytes = 300;
 
-  Task<SessionRecord> create(NewSession fields);
-  Task<std::optional<SessionRecord>> find(CallerId caller, std::string session_id);
-  // Newest first, from below the key `before`.
-  Task<std::vector<SessionRecord>> list(CallerId caller, SessionKey before, int limit);
-  // The oldest that have had no turn and no new file since then.
-  Task<std::vector<IdleSession>> idle_since(std::int64_t unix_ms, int limit);
-  Task<> erase(SessionKey session);
-  void erase_later(SessionKey session);
-  Task<> require_writable() { return database_.require_writable(); }
-  // After erasing, so that no byte of it is left.
-  Task<> empty_log() { return database_.empty_log(); }
+  virtual ~SessionStore() = default;
 
-  Task<> commit(const SessionRecord& session, const Changes& changes);
+  // Also makes the profile that it names, if the owner has none of that name.
+  virtual Task<SessionRecord> create(NewSession fields) = 0;
+  virtual Task<std::optional<SessionRecord>> find(CallerId caller, std::string session_id) = 0;
+  virtual Task<std::vector<SessionRecord>> list(CallerId caller, SessionKey before, int limit) = 0;
+  // Sessions with no unfinished turn, where no turn has started or ended and no file was put since then.
+  // The longest idle come first.
+  virtual Task<std::vector<IdleSession>> idle_since(std::int64_t unix_ms, int limit) = 0;
+  // Erases all that belongs to the session, in every store. Its profile and its usage stay.
+  virtual Task<> erase(SessionKey session) = 0;
+  virtual void erase_later(SessionKey session) = 0;
+  // Removes the last copies of all that any store has erased, or does so as soon as the database allows.
+  virtual Task<> purge_erased() = 0;
+  // Throws the cause for as long as writes fail.
+  virtual Task<> require_writable() = 0;
 
-  Task<std::optional<SessionHead>> load_head(SessionKey session);
-  Task<SessionMemory> load_memory(const SessionRecord& session);
-  Task<std::vector<SessionRecord>> sessions_with_unfinished_turns();
+  // Keeps all the changes or none. It refuses an event id or a journalled call that the session already has.
+  // The events "start" and "done" start and end their turn, and "approval" and "approval_resolved" open and
+  // close an approval.
+  virtual Task<> commit(const SessionRecord& session, const Changes& changes) = 0;
 
-  // The next events, up to 256 of them or about 256 KiB. Nothing if the session is gone.
-  Task<std::optional<std::vector<Event>>> read_events(SessionKey session, std::int64_t after_id);
-  Task<std::int64_t> last_event_id(SessionKey session);
+  // Nothing if the session is gone. It does not read the journal's entries.
+  virtual Task<std::optional<SessionHead>> load_head(SessionKey session) = 0;
+  virtual Task<SessionMemory> load_memory(const SessionRecord& session) = 0;
+  virtual Task<std::vector<SessionRecord>> sessions_with_unfinished_turns() = 0;
 
-  Task<std::optional<TurnRecord>> find_turn(SessionKey session, std::string turn_id);
-  // The caller's turn of the last day with this Idempotency-Key.
-  Task<std::optional<TurnRecord>> find_idempotent_turn(CallerId caller, std::string key);
-  // The caller's session that asked for this approval, answered or not.
-  Task<std::optional<SessionRecord>> find_by_approval(CallerId caller, std::string approval_id);
+  // The next page of events in order of id. A page ends at kEventPageSize events, or with the event that
+  // brings its data to kEventPageBytes. Nothing if the session is gone.
+  virtual Task<std::optional<std::vector<StoredEvent>>> read_events(SessionKey session,
+                                                                    std::int64_t after_id) = 0;
+  virtual Task<std::int64_t> last_event_id(SessionKey session) = 0;
+
+  virtual Task<std::optional<TurnRecord>> find_turn(SessionKey session, std::string turn_id) = 0;
+  // The turn that this very caller sent with this Idempotency-Key within kIdempotencyMs.
+  virtual Task<std::optional<TurnRecord>> find_idempotent_turn(CallerId caller, std::string key) = 0;
+  // The session that asked for this approval, answered or not.
+  virtual Task<std::optional<SessionRecord>> find_by_approval(CallerId caller, std::string approval_id) = 0;
   // The last tool result of a turn, in MCP's form, or null.
-  Task<Json> last_tool_result(SessionKey session, std::string turn_id);
-  // The JPEG that a call took, or that was taken after it.
-  Task<std::optional<std::string>> find_screenshot(SessionRecord session, std::string call_id);
-  Task<SessionSummary> summarize(SessionKey session);
-
-  [[nodiscard]] const Sealer& sealer() const { return sealer_; }
-
- private:
-  Database& database_;
-  Sealer sealer_;
+  virtual Task<Json> last_tool_result(SessionKey session, std::string turn_id) = 0;
+  // The JPEG that was taken after a call, or else the one in the call's result.
+  virtual Task<std::optional<std::string>> find_screenshot(SessionRecord session, std::string call_id) = 0;
+  virtual Task<SessionSummary> summarize(SessionKey session) = 0;
 };
 
 }  // namespace glovebox::gateway

@@ -3,7 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "glovebox/gateway/store/database.hpp"
+#include "glovebox/base/async.hpp"
+#include "glovebox/gateway/store/failure.hpp"
 #include "glovebox/gateway/store/records.hpp"
 #include "glovebox/protocol/usage.hpp"
 
@@ -15,12 +16,14 @@ struct Spend {
   double usd = 0;
 };
 
+// Usage is summed by these three.
 struct UsageLine {
   std::string day;  // UTC, as 2030-01-31
   CallerId caller;
   std::string model;
 };
 
+// All that one line has used.
 struct UsageRow {
   std::int64_t key = 0;
   UsageLine line;
@@ -28,29 +31,28 @@ struct UsageRow {
   Spend unconfirmed;  // what calls that were cut off may have cost beyond `usage`
 };
 
+// Selects lines. An empty field matches all, and both days are included.
 struct UsageFilter {
-  std::string key_id;  // empty for all
+  std::string key_id;
   std::string subject;
   std::string first_day;
   std::string last_day = "9999";
 };
 
+// What model calls have cost. A call is reserved before it is sent, so that a crash cannot lose its cost.
 class UsageStore {
  public:
-  explicit UsageStore(Database& database) : database_(database) {}
+  virtual ~UsageStore() = default;
 
   // Returns the reservation's key.
-  Task<std::int64_t> reserve(UsageLine line, Spend most);
-  void settle(std::int64_t reservation, UsageRow row);
-  // Turns the reservations that a crash left into unconfirmed usage.
-  Task<> settle_leftovers();
+  virtual Task<std::int64_t> reserve(UsageLine line, Spend most) = 0;
+  // Ends the reservation, and adds the row's amounts to its line. A call that used nothing makes no line.
+  virtual void settle(std::int64_t reservation, UsageRow row) = 0;
+  // Turns every open reservation into unconfirmed usage. Call it at the start, for those that a crash left.
+  virtual Task<> settle_leftovers() = 0;
 
-  // Newest first, from below the key `before`.
-  Task<std::vector<UsageRow>> list(UsageFilter filter, std::int64_t before, int limit);
-  Task<UsageRow> total(UsageFilter filter);
-
- private:
-  Database& database_;
+  virtual Task<std::vector<UsageRow>> list(UsageFilter filter, std::int64_t before, int limit) = 0;
+  virtual Task<UsageRow> total(UsageFilter filter) = 0;
 };
 
 }  // namespace glovebox::gateway

@@ -1,4 +1,4 @@
-#include "glovebox/gateway/store/database.hpp"
+#include "database.hpp"
 
 #include <spdlog/spdlog.h>
 #include <sqlite3.h>
@@ -9,14 +9,14 @@
 #include <mutex>
 #include <thread>
 
-#include "connection.hpp"
+#include "glovebox/gateway/store/failure.hpp"
 
 namespace glovebox::gateway {
 namespace {
 
 constexpr std::size_t kMaxJobsKept = 10000;
 
-// Lives in the frame of the coroutine that waits for it. If none does, it owns itself.
+// A queued job. It lives in the frame of the coroutine that waits for it, or owns itself if none does.
 struct Pending {
   Database::Job job;
   bool writes = false;
@@ -53,7 +53,7 @@ Error failure_for(const SQLite::Exception& problem) {
                       problem.getErrorStr())};
 }
 
-// A failure that may pass can end the whole transaction, so a write lets it out.
+// SQLite may roll back the whole transaction on a failure that may pass, so a write rethrows such a failure.
 void attempt(Connection& connection, Pending& pending) {
   try {
     pending.job(connection);
@@ -65,7 +65,7 @@ void attempt(Connection& connection, Pending& pending) {
   }
 }
 
-// Gives the failure that they all shared, if there was one.
+// Returns the failure of the transaction itself, if it had one. A job's own failure is left in its Pending.
 std::optional<Error> commit_together(Connection& connection, const std::vector<Pending*>& writes) {
   try {
     connection.run("BEGIN IMMEDIATE");
@@ -106,7 +106,7 @@ struct Database::Worker {
         if (kept.empty() && !log_awaits_emptying) {
           arrived.wait(lock, stop, has_work);
         } else {
-          arrived.wait_for(lock, stop, kRetryPause, has_work);
+          arrived.wait_for(lock, stop, kStorageRetryPause, has_work);
         }
         goes_on = has_work() || !stop.stop_requested();
         batch.swap(queue);
@@ -138,19 +138,19 @@ struct Database::Worker {
     if (is_failing.exchange(fails) == fails) return;
     if (failure && fails) spdlog::error("new work is refused, and turns wait: {}", failure->what());
     if (!fails) spdlog::info("the database takes writes again");
-    // A wait for a lock holds up the reads too.
-    connection.set_patient(!fails);
+    // While writes fail, waiting for another program's lock would only hold up the reads.
+    connection.set_waits_for_locks(!fails);
   }
 
   void empty_log() {
-    connection.set_patient(false);
+    connection.set_waits_for_locks(false);
     try {
       Rows rows = connection.query("PRAGMA wal_checkpoint(TRUNCATE)");
       log_awaits_emptying = rows.next() && rows.integer(0) != 0;
     } catch (const SQLite::Exception& problem) {
       log_awaits_emptying = may_pass(failure_for(problem));
     }
-    connection.set_patient(!is_failing);
+    connection.set_waits_for_locks(!is_failing);
   }
 
   void enqueue(Pending* pending) {
@@ -184,14 +184,6 @@ Database::Database(Executor executor, const std::filesystem::path& file, bool sy
 }
 
 Database::~Database() = default;
-
-Task<> Database::read(Job job) {
-  return run(std::move(job), false);
-}
-
-Task<> Database::write(Job job) {
-  return run(std::move(job), true);
-}
 
 Task<> Database::empty_log() {
   return read([this](Connection&) { worker_->empty_log(); });

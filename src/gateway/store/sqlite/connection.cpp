@@ -5,23 +5,22 @@
 #include <spdlog/spdlog.h>
 #include <sqlite3.h>
 
-#include <array>
+#include <vector>
 
-#include "embedded/kMigration001.hpp"
-#include "embedded/kMigration002.hpp"
-#include "embedded/kMigration003.hpp"
-#include "embedded/kMigration004.hpp"
-#include "embedded/kMigration005.hpp"
+#include "embedded/kMigrationFiles.hpp"
 #include "glovebox/base/error.hpp"
 #include "glovebox/base/files.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::gateway {
 namespace {
 
-// The database's user_version is how many of these it has had. A released one never changes.
-constexpr std::array kMigrations = {embedded::kMigration001, embedded::kMigration002, embedded::kMigration003,
-                                    embedded::kMigration004, embedded::kMigration005};
 constexpr int kBusyLimitMs = 2000;
+
+// The database's user_version is how many of these it has had. A released one never changes.
+std::vector<std::string_view> migrations() {
+  return split(embedded::kMigrationFiles.substr(1), '\f');
+}
 
 // SQLite would make the file readable by all.
 std::string make_private(const std::filesystem::path& file) {
@@ -43,11 +42,12 @@ std::string boot_id() {
 
 int format_of(SQLite::Database& database) {
   const int format = database.execAndGet("PRAGMA user_version").getInt();
-  if (format <= std::ssize(kMigrations)) return format;
+  const auto newest = std::ssize(migrations());
+  if (format <= newest) return format;
   throw Error(ErrorCode::kStorageFailed,
               fmt::format("{} has format {}, and this Glovebox knows formats up to {}. Run the newer "
                           "Glovebox that wrote it, or restore a backup from before the upgrade.",
-                          database.getFilename(), format, kMigrations.size()));
+                          database.getFilename(), format, newest));
 }
 
 void forbid_resuming(SQLite::Database& database) {
@@ -67,27 +67,45 @@ Connection::Connection(const std::filesystem::path& file, bool syncs_each_commit
   watch_for_power_cuts(syncs_each_commit);
 }
 
-// This commit is synced, and with it all before it.
+// A synced commit also syncs all before it, so after a clean stop a power cut loses nothing.
 Connection::~Connection() {
-  set_patient(false);
+  set_waits_for_locks(false);
   database_.tryExec("PRAGMA synchronous = FULL; DELETE FROM facts WHERE name = 'unsynced_boot'");
 }
 
-void Connection::set_patient(bool is_patient) {
-  sqlite3_busy_timeout(database_.getHandle(), is_patient ? kBusyLimitMs : 0);
+void Connection::set_waits_for_locks(bool waits) {
+  sqlite3_busy_timeout(database_.getHandle(), waits ? kBusyLimitMs : 0);
+}
+
+std::size_t Connection::total_bytes(const char* table, const char* column, Rows rowids) {
+  std::unique_ptr<sqlite3_blob, int (*)(sqlite3_blob*)> value(nullptr, sqlite3_blob_close);
+  std::size_t total = 0;
+  while (rowids.next()) {
+    if (value) {
+      database_.check(sqlite3_blob_reopen(value.get(), rowids.integer(0)));
+    } else {
+      sqlite3_blob* opened = nullptr;
+      database_.check(
+          sqlite3_blob_open(database_.getHandle(), "main", table, column, rowids.integer(0), 0, &opened));
+      value.reset(opened);
+    }
+    total += static_cast<std::size_t>(sqlite3_blob_bytes(value.get()));
+  }
+  return total;
 }
 
 void Connection::migrate() {
-  for (auto format = static_cast<std::size_t>(format_of(database_)); format < kMigrations.size(); ++format) {
+  const std::vector<std::string_view> scripts = migrations();
+  for (auto format = static_cast<std::size_t>(format_of(database_)); format < scripts.size(); ++format) {
     SQLite::Transaction transaction(database_);
-    database_.exec(std::string(kMigrations.at(format)));
+    database_.exec(std::string(scripts.at(format)));
     database_.exec(fmt::format("PRAGMA user_version = {}", format + 1));
     transaction.commit();
   }
 }
 
-// Commits that were not synced outlive their process, but perhaps not their kernel. The record of an action
-// may be among those lost, so a turn that went on could repeat it.
+// Commits that were not synced survive a crash of the gateway, but perhaps not one of the machine. The record
+// of an action may then be lost, and a turn that resumed could repeat it. A new boot id shows such a crash.
 void Connection::watch_for_power_cuts(bool syncs_each_commit) {
   const std::string boot = boot_id();
   if (query("SELECT 1 FROM facts WHERE name = 'unsynced_boot' AND value != ?", boot).next()) {

@@ -1,10 +1,9 @@
-#include "glovebox/gateway/store/snapshot.hpp"
-
 #include <fcntl.h>
 #include <fmt/format.h>
 
 #include "connection.hpp"
 #include "glovebox/base/files.hpp"
+#include "sqlite_storage.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -12,7 +11,7 @@ namespace {
 constexpr int kLockLimitMs = 30000;
 constexpr int kFirstFormatThatResumes = 4;
 
-Snapshot finish_copy(const std::filesystem::path& file) {
+SqliteSnapshot finish_copy(const std::filesystem::path& file) {
   SQLite::Database copy(file.string(), SQLite::OPEN_READWRITE);
   if (const std::string verdict = copy.execAndGet("PRAGMA quick_check(1)").getString(); verdict != "ok")
     throw Error(ErrorCode::kStorageFailed, "The copy of the database is damaged: " + verdict);
@@ -22,8 +21,8 @@ Snapshot finish_copy(const std::filesystem::path& file) {
     forbid_resuming(copy);
     copy.exec("DELETE FROM facts");
   }
-  Snapshot snapshot{copy.execAndGet("SELECT count(*) FROM sessions").getInt64(),
-                    copy.execAndGet("SELECT count(*) FROM turns WHERE done_event IS NULL").getInt64()};
+  SqliteSnapshot snapshot{copy.execAndGet("SELECT count(*) FROM sessions").getInt64(),
+                          copy.execAndGet("SELECT count(*) FROM turns WHERE done_event IS NULL").getInt64()};
   SQLite::Statement named(copy, "SELECT DISTINCT session, content FROM files WHERE kind = 0");
   while (named.executeStep())
     snapshot.blobs.emplace_back(named.getColumn(0).getInt64(), named.getColumn(1).getString());
@@ -32,7 +31,7 @@ Snapshot finish_copy(const std::filesystem::path& file) {
 
 }  // namespace
 
-Snapshot copy_database(const std::filesystem::path& from, const std::filesystem::path& to) {
+SqliteSnapshot copy_sqlite_storage(const std::filesystem::path& from, const std::filesystem::path& to) {
   try {
     SQLite::Database source(from.string(), SQLite::OPEN_READONLY, kLockLimitMs);
     format_of(source);

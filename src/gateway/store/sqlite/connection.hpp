@@ -9,10 +9,12 @@
 
 namespace glovebox::gateway {
 
+// Binds as REAL. A bare double would be taken for an integer.
 struct Real {
   double value;
 };
 
+// Binds as BLOB, where a string binds as TEXT.
 struct Blob {
   std::string_view bytes;
 };
@@ -57,9 +59,12 @@ class Connection {
   }
 
   [[nodiscard]] std::int64_t last_inserted_key() const { return database_.getLastInsertRowid(); }
+  // The total length in bytes of a column's values, in the rows whose rowids the query gives. It reads only
+  // each row's header, where length() would read all of a text.
+  std::size_t total_bytes(const char* table, const char* column, Rows rowids);
   void roll_back() { database_.tryExec("ROLLBACK"); }
   // Whether to wait a while for another program's lock.
-  void set_patient(bool is_patient);
+  void set_waits_for_locks(bool waits);
 
  private:
   static void bind(SQLite::Statement& statement, int index, std::int64_t value) {
@@ -82,7 +87,8 @@ class Connection {
 
 // Throws storage_failed if a newer Glovebox wrote the database.
 int format_of(SQLite::Database& database);
-// Makes the next gateway end the unfinished turns. For data that may lack the last of what they did.
+// Makes the next gateway end the unfinished turns. Use it where the data may lack their latest actions, which
+// resuming would repeat.
 void forbid_resuming(SQLite::Database& database);
 
 }  // namespace glovebox::gateway

@@ -1,0 +1,214 @@
+#include "blob_folder.hpp"
+
+#include <fcntl.h>
+#include <spdlog/spdlog.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "glovebox/base/ids.hpp"
+#include "glovebox/base/text.hpp"
+#include "glovebox/gateway/config/crypto.hpp"
+#include "glovebox/protocol/workspace.hpp"
+
+namespace glovebox::gateway {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kIncoming = "incoming";
+constexpr std::size_t kBlockBytes = std::size_t{256} * 1024;
+
+// Runs the work off the loop's thread. The cause of a failure goes to the log only, as it names the gateway's
+// own paths.
+Task<> on_disk(std::function<void()> work) {
+  try {
+    co_await run_blocking(std::move(work));
+  } catch (const std::exception& problem) {
+    spdlog::error("a workspace file failed: {}", problem.what());
+    throw Error(ErrorCode::kStorageFailed,
+                "The gateway could not read or write the file. Try again; if it lasts, check its disk.");
+  }
+}
+
+fs::path session_folder(const fs::path& root, SessionKey session) {
+  return root / std::to_string(session);
+}
+
+class IncomingFile final : public NewBlob {
+ public:
+  IncomingFile(fs::path root, bool syncs) : root_(std::move(root)), syncs_(syncs) {}
+  IncomingFile(const IncomingFile&) = delete;
+  IncomingFile& operator=(const IncomingFile&) = delete;
+  ~IncomingFile() override {
+    if (!path_.empty()) ::unlink(path_.c_str());
+  }
+
+  Task<> fill(BlobStore::Source source) {
+    Descriptor file;
+    Sha256 hash;
+    std::string block;
+    const std::function<void()> append = [&] {
+      if (file.get() < 0) file = open_file(path_, O_WRONLY | O_CREAT | O_EXCL);
+      hash.add(block);
+      write_all(file, block);
+    };
+    for (bool more = true; more;) {
+      const std::string part = co_await source();
+      more = !part.empty();
+      block += part;
+      if (more && block.size() < kBlockBytes) continue;
+      co_await on_disk(append);
+      size_ += std::ssize(std::exchange(block, {}));
+    }
+    sha256_ = to_hex(hash.finish());
+  }
+
+  [[nodiscard]] const std::string& sha256() const override { return sha256_; }
+  [[nodiscard]] std::int64_t size() const override { return size_; }
+
+  Task<> claim(SessionKey session) override {
+    return on_disk([this, folder = session_folder(root_, session)] {
+      if (syncs_) sync_to_disk(path_);
+      if (fs::create_directories(folder) && syncs_) sync_to_disk(root_);
+      fs::rename(path_, folder / sha256_);
+      path_.clear();
+      if (syncs_) sync_to_disk(folder);
+    });
+  }
+
+ private:
+  fs::path root_;
+  bool syncs_;
+  fs::path path_ = root_ / kIncoming / new_id("blob");  // empty once it is claimed
+  std::string sha256_;
+  std::int64_t size_ = 0;
+};
+
+class FileReader final : public BlobReader {
+ public:
+  explicit FileReader(Descriptor file) : file_(std::move(file)), size_(::lseek(file_.get(), 0, SEEK_END)) {}
+
+  [[nodiscard]] std::int64_t size() const override { return size_; }
+
+  Task<std::string> read(std::int64_t offset, std::size_t most) override {
+    std::string bytes;
+    const std::function<void()> work = [&] {
+      ::lseek(file_.get(), offset, SEEK_SET);
+      bytes = read_some(file_, most);
+    };
+    co_await on_disk(work);
+    co_return bytes;
+  }
+
+ private:
+  Descriptor file_;
+  std::int64_t size_;
+};
+
+class BlobFolder final : public BlobStore {
+ public:
+  BlobFolder(fs::path root, bool syncs) : root_(std::move(root)), syncs_(syncs) {
+    fs::remove_all(root_ / kIncoming);
+    fs::create_directories(root_ / kIncoming);
+    fs::permissions(root_, fs::perms::owner_all);
+  }
+
+  Task<std::unique_ptr<NewBlob>> receive(Source source) override {
+    auto blob = std::make_unique<IncomingFile>(root_, syncs_);
+    co_await blob->fill(std::move(source));
+    co_return blob;
+  }
+
+  // It never waits, so the blob cannot be removed between the caller's look-up in the manifest and this.
+  Task<std::unique_ptr<BlobReader>> open(SessionKey session, std::string sha256) override {
+    if (is_sha256(sha256)) {
+      const fs::path path = session_folder(root_, session) / sha256;
+      Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+      if (file.get() >= 0) co_return std::make_unique<FileReader>(std::move(file));
+      if (errno != ENOENT) throw Error(ErrorCode::kStorageFailed, errno_error("Cannot read it").what());
+    }
+    throw Error(ErrorCode::kNotFound, "The file's bytes are gone from the gateway's disk. Write it again.");
+  }
+
+  Task<std::map<std::string, std::int64_t>> sizes(SessionKey session, BlobNames blobs) override {
+    std::map<std::string, std::int64_t> found;
+    const std::function<void()> work = [&] {
+      for (const std::string& blob : blobs) {
+        std::error_code missing;
+        const auto size = fs::file_size(session_folder(root_, session) / blob, missing);
+        if (!missing) found[blob] = static_cast<std::int64_t>(size);
+      }
+    };
+    if (!blobs.empty()) co_await on_disk(work);
+    co_return found;
+  }
+
+  Task<BlobNames> list(SessionKey session) override {
+    BlobNames names;
+    const std::function<void()> work = [&] {
+      std::error_code none_yet;
+      for (const auto& blob : fs::directory_iterator(session_folder(root_, session), none_yet))
+        names.insert(blob.path().filename().string());
+    };
+    co_await on_disk(work);
+    co_return names;
+  }
+
+  Task<std::set<SessionKey>> sessions() override {
+    std::set<SessionKey> found;
+    const std::function<void()> work = [&] {
+      for (const auto& folder : fs::directory_iterator(root_)) {
+        if (const auto session = parse_count(folder.path().filename().string())) found.insert(*session);
+      }
+    };
+    co_await on_disk(work);
+    co_return found;
+  }
+
+  Task<bool> remove(SessionKey session, BlobNames blobs) override {
+    return unless_held([folder = session_folder(root_, session), blobs = std::move(blobs)] {
+      for (const std::string& blob : blobs) fs::remove(folder / blob);
+    });
+  }
+
+  Task<bool> remove_all(SessionKey session) override {
+    return unless_held([folder = session_folder(root_, session)] { fs::remove_all(folder); });
+  }
+
+ private:
+  Task<bool> unless_held(std::function<void()> removal) {
+    bool is_held = false;
+    const std::function<void()> work = [&] {
+      const Descriptor lock = open_file(root_, O_RDONLY | O_DIRECTORY);
+      is_held = ::flock(lock.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+      if (!is_held) removal();
+    };
+    co_await on_disk(work);
+    co_return !is_held;
+  }
+
+  fs::path root_;
+  bool syncs_;
+};
+
+}  // namespace
+
+std::unique_ptr<BlobStore> open_blob_folder(fs::path folder, bool syncs) {
+  return std::make_unique<BlobFolder>(std::move(folder), syncs);
+}
+
+Descriptor hold_blob_folder(const fs::path& folder) {
+  Descriptor lock = open_file(folder, O_RDONLY | O_DIRECTORY);
+  if (::flock(lock.get(), LOCK_EX) != 0) throw errno_error("Cannot lock " + folder.string());
+  return lock;
+}
+
+bool copy_blob(const fs::path& from, const fs::path& to, SessionKey session, const std::string& sha256) {
+  const fs::path original = session_folder(from, session) / sha256;
+  if (!fs::exists(original)) return false;
+  fs::create_directories(session_folder(to, session));
+  fs::copy_file(original, session_folder(to, session) / sha256);
+  return true;
+}
+
+}  // namespace glovebox::gateway

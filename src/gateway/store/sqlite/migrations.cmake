@@ -1,0 +1,17 @@
+# Embeds every file of migrations/ as kMigrationFiles: in order, each after a form feed.
+# A database's version is the count of those it has had, so their numbers may have no gap and no twin.
+block()
+  file(GLOB migrations CONFIGURE_DEPENDS "${CMAKE_CURRENT_LIST_DIR}/migrations/*.sql")
+  string(ASCII 12 form_feed)
+  set(number 0)
+  set(scripts "")
+  foreach(migration IN LISTS migrations)
+    math(EXPR number "${number} + 1")
+    if(NOT migration MATCHES "/0*${number}_[^/]*$")
+      message(FATAL_ERROR "${migration} must have the number ${number}.")
+    endif()
+    glovebox_read_files(script "${migration}")
+    string(APPEND scripts "${form_feed}${script}")
+  endforeach()
+  glovebox_embed_text(glovebox_sqlite kMigrationFiles "${scripts}")
+endblock()

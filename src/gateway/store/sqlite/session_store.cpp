@@ -1,0 +1,354 @@
+#include "glovebox/base/ids.hpp"
+#include "glovebox/base/text.hpp"
+#include "stores.hpp"
+
+#define SELECT_SESSIONS \
+  "SELECT key, session_id, key_id, subject, settings, created_ms, updated_ms FROM sessions "
+
+#define SELECT_TURNS                                                                     \
+  "SELECT s.key, s.session_id, t.turn_id, t.request_hash, t.start_event IS NOT NULL, "   \
+  "coalesce(t.start_event - 1, (SELECT max(id) FROM events WHERE session = s.key), 0), " \
+  "(SELECT data FROM events WHERE session = s.key AND id = t.done_event) "               \
+  "FROM turns t CROSS JOIN sessions s ON s.key = t.session "
+
+namespace glovebox::gateway {
+namespace {
+
+std::vector<SessionRecord> sessions_in(Rows rows) {
+  std::vector<SessionRecord> sessions;
+  while (rows.next()) {
+    sessions.push_back({rows.integer(0),
+                        rows.text(1),
+                        {rows.text(2), rows.text(3)},
+                        Json::parse(rows.text(4)),
+                        rows.integer(5),
+                        rows.integer(6)});
+  }
+  return sessions;
+}
+
+std::optional<TurnRecord> turn_in(Rows rows) {
+  if (!rows.next()) return std::nullopt;
+  TurnRecord turn{rows.integer(0), rows.text(1),         rows.text(2),
+                  rows.text(3),    rows.integer(4) != 0, rows.integer(5)};
+  if (!rows.is_null(6)) turn.done = rows.text(6);
+  return turn;
+}
+
+std::int64_t last_event_of(Connection& db, SessionKey session) {
+  Rows rows = db.query("SELECT max(id) FROM events WHERE session = ?", session);
+  return rows.next() ? rows.integer(0) : 0;
+}
+
+std::vector<UnfinishedTurn> unfinished_turns_of(Connection& db, const Seals& seals, SessionKey session) {
+  std::vector<UnfinishedTurn> turns;
+  Rows rows = db.query(
+      "SELECT turn_id, request, progress, start_event IS NOT NULL, standing, sealed FROM turns "
+      "WHERE session = ? AND done_event IS NULL ORDER BY start_event IS NULL, key",
+      session);
+  while (rows.next()) {
+    turns.push_back({rows.text(0), Json::parse(rows.text(1)), Json::parse(rows.text(2)), rows.integer(3) != 0,
+                     Json::parse(rows.text(4)), seals.open_request(rows.text(0), rows.text(5))});
+  }
+  if (turns.empty()) return turns;
+  // One turn runs at a time, and nothing is journalled between a call and its result.
+  Rows last = db.query(
+      "SELECT turn_id, kind, call_id FROM journal WHERE session = ? ORDER BY key DESC LIMIT 1", session);
+  if (last.next() && last.text(0) == turns.front().turn_id) {
+    turns.front().in_journal = true;
+    if (last.text(1) == "call") turns.front().open_call_id = last.text(2);
+    Rows approval = db.query("SELECT approval_id FROM approvals WHERE session = ? AND NOT resolved", session);
+    if (approval.next()) turns.front().open_approval_id = approval.text(0);
+  }
+  return turns;
+}
+
+void add_turn(Connection& db, const Seals& seals, SessionKey session, const NewTurn& turn) {
+  const Idempotency idempotency = turn.idempotency.value_or(Idempotency());
+  db.run(
+      "INSERT INTO turns (turn_id, session, created_ms, request, idempotency_key, request_hash, subject, "
+      "sealed) VALUES (?, ?, ?, ?, nullif(?, ''), nullif(?, ''), ?, ?)",
+      turn.turn_id, session, now_ms(), to_text(turn.request), idempotency.key, idempotency.request_hash,
+      turn.subject, Blob{seals.seal_request(turn)});
+}
+
+void add_event(Connection& db, SessionKey session, const StoredEvent& event) {
+  db.run("INSERT INTO events VALUES (?, ?, ?, ?, ?)", session, event.id, event.turn_id, event.name,
+         event.data);
+  if (event.name == "approval" || event.name == "approval_resolved") {
+    db.run("INSERT OR REPLACE INTO approvals VALUES (? ->> 'approval_id', ?, ?)", event.data, session,
+           event.name == "approval" ? 0 : 1);
+  } else if (event.name == "start") {
+    db.run("UPDATE turns SET start_event = ? WHERE turn_id = ?", event.id, event.turn_id);
+    touch_session(db, session);
+  } else if (event.name == "done") {
+    db.run("UPDATE turns SET done_event = ?, sealed = NULL WHERE turn_id = ?", event.id, event.turn_id);
+    touch_session(db, session);
+  }
+}
+
+void put_secrets(Connection& db, const Seals& seals, const SessionRecord& session, const Json& secrets) {
+  db.run("INSERT OR REPLACE INTO session_secrets VALUES (?, ?)", session.key,
+         Blob{seals.seal_secrets(session, secrets)});
+}
+
+void put_browser_data(Connection& db, const Seals& seals, const SessionRecord& session,
+                      const Changes& changes) {
+  if (changes.profile_state) {
+    db.run(
+        "UPDATE profiles SET sealed = ?, updated_ms = ? "
+        "WHERE key = (SELECT profile FROM sessions WHERE key = ?)",
+        Blob{seals.seal_browser_state(session, Seals::StateOf::kProfile, *changes.profile_state)}, now_ms(),
+        session.key);
+  }
+  for (const auto& [call_id, jpeg] : changes.screenshots) {
+    db.run("INSERT INTO screenshots VALUES (?, ?, ?)", session.key, call_id,
+           Blob{seals.seal_screenshot(session, call_id, jpeg)});
+  }
+  if (changes.browser_state) {
+    db.run("INSERT OR REPLACE INTO browser_states VALUES (?, ?)", session.key,
+           Blob{seals.seal_browser_state(session, Seals::StateOf::kSession, *changes.browser_state)});
+  }
+}
+
+void join_profile(Connection& db, const SessionRecord& session, const std::string& name) {
+  const CallerId& owner = session.owner;
+  db.run("INSERT OR IGNORE INTO profiles VALUES (NULL, ?, ?, ?, ?, ?, NULL)", owner.key_id, owner.subject,
+         name, session.created_ms, session.created_ms);
+  db.run(
+      "UPDATE sessions SET profile = "
+      "(SELECT key FROM profiles WHERE key_id = ? AND subject = ? AND name = ?) WHERE key = ?",
+      owner.key_id, owner.subject, name, session.key);
+}
+
+std::optional<SessionRecord> first_seen_by(const CallerId& caller, std::vector<SessionRecord> found) {
+  if (found.empty() || !caller.sees(found.front().owner)) return std::nullopt;
+  return std::move(found.front());
+}
+
+Database::Job erasure_of(SessionKey session) {
+  return [session](Connection& db) { db.run("DELETE FROM sessions WHERE key = ?", session); };
+}
+
+class SqliteSessionStore final : public SessionStore {
+ public:
+  SqliteSessionStore(Database& database, const Seals& seals) : database_(database), seals_(seals) {}
+
+  Task<SessionRecord> create(NewSession fields) override {
+    const std::int64_t now = now_ms();
+    return database_.write([this, now, fields = std::move(fields)](Connection& db) {
+      SessionRecord session{0, new_id("ses"), fields.owner, fields.settings, now, now};
+      db.run(
+          "INSERT INTO sessions (session_id, key_id, subject, settings, created_ms, updated_ms) "
+          "VALUES (?, ?, ?, ?, ?, ?)",
+          session.session_id, session.owner.key_id, session.owner.subject, to_text(session.settings), now,
+          now);
+      session.key = db.last_inserted_key();
+      if (!fields.secrets.is_null()) put_secrets(db, seals_, session, fields.secrets);
+      if (!fields.profile.empty()) join_profile(db, session, fields.profile);
+      return session;
+    });
+  }
+
+  Task<std::optional<SessionRecord>> find(CallerId caller, std::string session_id) override {
+    return database_.read([=](Connection& db) {
+      return first_seen_by(caller, sessions_in(db.query(SELECT_SESSIONS "WHERE session_id = ?", session_id)));
+    });
+  }
+
+  Task<std::optional<SessionRecord>> find_by_approval(CallerId caller, std::string approval_id) override {
+    return database_.read([=](Connection& db) {
+      const char* sql = SELECT_SESSIONS "WHERE key = (SELECT session FROM approvals WHERE approval_id = ?)";
+      return first_seen_by(caller, sessions_in(db.query(sql, approval_id)));
+    });
+  }
+
+  Task<std::vector<SessionRecord>> list(CallerId caller, SessionKey before, int limit) override {
+    return database_.read([=](Connection& db) {
+      const char* of_key = SELECT_SESSIONS "WHERE key_id = ?1 AND key < ?3 ORDER BY key DESC LIMIT ?4";
+      const char* of_subject =
+          SELECT_SESSIONS "WHERE key_id = ?1 AND subject = ?2 AND key < ?3 ORDER BY key DESC LIMIT ?4";
+      return sessions_in(db.query(caller.subject.empty() ? of_key : of_subject, caller.key_id, caller.subject,
+                                  before, limit));
+    });
+  }
+
+  Task<std::vector<IdleSession>> idle_since(std::int64_t unix_ms, int limit) override {
+    return database_.read([=](Connection& db) {
+      const auto sessions = sessions_in(
+          db.query(SELECT_SESSIONS
+                   "WHERE updated_ms < ? AND key NOT IN (SELECT session FROM turns WHERE done_event IS NULL) "
+                   "ORDER BY updated_ms LIMIT ?",
+                   unix_ms, limit));
+      std::vector<IdleSession> found;
+      found.reserve(sessions.size());
+      for (const SessionRecord& session : sessions)
+        found.push_back({session, last_event_of(db, session.key)});
+      return found;
+    });
+  }
+
+  Task<> erase(SessionKey session) override { return database_.write(erasure_of(session)); }
+  void erase_later(SessionKey session) override { database_.write_later(erasure_of(session)); }
+  Task<> purge_erased() override { return database_.empty_log(); }
+  Task<> require_writable() override { return database_.require_writable(); }
+
+  Task<> commit(const SessionRecord& session, const Changes& changes) override {
+    return database_.write([this, &session, &changes](Connection& db) {
+      for (const NewTurn& turn : changes.turns) add_turn(db, seals_, session.key, turn);
+      for (const StoredEvent& event : changes.events) add_event(db, session.key, event);
+      for (const JournalRow& row : changes.journal) {
+        db.run("INSERT INTO journal VALUES (NULL, ?, ?, ?, ?, ?)", session.key, row.turn_id, row.kind,
+               row.call_id, row.entry);
+      }
+      for (const auto& [turn_id, progress] : changes.progress)
+        db.run("UPDATE turns SET progress = ? WHERE turn_id = ?", to_text(progress), turn_id);
+      for (const auto& [turn_id, checkpoint] : changes.checkpoints)
+        db.run("UPDATE turns SET standing = ? WHERE turn_id = ?", to_text(checkpoint), turn_id);
+      if (changes.settings)
+        db.run("UPDATE sessions SET settings = ? WHERE key = ?", to_text(*changes.settings), session.key);
+      if (changes.secrets) put_secrets(db, seals_, session, *changes.secrets);
+      put_browser_data(db, seals_, session, changes);
+    });
+  }
+
+  Task<std::optional<SessionHead>> load_head(SessionKey session) override {
+    return database_.read([this, session](Connection& db) -> std::optional<SessionHead> {
+      auto found = sessions_in(db.query(SELECT_SESSIONS "WHERE key = ?", session));
+      if (found.empty()) return std::nullopt;
+      SessionHead head{std::move(found.front()), last_event_of(db, session),
+                       unfinished_turns_of(db, seals_, session)};
+      Rows secrets = db.query("SELECT sealed FROM session_secrets WHERE session = ?", session);
+      if (secrets.next()) head.secrets = seals_.open_secrets(head.record, secrets.text(0));
+      head.journal_bytes =
+          db.total_bytes("journal", "entry", db.query("SELECT key FROM journal WHERE session = ?", session));
+      return head;
+    });
+  }
+
+  Task<SessionMemory> load_memory(const SessionRecord& session) override {
+    return database_.read([this, &session](Connection& db) {
+      SessionMemory memory;
+      Rows rows = db.query("SELECT turn_id, kind, call_id, entry FROM journal WHERE session = ? ORDER BY key",
+                           session.key);
+      while (rows.next()) memory.journal.push_back({rows.text(0), rows.text(1), rows.text(2), rows.text(3)});
+      Rows state = db.query(
+          "SELECT sealed, 1 AS own FROM browser_states WHERE session = ?1 UNION ALL "
+          "SELECT sealed, 0 FROM profiles WHERE sealed IS NOT NULL "
+          "AND key = (SELECT profile FROM sessions WHERE key = ?1) ORDER BY own DESC",
+          session.key);
+      if (!state.next()) return memory;
+      const auto holder = state.integer(1) != 0 ? Seals::StateOf::kSession : Seals::StateOf::kProfile;
+      memory.browser_state = seals_.open_browser_state(session, holder, state.text(0));
+      memory.browser_state_is_lost = memory.browser_state.empty();
+      return memory;
+    });
+  }
+
+  Task<std::vector<SessionRecord>> sessions_with_unfinished_turns() override {
+    return database_.read([](Connection& db) {
+      return sessions_in(
+          db.query(SELECT_SESSIONS "WHERE key IN (SELECT session FROM turns WHERE done_event IS NULL)"));
+    });
+  }
+
+  Task<std::optional<std::vector<StoredEvent>>> read_events(SessionKey session,
+                                                            std::int64_t after_id) override {
+    return database_.read([=](Connection& db) -> std::optional<std::vector<StoredEvent>> {
+      Rows rows = db.query(
+          "SELECT id, turn_id, name, data FROM events WHERE session = ? AND id > ? ORDER BY id LIMIT ?",
+          session, after_id, kEventPageSize);
+      std::vector<StoredEvent> events;
+      for (std::size_t bytes = 0; bytes < kEventPageBytes && rows.next(); bytes += events.back().data.size())
+        events.push_back({rows.integer(0), rows.text(1), rows.text(2), rows.text(3)});
+      if (events.empty() && !has_session(db, session)) return std::nullopt;
+      return events;
+    });
+  }
+
+  Task<std::int64_t> last_event_id(SessionKey session) override {
+    return database_.read([session](Connection& db) { return last_event_of(db, session); });
+  }
+
+  Task<std::optional<TurnRecord>> find_turn(SessionKey session, std::string turn_id) override {
+    return database_.read([=](Connection& db) {
+      return turn_in(db.query(SELECT_TURNS "WHERE t.turn_id = ? AND t.session = ?", turn_id, session));
+    });
+  }
+
+  Task<std::optional<TurnRecord>> find_idempotent_turn(CallerId caller, std::string key) override {
+    return database_.read([=](Connection& db) {
+      return turn_in(db.query(
+          SELECT_TURNS "WHERE t.idempotency_key = ? AND s.key_id = ? AND t.subject = ? AND t.created_ms > ?",
+          key, caller.key_id, caller.subject, now_ms() - kIdempotencyMs));
+    });
+  }
+
+  Task<Json> last_tool_result(SessionKey session, std::string turn_id) override {
+    return database_.read([=](Connection& db) -> Json {
+      Rows rows = db.query(
+          "SELECT entry FROM journal WHERE session = ? AND turn_id = ? AND kind = 'result' "
+          "ORDER BY key DESC LIMIT 1",
+          session, turn_id);
+      if (!rows.next()) return nullptr;
+      return member(Json::parse(rows.text(0)), "result");
+    });
+  }
+
+  Task<std::optional<std::string>> find_screenshot(SessionRecord session, std::string call_id) override {
+    return database_.read([=, this](Connection& db) {
+      std::optional<std::string> jpeg;
+      Rows kept =
+          db.query("SELECT sealed FROM screenshots WHERE session = ? AND call_id = ?", session.key, call_id);
+      if (kept.next()) jpeg = seals_.open_screenshot(session, call_id, kept.text(0));
+      if (jpeg) return jpeg;
+      Rows taken = db.query(
+          "SELECT block.value ->> 'data' FROM journal, json_each(entry, '$.result.content') block "
+          "WHERE session = ? AND call_id = ? AND kind = 'result' "
+          "AND block.type = 'object' AND block.value ->> 'type' = 'image'",
+          session.key, call_id);
+      if (taken.next()) jpeg = from_base64(taken.text(0));
+      return jpeg;
+    });
+  }
+
+  Task<SessionSummary> summarize(SessionKey session) override {
+    return database_.read([session](Connection& db) {
+      SessionSummary summary;
+      Rows all = db.query(
+          "SELECT count(*), total(progress ->> '$.usage.cost_usd') FROM turns WHERE session = ?", session);
+      if (all.next()) summary = {all.integer(0), all.real(1)};
+      Rows last = db.query(
+          "SELECT coalesce(nullif(request ->> 'intent', ''), request ->> 'tool'), data ->> 'status', "
+          "coalesce(data -> 'error', 'null') "
+          "FROM turns t LEFT JOIN events e ON e.session = t.session AND id = done_event "
+          "WHERE t.session = ? ORDER BY key DESC LIMIT 1",
+          session);
+      if (!last.next()) return summary;
+      summary.last_intent = clip(last.text(0), kSummaryIntentBytes);
+      summary.last_status = last.text(1);
+      summary.last_error = Json::parse(last.text(2));
+      return summary;
+    });
+  }
+
+ private:
+  Database& database_;
+  const Seals& seals_;
+};
+
+}  // namespace
+
+bool has_session(Connection& db, SessionKey session) {
+  return db.query("SELECT 1 FROM sessions WHERE key = ?", session).next();
+}
+
+void touch_session(Connection& db, SessionKey session) {
+  db.run("UPDATE sessions SET updated_ms = ? WHERE key = ?", now_ms(), session);
+}
+
+std::unique_ptr<SessionStore> make_sqlite_session_store(Database& database, const Seals& seals) {
+  return std::make_unique<SqliteSessionStore>(database, seals);
+}
+
+}  // namespace glovebox::gateway
