@@ -8,14 +8,15 @@ RUN [ -n "$PREBUILT" ] || sh scripts/install-packages build
 COPY . .
 RUN sh container/build-program glovebox
 
-# For users who have no esbuild: `docker compose cp` takes it out of the image.
+# The extension's generated files, for users who have no esbuild. `docker compose cp` adds them to a checkout,
+# so its sources are left out, and no edit of theirs is overwritten.
 FROM ${BASE_IMAGE} AS extension
 WORKDIR /src
 COPY scripts/install-packages scripts/
 COPY scripts/packages/extension.apt scripts/packages/
 RUN sh scripts/install-packages extension
 COPY scripts scripts
-COPY extension extension
+COPY extension/icons/128.png extension/icons/
 COPY web web
 COPY tsconfig.json .
 RUN sh scripts/build-extension
@@ -28,7 +29,7 @@ RUN sh /setup/install-packages gateway && rm -rf /setup /var/lib/apt/lists/* /va
  && install -d -m 700 -o glovebox -g glovebox /data
 COPY container/gateway-entrypoint container/gateway-health /usr/bin/
 RUN chmod 755 /usr/bin/gateway-*
-COPY --from=extension /src/extension /usr/share/glovebox/extension
+COPY --from=extension /src/extension /usr/share/glovebox/generated/extension
 COPY --from=build /out/glovebox /usr/bin/
 ENV GLOVEBOX_SERVER_LISTEN=0.0.0.0:8787 GLOVEBOX_SERVER_DATA_DIR=/data GLOVEBOX_SANDBOX_BACKEND=docker
 EXPOSE 8787

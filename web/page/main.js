@@ -53,7 +53,7 @@ function run(name, request) {
 }
 
 /** All that an adapter calls. After an answer of `{reveal: true}` it calls `learn`, then `proceed`. */
-export const entryPoints = {
+const entryPoints = {
   run,
   proceed,
   learn,
@@ -63,3 +63,6 @@ export const entryPoints = {
   elementActedOn,
   queriesInUsersTab,
 };
+
+// The bundle exports nothing: the wrapper that scripts/bundle puts around it reads this.
+Reflect.set(globalThis, Symbol.for("glovebox"), entryPoints);
