@@ -86,7 +86,10 @@ def gateway(request, shared_gateways, model):
     backend = request.getfixturevalue("backend") if "backend" in request.fixturenames else "bubblewrap"
     shared = shared_gateways(backend)
     yield shared
-    shared.delete_sessions()
+    try:
+        shared.check_agents_for_sanitizer_reports()
+    finally:
+        shared.delete_sessions()
 
 
 @pytest.fixture

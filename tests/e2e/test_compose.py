@@ -74,6 +74,7 @@ def start(compose):
     return pid, in_network_of(pid, lambda: Model(MODEL_PORT))
 
 
+@pytest.mark.extended
 @pytest.mark.timeout(900)
 def test_compose_up_serves_intents_in_sibling_sandboxes(needs_root, checkout, compose):
     # A page's "localhost" is the Docker host, which a container reaches at this end of the bridge.

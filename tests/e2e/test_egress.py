@@ -30,6 +30,7 @@ def test_allow_private_holds_to_its_port(own_gateway, site):
         assert neighbour.visits == []
 
 
+@pytest.mark.core
 def test_redirects_subresources_and_websockets_are_checked_too(backend, gateway, site, other_site):
     site.pages["/away"] = (302, "", {"Location": f"{other_site.url}/form"})
     site.pages["/page"] = f"""<body><script>

@@ -19,6 +19,7 @@ ACCOUNT = """<title>Account</title><body>
 <script>document.write(localStorage.theme ? "Has a theme" : "No theme")</script>"""
 
 
+@pytest.mark.core
 @pytest.mark.parametrize(
     "how", ["suspend", signal.SIGTERM, signal.SIGKILL], ids=["suspend", "sigterm", "sigkill"]
 )

@@ -18,6 +18,7 @@ FAULTS = {
 }
 
 
+@pytest.mark.core
 @pytest.mark.parametrize(
     ("backend", "fault"),
     [("bubblewrap", "chromium"), ("bubblewrap", "agent"), *[("docker", fault) for fault in FAULTS]],

@@ -73,6 +73,7 @@ def test_a_second_gateway_on_the_same_data_or_port_is_refused(own_gateway, gatew
     assert "[server] listen" in failed_start(own_gateway(settings={"server.listen": taken}))
 
 
+@pytest.mark.core
 def test_a_stop_while_sandboxes_are_starting_is_clean(backend, own_gateway):
     with own_gateway(backend, {"sandbox.warm": 4}) as gateway:
         gateway.stop()

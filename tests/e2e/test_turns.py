@@ -9,6 +9,7 @@ from harness.model import Reply, call, click
 from harness.sandboxes import sandbox_ids
 
 
+@pytest.mark.core
 def test_intents_at_once_get_one_sandbox_and_run_in_order(backend, gateway):
     session_id = gateway.new_session()
     turns = [
@@ -29,6 +30,7 @@ def test_intents_at_once_get_one_sandbox_and_run_in_order(backend, gateway):
     assert len(sandbox_ids(gateway, session_id)) == 1
 
 
+@pytest.mark.core
 def test_last_event_id_gives_every_later_event_once(gateway, model):
     stalled = model.stall("word " * 600)
     with gateway.streaming("talk") as events:
@@ -56,6 +58,7 @@ def test_wait_s_answers_202_and_the_turn_route_gives_the_end(gateway, model):
     assert gateway.finish(response.json())["text"] == "Late."
 
 
+@pytest.mark.core
 def test_cancel_during_a_model_call(gateway, model):
     stalled = model.stall(click("Submit"))
     turn = gateway.begin("think", url=DEMO_URL)
@@ -70,6 +73,7 @@ def test_cancel_during_a_model_call(gateway, model):
     gateway.run("still there?", "completed", session_id=turn["session_id"])
 
 
+@pytest.mark.core
 @pytest.mark.parametrize("new_sandbox", [False, True])
 def test_a_cancelled_turn_leaves_no_call_unanswered(gateway, model, site, new_sandbox):
     waiting, submit = call("browser_wait", text="never", timeout_s=60), click("Submit")
@@ -85,6 +89,7 @@ def test_a_cancelled_turn_leaves_no_call_unanswered(gateway, model, site, new_sa
     assert site.submissions == []
 
 
+@pytest.mark.core
 def test_interrupt_cancels_the_running_turn_first(gateway, model):
     stalled = model.stall()
     first = gateway.begin("think")
@@ -139,6 +144,7 @@ def test_sessions_are_listed_in_pages_newest_first(gateway):
     assert (listed, cursor) == (made[::-1], None)
 
 
+@pytest.mark.core
 def test_deleting_a_session_ends_its_turn_and_erases_its_bytes(gateway, model):
     stalled = model.stall()
     with gateway.streaming("remember the word xylophone-7731") as events:

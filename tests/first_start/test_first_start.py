@@ -1,4 +1,4 @@
-"""A newcomer's first commands. It builds everything again, so scripts/test leaves it out."""
+"""A newcomer's first commands. It builds everything again, so scripts/test runs it only with --all."""
 
 import re
 import socket

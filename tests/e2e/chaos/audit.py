@@ -58,13 +58,14 @@ def leftovers(gateway):
     """The containers, processes, door sockets and cgroups of the gateway's sandboxes."""
     instance = "glovebox-" + re.search(r"instance_id=(\w+)", gateway.log)[1]
     doors = [gateway.data_dir / "doors", Path("/run") / instance]
-    # A mount's source is given from the root of its file system, and other gateways have a data/doors too.
-    marks = ["/".join(doors[0].parts[-3:]), instance]
+    # A mount's source is given from the root of its file system, so only the end of its path is known.
+    endings = ["/".join(doors[0].parts[-3:]), instance]
     found = containers(gateway) if gateway.backend == "docker" else []
     for pid, _, name in processes():
         with suppress(OSError):
             mounts = Path(f"/proc/{pid}/mountinfo").read_text()
-            if any(f"{mark}/sbx_" in mounts for mark in marks):
+            if any(f"{ending}/sbx_" in mounts for ending in endings):
                 found.append(f"process {pid} {name}")
     found += [str(door) for folder in doors for door in folder.glob("sbx_*")]
-    return found + [str(group) for group in Path("/sys/fs/cgroup").glob(f"**/{instance}-*")]
+    # Unlike a glob, a walk goes on when another gateway removes a cgroup under it.
+    return found + [group for group, _, _ in os.walk("/sys/fs/cgroup") if f"/{instance}-" in group]

@@ -2,6 +2,7 @@ import os
 import random
 import signal
 import subprocess
+import tempfile
 import time
 from collections import Counter
 from contextlib import suppress
@@ -44,6 +45,8 @@ class Report:
 
 def run_chaos(folder, backend, fault_count, seed):
     """The seed fixes the faults, their order and the pauses. What each one hits is up to the clock."""
+    # The audit tells this gateway's sandboxes from those of others by the name of its folder.
+    folder = tempfile.mkdtemp(dir=folder)
     with (
         Shop() as shop,
         Buyer(shop) as buyer,

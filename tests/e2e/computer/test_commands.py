@@ -76,6 +76,7 @@ def test_a_background_child_does_not_hold_the_call_and_leaves_no_zombie(shell):
     wait_until(lambda: ") Z " not in shell.processes(), "no zombie is left")
 
 
+@pytest.mark.core
 def test_a_cancel_kills_the_command_and_keeps_the_shell(shell):
     shell.output("echo same >/tmp/mark")
     with ThreadPoolExecutor(1) as thread:
@@ -86,6 +87,7 @@ def test_a_cancel_kills_the_command_and_keeps_the_shell(shell):
     assert shell.output("cat /tmp/mark") == "same\n"
 
 
+@pytest.mark.core
 def test_a_killed_sandbox_gives_no_exit_code_and_loses_no_reported_write(shell):
     shell.output("echo safe >reported")
     with ThreadPoolExecutor(1) as thread:

@@ -50,6 +50,7 @@ def test_frames_follow_the_page_and_come_only_when_asked_for(backend, gateway, s
         later.wait_for(browser="none")
 
 
+@pytest.mark.core
 def test_the_agent_waits_is_told_and_never_learns_what_was_typed(gateway, model, site):
     planned = Reply(click("Verify"), fault="stall")
     model.script(planned, Reply(click("Go on")), "Signed in.")
@@ -166,6 +167,7 @@ def test_taking_over_wakes_the_browser_and_saves_a_login_through_a_popup(gateway
     assert site.visits_to("/form")[-1].headers["Cookie"] == "signed_in=yes"
 
 
+@pytest.mark.core
 def test_a_takeover_ends_when_it_is_left_alone_or_the_browser_goes(own_gateway, needs_root):
     with (
         own_gateway(settings={"approvals.timeout_s": 1}) as gateway,
@@ -182,6 +184,7 @@ def test_a_takeover_ends_when_it_is_left_alone_or_the_browser_goes(own_gateway, 
         person.wait_for(control="agent", browser="live")
 
 
+@pytest.mark.core
 def test_a_waiting_turn_can_be_cancelled(gateway):
     session_id = opened(gateway, DEMO_URL)
     with Watcher(gateway.url, session_id) as person:

@@ -3,6 +3,8 @@
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from harness.gateway import named, take_until
 from harness.model import Reply, click
 from harness.sandboxes import Sandbox, any_alive, containers
@@ -14,6 +16,7 @@ def begin_draining(gateway):
     wait_until(lambda: gateway.http.get("/readyz").status_code == 503, "it is no longer ready")
 
 
+@pytest.mark.core
 def test_the_running_turn_finishes_and_the_queued_one_waits(backend, own_gateway, model):
     reply = model.stall("Nearly done.")
     model.script("The second.")
@@ -32,6 +35,7 @@ def test_the_running_turn_finishes_and_the_queued_one_waits(backend, own_gateway
         assert gateway.start().finish(queued)["text"] == "The second."
 
 
+@pytest.mark.core
 def test_a_second_signal_leaves_the_turn_to_the_next_gateway_at_no_cost_in_tries(own_gateway, model):
     stall = model.stall()
     model.script("Done.")

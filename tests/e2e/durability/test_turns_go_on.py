@@ -45,6 +45,7 @@ def test_an_action_of_unknown_outcome_is_told_and_not_repeated(own_gateway, mode
     assert 'textbox "Name"' in model.last_user_text()
 
 
+@pytest.mark.core
 def test_the_page_and_cookies_of_the_last_step_come_back(own_gateway, model, site, crash):
     site.pages |= {"/": "<a href=/account>Account</a>", "/account": SIGNING_IN}
     model.script(Reply(click("Account")))

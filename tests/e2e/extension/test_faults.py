@@ -33,6 +33,7 @@ def distant(chrome, user, wire, server, tab):
     return browser
 
 
+@pytest.mark.core
 @pytest.mark.parametrize("fault", ["network", "worker", "sandbox"])
 def test_a_click_that_is_cut_off_is_not_repeated_and_the_turn_goes_on(
     distant, chrome, wire, server, model, fault

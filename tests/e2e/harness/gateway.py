@@ -144,11 +144,22 @@ class Gateway:
         return self.start()
 
     def __exit__(self, *_):
-        if self.process.returncode is None:
-            self.stop()
-        self.http.close()
+        try:
+            if self.process.returncode is None:
+                self.check_agents_for_sanitizer_reports()
+        finally:
+            if self.process.returncode is None:
+                self.stop()
+            self.http.close()
         # A gateway that was killed has no exit status to say so.
         assert "Sanitizer" not in self.log, self.log
+
+    def check_agents_for_sanitizer_reports(self):
+        """A turn goes on after its agent has crashed, so only the sandbox's output has the report."""
+        if BUILD.name == "asan":
+            for sandbox in self.items("/api/sandboxes", limit=1000):
+                output = self.http.get(f"/api/sandboxes/{sandbox['sandbox_id']}").text
+                assert "Sanitizer" not in output, json.loads(output)["output"]
 
     @property
     def log(self):

@@ -28,9 +28,9 @@ def why_no_docker():
 
 def processes():
     """Yields the id, parent's id and name of each live process."""
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        with suppress(OSError):
-            pid, name, state, parent = re.match(r"(\d+) \((.*)\) (\S) (\d+)", stat.read_text(), re.S).groups()
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        with suppress(OSError), open(f"/proc/{pid}/stat", errors="replace") as stat:
+            name, state, parent = re.match(r"\d+ \((.*)\) (\S) (\d+)", stat.read(), re.S).groups()
             if state != "Z":
                 yield int(pid), int(parent), name
 

@@ -3,8 +3,10 @@ import time
 
 def wait_until(condition, what, limit_s=30):
     """Returns the condition's first true value."""
-    deadline = time.monotonic() + limit_s
+    began = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting until {what}"
-        time.sleep(0.02)
+        waited_s = time.monotonic() - began
+        assert waited_s < limit_s, f"gave up waiting until {what}"
+        # A long wait asks less often, to leave the cores to the work that it waits for.
+        time.sleep(min(0.02 + waited_s / 20, 0.25))
     return value

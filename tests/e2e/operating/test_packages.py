@@ -27,6 +27,7 @@ def test_cmake_install_keeps_to_its_prefix_and_runs(own_gateway, tmp_path):
         gateway.run(SAMPLE, "completed", url=DEMO_URL)
 
 
+@pytest.mark.extended
 @pytest.mark.timeout(900)
 def test_the_deb_installs_on_a_clean_machine_and_runs_the_sample(needs_docker, tmp_path):
     subprocess.run(

@@ -152,6 +152,7 @@ def test_a_yes_is_for_that_element_as_it_was(gateway, site, on_page, change):
     assert site.submissions == []
 
 
+@pytest.mark.core
 def test_confirm_all_asks_once_for_each_action_and_never_for_a_look(gateway, site):
     intent = f'go to {site.url}/form, fill Name with "Ada", check Terms and conditions'
     intent += ", scroll down, press Tab, click Submit"
@@ -188,6 +189,7 @@ def test_no_answer_is_a_no_and_the_model_is_told(own_gateway, model, site):
         ]
 
 
+@pytest.mark.core
 @pytest.mark.parametrize("ending", ["cancel", signal.SIGTERM, signal.SIGKILL])
 def test_a_cancel_or_a_restart_is_a_no(own_gateway, site, ending):
     site.pages["/page"] = SHOP

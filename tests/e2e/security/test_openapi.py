@@ -21,6 +21,7 @@ CHECKS = [
 ]
 
 
+@pytest.mark.extended
 @pytest.mark.timeout(900)
 def test_there_is_no_5xx_and_no_mismatch(own_gateway, tmp_path):
     settings = {"egress.allow_private": [], "sandbox.max": 2, "sandbox.warm": 0}

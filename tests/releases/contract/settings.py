@@ -149,11 +149,13 @@ def facts(home):
         refusal = glovebox("backup", home / "refused", **{variable: "sk-made-up-and-like-a-key"}).stderr
         if f"{variable}: the value of {key} " in refusal:
             yield key, variable
+    # The secrets are read before this file, which stops a gateway that has passed over one.
+    no_start = {"network.ca_file": "/nowhere/ca.pem"}
     for name in SECRETS:
         variable, file = f"GLOVEBOX_SECRET_{name.upper()}", home / "secrets" / name
-        if variable in glovebox("serve", **{variable: "two\nlines"}).stderr:
+        if variable in glovebox("serve", changes=no_start, **{variable: "two\nlines"}).stderr:
             yield f"secret {name}", variable
         file.write_text("two\nlines")
-        if f"{file} holds several lines" in glovebox("serve").stderr:
+        if f"{file} holds several lines" in glovebox("serve", changes=no_start).stderr:
             yield f"secret {name}", "file"
         file.unlink()
