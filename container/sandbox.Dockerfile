@@ -8,18 +8,21 @@ RUN [ -n "$PREBUILT" ] || sh scripts/install-packages build
 COPY . .
 RUN sh container/build-program glovebox-agent glovebox-pod-agent
 
-FROM ${BASE_IMAGE} AS sandbox
+FROM ${BASE_IMAGE} AS system
 COPY scripts/install-packages /setup/
 COPY scripts/packages/sandbox.apt /setup/packages/
 RUN sh /setup/install-packages sandbox && rm -rf /setup /var/lib/apt/lists/* /var/cache/apt \
  && groupadd --gid 65520 agent && useradd --uid 65520 --gid agent --home-dir /tmp --no-log-init agent
 # In a Pod, root owns that folder itself.
 RUN git config --system safe.directory /workspace
-COPY --from=build /out/ /usr/bin/
 ENV GLOVEBOX_CHROMIUM=/usr/lib/chromium/chromium-headless-shell HOME=/tmp
 USER agent
 WORKDIR /tmp
 ENTRYPOINT ["/usr/bin/glovebox-agent"]
+
+# The programs come last in each image, so that a new build replaces one small layer.
+FROM system AS sandbox
+COPY --from=build /out/ /usr/bin/
 
 FROM ${BASE_IMAGE} AS claude-code-download
 COPY scripts/install-packages scripts/install-claude-code /setup/
@@ -27,6 +30,7 @@ COPY scripts/packages/pip.apt /setup/packages/
 RUN sh /setup/install-claude-code /out
 
 # The same sandbox, for engine = "claude-code" too.
-FROM sandbox AS claude-code
+FROM system AS claude-code
 COPY --from=claude-code-download /out/claude /opt/claude
 ENV GLOVEBOX_CLAUDE_CODE=/opt/claude
+COPY --from=build /out/ /usr/bin/
