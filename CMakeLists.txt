@@ -8,6 +8,7 @@ set(GLOVEBOX_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,un
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Parts.cmake)
+include(cmake/Tables.cmake)
 include(cmake/Web.cmake)
 
 add_subdirectory(src/base)

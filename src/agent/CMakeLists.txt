@@ -1,6 +1,9 @@
 add_subdirectory(browser)
 
-glovebox_part(engine USES net protocol)
+glovebox_part(engine FOLDERS engine engine/engines USES net protocol)
+target_include_directories(glovebox_engine PRIVATE "${PROJECT_SOURCE_DIR}/src")
+glovebox_embed_table(glovebox_engine kEngineSources engine/engines "agent::engines::@name@::run"
+                     "namespace glovebox::agent::engines::@name@ { Engine run; }")
 glovebox_embed(glovebox_engine kSystemPrompt engine/system_prompt.txt)
 glovebox_part(replay USES engine)
 glovebox_part(shell USES net protocol LIBRARIES PkgConfig::nettle)

@@ -8,7 +8,7 @@
 
 #include "glovebox/base/text.hpp"
 #include "glovebox/protocol/door.hpp"
-#include "glovebox/protocol/tool_definitions.hpp"
+#include "glovebox/protocol/tools.hpp"
 #include "turn_runner.hpp"
 #include "workspace_tools.hpp"
 
@@ -66,7 +66,7 @@ Agent::Agent(Executor executor, net::WebSocket control, Browser& browser, Sessio
   guard_.set_approver([this](std::string summary) { return request_approval(std::move(summary)); });
   browser_.register_tools(tool_server_);
   register_workspace_tools(tool_server_, door_client, guard_);
-  register_engine_tools(tool_server_);
+  register_conversation_tools(tool_server_);
 }
 
 Task<> Agent::serve() {
@@ -188,8 +188,10 @@ Task<> Agent::run_turn(Json order, std::stop_token stop) {
                     {*this, door_client_, browser_, guard_, model_, tool_list_, instructions_, restore_note_},
                     member(order, "model"));
   const Outcome outcome = co_await runner.run();
-  // An action has just saved it.
-  if (!is_workspace_tool(turn.spec().tool) && !changes_browser(turn.spec().tool)) co_await save_state();
+  // A lone call needs no save here: one that changes the browser has saved, and the gateway's change nothing.
+  const std::string& tool = turn.spec().tool;
+  if (!tool_has(tool, &ToolSpec::runs_in_gateway) && !tool_has(tool, &ToolSpec::changes_browser))
+    co_await save_state();
   send({{"type", door::from_agent::kFinish}, {"outcome", outcome}});
 }
 

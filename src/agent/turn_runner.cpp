@@ -4,14 +4,13 @@
 
 #include <algorithm>
 
-#include "glovebox/agent/engine/claude_code_engine.hpp"
-#include "glovebox/agent/engine/native_engine.hpp"
+#include "glovebox/agent/engine/engine.hpp"
 #include "glovebox/agent/replay/player.hpp"
 #include "glovebox/base/ids.hpp"
 #include "glovebox/base/text.hpp"
 #include "glovebox/protocol/door.hpp"
 #include "glovebox/protocol/journal.hpp"
-#include "glovebox/protocol/tool_definitions.hpp"
+#include "glovebox/protocol/tools.hpp"
 
 namespace glovebox::agent {
 
@@ -45,11 +44,11 @@ void TurnRunner::begin() {
 
 Task<Outcome> TurnRunner::run_tool() {
   const std::string& name = turn_.spec().tool;
-  std::vector<std::string> names;
-  for (const mcp::Tool& tool : defined_tools()) {
-    if (tool.name.starts_with("browser_") || is_workspace_tool(tool.name)) names.push_back(tool.name);
-  }
-  if (std::ranges::count(names, name) == 0) {
+  if (!tool_has(name, &ToolSpec::is_callable)) {
+    std::vector<std::string> names;
+    for (const ToolSpec& tool : tool_specs()) {
+      if (tool.is_callable()) names.push_back(tool.name);
+    }
     throw Error(ErrorCode::kNotFound,
                 fmt::format("There is no tool {}. The tools are: {}.", quote(name), fmt::join(names, ", ")));
   }
@@ -68,7 +67,7 @@ Task<Outcome> TurnRunner::run_intent() {
   co_await turn_.person().wait_until_away(turn_.stop());
   means_.restart_note += turn_.person().take_news();
 
-  Recorder recorder(turn_, means_.browser.surveyor());
+  Recorder recorder(turn_, means_.browser.inspector());
   DirectRun run;
   if (direct_steps_) run = co_await run_direct(turn_, means_.browser, *direct_steps_);
   const bool replays = spec.replay && is_at_start && !run.outcome && turn_.history().trail().steps.empty();
@@ -107,7 +106,7 @@ Task<DirectRun> TurnRunner::replay(Recorder& recorder) {
   const std::optional<Script> script = read_script(stored);
   if (!script) co_return run;
 
-  const Playback played = co_await play(*script, turn_, means_.browser.surveyor());
+  const Playback played = co_await play(*script, turn_, means_.browser.inspector());
   turn_.send_event("replay", {{"recording_id", member(stored, "recording_id")},
                               {"steps", played.steps},
                               {"difference", played.difference}});
@@ -136,7 +135,10 @@ Task<Outcome> TurnRunner::ask_model(std::string why) {
       .instructions = means_.instructions,
       .standing_note = means_.guard.describe_secrets(),
       .turn_note = means_.guard.mask().in_text(std::exchange(means_.restart_note, {}) + replay_note_)};
-  if (turn_.resumes() && !turn_.withholds(std::string(kRunCommandTool)))
+  const auto uses_shell = [this](const ToolSpec& tool) {
+    return tool.runs_in_shell && !turn_.withholds(tool.name);
+  };
+  if (turn_.resumes() && std::ranges::any_of(tool_specs(), uses_shell))
     briefing.turn_note += "\nThe shell was restarted too: /workspace is kept, and its processes are gone.";
   for (const Json& choice : member(model_, "choices")) {
     briefing.models.push_back({string_member(choice, "name"), integer_member(choice, "max_tokens"),
@@ -145,13 +147,8 @@ Task<Outcome> TurnRunner::ask_model(std::string why) {
   std::copy_if(means_.tool_list.begin(), means_.tool_list.end(), std::back_inserter(briefing.tools),
                [this](const Json& tool) { return !turn_.withholds(string_member(tool, "name")); });
   Conversation conversation(turn_, means_.model, std::move(briefing));
-  if (member(model_, "engine") == "claude-code") {
-    const char* given = std::getenv(door::kClaudeCodeVariable);
-    const std::filesystem::path program = given == nullptr ? "" : given;
-    co_await run_claude_code_engine(conversation, program);
-  } else {
-    co_await run_native_engine(conversation);
-  }
+  const std::string engine = string_member(model_, "engine");
+  co_await run_engine(engine, conversation);
   co_return conversation.outcome().value_or(Outcome::cancelled("The turn was stopped."));
 }
 

@@ -6,7 +6,7 @@
 
 namespace glovebox::agent {
 
-// run_command, read_file and write_file. Each gets its approval here, and the gateway then runs the call
+// Adds the tools that the gateway runs. Each gets its approval here, and the gateway then runs the call
 // just as it logged it.
 void register_workspace_tools(mcp::Server& server, DoorClient& door, Guard& guard);
 

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <CLI/App.hpp>
@@ -7,6 +8,7 @@
 
 #include "commands.hpp"
 #include "glovebox/gateway/gateway.hpp"
+#include "glovebox/protocol/engines.hpp"
 #include "terminal.hpp"
 
 namespace glovebox::cli {
@@ -66,7 +68,7 @@ void CommandLine::add_run() {
   field(run, "-u,--url", "url", "Open this first");
   continue_flags(run);
   field(run, "-m,--model", "model", "NAME or PROVIDER/NAME");
-  field(run, "--engine", "engine", "native or claude-code");
+  field(run, "--engine", "engine", fmt::format("{}", fmt::join(engine_names(), " or ")));
   field(run, "--confirm", "confirm", "Which actions to ask about: none, risky or all");
   field(run, "--context", "context", "Text to work from");
   field(run, "--profile", "profile", "A saved login to start from and save to");

@@ -25,7 +25,6 @@ inline constexpr std::string_view kCertificatesName = "ca.pem";  // present if [
 
 inline constexpr const char* kKindVariable = "GLOVEBOX_KIND";  // the name of a SandboxKind
 inline constexpr const char* kChromiumVariable = "GLOVEBOX_CHROMIUM";
-inline constexpr const char* kClaudeCodeVariable = "GLOVEBOX_CLAUDE_CODE";  // unset if the CLI is not there
 inline constexpr const char* kMaxProcessesVariable = "GLOVEBOX_MAX_PROCESSES";
 inline constexpr const char* kNoChromiumSandboxVariable = "GLOVEBOX_NO_CHROMIUM_SANDBOX";
 

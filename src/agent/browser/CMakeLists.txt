@@ -1,3 +1,5 @@
-glovebox_part(browser FOLDERS chromium remote tools USES net protocol)
+glovebox_part(browser FOLDERS chromium remote toolbox tools USES net protocol)
 target_include_directories(glovebox_browser PRIVATE "${PROJECT_SOURCE_DIR}/src")
+glovebox_embed_table(glovebox_browser kBrowserTools tools "agent::@name@::run"
+                     "namespace glovebox::agent::@name@ { BrowserTool run; }")
 glovebox_embed_page_script(glovebox_browser kQuotedPageScript)

@@ -9,7 +9,7 @@
 #include "glovebox/base/text.hpp"
 #include "glovebox/protocol/door.hpp"
 #include "glovebox/protocol/journal.hpp"
-#include "glovebox/protocol/tool_definitions.hpp"
+#include "glovebox/protocol/tools.hpp"
 #include "user_message.hpp"
 
 namespace glovebox::agent {
@@ -91,14 +91,13 @@ std::string without_server(const std::string& name) {
 
 }  // namespace
 
-void register_engine_tools(mcp::Server& server) {
-  const Json reason = {{"type", "string"}, {"description", "For the user, in a sentence or two"}};
-  server.add(
-      {.name = std::string(kTaskFailedTool),
-       .description = "End the turn as failed, because the task cannot be done.",
-       .input_schema = {{"type", "object"}, {"properties", {{"reason", reason}}}, {"required", {"reason"}}},
-       .read_only = true,
-       .run = run_task_failed});
+void register_conversation_tools(mcp::Server& server) {
+  const std::map<std::string, decltype(mcp::Tool::run)> code = {{"task_failed", run_task_failed}};
+  for (const ToolSpec* spec : tools_run_by(ToolRunner::kConversation)) {
+    mcp::Tool tool = spec->definition();
+    tool.run = code.at(spec->name);
+    server.add(std::move(tool));
+  }
 }
 
 Conversation::Conversation(TurnContext& turn, ModelClient& client, Briefing briefing)
@@ -261,7 +260,7 @@ Task<mcp::ToolResult> Conversation::run_call(std::string call_id) {
     co_return mcp::ToolResult::failure("Not run: the model made no such call.");
   if (!why_skipped_.empty()) co_return mcp::ToolResult::failure(why_skipped_);
   const std::string name = without_server(string_member(*call, "name"));
-  const std::string same = name + to_text(member(*call, "input"));
+  const std::pair same(name, to_text(member(*call, "input")));
   mcp::ToolResult result;
   if (std::ranges::count(reply_.calls_with_broken_input, call_id) > 0) {
     result = refuse_arguments(name);
@@ -271,10 +270,11 @@ Task<mcp::ToolResult> Conversation::run_call(std::string call_id) {
   }
   if (!result.is_error) {
     failures_.erase(same);
-    // A command that is run again after a mend is not the same call.
-    if (name == kWriteFileTool || name == kRunCommandTool)
-      std::erase_if(failures_,
-                    [](const auto& failure) { return failure.first.starts_with(kRunCommandTool); });
+    // The files have changed, so a command that failed before may now work.
+    if (tool_has(name, &ToolSpec::changes_workspace))
+      std::erase_if(failures_, [](const auto& failure) {
+        return tool_has(failure.first.first, &ToolSpec::runs_in_shell);
+      });
   } else if (why_skipped_.empty()) {
     why_skipped_ = "Skipped: an earlier call in the same reply failed.";
     if (++failures_[same] == kMaxSameFailures) {
@@ -289,7 +289,7 @@ Task<mcp::ToolResult> Conversation::run_call(std::string call_id) {
 }
 
 Task<mcp::ToolResult> Conversation::act(std::string call_id, std::string name, Json input) {
-  const auto earlier = failures_.find(name + to_text(input));
+  const auto earlier = failures_.find(std::pair(name, to_text(input)));
   std::string warning;
   if (earlier != failures_.end()) {
     warning = fmt::format(
@@ -302,7 +302,7 @@ Task<mcp::ToolResult> Conversation::act(std::string call_id, std::string name, J
     why_skipped_ = "Not run: the turn was stopped.";
     co_return mcp::ToolResult::failure(why_skipped_);
   }
-  if (name == kTaskFailedTool && !result->is_error) {
+  if (tool_has(name, &ToolSpec::gives_up) && !result->is_error) {
     why_skipped_ = "Skipped: the task was given up.";
     give_up(result->text());
     turn_.write(result->text());

@@ -6,6 +6,7 @@
 
 #include "glovebox/base/ids.hpp"
 #include "glovebox/base/text.hpp"
+#include "glovebox/protocol/tools.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -34,8 +35,7 @@ std::optional<std::size_t> steps_that_hold(const std::vector<DirectStep>& steps,
   if (done.size() > steps.size() || std::ranges::any_of(done, &DoneStep::is_unknown)) return std::nullopt;
   if (keeps_pages || std::ranges::any_of(done, &DoneStep::failed)) return done.size();
   std::size_t kept = done.size();
-  while (kept > 0 && (steps[kept - 1].tool == "browser_fill" || steps[kept - 1].tool == "browser_scroll"))
-    --kept;
+  while (kept > 0 && tool_has(steps[kept - 1].tool, &ToolSpec::repeats_after_restart)) --kept;
   const bool page_is_as_opened = kept == 0 || steps[kept - 1].arguments.contains("url");
   if (page_is_as_opened || kept == steps.size()) return kept;
   return std::nullopt;

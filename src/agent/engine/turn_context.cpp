@@ -2,7 +2,7 @@
 
 #include "glovebox/protocol/door.hpp"
 #include "glovebox/protocol/journal.hpp"
-#include "glovebox/protocol/tool_definitions.hpp"
+#include "glovebox/protocol/tools.hpp"
 
 namespace glovebox::agent {
 
@@ -48,19 +48,20 @@ Task<std::optional<mcp::ToolResult>> TurnContext::act(std::string call_id, std::
   history_.apply(journal::call(call_id, name, shown));
 
   co_await person_.wait_until_away(stop_);
-  person_.set_acting(name.starts_with("browser_"));
+  person_.set_acting(tool_has(name, &ToolSpec::runs_in_browser));
   const OnExit acted([this] { person_.set_acting(false); });
   mcp::ToolResult result = mcp::ToolResult::failure("Not run: the turn was stopped.");
   if (watcher_ != nullptr) co_await watcher_->before_call(name, shown);
   if (!stopped()) result = co_await run_planned(name, std::move(input));
   if (watcher_ != nullptr) watcher_->after_call(result);
+  const bool changes_browser = tool_has(name, &ToolSpec::changes_browser);
   // Before the result, so that a turn which goes on from that finds the cookies and the page that go with it.
-  if (changes_browser(name)) co_await gateway_.save_state();
+  if (changes_browser) co_await gateway_.save_state();
   if (result.is_error && !if_failed.empty())
     result = mcp::ToolResult::failure(result.text() + "\n" + if_failed);
   history_.apply(journal::result(call_id, result));
   Json answer = {{"type", door::from_agent::kResult}, {"call_id", call_id}, {"result", result.to_json()}};
-  if (spec_.screenshots && changes_browser(name) && !stopped()) {
+  if (spec_.screenshots && changes_browser && !stopped()) {
     const std::string picture = co_await take_screenshot();
     if (!picture.empty() && picture.size() <= door::kMaxPictureBytes) answer["screenshot"] = picture;
   }
@@ -93,9 +94,9 @@ Task<mcp::ToolResult> TurnContext::prepare(std::string name, Json input) {
   co_return co_await run_tool(std::move(name), std::move(input));
 }
 
-// A wait may be for the very thing that a person comes to do, so it gives way, and starts again after them.
 Task<mcp::ToolResult> TurnContext::run_tool(std::string name, Json input) {
-  if (name != "browser_wait") co_return co_await call_tool(std::move(name), std::move(input), stop_);
+  if (!tool_has(name, &ToolSpec::yields_to_takeover))
+    co_return co_await call_tool(std::move(name), std::move(input), stop_);
   for (;;) {
     std::stop_source cut_short;
     const auto cut = [&cut_short] { cut_short.request_stop(); };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "glovebox/protocol/journal.hpp"
+#include "glovebox/protocol/tools.hpp"
 
 namespace glovebox::agent {
 
@@ -22,7 +23,8 @@ void TurnTrail::apply(const Json& entry) {
   } else if (kind == journal::kResult) {
     const auto result = mcp::ToolResult::from_json(member(entry, "result"));
     const std::string cut_off = string_member(entry, "cut_off");
-    if (std::exchange(open_tool, {}) == kTaskFailedTool && !result.is_error) given_up = result.text();
+    if (tool_has(std::exchange(open_tool, {}), &ToolSpec::gives_up) && !result.is_error)
+      given_up = result.text();
     if (!has_asked_model && cut_off != journal::kCutOffUnapproved)
       steps.push_back({result.text(), result.is_error, !cut_off.empty()});
   } else if (kind == journal::kMessage || kind == journal::kCompact) {

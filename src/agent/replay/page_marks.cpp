@@ -12,7 +12,7 @@ using LineKind = PageLine::Kind;
 
 constexpr std::size_t kLinesNoted = 3;
 
-std::vector<PageLine> new_lines(const PageSurvey* before, const PageSurvey& page) {
+std::vector<PageLine> new_lines(const PageSummary* before, const PageSummary& page) {
   if (before == nullptr) return {};
   std::multiset<std::string> old;
   for (const PageLine& line : before->lines) old.insert(line.text);
@@ -47,7 +47,8 @@ std::vector<std::string> telling_lines(const std::vector<PageLine>& fresh, bool 
 
 }  // namespace
 
-PageMarks mark_page(const PageSurvey* before, const PageSurvey& page, bool is_last, const Wording& wording) {
+PageMarks mark_page(const PageSummary* before, const PageSummary& page, bool is_last,
+                    const Wording& wording) {
   const std::vector<PageLine> fresh = new_lines(before, page);
   PageMarks marks{.site = site_of_url(page.url),
                   .dialog = wording.mark_shown(page.dialog),
@@ -59,7 +60,7 @@ PageMarks mark_page(const PageSurvey* before, const PageSurvey& page, bool is_la
   return marks;
 }
 
-std::string page_difference(const PageMarks& marks, const PageSurvey* before, const PageSurvey& page,
+std::string page_difference(const PageMarks& marks, const PageSummary* before, const PageSummary& page,
                             const Wording& wording) {
   if (site_of_url(page.url) != marks.site)
     return fmt::format("The page is on another site: {}.", quote(page.url));

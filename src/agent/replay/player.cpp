@@ -16,8 +16,11 @@ constexpr auto kLookPause = std::chrono::milliseconds(50);
 
 class Player {
  public:
-  Player(const Script& script, TurnContext& turn, Surveyor& surveyor)
-      : script_(script), turn_(turn), surveyor_(surveyor), wording_(turn.spec().intent, turn.spec().context) {
+  Player(const Script& script, TurnContext& turn, PageInspector& inspector)
+      : script_(script),
+        turn_(turn),
+        inspector_(inspector),
+        wording_(turn.spec().intent, turn.spec().context) {
     for (std::size_t index = 0; index < wording_.values().size(); ++index) {
       if (index >= script.values.size() || script.values[index] != fingerprint_of(wording_.values()[index]))
         changed_.insert(index);
@@ -42,6 +45,8 @@ class Player {
 
  private:
   Task<std::string> run_step(const ScriptStep& step) {
+    if (replay_of(step.tool, step.input) != Replay::kRecorded)
+      co_return fmt::format("The next step is a call to {} that cannot be replayed.", clip(step.tool, 50));
     Json input = filled_in(step.input);
     const std::string difference = co_await wait_for_fit(step, input);
     if (!difference.empty()) co_return difference;
@@ -51,8 +56,7 @@ class Player {
     const std::string text = result->text();
     played_.summary += (played_.summary.empty() ? "" : " ") + text.substr(0, text.find('\n'));
     for (const TargetMarks& target : step.targets) {
-      if (step.tool == "browser_fill" || step.input.contains("text"))
-        filled_.emplace(target.role, to_lower(wording_.fill(target.name)));
+      if (enters_text(step)) filled_.emplace(target.role, to_lower(wording_.fill(target.name)));
     }
     co_return "";
   }
@@ -80,7 +84,7 @@ class Player {
 
   // Puts the ref of each control into the input, so that the tool refuses one that changes after this.
   Task<std::string> fit(const ScriptStep& step, Json& input) {
-    PageSurvey page = co_await surveyor_.survey(turn_.stop());
+    PageSummary page = co_await inspector_.summarize(turn_.stop());
     if (!last_page_ && !script_.start_url.empty() && script_.start_url != fingerprint_of(page.url))
       co_return "It holds only from another page.";
     std::string difference = page_difference(step.page, last_page_ ? &*last_page_ : nullptr, page, wording_);
@@ -96,7 +100,7 @@ class Player {
     std::vector<Control> found;
     // The first look finds which it is, and the second describes that one.
     for (int look = 0; look < 2; ++look) {
-      std::vector<Control> alike = co_await surveyor_.find_alike(wanted, turn_.stop());
+      std::vector<Control> alike = co_await inspector_.find_alike(wanted, turn_.stop());
       found = in_same_place(marks, std::move(alike), wording_);
       if (found.size() != 1 || (look > 0 && found.front().ref != wanted.ref)) {
         co_return fmt::format("The page has {} {} {} in the place where one was.",
@@ -112,18 +116,18 @@ class Player {
 
   const Script& script_;
   TurnContext& turn_;
-  Surveyor& surveyor_;
+  PageInspector& inspector_;
   Wording wording_;
   std::set<std::size_t> changed_;
-  std::optional<PageSurvey> last_page_;
+  std::optional<PageSummary> last_page_;
   FilledFields filled_;
   Playback played_;
 };
 
 }  // namespace
 
-Task<Playback> play(const Script& script, TurnContext& turn, Surveyor& surveyor) {
-  Player player(script, turn, surveyor);
+Task<Playback> play(const Script& script, TurnContext& turn, PageInspector& inspector) {
+  Player player(script, turn, inspector);
   co_return co_await player.run();
 }
 

@@ -11,19 +11,8 @@ namespace {
 
 constexpr std::size_t kMaxStepsRecorded = 200;
 
-bool only_looks(const std::string& tool, const Json& input) {
-  return tool == "browser_snapshot" || tool == "browser_read" || tool == "browser_screenshot" ||
-         (tool == "browser_tabs" && member(input, "action") == "list");
-}
-
-// Points, scripts, commands, files and the ids of tabs cannot be checked against a page.
-bool can_be_checked(const std::string& tool, const Json& input) {
-  if (tool == "browser_click") return input.contains("target");
-  return tool.starts_with("browser_") && tool != "browser_evaluate" && tool != "browser_tabs";
-}
-
 // JSON pointers into the input. Keys with no target go to what has the focus, whose place is "".
-std::vector<std::string> places_of_targets(const std::string& tool, const Json& input) {
+std::vector<std::string> places_of_targets(const ReplayTraits& traits, const Json& input) {
   std::vector<std::string> places;
   for (const char* name : {"target", "from", "to"}) {
     if (member(input, name).is_string()) places.push_back(fmt::format("/{}", name));
@@ -31,14 +20,8 @@ std::vector<std::string> places_of_targets(const std::string& tool, const Json& 
   const Json& fields = member(input, "fields");
   for (std::size_t index = 0; fields.is_array() && index < fields.size(); ++index)
     places.push_back(fmt::format("/fields/{}/target", index));
-  if (places.empty() && tool == "browser_press") places.emplace_back();
+  if (places.empty() && traits.targets_focus) places.emplace_back();
   return places;
-}
-
-std::string use_for(const std::string& tool) {
-  if (tool == "browser_click" || tool == "browser_hover") return "click";
-  if (tool == "browser_fill") return "fill";
-  return tool == "browser_upload" ? "upload" : "any";
 }
 
 bool takes_choices(const std::string& role) {
@@ -52,7 +35,7 @@ Task<> Recorder::start() {
   follows_talk_ = !turn_.history().messages().empty();
   turn_.set_watcher(this);
   try {
-    const PageSurvey page = co_await surveyor_.survey(turn_.stop());
+    const PageSummary page = co_await inspector_.summarize(turn_.stop());
     start_url_ = page.url;
   } catch (const Error&) {
     script_.why_partial = "The page could not be read.";
@@ -62,19 +45,20 @@ Task<> Recorder::start() {
 Task<> Recorder::before_call(std::string name, Json input) {
   pending_.reset();
   if (!script_.why_partial.empty()) co_return;
-  if (only_looks(name, input)) {
-    script_.ends_by_reading |= name == "browser_read";
+  const Replay mode = replay_of(name, input);
+  if (mode == Replay::kSkipped) {
+    script_.ends_by_reading |= replay_traits(name).reads_answer;
     co_return;
   }
   Pending pending{.step = {.tool = name, .input = input}, .filled = filled_};
-  if (!can_be_checked(name, input) || script_.steps.size() == kMaxStepsRecorded)
+  if (mode == Replay::kNever || script_.steps.size() == kMaxStepsRecorded)
     pending.obstacle = fmt::format("The next step was a call to {} that cannot be recorded.", clip(name, 50));
   try {
-    if (pending.obstacle.empty()) pending.page = co_await surveyor_.survey(turn_.stop());
+    if (pending.obstacle.empty()) pending.page = co_await inspector_.summarize(turn_.stop());
     for (const PageLine& line : pending.page.lines) {
       for (std::string& word : words_of(line.text)) words_seen_.insert(std::move(word));
     }
-    const std::vector<std::string> places = places_of_targets(name, input);
+    const std::vector<std::string> places = places_of_targets(replay_traits(name), input);
     for (const std::string& place : places) {
       if (pending.obstacle.empty()) co_await note_target(pending, place);
     }
@@ -87,18 +71,19 @@ Task<> Recorder::before_call(std::string name, Json input) {
 
 Task<> Recorder::note_target(Pending& pending, std::string place) {
   ScriptStep& step = pending.step;
+  const ReplayTraits& traits = replay_traits(step.tool);
   const std::string target = place.empty() ? "" : step.input.at(Json::json_pointer(place)).get<std::string>();
-  const auto known = co_await surveyor_.identify(target, use_for(step.tool), turn_.stop());
+  const auto known = co_await inspector_.identify(target, traits.target_use, turn_.stop());
   if (!known) {
     pending.has_no_target = step.targets.empty() && !place.empty();
     pending.obstacle = "The next step's target has no role and name to know it by.";
     co_return;
   }
-  const std::vector<Control> alike = co_await surveyor_.find_alike(*known, turn_.stop());
+  const std::vector<Control> alike = co_await inspector_.find_alike(*known, turn_.stop());
   const auto control = std::ranges::find(alike, known->ref, &Control::ref);
   const bool has_terms =
-      (step.tool == "browser_click" && known->role != "link" && takes_choices(known->role)) ||
-      step.tool == "browser_press";
+      traits.commits == Commits::kAlways ||
+      (traits.commits == Commits::kOnButtons && known->role != "link" && takes_choices(known->role));
   std::optional<TargetMarks> marks;
   if (control != alike.end()) marks = mark_target(*control, alike, has_terms, filled_, wording_);
   if (!marks) {
@@ -107,13 +92,12 @@ Task<> Recorder::note_target(Pending& pending, std::string place) {
   }
   marks->place = place;
   if (!place.empty()) step.input[Json::json_pointer(place)] = marks->name;
-  if (step.tool == "browser_fill" || step.input.contains("text"))
-    pending.filled.emplace(known->role, to_lower(known->name));
+  if (enters_text(step)) pending.filled.emplace(known->role, to_lower(known->name));
   step.targets.push_back(std::move(*marks));
 }
 
 void Recorder::mark_input(Pending& pending) {
-  const std::string& tool = pending.step.tool;
+  const ReplayTraits& traits = replay_traits(pending.step.tool);
   Json& input = pending.step.input;
   const auto mark = [&](Json& value, bool is_choice) {
     if (value.is_number()) value = to_text(value);
@@ -121,12 +105,12 @@ void Recorder::mark_input(Pending& pending) {
     for (std::size_t at = 0; value.is_array() && at < value.size(); ++at)
       value[at] = mark_value(pending, value[at], is_choice);
   };
-  for (std::size_t at = 0; tool == "browser_fill" && at < pending.step.targets.size(); ++at)
+  for (std::size_t at = 0; traits.fills_fields && at < pending.step.targets.size(); ++at)
     mark(input["fields"][at]["value"], takes_choices(pending.step.targets[at].role));
   for (const char* name : {"text", "gone", "path", "paths"}) {
     if (!input.contains(name)) continue;
-    if (tool == "browser_wait") input[name] = wording_.mark_shown(string_member(input, name));
-    if (tool != "browser_wait") mark(input[name], false);
+    if (traits.only_waits) input[name] = wording_.mark_shown(string_member(input, name));
+    if (!traits.only_waits) mark(input[name], false);
   }
   if (input.contains("url")) input["url"] = mark_address(pending, string_member(input, "url"));
 }
@@ -161,7 +145,8 @@ std::string Recorder::mark_address(Pending& pending, const std::string& url) {
 
 void Recorder::after_call(const mcp::ToolResult& result) {
   std::optional<Pending> pending = std::exchange(pending_, std::nullopt);
-  if (!pending || (result.is_error && (pending->has_no_target || pending->step.tool == "browser_wait")))
+  if (!pending ||
+      (result.is_error && (pending->has_no_target || replay_traits(pending->step.tool).only_waits)))
     return;
   if (result.is_error) pending->obstacle = "The next step failed when it was recorded.";
   script_.why_partial = pending->obstacle;
@@ -186,10 +171,10 @@ std::vector<std::size_t> Recorder::pinned() const {
       used.merge(wording_.marks_in(target.name + to_text(target.row_keys)));
       for (const std::size_t index : wording_.marks_in(target.name)) {
         names[index].insert(target.role + target.name);
-        if (step.tool == "browser_fill") in_field_names.insert(index);
+        if (replay_traits(step.tool).fills_fields) in_field_names.insert(index);
       }
     }
-    if (step.tool != "browser_wait") typed.merge(wording_.marks_in(to_text(input)));
+    if (!replay_traits(step.tool).only_waits) typed.merge(wording_.marks_in(to_text(input)));
   }
   const std::vector<std::string>& values = wording_.values();
   std::vector<std::size_t> pinned;
@@ -208,7 +193,7 @@ Task<Json> Recorder::finish() {
   if (script_.steps.empty()) co_return Json();
   try {
     if (script_.why_partial.empty()) {
-      const PageSurvey page = co_await surveyor_.survey(turn_.stop());
+      const PageSummary page = co_await inspector_.summarize(turn_.stop());
       script_.end = mark_page(last_page_ ? &*last_page_ : nullptr, page, true, wording_);
     }
   } catch (const Error&) {

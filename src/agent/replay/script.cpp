@@ -14,6 +14,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Script, steps, end, why_partial, values, pinn
                                    ends_by_reading)
 // NOLINTEND(misc-use-internal-linkage)
 
+bool enters_text(const ScriptStep& step) {
+  return replay_traits(step.tool).fills_fields || step.input.contains("text");
+}
+
 Json write_script(const Script& script) {
   Json stored = script;
   stored["version"] = kScriptVersion;

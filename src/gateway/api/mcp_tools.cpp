@@ -1,14 +1,13 @@
 #include <fmt/format.h>
 
 #include "glovebox/base/text.hpp"
-#include "glovebox/protocol/tool_definitions.hpp"
+#include "glovebox/protocol/tools.hpp"
 #include "mcp_call.hpp"
 #include "requests.hpp"
 
 namespace glovebox::gateway {
 namespace {
 
-constexpr std::string_view kRunIntentTool = "run_intent";
 constexpr auto kMcpHeartbeat = std::chrono::seconds(15);
 
 // A turn that a call follows. In the stateless revision it passes through the client, sealed, while the
@@ -20,6 +19,10 @@ struct Followed {
   std::string approval_id;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Followed, session_id, turn_id, after_event, approval_id)
+
+bool takes_intent(std::string_view tool) {
+  return tool_has(tool, [](const ToolSpec& spec) { return spec.runner == ToolRunner::kMcpRoute; });
+}
 
 const Json& params_of(const McpCall& mcp_call) {
   return member(mcp_call.message, "params");
@@ -61,7 +64,7 @@ Task<Followed> begin_turn(McpCall& mcp_call, std::string name, Json arguments, D
   SessionSettings of_route;
   if (!call.query["browser"].empty()) of_route.browser = call.query["browser"];
   IntentRequest request;
-  if (name == kRunIntentTool) {
+  if (takes_intent(name)) {
     request = parse_intent(arguments, call.caller, call.services.config);
     if (request.wait_s) leave_at = after(seconds(*request.wait_s));
   } else {
@@ -100,7 +103,7 @@ std::vector<Json> messages_for(const McpCall& mcp_call, const StoredEvent& event
     step = fmt::format("Waiting for POST /api/approvals/{}: {}", string_member(data, "approval_id"),
                        string_member(data, "summary"));
   const Json& token = member(member(params_of(mcp_call), "_meta"), "progressToken");
-  const bool is_news = member(params_of(mcp_call), "name") == kRunIntentTool || event.name == "approval";
+  const bool is_news = takes_intent(string_member(params_of(mcp_call), "name")) || event.name == "approval";
   if (!token.is_null() && !step.empty() && is_news) {
     messages.push_back(
         {{"method", "notifications/progress"},
@@ -170,7 +173,7 @@ Task<mcp::ToolResult> call_tool(McpCall& mcp_call, std::string name, Json argume
     for (const StoredEvent& event : events) {
       if (event.turn_id != followed.turn_id) continue;
       Json data = Json::parse(event.data);
-      if (event.name == "done" && name == kRunIntentTool) co_return intent_result(std::move(data));
+      if (event.name == "done" && takes_intent(name)) co_return intent_result(std::move(data));
       if (event.name == "done") co_return co_await result_of_tool_turn(call, session.key, std::move(data));
       if (event.name == "approval" && mcp_call.client.can_elicit && mcp::is_stateless(mcp_call.message))
         co_return ask_for_input(mcp_call, followed, event, data);
@@ -191,10 +194,10 @@ mcp::Server tools_for(McpCall& mcp_call) {
   TurnRequest usual{.caller = mcp_call.call.caller};
   if (!mcp_call.call.query["browser"].empty()) usual.settings.browser = mcp_call.call.query["browser"];
   mcp::Server server;
-  for (mcp::Tool tool : defined_tools()) {
-    if (usual.why_not_granted(tool.name) ||
-        (tool.name == kRunIntentTool && !usual.caller.grants.has(Grant::kIntent)))
-      continue;
+  for (const ToolSpec& spec : tool_specs()) {
+    const bool is_granted = spec.grants.empty() || usual.caller.grants.has_any(spec.grants);
+    if (!spec.is_public() || !is_granted || usual.why_not_granted(spec.name)) continue;
+    mcp::Tool tool = spec.definition();
     tool.input_schema["properties"]["session_id"] = {{"type", "string"}};
     tool.run = [&mcp_call, name = tool.name](Json arguments, std::stop_token stop) {
       return call_tool(mcp_call, name, std::move(arguments), std::move(stop));

@@ -6,6 +6,7 @@
 
 #include "glovebox/base/ids.hpp"
 #include "glovebox/base/text.hpp"
+#include "glovebox/protocol/engines.hpp"
 #include "output_schema.hpp"
 
 namespace glovebox::gateway {
@@ -22,7 +23,7 @@ std::vector<std::string_view> session_fields() {
 SessionSettings parse_settings(const Fields& fields, const Caller& caller, const Config& config) {
   SessionSettings settings{read_name(fields, "model"), read_allowed_domains(fields),
                            fields.string("instructions"), read_name(fields, "profile"), read_confirm(fields)};
-  settings.engine = fields.choice("engine", {"native", "claude-code"});
+  settings.engine = fields.choice("engine", engine_names());
   settings.shell = fields.boolean("shell");
   if (settings.shell.value_or(false)) caller.require(Grant::kShell);
   settings.browser = read_name(fields, "browser");

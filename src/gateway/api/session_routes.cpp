@@ -1,6 +1,7 @@
 #include "call.hpp"
 #include "event_stream.hpp"
 #include "glovebox/base/text.hpp"
+#include "glovebox/protocol/engines.hpp"
 #include "requests.hpp"
 
 namespace glovebox::gateway {
@@ -22,7 +23,7 @@ Json describe_session(const SessionRecord& session, const Call& call) {
                     {"confirm", to_string(std::max(call.caller.key->terms.confirm, usual))},
                     {"secrets", Json::array()},
                     {"browser", "sandbox"},
-                    {"engine", "native"},
+                    {"engine", kDefaultEngine},
                     {"shell", false}};
   described.update(session.settings);
   return described;

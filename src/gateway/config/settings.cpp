@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "glovebox/base/text.hpp"
+#include "glovebox/protocol/engines.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -296,7 +297,6 @@ std::vector<Setting> settings_of(Config& config) {
       word("sandbox.docker_socket", sandbox.docker_socket),
       word("sandbox.chromium", sandbox.chromium),
       word("sandbox.agent", sandbox.agent),
-      word("sandbox.claude_code", sandbox.claude_code),
       hosts("egress.allow", config.egress.allow),
       hosts("egress.allow_private", config.egress.allow_private),
       text("egress.localhost",
@@ -312,6 +312,9 @@ std::vector<Setting> settings_of(Config& config) {
       integer("limits.file_mb", config.limits.file_mb, 1, 1048576),
       integer("limits.workspace_mb", config.limits.workspace_mb, 1, 1048576),
   };
+  for (const auto& [engine, program] : kEngines) {
+    if (program) settings.push_back(word(std::string(program->setting), sandbox.engine_programs[engine]));
+  }
   std::ranges::move(server_settings(config.server), std::back_inserter(settings));
   std::ranges::move(kubernetes_settings(config.kubernetes), std::back_inserter(settings));
   add_tier("limits", config.limits, settings);

@@ -10,6 +10,7 @@
 #include "glovebox/gateway/sandbox/backend.hpp"
 #include "glovebox/net/process.hpp"
 #include "glovebox/protocol/door.hpp"
+#include "glovebox/protocol/engines.hpp"
 #include "isolation.hpp"
 
 namespace glovebox::gateway {
@@ -130,7 +131,10 @@ class BubblewrapBackend final : public Backend {
     const fs::path beside = fs::read_symlink("/proc/self/exe").parent_path();
     const fs::path home = fs::exists(beside / "glovebox-agent") ? beside : beside / "../libexec/glovebox";
     if (config_.agent.empty()) config_.agent = home.lexically_normal() / "glovebox-agent";
-    if (config_.claude_code.empty()) config_.claude_code = home.lexically_normal() / "claude";
+    for (const auto& [engine, program] : kEngines) {
+      fs::path& path = config_.engine_programs[engine];
+      if (program && path.empty()) path = home.lexically_normal() / program->file;
+    }
     config_.agent = existing_program(config_.agent, "Build it, or set [sandbox] agent.");
     seccomp_ = seccomp_program();
     const Deadline deadline = after(kExitLimit);
@@ -168,9 +172,12 @@ class BubblewrapBackend final : public Backend {
       options.descriptors.push_back(agent.get());
       options.run_as = kAgentUser;
     }
-    Descriptor claude_code;
-    if (plan.kind != SandboxKind::kShell && ::access(config_.claude_code.c_str(), X_OK) == 0)
-      claude_code = give_claude_code(options);
+    std::vector<Descriptor> engine_files;
+    for (const auto& [engine, program] : kEngines) {
+      const fs::path& path = config_.engine_programs[engine];
+      if (program && plan.kind != SandboxKind::kShell && ::access(path.c_str(), X_OK) == 0)
+        engine_files.push_back(pass_program(*program, path, options));
+    }
     try {
       const std::vector<Descriptor> cgroups = cgroups_.create(sandbox_id, config_);
       for (const Descriptor& cgroup : cgroups) options.cgroups.push_back(cgroup.get());
@@ -184,17 +191,18 @@ class BubblewrapBackend final : public Backend {
 
  private:
   // An open file is on the host's own mount, so only one that the sandbox's user does not own is given so.
-  Descriptor give_claude_code(net::ProcessOptions& options) const {
-    std::string path = "/opt/claude";
+  Descriptor pass_program(const EngineProgram& program, const fs::path& on_host,
+                          net::ProcessOptions& options) const {
+    std::string path = fmt::format("/opt/{}", program.file);
     Descriptor file;
     if (is_root_) {
-      file = open_file(config_.claude_code, O_PATH);
+      file = open_file(on_host, O_PATH);
       path = fmt::format("/proc/self/fd/{}", options.descriptors.size());
       options.descriptors.push_back(file.get());
     } else {
-      options.arguments.insert(options.arguments.begin(), {"--ro-bind", config_.claude_code.string(), path});
+      options.arguments.insert(options.arguments.begin(), {"--ro-bind", on_host.string(), path});
     }
-    options.environment.push_back(fmt::format("{}={}", door::kClaudeCodeVariable, path));
+    options.environment.push_back(fmt::format("{}={}", program.variable, path));
     return file;
   }
 

@@ -7,9 +7,10 @@
 #include "glovebox/base/text.hpp"
 #include "glovebox/gateway/config/secrets.hpp"
 #include "glovebox/protocol/door.hpp"
+#include "glovebox/protocol/engines.hpp"
 #include "glovebox/protocol/intent_pattern.hpp"
 #include "glovebox/protocol/journal.hpp"
-#include "glovebox/protocol/tool_definitions.hpp"
+#include "glovebox/protocol/tools.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -46,7 +47,7 @@ std::string instructions_for(const SessionSettings& settings, const Config& conf
 
 Json rules_for(const TurnRequest& request, const Config& config) {
   Json rules = {{"confirm", to_string(request.confirm())}, {"risky_names", config.approvals.risky_names}};
-  for (const mcp::Tool& tool : defined_tools()) {
+  for (const ToolSpec& tool : tool_specs()) {
     if (const auto reason = request.why_withheld(tool.name)) rules["withheld"][tool.name] = *reason;
   }
   if (request.settings.secrets) rules["secrets"] = request.settings.secrets->for_agent();
@@ -200,8 +201,8 @@ WorkspaceCall SessionMachine::claim_workspace_call() {
   running_->unclaimed.reset();
   const auto reason = running_->request.why_withheld(call.name);
   refuse_if(reason.has_value(), reason.value_or(""));
-  refuse_if(call.name == kRunCommandTool && running_->request.confirm() >= Confirm::kRisky &&
-                !running_->open_call_is_approved,
+  refuse_if(find_tool(call.name)->needs_approval(Confirm::kRisky) &&
+                running_->request.confirm() >= Confirm::kRisky && !running_->open_call_is_approved,
             "Not run: the command has no approval.");
   if (running_->stopping) throw Error(ErrorCode::kCancelled, "Not run: the turn was stopped.");
   return call;
@@ -338,7 +339,7 @@ std::vector<ModelName> SessionMachine::models_for(const TurnRequest& request) co
 
 void SessionMachine::send_turn(Running& turn) {
   const Config& config = context_.config;
-  Json model = {{"engine", turn.request.settings.engine.value_or("native")},
+  Json model = {{"engine", turn.request.settings.engine.value_or(kDefaultEngine)},
                 {"max_retries", config.model.max_retries}};
   try {
     for (const ModelName& name : models_for(turn.request)) {

@@ -2,7 +2,7 @@
 #include "glovebox/gateway/session/machine.hpp"
 #include "glovebox/protocol/door.hpp"
 #include "glovebox/protocol/journal.hpp"
-#include "glovebox/protocol/tool_definitions.hpp"
+#include "glovebox/protocol/tools.hpp"
 
 // The part of the machine that hears the agent, which may have been taken over. So no message names its
 // own turn or event id, and each event is built anew from the fields that it may have.
@@ -165,7 +165,7 @@ void SessionMachine::take_call(Running& turn, const Json& message) {
     turn.open_call_since = context_.now();
     turn.open_call_is_declined = turn.open_call_is_approved = turn.open_call_has_state = false;
     turn.unclaimed.reset();
-    if (const std::string name = string_member(message, "name"); is_workspace_tool(name))
+    if (const std::string name = string_member(message, "name"); tool_has(name, &ToolSpec::runs_in_gateway))
       turn.unclaimed = WorkspaceCall{call_id, name, member(message, "input")};
     log_.call(turn.request.turn_id, call_id, string_member(message, "name"), member(message, "input"));
     journal_bytes_ += log_.changes().journal.back().entry.size();

@@ -1,17 +1,14 @@
 #include "reporting.hpp"
 
-#include <algorithm>
-
 #include "glovebox/gateway/telemetry/log.hpp"
 #include "glovebox/gateway/telemetry/metrics.hpp"
-#include "glovebox/protocol/tool_definitions.hpp"
+#include "glovebox/protocol/tools.hpp"
 
 namespace glovebox::gateway {
 
 void report_endings(const std::string& session_id, const Effects& effects) {
   for (const EndedCall& call : effects.ended_calls) {
-    const std::string tool =
-        std::ranges::count(defined_tools(), call.tool, &mcp::Tool::name) > 0 ? call.tool : "other";
+    const std::string tool = tool_has(call.tool, &ToolSpec::is_public) ? call.tool : "other";
     metrics::kToolCalls.add({{"tool", tool}, {"outcome", call.is_error ? "error" : "ok"}});
     metrics::kToolTime.observe(call.duration, {{"tool", tool}});
   }

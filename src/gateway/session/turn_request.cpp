@@ -1,6 +1,9 @@
 #include "glovebox/gateway/session/turn_request.hpp"
 
-#include "glovebox/protocol/tool_definitions.hpp"
+#include <fmt/format.h>
+
+#include "glovebox/protocol/engines.hpp"
+#include "glovebox/protocol/tools.hpp"
 
 namespace glovebox::gateway {
 
@@ -13,7 +16,7 @@ SessionSettings SessionSettings::updated_by(const SessionSettings& change) const
   require_same("instructions", change.instructions, instructions.value_or(""));
   require_same("profile", change.profile, profile.value_or(""));
   require_same("browser", change.browser, browser.value_or("sandbox"));
-  require_same("engine", change.engine, engine.value_or("native"));
+  require_same("engine", change.engine, engine.value_or(kDefaultEngine));
   require_same("shell", change.shell, shell.value_or(false));
   SessionSettings updated = *this;
   if (change.model) updated.model = change.model;
@@ -25,21 +28,23 @@ SessionSettings SessionSettings::updated_by(const SessionSettings& change) const
 }
 
 std::optional<std::string> TurnRequest::why_withheld(std::string_view tool) const {
-  if (is_workspace_tool(tool) && spec.tool.empty() && !settings.shell.value_or(false))
+  if (tool_has(tool, &ToolSpec::runs_in_gateway) && spec.tool.empty() && !settings.shell.value_or(false))
     return std::string(tool) + R"( is only for a session that was made with "shell": true.)";
   return why_not_granted(tool);
 }
 
 std::optional<std::string> TurnRequest::why_not_granted(std::string_view tool) const {
-  if (is_workspace_tool(tool) && !caller.grants.has(Grant::kShell)) {
-    if (tool == kRunCommandTool) return "run_command needs the grant \"shell\".";
-    if (!caller.grants.has(Grant::kFiles)) return std::string(tool) + " needs the grant \"files\".";
-  }
-  if (tool != "browser_evaluate") return std::nullopt;
-  if (settings.is_in_tab()) return "browser_evaluate is off in a user's tab, where no script may run.";
-  if (!caller.grants.has(Grant::kEvaluate)) return "browser_evaluate needs the grant \"evaluate\".";
-  if (settings.secrets)
-    return "browser_evaluate is off in a session that has had secrets, as a script could read them.";
+  const ToolSpec* traits = find_tool(tool);
+  // The agent answers that there is no such tool.
+  if (traits == nullptr || !traits->is_callable()) return std::nullopt;
+  if (settings.is_in_tab() && !traits->works_in_users_tab)
+    return fmt::format("{} is off in a user's tab{}.", tool,
+                       traits->runs_page_script ? ", where no script may run" : "");
+  if (!traits->grants.empty() && !caller.grants.has_any(traits->grants))
+    return fmt::format(R"({} needs the grant "{}".)", tool, to_string(traits->grants.front()));
+  if (settings.secrets && !traits->works_with_secrets)
+    return fmt::format("{} is off in a session that has had secrets, as {} could read them.", tool,
+                       traits->runs_page_script ? "a script" : "it");
   return std::nullopt;
 }
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "glovebox/base/text.hpp"
-#include "glovebox/protocol/tool_definitions.hpp"
+#include "glovebox/protocol/tools.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -158,15 +158,19 @@ Task<mcp::ToolResult> write_workspace_file(const WorkspaceAccess& access, const 
 
 }  // namespace
 
+const std::map<std::string, WorkspaceTool*>& workspace_tools() {
+  static const std::map<std::string, WorkspaceTool*> tools = {
+      {"run_command", run_command}, {"read_file", read_workspace_file}, {"write_file", write_workspace_file}};
+  return tools;
+}
+
 Task<mcp::ToolResult> run_workspace_tool(const WorkspaceAccess& access, std::string name, Json arguments,
                                          std::stop_token stop) {
   try {
     if (arguments.is_null()) arguments = Json::object();
-    const std::vector<std::string> names = argument_names(defined_tool(name));
-    const Fields fields(arguments, std::vector<std::string_view>(names.begin(), names.end()));
-    if (name == kRunCommandTool) co_return co_await run_command(access, fields, stop);
-    if (name == kReadFileTool) co_return co_await read_workspace_file(access, fields, stop);
-    co_return co_await write_workspace_file(access, fields, stop);
+    WorkspaceTool* tool = workspace_tools().at(name);
+    const Fields fields(arguments, find_tool(name)->argument_names());
+    co_return co_await tool(access, fields, stop);
   } catch (const Error& problem) {
     co_return mcp::ToolResult::failure(problem.message());
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "glovebox/gateway/session/shell.hpp"
 #include "glovebox/protocol/mcp.hpp"
 
@@ -12,7 +14,13 @@ struct WorkspaceAccess {
   const Config& config;
 };
 
-// run_command, read_file or write_file. Any failure is a result.
+using WorkspaceTool = Task<mcp::ToolResult>(const WorkspaceAccess& access, const Fields& fields,
+                                            std::stop_token stop);
+
+// The code of each tool whose spec says that the gateway runs it.
+const std::map<std::string, WorkspaceTool*>& workspace_tools();
+
+// `name` must be one of those. Any failure is a result.
 Task<mcp::ToolResult> run_workspace_tool(const WorkspaceAccess& access, std::string name, Json arguments,
                                          std::stop_token stop);
 

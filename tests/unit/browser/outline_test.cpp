@@ -1,4 +1,4 @@
-#include "agent/browser/tools/outline.hpp"
+#include "agent/browser/toolbox/outline.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "agent/browser/tools/password_mask.hpp"
+#include "agent/browser/toolbox/password_mask.hpp"
 
 #include "support.hpp"
 

@@ -8,8 +8,8 @@
 #include <string>
 
 #include "glovebox/agent/browser/guard.hpp"
+#include "glovebox/agent/browser/inspector.hpp"
 #include "glovebox/agent/browser/screen.hpp"
-#include "glovebox/agent/browser/survey.hpp"
 #include "glovebox/agent/browser/workspace.hpp"
 #include "glovebox/base/async.hpp"
 #include "glovebox/base/json.hpp"
@@ -36,7 +36,7 @@ class Browser {
   // "button". If it is one, the tools take the same name as a target for that control.
   virtual Task<int> count_controls(std::string name, ControlUse use, std::stop_token stop) = 0;
 
-  virtual Surveyor& surveyor() = 0;
+  virtual PageInspector& inspector() = 0;
   // Null for a user's own tab.
   virtual Screen* screen() { return nullptr; }
 

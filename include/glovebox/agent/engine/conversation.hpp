@@ -26,7 +26,7 @@ struct Briefing {
 };
 
 // Adds task_failed, with which the model ends a turn as failed.
-void register_engine_tools(mcp::Server& server);
+void register_conversation_tools(mcp::Server& server);
 
 // The rules of one turn with a model, which are the same whichever engine runs the loop: steps, fallback,
 // compaction, the order of calls, and the check of the answer.
@@ -78,7 +78,7 @@ class Conversation {
   std::int64_t overflowed_at_ = 0;  // tokens, until the history has been compacted for it
   ModelReply reply_;
   std::string why_skipped_;
-  std::map<std::string, int> failures_;  // by call and arguments
+  std::map<std::pair<std::string, std::string>, int> failures_;  // by tool and arguments
   std::optional<Outcome> outcome_;
 };
 

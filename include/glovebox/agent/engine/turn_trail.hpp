@@ -9,8 +9,6 @@
 
 namespace glovebox::agent {
 
-inline constexpr std::string_view kTaskFailedTool = "task_failed";
-
 struct DoneStep {
   std::string text;
   bool failed = false;

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "glovebox/agent/browser/survey.hpp"
+#include "glovebox/agent/browser/inspector.hpp"
 #include "glovebox/agent/replay/script.hpp"
 #include "glovebox/agent/replay/wording.hpp"
 
@@ -11,8 +11,8 @@
 namespace glovebox::agent {
 
 // `before` is the page as it was at the step before, if there was one.
-PageMarks mark_page(const PageSurvey* before, const PageSurvey& page, bool is_last, const Wording& wording);
-std::string page_difference(const PageMarks& marks, const PageSurvey* before, const PageSurvey& page,
+PageMarks mark_page(const PageSummary* before, const PageSummary& page, bool is_last, const Wording& wording);
+std::string page_difference(const PageMarks& marks, const PageSummary* before, const PageSummary& page,
                             const Wording& wording);
 
 // A field's role and name. The values of those that the turn has filled are the tools' to check.

@@ -13,6 +13,6 @@ struct Playback {
 
 // Runs a recording's steps as ordinary calls, each after a check against the page, up to the first
 // difference.
-Task<Playback> play(const Script& script, TurnContext& turn, Surveyor& surveyor);
+Task<Playback> play(const Script& script, TurnContext& turn, PageInspector& inspector);
 
 }  // namespace glovebox::agent

@@ -8,7 +8,7 @@ namespace glovebox::agent {
 // Notes a turn's actions, up to the first that could not be repeated safely. It never fails the turn.
 class Recorder final : CallWatcher {
  public:
-  Recorder(TurnContext& turn, Surveyor& surveyor) : turn_(turn), surveyor_(surveyor) {}
+  Recorder(TurnContext& turn, PageInspector& inspector) : turn_(turn), inspector_(inspector) {}
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
   ~Recorder() override { turn_.set_watcher(nullptr); }
@@ -21,7 +21,7 @@ class Recorder final : CallWatcher {
  private:
   struct Pending {
     ScriptStep step;
-    PageSurvey page;
+    PageSummary page;
     FilledFields filled;
     std::string obstacle;        // why it cannot be recorded
     bool has_no_target = false;  // so a failure did nothing
@@ -37,13 +37,13 @@ class Recorder final : CallWatcher {
   [[nodiscard]] std::vector<std::size_t> pinned() const;
 
   TurnContext& turn_;
-  Surveyor& surveyor_;
+  PageInspector& inspector_;
   Wording wording_{"", ""};
   bool follows_talk_ = false;  // a value may come from an earlier turn
   std::string start_url_;
   Script script_;
   std::optional<Pending> pending_;
-  std::optional<PageSurvey> last_page_;
+  std::optional<PageSummary> last_page_;
   FilledFields filled_;
   std::set<std::string> words_seen_;
   bool pins_all_ = false;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "glovebox/base/json.hpp"
+#include "glovebox/protocol/tools.hpp"
 
 // A recording, as it is stored. Its texts have marks in the place of the intent's parameters.
 namespace glovebox::agent {
@@ -50,6 +50,9 @@ struct Script {
   std::string start_url;            // a fingerprint, if the steps hold only from that page
   bool ends_by_reading = false;
 };
+
+// Whether it gives its targets a value, which is then the tool's to check.
+bool enters_text(const ScriptStep& step);
 
 Json write_script(const Script& script);
 // Nothing for what is no script of this version.

@@ -1,25 +1,13 @@
 #pragma once
 
-#include <cstdint>
+#include <algorithm>
 #include <string>
 #include <vector>
 
 #include "glovebox/base/json.hpp"
+#include "glovebox/protocol/grant.hpp"
 
 namespace glovebox::gateway {
-
-enum class Grant : std::uint8_t {
-  kIntent,
-  kSandbox,
-  kTab,
-  kEvaluate,
-  kShell,
-  kFiles,
-  kPrivateNetwork,
-  kTokens,
-  kAdmin,
-  kMetrics
-};
 
 std::string to_string(Grant grant);
 
@@ -31,6 +19,9 @@ class Grants {
   static Grants all();
 
   [[nodiscard]] bool has(Grant grant) const { return (bits_ & bit_of(grant)) != 0; }
+  [[nodiscard]] bool has_any(const std::vector<Grant>& grants) const {
+    return std::ranges::any_of(grants, [this](Grant grant) { return has(grant); });
+  }
   [[nodiscard]] Grants without(Grant grant) const;
   // Those of them that a token may hold.
   [[nodiscard]] Grants for_tokens() const {

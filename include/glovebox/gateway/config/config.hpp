@@ -96,8 +96,8 @@ struct SandboxConfig {
   int max_resumes = 5;
   std::filesystem::path docker_socket = "/var/run/docker.sock";
   std::filesystem::path chromium = "/usr/lib/chromium/chromium-headless-shell";
-  std::filesystem::path agent;  // if empty, these two are looked for beside the gateway's program
-  std::filesystem::path claude_code;
+  std::filesystem::path agent;  // if empty, these are looked for beside the gateway's program
+  std::map<std::string_view, std::filesystem::path> engine_programs;  // by the engine's name in kEngines
 
   [[nodiscard]] bool is_on_cluster() const { return backend == "kubernetes"; }
 };

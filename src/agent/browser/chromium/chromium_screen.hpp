@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/browser/chromium/chromium_page.hpp"
-#include "agent/browser/tools/toolbox.hpp"
+#include "agent/browser/toolbox/toolbox.hpp"
 #include "glovebox/agent/browser/screen.hpp"
 
 namespace glovebox::agent {

@@ -5,7 +5,7 @@
 
 #include "agent/browser/chromium/chromium_screen.hpp"
 #include "agent/browser/chromium/saved_state.hpp"
-#include "agent/browser/tools/toolbox.hpp"
+#include "agent/browser/toolbox/toolbox.hpp"
 #include "glovebox/agent/browser/browser.hpp"
 #include "glovebox/base/cgroup_counters.hpp"
 #include "glovebox/net/process.hpp"
@@ -97,7 +97,7 @@ class Chromium final : public OwnBrowser {
     return toolbox_.count_controls(std::move(name), use, std::move(stop));
   }
 
-  Surveyor& surveyor() override { return toolbox_.surveyor(); }
+  PageInspector& inspector() override { return toolbox_.inspector(); }
   Screen* screen() override { return &screen_; }
 
   Task<Json> save_state() override {

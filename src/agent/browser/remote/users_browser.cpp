@@ -1,5 +1,5 @@
 #include "agent/browser/remote/remote_page.hpp"
-#include "agent/browser/tools/toolbox.hpp"
+#include "agent/browser/toolbox/toolbox.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -16,7 +16,7 @@ class UsersBrowser final : public Browser {
     return toolbox_.count_controls(std::move(name), use, std::move(stop));
   }
 
-  Surveyor& surveyor() override { return toolbox_.surveyor(); }
+  PageInspector& inspector() override { return toolbox_.inspector(); }
 
   Task<Json> save_state() override {
     Json state = {{"next_ref", toolbox_.next_ref()}};

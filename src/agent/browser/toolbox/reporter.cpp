@@ -1,0 +1,256 @@
+#include "agent/browser/toolbox/reporter.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "glovebox/base/text.hpp"
+
+namespace glovebox::agent {
+namespace {
+
+constexpr auto kServerLimit = std::chrono::seconds(15);
+constexpr auto kDocumentLimit = std::chrono::seconds(8);
+constexpr auto kRequestLimit = std::chrono::seconds(3);
+constexpr auto kNewTabLimit = std::chrono::seconds(2);
+constexpr auto kDownloadLimit = std::chrono::seconds(10);
+constexpr int kMaxSettleRounds = 4;
+constexpr std::size_t kChangesBudget = 6000;
+constexpr std::size_t kMaxOutcomeBytes = 4000;
+constexpr std::size_t kMaxNewsBytes = 4000;
+constexpr std::size_t kMaxProblemsTold = 3;
+
+// How long what the page is doing is worth waiting for: zero if it is doing nothing.
+Duration patience_for(const Activity& now, Duration server_limit) {
+  if (now.dialog) return {};
+  if (now.loading == Loading::kAwaitingServer) return server_limit;
+  if (now.downloads > 0) return kDownloadLimit;
+  if (now.loading == Loading::kDocument) return kDocumentLimit;
+  if (now.tab_expected) return kNewTabLimit;
+  if (now.loading == Loading::kResources || !now.open_requests.empty()) return kRequestLimit;
+  return {};
+}
+
+std::string dialog_advice(const Dialog& dialog) {
+  if (dialog.type == "beforeunload") {
+    return "The page asks in a dialog whether to leave it and lose its changes. Answer with browser_dialog.";
+  }
+  return fmt::format("{} {} dialog is open: {}{}. Answer it with browser_dialog.",
+                     dialog.type == "alert" ? "An" : "A", dialog.type, quote(dialog.message, 1000),
+                     dialog.default_text.empty() ? "" : " default=" + quote(dialog.default_text));
+}
+
+std::string loading_advice(const Activity& now) {
+  return fmt::format(
+      "The server has not yet answered for {}. Use browser_wait, or browser_navigate elsewhere.",
+      quote(now.loading_url));
+}
+
+// The site chooses the name, so it gets no say in the folder.
+std::string safe_file_name(std::string name) {
+  std::ranges::replace_if(
+      name, [](unsigned char byte) { return byte < ' ' || byte == '/' || byte == '\\'; }, '_');
+  return name.find_first_not_of('.') == std::string::npos ? "download" : name;
+}
+
+}  // namespace
+
+Workspace& Surroundings::files() const {
+  if (workspace == nullptr)
+    throw Error(ErrorCode::kNoWorkspace, "This browser has no workspace to keep files in.");
+  return *workspace;
+}
+
+Task<> Reporter::require_page(std::stop_token stop) {
+  const Deadline deadline = after(kRequestLimit);
+  for (bool in_time = true;;) {
+    const Activity now = page_.activity();
+    if (now.dialog) throw Error(ErrorCode::kDialogOpen, dialog_advice(*now.dialog));
+    if (now.loading != Loading::kAwaitingServer && !now.tab_id.empty()) co_return;
+    if (!in_time) throw Error(ErrorCode::kStillLoading, loading_advice(now));
+    in_time = co_await page_.wait_for_event(deadline, stop);
+  }
+}
+
+Task<bool> Reporter::wait_for_page(Duration server_limit, std::stop_token stop) {
+  const Deadline began = Clock::now();
+  Deadline arrived = began;  // the other limits count from the server's answer
+  for (bool waited = false;; waited = true) {
+    const Activity now = page_.activity();
+    const Duration patience = patience_for(now, server_limit);
+    if (patience == Duration::zero()) co_return waited;
+    const bool awaiting = now.loading == Loading::kAwaitingServer;
+    const bool in_time = co_await page_.wait_for_event((awaiting ? began : arrived) + patience, stop);
+    if (!in_time) co_return true;
+    if (awaiting) arrived = Clock::now();
+  }
+}
+
+Task<std::optional<Listing>> Reporter::settle(Json lines, std::stop_token stop) {
+  Json request = {{"settle", true}};
+  std::optional<Listing> listing;
+  // Lines are out of date if a request ended, or the tab changed, after they were asked for.
+  int ended_before = 0;
+  if (lines.is_object() && page_.news().opened_tabs.empty()) {
+    try {
+      listing = co_await script_.complete(std::move(lines), request, "", stop);
+    } catch (const Error& problem) {
+      if (problem.code() != ErrorCode::kDialogOpen) throw;
+    }
+  }
+  bool gave_up = false;
+  for (int round = 0; round < kMaxSettleRounds; ++round) {
+    bool waited = false;
+    if (!gave_up || !listing) waited = co_await wait_for_page(kServerLimit, stop);
+    const Activity now = page_.activity();
+    if (now.dialog || now.loading == Loading::kAwaitingServer) co_return std::nullopt;
+    if (listing && (gave_up || (!waited && now.ended_requests == ended_before))) break;
+    gave_up = patience_for(now, kServerLimit) != Duration::zero();
+    ended_before = now.ended_requests;
+    if (ended_before > 0) {
+      request["answeredMsAgo"] = (Clock::now() - now.last_request_ended) / std::chrono::milliseconds(1);
+    }
+    try {
+      listing.reset();
+      listing = co_await script_.list(script_.main_frame(), request, "", stop);
+    } catch (const Error& problem) {
+      if (problem.code() != ErrorCode::kPageChanged && problem.code() != ErrorCode::kDialogOpen) throw;
+    }
+  }
+  co_return listing;
+}
+
+Task<mcp::ToolResult> Reporter::report(ActionOutcome outcome, std::stop_token stop) {
+  std::optional<Listing> listing;
+  try {
+    if (!outcome.failed || outcome.gave_input || outcome.cut_short) {
+      listing = co_await settle(std::move(outcome.lines), stop);
+    }
+  } catch (const Error& problem) {
+    throw Error(problem.code(), outcome.text + "\nWhat came of it is unknown. " + problem.message());
+  }
+  co_return co_await report_settled(std::move(outcome), std::move(listing));
+}
+
+Task<mcp::ToolResult> Reporter::report_settled(ActionOutcome outcome, std::optional<Listing> listing) {
+  std::string text = clip(outcome.text, kMaxOutcomeBytes) + "\n";
+  if (const auto failure = take_navigation_failure()) {
+    text += *failure + "\n";
+    outcome.failed = true;
+  }
+  std::string notes = co_await news();
+  const Activity now = page_.activity();
+  if (now.dialog) {
+    notes += dialog_advice(*now.dialog) + "\n";
+  } else if (now.loading == Loading::kAwaitingServer) {
+    notes += loading_advice(now) + "\n";
+  } else if (now.loading == Loading::kDocument) {
+    notes += "The page is still loading. Use browser_wait if something is missing.\n";
+  } else if (!now.open_requests.empty()) {
+    notes += fmt::format("The page still waits for {}. Use browser_wait if something is missing.\n",
+                         quote(now.open_requests.front()));
+  }
+  text += notes;
+  if (listing) {
+    const std::string changed = changes(std::move(*listing), kResultBudget - count_characters(text));
+    text +=
+        changed.empty() && notes.empty() && outcome.gave_input ? "No change was seen on the page." : changed;
+  }
+  mcp::ToolResult result = mcp::ToolResult::success(std::string(trim(text)));
+  result.is_error = outcome.failed;
+  co_return result;
+}
+
+std::string Reporter::snapshot(Listing listing, std::size_t budget) {
+  std::string text = page_header(listing);
+  text += fit_lines(listing.lines, budget - count_characters(text), Priority::kScreenFirst);
+  if (listing.lines.empty()) text += "(nothing is shown)\n";
+  seen_ = std::move(listing);
+  return text;
+}
+
+std::string Reporter::changes(Listing listing, std::size_t budget) {
+  if (!seen_ || seen_->document != listing.document) return snapshot(std::move(listing), budget);
+  Changes found = compare_listings(*seen_, listing);
+  // A page that has replaced most of itself reads better whole.
+  if (found.removed.size() > 10 && found.removed.size() > 2 * found.unchanged) {
+    return snapshot(std::move(listing), budget);
+  }
+  std::string text;
+  if (listing.url != seen_->url) text += fmt::format("URL: {}\n", clip(listing.url, 500));
+  if (listing.title != seen_->title) text += fmt::format("Title: {}\n", quote(listing.title));
+  text +=
+      describe_changes(std::move(found), listing, std::min(kChangesBudget, budget - count_characters(text)));
+  seen_ = std::move(listing);
+  return text;
+}
+
+std::string Reporter::explain(const FailedRequest& failure) const {
+  if (!failure.refusal.empty()) return failure.refusal;
+  if (failure.status != 0) return fmt::format("The server answered with HTTP status {}.", failure.status);
+  try {
+    const HostPort server = split_url(failure.url).server;
+    if (auto reason = surroundings_.explain_failure ? surroundings_.explain_failure(server) : std::nullopt) {
+      return *reason;
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): no server to ask about, so Chromium's word stands
+  }
+  return fmt::format("The browser reports {}.", failure.network_error);
+}
+
+std::optional<std::string> Reporter::take_navigation_failure() {
+  const std::optional<FailedRequest> failure = std::exchange(page_.news().failed_navigation, std::nullopt);
+  if (!failure) return std::nullopt;
+  return fmt::format("Could not open {}. {}", quote(failure->url), explain(*failure));
+}
+
+Task<std::string> Reporter::keep_download(Download download) {
+  if (download.stays_with_user) {
+    co_return fmt::format(
+        "Downloaded {} to the user's computer. Chrome gives it to no extension, so it is not in the "
+        "workspace.\n",
+        quote(download.name));
+  }
+  if (download.file.empty()) co_return fmt::format("The download of {} failed.\n", quote(download.name));
+  const OnExit remove([&download] {
+    std::error_code ignored;
+    std::filesystem::remove(download.file, ignored);
+  });
+  try {
+    const std::string wanted = "downloads/" + safe_file_name(download.name);
+    const std::string path = co_await surroundings_.files().store(wanted, download.file, true);
+    co_return fmt::format("Downloaded {} ({} bytes).\n", quote(path, 300),
+                          std::filesystem::file_size(download.file));
+  } catch (const Error& problem) {
+    co_return fmt::format("The download {} could not be kept: {}\n", quote(download.name), problem.message());
+  }
+}
+
+Task<std::string> Reporter::news() {
+  std::string text;
+  if (const auto failure = take_navigation_failure()) text += *failure + "\n";
+  News news = std::exchange(page_.news(), News());
+  const std::string current = page_.activity().tab_id;
+  for (const std::string& tab : news.closed_tabs) {
+    text += fmt::format("Tab {} closed. The current tab is {}.\n", tab, current);
+  }
+  for (const std::string& tab : news.opened_tabs) {
+    text += fmt::format("A new tab, {}, opened{}.\n", tab,
+                        tab == current ? " and is now the current one" : ". Select it with browser_tabs");
+  }
+  for (const Download& download : news.downloads) text += co_await keep_download(download);
+  if (news.download_unseen)
+    text += "A new tab closed before it showed a page. That is usually a download to the user's computer.\n";
+  for (const std::string& name : news.begun_downloads) {
+    text += fmt::format("{} is still downloading. browser_wait waits for it.\n", quote(name));
+  }
+  news.script_errors.resize(std::min(news.script_errors.size(), kMaxProblemsTold));
+  for (const std::string& error : news.script_errors) text += fmt::format("Page error: {}\n", quote(error));
+  news.failed_requests.resize(std::min(news.failed_requests.size(), kMaxProblemsTold));
+  for (const FailedRequest& failure : news.failed_requests) {
+    text += fmt::format("A request for {} failed. {}\n", quote(failure.url, 120), explain(failure));
+  }
+  co_return text.size() > kMaxNewsBytes ? clip(text, kMaxNewsBytes) + "\n" : text;
+}
+
+}  // namespace glovebox::agent

@@ -1,0 +1,55 @@
+#include "agent/browser/toolbox/tool.hpp"
+
+namespace glovebox::agent::browser_click {
+
+inline ToolSpec spec() {
+  return {
+      .name = "browser_click",
+      .description =
+          "Click a target, or the point x, y of a screenshot. Scrolls to it first; refuses if it is covered, "
+          "disabled or no longer what was listed.",
+      .input_schema = R"({
+        "type": "object",
+        "properties": {
+          "target": {"type": "string"},
+          "x": {"type": "number"},
+          "y": {"type": "number"},
+          "button": {"enum": ["left", "right", "middle"]},
+          "count": {"type": "integer", "description": "2 for a double click"},
+          "modifiers": {"type": "array", "items": {"enum": ["Alt", "Control", "Meta", "Shift"]}}
+        }
+      })"_json,
+      .position = 4,
+      .works_in_users_tab = true,
+      .works_with_secrets = true,
+      .approval = ToolApproval::kAsksItself,
+      // A point cannot be checked against a page.
+      .replay = {.mode = Replay::kRecorded,
+                 .only_if = [](const Json& input) { return input.contains("target"); },
+                 .commits = Commits::kOnButtons,
+                 .target_use = "click"},
+  };
+}
+
+#ifndef GLOVEBOX_SPECS_ONLY
+Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token stop) {
+  Json action = {{"kind", "click"},
+                 {"use", "click"},
+                 {"button", fields.choice("button", {"left", "right", "middle"}).value_or("left")},
+                 {"clicks", fields.integer("count", 1, 3).value_or(1)},
+                 {"held", fields.strings("modifiers").value_or(std::vector<std::string>())}};
+  const auto x = fields.number("x", 0, 100'000);
+  const auto y = fields.number("y", 0, 100'000);
+  const bool has_target = fields.find("target") != nullptr;
+  if (has_target && !x && !y) {
+    action["target"] = fields.required_string("target");
+  } else if (!has_target && x && y) {
+    action.update({{"x", *x}, {"y", *y}});
+  } else {
+    throw fields.error("target", R"(is required, or else both "x" and "y".)");
+  }
+  return box.act(std::move(action), std::move(stop));
+}
+#endif
+
+}  // namespace glovebox::agent::browser_click

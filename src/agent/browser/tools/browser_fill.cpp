@@ -1,0 +1,127 @@
+#include <fmt/format.h>
+
+#include "agent/browser/toolbox/tool.hpp"
+#include "glovebox/base/ids.hpp"
+
+namespace glovebox::agent::browser_fill {
+
+inline ToolSpec spec() {
+  return {
+      .name = "browser_fill",
+      .description =
+          "Set fields in order, replacing what they hold, and read them back. Handles text, editors, dates "
+          "(2024-12-31), times (13:45), sliders, checkboxes and radios (true or false), selects, custom "
+          "dropdowns and autocompletes (the option's text) and multiple selects (a list).",
+      .input_schema = R"({
+        "type": "object",
+        "properties": {
+          "fields": {
+            "type": "array",
+            "items": {
+              "type": "object",
+              "properties": {
+                "target": {"type": "string"},
+                "value": {
+                  "anyOf": [{"type": "string"}, {"type": "boolean"}, {"type": "array", "items": {"type": "string"}}]
+                }
+              },
+              "required": ["target", "value"]
+            }
+          }
+        },
+        "required": ["fields"]
+      })"_json,
+      .position = 5,
+      .works_in_users_tab = true,
+      .works_with_secrets = true,
+      .approval = ToolApproval::kAsksItself,
+      .repeats_after_restart = true,
+      .replay = {.mode = Replay::kRecorded,
+                 .commits = Commits::kNever,
+                 .target_use = "fill",
+                 .fills_fields = true},
+  };
+}
+
+#ifndef GLOVEBOX_SPECS_ONLY
+namespace {
+
+constexpr std::size_t kMaxFields = 100;
+
+std::vector<Json> fill_actions(const Fields& fields) {
+  const Json* list = fields.find("fields");
+  if (list == nullptr || !list->is_array() || list->empty() || list->size() > kMaxFields) {
+    throw fields.error(
+        "fields",
+        fmt::format(R"(must be a list of 1 to {} objects such as {{"target": "Name", "value": "Ada"}}.)",
+                    kMaxFields));
+  }
+  std::vector<Json> actions;
+  const std::string batch = new_id("fill");
+  for (const Json& item : *list) {
+    const Fields field(item, {"target", "value"}, fmt::format("fields[{}]", actions.size()));
+    Json value = member(item, "value");
+    if (value.is_number()) value = to_text(value);
+    if (value.is_array()) value = field.strings("value").value_or(std::vector<std::string>());
+    if (value.is_null() || value.is_object())
+      throw field.error("value", "must be a string, true, false or a list of strings.");
+    actions.push_back({{"kind", "fill"},
+                       {"use", "fill"},
+                       {"target", field.required_string("target")},
+                       {"value", std::move(value)},
+                       {"batch", batch}});
+  }
+  actions.back()["settle"] = true;
+  return actions;
+}
+
+}  // namespace
+
+Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token stop) {
+  const std::vector<Json> actions = fill_actions(fields);
+  co_await box.reporter().require_page(stop);
+  ActionOutcome whole;
+  std::vector<std::string> done;
+  for (const Json& action : actions) {
+    ActionOutcome last;
+    try {
+      // An earlier field may have sent for what this one offers.
+      if (!done.empty()) co_await box.reporter().wait_for_page(Duration::zero(), stop);
+      last = co_await box.actions().perform(action, stop);
+    } catch (const Error& problem) {
+      done.insert(done.begin(), problem.message());
+      throw Error(problem.code(), fmt::format("{}", fmt::join(done, "\n")));
+    }
+    last.gave_input = last.gave_input || whole.gave_input;
+    whole = std::move(last);
+    if (whole.failed) break;
+    done.push_back(whole.text);
+    if (whole.cut_short) break;
+  }
+  if (done.size() < actions.size()) {
+    if (!whole.failed) whole.text = "The page moved on before all the fields were filled.";
+    whole.failed = true;
+    if (actions.size() > 1)
+      whole.text += fmt::format("\nStopped at field {} of {}.", done.size() + 1, actions.size());
+  } else if (done.size() > 1) {
+    whole.text = fmt::format("Filled {} fields.", done.size());
+  }
+  if (actions.size() > 1 && !done.empty()) whole.text += fmt::format("\n{}", fmt::join(done, "\n"));
+  if (whole.failed) co_return co_await box.reporter().report(std::move(whole), stop);
+
+  std::optional<Listing> listing;
+  try {
+    listing = co_await box.reporter().settle(std::move(whole.lines), stop);
+  } catch (const Error& problem) {
+    throw Error(problem.code(), whole.text + "\nWhat came of it is unknown. " + problem.message());
+  }
+  if (listing) {
+    const std::string undone =
+        co_await box.script().undone_fields(string_member(actions.front(), "batch"), stop);
+    if (!undone.empty()) whole = {.text = undone, .failed = true};
+  }
+  co_return co_await box.reporter().report_settled(std::move(whole), std::move(listing));
+}
+#endif
+
+}  // namespace glovebox::agent::browser_fill

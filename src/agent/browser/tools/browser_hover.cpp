@@ -1,0 +1,29 @@
+#include "agent/browser/toolbox/tool.hpp"
+
+namespace glovebox::agent::browser_hover {
+
+inline ToolSpec spec() {
+  return {
+      .name = "browser_hover",
+      .description = "Move the mouse over a target, to show its menu or tooltip.",
+      .input_schema = R"({
+        "type": "object",
+        "properties": {"target": {"type": "string"}},
+        "required": ["target"]
+      })"_json,
+      .position = 7,
+      .works_in_users_tab = true,
+      .works_with_secrets = true,
+      .approval = ToolApproval::kAsksItself,
+      .replay = {.mode = Replay::kRecorded, .commits = Commits::kNever, .target_use = "click"},
+  };
+}
+
+#ifndef GLOVEBOX_SPECS_ONLY
+Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token stop) {
+  return box.act({{"kind", "hover"}, {"use", "click"}, {"target", fields.required_string("target")}},
+                 std::move(stop));
+}
+#endif
+
+}  // namespace glovebox::agent::browser_hover

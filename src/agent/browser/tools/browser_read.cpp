@@ -1,0 +1,134 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/asio/this_coro.hpp>
+
+#include "agent/browser/toolbox/tool.hpp"
+#include "glovebox/base/text.hpp"
+#include "glovebox/net/process.hpp"
+#include "glovebox/net/socket.hpp"
+#include "glovebox/protocol/workspace.hpp"
+
+namespace glovebox::agent::browser_read {
+
+inline ToolSpec spec() {
+  return {
+      .name = "browser_read",
+      .description =
+          "Read the page or a target as Markdown with link URLs, or the text of a workspace PDF. Lines that "
+          "start with > are the page's own.",
+      .input_schema = R"({
+        "type": "object",
+        "properties": {
+          "target": {"type": "string"},
+          "path": {"type": "string", "description": "A PDF in the workspace"},
+          "cursor": {"type": "string"}
+        }
+      })"_json,
+      .position = 3,
+      .read_only = true,
+      .works_in_users_tab = true,
+      .works_with_secrets = true,
+      .approval = ToolApproval::kNever,
+      .replay = {.mode = Replay::kSkipped, .reads_answer = true},
+  };
+}
+
+#ifndef GLOVEBOX_SPECS_ONLY
+namespace {
+
+constexpr std::int64_t kMaxReadOffset = 4'000'000;
+constexpr auto kPdfTextLimit = std::chrono::seconds(20);
+// A program of its own, so that a PDF parser neither stays in the agent's memory nor can crash it.
+constexpr const char* kPdfToText = "/usr/bin/pdftotext";
+
+std::string_view skip_characters(std::string_view text, std::size_t count) {
+  std::size_t at = 0;
+  for (; at < text.size(); ++at) {
+    if ((text[at] & 0xC0) != 0x80 && count-- == 0) break;
+  }
+  return text.substr(at);
+}
+
+// The text from `offset` on, each line marked as the page's, and a cursor if there is more.
+std::string quoted_page(std::string_view text, std::size_t offset, std::size_t budget) {
+  text = skip_characters(text, offset);
+  budget -= 80;  // for the cursor
+  std::string page;
+  while (!text.empty() && budget > 3) {
+    std::string_view line = text.substr(0, text.find('\n'));
+    const bool fits = count_characters(line) + 3 <= budget;
+    if (!fits && count_characters(line) < kResultBudget / 4 && !page.empty()) break;
+    if (!fits) line.remove_suffix(skip_characters(line, budget - 3).size());
+    page += line.empty() ? ">\n" : fmt::format("> {}\n", line);
+    const std::string_view taken = text.substr(0, line.size() + (fits ? 1 : 0));
+    budget -= count_characters(line) + 3;
+    offset += count_characters(taken);
+    text.remove_prefix(taken.size());
+  }
+  if (!text.empty()) page += fmt::format("(more: browser_read with cursor=\"{}\")", offset);
+  return page.empty() ? "(no text)" : page;
+}
+
+Task<std::string> pdf_text(Toolbox& box, std::string path, std::size_t limit, std::stop_token stop) {
+  const ScratchFolder folder(box.scratch_dir());
+  const std::filesystem::path local = folder.path() / "read.pdf";
+  co_await box.workspace().fetch(workspace_path(path), local);
+
+  const Executor executor = co_await boost::asio::this_coro::executor;
+  auto ends = net::socket_pair(executor);
+  const net::Socket output = ends.first;
+  const net::ProcessOptions options{.program = kPdfToText,
+                                    .arguments = {"-layout", "-enc", "UTF-8", local.string(), "-"},
+                                    .descriptors = {-1, ends.second.get(), -1}};
+  const net::Process converter(executor, options);
+  ends.second = Descriptor();
+  const std::stop_callback on_stop(stop, [&converter] { converter.kill(); });
+  const Deadline deadline = after(kPdfTextLimit);
+  std::string text;
+  for (std::size_t characters = 0; characters <= limit;) {
+    const std::string more = co_await output.read(deadline);
+    if (more.empty()) {
+      const std::string ending = co_await converter.wait();
+      if (stop.stop_requested()) throw stopped_error();
+      if (ending.ends_with("status 0")) break;
+      throw invalid_request(quote(path) +
+                            " cannot be read as a PDF. It is another kind of file, damaged, or locked.");
+    }
+    text += more;
+    characters += count_characters(more);
+  }
+  std::ranges::replace_if(text, [](char byte) { return byte == '\f' || byte == '\r' || byte == '\v'; }, '\n');
+  co_return std::string(trim(text));
+}
+
+}  // namespace
+
+Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token stop) {
+  const auto start = parse_count(fields.string("cursor").value_or("0"));
+  if (!start || *start > kMaxReadOffset) {
+    throw fields.error("cursor", "is not one that browser_read gave. Leave it out to start again.");
+  }
+  const auto offset = static_cast<std::size_t>(*start);
+  std::string header;
+  std::string text;
+  if (fields.find("path") != nullptr) {
+    if (fields.find("target") != nullptr)
+      throw fields.error("path", R"(and "target" cannot go together. Give one.)");
+    const std::string path = fields.required_string("path");
+    header = fmt::format("PDF: {}\n", quote(path));
+    text = co_await pdf_text(box, path, offset + kResultBudget, stop);
+  } else {
+    Json request = Json::object();
+    const FrameId frame = co_await box.frame_for(fields, request, stop);
+    text = co_await box.script().markdown(frame, std::move(request), offset + kResultBudget, stop);
+    header = fmt::format("URL: {}\n", clip(box.page().activity().url, 500));
+  }
+  // Before it is cut, or a cursor could start in the middle of a secret.
+  const std::string page =
+      quoted_page(box.guard().mask().in_text(text), offset, kResultBudget - count_characters(header));
+  co_return mcp::ToolResult::success(header + std::string(trim(page)));
+}
+#endif
+
+}  // namespace glovebox::agent::browser_read

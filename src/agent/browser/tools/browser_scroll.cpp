@@ -1,0 +1,38 @@
+#include "agent/browser/toolbox/tool.hpp"
+
+namespace glovebox::agent::browser_scroll {
+
+inline ToolSpec spec() {
+  return {
+      .name = "browser_scroll",
+      .description =
+          "Scroll the page, or the area that holds a target, by most of a screen. Returns what came into "
+          "view.",
+      .input_schema = R"({
+        "type": "object",
+        "properties": {
+          "direction": {"enum": ["up", "down", "left", "right"]},
+          "target": {"type": "string"}
+        },
+        "required": ["direction"]
+      })"_json,
+      .position = 9,
+      .works_in_users_tab = true,
+      .works_with_secrets = true,
+      .approval = ToolApproval::kAsksItself,
+      .repeats_after_restart = true,
+      .replay = {.mode = Replay::kRecorded, .commits = Commits::kNever},
+  };
+}
+
+#ifndef GLOVEBOX_SPECS_ONLY
+Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token stop) {
+  const auto direction = fields.choice("direction", {"up", "down", "left", "right"});
+  if (!direction) throw fields.error("direction", "is required. Give one of up, down, left, right.");
+  Json action = {{"kind", "scroll"}, {"use", "any"}, {"direction", *direction}};
+  if (fields.find("target") != nullptr) action["target"] = fields.required_string("target");
+  return box.act(std::move(action), std::move(stop));
+}
+#endif
+
+}  // namespace glovebox::agent::browser_scroll
