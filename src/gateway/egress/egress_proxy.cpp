@@ -96,7 +96,7 @@ Task<net::Socket> connect_along(const HostPort& server, Path path) {
   }
 }
 
-// The request with one spelling of its destination: the one that was checked.
+// Rewrites the target and Host to the server that was checked, so that the two cannot name another.
 net::HttpHead upstream_request(net::HttpHead request, const HostPort& server, bool for_proxy) {
   const std::string authority = server.text();
   if (request.method == "CONNECT") {
@@ -111,14 +111,15 @@ net::HttpHead upstream_request(net::HttpHead request, const HostPort& server, bo
   return request;
 }
 
-bool unmark(net::HttpHead& response) {
-  response.headers.erase(door::kRefusalHeader);  // a site must not speak as the gateway
+bool drop_refusal_header(net::HttpHead& response) {
+  response.headers.erase(door::kRefusalHeader);  // or a site could forge the gateway's refusal
   return true;
 }
 
 Task<> relay_directly(net::HttpExchange& exchange, const HostPort& server, net::Socket upstream) {
   if (exchange.request().method == "CONNECT") return net::relay_tunnel(exchange, upstream);
-  return net::relay_request(exchange, upstream, upstream_request(exchange.request(), server, false), unmark);
+  return net::relay_request(exchange, upstream, upstream_request(exchange.request(), server, false),
+                            drop_refusal_header);
 }
 
 Error refused_by_proxy(const HostPort& server, int status) {
@@ -134,7 +135,7 @@ Task<> relay_through_proxy(net::HttpExchange& exchange, const HostPort& server, 
   outbound.sign(request.headers);
   if (request.method != "CONNECT") {
     const net::ResponseFilter filter = [&server](net::HttpHead& response) {
-      unmark(response);
+      drop_refusal_header(response);
       if (response.status == 407)
         response.headers.add(door::kRefusalHeader, refused_by_proxy(server, 407).message());
       return true;

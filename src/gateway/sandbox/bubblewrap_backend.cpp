@@ -164,8 +164,8 @@ class BubblewrapBackend final : public Backend {
     if (process_limit_is_per_sandbox()) {
       options.environment.push_back(fmt::format("{}={}", door::kMaxProcessesVariable, config_.max_processes));
     }
-    // Started by root, a sandbox would only look unprivileged. The user that it drops to may have no way
-    // to the agent's path, so it gets the open file, which it does not own and cannot change.
+    // A sandbox that root starts would still be root on the host, so it runs as another user. That user may
+    // not reach the agent's path, so it gets the open file, which it does not own and cannot change.
     Descriptor agent;
     if (is_root_) {
       agent = open_file(config_.agent, O_PATH);
@@ -190,7 +190,8 @@ class BubblewrapBackend final : public Backend {
   }
 
  private:
-  // An open file is on the host's own mount, so only one that the sandbox's user does not own is given so.
+  // A descriptor bypasses the sandbox's read-only mounts, so it is passed only for a file that the sandbox's
+  // user does not own.
   Descriptor pass_program(const EngineProgram& program, const fs::path& on_host,
                           net::ProcessOptions& options) const {
     std::string path = fmt::format("/opt/{}", program.file);

@@ -113,7 +113,7 @@ std::vector<Descriptor> Cgroups::create(const std::string& name, const SandboxCo
     const fs::path group = parent.folder / (prefix_ + name);
     fs::create_directory(group);
     set_limit(group, controller, parent.is_version_2, limits);
-    // Moving one thread spares the kernel a wait of many milliseconds.
+    // In version 1, moving a thread is many milliseconds faster than moving a process.
     entrances.insert(group / (parent.is_version_2 ? "cgroup.procs" : "tasks"));
   }
   std::vector<Descriptor> files;

@@ -20,7 +20,7 @@ class Cgroups {
 
   // Makes a sandbox's groups. A process joins them by writing "0" to each file.
   [[nodiscard]] std::vector<Descriptor> create(const std::string& name, const SandboxConfig& limits) const;
-  // The files that count a sandbox's brushes with its limits, by where a container would have them.
+  // The files that count how often a sandbox hit its limits, by the path that they have in a container.
   [[nodiscard]] std::map<std::string, std::filesystem::path> counters_of(const std::string& name) const;
   [[nodiscard]] bool ran_out_of_memory(const std::string& name) const;
   // False while a process is still in one of them.

@@ -8,6 +8,7 @@
 
 namespace glovebox::gateway {
 
+// The engine's answer, with any status.
 struct DockerAnswer {
   int status = 0;
   std::string body;
@@ -16,7 +17,7 @@ struct DockerAnswer {
   [[nodiscard]] Json expect(std::string_view action) const;
 };
 
-// The Engine API on its Unix socket.
+// The Engine API on its Unix socket. A call throws if no answer comes, but not for an answer's status.
 class DockerEngine {
  public:
   DockerEngine(net::HttpClient& http, std::filesystem::path socket)

@@ -26,7 +26,7 @@ struct Door::State {
 
 namespace {
 
-// A node that is lost closes no connection.
+// A lost node never closes its connections, so only silence shows that its agent is gone.
 constexpr auto kAgentSilenceLimit = std::chrono::seconds(20);
 constexpr int kMaxModelCallsAtOnce = 4;  // each may hold 32 MB
 

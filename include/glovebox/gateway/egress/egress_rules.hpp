@@ -11,7 +11,7 @@ namespace glovebox::gateway {
 
 inline constexpr std::string_view kDemoHost = "demo.glovebox.internal";
 
-// How a caller and its session narrow the config's lists.
+// How a caller and its session narrow the config's lists. It can never widen them.
 struct EgressPolicy {
   std::optional<std::vector<std::string>> key_domains;
   std::optional<std::vector<std::string>> session_domains;

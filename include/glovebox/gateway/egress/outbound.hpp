@@ -8,7 +8,8 @@
 
 namespace glovebox::gateway {
 
-// The way out of the operator's network: [network]'s proxy and CA.
+// The way out of the operator's network: [network]'s proxy and CA. The proxy's credentials go only to the
+// proxy.
 class Outbound {
  public:
   // Throws invalid_config if the CA file is not readable PEM.

@@ -20,7 +20,7 @@ inline constexpr uid_t kAgentUser = 65520;
 
 inline constexpr std::size_t kOutputKeptBytes = std::size_t{64} * 1024;
 
-// Whoever waits for a start.
+// How whoever waits for a start calls it off, and hears of delays.
 struct StartWatch {
   std::stop_token stop;
   // Hears why a start stands still though it has not failed, and nothing once it goes on.
@@ -33,13 +33,16 @@ struct DoorSite {
   DoorPort* port = nullptr;
 };
 
+// How long the launcher waits on a backend, and what tells it that a sandbox is lost.
 struct BackendTiming {
   Duration start_limit = std::chrono::seconds(60);
-  Duration ending_limit = std::chrono::seconds(2);  // for the news of why a sandbox went
-  // Otherwise an open control socket decides, as that outlives a restart of the Docker daemon.
+  Duration ending_limit = std::chrono::seconds(2);  // for the cause, once a sandbox is lost
+  // Whether a sandbox is lost as soon as Instance::wait() ends. If not, it lives while its control socket is
+  // open, as a restart of the Docker daemon ends the wait and not the container.
   bool ending_is_final = false;
 };
 
+// What a backend needs to start one sandbox. It has either a door_folder or a claim.
 struct SandboxPlan {
   std::string sandbox_id;
   SandboxKind kind = SandboxKind::kBrowser;
@@ -49,17 +52,18 @@ struct SandboxPlan {
   StartWatch watch;
 };
 
+// Why an instance ended, in words that complete "The sandbox …".
 struct Ending {
-  std::string cause;  // such as "exited with status 1"
-  std::string cure;   // a sentence, if one is known
-  bool has_run = true;
+  std::string cause;    // such as "exited with status 1"
+  std::string cure;     // a sentence, if one is known
+  bool has_run = true;  // false if it never started, and so has no output
 };
 
 inline void keep_end_of(std::string& output, std::size_t bytes = kOutputKeptBytes) {
   output.erase(0, output.size() - std::min(output.size(), bytes));
 }
 
-// A container, or a process in its namespaces.
+// A container, a Pod, or a process in its namespaces. Its owner must call destroy().
 class Instance {
  public:
   virtual ~Instance() = default;

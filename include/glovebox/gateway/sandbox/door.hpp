@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "glovebox/gateway/egress/outbound.hpp"
 #include "glovebox/gateway/files/workspaces.hpp"
 #include "glovebox/gateway/models/model_proxy.hpp"
 #include "glovebox/gateway/sandbox/door_session.hpp"
@@ -12,7 +13,7 @@
 
 namespace glovebox::gateway {
 
-// What every door leads to.
+// The services behind every door. They outlive all doors.
 struct DoorServices {
   ModelProxy& model;
   const EgressConfig& egress;
@@ -22,7 +23,8 @@ struct DoorServices {
 
 class DoorPort;
 
-// One sandbox's only way out. All that comes through is hostile input.
+// One sandbox's only way out. Each request needs the sandbox's token, and is treated as hostile input. Until
+// a session is admitted, it serves only the control socket.
 class Door {
  public:
   Door(SandboxKind kind, DoorServices services);

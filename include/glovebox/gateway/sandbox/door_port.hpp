@@ -9,7 +9,7 @@
 
 namespace glovebox::gateway {
 
-// What a claim or a token leads to.
+// One door on the port. Its claim is traded once for its token and certificates, and the token opens `serve`.
 struct PortEntry {
   std::string claim;
   std::string token;
@@ -24,7 +24,7 @@ class DoorPort {
   DoorPort(net::Listener listener, std::size_t max_connections);
 
   [[nodiscard]] std::string fingerprint() const { return identity_.fingerprint(); }
-  // The entry holds until the result goes, which also cuts its requests.
+  // Destroying the result removes the entry, and cuts its open requests.
   [[nodiscard]] std::unique_ptr<OnExit> add(PortEntry entry);
 
   struct Doors;

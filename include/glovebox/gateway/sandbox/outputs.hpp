@@ -8,6 +8,7 @@
 namespace glovebox::gateway {
 
 // What sandboxes have printed, for the operator: from the backend while one runs, and then from the store.
+// That of a spare which ended well is not kept.
 class SandboxOutputs {
  public:
   using Reader = std::function<Task<std::string>()>;
@@ -19,7 +20,7 @@ class SandboxOutputs {
   void end(const std::string& sandbox_id, std::string ending, std::string output);
 
   Task<std::optional<SandboxRecord>> find(std::string sandbox_id);
-  // Those that run come first. The keys order the whole list, and mean nothing else.
+  // Those that run come first. A record's key is only a cursor for `before`.
   Task<std::vector<SandboxRecord>> list(std::string session_id, std::int64_t before, int limit);
 
  private:

@@ -12,12 +12,14 @@
 
 namespace glovebox::gateway {
 
-// A running sandbox whose agent has said that it is ready.
+// A sandbox whose agent has said that it is ready. Once it is lost it stays lost, and what is sent to it is
+// dropped. What it sends is untrusted.
 class Sandbox {
  public:
   virtual ~Sandbox() = default;
 
   [[nodiscard]] virtual const std::string& id() const = 0;
+  // From now on its door serves this session.
   virtual void admit(std::weak_ptr<DoorSession> session) = 0;
 
   virtual void send(std::string message) = 0;
@@ -27,18 +29,19 @@ class Sandbox {
   virtual Task<> wait_until_lost() = 0;
   // How a lost sandbox ended, such as "ran out of memory".
   virtual Task<std::string> explain_loss() = 0;
-  // Tells the operator why it is about to be destroyed, in a sentence.
+  // Gives the reason why it is about to be destroyed, a sentence that is kept with its output.
   virtual void blame(std::string fault) = 0;
 
   virtual Task<> destroy() = 0;
 };
 
+// Starts sandboxes. A launch gives one that is ready, or leaves nothing behind.
 class Launcher {
  public:
   virtual ~Launcher() = default;
   // Throws sandbox_unavailable, or no_capacity where a cluster is full.
   virtual Task<std::shared_ptr<Sandbox>> launch(SandboxKind kind, StartWatch watch) = 0;
-  // The function hears of a fault with which the gateway must not run.
+  // The function is called for a fault that must stop the gateway, such as Pods with an open network.
   virtual void on_misconfiguration(std::function<void(const Error&)> function) = 0;
 };
 

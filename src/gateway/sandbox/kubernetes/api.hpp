@@ -8,6 +8,7 @@
 
 namespace glovebox::gateway {
 
+// The API server's answer, with any status.
 struct KubernetesAnswer {
   int status = 0;
   std::string body;
@@ -17,12 +18,13 @@ struct KubernetesAnswer {
   [[nodiscard]] Error refusal(std::string_view action) const;
 };
 
+// A request about the Pods of the gateway's namespace.
 struct KubernetesCall {
   std::string method = "GET";
   std::string path;  // after that of the namespace's Pods
   std::string body;
-  Duration patience = std::chrono::seconds(15);  // for its turn, and then for each silence
-  bool can_be_missed = false;                    // such calls leave room for the others
+  Duration patience = std::chrono::seconds(15);  // to be sent, and then for each silence
+  bool can_be_missed = false;                    // optional, so it yields to other calls
   std::stop_token stop;
 };
 

@@ -41,7 +41,7 @@ class PodInstance final : public Instance {
   }
 
  private:
-  // Tells of what holds the start up, and returns when to look again.
+  // Reports what delays the start, and returns when to look again.
   Deadline follow_start() {
     const PodState& now = state();
     if (now.node.empty() && !now.why_unscheduled.empty()) {

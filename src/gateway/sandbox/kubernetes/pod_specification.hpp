@@ -10,6 +10,7 @@ namespace glovebox::gateway {
 
 inline constexpr const char* kPodInstanceLabel = "glovebox.instance";
 
+// What differs from one Pod to the next. The rest comes from the config.
 struct PodPlan {
   std::string name;
   std::string_view kind;  // a SandboxKind's name, or the probe's

@@ -22,7 +22,7 @@ std::string reason_of(const Json& report) {
                600);
 }
 
-// The kubelet would try these again, but ever more rarely.
+// The kubelet would retry these ever more rarely, so the start fails and the pool tries a new Pod.
 std::optional<Ending> failure_to_start(const Json& waiting) {
   const std::string reason = string_member(waiting, "reason");
   if (reason.find("Image") != std::string::npos || reason == "RegistryUnavailable") {
@@ -54,7 +54,7 @@ std::optional<Ending> ending_of_pod(const Json& pod, const Json& container, cons
   const bool is_deleted = member(member(pod, "metadata"), "deletionTimestamp").is_string();
   const bool has_failed = member(status, "phase") == "Failed";
   const Json disruption = item_with(member(status, "conditions"), "type", "DisruptionTarget");
-  // The condition alone may be taken back.
+  // The cluster may withdraw a disruption, so it counts only once the Pod is deleted or has failed.
   if ((is_deleted || has_failed) && member(disruption, "status") == "True")
     return Ending{.cause = "was evicted (" + reason_of(disruption) + ")"};
   if (is_deleted) return deleted_pod();

@@ -22,7 +22,7 @@ std::string name_of_pod(const Json& pod) {
   return string_member(member(pod, "metadata"), "name");
 }
 
-// The first news of an ending is its cause. What follows, such as the kill, is its effect.
+// Keeps the first ending that is reported, as later ones, such as the kill, are only its effects.
 void update(Pod& pod, PodState state, bool is_gone) {
   if (pod.state.ending) return;
   if (is_gone && !state.ending) state.ending = deleted_pod();
@@ -44,7 +44,7 @@ Task<> Pods::start(std::stop_token stop) {
   const std::string version = co_await list(stop);
   is_watching_ = true;
   spawn(executor_, keep_watching(shared_from_this(), version));
-  // What is left over counts against the quota.
+  // Waits for an earlier gateway's Pods to go, as they count against the quota.
   for (bool goes_on = true; goes_on && !unwanted_.empty();)
     goes_on = co_await deleted_.wait(after(kRemovalPatience), stop);
 }
@@ -60,7 +60,7 @@ Task<std::shared_ptr<Pod>> Pods::create(Json specification, std::stop_token stop
       if (answer.status / 100 == 2) break;
       // Without the name, a fault that repeats reads the same, and is logged once.
       answer.body = replace_all(answer.body, pod->name, "glovebox-…");
-      // A conflict is over the quota's count, which others were changing.
+      // A Conflict means that others were changing the quota's count, so the call is made again.
       if (member(answer.json(), "reason") != "Conflict" || conflicts == kMostConflicts ||
           stop.stop_requested())
         throw answer.refusal("make a Pod");

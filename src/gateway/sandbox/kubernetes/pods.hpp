@@ -9,6 +9,7 @@
 
 namespace glovebox::gateway {
 
+// A Pod that the gateway holds. The watch keeps its state current, and never takes an ending back.
 struct Pod {
   std::string name;
   bool is_known_to_exist = false;
