@@ -8,6 +8,7 @@
 
 #include "commands.hpp"
 #include "glovebox/gateway/gateway.hpp"
+#include "glovebox/gateway/models/dialect.hpp"
 #include "glovebox/protocol/engines.hpp"
 #include "terminal.hpp"
 
@@ -195,8 +196,9 @@ int HostCommands::run() const {
   try {
     const gateway::Environment environment = read_environment();
     const auto read_config = [&] {
-      if (config_file.empty()) return gateway::parse_config("", "The config", environment);
-      return gateway::parse_config(gateway::read_text_file(config_file), config_file, environment);
+      const gateway::ProviderApis apis = gateway::dialect_names();
+      if (config_file.empty()) return gateway::parse_config("", "The config", environment, apis);
+      return gateway::parse_config(gateway::read_text_file(config_file), config_file, environment, apis);
     };
     if (doctor.parsed())
       return gateway::doctor(read_config, environment, std::cout) ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -7,8 +7,7 @@
 #include "glovebox/base/ids.hpp"
 #include "glovebox/base/text.hpp"
 #include "glovebox/gateway/gateway.hpp"
-#include "glovebox/gateway/models/openai.hpp"
-#include "glovebox/protocol/door.hpp"
+#include "glovebox/gateway/models/providers.hpp"
 #include "reloading.hpp"
 
 namespace glovebox::gateway {
@@ -134,28 +133,28 @@ Task<> check_sandbox(Parts& parts, Findings& findings) {
   }
 }
 
-// The status and the start of the body.
-Task<std::pair<int, std::string>> ask_provider(Providers& providers, const ModelName& model,
-                                               bool only_count) {
-  std::string path = std::string(door::kMessagesPath) + (only_count ? "/count_tokens" : "");
-  if (providers.speaks_openai(model.provider)) path = only_count ? "/models" : kChatCompletionsPath;
-  net::HttpCall call = providers.call_to(model.provider, path);
-  Json request = {{"model", model.name}, {"messages", Json::array({{{"role", "user"}, {"content", "Hi"}}})}};
-  if (!only_count) request["max_tokens"] = 1;
-  if (path == "/models") {
-    call.method = "GET";
-  } else {
-    call.body = to_text(request);
+struct ProbeAnswer {
+  int status = 0;
+  std::string body;  // its start, quoted and free of the key
+  bool checks_key_and_model = false;
+};
+
+// Sends the dialect's probes in order, until the provider knows one's path.
+Task<ProbeAnswer> probe_provider(Providers& providers, const ModelName& model) {
+  ProbeAnswer answer;
+  const std::vector<ProviderProbe> probes = providers.dialect_of(model.provider).probes(model.name);
+  for (const ProviderProbe& probe : probes) {
+    net::HttpCall call = providers.call_to(model.provider, probe.request);
+    call.idle_limit = seconds(20);
+    const auto reply = co_await providers.send(std::move(call));
+    const std::string body = co_await reply->read_all(std::size_t{1024} * 1024);
+    answer = {reply->head().status, quote(replace_all(body, providers.key_of(model.provider), "[key]"), 300),
+              probe.checks_key_and_model};
+    if (answer.status != 404 && answer.status != 405) break;
   }
-  call.headers.add("anthropic-version", "2023-06-01");
-  call.idle_limit = seconds(20);
-  const auto reply = co_await providers.send(std::move(call));
-  const std::string body = co_await reply->read_all(std::size_t{1024} * 1024);
-  co_return std::pair(reply->head().status,
-                      quote(replace_all(body, providers.key_of(model.provider), "[key]"), 300));
+  co_return answer;
 }
 
-// Counting tokens and listing models are free. Only a server that cannot is asked for a reply, of one token.
 Task<> check_provider(Parts& parts, Findings& findings) {
   const ModelName model = parts.config.resolve_model("");
   for (const auto& [name, provider] : parts.config.providers) {
@@ -170,16 +169,13 @@ Task<> check_provider(Parts& parts, Findings& findings) {
                               quote(model.text())));
   const std::string setting = fmt::format("[providers.{}] url", model.provider);
   try {
-    auto answer = co_await ask_provider(parts.providers, model, true);
-    if (answer.first == 404 || answer.first == 405)
-      answer = co_await ask_provider(parts.providers, model, false);
-    const auto [status, body] = answer;
-    const std::string said = fmt::format("{} answered {}: {}. ", model.provider, status, body);
+    const ProbeAnswer answer = co_await probe_provider(parts.providers, model);
+    const int status = answer.status;
+    const std::string said = fmt::format("{} answered {}: {}. ", model.provider, status, answer.body);
     if (status == 200) {
-      findings.ok("provider",
-                  parts.providers.speaks_openai(model.provider)
-                      ? fmt::format("{} answers.", model.provider)
-                      : fmt::format("{} takes the key and knows {}.", model.provider, model.name));
+      findings.ok("provider", answer.checks_key_and_model
+                                  ? fmt::format("{} takes the key and knows {}.", model.provider, model.name)
+                                  : fmt::format("{} answers.", model.provider));
     } else if (status == 401 || status == 403) {
       findings.fault("provider", said + "The key is refused. " + how_to_set_key(model.provider));
     } else if (status == 429 || status >= 500) {

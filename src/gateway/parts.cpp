@@ -10,7 +10,9 @@ Parts::Parts(const Executor& executor, const Config& config, const DataFolder& d
       keys(storage->keys(), secrets.owner_key),
       tokens(secrets.jwt_secret),
       outbound(config.network, secrets.proxy_credentials),
-      providers(*http, config, outbound, std::move(secrets.provider_keys)),
+      providers(
+          *http, config, [this](net::HttpCall& call) { outbound.route(call); },
+          std::move(secrets.provider_keys)),
       sessions(executor, storage->sessions(), storage->recordings(), workspaces, pools, audit, *ledger,
                {config, [this](const std::string& provider) { return providers.is_usable(provider); },
                 [this](const std::string& key_id) { return keys.find(key_id); }}) {}

@@ -3,6 +3,7 @@
 #include "gateway/api/live_input.hpp"
 #include "gateway/api/output_schema.hpp"
 #include "gateway/api/requests.hpp"
+#include "gateway/models/openai.hpp"
 #include "gateway/sandbox/docker_engine.hpp"
 #include "gateway/sandbox/kubernetes/pod_state.hpp"
 #include "glovebox/base/files.hpp"
@@ -23,7 +24,7 @@ namespace {
 using namespace gateway;
 
 void check_config(std::string_view input) {
-  const Config config = parse_config(input, "g.toml", {{"HOME", "/home/ada"}});
+  const Config config = parse_config(input, "g.toml", {{"HOME", "/home/ada"}}, dialect_names());
   require(std::ranges::count(config.server.allowed_origins, "*") == 0, "no origin is *");
 }
 
@@ -56,7 +57,12 @@ void check_model_request(std::string_view input) {
   const ModelRequest request(input, {{"anthropic", "m"}}, Config());
   const Json sent = Json::parse(request.body_with(7));
   require(sent.at("model") == "m" && sent.at("max_tokens") == 7, "the provider gets what was checked");
-  require(Json::parse(request.openai_body_with(7, {})).at("max_tokens") == 7, "so does an OpenAI-style one");
+  for (const std::string_view api : dialect_names()) {
+    const Json translated = Json::parse(dialect_named(api).request({request, 7, {}, {}}).body);
+    require(translated.at("model") == "m", "each dialect asks for the model that was checked");
+  }
+  require(Json::parse(dialect_named("openai").request({request, 7, {}, {}}).body).at("max_tokens") == 7,
+          "an OpenAI-style provider gets the checked max_tokens");
   require(request.most_input_tokens() > 0, "a call reserves something");
 }
 
@@ -74,7 +80,7 @@ void check_openai_stream(std::string_view input) {
 }
 
 void check_openai_error(std::string_view input) {
-  require(Json::parse(from_openai_error(400, input).second).at("error").at("message").is_string(),
+  require(Json::parse(from_openai_error(400, input).body).at("error").at("message").is_string(),
           "an error has words");
 }
 

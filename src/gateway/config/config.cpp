@@ -272,7 +272,8 @@ int Config::context_tokens_of(const ModelName& name) const {
   return own != 0 ? own : model.context_tokens;
 }
 
-Config parse_config(std::string_view toml_text, const std::string& source, const Environment& environment) {
+Config parse_config(std::string_view toml_text, const std::string& source, const Environment& environment,
+                    const ProviderApis& apis) {
   toml::table file;
   try {
     file = toml::parse(toml_text);
@@ -287,7 +288,7 @@ Config parse_config(std::string_view toml_text, const std::string& source, const
     config.sandbox.docker_socket = host.substr(kUnixScheme.size());
   }
   declare_named_sections(config, file, environment);
-  const std::vector<Setting> settings = settings_of(config);
+  const std::vector<Setting> settings = settings_of(config, apis);
   apply_table(file, "", settings, source);
   apply_environment(environment, settings);
   // A tier has the values of [limits] wherever it sets none, and those are known only now.

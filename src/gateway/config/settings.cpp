@@ -161,10 +161,10 @@ void add_tier(const std::string& section, Tier& tier, std::vector<Setting>& sett
                    number(section + ".max_cost_usd", tier.max_cost_usd, 0, 1e9)});
 }
 
-void add_named_sections(Config& config, std::vector<Setting>& settings) {
+void add_named_sections(Config& config, const ProviderApis& apis, std::vector<Setting>& settings) {
   for (auto& [name, tier] : config.tiers) add_tier("tiers." + name, tier, settings);
   for (auto& [name, provider] : config.providers) {
-    settings.push_back(choice("providers." + name + ".api", provider.api, {"anthropic", "openai"}));
+    settings.push_back(choice("providers." + name + ".api", provider.api, apis));
     settings.push_back(flag("providers." + name + ".vision", provider.vision));
     settings.push_back(integer("providers." + name + ".max_tokens", provider.max_tokens, 1, 1000000));
     settings.push_back(
@@ -270,7 +270,7 @@ std::vector<Setting> kubernetes_settings(KubernetesConfig& cluster) {
 
 }  // namespace
 
-std::vector<Setting> settings_of(Config& config) {
+std::vector<Setting> settings_of(Config& config, const ProviderApis& apis) {
   SandboxConfig& sandbox = config.sandbox;
   std::vector<Setting> settings = {
       choice("storage.sync", config.storage.sync, {"normal", "full"}),
@@ -318,7 +318,7 @@ std::vector<Setting> settings_of(Config& config) {
   std::ranges::move(server_settings(config.server), std::back_inserter(settings));
   std::ranges::move(kubernetes_settings(config.kubernetes), std::back_inserter(settings));
   add_tier("limits", config.limits, settings);
-  add_named_sections(config, settings);
+  add_named_sections(config, apis, settings);
   return settings;
 }
 

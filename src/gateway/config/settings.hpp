@@ -20,7 +20,7 @@ struct Setting {
 };
 
 // Every key, bound to this config. The providers, prices and tiers that it holds have keys of their own.
-std::vector<Setting> settings_of(Config& config);
+std::vector<Setting> settings_of(Config& config, const ProviderApis& apis);
 
 // "sandbox.warm" as "SANDBOX_WARM".
 std::string variable_spelling(std::string_view key);

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::int64_t kMostTokensOfImage = 4800;
 constexpr std::int64_t kProvidersOwnTokens = 1000;  // its system prompt for tools
+constexpr std::size_t kOffThreadBytes = std::size_t{256} * 1024;
 
 // A cache that lasts an hour has a higher price than [prices] holds.
 void vet_cache_control(const Json& holder) {
@@ -19,7 +20,8 @@ void vet_cache_control(const Json& holder) {
   if (!ttl.is_null() && ttl != "5m") throw not_passed_on("a cache_control ttl other than 5m");
 }
 
-// Returns what its images add to a count of one token a byte. A tool's input is only data.
+// Returns the correction for its images to a count of one token a byte. A tool's input is not searched, as a
+// provider does not read it as content.
 std::int64_t vet_content(const Json& content) {
   constexpr std::array<std::string_view, 6> kKnown = {"text",        "image",    "tool_use",
                                                       "tool_result", "thinking", "redacted_thinking"};
@@ -51,11 +53,6 @@ void visit_images(Json& holders, const std::function<void(Json&)>& visit) {
   }
 }
 
-void leave_out_image(Json& image) {
-  image = {{"type", "text"},
-           {"text", "(This model cannot see pictures. Use browser_snapshot or browser_read.)"}};
-}
-
 }  // namespace
 
 Error not_passed_on(const std::string& what) {
@@ -69,7 +66,7 @@ ModelRequest::ModelRequest(std::string_view body, const std::vector<ModelName>& 
   if (named == models.end()) throw not_passed_on("a request for a model other than the session's");
   model_ = *named;
   request["model"] = model_.name;
-  if (!config.providers.at(model_.provider).vision) visit_images(request["messages"], leave_out_image);
+  if (!config.providers.at(model_.provider).vision) leave_out_images(request);
   visit_images(request["messages"], [this](Json&) { has_images_ = true; });
   if (member(request, "stream") != true) throw not_passed_on("a request that is not streamed");
   max_tokens_ = integer_member(request, "max_tokens");
@@ -99,10 +96,19 @@ std::string ModelRequest::body_with(std::int64_t max_tokens) const {
   return fmt::format(R"({{"max_tokens":{},{})", max_tokens, other_fields_);
 }
 
-std::string ModelRequest::openai_body_with(std::int64_t max_tokens, const OpenAiQuirks& quirks) const {
-  Json request = Json::parse(body_with(max_tokens));
-  if (!quirks.takes_images) visit_images(request["messages"], leave_out_image);
-  return to_text(to_openai_request(request, quirks));
+void leave_out_images(Json& request) {
+  visit_images(request["messages"], [](Json& image) {
+    image = {{"type", "text"},
+             {"text", "(This model cannot see pictures. Use browser_snapshot or browser_read.)"}};
+  });
+}
+
+Task<> run_by_size(std::size_t bytes, std::function<void()> work) {
+  if (bytes < kOffThreadBytes) {
+    work();
+  } else {
+    co_await run_blocking(work);
+  }
 }
 
 }  // namespace glovebox::gateway

@@ -2,15 +2,15 @@
 
 #include "glovebox/base/ids.hpp"
 #include "glovebox/base/text.hpp"
-#include "glovebox/gateway/models/openai.hpp"
 #include "glovebox/protocol/model_stream.hpp"
+#include "openai.hpp"
 
 namespace glovebox::gateway {
 namespace {
 
 constexpr std::size_t kMaxCallsInReply = 256;
 
-// Calls often end with "stop", so the calls themselves decide.
+// Many servers report "stop" for a reply with tool calls, so the reason alone cannot tell.
 const char* stop_reason_for(const std::string& finish_reason, bool has_calls) {
   if (finish_reason == "length") return "max_tokens";
   if (finish_reason == "content_filter") return "refusal";
@@ -45,7 +45,7 @@ std::string OpenAiStream::take_chunk(const Json& chunk) {
   if (const Json& error = member(chunk, "error"); !error.is_null()) {
     is_over_ = true;
     const int status = member(error, "code") == 400 ? 400 : 500;
-    return model_event("error", Json::parse(from_openai_error(status, to_text(chunk)).second));
+    return model_event("error", Json::parse(from_openai_error(status, to_text(chunk)).body));
   }
   std::string events;
   if (!std::exchange(has_begun_, true))

@@ -3,7 +3,7 @@
 namespace glovebox::gateway {
 
 bool Providers::is_usable(const std::string& provider) const {
-  if (keys_.contains(provider) || speaks_openai(provider)) return true;
+  if (keys_.contains(provider) || dialect_of(provider).is_key_optional()) return true;
   return provider != "anthropic" && is_local(split_url(config_.providers.at(provider).url).server);
 }
 
@@ -12,17 +12,19 @@ std::string Providers::key_of(const std::string& provider) const {
   return found == keys_.end() ? "" : found->second;
 }
 
-net::HttpCall Providers::call_to(const std::string& provider, std::string_view path) const {
-  net::HttpCall call{.method = "POST",
-                     .url = config_.providers.at(provider).url + std::string(path),
+const Dialect& Providers::dialect_of(const std::string& provider) const {
+  return dialect_named(config_.providers.at(provider).api);
+}
+
+net::HttpCall Providers::call_to(const std::string& provider, ProviderRequest request) const {
+  net::HttpCall call{.method = std::move(request.method),
+                     .url = config_.providers.at(provider).url + request.path,
+                     .body = std::move(request.body),
                      .idle_limit = seconds(config_.model.stall_s)};
   call.headers.add("Content-Type", "application/json");
-  if (const std::string key = key_of(provider); !key.empty() && speaks_openai(provider)) {
-    call.headers.add("Authorization", "Bearer " + key);
-  } else if (!key.empty()) {
-    call.headers.add("x-api-key", key);
-  }
-  outbound_.route(call);
+  if (const std::string key = key_of(provider); !key.empty()) dialect_of(provider).add_key(call.headers, key);
+  for (const auto& [name, value] : request.headers) call.headers.add(name, value);
+  route_(call);
   return call;
 }
 

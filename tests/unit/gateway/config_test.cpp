@@ -10,7 +10,7 @@ namespace {
 
 Config config_from(std::string_view toml, Environment environment = {}) {
   environment.emplace("HOME", "/home/ada");
-  return parse_config(toml, "g.toml", environment);
+  return parse_config(toml, "g.toml", environment, {"anthropic", "openai"});
 }
 
 }  // namespace

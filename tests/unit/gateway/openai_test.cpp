@@ -1,4 +1,4 @@
-#include "glovebox/gateway/models/openai.hpp"
+#include "gateway/models/openai.hpp"
 
 #include <fmt/format.h>
 

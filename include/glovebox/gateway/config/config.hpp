@@ -201,9 +201,13 @@ struct Config {
   [[nodiscard]] int context_tokens_of(const ModelName& name) const;
 };
 
+// The values that a provider's `api` may have. The models' part knows them, as dialect_names().
+using ProviderApis = std::vector<std::string_view>;
+
 // Defaults, then the TOML text, then GLOVEBOX_<SECTION>_<KEY>. `source` names the text in errors.
 // Throws an Error with the place, the cause and the cure.
-Config parse_config(std::string_view toml_text, const std::string& source, const Environment& environment);
+Config parse_config(std::string_view toml_text, const std::string& source, const Environment& environment,
+                    const ProviderApis& apis);
 
 // A text file as people save it: UTF-8 or UTF-16, with or without a BOM.
 std::string read_text_file(const std::filesystem::path& path);

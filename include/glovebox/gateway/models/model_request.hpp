@@ -1,14 +1,17 @@
 #pragma once
 
+#include <functional>
 #include <string>
+#include <vector>
 
+#include "glovebox/base/async.hpp"
 #include "glovebox/base/json.hpp"
 #include "glovebox/gateway/config/config.hpp"
-#include "glovebox/gateway/models/openai.hpp"
 
 namespace glovebox::gateway {
 
-// A sandbox's request to the model that may be sent on.
+// A sandbox's request in the Messages API, once it has been vetted: it is for one of the session's models,
+// and its cost has a known bound.
 class ModelRequest {
  public:
   // Throws not_granted for another model, more output than allowed, anything that would make the provider
@@ -18,11 +21,10 @@ class ModelRequest {
   [[nodiscard]] const ModelName& model() const { return model_; }
   [[nodiscard]] bool has_images() const { return has_images_; }
   [[nodiscard]] std::int64_t max_tokens() const { return max_tokens_; }
-  // No text takes more tokens than it has bytes, and an image has a fixed most.
+  // An upper bound: a token for each byte of text, and the most that an image can take for each image.
   [[nodiscard]] std::int64_t most_input_tokens() const { return most_input_tokens_; }
-  // Written out again, so that the provider cannot read a repeated key another way.
+  // The JSON is written anew from what was vetted, so a repeated key cannot smuggle in another value.
   [[nodiscard]] std::string body_with(std::int64_t max_tokens) const;
-  [[nodiscard]] std::string openai_body_with(std::int64_t max_tokens, const OpenAiQuirks& quirks) const;
 
  private:
   ModelName model_;
@@ -32,6 +34,13 @@ class ModelRequest {
   std::int64_t most_input_tokens_ = 0;
 };
 
+// The not_granted error for something that a sandbox may not ask of a model.
 Error not_passed_on(const std::string& what);
+
+// Puts a note for the model in the place of each image in a request's JSON.
+void leave_out_images(Json& request);
+
+// Runs work on a request of that size, on another thread if it is large enough to hold up the event loop.
+Task<> run_by_size(std::size_t bytes, std::function<void()> work);
 
 }  // namespace glovebox::gateway

@@ -1,19 +1,24 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
 
-#include "glovebox/gateway/egress/outbound.hpp"
+#include "glovebox/gateway/models/dialect.hpp"
+#include "glovebox/net/http_client.hpp"
 
 namespace glovebox::gateway {
 
-// The only holder of the providers' keys.
+// The config's providers, and the only holder of their keys. A key goes only to its own provider's url.
 class Providers {
  public:
-  Providers(net::HttpClient& http, const Config& config, const Outbound& outbound,
+  // Gives a call the proxy and the CA of the operator's network.
+  using Router = std::function<void(net::HttpCall&)>;
+
+  Providers(net::HttpClient& http, const Config& config, Router route,
             std::map<std::string, std::string> keys)
-      : http_(http), config_(config), outbound_(outbound), keys_(std::move(keys)) {}
+      : http_(http), config_(config), route_(std::move(route)), keys_(std::move(keys)) {}
 
   void replace_keys(std::map<std::string, std::string> keys) { keys_ = std::move(keys); }
 
@@ -21,18 +26,16 @@ class Providers {
   [[nodiscard]] bool is_usable(const std::string& provider) const;
   // Empty if it has none.
   [[nodiscard]] std::string key_of(const std::string& provider) const;
-  [[nodiscard]] bool speaks_openai(const std::string& provider) const {
-    return config_.providers.at(provider).api == "openai";
-  }
+  [[nodiscard]] const Dialect& dialect_of(const std::string& provider) const;
 
-  // A POST with the provider's key, and no body yet.
-  [[nodiscard]] net::HttpCall call_to(const std::string& provider, std::string_view path) const;
+  // The request, with the provider's url and key.
+  [[nodiscard]] net::HttpCall call_to(const std::string& provider, ProviderRequest request) const;
   Task<std::unique_ptr<net::HttpStream>> send(net::HttpCall call) { return http_.send(std::move(call)); }
 
  private:
   net::HttpClient& http_;
   const Config& config_;
-  const Outbound& outbound_;
+  Router route_;
   std::map<std::string, std::string> keys_;
 };
 

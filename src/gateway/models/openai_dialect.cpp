@@ -1,10 +1,17 @@
 #include <algorithm>
 
 #include "glovebox/base/text.hpp"
-#include "glovebox/gateway/models/openai.hpp"
+#include "openai.hpp"
 
 namespace glovebox::gateway {
 namespace {
+
+constexpr const char* kChatCompletionsPath = "/chat/completions";
+
+// Servers differ in these, and say so only by refusing a request.
+constexpr const char* kTakesNoImages = "no_images";
+constexpr const char* kWantsMaxCompletionTokens = "max_completion_tokens";
+constexpr const char* kTakesNoStreamOptions = "no_stream_options";
 
 bool mentions(std::string_view text, std::initializer_list<std::string_view> phrases) {
   const std::string lowered = to_lower(text);
@@ -44,7 +51,7 @@ Json assistant_message(const Json& content) {
   return message;
 }
 
-// A result holds only text, so its images follow in a message of the user's.
+// A tool's message can hold only text, so a result's images follow in a user's message.
 void add_user_messages(const Json& content, Json& messages) {
   Pieces own;
   for (const Json& block : content) {
@@ -63,18 +70,7 @@ void add_user_messages(const Json& content, Json& messages) {
   messages.push_back({{"role", "user"}, {"content", own.images.empty() ? Json(own.text) : parts}});
 }
 
-}  // namespace
-
-bool OpenAiQuirks::learn_from(std::string_view refusal, bool had_images) {
-  if (had_images && mentions(refusal, {"image", "multimodal", "multi-modal", "vision"}) &&
-      mentions(refusal, {"support", "not a multi", "unknown variant", "at most 0"}))
-    return std::exchange(takes_images, false);
-  if (mentions(refusal, {"max_completion_tokens"}) && mentions(refusal, {"instead"}))
-    return !std::exchange(wants_max_completion_tokens, true);
-  return mentions(refusal, {"stream_options"}) && std::exchange(takes_stream_options, false);
-}
-
-Json to_openai_request(const Json& request, const OpenAiQuirks& quirks) {
+Json to_openai_request(const Json& request, const Quirks& quirks) {
   Json messages = Json::array();
   Pieces system;
   system.add(member(request, "system"));
@@ -88,9 +84,9 @@ Json to_openai_request(const Json& request, const OpenAiQuirks& quirks) {
   }
   Json translated = {
       {"model", member(request, "model")}, {"stream", true}, {"messages", std::move(messages)}};
-  translated[quirks.wants_max_completion_tokens ? "max_completion_tokens" : "max_tokens"] =
+  translated[quirks.contains(kWantsMaxCompletionTokens) ? "max_completion_tokens" : "max_tokens"] =
       member(request, "max_tokens");
-  if (quirks.takes_stream_options) translated["stream_options"] = {{"include_usage", true}};
+  if (!quirks.contains(kTakesNoStreamOptions)) translated["stream_options"] = {{"include_usage", true}};
   for (const Json& tool : member(request, "tools")) {
     const Json function = {{"name", member(tool, "name")},
                            {"description", string_member(tool, "description")},
@@ -100,7 +96,55 @@ Json to_openai_request(const Json& request, const OpenAiQuirks& quirks) {
   return translated;
 }
 
-std::pair<int, std::string> from_openai_error(int status, std::string_view body) {
+// Chat completions, as OpenAI and many other servers speak them.
+class OpenAiDialect final : public Dialect {
+ public:
+  [[nodiscard]] ProviderRequest request(const ModelCall& call) const override {
+    Json request = Json::parse(call.request.body_with(call.max_tokens));
+    if (call.quirks.contains(kTakesNoImages)) leave_out_images(request);
+    return {.path = kChatCompletionsPath, .body = to_text(to_openai_request(request, call.quirks))};
+  }
+
+  [[nodiscard]] std::unique_ptr<ReplyTranslator> stream(const ModelCall& call) const override {
+    return std::make_unique<OpenAiStream>(static_cast<std::size_t>(call.request.most_input_tokens()));
+  }
+
+  [[nodiscard]] ProviderError error(ProviderError given) const override {
+    return from_openai_error(given.status, given.body);
+  }
+
+  [[nodiscard]] std::optional<std::string> quirk_in(const ProviderError& given,
+                                                    const ModelCall& call) const override {
+    if (call.request.has_images() && mentions(given.body, {"image", "multimodal", "multi-modal", "vision"}) &&
+        mentions(given.body, {"support", "not a multi", "unknown variant", "at most 0"}))
+      return kTakesNoImages;
+    if (mentions(given.body, {"max_completion_tokens"}) && mentions(given.body, {"instead"}))
+      return kWantsMaxCompletionTokens;
+    if (mentions(given.body, {"stream_options"})) return kTakesNoStreamOptions;
+    return std::nullopt;
+  }
+
+  void add_key(net::Headers& headers, const std::string& key) const override {
+    headers.add("Authorization", "Bearer " + key);
+  }
+
+  [[nodiscard]] bool is_key_optional() const override { return true; }
+
+  // Listing the models is free. A server that speaks both APIs may want Anthropic's version header for it.
+  [[nodiscard]] std::vector<ProviderProbe> probes(const std::string& model) const override {
+    net::Headers headers;
+    headers.add("anthropic-version", "2023-06-01");
+    const Json body = {{"model", model},
+                       {"messages", Json::array({{{"role", "user"}, {"content", "Hi"}}})},
+                       {"max_tokens", 1}};
+    return {{.request = {.method = "GET", .path = "/models", .headers = headers}},
+            {.request = {.path = kChatCompletionsPath, .headers = headers, .body = to_text(body)}}};
+  }
+};
+
+}  // namespace
+
+ProviderError from_openai_error(int status, std::string_view body) {
   const Json parsed = Json::parse(body.substr(0, 4000), nullptr, false);
   // The error is an object, a string, or the body itself.
   const Json& error = parsed.contains("error") ? parsed["error"] : parsed;
@@ -114,6 +158,11 @@ std::pair<int, std::string> from_openai_error(int status, std::string_view body)
   if (mentions(body, {"insufficient_quota"})) status = 402;
   const char* type = status == 400 ? "invalid_request_error" : "api_error";
   return {status, to_text({{"type", "error"}, {"error", {{"type", type}, {"message", message}}}})};
+}
+
+const Dialect& openai_dialect() {
+  static const OpenAiDialect dialect;
+  return dialect;
 }
 
 }  // namespace glovebox::gateway
