@@ -98,7 +98,8 @@ void check_agent_messages(std::string_view input) {
                          {config, [](const std::string&) { return true; }});
   machine.submit({.turn_id = "t", .spec = {.max_steps = 1}, .timeout_s = 60});
   machine.sandbox_ready({});
-  for (const std::string_view line : split(input, '\n')) machine.agent_said(line);
+  for (const std::string_view line : split(input, '\n'))
+    machine.agent_said(door::parse_from_agent(line), line.size());
   machine.abort(Outcome::cancelled("Over."));
   const std::vector<StoredEvent> events = machine.take_effects().changes.events;
   const auto count = [&events](const char* name) {

@@ -4,7 +4,6 @@
 
 #include "glovebox/gateway/telemetry/log.hpp"
 #include "glovebox/gateway/telemetry/metrics.hpp"
-#include "glovebox/protocol/door.hpp"
 #include "reporting.hpp"
 #include "workspace_tools.hpp"
 
@@ -67,7 +66,7 @@ Task<> SessionActor::committed() {
         Error(ErrorCode::kStorageFailed, "The gateway's database failed. Try again."));
 }
 
-// Like committed(), but it sits out a failure that may pass.
+// Like committed(), but it keeps waiting through a storage failure that may pass.
 Task<> SessionActor::caught_up() {
   const std::uint64_t given_up_before = commits_given_up_;
   const std::uint64_t wanted = commits_begun_ + (machine_ && machine_->has_effects() ? 1 : 0);
@@ -110,7 +109,8 @@ std::optional<ModelGrant> SessionActor::grant_model_call() {
 }
 
 void SessionActor::add_usage(const std::string& turn_id, const ModelName& model, const Usage& usage) {
-  if (machine_) machine_->add_usage(turn_id, model, usage);
+  if (Turn* running = turn(); running != nullptr && running->id() == turn_id)
+    running->add_usage(model, usage);
   react();
 }
 
@@ -125,7 +125,10 @@ std::optional<std::string> SessionActor::one_time_code(const std::string& name) 
 
 Task<mcp::ToolResult> SessionActor::run_open_call() {
   WorkspaceCall call;
-  tell([&call](SessionMachine& machine) { call = machine.claim_workspace_call(); });
+  tell([&call](SessionMachine& machine) {
+    if (!machine.is_busy()) throw Error(ErrorCode::kNotGranted, "No call to a command or a file is open.");
+    call = machine.turn()->claim_workspace_call();
+  });
   workspace_call_id_ = call.call_id;
   workspace_call_stop_ = std::stop_source();
   const std::stop_token stop = workspace_call_stop_.get_token();
@@ -136,8 +139,8 @@ Task<mcp::ToolResult> SessionActor::run_open_call() {
 }
 
 Task<Json> SessionActor::find_recording(std::string site) {
-  if (!machine_) throw Error(ErrorCode::kNotGranted, "The session has no turn.");
-  return context_.recordings.use(machine_->recording_key(site));
+  if (turn() == nullptr) throw Error(ErrorCode::kNotGranted, "The session has no turn.");
+  return context_.recordings.use(turn()->recording_key(site));
 }
 
 void SessionActor::report(const char* kind, const std::string& message) {
@@ -146,7 +149,7 @@ void SessionActor::report(const char* kind, const std::string& message) {
 }
 
 void SessionActor::note_saved_file(const std::string& path) {
-  if (machine_) machine_->note_saved_file(path);
+  if (turn() != nullptr) turn()->note_saved_file(path);
   react();
 }
 
@@ -157,14 +160,14 @@ void SessionActor::react() {
     metrics::kSandboxFailures.add({{"during", "session"}});
     sandbox_->blame(mask().in_text(loss));
   }
-  if (!machine_ || !machine_->may_go_on(workspace_call_id_)) workspace_call_stop_.request_stop();
+  if (turn() == nullptr || !turn()->awaits(workspace_call_id_)) workspace_call_stop_.request_stop();
   if (const int wanted = machine_ ? machine_->sandbox_number() : 0; wanted != sandbox_number_) {
     release_sandbox();
     sandbox_number_ = wanted;
     if (wanted != 0) spawn(context_.executor, serve_sandbox(self, sandbox_released_.get_token()));
   }
   follow_turn_in_tab();
-  live_view_.set_standing(sandbox_number_ != 0, machine_ && machine_->is_taken_over());
+  live_view_.set_state(sandbox_number_ != 0, machine_ && machine_->is_taken_over());
   const EgressPolicy nowhere{.key_domains = std::vector<std::string>()};
   if (EgressPolicy policy = machine_ ? machine_->egress_policy() : nowhere; policy != egress_policy_) {
     egress_policy_ = std::move(policy);
@@ -185,25 +188,25 @@ void SessionActor::react() {
 }
 
 void SessionActor::follow_turn_in_tab() {
-  const TurnRequest* turn =
-      machine_ && machine_->settings().is_in_tab() ? machine_->running_request() : nullptr;
-  const std::string turn_id = turn != nullptr ? turn->turn_id : "";
+  const Turn* running = machine_ && machine_->settings().is_in_tab() ? turn() : nullptr;
+  const std::string turn_id = running != nullptr ? running->id() : "";
   // A new sandbox claims the browser anew, which ends what the lost one had asked of it.
-  const int losses = turn != nullptr ? machine_->losses() : 0;
+  const int losses = running != nullptr ? running->losses().counted : 0;
   if (std::exchange(browser_turn_losses_, losses) == losses && turn_id == browser_turn_id_) return;
   if (browser_) std::exchange(browser_, nullptr)->release(browser_turn_id_);
   browser_turn_id_ = turn_id;
-  if (turn == nullptr) return;
+  if (running == nullptr) return;
 
+  const TurnRequest& request = running->request();
   Json host_lists = Json::array();
-  for (const auto& list : {turn->caller.key->terms.allowed_domains, turn->settings.allowed_domains}) {
+  for (const auto& list : {request.caller.key->terms.allowed_domains, request.settings.allowed_domains}) {
     if (list) host_lists.push_back(*list);
   }
   const auto later = [weak = weak_from_this()](const std::function<void(SessionMachine&)>& message) {
     const auto self = weak.lock();
     if (self && self->machine_ && !self->closed_) self->tell(message);
   };
-  const std::string browser_id = turn->settings.browser.value_or("");
+  const std::string browser_id = request.settings.browser.value_or("");
   browser_ = context_.browsers.find_or_make(browser_id, context_.executor, browser_id);
   browser_->claim({session_.session_id, turn_id, std::move(host_lists),
                    [later, turn_id] { later([&](SessionMachine& machine) { machine.tab_ready(turn_id); }); },
@@ -217,14 +220,16 @@ void SessionActor::follow_turn_in_tab() {
 }
 
 // What is for the user's browser or the live view changes no state, and so waits for no commit.
-void SessionActor::hear_agent(std::string_view message) {
-  static const std::string relayed = fmt::format("{{\"{}\":", door::kRelayed);
-  if (machine_->settings().is_in_tab() && message.starts_with(relayed)) {
-    if (browser_) browser_->relay_from_agent(browser_turn_id_, message);
+void SessionActor::hear_agent(std::string_view text) {
+  door::FromAgent message = door::parse_from_agent(text);
+  if (auto* relayed = std::get_if<door::Relayed>(&message);
+      relayed != nullptr && machine_->settings().is_in_tab()) {
+    if (browser_) browser_->relay_from_agent(browser_turn_id_, std::move(*relayed));
     return;
   }
-  if (live_view_.hear_agent(message)) return;
-  machine_->agent_said(message);
+  const auto* live = std::get_if<door::from_agent::Live>(&message);
+  if (live != nullptr && live_view_.hear_agent(*live)) return;
+  machine_->agent_said(std::move(message), text.size());
   react();
 }
 
@@ -241,19 +246,19 @@ void SessionActor::release_sandbox() {
 
 void SessionActor::log_sandbox(spdlog::level::level_enum level, std::string_view message,
                                const Sandbox& sandbox) const {
-  const TurnRequest* turn = machine_ ? machine_->running_request() : nullptr;
   log_event(level, message,
             {{"session_id", session_.session_id},
              {"sandbox_id", sandbox.id()},
-             {"trace_id", turn != nullptr ? turn->trace_id : ""}});
+             {"trace_id", turn() != nullptr ? turn()->request().trace_id : ""}});
 }
 
 Task<> SessionActor::release_shell(std::shared_ptr<SessionActor> self) {
   co_await self->shell_.release();
 }
 
-// While a failure may pass, the session stands still and loses nothing. But a caller who is refused must not
-// find the turn run later, so changes with a new turn in them are given up.
+// Tries again for as long as the failure may pass, so that the session stands still and loses nothing.
+// Changes that hold a new turn are given up instead: its caller is refused, and must not find that it ran
+// later.
 Task<bool> SessionActor::store(const Changes& changes) {
   for (;;) {
     try {

@@ -16,7 +16,7 @@ void LiveView::use_browser(Send to_agent) {
   changed_.notify();
 }
 
-void LiveView::set_standing(bool is_starting, bool is_taken_over) {
+void LiveView::set_state(bool is_starting, bool is_taken_over) {
   if (is_starting == is_starting_ && is_taken_over == is_taken_over_) return;
   is_starting_ = is_starting;
   is_taken_over_ = is_taken_over;
@@ -25,36 +25,30 @@ void LiveView::set_standing(bool is_starting, bool is_taken_over) {
   changed_.notify();
 }
 
-// The agent may have been taken over, so each message is built anew from the fields that it may have.
-bool LiveView::hear_agent(std::string_view message) {
-  static const std::string start = fmt::format("{{\"{}\":", door::kLive);
-  if (!has_asked_ || !message.starts_with(start) || message.size() > door::kMaxPictureBytes + 1024)
-    return false;
-  Json said;
-  try {
-    said = member(parse_json(message), door::kLive);
-  } catch (const Error&) {
-    return false;
-  }
-  const std::string type = string_member(said, "type");
-  if (type == door::live::kYielded) has_yielded_ = is_taken_over_;
-  if (type == door::live::kPage && watchers_ > 0) take_page(said);
-  if (type == door::live::kFrame && watchers_ > 0) {
+bool LiveView::hear_agent(const door::from_agent::Live& message) {
+  const auto* frame = std::get_if<door::from_agent::Frame>(&message);
+  if (!has_asked_ || (frame != nullptr && frame->jpeg.size() > door::kMaxPictureBytes)) return false;
+
+  if (std::holds_alternative<door::from_agent::Yielded>(message)) has_yielded_ = is_taken_over_;
+  if (const auto* page = std::get_if<door::from_agent::Page>(&message); page != nullptr && watchers_ > 0)
+    take_page(*page);
+  if (frame != nullptr && watchers_ > 0) {
     awaits_frame_ = false;
-    frame_ = to_text({{"type", "frame"}, {"jpeg", string_member(said, "jpeg")}});
+    frame_ = to_text({{"type", "frame"}, {"jpeg", frame->jpeg}});
     ++frame_number_;
   }
   changed_.notify();
   return true;
 }
 
-void LiveView::take_page(const Json& message) {
-  const auto text = [](const Json& object, const char* name) {
-    return clip(string_member(object, name), 2000);
-  };
-  page_ = {{"url", text(message, "url")}, {"title", text(message, "title")}, {"dialog", nullptr}};
-  if (const Json& dialog = member(message, "dialog"); dialog.is_object())
-    page_["dialog"] = {{"type", text(dialog, "type")}, {"message", text(dialog, "message")}};
+void LiveView::take_page(const door::from_agent::Page& page) {
+  constexpr std::size_t kMaxTextBytes = 2000;
+  page_ = {{"url", clip(page.url, kMaxTextBytes)},
+           {"title", clip(page.title, kMaxTextBytes)},
+           {"dialog", nullptr}};
+  if (page.dialog)
+    page_["dialog"] = {{"type", clip(page.dialog->type, kMaxTextBytes)},
+                       {"message", clip(page.dialog->message, kMaxTextBytes)}};
 }
 
 std::shared_ptr<void> LiveView::watch() {
@@ -63,7 +57,7 @@ std::shared_ptr<void> LiveView::watch() {
   ++watchers_;
   return std::make_shared<OnExit>([this] {
     if (--watchers_ > 0) return;
-    send({{"type", door::live::kUnwatched}});
+    send(door::to_agent::Unwatched{});
     awaits_frame_ = false;
     page_ = nullptr;
     std::string().swap(frame_);
@@ -71,14 +65,14 @@ std::shared_ptr<void> LiveView::watch() {
 }
 
 void LiveView::ask_for_frame() {
-  if (to_agent_ && !std::exchange(awaits_frame_, true)) send({{"type", door::live::kNextFrame}});
+  if (to_agent_ && !std::exchange(awaits_frame_, true)) send(door::to_agent::NextFrame{});
 }
 
 void LiveView::give_input(Json input) {
   if (!has_yielded_)
     throw Error(ErrorCode::kConflict,
                 R"(The agent has the browser. Send take_over, and wait for "control": "person".)");
-  send({{"type", door::live::kInput}, {"input", std::move(input)}});
+  send(door::to_agent::Input{std::move(input)});
 }
 
 Json LiveView::status() const {
@@ -90,10 +84,10 @@ Json LiveView::status() const {
           {"page", page_}};
 }
 
-void LiveView::send(Json message) {
+void LiveView::send(door::to_agent::Live message) {
   if (!to_agent_) return;
   has_asked_ = true;
-  to_agent_(to_text({{door::kLive, std::move(message)}}));
+  to_agent_(door::encode_to_agent(std::move(message)));
 }
 
 }  // namespace glovebox::gateway

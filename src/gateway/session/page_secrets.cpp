@@ -110,9 +110,11 @@ Json PageSecrets::to_stored() const {
   return stored;
 }
 
-Json PageSecrets::for_agent() const {
-  Json secrets = to_stored();
-  for (Json& secret : secrets["current"]) secret["totp"] = !string_member(secret, "totp").empty();
+door::to_agent::Secrets PageSecrets::for_agent() const {
+  door::to_agent::Secrets secrets;
+  for (const auto& [name, secret] : current_)
+    secrets.current[name] = {secret.value, !secret.totp.empty(), secret.domains};
+  for (const auto& [name, value] : retired_) secrets.retired.push_back({name, value});
   return secrets;
 }
 

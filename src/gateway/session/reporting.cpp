@@ -15,14 +15,15 @@ void report_endings(const std::string& session_id, const Effects& effects) {
   for (const EndedTurn& turn : effects.ended_turns) {
     metrics::kTurns.add({{"status", to_string(turn.status)}});
     if (turn.duration) metrics::kTurnTime.observe(*turn.duration);
-    if (!turn.error_code.empty()) metrics::kTurnErrors.add({{"code", turn.error_code}});
-    if (turn.status == TurnStatus::kLimit || turn.error_code == "no_capacity")
-      metrics::kLimitsHit.add({{"code", turn.error_code}});
+    const std::string code(turn.error_code ? name_of(*turn.error_code) : "");
+    if (turn.error_code) metrics::kTurnErrors.add({{"code", code}});
+    if (turn.status == TurnStatus::kLimit || turn.error_code == ErrorCode::kNoCapacity)
+      metrics::kLimitsHit.add({{"code", code}});
     log_event(spdlog::level::info, "turn ended",
               {{"session_id", session_id},
                {"turn_id", turn.turn_id},
                {"status", to_string(turn.status)},
-               {"error", turn.error_code},
+               {"error", code},
                {"duration_s", logged_seconds(turn.duration.value_or(Duration()))},
                {"cost_usd", turn.cost_usd},
                {"trace_id", turn.trace_id}});

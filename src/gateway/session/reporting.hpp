@@ -1,6 +1,6 @@
 #pragma once
 
-#include "glovebox/gateway/session/machine.hpp"
+#include "glovebox/gateway/session/session_log.hpp"
 
 namespace glovebox::gateway {
 

@@ -127,7 +127,7 @@ Task<TurnRecord> Sessions::submit_once(std::optional<std::string> session_id, Tu
   } catch (const Error&) {
     refusal = std::current_exception();
   }
-  store_.erase_later(session.key);  // nobody was told its id
+  store_.erase_later(session.key);  // the caller gets no id, and so could never use or delete it
   std::rethrow_exception(refusal);
 }
 
@@ -209,8 +209,8 @@ Task<std::vector<WaitingApproval>> Sessions::waiting_approvals(CallerId caller) 
   std::vector<WaitingApproval> waiting;
   for (const auto& actor : actors_.all()) {
     if (actor->machine() == nullptr || !caller.sees(actor->session().owner)) continue;
-    const auto approval = actor->machine()->waiting_approval();
-    if (!approval) continue;
+    const Approval* approval = actor->machine()->is_busy() ? actor->machine()->turn()->approval() : nullptr;
+    if (approval == nullptr) continue;
     waiting.push_back({actor->session().session_id, *approval});
     co_await actor->committed();
   }
@@ -231,7 +231,7 @@ Task<std::optional<std::string>> Sessions::wait_for_done(TurnRecord turn, Deadli
   for (;;) {
     const std::vector<StoredEvent> events = co_await reader.next(deadline, stop);
     for (const StoredEvent& event : events) {
-      if (event.name == "done" && event.turn_id == turn.turn_id) co_return event.data;
+      if (event.name == event::Done::kName && event.turn_id == turn.turn_id) co_return event.data;
     }
     if (!events.empty()) continue;
     if (!reader.is_closed() || stopping_) co_return std::nullopt;

@@ -4,7 +4,6 @@
 
 #include "glovebox/base/text.hpp"
 #include "glovebox/gateway/telemetry/log.hpp"
-#include "glovebox/protocol/door.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -13,10 +12,11 @@ namespace {
 constexpr auto kShellPatience = std::chrono::seconds(30);
 constexpr auto kShellGrace = std::chrono::seconds(2);  // after a stop
 constexpr std::size_t kMaxShellNotes = 12;
+constexpr std::size_t kMaxNoteBytes = 1000;
 
 }  // namespace
 
-Task<std::unique_ptr<OnExit>> Shell::take_turn() {
+Task<std::unique_ptr<OnExit>> Shell::lock() {
   ++waiting_;
   while (is_busy_) co_await freed_.wait();
   --waiting_;
@@ -28,8 +28,9 @@ Task<std::unique_ptr<OnExit>> Shell::take_turn() {
   });
 }
 
-Task<ShellReport> Shell::run(std::weak_ptr<DoorSession> owner, Json command, std::stop_token stop) {
-  const auto turn = co_await take_turn();
+Task<ShellReport> Shell::run(std::weak_ptr<DoorSession> owner, door::shell::Command command,
+                             std::stop_token stop) {
+  const auto locked = co_await lock();
   ShellReport report;
   if (!sandbox_) {
     try {
@@ -45,7 +46,7 @@ Task<ShellReport> Shell::run(std::weak_ptr<DoorSession> owner, Json command, std
     }
   }
   if (stop.stop_requested()) throw Error(ErrorCode::kCancelled, "Not run: the turn was stopped.");
-  Json order = {{"run", std::move(command)}};
+  std::optional<door::shell::Command> order(std::move(command));
   try {
     co_await exchange_files(std::move(order), report, std::move(stop));
   } catch (const Error& cause) {
@@ -53,20 +54,20 @@ Task<ShellReport> Shell::run(std::weak_ptr<DoorSession> owner, Json command, std
     const std::string loss = cause.message() +
                              " The command's changes to files are not saved, and the next command starts in "
                              "a new sandbox, with the workspace as it was before.";
-    if (report.result.is_null()) throw Error(cause.code(), "The outcome is unknown. " + loss);
-    report.result["is_unsaved"] = true;
+    if (!report.result) throw Error(cause.code(), "The outcome is unknown. " + loss);
+    report.is_saved = false;
     report.notes.push_back(loss);
   }
   co_return report;
 }
 
 Task<> Shell::sync(std::stop_token stop) {
-  const auto turn = co_await take_turn();
+  const auto locked = co_await lock();
   co_await sync_quietly(std::move(stop));
 }
 
 Task<> Shell::release() {
-  const auto turn = co_await take_turn();
+  const auto locked = co_await lock();
   const std::stop_source at_once;
   at_once.request_stop();
   co_await sync_quietly(at_once.get_token());
@@ -82,14 +83,15 @@ Task<> Shell::sync_quietly(std::stop_token stop) {
   if (!sandbox_ || !workspace_) co_return;
   ShellReport report;
   try {
-    co_await exchange_files(Json::object(), report, std::move(stop));
+    co_await exchange_files(std::nullopt, report, std::move(stop));
   } catch (const Error& cause) {
     spdlog::warn("a shell was dropped between commands: {}", cause.what());
     drop();
   }
 }
 
-Task<> Shell::exchange_files(Json order, ShellReport& report, std::stop_token stop) {
+Task<> Shell::exchange_files(std::optional<door::shell::Command> command, ShellReport& report,
+                             std::stop_token stop) {
   std::vector<WorkspaceEntry> entries;
   if (workspace_) {
     entries = co_await workspaces_.take_written(session_);
@@ -97,32 +99,30 @@ Task<> Shell::exchange_files(Json order, ShellReport& report, std::stop_token st
     workspace_ = workspaces_.open(session_);
     entries = co_await workspaces_.all_entries(session_);
   }
-  order.update(
-      {{"type", door::to_shell::kSync}, {"put", entries}, {"quota_bytes", workspaces_.quota_bytes()}});
-  const Json reply = co_await ask(std::move(order), report, stop);
-  if (member(reply, "result").is_object()) report.result = reply["result"];
-  if (reply.contains("refusal"))
-    report.notes.insert(report.notes.begin(), clip(string_member(reply, "refusal"), 1000));
+  door::shell::Order order =
+      door::shell::Sync{std::move(entries), workspaces_.quota_bytes(), std::move(command)};
+  door::shell::Reply reply = co_await ask(std::move(order), report, stop);
+  report.result = std::move(reply.result);
+  if (reply.refusal) report.notes.insert(report.notes.begin(), clip(*reply.refusal, kMaxNoteBytes));
   const Workspaces::Upload send = [&](std::vector<std::string> paths) {
     return upload(std::move(paths), report, stop);
   };
-  report.saved_files =
-      co_await workspaces_.save(session_, member(reply, "changes").get<WorkspaceChanges>(), send);
+  report.saved_files = co_await workspaces_.save(session_, std::move(reply.changes), send);
 }
 
 Task<std::vector<WorkspaceEntry>> Shell::upload(std::vector<std::string> paths, ShellReport& report,
                                                 std::stop_token stop) {
-  Json order = {{"type", door::to_shell::kUpload}, {"paths", std::move(paths)}};
-  const Json reply = co_await ask(std::move(order), report, std::move(stop));
-  co_return member(reply, "changes").get<WorkspaceChanges>().put;
+  door::shell::Order order = door::shell::Upload{std::move(paths)};
+  door::shell::Reply reply = co_await ask(std::move(order), report, std::move(stop));
+  co_return std::move(reply.changes.put);
 }
 
-Task<Json> Shell::ask(Json order, ShellReport& report, std::stop_token stop) {
+Task<door::shell::Reply> Shell::ask(door::shell::Order order, ShellReport& report, std::stop_token stop) {
   const auto sandbox = sandbox_;
   const auto workspace = workspace_;
-  const Duration patience =
-      kShellPatience + seconds(order.contains("run") ? order["run"]["timeout_s"].get<double>() : 0);
-  sandbox->send(to_text(order));
+  const auto* sync = std::get_if<door::shell::Sync>(&order);
+  const Duration patience = kShellPatience + seconds(sync != nullptr && sync->run ? sync->run->timeout_s : 0);
+  sandbox->send(door::shell::encode_order(std::move(order)));
 
   Timer timer(executor_);
   const std::function<void()> check = [&] {
@@ -132,7 +132,7 @@ Task<Json> Shell::ask(Json order, ShellReport& report, std::stop_token stop) {
   };
   timer.set(after(patience), check);
   const std::stop_callback on_stop(stop, [&] {
-    sandbox->send(to_text({{"type", door::to_agent::kCancel}}));
+    sandbox->send(door::shell::encode_order(door::to_agent::Cancel{}));
     timer.set(after(kShellGrace), check);
   });
   const auto text = co_await sandbox->receive();
@@ -142,10 +142,9 @@ Task<Json> Shell::ask(Json order, ShellReport& report, std::stop_token stop) {
     const std::string cause = co_await sandbox->explain_loss();
     throw Error(ErrorCode::kSandboxLost, "The shell's sandbox " + cause + ".");
   }
-  Json reply = parse_json(*text);
-  for (const Json& note : member(reply, "notes")) {
-    if (note.is_string() && report.notes.size() < kMaxShellNotes)
-      report.notes.push_back(clip(note.get<std::string>(), 1000));
+  door::shell::Reply reply = door::shell::parse_reply(*text);
+  for (const std::string& note : reply.notes) {
+    if (report.notes.size() < kMaxShellNotes) report.notes.push_back(clip(note, kMaxNoteBytes));
   }
   co_return reply;
 }

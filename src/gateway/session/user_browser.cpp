@@ -1,7 +1,6 @@
 #include "glovebox/gateway/session/user_browser.hpp"
 
 #include "glovebox/base/text.hpp"
-#include "glovebox/protocol/door.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -67,15 +66,17 @@ void UserBrowser::release(const std::string& turn_id) {
   watch_silence();
 }
 
-void UserBrowser::relay_from_agent(const std::string& turn_id, std::string_view text) {
+void UserBrowser::relay_from_agent(const std::string& turn_id, door::Relayed relayed) {
   if (!is_held_by(turn_id) || !extension_knows_turn_) return;
-  Json message = std::move(parse_json(text, door::kMaxMessageDepth)[door::kRelayed]);
+  Json& message = relayed.message;
   if (member(message, "type") == "sync") return tell_agent({{"type", "state"}, {"state", page_state_}});
   send({{"type", "page"}, {"page", std::move(message)}});
 }
 
 void UserBrowser::announce(const StoredEvent& event) {
-  if (!is_held_by(event.turn_id) || !event.name.starts_with("approval")) return;
+  const bool is_of_approval =
+      event.name == event::Approval::kName || event.name == event::ApprovalResolved::kName;
+  if (!is_of_approval || !is_held_by(event.turn_id)) return;
   Json message = Json::parse(event.data);
   message["type"] = event.name;
   send(message);
@@ -149,7 +150,7 @@ void UserBrowser::send(const Json& message) const {
 }
 
 void UserBrowser::tell_agent(Json message) const {
-  if (turn_) turn_->to_agent(to_text({{door::kRelayed, std::move(message)}}));
+  if (turn_) turn_->to_agent(door::encode_to_agent(door::Relayed{std::move(message)}));
 }
 
 }  // namespace glovebox::gateway

@@ -14,78 +14,78 @@ constexpr std::size_t kMaxOutputBytes = std::size_t{3} * 64 * 1024;  // a broken
 constexpr std::size_t kMaxReadBytes = std::size_t{128} * 1024;
 constexpr std::size_t kMaxFilesListed = 100;
 
-Json read_command(const Fields& fields) {
-  Json command = {
-      {"command", fields.required_string("command")},
-      {"cwd", fields.string("cwd").value_or("")},
-      {"timeout_s", fields.number("timeout_s", 0.001, kLongestTurnSeconds).value_or(kUsualCommandSeconds)}};
-  for (const char* name : {"command", "cwd"}) {
-    const std::string text = command[name];
+door::shell::Command read_command(const Fields& fields) {
+  door::shell::Command command{
+      fields.required_string("command"), fields.string("cwd").value_or(""),
+      fields.number("timeout_s", 0.001, kLongestTurnSeconds).value_or(kUsualCommandSeconds)};
+  const auto check = [&fields](const char* name, const std::string& text) {
     if (text.size() > kMaxCommandBytes || text.find('\0') != std::string::npos)
       throw fields.error(name, "takes 100,000 bytes at most, and no NUL. Put more in a file, and run that.");
-  }
+  };
+  check("command", command.command);
+  check("cwd", command.cwd);
   return command;
 }
 
-std::string describe_limit(const std::string& limit, const Config& config) {
-  if (limit == "memory")
+std::string describe_limit(door::shell::Limit limit, const Config& config) {
+  if (limit == door::shell::Limit::kMemory)
     return fmt::format("A process was killed at the limit of {} MiB of memory ([sandbox] memory_mb).",
                        config.sandbox.memory_mb);
-  if (limit == "processes")
+  if (limit == door::shell::Limit::kProcesses)
     return fmt::format("The limit of {} processes was hit ([sandbox] max_processes), and all were killed.",
                        config.sandbox.max_processes);
   return fmt::format("The disk is full: /workspace holds {} MiB ([limits] workspace_mb), and /tmp {} MiB.",
                      config.limits.workspace_mb, config.sandbox.memory_mb / 2);
 }
 
-std::string describe_ending(const Json& told, const Json& command) {
-  if (member(told, "exit_code").is_number_integer())
-    return fmt::format("Exit code {}.", integer_member(told, "exit_code"));
-  if (member(told, "timed_out") == true)
+std::string describe_ending(const door::shell::CommandResult& ended, double timeout_s) {
+  if (ended.exit_code) return fmt::format("Exit code {}.", *ended.exit_code);
+  if (ended.timed_out)
     return fmt::format(
         "The command was killed at its time limit of {} s. Raise timeout_s, or run it in the background.",
-        command["timeout_s"].get<double>());
-  if (member(told, "stopped") == true) return "The command was killed, as the turn was stopped.";
-  return fmt::format("The command was killed by signal {}.", integer_member(told, "signal"));
+        timeout_s);
+  if (ended.stopped) return "The command was killed, as the turn was stopped.";
+  return fmt::format("The command was killed by signal {}.", ended.signal.value_or(0));
 }
 
-// Built anew, as the shell may have been taken over.
-mcp::ToolResult command_result(ShellReport report, const Json& command, const Config& config) {
-  const Json& told = report.result;
-  if (told.is_null()) return mcp::ToolResult::failure(fmt::format("{}", fmt::join(report.notes, "\n")));
-  Json facts = {{"timed_out", member(told, "timed_out") == true}, {"limit", nullptr}};
-  for (const char* name : {"exit_code", "signal"})
-    facts[name] = member(told, name).is_number_integer() ? told[name] : Json();
-  if (const std::string limit = string_member(told, "limit");
-      limit == "memory" || limit == "processes" || limit == "disk") {
-    facts["limit"] = limit;
-    report.notes.insert(report.notes.begin(), describe_limit(limit, config));
-  }
+// The output is cut again here, as the shell may have been taken over.
+mcp::ToolResult command_result(ShellReport report, double timeout_s, const Config& config) {
+  if (!report.result) return mcp::ToolResult::failure(fmt::format("{}", fmt::join(report.notes, "\n")));
+  const door::shell::CommandResult& ended = *report.result;
+
+  Json facts = {{"timed_out", ended.timed_out},
+                {"exit_code", ended.exit_code ? Json(*ended.exit_code) : Json()},
+                {"signal", ended.signal ? Json(*ended.signal) : Json()},
+                {"limit", ended.limit ? Json(to_string(*ended.limit)) : Json()}};
+  if (ended.limit) report.notes.insert(report.notes.begin(), describe_limit(*ended.limit, config));
   facts["notes"] = report.notes;
-  std::string text = describe_ending(told, command);
+
+  std::string text = describe_ending(ended, timeout_s);
   for (const std::string& note : report.notes) text += "\n" + note;
-  for (const std::string stream : {"stdout", "stderr"}) {
-    const std::string output = clip(string_member(told, stream), kMaxOutputBytes);
-    const bool truncated = member(told, stream + "_truncated") == true;
+  const auto add_stream = [&](const std::string& stream, const std::string& bytes, bool truncated) {
+    const std::string output = clip(bytes, kMaxOutputBytes);
     facts[stream] = output;
     facts[stream + "_truncated"] = truncated;
-    if (output.empty()) continue;
+    if (output.empty()) return;
     if (!text.ends_with('\n')) text += '\n';
     text += fmt::format("{}{}:\n{}", stream,
                         truncated ? " (its first 64 KiB; send it to a file for all)" : "", output);
-  }
+  };
+  add_stream("stdout", ended.stdout_, ended.stdout_truncated);
+  add_stream("stderr", ended.stderr_, ended.stderr_truncated);
+
   mcp::ToolResult result = mcp::ToolResult::success(text);
-  result.is_error = facts["exit_code"] != 0 || facts["limit"] == "processes" || told.contains("is_unsaved");
+  result.is_error = ended.exit_code != 0 || ended.limit == door::shell::Limit::kProcesses || !report.is_saved;
   result.structured = std::move(facts);
   return result;
 }
 
 Task<mcp::ToolResult> run_command(const WorkspaceAccess& access, const Fields& fields, std::stop_token stop) {
-  const Json command = read_command(fields);
+  const door::shell::Command command = read_command(fields);
   ShellReport report = co_await access.shell.run(access.session, command, std::move(stop));
   report.saved_files.resize(std::min(report.saved_files.size(), kMaxFilesListed));
   for (const std::string& path : report.saved_files) access.session->note_saved_file(path);
-  co_return command_result(std::move(report), command, access.config);
+  co_return command_result(std::move(report), command.timeout_s, access.config);
 }
 
 std::optional<std::string> read_encoding(const Fields& fields) {

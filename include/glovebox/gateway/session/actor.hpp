@@ -14,6 +14,7 @@
 
 namespace glovebox::gateway {
 
+// What all actors share. It must outlive them.
 struct ActorContext {
   Executor executor;
   SessionStore& store;
@@ -40,7 +41,7 @@ class SessionActor final : public DoorSession, public std::enable_shared_from_th
   [[nodiscard]] const SessionMachine* machine() const { return machine_.get(); }
 
   [[nodiscard]] LiveView& live_view() { return live_view_; }
-  // It was deleted, or its key was revoked.
+  // Set once it was deleted, or its key was revoked.
   [[nodiscard]] const std::optional<Error>& why_closed() const { return closed_; }
 
   // Where its sandboxes come from.
@@ -75,11 +76,12 @@ class SessionActor final : public DoorSession, public std::enable_shared_from_th
   void report(const char* kind, const std::string& message) override;
 
  private:
+  [[nodiscard]] Turn* turn() const { return machine_ ? machine_->turn() : nullptr; }
   void react();
   void release_sandbox();
   void log_sandbox(spdlog::level::level_enum level, std::string_view message, const Sandbox& sandbox) const;
   void follow_turn_in_tab();
-  void hear_agent(std::string_view message);
+  void hear_agent(std::string_view text);
   [[nodiscard]] Task<> read_head(Error interruption);
   Task<> caught_up();
   Task<bool> store(const Changes& changes);

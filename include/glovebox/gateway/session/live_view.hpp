@@ -5,7 +5,7 @@
 #include <string>
 
 #include "glovebox/base/async.hpp"
-#include "glovebox/base/json.hpp"
+#include "glovebox/protocol/messages.hpp"
 
 namespace glovebox::gateway {
 
@@ -19,9 +19,9 @@ class LiveView {
 
   // From the actor. `to_agent` is null while the session has no browser.
   void use_browser(Send to_agent);
-  void set_standing(bool is_starting, bool is_taken_over);
-  // False if the message is none of its own, or was never asked for.
-  bool hear_agent(std::string_view message);
+  void set_state(bool is_starting, bool is_taken_over);
+  // False if the message is too large, or nothing was ever asked of this browser.
+  bool hear_agent(const door::from_agent::Live& message);
 
   // The caller watches for as long as it holds the result. Throws quota_exceeded.
   [[nodiscard]] std::shared_ptr<void> watch();
@@ -36,11 +36,11 @@ class LiveView {
   [[nodiscard]] const Signal& changed() const { return changed_; }
 
  private:
-  void send(Json message);
-  void take_page(const Json& message);
+  void send(door::to_agent::Live message);
+  void take_page(const door::from_agent::Page& page);
 
   Send to_agent_;
-  bool has_asked_ = false;  // anything of this browser
+  bool has_asked_ = false;  // whether this browser was ever asked for a frame or lent to a person
   bool is_starting_ = false;
   bool is_taken_over_ = false;
   bool has_yielded_ = false;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "glovebox/base/json.hpp"
+#include "glovebox/protocol/messages.hpp"
 #include "glovebox/protocol/secret_mask.hpp"
 
 namespace glovebox::gateway {
@@ -36,8 +37,8 @@ class PageSecrets {
   [[nodiscard]] std::optional<std::string> one_time_code(const std::string& name, std::int64_t unix_ms) const;
 
   [[nodiscard]] Json to_stored() const;
-  // The same without the seeds.
-  [[nodiscard]] Json for_agent() const;
+  // Without the seeds of one-time codes.
+  [[nodiscard]] door::to_agent::Secrets for_agent() const;
 
   bool operator==(const PageSecrets&) const = default;
 

@@ -5,11 +5,14 @@
 #include <vector>
 
 #include "glovebox/gateway/sandbox/pool.hpp"
+#include "glovebox/protocol/shell_messages.hpp"
 
 namespace glovebox::gateway {
 
+// What came of a command. All but `is_saved` is the shell's own word.
 struct ShellReport {
-  Json result;  // how the command ended, in the shell's own words; null if it did not start
+  std::optional<door::shell::CommandResult> result;  // nothing if it did not start
+  bool is_saved = true;                              // its changes to files
   std::vector<std::string> notes;
   std::vector<std::string> saved_files;
 };
@@ -21,8 +24,8 @@ class Shell {
   Shell(Executor executor, SandboxPool& pool, Workspaces& workspaces, SessionKey session)
       : executor_(std::move(executor)), pool_(pool), workspaces_(workspaces), session_(session) {}
 
-  // `command` is {"command", "cwd", "timeout_s"}. Throws an Error that says whether it may have run.
-  Task<ShellReport> run(std::weak_ptr<DoorSession> owner, Json command, std::stop_token stop);
+  // Throws an Error that says whether it may have run.
+  Task<ShellReport> run(std::weak_ptr<DoorSession> owner, door::shell::Command command, std::stop_token stop);
   // If there is a sandbox, it takes what others wrote, and saves what its background processes did.
   Task<> sync(std::stop_token stop);
   // Gives it a moment for a last sync, and destroys it.
@@ -31,12 +34,14 @@ class Shell {
   [[nodiscard]] bool is_in_use() const { return sandbox_ || is_busy_; }
 
  private:
-  Task<std::unique_ptr<OnExit>> take_turn();
+  // A mutex: the next in line goes on when the result is destroyed.
+  Task<std::unique_ptr<OnExit>> lock();
   Task<> sync_quietly(std::stop_token stop);
-  Task<> exchange_files(Json order, ShellReport& report, std::stop_token stop);
+  Task<> exchange_files(std::optional<door::shell::Command> command, ShellReport& report,
+                        std::stop_token stop);
   Task<std::vector<WorkspaceEntry>> upload(std::vector<std::string> paths, ShellReport& report,
                                            std::stop_token stop);
-  Task<Json> ask(Json order, ShellReport& report, std::stop_token stop);
+  Task<door::shell::Reply> ask(door::shell::Order order, ShellReport& report, std::stop_token stop);
   void drop();
 
   Executor executor_;

@@ -40,6 +40,7 @@ struct SessionSettings {
 void to_json(Json& json, const SessionSettings& settings);
 void from_json(const Json& json, SessionSettings& settings);
 
+// What a caller asked for. Once a machine has accepted it, `settings` are all those of the session.
 struct TurnRequest {
   std::string turn_id;
   TurnSpec spec;
@@ -55,6 +56,8 @@ struct TurnRequest {
   [[nodiscard]] std::optional<std::string> why_not_granted(std::string_view tool) const;
   // The same, or why its model is not offered the tool.
   [[nodiscard]] std::optional<std::string> why_withheld(std::string_view tool) const;
+  // As it may be shown and stored.
+  [[nodiscard]] TurnSpec masked_spec() const { return masked(spec, settings.mask()); }
   [[nodiscard]] Confirm confirm() const {
     return std::max(settings.confirm_in_effect(), caller.key->terms.confirm);
   }

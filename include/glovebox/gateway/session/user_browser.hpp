@@ -7,7 +7,7 @@
 #include "glovebox/base/weak_registry.hpp"
 #include "glovebox/gateway/store/records.hpp"
 #include "glovebox/net/websocket.hpp"
-#include "glovebox/protocol/turn.hpp"
+#include "glovebox/protocol/messages.hpp"
 
 namespace glovebox::gateway {
 
@@ -43,7 +43,7 @@ class UserBrowser {
   void claim(TabTurn turn);
   // These do nothing unless that turn has the browser.
   void release(const std::string& turn_id);
-  void relay_from_agent(const std::string& turn_id, std::string_view text);
+  void relay_from_agent(const std::string& turn_id, door::Relayed relayed);
   void announce(const StoredEvent& event);
 
  private:

@@ -1,4 +1,4 @@
-#include "gateway/machine_rig.hpp"
+#include "session/machine_rig.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -8,7 +8,7 @@ SessionHead head_after_crash() {
   MachineRig rig;
   rig.begin_turn();
   rig.submit("queued");
-  rig.machine.agent_said(MachineRig::kCall);
+  rig.agent_says(MachineRig::kCall);
   rig.collect();
   UnfinishedTurn running = rig.stored.at("t");
   running.started = running.in_journal = true;
@@ -21,15 +21,15 @@ SessionHead head_after_crash() {
 TEST(MachineRecovery, ALostSandboxIsReplacedAndItsOpenCallIsNeverGrantedAgain) {
   MachineRig rig;
   rig.begin_turn();
-  rig.machine.agent_said(MachineRig::kCall);
+  rig.agent_says(MachineRig::kCall);
   rig.machine.sandbox_lost("Gone.");
   EXPECT_EQ(rig.machine.sandbox_number(), 2);
   rig.machine.sandbox_ready({.journal = {{"t", "call", "c", "{}"}}});
   rig.collect();
   EXPECT_EQ(rig.sent.back().at("resumes"), true);
-  rig.machine.agent_said(R"({"type":"journal","entry":{"kind":"resume"}})");
-  rig.machine.agent_said(MachineRig::kCall);
-  rig.machine.agent_said(MachineRig::kFinish);
+  rig.agent_says(R"({"type":"journal","entry":{"kind":"resume"}})");
+  rig.agent_says(MachineRig::kCall);
+  rig.agent_says(MachineRig::kFinish);
   EXPECT_THAT(rig.story(),
               ElementsAre("t:start", "t:tool_call", "t:tool_result", "t:resumed", "t:done completed"));
   EXPECT_EQ(rig.sent.back().at("granted"), false);
@@ -85,10 +85,10 @@ TEST(MachineRecovery, APauseWaitsForTheOpenCallAndEndsNoTurn) {
   MachineRig rig;
   rig.begin_turn();
   rig.submit("queued");
-  rig.machine.agent_said(MachineRig::kCall);
+  rig.agent_says(MachineRig::kCall);
   rig.machine.pause();
   EXPECT_EQ(rig.machine.sandbox_number(), 1);
-  rig.machine.agent_said(MachineRig::kResult);
+  rig.agent_says(MachineRig::kResult);
   EXPECT_EQ(rig.machine.sandbox_number(), 0);
   EXPECT_EQ(rig.machine.next_deadline(), kNever);
   EXPECT_THAT(rig.story(), ElementsAre("t:start", "t:tool_call", "t:tool_result"));
@@ -97,7 +97,7 @@ TEST(MachineRecovery, APauseWaitsForTheOpenCallAndEndsNoTurn) {
 TEST(MachineRecovery, APauseGrantsNoModelCallThatOvertakesTheResult) {
   MachineRig rig;
   rig.begin_turn();
-  rig.machine.agent_said(MachineRig::kCall);
+  rig.agent_says(MachineRig::kCall);
   rig.machine.drain();
   EXPECT_TRUE(rig.machine.grant_model_call());
   rig.machine.pause();

@@ -16,11 +16,15 @@ struct MachineRig {
     machine.submit({.turn_id = turn_id, .spec = {.max_steps = 1}, .timeout_s = 60, .interrupt = interrupt});
   }
 
+  void agent_says(std::string_view text) { machine.agent_said(door::parse_from_agent(text), text.size()); }
+
+  std::string approval_id() { return machine.turn()->approval()->approval_id; }
+
   // Up to where the agent has begun the turn "t".
   void begin_turn() {
     submit("t");
     machine.sandbox_ready({});
-    machine.agent_said(kBegin);
+    agent_says(kBegin);
   }
 
   void pass(Duration time) {

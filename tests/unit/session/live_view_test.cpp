@@ -5,7 +5,8 @@
 namespace glovebox::gateway {
 namespace {
 
-constexpr const char* kFrame = R"({"live":{"type":"frame","jpeg":"AAAA","more":1}})";
+const auto kFrame = std::get<door::from_agent::Live>(
+    door::parse_from_agent(R"({"live":{"type":"frame","jpeg":"AAAA","more":1}})"));
 
 TEST(LiveView, AsksForOneFrameAtATimeAndForNoneWithoutAWatcher) {
   LiveView view;

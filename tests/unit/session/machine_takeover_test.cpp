@@ -1,4 +1,4 @@
-#include "gateway/machine_rig.hpp"
+#include "session/machine_rig.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -33,9 +33,9 @@ TEST(Takeover, LetsTheAgentAnswerEachHandBackOnce) {
   rig.machine.take_over({}, {});
   rig.machine.sandbox_ready({});
   rig.machine.hand_back({});
-  rig.machine.agent_said(R"({"type":"handed_back","state":{}})");
+  rig.agent_says(R"({"type":"handed_back","state":{}})");
   EXPECT_EQ(rig.machine.take_effects().changes.browser_state, "{}");
-  rig.machine.agent_said(R"({"type":"handed_back","state":{}})");
+  rig.agent_says(R"({"type":"handed_back","state":{}})");
   EXPECT_EQ(rig.machine.sandbox_number(), 0);
 }
 

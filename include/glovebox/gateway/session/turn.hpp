@@ -1,0 +1,131 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "glovebox/gateway/sandbox/door_session.hpp"
+#include "glovebox/gateway/session/machine_context.hpp"
+#include "glovebox/gateway/session/open_call.hpp"
+#include "glovebox/gateway/session/session_log.hpp"
+#include "glovebox/protocol/messages.hpp"
+
+namespace glovebox::gateway {
+
+// For an agent to stop a turn, to finish its action before a pause, or to save its browser.
+inline constexpr auto kAgentGrace = std::chrono::seconds(3);
+
+// A turn from its `start` to its `done`, across sandboxes and gateways. It has at most one open call, and
+// end() answers that and its approval, so every `tool_call` gets one `tool_result`. It writes its own events,
+// and a checkpoint from which another gateway can go on.
+class Turn {
+ public:
+  // Bounds on what sandboxes may send in one turn.
+  static constexpr std::size_t kMaxBytes = std::size_t{64} * 1024 * 1024;
+  static constexpr int kMaxMessages = 200000;
+
+  // How often it has lost its sandbox or its gateway.
+  struct Losses {
+    int counted = 0;  // towards [sandbox] max_resumes
+    int since_result = 0;
+    int resumes = 0;
+  };
+
+  // Starts it. The log and the context must outlive it.
+  Turn(TurnRequest request, SessionLog& log, const MachineContext& context);
+  // Takes it up as another gateway left it.
+  Turn(TurnRequest request, const UnfinishedTurn& stored, SessionLog& log, const MachineContext& context);
+
+  [[nodiscard]] const std::string& id() const { return request_.turn_id; }
+  [[nodiscard]] const TurnRequest& request() const { return request_; }
+  [[nodiscard]] const Losses& losses() const { return losses_; }
+  [[nodiscard]] const std::optional<OpenCall>& open_call() const { return call_; }
+  // Null unless one is waiting.
+  [[nodiscard]] const Approval* approval() const {
+    return call_ ? std::get_if<Approval>(&call_->consent) : nullptr;
+  }
+  // Whether some sandbox has begun it, so that the next must resume it.
+  [[nodiscard]] bool is_in_journal() const { return is_in_journal_; }
+  // Whether it has the browser that it needs, where that is a user's.
+  [[nodiscard]] bool has_browser() const { return has_tab_ || !request_.settings.is_in_tab(); }
+  // The outcome that it was told to stop with.
+  [[nodiscard]] const std::optional<Outcome>& stopping() const { return stopping_; }
+  // Its time limit, or once it is stopping, the end of its grace. kNever while its clock stands still.
+  [[nodiscard]] Deadline deadline() const { return clock_stopped_ && !stopping_ ? kNever : deadline_; }
+  // Whether a command or file operation for that call may still run.
+  [[nodiscard]] bool awaits(const std::string& call_id) const {
+    return call_ && call_->call_id == call_id && !stopping_;
+  }
+  // Throws not_granted unless it asked for replay.
+  [[nodiscard]] RecordingKey recording_key(const std::string& site) const;
+
+  // From its agent. These throw an Error with the code kProtocol for what the agent may not say now.
+  void count_message(const door::FromAgent& message, std::size_t bytes);
+  void add_event(AgentEvent event);
+  void add_entry(JournalEntry entry);
+  // The call must have passed the gate.
+  void open(door::from_agent::Call call);
+  // Returns the approval, which waits until resolve_approval().
+  Approval ask_approval(const std::string& masked_summary);
+  void close(door::from_agent::Result result);
+  void keep_recording(door::from_agent::Recording recording);
+
+  // From its door. Nothing once it has used up its model calls.
+  std::optional<ModelGrant> grant_model_call();
+  void add_usage(const ModelName& model, const Usage& usage);
+  void note_saved_file(const std::string& path);
+  // Gives the open call once. Throws an Error if there is none, or it may not run.
+  WorkspaceCall claim_workspace_call();
+
+  // Returns the id of the approval that was waiting, if one was. kInterrupted also answers its call.
+  std::optional<std::string> resolve_approval(Verdict verdict);
+  void note_tab() { has_tab_ = true; }
+  // For the length of a takeover.
+  void stop_clock();
+  void restart_clock(TakeoverEnd reason);
+  void begin_stopping(const Outcome& outcome);
+  // For a gateway that stops in good order, which costs the turn none of its resumes.
+  void pause();
+
+  // After the loss of its sandbox or its gateway: the outcome that it must end with, or nothing if it can
+  // resume().
+  [[nodiscard]] std::optional<Outcome> outcome_of_loss(const Error& cause) const;
+  // These two answer the open call, whose approval must have been resolved.
+  void resume(const Error& cause);
+  // Writes its `done`. Returns the journal entry that a live sandbox must be sent, or an empty text.
+  std::string end(Outcome outcome);
+
+ private:
+  struct Traffic {
+    std::size_t bytes = 0;
+    std::size_t screenshot_bytes = 0;
+    int messages = 0;
+  };
+
+  void answer_in_place_of_agent(const std::string& text, std::optional<journal::CutOff> cut_off);
+  void abandon_call();
+  void store_checkpoint();
+
+  TurnRequest request_;
+  SessionLog& log_;
+  const MachineContext& context_;
+
+  std::int64_t began_ms_ = now_ms();
+  Deadline deadline_;
+  std::optional<Deadline> clock_stopped_;
+  std::optional<Outcome> stopping_;
+  bool is_in_journal_ = false;
+  bool is_paused_ = false;
+  bool has_tab_ = false;
+  Losses losses_;
+
+  std::optional<OpenCall> call_;
+  Traffic traffic_;
+  int model_calls_granted_ = 0;
+  std::shared_ptr<SpendCounter> spend_ = std::make_shared<SpendCounter>();
+  TurnProgress progress_;
+  std::optional<NewRecording> recording_;
+  bool had_takeover_ = false;
+};
+
+}  // namespace glovebox::gateway

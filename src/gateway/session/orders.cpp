@@ -1,0 +1,74 @@
+#include "orders.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+
+#include "glovebox/gateway/config/secrets.hpp"
+#include "glovebox/protocol/engines.hpp"
+#include "glovebox/protocol/tools.hpp"
+
+namespace glovebox::gateway {
+namespace {
+
+std::string missing_key_message(const std::string& provider) {
+  return fmt::format(
+      "This intent needs the model, and the gateway has no key for {}. {} A literal intent needs no "
+      "model: quote its values, as in: fill Name with \"Ada\" and click Submit",
+      provider, how_to_set_key(provider));
+}
+
+door::to_agent::ModelPlan model_plan(const TurnRequest& request, const MachineContext& context) {
+  const Config& config = context.config;
+  door::to_agent::ModelPlan plan{.engine = request.settings.engine.value_or(kDefaultEngine),
+                                 .max_retries = config.model.max_retries};
+  try {
+    for (const ModelName& name : models_for(request, context))
+      plan.choices.push_back({name.text(), config.max_tokens_of(name), config.context_tokens_of(name)});
+    if (plan.choices.empty())
+      plan.missing_key = missing_key_message(request.caller.model(request.settings.model, config).provider);
+  } catch (const Error& provider_was_removed) {
+    plan.missing_key = provider_was_removed.message();
+  }
+  return plan;
+}
+
+door::to_agent::Rules rules_for(const TurnRequest& request, const Config& config) {
+  door::to_agent::Rules rules{.confirm = request.confirm(), .risky_names = config.approvals.risky_names};
+  for (const ToolSpec& tool : tool_specs()) {
+    if (const auto reason = request.why_withheld(tool.name)) rules.withheld[tool.name] = *reason;
+  }
+  if (request.settings.secrets) rules.secrets = request.settings.secrets->for_agent();
+  return rules;
+}
+
+}  // namespace
+
+std::string instructions_for(const SessionSettings& settings, const Config& config) {
+  std::string text;
+  if (!config.model.instructions.empty())
+    text +=
+        "\nInstructions from the operator, which come before any others\n" + config.model.instructions + "\n";
+  if (const std::string own = settings.instructions.value_or(""); !own.empty())
+    text += "\nInstructions for this session\n" + own;
+  return text;
+}
+
+std::vector<ModelName> models_for(const TurnRequest& request, const MachineContext& context) {
+  const ModelName first = request.caller.model(request.settings.model, context.config);
+  if (!context.has_key(first.provider)) return {};
+  std::vector<ModelName> models = {first};
+  const auto& allowed = request.caller.key->terms.allowed_models;
+  for (const std::string& text : context.config.model.fallback) {
+    const ModelName name = context.config.resolve_model(text);
+    const bool is_allowed = !allowed || std::ranges::count(*allowed, name.text()) > 0;
+    if (is_allowed && context.has_key(name.provider) && std::ranges::count(models, name) == 0)
+      models.push_back(name);
+  }
+  return models;
+}
+
+door::to_agent::Turn turn_order(const TurnRequest& request, bool resumes, const MachineContext& context) {
+  return {request.spec, resumes, model_plan(request, context), rules_for(request, context.config)};
+}
+
+}  // namespace glovebox::gateway

@@ -1,0 +1,84 @@
+#include "glovebox/gateway/session/session_log.hpp"
+
+#include <algorithm>
+
+namespace glovebox::gateway {
+
+void to_json(Json& json, const TurnProgress& progress) {
+  json = {{"usage", progress.usage},
+          {"files", progress.files},
+          {"model", progress.model.empty() ? Json() : Json(progress.model)}};
+}
+
+void from_json(const Json& json, TurnProgress& progress) {
+  progress = {member(json, "usage").get<Usage>(), json.value("files", std::vector<std::string>()),
+              string_member(json, "model")};
+}
+
+void SessionLog::add_event(const std::string& turn_id, Event event) {
+  std::string name(name_of(event));
+  pending_.changes.events.push_back(
+      {++last_event_id_, turn_id, std::move(name), event_data(std::move(event), turn_id, {now_ms()})});
+}
+
+void SessionLog::add_entry(const std::string& turn_id, JournalEntry entry) {
+  JournalRow row{.turn_id = turn_id, .kind = std::string(kind_of(entry))};
+  if (const auto* call = std::get_if<journal::Call>(&entry)) row.call_id = call->call_id;
+  if (const auto* result = std::get_if<journal::Result>(&entry)) row.call_id = result->call_id;
+  row.entry = entry_text(std::move(entry));
+  journal_bytes_ += row.entry.size();
+  pending_.changes.journal.push_back(std::move(row));
+}
+
+void SessionLog::start(const TurnRequest& request) {
+  const TurnSpec spec = request.masked_spec();
+  event::Start start{.session_id = session_id_, .intent = spec.intent};
+  if (!spec.url.empty()) start.url = spec.url;
+  if (!spec.tool.empty()) start.tool = spec.tool;
+  add_event(request.turn_id, std::move(start));
+}
+
+void SessionLog::call(const std::string& turn_id, journal::Call call) {
+  add_event(turn_id, event::ToolCall{call.call_id, call.name, call.input});
+  add_entry(turn_id, std::move(call));
+}
+
+void SessionLog::result(const std::string& turn_id, journal::Result result) {
+  event::ToolResult shown{result.call_id, result.result.is_error, result.result.text()};
+  const Json& content = result.result.content;
+  const auto is_image = [](const Json& block) { return member(block, "type") == "image"; };
+  if (pending_.changes.screenshots.contains(result.call_id) ||
+      std::any_of(content.begin(), content.end(), is_image))
+    shown.has_screenshot = true;
+  add_event(turn_id, std::move(shown));
+  add_entry(turn_id, std::move(result));
+}
+
+void SessionLog::done(const TurnRequest& request, const Outcome& outcome, const TurnProgress& progress,
+                      std::optional<Duration> duration) {
+  event::Done done{.session_id = session_id_,
+                   .status = outcome.status,
+                   .text = outcome.text,
+                   .output = outcome.output,
+                   .files = progress.files,
+                   .usage = progress.usage};
+  done.usage.cost_usd = round_usd(done.usage.cost_usd);
+  if (!progress.model.empty()) done.model = progress.model;
+  EndedTurn ended{request.turn_id, request.trace_id, outcome.status,
+                  std::nullopt,    duration,         done.usage.cost_usd};
+  if (outcome.error) {
+    done.error = event::Failure{outcome.error->code(), outcome.error->message()};
+    ended.error_code = outcome.error->code();
+  }
+  add_event(request.turn_id, std::move(done));
+  pending_.ended_turns.push_back(std::move(ended));
+}
+
+void SessionLog::audit(AuditEntry entry, const char* kind, std::string message) {
+  entry.kind = kind;
+  entry.message = std::move(message);
+  entry.session_id = session_id_;
+  pending_.audit.push_back(std::move(entry));
+}
+
+}  // namespace glovebox::gateway

@@ -1,0 +1,96 @@
+// What a turn takes from its agent, which may have been taken over. So no message names its own turn or
+// event id, and each is held to the state of the turn.
+
+#include <algorithm>
+#include <utility>
+
+#include "breach.hpp"
+#include "glovebox/base/ids.hpp"
+#include "glovebox/base/text.hpp"
+#include "glovebox/gateway/session/turn.hpp"
+#include "glovebox/protocol/door.hpp"
+#include "glovebox/protocol/tools.hpp"
+
+namespace glovebox::gateway {
+
+void Turn::count_message(const door::FromAgent& message, std::size_t bytes) {
+  const auto* control = std::get_if<door::from_agent::Control>(&message);
+  // Two things are not counted, as they are no part of the history: one state for each action, which takes
+  // the place of the last, and screenshots, which have a bound of their own.
+  if (std::get_if<door::from_agent::State>(control) != nullptr && call_ &&
+      !std::exchange(call_->has_saved_state, true))
+    bytes = 0;
+  if (const auto* result = std::get_if<door::from_agent::Result>(control);
+      result != nullptr && result->screenshot) {
+    bytes -= result->screenshot->size();
+    traffic_.screenshot_bytes += result->screenshot->size();
+  }
+  traffic_.bytes += bytes;
+  expect(traffic_.bytes <= kMaxBytes, "It sent more than 64 MiB in one turn.");
+  expect(++traffic_.messages <= kMaxMessages, "It sent more than 200,000 messages in one turn.");
+}
+
+void Turn::add_event(AgentEvent event) {
+  if (auto* replay = std::get_if<event::Replay>(&event)) {
+    expect(request_.spec.replay, "It sent an event that only the gateway makes.");
+    replay->recording_id = clip(replay->recording_id, kMaxCallIdBytes);
+    const std::string difference = clip(replay->difference.value_or(""), kMaxSummaryBytes);
+    replay->difference.reset();
+    if (!difference.empty()) replay->difference = difference;
+  }
+  std::visit([this](auto& known) { log_.add_event(id(), std::move(known)); }, event);
+}
+
+void Turn::add_entry(JournalEntry entry) {
+  expect(!std::holds_alternative<journal::Call>(entry) && !std::holds_alternative<journal::End>(entry),
+         "It sent a journal entry that only the gateway makes.");
+  expect(!call_, "It wrote to the journal with a call open.");
+  is_in_journal_ = true;
+  log_.add_entry(id(), std::move(entry));
+  if (request_.max_cost_usd) store_checkpoint();
+}
+
+void Turn::open(door::from_agent::Call call) {
+  OpenCall& opened =
+      call_.emplace(OpenCall{.call_id = call.call_id, .tool = call.name, .since = context_.now()});
+  if (tool_has(call.name, &ToolSpec::runs_in_gateway)) opened.unclaimed_arguments.emplace(call.input);
+  log_.call(id(), {std::move(call.call_id), std::move(call.name), std::move(call.input)});
+}
+
+Approval Turn::ask_approval(const std::string& masked_summary) {
+  if (!call_ || call_->is<Approval>() || call_->is<OpenCall::Declined>())
+    throw Error(ErrorCode::kProtocol, "It asked for an approval out of turn.");
+  const Deadline now = context_.now();
+  const Deadline deadline = std::min(deadline_, now + seconds(context_.config.approvals.timeout_s));
+  const auto wait = std::chrono::duration_cast<std::chrono::milliseconds>(deadline - now);
+  Approval asked{new_id("apr"), id(), call_->call_id, masked_summary, now_ms() + wait.count(), deadline};
+  call_->consent = asked;
+  log_.add_event(id(), event::Approval{asked.approval_id, asked.call_id, asked.summary, {asked.expires_ms}});
+  if (request_.spec.voice) log_.add_event(id(), event::Say{"I need your approval: " + asked.summary});
+  return asked;
+}
+
+void Turn::close(door::from_agent::Result result) {
+  if (!call_ || call_->call_id != result.call_id)
+    throw Error(ErrorCode::kProtocol, "It answered a call that is not open.");
+  const EndedCall ended{call_->tool, result.result.is_error, context_.now() - call_->since};
+  expect(!call_->is<Approval>(), "It acted while an approval was waiting.");
+  const std::string picture = std::move(result.screenshot).value_or("");
+  expect(picture.empty() || (request_.spec.screenshots && picture.size() <= door::kMaxPictureBytes),
+         "It sent a screenshot that is too large, or that nobody asked for.");
+  if (!picture.empty() && traffic_.screenshot_bytes <= kMaxBytes)
+    log_.pending().changes.screenshots[result.call_id] = from_base64(picture);
+  call_.reset();
+  log_.result(id(), {std::move(result.call_id), std::move(result.result)});
+  log_.pending().ended_calls.push_back(ended);
+  if (std::exchange(losses_.since_result, 0) > 0) store_checkpoint();
+}
+
+void Turn::keep_recording(door::from_agent::Recording recording) {
+  expect(member(recording.script, "steps").is_array() &&
+             to_text(recording.script).size() <= door::kMaxRecordingBytes,
+         "It sent a recording with no steps, or of over 256 KiB.");
+  recording_ = NewRecording{recording_key(recording.site), std::move(recording.script)};
+}
+
+}  // namespace glovebox::gateway
