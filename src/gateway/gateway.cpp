@@ -7,6 +7,7 @@
 #include <csignal>
 #include <iostream>
 
+#include "glovebox/gateway/api/router.hpp"
 #include "glovebox/gateway/telemetry/log.hpp"
 #include "glovebox/gateway/telemetry/metrics.hpp"
 #include "housekeeping.hpp"
@@ -61,7 +62,7 @@ Task<> run_gateway(Executor executor, const Config& config, const Environment& e
   co_await parts.ledger->load();
   co_await parts.pools.browsers.start(stop.get_token());
   if (!stop.stop_requested()) co_await parts.sessions.recover();
-  net::HttpService api = make_api(parts.route_services());
+  net::HttpService api = make_api(config.server, parts.gatekeeper, parts.audit, parts.routes());
   if (reloader.tls() != nullptr)
     api.prepare = [&reloader](const net::Socket& socket) { reloader.tls()->secure(socket); };
   net::HttpServer server(listener, std::move(api));

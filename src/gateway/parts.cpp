@@ -33,22 +33,27 @@ DoorServices Parts::door_services() {
   return {model_proxy, config.egress, outbound, workspaces};
 }
 
-Services Parts::route_services() {
-  return {config,
-          gatekeeper,
-          keys,
-          tokens,
-          audit,
-          storage->usage(),
-          storage->profiles(),
-          sessions,
-          storage->sessions(),
-          workspaces,
-          pools,
-          outputs,
-          storage->mcp_clients(),
-          storage->recordings(),
-          sealer};
+Routes Parts::routes() {
+  SessionStore& store = storage->sessions();
+  const std::vector<Routes> groups = {
+      health_routes(sessions, store, pools),
+      openapi_routes(config.server),
+      turn_routes(config, sealer, sessions, store),
+      session_routes(config, sessions, store),
+      file_routes(sessions, workspaces),
+      live_routes(sessions),
+      browser_routes(sealer, sessions),
+      approval_routes(sessions, store),
+      profile_routes(storage->profiles()),
+      recording_routes(storage->recordings()),
+      key_routes(config, sessions, keys, tokens, audit),
+      report_routes(audit, storage->usage()),
+      sandbox_routes(outputs),
+      mcp_routes(config, sealer, sessions, store, storage->mcp_clients()),
+  };
+  Routes all;
+  for (const Routes& group : groups) all.insert(all.end(), group.begin(), group.end());
+  return all;
 }
 
 net::Listener listen_on(const Executor& executor, const HostPort& address) {

@@ -3,8 +3,10 @@
 #include <memory>
 #include <vector>
 
-#include "glovebox/gateway/api/router.hpp"
+#include "glovebox/gateway/access/gatekeeper.hpp"
+#include "glovebox/gateway/api/routes.hpp"
 #include "glovebox/gateway/config/secrets.hpp"
+#include "glovebox/gateway/session/sessions.hpp"
 #include "open_storage.hpp"
 
 namespace glovebox::gateway {
@@ -16,7 +18,7 @@ struct Parts {
   // The backends that [sandbox] backend allows, best first.
   [[nodiscard]] std::vector<std::unique_ptr<Backend>> make_backends() const;
   [[nodiscard]] DoorServices door_services();
-  [[nodiscard]] Services route_services();
+  [[nodiscard]] Routes routes();
 
   Executor executor;
   const Config& config;

@@ -1,10 +1,13 @@
 #include "call.hpp"
 #include "glovebox/base/text.hpp"
+#include "glovebox/gateway/session/sessions.hpp"
+#include "glovebox/gateway/store/session_store.hpp"
 
 namespace glovebox::gateway {
+namespace {
 
-Task<> list_approvals(Call& call) {
-  std::vector<WaitingApproval> waiting = co_await call.services.sessions.waiting_approvals(call.caller.id());
+Task<> list_approvals(Call& call, Sessions& sessions) {
+  std::vector<WaitingApproval> waiting = co_await sessions.waiting_approvals(call.caller.id());
   std::erase_if(waiting, [&call](const WaitingApproval& one) {
     return one.approval.approval_id <= call.query["cursor"];
   });
@@ -23,9 +26,9 @@ Task<> list_approvals(Call& call) {
   co_await call.reply(200, std::move(page));
 }
 
-Task<> answer_approval(Call& call) {
+Task<> answer_approval(Call& call, Sessions& sessions, SessionStore& store) {
   const std::string approval_id = call.path_values.at(0);
-  const auto session = co_await call.services.store.find_by_approval(call.caller.id(), approval_id);
+  const auto session = co_await store.find_by_approval(call.caller.id(), approval_id);
   if (!session)
     throw Error(ErrorCode::kNotFound,
                 "There is no approval " + quote(approval_id) + ". GET /api/approvals lists those waiting.");
@@ -36,9 +39,18 @@ Task<> answer_approval(Call& call) {
   if (!approve) throw fields.error("approve", "is required. Give it true or false.");
 
   const AuditEntry by_whom = call.audit_entry(audit_kind::kApprovalResolved, "");
-  co_await call.services.sessions.answer(*session, approval_id, *approve, by_whom);
+  co_await sessions.answer(*session, approval_id, *approve, by_whom);
   Json answer = {{"approval_id", approval_id}, {"session_id", session->session_id}, {"approved", *approve}};
   co_await call.reply(200, std::move(answer));
+}
+
+}  // namespace
+
+Routes approval_routes(Sessions& sessions, SessionStore& store) {
+  return {
+      {"GET", "/api/approvals", given(list_approvals, sessions), {}, {"limit", "cursor"}},
+      {"POST", "/api/approvals/{approval_id}", given(answer_approval, sessions, store)},
+  };
 }
 
 }  // namespace glovebox::gateway

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
 #include "glovebox/base/text.hpp"
+#include "glovebox/gateway/config/crypto.hpp"
+#include "glovebox/gateway/session/sessions.hpp"
 #include "socket_call.hpp"
 
 namespace glovebox::gateway {
@@ -18,14 +20,14 @@ void vet_hello(const Json& hello) {
   }
 }
 
-// Nothing is stored, and no other caller can take it.
-std::string browser_id_for(const Call& call, const Json& hello) {
-  const CallerId caller = call.caller.id();
+// The id is a keyed digest, so it survives a restart unstored, and no caller can choose another's.
+std::string browser_id_for(const CallerId& caller, const Sealer& sealer, const Json& hello) {
   const Json identity = {"browser", caller.key_id, caller.subject, string_member(hello, "installation_id")};
-  return "brw_" + to_hex(call.services.sealer.digest(to_text(identity)).substr(0, 12));
+  return "brw_" + to_hex(sealer.digest(to_text(identity)).substr(0, 12));
 }
 
-Task<> serve_browser(Call& call, net::WebSocket socket, Json hello) {
+Task<> serve_browser(Call& call, const Sealer& sealer, UserBrowsers& browsers, net::WebSocket socket,
+                     Json hello) {
   vet_hello(hello);
   call.sign_in(string_member(hello, "key"), {Grant::kTab});
   call.count_as_stream();
@@ -35,16 +37,14 @@ Task<> serve_browser(Call& call, net::WebSocket socket, Json hello) {
   const std::stop_callback hang_up(invalid.get_token(), [socket] { socket.close(); });
   spawn(executor, stop_when_invalid(call.caller, invalid));
 
-  const std::string browser_id = browser_id_for(call, hello);
-  const auto browser = call.services.sessions.browsers().find_or_make(browser_id, executor, browser_id);
+  const std::string browser_id = browser_id_for(call.caller.id(), sealer, hello);
+  const auto browser = browsers.find_or_make(browser_id, executor, browser_id);
   co_await browser->serve(socket, call.caller.id(), clip(string_member(hello, "name"), 100));
 }
 
-}  // namespace
-
-Task<> list_browsers(Call& call) {
+Task<> list_browsers(Call& call, Sessions& sessions) {
   Json items = Json::array();
-  for (const auto& browser : call.services.sessions.browsers().all()) {
+  for (const auto& browser : sessions.browsers().all()) {
     if (std::ssize(items) > call.page_size()) break;
     if (browser->is_seen_by(call.caller.id()) && browser->id() > call.query["cursor"])
       items.push_back(browser->describe());
@@ -53,8 +53,19 @@ Task<> list_browsers(Call& call) {
   return call.reply(200, page_of(items, call.page_size(), id_at));
 }
 
-Task<> connect_browser(Call& call) {
-  return serve_socket(call, serve_browser);
+Task<> connect_browser(Call& call, const Sealer& sealer, Sessions& sessions) {
+  return serve_socket(call, [&](net::WebSocket socket, Json hello) {
+    return serve_browser(call, sealer, sessions.browsers(), std::move(socket), std::move(hello));
+  });
+}
+
+}  // namespace
+
+Routes browser_routes(const Sealer& sealer, Sessions& sessions) {
+  return {
+      {"GET", "/api/browsers", given(list_browsers, sessions), {Grant::kTab}, {"limit", "cursor"}},
+      {"GET", "/api/browsers/connect", given(connect_browser, sealer, sessions), {}, {}, false},
+  };
 }
 
 }  // namespace glovebox::gateway

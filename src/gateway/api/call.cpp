@@ -4,6 +4,7 @@
 
 #include "glovebox/base/saved_text.hpp"
 #include "glovebox/base/text.hpp"
+#include "glovebox/gateway/access/gatekeeper.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -39,8 +40,8 @@ Json parse_body(const std::string& bytes) {
 }
 
 void Call::sign_in(const std::string& credential, const std::vector<Grant>& grants) {
-  caller = services.gatekeeper.sign_in(std::string(unquote(credential)), address, Clock::now());
-  services.gatekeeper.count_request(caller, Clock::now());
+  caller = gatekeeper_.sign_in(std::string(unquote(credential)), address, Clock::now());
+  count_request();
   for (const Grant grant : grants) {
     const bool has_other = (grant == Grant::kSandbox && caller.grants.has(Grant::kTab)) ||
                            (grant == Grant::kMetrics && caller.grants.has(Grant::kAdmin));
@@ -57,10 +58,12 @@ Task<Json> Call::read_json() {
   co_return parse_body(body);
 }
 
-Task<SessionRecord> Call::find_session() {
-  SessionRecord session = co_await services.sessions.find(caller.id(), path_values.at(0));
-  session_id = session.session_id;
-  co_return session;
+void Call::count_request() {
+  gatekeeper_.count_request(caller, Clock::now());
+}
+
+void Call::count_as_stream() {
+  stream_slot_ = gatekeeper_.open_stream(caller);
 }
 
 AuditEntry Call::audit_entry(const char* kind, std::string message) const {

@@ -16,7 +16,8 @@ bool is_allowed(const std::string& origin, const ServerConfig& server) {
          std::ranges::count(server.allowed_origins, origin) > 0;
 }
 
-// The console's own page. A name that was made to point here passes too, but has no key to send.
+// The console's own page, opening the live view. A page whose name was rebound to this gateway passes too,
+// which is harmless, as it has no key to send.
 bool is_console(const std::string& origin, const Call& call) {
   const std::string host = to_lower(call.exchange.request().headers.get("Host"));
   return call.path.ends_with("/live") && (origin == "http://" + host || origin == "https://" + host);
@@ -24,14 +25,14 @@ bool is_console(const std::string& origin, const Call& call) {
 
 }  // namespace
 
-bool apply_cors(Call& call) {
+bool apply_cors(Call& call, const ServerConfig& server) {
   const net::HttpHead& request = call.exchange.request();
   net::Headers& headers = call.exchange.extra_headers();
   const std::string origin = request.headers.get("Origin");
   const bool is_preflight =
       request.method == "OPTIONS" && request.headers.find("Access-Control-Request-Method");
   headers.add("Vary", "Origin");
-  if (!is_allowed(origin, call.services.config.server)) {
+  if (!is_allowed(origin, server)) {
     // Browsers apply no CORS to a WebSocket, and MCP asks for the same check.
     const bool is_checked =
         equals_ignoring_case(request.headers.get("Upgrade"), "websocket") || call.path == "/mcp";

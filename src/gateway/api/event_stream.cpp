@@ -1,6 +1,8 @@
 #include "event_stream.hpp"
 
 #include "glovebox/base/text.hpp"
+#include "glovebox/gateway/session/sessions.hpp"
+#include "glovebox/protocol/event.hpp"
 #include "glovebox/protocol/sse.hpp"
 
 namespace glovebox::gateway {
@@ -20,8 +22,8 @@ std::int64_t resume_point(const Call& call) {
   return *id;
 }
 
-Task<> stream_events(Call& call, StreamRange range) {
-  EventReader reader = call.services.sessions.read_events(range.session, range.after_id);
+Task<> stream_events(Call& call, Sessions& sessions, StreamRange range) {
+  EventReader reader = sessions.read_events(range.session, range.after_id);
   net::Headers headers;
   headers.add("Content-Type", "text/event-stream");
   headers.add("X-Accel-Buffering", "no");
@@ -35,7 +37,7 @@ Task<> stream_events(Call& call, StreamRange range) {
   Deadline heartbeat = after(kHeartbeat);
   for (bool over = false; !over;) {
     const Deadline wait_until = range.follow ? heartbeat : Clock::now();
-    // One more read follows the end, for the "done" that a revocation causes.
+    // It reads once more after it is told to end, so that it carries the "done" that a revocation causes.
     const bool is_last = ended.stop_requested();
     const std::vector<StoredEvent> events = co_await reader.next(wait_until, ended.get_token());
     over = is_last || (events.empty() && (!range.follow || reader.is_closed()));
@@ -43,7 +45,7 @@ Task<> stream_events(Call& call, StreamRange range) {
     for (const StoredEvent& event : events) {
       if (!range.turn_id.empty() && event.turn_id != range.turn_id) continue;
       bytes += encode_sse(event.id, event.name, event.data);
-      over |= event.name == "done" && !range.turn_id.empty();
+      over |= event.name == event::Done::kName && !range.turn_id.empty();
     }
     if (is_last) bytes += ": the key or token is no longer valid\n\n";
     if (!over && Clock::now() >= heartbeat) {

@@ -4,6 +4,7 @@
 
 namespace glovebox::gateway {
 
+// Which of a session's events a stream carries.
 struct StreamRange {
   SessionKey session = 0;
   std::int64_t after_id = 0;
@@ -14,7 +15,7 @@ struct StreamRange {
 // Last-Event-ID, or else ?after=, or else 0.
 std::int64_t resume_point(const Call& call);
 
-// Answers with Server-Sent Events.
-Task<> stream_events(Call& call, StreamRange range);
+// Answers with Server-Sent Events, until the range ends, the peer leaves or the caller's key or token ends.
+Task<> stream_events(Call& call, Sessions& sessions, StreamRange range);
 
 }  // namespace glovebox::gateway

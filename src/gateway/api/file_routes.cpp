@@ -1,11 +1,12 @@
-#include "call.hpp"
+#include "glovebox/gateway/files/workspaces.hpp"
+#include "session_calls.hpp"
 
 namespace glovebox::gateway {
+namespace {
 
-Task<> list_files(Call& call) {
-  const SessionRecord session = co_await call.find_session();
-  const auto files =
-      co_await call.services.workspaces.list(session.key, call.query["cursor"], call.page_size() + 1);
+Task<> list_files(Call& call, Sessions& sessions, Workspaces& workspaces) {
+  const SessionRecord session = co_await find_session(call, sessions);
+  const auto files = co_await workspaces.list(session.key, call.query["cursor"], call.page_size() + 1);
   Json items = Json::array();
   for (const WorkspaceEntry& file : files) items.push_back(describe_file(file));
   Json page =
@@ -13,16 +14,36 @@ Task<> list_files(Call& call) {
   co_await call.reply(200, std::move(page));
 }
 
-Task<> get_file(Call& call) {
-  const SessionRecord session = co_await call.find_session();
-  co_await call.services.workspaces.send(call.exchange, session.key, call.path_values.at(1));
+Task<> get_file(Call& call, Sessions& sessions, Workspaces& workspaces) {
+  const SessionRecord session = co_await find_session(call, sessions);
+  co_await workspaces.send(call.exchange, session.key, call.path_values.at(1));
 }
 
-Task<> put_file(Call& call) {
-  const SessionRecord session = co_await call.find_session();
+Task<> put_file(Call& call, Sessions& sessions, Workspaces& workspaces) {
+  const SessionRecord session = co_await find_session(call, sessions);
   const WorkspaceEntry file =
-      co_await call.services.workspaces.receive(call.exchange, session.key, call.path_values.at(1), false);
+      co_await workspaces.receive(call.exchange, session.key, call.path_values.at(1), false);
   co_await call.reply(200, describe_file(file));
+}
+
+}  // namespace
+
+Routes file_routes(Sessions& sessions, Workspaces& workspaces) {
+  return {
+      {"GET",
+       "/api/sessions/{session_id}/files",
+       given(list_files, sessions, workspaces),
+       {Grant::kFiles},
+       {"limit", "cursor"}},
+      {"GET",
+       "/api/sessions/{session_id}/files/{path...}",
+       given(get_file, sessions, workspaces),
+       {Grant::kFiles}},
+      {"PUT",
+       "/api/sessions/{session_id}/files/{path...}",
+       given(put_file, sessions, workspaces),
+       {Grant::kFiles}},
+  };
 }
 
 }  // namespace glovebox::gateway

@@ -2,6 +2,9 @@
 
 #include "call.hpp"
 #include "glovebox/base/text.hpp"
+#include "glovebox/gateway/access/key_ring.hpp"
+#include "glovebox/gateway/access/tokens.hpp"
+#include "glovebox/gateway/session/sessions.hpp"
 #include "requests.hpp"
 
 namespace glovebox::gateway {
@@ -54,7 +57,7 @@ std::optional<std::vector<std::string>> read_models(const Fields& fields, const 
   return models;
 }
 
-// What the body leaves out is as in the maker's own key.
+// A field that the body leaves out keeps its value in `terms`, which are those of the caller's own key.
 KeyTerms parse_terms(const Json& body, KeyTerms terms, const Config& config) {
   const Fields fields(body, {"name", "grants", "expires_at", "ttl_s", "allowed_domains", "allowed_models",
                              "confirm", "tier"});
@@ -70,7 +73,7 @@ KeyTerms parse_terms(const Json& body, KeyTerms terms, const Config& config) {
   return terms;
 }
 
-// Whoever makes or rotates a key learns its secret.
+// Whoever makes or rotates a key learns its secret, so that key must allow no more than the caller's own.
 void require_within_own(const KeyTerms& terms, const Caller& caller) {
   if (const auto field = terms.wider_than(caller.key->terms))
     throw Error(
@@ -78,8 +81,8 @@ void require_within_own(const KeyTerms& terms, const Caller& caller) {
         fmt::format("That key's \"{}\" would allow more than this key's. Use the owner key.", *field));
 }
 
-std::shared_ptr<const Key> find_key(const Call& call) {
-  auto key = call.services.keys.find(call.path_values.at(0));
+std::shared_ptr<const Key> find_key(const Call& call, const KeyRing& keys) {
+  auto key = keys.find(call.path_values.at(0));
   if (!key) throw no_such_key();
   if (key->key_id == kOwnerKeyId)
     throw Error(ErrorCode::kConflict,
@@ -94,8 +97,8 @@ Json describe_key(const std::shared_ptr<const Key>& key) {
   return described;
 }
 
-void audit_key_change(const Call& call, const char* kind, const Key& key) {
-  call.services.audit.record(call.audit_entry(kind, fmt::format("{} {}", key.key_id, to_text(key.terms))));
+void audit_key_change(const Call& call, Audit& audit, const char* kind, const Key& key) {
+  audit.record(call.audit_entry(kind, fmt::format("{} {}", key.key_id, to_text(key.terms))));
 }
 
 Task<> reply_with_secret(Call& call, int status, const IssuedKey& issued) {
@@ -103,8 +106,6 @@ Task<> reply_with_secret(Call& call, int status, const IssuedKey& issued) {
   described["key"] = issued.secret;
   return call.reply(status, std::move(described));
 }
-
-}  // namespace
 
 Task<> describe_caller(Call& call) {
   const Caller& caller = call.caller;
@@ -114,44 +115,44 @@ Task<> describe_caller(Call& call) {
                           {"grants", caller.grants.names()}});
 }
 
-Task<> create_key(Call& call) {
+Task<> create_key(Call& call, const Config& config, KeyRing& keys, Audit& audit) {
   const Json body = co_await call.read_json();
-  const KeyTerms terms = parse_terms(body, call.caller.key->terms, call.services.config);
+  const KeyTerms terms = parse_terms(body, call.caller.key->terms, config);
   require_within_own(terms, call.caller);
-  const IssuedKey issued = co_await call.services.keys.create(terms);
-  audit_key_change(call, audit_kind::kKeyCreated, *issued.key);
+  const IssuedKey issued = co_await keys.create(terms);
+  audit_key_change(call, audit, audit_kind::kKeyCreated, *issued.key);
   co_await reply_with_secret(call, 201, issued);
 }
 
-Task<> list_keys(Call& call) {
-  const auto keys = call.services.keys.list(call.cursor(), call.page_size() + 1);
-  return call.reply(200, page_of_rows(keys, call.page_size(), describe_key, &Key::number));
+Task<> list_keys(Call& call, KeyRing& keys) {
+  const auto listed = keys.list(call.cursor(), call.page_size() + 1);
+  return call.reply(200, page_of_rows(listed, call.page_size(), describe_key, &Key::number));
 }
 
-Task<> revoke_key(Call& call) {
-  const auto key = find_key(call);
-  co_await call.services.keys.revoke(key->key_id);
-  audit_key_change(call, audit_kind::kKeyRevoked, *key);
+Task<> revoke_key(Call& call, Sessions& sessions, KeyRing& keys, Audit& audit) {
+  const auto key = find_key(call, keys);
+  co_await keys.revoke(key->key_id);
+  audit_key_change(call, audit, audit_kind::kKeyRevoked, *key);
   {
     // Its streams end last, so that they carry their turns' "done".
     const OnExit end_streams([&key] { key->changed.notify(); });
-    co_await call.services.sessions.end_turns_of(key->key_id);
+    co_await sessions.end_turns_of(key->key_id);
   }
   co_await call.reply_with_nothing();
 }
 
-Task<> rotate_key(Call& call) {
-  const auto key = find_key(call);
+Task<> rotate_key(Call& call, KeyRing& keys, Audit& audit) {
+  const auto key = find_key(call, keys);
   const Json body = co_await call.read_json();
   const double overlap_s =
       Fields(body, {"overlap_s"}).number("overlap_s", 0, kLongestOverlapSeconds).value_or(0);
   require_within_own(key->terms, call.caller);
-  const IssuedKey issued = co_await call.services.keys.rotate(key->key_id, seconds(overlap_s));
-  audit_key_change(call, audit_kind::kKeyRotated, *key);
+  const IssuedKey issued = co_await keys.rotate(key->key_id, seconds(overlap_s));
+  audit_key_change(call, audit, audit_kind::kKeyRotated, *key);
   co_await reply_with_secret(call, 200, issued);
 }
 
-Task<> issue_token(Call& call) {
+Task<> issue_token(Call& call, const Config& config, const Tokens& tokens, Audit& audit) {
   const Json body = co_await call.read_json();
   const Fields fields(body, {"subject", "ttl_s", "grants", "tier"});
   const Grants allowed = call.caller.grants.for_tokens();
@@ -163,7 +164,7 @@ Task<> issue_token(Call& call) {
   const TokenClaims claims{
       {call.caller.key->key_id, read_name(fields, "subject").value_or(fields.required_string("subject"))},
       read_grants(fields).value_or(allowed),
-      read_tier(fields, call.services.config).value_or(""),
+      read_tier(fields, config).value_or(""),
       expires_ms};
   if (!allowed.covers(claims.grants)) {
     throw Error(ErrorCode::kNotGranted,
@@ -173,9 +174,23 @@ Task<> issue_token(Call& call) {
   Json answer = {{"subject", claims.caller.subject},
                  {"grants", claims.grants.names()},
                  {"expires_at", to_rfc3339(expires_ms)}};
-  call.services.audit.record(call.audit_entry(audit_kind::kTokenIssued, to_text(answer)));
-  answer["token"] = call.services.tokens.issue(claims);
+  audit.record(call.audit_entry(audit_kind::kTokenIssued, to_text(answer)));
+  answer["token"] = tokens.issue(claims);
   co_await call.reply(201, std::move(answer));
+}
+
+}  // namespace
+
+Routes key_routes(const Config& config, Sessions& sessions, KeyRing& keys, const Tokens& tokens,
+                  Audit& audit) {
+  return {
+      {"POST", "/api/keys", given(create_key, config, keys, audit), {Grant::kAdmin}},
+      {"GET", "/api/keys", given(list_keys, keys), {Grant::kAdmin}, {"limit", "cursor"}},
+      {"DELETE", "/api/keys/{key_id}", given(revoke_key, sessions, keys, audit), {Grant::kAdmin}},
+      {"POST", "/api/keys/{key_id}/rotate", given(rotate_key, keys, audit), {Grant::kAdmin}},
+      {"POST", "/api/tokens", given(issue_token, config, tokens, audit), {Grant::kTokens}},
+      {"GET", "/api/me", describe_caller},
+  };
 }
 
 }  // namespace glovebox::gateway

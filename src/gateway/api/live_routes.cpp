@@ -1,4 +1,5 @@
 #include "live_input.hpp"
+#include "session_calls.hpp"
 #include "socket_call.hpp"
 
 namespace glovebox::gateway {
@@ -15,7 +16,7 @@ struct Watcher {
   bool wants_frame = true;
 };
 
-// A slow watcher skips frames and states, and nothing queues for it.
+// Sends only the latest frame and status, so that nothing queues up for a slow watcher.
 Task<> show(std::shared_ptr<Watcher> watcher) {
   const OnExit over([watcher] { watcher->ended.request_stop(); });
   LiveView& view = watcher->actor->live_view();
@@ -39,7 +40,7 @@ Task<> show(std::shared_ptr<Watcher> watcher) {
   }
 }
 
-void obey(Call& call, Watcher& watcher, const Json& message) {
+void obey(Call& call, const Sessions& sessions, Watcher& watcher, const Json& message) {
   const std::string type = string_member(message, "type");
   SessionActor& actor = *watcher.actor;
   if (type == "next_frame") {
@@ -48,8 +49,8 @@ void obey(Call& call, Watcher& watcher, const Json& message) {
   }
   const AuditEntry by_whom = call.audit_entry(audit_kind::kTakeoverBegan, "");
   if (type == "take_over") {
-    call.services.gatekeeper.count_request(call.caller, Clock::now());
-    call.services.sessions.refuse_if_full(call.caller, actor);
+    call.count_request();
+    sessions.refuse_if_full(call.caller, actor);
     return actor.tell([&](SessionMachine& machine) { machine.take_over(call.caller, by_whom); });
   }
   if (type == "hand_back") return actor.tell([&](SessionMachine& machine) { machine.hand_back(by_whom); });
@@ -57,11 +58,11 @@ void obey(Call& call, Watcher& watcher, const Json& message) {
   actor.tell(&SessionMachine::note_input);
 }
 
-Task<> serve_watcher(Call& call, net::WebSocket socket, Json hello) {
+Task<> serve_watcher(Call& call, Sessions& sessions, net::WebSocket socket, Json hello) {
   if (member(hello, "type") != "hello")
     throw invalid_request(R"(The first message must be {"type": "hello", "key"}.)");
   call.sign_in(string_member(hello, "key"), {});
-  const SessionRecord session = co_await call.find_session();
+  const SessionRecord session = co_await find_session(call, sessions);
   if (session.settings.get<SessionSettings>().is_in_tab())
     throw Error(ErrorCode::kConflict,
                 "This session works in a user's own tab, which the gateway cannot show.");
@@ -69,19 +70,19 @@ Task<> serve_watcher(Call& call, net::WebSocket socket, Json hello) {
   call.count_as_stream();
   socket.limit_messages(kMaxInputBytes);
 
-  const auto actor = co_await call.services.sessions.actor_for(session);
+  const auto actor = co_await sessions.actor_for(session);
   const std::shared_ptr<void> watching = actor->live_view().watch();
   const auto watcher = std::make_shared<Watcher>(Watcher{socket, actor});
   const OnExit left([watcher] { watcher->ended.request_stop(); });
   const std::stop_callback hang_up(watcher->ended.get_token(), [socket] { socket.close(); });
-  const std::stop_callback at_stop(call.services.sessions.stopped(), [socket] { socket.close(); });
+  const std::stop_callback at_stop(sessions.stopped(), [socket] { socket.close(); });
   spawn(call.exchange.executor(), stop_when_invalid(call.caller, watcher->ended));
   spawn(call.exchange.executor(), show(watcher));
   for (;;) {
     const auto text = co_await socket.read();
     if (!text) co_return;
     try {
-      obey(call, *watcher, parse_json(*text));
+      obey(call, sessions, *watcher, parse_json(*text));
     } catch (const Error& problem) {
       socket.send(to_text({{"type", "error"}, {"code", problem.code()}, {"message", problem.message()}}));
     }
@@ -89,10 +90,18 @@ Task<> serve_watcher(Call& call, net::WebSocket socket, Json hello) {
   }
 }
 
+Task<> watch_session(Call& call, Sessions& sessions) {
+  return serve_socket(call, [&](net::WebSocket socket, Json hello) {
+    return serve_watcher(call, sessions, std::move(socket), std::move(hello));
+  });
+}
+
 }  // namespace
 
-Task<> watch_session(Call& call) {
-  return serve_socket(call, serve_watcher);
+Routes live_routes(Sessions& sessions) {
+  return {
+      {"GET", "/api/sessions/{session_id}/live", given(watch_session, sessions), {}, {}, false},
+  };
 }
 
 }  // namespace glovebox::gateway

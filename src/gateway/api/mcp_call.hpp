@@ -1,11 +1,25 @@
 #pragma once
 
-#include "call.hpp"
-#include "glovebox/protocol/mcp.hpp"
+#include <map>
+
+#include "glovebox/gateway/config/crypto.hpp"
+#include "glovebox/gateway/store/mcp_client_store.hpp"
+#include "session_calls.hpp"
 
 namespace glovebox::gateway {
 
-// One POST to /mcp. Its answer is JSON, unless something must be said first, which makes it a stream.
+// What all requests to /mcp share. It outlives each of them.
+struct McpEndpoint {
+  const Config& config;
+  const Sealer& sealer;
+  Sessions& sessions;
+  SessionStore& store;
+  McpClientStore& clients;
+  // The requests under way, by Mcp-Session-Id and request id, so that a client can cancel one.
+  std::multimap<std::string, std::stop_source> running;
+};
+
+// One POST to /mcp. Its answer is JSON, or a stream once something has been sent ahead of the result.
 struct McpCall {
   [[nodiscard]] bool can_stream() const;
   // Does nothing for a client that takes no stream. A peer that has gone is no error.
@@ -13,6 +27,7 @@ struct McpCall {
   Task<> send_message(const Json& message) { return send_early("data: " + to_text(message) + "\n\n"); }
 
   Call& call;
+  McpEndpoint& endpoint;
   McpClient client;
   Json message;  // the request that is being served
   bool is_streaming = false;
@@ -23,6 +38,6 @@ struct McpCall {
 mcp::Server tools_for(McpCall& mcp_call);
 
 // Passes on a client's answer to the elicitation of an approval.
-Task<> take_elicited(Call& call, std::string approval_id, Json result);
+Task<> take_elicited(McpCall& mcp_call, std::string approval_id, Json result);
 
 }  // namespace glovebox::gateway

@@ -67,12 +67,13 @@ Task<std::optional<Json>> serve_message(McpCall& mcp_call, std::stop_token stop)
   co_return answer;
 }
 
-Task<> serve_stateless(Call& call, Json message) {
+Task<> serve_stateless(Call& call, McpEndpoint& endpoint, Json message) {
   if (message.is_object() && !message.contains("id")) {
     co_await accept_silently(call);
     co_return;
   }
-  McpCall mcp_call{call, {call.caller.id(), "stateless " + call.query["browser"]}, std::move(message)};
+  McpCall mcp_call{
+      call, endpoint, {call.caller.id(), "stateless " + call.query["browser"]}, std::move(message)};
   const Json& meta = member(member(mcp_call.message, "params"), "_meta");
   mcp_call.client.can_elicit = offers_forms(member(meta, mcp::kCapabilitiesKey));
   std::optional<Json> answer = refuse_stateless_headers(call.exchange.request().headers, mcp_call.message);
@@ -83,31 +84,32 @@ Task<> serve_stateless(Call& call, Json message) {
   co_await finish_mcp(mcp_call, status, std::move(body));
 }
 
-Task<McpClient> find_mcp_client(Call& call) {
+Task<McpClient> find_mcp_client(Call& call, McpClientStore& clients) {
   const std::string name = call.exchange.request().headers.get(kMcpSessionHeader);
   if (name.empty())
     throw invalid_request(
         "Send the header Mcp-Session-Id from the answer to \"initialize\", or use the revision 2026-07-28.");
   std::optional<McpClient> client;
-  if (name.starts_with("mcp_")) client = co_await call.services.mcp_clients.find(call.caller.id(), name);
+  if (name.starts_with("mcp_")) client = co_await clients.find(call.caller.id(), name);
   if (!client) throw Error(ErrorCode::kNotFound, "This Mcp-Session-Id has ended. Send \"initialize\" again.");
   co_return std::move(*client);
 }
 
-Task<McpClient> add_mcp_client(Call& call, const Json& initialize) {
+Task<McpClient> add_mcp_client(Call& call, McpClientStore& clients, const Json& initialize) {
   const McpClient client{call.caller.id(), new_id("mcp"),
                          offers_forms(member(member(initialize, "params"), "capabilities"))};
-  co_await call.services.mcp_clients.add(client);
+  co_await clients.add(client);
   call.exchange.extra_headers().add(kMcpSessionHeader, client.name);
   co_return client;
 }
 
-// A hang-up cancels nothing here. A notification does, which comes in another POST.
+// In these revisions a hang-up does not cancel a request. The client cancels by a notification in another
+// POST.
 Task<std::optional<Json>> serve_in_session(McpCall& mcp_call) {
   const Json& message = mcp_call.message;
-  auto& running = *mcp_call.call.services.mcp_requests;
+  auto& running = mcp_call.endpoint.running;
   if (!message.contains("method") && (message.contains("result") || message.contains("error"))) {
-    co_await take_elicited(mcp_call.call, string_member(message, "id"), member(message, "result"));
+    co_await take_elicited(mcp_call, string_member(message, "id"), member(message, "result"));
     co_return std::nullopt;
   }
   if (member(message, "method") == "notifications/cancelled") {
@@ -118,21 +120,20 @@ Task<std::optional<Json>> serve_in_session(McpCall& mcp_call) {
   }
   const std::stop_source cancel;
   const auto entry = running.emplace(mcp_call.client.name + to_text(member(message, "id")), cancel);
-  const OnExit over([held = mcp_call.call.services.mcp_requests, entry] { held->erase(entry); });
+  const OnExit over([&running, entry] { running.erase(entry); });
   co_return co_await serve_message(mcp_call, cancel.get_token());
 }
 
-Task<> serve_earlier_revision(Call& call, Json body) {
-  McpCall mcp_call{call};
+Task<> serve_earlier_revision(Call& call, McpEndpoint& endpoint, Json body) {
+  McpCall mcp_call{call, endpoint};
   if (member(body, "method") == "initialize") {
-    mcp_call.client = co_await add_mcp_client(call, body);
+    mcp_call.client = co_await add_mcp_client(call, endpoint.clients, body);
   } else {
-    mcp_call.client = co_await find_mcp_client(call);
+    mcp_call.client = co_await find_mcp_client(call, endpoint.clients);
   }
   const bool is_batch = body.is_array();
   if (!is_batch) body = Json::array({std::move(body)});
-  for (std::size_t more = 1; more < body.size(); ++more)
-    call.services.gatekeeper.count_request(call.caller, Clock::now());
+  for (std::size_t more = 1; more < body.size(); ++more) call.count_request();
   Json answers = Json::array();
   for (Json& message : body) {
     mcp_call.message = std::move(message);
@@ -146,6 +147,47 @@ Task<> serve_earlier_revision(Call& call, Json body) {
   if (!is_batch) answers = Json(answers[0]);
   const int status = member(member(answers, "error"), "code") == mcp::kInvalidRequest ? 400 : 200;
   co_await finish_mcp(mcp_call, status, std::move(answers));
+}
+
+Task<> post_mcp(Call& call, McpEndpoint& endpoint) {
+  Json body;
+  std::optional<Json> refusal;
+  try {
+    body = co_await call.read_json();
+  } catch (const Error& problem) {
+    if (problem.code() != ErrorCode::kInvalidRequest) throw;
+    refusal = mcp_error(mcp::kParseError, problem.message());
+  }
+  const std::string revision = call.exchange.request().headers.get(kMcpRevisionHeader);
+  const bool is_stateless = mcp::is_stateless(body) || revision == mcp::kStatelessRevision;
+  const bool is_batch = body.is_array() && !body.empty() && body.size() <= kMaxBatch && !is_stateless;
+  if (!refusal && !body.is_object() && !is_batch)
+    refusal = mcp_error(mcp::kInvalidRequest, "Send one JSON-RPC message, or a batch of 1 to 32.");
+  if (!refusal && !is_stateless && !revision.empty() && !mcp::is_earlier_revision(revision) &&
+      member(body, "method") != "initialize")
+    refusal = mcp::unsupported_revision(member(body, "id"), revision);
+  if (refusal) {
+    co_await call.reply(400, std::move(*refusal));
+  } else if (is_stateless) {
+    co_await serve_stateless(call, endpoint, std::move(body));
+  } else {
+    co_await serve_earlier_revision(call, endpoint, std::move(body));
+  }
+}
+
+// The client's default session stays, with its files, and only gives up its sandbox.
+Task<> end_mcp_session(Call& call, McpEndpoint& endpoint) {
+  if (!call.exchange.request().headers.find(kMcpSessionHeader)) {
+    call.exchange.extra_headers().set("Allow", "POST");
+    throw Error(ErrorCode::kMethodNotAllowed,
+                "DELETE ends the MCP session that the header Mcp-Session-Id names.");
+  }
+  const McpClient client = co_await find_mcp_client(call, endpoint.clients);
+  co_await endpoint.clients.remove(client);
+  const auto session = co_await endpoint.store.find(call.caller.id(), client.session_id);
+  if (session && !endpoint.sessions.activity(session->key).running)
+    co_await endpoint.sessions.suspend(*session);
+  co_await call.reply_with_nothing();
 }
 
 }  // namespace
@@ -167,45 +209,21 @@ Task<> McpCall::send_early(std::string sse) {
   }
 }
 
-Task<> post_mcp(Call& call) {
-  Json body;
-  std::optional<Json> refusal;
-  try {
-    body = co_await call.read_json();
-  } catch (const Error& problem) {
-    if (problem.code() != ErrorCode::kInvalidRequest) throw;
-    refusal = mcp_error(mcp::kParseError, problem.message());
-  }
-  const std::string revision = call.exchange.request().headers.get(kMcpRevisionHeader);
-  const bool is_stateless = mcp::is_stateless(body) || revision == mcp::kStatelessRevision;
-  const bool is_batch = body.is_array() && !body.empty() && body.size() <= kMaxBatch && !is_stateless;
-  if (!refusal && !body.is_object() && !is_batch)
-    refusal = mcp_error(mcp::kInvalidRequest, "Send one JSON-RPC message, or a batch of 1 to 32.");
-  if (!refusal && !is_stateless && !revision.empty() && !mcp::is_earlier_revision(revision) &&
-      member(body, "method") != "initialize")
-    refusal = mcp::unsupported_revision(member(body, "id"), revision);
-  if (refusal) {
-    co_await call.reply(400, std::move(*refusal));
-  } else if (is_stateless) {
-    co_await serve_stateless(call, std::move(body));
-  } else {
-    co_await serve_earlier_revision(call, std::move(body));
-  }
-}
-
-// Its session stays, with its files, and only gives up its sandbox.
-Task<> end_mcp_session(Call& call) {
-  if (!call.exchange.request().headers.find(kMcpSessionHeader)) {
-    call.exchange.extra_headers().set("Allow", "POST");
-    throw Error(ErrorCode::kMethodNotAllowed,
-                "DELETE ends the MCP session that the header Mcp-Session-Id names.");
-  }
-  const McpClient client = co_await find_mcp_client(call);
-  co_await call.services.mcp_clients.remove(client);
-  const auto session = co_await call.services.store.find(call.caller.id(), client.session_id);
-  if (session && !call.services.sessions.activity(session->key).running)
-    co_await call.services.sessions.suspend(*session);
-  co_await call.reply_with_nothing();
+Routes mcp_routes(const Config& config, const Sealer& sealer, Sessions& sessions, SessionStore& store,
+                  McpClientStore& clients) {
+  const auto endpoint = std::make_shared<McpEndpoint>(McpEndpoint{config, sealer, sessions, store, clients});
+  return {
+      {"POST",
+       "/mcp",
+       [endpoint](Call& call) { return post_mcp(call, *endpoint); },
+       {Grant::kSandbox},
+       {"browser"}},
+      {"DELETE",
+       "/mcp",
+       [endpoint](Call& call) { return end_mcp_session(call, *endpoint); },
+       {},
+       {"browser"}},
+  };
 }
 
 }  // namespace glovebox::gateway

@@ -28,7 +28,7 @@ const Json& params_of(const McpCall& mcp_call) {
   return member(mcp_call.message, "params");
 }
 
-// Sealed state is good for this caller and this same call only.
+// The label binds sealed state to this caller and this call, so that it opens for no other.
 std::string state_owner(const McpCall& mcp_call) {
   const Json& params = params_of(mcp_call);
   const CallerId caller = mcp_call.call.caller.id();
@@ -36,25 +36,26 @@ std::string state_owner(const McpCall& mcp_call) {
       {"mcp", caller.key_id, caller.subject, member(params, "name"), member(params, "arguments")}));
 }
 
-Task<Followed> take_up_again(McpCall& mcp_call) {
+Task<Followed> resume_after_approval(McpCall& mcp_call) {
   const Json& params = params_of(mcp_call);
-  const auto state = mcp_call.call.services.sealer.open(from_base64(string_member(params, "requestState")),
-                                                        state_owner(mcp_call));
+  const auto state = mcp_call.endpoint.sealer.open(from_base64(string_member(params, "requestState")),
+                                                   state_owner(mcp_call));
   if (!state) throw invalid_request("This requestState is not one that was given for this call.");
   const auto followed = Json::parse(*state).get<Followed>();
   mcp_call.call.count_as_stream();
-  co_await take_elicited(mcp_call.call, followed.approval_id,
+  co_await take_elicited(mcp_call, followed.approval_id,
                          member(member(params, "inputResponses"), "approval"));
   co_return followed;
 }
 
 Task<std::string> default_session(McpCall& mcp_call, SessionSettings settings) {
-  const Services& services = mcp_call.call.services;
-  const auto known = co_await services.mcp_clients.find(mcp_call.client.caller, mcp_call.client.name);
+  const McpEndpoint& endpoint = mcp_call.endpoint;
+  const auto known = co_await endpoint.clients.find(mcp_call.client.caller, mcp_call.client.name);
   if (known && !known->session_id.empty()) co_return known->session_id;
-  const SessionRecord made = co_await services.sessions.create(mcp_call.call.caller, std::move(settings));
-  const std::string bound = co_await services.mcp_clients.bind(mcp_call.client, made.key);
-  if (bound != made.session_id) co_await services.store.erase(made.key);  // a parallel call was first
+  const SessionRecord made = co_await endpoint.sessions.create(mcp_call.call.caller, std::move(settings));
+  const std::string bound = co_await endpoint.clients.bind(mcp_call.client, made.key);
+  if (bound != made.session_id)
+    co_await endpoint.store.erase(made.key);  // a parallel call bound its own first
   co_return bound;
 }
 
@@ -65,13 +66,13 @@ Task<Followed> begin_turn(McpCall& mcp_call, std::string name, Json arguments, D
   if (!call.query["browser"].empty()) of_route.browser = call.query["browser"];
   IntentRequest request;
   if (takes_intent(name)) {
-    request = parse_intent(arguments, call.caller, call.services.config);
+    request = parse_intent(arguments, call.caller, mcp_call.endpoint.config);
     if (request.wait_s) leave_at = after(seconds(*request.wait_s));
   } else {
     const Json named = {{"session_id", member(arguments, "session_id")}};
     request.session_id = Fields(named, {"session_id"}).string("session_id");
     arguments.erase("session_id");
-    request.turn = parse_tool_call(name, arguments, call.caller, call.services.config);
+    request.turn = parse_tool_call(name, arguments, call.caller, mcp_call.endpoint.config);
   }
   SessionSettings& asked = request.turn.settings;
   if (!request.session_id && asked.has_fixed_fields()) {
@@ -79,113 +80,132 @@ Task<Followed> begin_turn(McpCall& mcp_call, std::string name, Json arguments, D
   } else if (!request.session_id) {
     request.session_id = co_await default_session(mcp_call, of_route);
   }
-  const TurnRecord turn = co_await submit_turn(call, request.session_id, std::move(request.turn));
+  const TurnRecord turn =
+      co_await submit_turn(call, mcp_call.endpoint.sessions, request.session_id, std::move(request.turn));
   co_return Followed{turn.session_id, turn.turn_id, turn.events_after};
 }
 
-Json elicitation_for(const Json& approval) {
+Json elicitation_for(const event::Approval& approval) {
   const Json approve = {{"type", "boolean"}, {"title", "Allow this"}, {"default", true}};
   return {{"method", "elicitation/create"},
           {"params",
-           {{"message", "Glovebox asks for your approval: " + string_member(approval, "summary")},
+           {{"message", "Glovebox asks for your approval: " + approval.summary},
             {"requestedSchema", {{"type", "object"}, {"properties", {{"approve", approve}}}}}}}};
 }
 
-// What the client is sent for an event, beside the result. Progress is the event's id, which only rises.
-std::vector<Json> messages_for(const McpCall& mcp_call, const StoredEvent& event, const Json& data) {
+// One line on what the turn is doing. Empty for an event that is not worth a notification.
+std::string progress_text(const Event& event) {
+  const Overloaded describe{
+      [](const event::Start&) { return std::string("Started."); },
+      [](const event::ToolCall& call) { return call.name + " " + to_text(call.input); },
+      [](const event::ToolResult& result) { return result.text.substr(0, result.text.find('\n')); },
+      [](const event::Retry& retry) { return "Trying again: " + retry.reason; },
+      [](const event::Approval& approval) {
+        return fmt::format("Waiting for POST /api/approvals/{}: {}", approval.approval_id, approval.summary);
+      },
+      [](const auto&) { return std::string(); }};
+  return std::visit(describe, event);
+}
+
+// What the client is sent for an event, ahead of the result. The event's id serves as progress, as it only
+// rises.
+std::vector<Json> messages_for(const McpCall& mcp_call, std::int64_t event_id, const Event& event) {
   std::vector<Json> messages;
-  std::string step;
-  if (event.name == "start") step = "Started.";
-  if (event.name == "tool_call") step = string_member(data, "name") + " " + to_text(member(data, "input"));
-  if (event.name == "tool_result") step = split(string_member(data, "text") + "\n", '\n').front();
-  if (event.name == "retry") step = "Trying again: " + string_member(data, "reason");
-  if (event.name == "approval")
-    step = fmt::format("Waiting for POST /api/approvals/{}: {}", string_member(data, "approval_id"),
-                       string_member(data, "summary"));
+  const std::string step = progress_text(event);
+  const auto* approval = std::get_if<event::Approval>(&event);
   const Json& token = member(member(params_of(mcp_call), "_meta"), "progressToken");
-  const bool is_news = takes_intent(string_member(params_of(mcp_call), "name")) || event.name == "approval";
+  const bool is_news = takes_intent(string_member(params_of(mcp_call), "name")) || approval != nullptr;
   if (!token.is_null() && !step.empty() && is_news) {
     messages.push_back(
         {{"method", "notifications/progress"},
-         {"params", {{"progressToken", token}, {"progress", event.id}, {"message", clip(step, 500)}}}});
+         {"params", {{"progressToken", token}, {"progress", event_id}, {"message", clip(step, 500)}}}});
   }
   if (mcp_call.client.can_elicit && !mcp::is_stateless(mcp_call.message)) {
-    if (event.name == "approval") {
-      messages.push_back(elicitation_for(data));
-      messages.back()["id"] = member(data, "approval_id");
+    if (approval != nullptr) {
+      messages.push_back(elicitation_for(*approval));
+      messages.back()["id"] = approval->approval_id;
     }
-    const Json& reason = member(data, "reason");
-    if (event.name == "approval_resolved" && (reason == "expired" || reason == "turn_ended"))
+    const auto* resolved = std::get_if<event::ApprovalResolved>(&event);
+    if (resolved != nullptr &&
+        (resolved->reason == Verdict::kExpired || resolved->reason == Verdict::kTurnEnded))
       messages.push_back(
-          {{"method", "notifications/cancelled"}, {"params", {{"requestId", member(data, "approval_id")}}}});
+          {{"method", "notifications/cancelled"}, {"params", {{"requestId", resolved->approval_id}}}});
   }
   for (Json& message : messages) message["jsonrpc"] = "2.0";
   return messages;
 }
 
-mcp::ToolResult ask_for_input(const McpCall& mcp_call, Followed followed, const StoredEvent& approval,
-                              const Json& data) {
-  followed.after_event = approval.id;
-  followed.approval_id = string_member(data, "approval_id");
-  const std::string sealed = mcp_call.call.services.sealer.seal(to_text(followed), state_owner(mcp_call));
-  return {.input_required = {{"inputRequests", {{"approval", elicitation_for(data)}}},
+mcp::ToolResult ask_for_input(const McpCall& mcp_call, Followed followed, std::int64_t event_id,
+                              const event::Approval& approval) {
+  followed.after_event = event_id;
+  followed.approval_id = approval.approval_id;
+  const std::string sealed = mcp_call.endpoint.sealer.seal(to_text(followed), state_owner(mcp_call));
+  return {.input_required = {{"inputRequests", {{"approval", elicitation_for(approval)}}},
                              {"requestState", to_base64(sealed)}}};
 }
 
-mcp::ToolResult intent_result(Json done) {
-  const std::string status = string_member(done, "status");
-  std::string text = string_member(done, "text");
-  if (!member(done, "output").is_null()) text = to_text(done["output"]);
-  if (status != "completed")
-    text =
-        fmt::format("The turn's status is {}. {}", status, string_member(member(done, "error"), "message"));
-  mcp::ToolResult result = mcp::ToolResult::success(
-      fmt::format("{}\n(session_id: {})", trim(text), string_member(done, "session_id")));
-  result.is_error = status != "completed" && status != "running";
-  result.structured = std::move(done);
+mcp::ToolResult intent_result(std::string_view text, const std::string& session_id, Json structured) {
+  mcp::ToolResult result =
+      mcp::ToolResult::success(fmt::format("{}\n(session_id: {})", trim(text), session_id));
+  result.structured = std::move(structured);
+  return result;
+}
+
+mcp::ToolResult result_of_intent(const event::Done& done, const StoredEvent& stored) {
+  const bool completed = done.status == TurnStatus::kCompleted;
+  std::string text = done.output.is_null() ? done.text : to_text(done.output);
+  if (!completed)
+    text = fmt::format("The turn's status is {}. {}", to_string(done.status),
+                       done.error.value_or(event::Failure()).message);
+  mcp::ToolResult result = intent_result(text, done.session_id, Json::parse(stored.data));
+  result.is_error = !completed;
   return result;
 }
 
 Task<mcp::ToolResult> call_tool(McpCall& mcp_call, std::string name, Json arguments, std::stop_token stop) {
   Call& call = mcp_call.call;
+  Sessions& sessions = mcp_call.endpoint.sessions;
   Deadline leave_at = kNever;
   Followed followed;
   if (params_of(mcp_call).contains("requestState")) {
-    followed = co_await take_up_again(mcp_call);
+    followed = co_await resume_after_approval(mcp_call);
   } else {
     followed = co_await begin_turn(mcp_call, name, std::move(arguments), leave_at);
   }
-  const SessionRecord session = co_await call.services.sessions.find(call.caller.id(), followed.session_id);
+  const SessionRecord session = co_await sessions.find(call.caller.id(), followed.session_id);
   call.session_id = session.session_id;
-  EventReader reader = call.services.sessions.read_events(session.key, followed.after_event);
+  EventReader reader = sessions.read_events(session.key, followed.after_event);
   for (Deadline heartbeat = after(kMcpHeartbeat); Clock::now() < leave_at;) {
     if (stop.stop_requested()) {
       stop = {};
-      co_await call.services.sessions.cancel(session, followed.turn_id);
+      co_await sessions.cancel(session, followed.turn_id);
     }
     const std::vector<StoredEvent> events = co_await reader.next(std::min(heartbeat, leave_at), stop);
     call.caller.require_valid();
     if (events.empty() && reader.is_closed()) {
-      if (!call.services.sessions.is_stopping())
-        throw Error(ErrorCode::kNotFound, "The session was deleted.");
+      if (!sessions.is_stopping()) throw Error(ErrorCode::kNotFound, "The session was deleted.");
       co_return left_to_next_gateway(followed.session_id, followed.turn_id);
     }
-    for (const StoredEvent& event : events) {
-      if (event.turn_id != followed.turn_id) continue;
-      Json data = Json::parse(event.data);
-      if (event.name == "done" && takes_intent(name)) co_return intent_result(std::move(data));
-      if (event.name == "done") co_return co_await result_of_tool_turn(call, session.key, std::move(data));
-      if (event.name == "approval" && mcp_call.client.can_elicit && mcp::is_stateless(mcp_call.message))
-        co_return ask_for_input(mcp_call, followed, event, data);
-      const std::vector<Json> messages = messages_for(mcp_call, event, data);
+    for (const StoredEvent& stored : events) {
+      if (stored.turn_id != followed.turn_id) continue;
+      const std::optional<Event> event = parse_event(stored.name, stored.data);
+      if (!event) continue;
+      if (const auto* done = std::get_if<event::Done>(&*event)) {
+        if (takes_intent(name)) co_return result_of_intent(*done, stored);
+        co_return co_await result_of_tool_turn(mcp_call.endpoint.store, session.key, stored.turn_id, *done);
+      }
+      const auto* approval = std::get_if<event::Approval>(&*event);
+      if (approval != nullptr && mcp_call.client.can_elicit && mcp::is_stateless(mcp_call.message))
+        co_return ask_for_input(mcp_call, followed, stored.id, *approval);
+      const std::vector<Json> messages = messages_for(mcp_call, stored.id, *event);
       for (const Json& message : messages) co_await mcp_call.send_message(message);
     }
     if (Clock::now() < heartbeat) continue;
     heartbeat = after(kMcpHeartbeat);
     co_await mcp_call.send_early(": keep-alive\n\n");
   }
-  Json running = {{"session_id", followed.session_id}, {"turn_id", followed.turn_id}, {"status", "running"}};
-  co_return intent_result(std::move(running));
+  co_return intent_result("The turn's status is running.", followed.session_id,
+                          still_running(followed.session_id, followed.turn_id));
 }
 
 }  // namespace
@@ -207,18 +227,19 @@ mcp::Server tools_for(McpCall& mcp_call) {
   return server;
 }
 
-Task<> take_elicited(Call& call, std::string approval_id, Json result) {
-  // A client that could not ask leaves the approval to the route.
+Task<> take_elicited(McpCall& mcp_call, std::string approval_id, Json result) {
+  const Call& call = mcp_call.call;
+  // A client that could not ask its user gives no action, and POST /api/approvals can still answer.
   if (!member(result, "action").is_string()) co_return;
   const Json& ticked = member(member(result, "content"), "approve");
   const bool approve = result["action"] == "accept" && (ticked.is_null() || ticked == true);
-  const auto session = co_await call.services.store.find_by_approval(call.caller.id(), approval_id);
+  const auto session = co_await mcp_call.endpoint.store.find_by_approval(call.caller.id(), approval_id);
   if (!session) co_return;
   try {
     const AuditEntry by_whom = call.audit_entry(audit_kind::kApprovalResolved, "");
-    co_await call.services.sessions.answer(*session, approval_id, approve, by_whom);
+    co_await mcp_call.endpoint.sessions.answer(*session, approval_id, approve, by_whom);
   } catch (const Error& problem) {
-    if (problem.code() != ErrorCode::kConflict) throw;  // too late, which the call's own result says
+    if (problem.code() != ErrorCode::kConflict) throw;  // a late answer; the call's result tells the client
   }
 }
 

@@ -1,5 +1,6 @@
 #include "call.hpp"
 #include "glovebox/base/text.hpp"
+#include "glovebox/gateway/store/profile_store.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -11,24 +12,30 @@ Json describe_profile(const ProfileRecord& profile) {
           {"updated_at", to_rfc3339(profile.updated_ms)}};
 }
 
-}  // namespace
-
-Task<> list_profiles(Call& call) {
-  const auto profiles =
-      co_await call.services.profiles.list(call.caller.id(), call.cursor(), call.page_size() + 1);
-  co_await call.reply(200, page_of_rows(profiles, call.page_size(), describe_profile, &ProfileRecord::key));
+Task<> list_profiles(Call& call, ProfileStore& profiles) {
+  const auto listed = co_await profiles.list(call.caller.id(), call.cursor(), call.page_size() + 1);
+  co_await call.reply(200, page_of_rows(listed, call.page_size(), describe_profile, &ProfileRecord::key));
 }
 
-Task<> delete_profile(Call& call) {
+Task<> delete_profile(Call& call, ProfileStore& profiles) {
   CallerId owner = call.caller.id();
   if (call.query.contains("subject")) owner.subject = call.query["subject"];
   const std::string name = call.path_values.at(0);
   bool erased = false;
-  if (call.caller.id().sees(owner)) erased = co_await call.services.profiles.erase(owner, name);
+  if (call.caller.id().sees(owner)) erased = co_await profiles.erase(owner, name);
   if (!erased)
     throw Error(ErrorCode::kNotFound,
                 "There is no profile " + quote(name) + ". GET /api/profiles lists them.");
   co_await call.reply_with_nothing();
+}
+
+}  // namespace
+
+Routes profile_routes(ProfileStore& profiles) {
+  return {
+      {"GET", "/api/profiles", given(list_profiles, profiles), {}, {"limit", "cursor"}},
+      {"DELETE", "/api/profiles/{name}", given(delete_profile, profiles), {}, {"subject"}},
+  };
 }
 
 }  // namespace glovebox::gateway

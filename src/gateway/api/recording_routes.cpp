@@ -1,5 +1,6 @@
 #include "call.hpp"
 #include "glovebox/base/text.hpp"
+#include "glovebox/gateway/store/recording_store.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -29,21 +30,27 @@ Json describe_recording(const Recording& recording) {
           {"used_at", to_rfc3339(recording.used_ms)}};
 }
 
-}  // namespace
-
-Task<> list_recordings(Call& call) {
-  const auto recordings =
-      co_await call.services.recordings.list(call.caller.id(), call.cursor(), call.page_size() + 1);
-  co_await call.reply(200, page_of_rows(recordings, call.page_size(), describe_recording, &Recording::key));
+Task<> list_recordings(Call& call, RecordingStore& recordings) {
+  const auto listed = co_await recordings.list(call.caller.id(), call.cursor(), call.page_size() + 1);
+  co_await call.reply(200, page_of_rows(listed, call.page_size(), describe_recording, &Recording::key));
 }
 
-Task<> delete_recording(Call& call) {
+Task<> delete_recording(Call& call, RecordingStore& recordings) {
   const std::string id = call.path_values.at(0);
-  const bool erased = co_await call.services.recordings.erase(call.caller.id(), id);
+  const bool erased = co_await recordings.erase(call.caller.id(), id);
   if (!erased)
     throw Error(ErrorCode::kNotFound,
                 "There is no recording " + quote(id) + ". GET /api/recordings lists them.");
   co_await call.reply_with_nothing();
+}
+
+}  // namespace
+
+Routes recording_routes(RecordingStore& recordings) {
+  return {
+      {"GET", "/api/recordings", given(list_recordings, recordings), {}, {"limit", "cursor"}},
+      {"DELETE", "/api/recordings/{recording_id}", given(delete_recording, recordings)},
+  };
 }
 
 }  // namespace glovebox::gateway

@@ -1,5 +1,6 @@
 #include "call.hpp"
 #include "glovebox/base/text.hpp"
+#include "glovebox/gateway/store/usage_store.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -47,24 +48,35 @@ std::optional<UsageFilter> usage_filter(Call& call) {
   return own.sees({filter.key_id, filter.subject}) ? std::optional(filter) : std::nullopt;
 }
 
-}  // namespace
-
-Task<> report_usage(Call& call) {
+Task<> report_usage(Call& call, UsageStore& usage) {
   std::vector<UsageRow> rows;
   UsageRow total;
   if (const auto filter = usage_filter(call)) {
-    rows = co_await call.services.usage.list(*filter, call.cursor(), call.page_size() + 1);
-    total = co_await call.services.usage.total(*filter);
+    rows = co_await usage.list(*filter, call.cursor(), call.page_size() + 1);
+    total = co_await usage.total(*filter);
   }
   Json page = page_of_rows(rows, call.page_size(), describe_usage, &UsageRow::key);
   page["total"] = describe_amounts(total);
   co_await call.reply(200, std::move(page));
 }
 
-Task<> report_audit(Call& call) {
+Task<> report_audit(Call& call, Audit& audit) {
   const std::string kind = call.query["kind"];
-  const auto rows = co_await call.services.audit.list(kind, call.cursor(), call.page_size() + 1);
+  const auto rows = co_await audit.list(kind, call.cursor(), call.page_size() + 1);
   co_await call.reply(200, page_of_rows(rows, call.page_size(), describe_audit_row, &AuditRow::key));
+}
+
+}  // namespace
+
+Routes report_routes(Audit& audit, UsageStore& usage) {
+  return {
+      {"GET",
+       "/api/usage",
+       given(report_usage, usage),
+       {},
+       {"limit", "cursor", "key_id", "subject", "from", "to"}},
+      {"GET", "/api/audit", given(report_audit, audit), {Grant::kAdmin}, {"limit", "cursor", "kind"}},
+  };
 }
 
 }  // namespace glovebox::gateway

@@ -10,6 +10,7 @@
 // JSON bodies and headers become structs here. Every mistake is an invalid_request that names its field.
 namespace glovebox::gateway {
 
+// The body of /run or /stream, checked, and within what its caller may ask for.
 struct IntentRequest {
   std::optional<std::string> session_id;
   std::optional<double> wait_s;

@@ -4,19 +4,10 @@
 
 #include <algorithm>
 
-#include "embedded/kOpenApi.hpp"
 #include "glovebox/base/text.hpp"
 
 namespace glovebox::gateway {
 namespace {
-
-Task<> describe_api(Call& call) {
-  const std::string root = call.services.config.server.link_to("");
-  if (root.empty()) return call.reply_text(200, std::string(embedded::kOpenApi));
-  Json description = parse_json(embedded::kOpenApi);
-  description["servers"] = Json::array({{{"url", root}}});
-  return call.reply(200, std::move(description));
-}
 
 // What the placeholders match, still encoded.
 std::optional<std::vector<std::string_view>> match(std::string_view pattern, std::string_view path) {
@@ -39,59 +30,10 @@ std::optional<std::vector<std::string_view>> match(std::string_view pattern, std
 
 }  // namespace
 
-const std::vector<Route>& routes() {
-  using enum Grant;
-  static const std::vector<Route> table = {
-      {"GET", "/healthz", report_health, {}, {}, false},
-      {"GET", "/readyz", report_readiness, {}, {}, false},
-      {"HEAD", "/healthz", report_health, {}, {}, false},
-      {"HEAD", "/readyz", report_readiness, {}, {}, false},
-      {"GET", "/openapi.json", describe_api, {}, {}, false},
-      {"POST", "/run", run_intent, {kIntent, kSandbox}},
-      {"POST", "/stream", stream_intent, {kIntent, kSandbox}},
-      {"POST", "/mcp", post_mcp, {kSandbox}, {"browser"}},
-      {"DELETE", "/mcp", end_mcp_session, {}, {"browser"}},
-      {"POST", "/api/sessions", create_session, {kSandbox}},
-      {"GET", "/api/sessions", list_sessions, {}, {"limit", "cursor", "summary"}},
-      {"GET", "/api/sessions/{session_id}", get_session},
-      {"DELETE", "/api/sessions/{session_id}", delete_session},
-      {"GET", "/api/sessions/{session_id}/turns/{turn_id}", get_turn, {}, {"wait_s"}},
-      {"GET", "/api/sessions/{session_id}/events", stream_session_events, {}, {"after", "follow"}},
-      {"GET", "/api/sessions/{session_id}/screenshots/{call_id}", get_screenshot},
-      {"GET", "/api/sessions/{session_id}/live", watch_session, {}, {}, false},
-      {"POST", "/api/sessions/{session_id}/cancel", cancel_turn},
-      {"POST", "/api/sessions/{session_id}/suspend", suspend_session},
-      {"POST", "/api/sessions/{session_id}/tools/{name}", run_tool, {kSandbox}},
-      {"GET", "/api/sessions/{session_id}/files", list_files, {kFiles}, {"limit", "cursor"}},
-      {"GET", "/api/sessions/{session_id}/files/{path...}", get_file, {kFiles}},
-      {"PUT", "/api/sessions/{session_id}/files/{path...}", put_file, {kFiles}},
-      {"GET", "/api/browsers", list_browsers, {kTab}, {"limit", "cursor"}},
-      {"GET", "/api/browsers/connect", connect_browser, {}, {}, false},
-      {"GET", "/api/approvals", list_approvals, {}, {"limit", "cursor"}},
-      {"POST", "/api/approvals/{approval_id}", answer_approval},
-      {"GET", "/api/profiles", list_profiles, {}, {"limit", "cursor"}},
-      {"DELETE", "/api/profiles/{name}", delete_profile, {}, {"subject"}},
-      {"GET", "/api/recordings", list_recordings, {}, {"limit", "cursor"}},
-      {"DELETE", "/api/recordings/{recording_id}", delete_recording},
-      {"POST", "/api/keys", create_key, {kAdmin}},
-      {"GET", "/api/keys", list_keys, {kAdmin}, {"limit", "cursor"}},
-      {"DELETE", "/api/keys/{key_id}", revoke_key, {kAdmin}},
-      {"POST", "/api/keys/{key_id}/rotate", rotate_key, {kAdmin}},
-      {"POST", "/api/tokens", issue_token, {kTokens}},
-      {"GET", "/api/usage", report_usage, {}, {"limit", "cursor", "key_id", "subject", "from", "to"}},
-      {"GET", "/api/audit", report_audit, {kAdmin}, {"limit", "cursor", "kind"}},
-      {"GET", "/api/me", describe_caller},
-      {"GET", "/api/sandboxes", list_sandboxes, {kAdmin}, {"limit", "cursor", "session_id"}},
-      {"GET", "/api/sandboxes/{sandbox_id}", get_sandbox, {kAdmin}},
-      {"GET", "/metrics", report_metrics, {kMetrics}},
-  };
-  return table;
-}
-
-const Route& find_route(Call& call) {
+const Route& find_route(Call& call, const Routes& routes) {
   const net::HttpHead& request = call.exchange.request();
   std::vector<std::string_view> methods;
-  for (const Route& route : routes()) {
+  for (const Route& route : routes) {
     if (!match(route.pattern, call.path)) continue;
     if (route.method == request.method) return route;
     methods.push_back(route.method);

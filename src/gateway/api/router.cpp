@@ -17,6 +17,14 @@ namespace {
 
 constexpr std::string_view kConsoleRoute = "console";
 
+// Each call shares in owning this, so a route's handler outlives the calls that it serves.
+struct Router {
+  const ServerConfig& server;
+  Gatekeeper& gatekeeper;
+  Audit& audit;
+  Routes routes;
+};
+
 int status_for(ErrorCode code) {
   using enum ErrorCode;
   static const std::map<ErrorCode, int> statuses = {
@@ -51,12 +59,12 @@ net::HttpResponse error_response(const Error& error, const std::string& request_
   return response;
 }
 
-void audit_refusal(const Call& call, const Error& refusal) {
+void audit_refusal(Audit& audit, const Call& call, const Error& refusal) {
   static const std::map<int, const char*> kinds = {
       {401, audit_kind::kSignInFailed}, {403, audit_kind::kRefused}, {429, audit_kind::kLimitHit}};
   const auto kind = kinds.find(status_for(refusal.code()));
   if (kind != kinds.end())
-    call.services.audit.record(call.audit_entry(
+    audit.record(call.audit_entry(
         kind->second,
         fmt::format("{}: {}", call.route_name.empty() ? "A request" : call.route_name, refusal.what())));
 }
@@ -67,28 +75,28 @@ std::string loggable_path(std::string_view path) {
   return std::string(path.substr(0, secret)) + (secret == std::string_view::npos ? "" : "[key]");
 }
 
-// A proxy may have taken it off already, and a health check need not know it.
+// The base path is optional: a proxy may have taken it off, and a health check need not know it.
 std::string_view without_base_path(std::string_view path, const std::string& base_path) {
   const bool has_it = path.starts_with(base_path) && (path == base_path || path[base_path.size()] == '/');
   return has_it ? path.substr(base_path.size()) : path;
 }
 
-std::optional<net::HttpResponse> console_answer(Call& call) {
+std::optional<net::HttpResponse> console_answer(Call& call, const ServerConfig& server) {
   const std::string& method = call.exchange.request().method;
   if (method != "GET" && method != "HEAD") return std::nullopt;
   if (!call.path.empty()) return console_file(call.path);
   // The page's links are relative, and so need the slash.
-  call.set_location("/");
+  call.set_location(server.link_to("/"));
   return net::HttpResponse{.status = 308};
 }
 
-Task<> dispatch_call(Call& call) {
-  if (apply_cors(call)) return call.reply_with_nothing();
-  if (auto answer = console_answer(call)) {
+Task<> dispatch_call(const Router& router, Call& call) {
+  if (apply_cors(call, router.server)) return call.reply_with_nothing();
+  if (auto answer = console_answer(call, router.server)) {
     call.route_name = kConsoleRoute;
     return call.exchange.respond(std::move(*answer));
   }
-  const Route& route = find_route(call);
+  const Route& route = find_route(call, router.routes);
   call.route_name = fmt::format("{} {}", route.method, route.pattern);
   if (route.needs_key) call.sign_in(call.exchange.request().bearer("Authorization"), route.grants);
   read_target(call, route);
@@ -120,22 +128,23 @@ void log_call(const Call& call, Deadline began) {
       {{"method", method}, {"path", path}, {"status", status}, {"duration_s", logged_seconds(duration)}});
 }
 
-Task<> serve_call(Services services, net::HttpExchange& exchange) {
+Task<> serve_call(std::shared_ptr<const Router> router, net::HttpExchange& exchange) {
   const Deadline began = Clock::now();
-  Call call{.exchange = exchange, .services = services, .request_id = new_id("req")};
-  call.path = without_base_path(exchange.request().path(), services.config.server.base_path);
+  Call call(exchange, router->gatekeeper);
+  call.request_id = new_id("req");
+  call.path = without_base_path(exchange.request().path(), router->server.base_path);
   call.trace = parse_traceparent(exchange.request().headers.get("traceparent"));
-  call.address = client_address(exchange.peer_address(), exchange.request().headers,
-                                services.config.server.trusted_proxies);
+  call.address =
+      client_address(exchange.peer_address(), exchange.request().headers, router->server.trusted_proxies);
   const OnExit logged([&] { log_call(call, began); });
   add_standard_headers(exchange.extra_headers(), call.request_id);
   net::HttpResponse response;
   try {
-    co_await dispatch_call(call);
+    co_await dispatch_call(*router, call);
     co_return;
   } catch (const Error& problem) {
-    // With the connection broken or the answer begun, there is nobody to tell.
-    if (exchange.status() == 0 || exchange.status() == 101) audit_refusal(call, problem);
+    if (exchange.status() == 0 || exchange.status() == 101) audit_refusal(router->audit, call, problem);
+    // With the connection broken or the answer begun, no error can be sent.
     if (exchange.status() != 0 || problem.code() == ErrorCode::kIoError) co_return;
     response = error_response(problem, call.request_id);
   } catch (const std::exception& surprise) {
@@ -161,10 +170,11 @@ net::HttpResponse refuse_call(const Error& cause) {
 
 }  // namespace
 
-net::HttpService make_api(Services services) {
-  return {.handle = [services](net::HttpExchange& exchange) { return serve_call(services, exchange); },
+net::HttpService make_api(const ServerConfig& server, Gatekeeper& gatekeeper, Audit& audit, Routes routes) {
+  const auto router = std::make_shared<const Router>(Router{server, gatekeeper, audit, std::move(routes)});
+  return {.handle = [router](net::HttpExchange& exchange) { return serve_call(router, exchange); },
           .refuse = refuse_call,
-          .max_connections = static_cast<std::size_t>(services.config.server.max_connections)};
+          .max_connections = static_cast<std::size_t>(server.max_connections)};
 }
 
 }  // namespace glovebox::gateway

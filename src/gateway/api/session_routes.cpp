@@ -1,14 +1,15 @@
-#include "call.hpp"
 #include "event_stream.hpp"
 #include "glovebox/base/text.hpp"
 #include "glovebox/protocol/engines.hpp"
 #include "requests.hpp"
+#include "session_calls.hpp"
 
 namespace glovebox::gateway {
 namespace {
 
-Json describe_session(const SessionRecord& session, const Call& call) {
-  const SessionActivity activity = call.services.sessions.activity(session.key);
+Json describe_session(const SessionRecord& session, const Caller& caller, const Config& config,
+                      const Sessions& sessions) {
+  const SessionActivity activity = sessions.activity(session.key);
   const Confirm usual = session.settings.get<SessionSettings>().confirm_in_effect();
   Json described = {{"session_id", session.session_id},
                     {"subject", session.owner.subject.empty() ? Json() : Json(session.owner.subject)},
@@ -16,11 +17,11 @@ Json describe_session(const SessionRecord& session, const Call& call) {
                     {"updated_at", to_rfc3339(session.updated_ms)},
                     {"status", activity.running ? "running" : "idle"},
                     {"has_sandbox", activity.has_sandbox},
-                    {"model", call.caller.model(std::nullopt, call.services.config).text()},
+                    {"model", caller.model(std::nullopt, config).text()},
                     {"allowed_domains", nullptr},
                     {"instructions", nullptr},
                     {"profile", nullptr},
-                    {"confirm", to_string(std::max(call.caller.key->terms.confirm, usual))},
+                    {"confirm", to_string(std::max(caller.key->terms.confirm, usual))},
                     {"secrets", Json::array()},
                     {"browser", "sandbox"},
                     {"engine", kDefaultEngine},
@@ -40,56 +41,55 @@ Json describe_summary(const SessionSummary& summary) {
   return described;
 }
 
-}  // namespace
-
-Task<> create_session(Call& call) {
+Task<> create_session(Call& call, const Config& config, Sessions& sessions) {
   const Json body = co_await call.read_json();
-  const SessionSettings settings = parse_new_session(body, call.caller, call.services.config);
-  const SessionRecord session = co_await call.services.sessions.create(call.caller, settings);
+  const SessionSettings settings = parse_new_session(body, call.caller, config);
+  const SessionRecord session = co_await sessions.create(call.caller, settings);
   call.session_id = session.session_id;
-  call.set_location("/api/sessions/" + session.session_id);
-  co_await call.reply(201, describe_session(session, call));
+  call.set_location(config.server.link_to("/api/sessions/" + session.session_id));
+  co_await call.reply(201, describe_session(session, call.caller, config, sessions));
 }
 
-Task<> list_sessions(Call& call) {
-  const auto sessions =
-      co_await call.services.store.list(call.caller.id(), call.cursor(), call.page_size() + 1);
-  const auto describe = [&call](const SessionRecord& session) { return describe_session(session, call); };
-  Json page = page_of_rows(sessions, call.page_size(), describe, &SessionRecord::key);
+Task<> list_sessions(Call& call, const Config& config, Sessions& sessions, SessionStore& store) {
+  const auto listed = co_await store.list(call.caller.id(), call.cursor(), call.page_size() + 1);
+  const auto describe = [&](const SessionRecord& session) {
+    return describe_session(session, call.caller, config, sessions);
+  };
+  Json page = page_of_rows(listed, call.page_size(), describe, &SessionRecord::key);
   const bool adds_summaries = call.flag_parameter("summary").value_or(false);
   for (std::size_t at = 0; adds_summaries && at < page["items"].size(); ++at) {
-    const SessionSummary summary = co_await call.services.store.summarize(sessions[at].key);
+    const SessionSummary summary = co_await store.summarize(listed[at].key);
     page["items"][at].update(describe_summary(summary));
   }
   co_await call.reply(200, std::move(page));
 }
 
-Task<> get_session(Call& call) {
-  const SessionRecord session = co_await call.find_session();
-  Json described = describe_session(session, call);
-  const std::int64_t last_event_id = co_await call.services.store.last_event_id(session.key);
+Task<> get_session(Call& call, const Config& config, Sessions& sessions, SessionStore& store) {
+  const SessionRecord session = co_await find_session(call, sessions);
+  Json described = describe_session(session, call.caller, config, sessions);
+  const std::int64_t last_event_id = co_await store.last_event_id(session.key);
   described["last_event_id"] = last_event_id;
   co_await call.reply(200, std::move(described));
 }
 
-Task<> delete_session(Call& call) {
-  const SessionRecord session = co_await call.find_session();
-  co_await call.services.sessions.erase(session);
+Task<> delete_session(Call& call, Sessions& sessions) {
+  const SessionRecord session = co_await find_session(call, sessions);
+  co_await sessions.erase(session);
   co_await call.reply_with_nothing();
 }
 
-Task<> suspend_session(Call& call) {
-  const SessionRecord session = co_await call.find_session();
+Task<> suspend_session(Call& call, const Config& config, Sessions& sessions) {
+  const SessionRecord session = co_await find_session(call, sessions);
   const Json body = co_await call.read_json();
   std::ignore = Fields(body, {});
-  co_await call.services.sessions.suspend(session);
-  co_await call.reply(200, describe_session(session, call));
+  co_await sessions.suspend(session);
+  co_await call.reply(200, describe_session(session, call.caller, config, sessions));
 }
 
-Task<> get_screenshot(Call& call) {
-  const SessionRecord session = co_await call.find_session();
+Task<> get_screenshot(Call& call, Sessions& sessions, SessionStore& store) {
+  const SessionRecord session = co_await find_session(call, sessions);
   const std::string call_id = call.path_values.at(1);
-  const auto jpeg = co_await call.services.store.find_screenshot(session, call_id);
+  const auto jpeg = co_await store.find_screenshot(session, call_id);
   if (!jpeg) {
     throw Error(ErrorCode::kNotFound,
                 "The call " + quote(call_id) +
@@ -100,12 +100,34 @@ Task<> get_screenshot(Call& call) {
   co_await call.exchange.respond(std::move(response));
 }
 
-Task<> stream_session_events(Call& call) {
+Task<> stream_session_events(Call& call, Sessions& sessions) {
   StreamRange range{.after_id = resume_point(call), .follow = call.flag_parameter("follow").value_or(true)};
-  const SessionRecord session = co_await call.find_session();
+  const SessionRecord session = co_await find_session(call, sessions);
   range.session = session.key;
   call.count_as_stream();
-  co_await stream_events(call, range);
+  co_await stream_events(call, sessions, range);
+}
+
+}  // namespace
+
+Routes session_routes(const Config& config, Sessions& sessions, SessionStore& store) {
+  return {
+      {"POST", "/api/sessions", given(create_session, config, sessions), {Grant::kSandbox}},
+      {"GET",
+       "/api/sessions",
+       given(list_sessions, config, sessions, store),
+       {},
+       {"limit", "cursor", "summary"}},
+      {"GET", "/api/sessions/{session_id}", given(get_session, config, sessions, store)},
+      {"DELETE", "/api/sessions/{session_id}", given(delete_session, sessions)},
+      {"GET",
+       "/api/sessions/{session_id}/events",
+       given(stream_session_events, sessions),
+       {},
+       {"after", "follow"}},
+      {"GET", "/api/sessions/{session_id}/screenshots/{call_id}", given(get_screenshot, sessions, store)},
+      {"POST", "/api/sessions/{session_id}/suspend", given(suspend_session, config, sessions)},
+  };
 }
 
 }  // namespace glovebox::gateway

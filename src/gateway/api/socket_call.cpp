@@ -29,7 +29,7 @@ Task<> serve_socket(Call& call, SocketHandler handler) {
   std::exception_ptr refusal;
   try {
     Json hello = co_await read_hello(call, socket);
-    co_await handler(call, socket, std::move(hello));
+    co_await handler(socket, std::move(hello));
     co_return;
   } catch (const Error& problem) {
     socket.send(to_text({{"type", "refused"}, {"code", problem.code()}, {"message", problem.message()}}));

@@ -5,7 +5,7 @@
 
 namespace glovebox::gateway {
 
-using SocketHandler = Task<> (*)(Call& call, net::WebSocket socket, Json hello);
+using SocketHandler = std::function<Task<>(net::WebSocket socket, Json hello)>;
 
 // Accepts a WebSocket, and gives the handler its first message, which holds the key. An Error is sent as
 // {"type": "refused", "code", "message"}, and thrown again.

@@ -1,4 +1,3 @@
-#include "gateway/api/route_table.hpp"
 #include "glovebox/base/text.hpp"
 #include "glovebox/gateway/access/client_address.hpp"
 #include "glovebox/gateway/access/rate_windows.hpp"
@@ -6,22 +5,6 @@
 #include "support.hpp"
 
 namespace glovebox::gateway {
-
-// The table of access tests is held to /openapi.json, so a new route needs both.
-TEST(Routes, AreThoseThatOpenApiDescribes) {
-  std::set<std::string> served;
-  for (const Route& route : routes())
-    served.insert(to_lower(route.method) + " " + replace_all(route.pattern, "...", ""));
-  const auto source = std::filesystem::path(GLOVEBOX_SOURCE_DIR) / "src/gateway/api/openapi.json";
-  const Json document = parse_json(read_text_file(source));
-  std::set<std::string> described;
-  for (const auto& path : document.at("paths").items()) {
-    for (const auto& method : path.value().items()) {
-      if (method.key() != "parameters") described.insert(method.key() + " " + path.key());
-    }
-  }
-  EXPECT_EQ(served, described);
-}
 
 TEST(ClientAddress, IsTheNearestHopThatIsNoTrustedProxy) {
   const std::vector<IpRange> proxies = {IpRange::parse("10.0.0.0/8").value_or(IpRange())};

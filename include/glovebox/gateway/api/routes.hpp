@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "glovebox/base/async.hpp"
+#include "glovebox/gateway/access/grants.hpp"
+
+namespace glovebox::gateway {
+
+class Audit;
+class Call;
+class KeyRing;
+class McpClientStore;
+class ProfileStore;
+class RecordingStore;
+class SandboxOutputs;
+class SandboxPools;
+class Sealer;
+class SessionStore;
+class Sessions;
+class Tokens;
+class UsageStore;
+class Workspaces;
+struct Config;
+struct ServerConfig;
+
+// One method on one path. The router runs the handler only for a request that meets the rest of it.
+struct Route {
+  // Answers the call, or throws an Error for the router to answer with.
+  using Handler = std::function<Task<>(Call&)>;
+
+  std::string_view method;
+  std::string_view pattern;  // {name} matches one segment, and {name...} all the rest
+  Handler handle;
+  // The caller needs all of these. "admin" also passes for "metrics". "tab" also passes for "sandbox", as
+  // only the session knows which of the two it needs.
+  std::vector<Grant> grants;
+  std::vector<std::string_view> parameters;  // any other in the query is refused
+  bool needs_key = true;  // false for a public route, and for a WebSocket, which signs in with its hello
+};
+
+using Routes = std::vector<Route>;
+
+// Each group is declared in the file of its name, and keeps references to what it is given here.
+Routes health_routes(Sessions& sessions, SessionStore& store, const SandboxPools& pools);
+Routes openapi_routes(const ServerConfig& server);
+Routes turn_routes(const Config& config, const Sealer& sealer, Sessions& sessions, SessionStore& store);
+Routes session_routes(const Config& config, Sessions& sessions, SessionStore& store);
+Routes file_routes(Sessions& sessions, Workspaces& workspaces);
+Routes live_routes(Sessions& sessions);
+Routes browser_routes(const Sealer& sealer, Sessions& sessions);
+Routes approval_routes(Sessions& sessions, SessionStore& store);
+Routes profile_routes(ProfileStore& profiles);
+Routes recording_routes(RecordingStore& recordings);
+Routes key_routes(const Config& config, Sessions& sessions, KeyRing& keys, const Tokens& tokens,
+                  Audit& audit);
+Routes report_routes(Audit& audit, UsageStore& usage);
+Routes sandbox_routes(SandboxOutputs& outputs);
+Routes mcp_routes(const Config& config, const Sealer& sealer, Sessions& sessions, SessionStore& store,
+                  McpClientStore& clients);
+
+}  // namespace glovebox::gateway

@@ -1,0 +1,24 @@
+#include "call.hpp"
+#include "embedded/kOpenApi.hpp"
+#include "glovebox/protocol/event.hpp"
+
+namespace glovebox::gateway {
+namespace {
+
+std::string describe_api(const ServerConfig& server) {
+  Json description = parse_json(embedded::kOpenApi);
+  description["components"]["schemas"].update(event_schemas());
+  if (const std::string root = server.link_to(""); !root.empty())
+    description["servers"] = Json::array({{{"url", root}}});
+  return to_text(description);
+}
+
+}  // namespace
+
+Routes openapi_routes(const ServerConfig& server) {
+  // Made once, as callers with no key and no limit can ask for it.
+  const auto send = [text = describe_api(server)](Call& call) { return call.reply_text(200, text); };
+  return {{"GET", "/openapi.json", send, {}, {}, false}};
+}
+
+}  // namespace glovebox::gateway
