@@ -7,7 +7,8 @@ glovebox_embed_table(glovebox_engine kEngineSources engine/engines "agent::engin
 glovebox_embed(glovebox_engine kSystemPrompt engine/system_prompt.txt)
 glovebox_part(replay USES engine)
 glovebox_part(shell USES net protocol LIBRARIES PkgConfig::nettle)
-glovebox_part(agent FOLDERS . EXCEPT main.cpp pod_main.cpp USES browser engine replay shell)
+glovebox_part(agent FOLDERS . door session EXCEPT main.cpp pod_main.cpp USES browser engine replay shell)
+target_include_directories(glovebox_agent PUBLIC "${PROJECT_SOURCE_DIR}/src")
 
 add_executable(glovebox-agent main.cpp)
 target_link_libraries(glovebox-agent PRIVATE glovebox_agent)

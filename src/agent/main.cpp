@@ -1,5 +1,7 @@
 // glovebox-agent, whose door is a socket in a folder.
 
+#include "glovebox/base/error.hpp"
+#include "glovebox/base/files.hpp"
 #include "glovebox/protocol/door.hpp"
 #include "program.hpp"
 

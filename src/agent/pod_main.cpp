@@ -6,7 +6,7 @@
 
 #include <cstdlib>
 
-#include "door_client.hpp"
+#include "agent/door/door_client.hpp"
 #include "glovebox/net/tls.hpp"
 #include "glovebox/protocol/door.hpp"
 #include "program.hpp"

@@ -9,15 +9,15 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "agent.hpp"
-#include "certificates.hpp"
-#include "door_workspace.hpp"
-#include "egress_forwarder.hpp"
+#include "agent/door/door_workspace.hpp"
+#include "agent/door/egress_forwarder.hpp"
+#include "agent/session/agent.hpp"
+#include "agent/session/shell_agent.hpp"
+#include "glovebox/agent/browser/certificates.hpp"
 #include "glovebox/agent/engine/output_check.hpp"
 #include "glovebox/base/text.hpp"
 #include "glovebox/protocol/door.hpp"
 #include "glovebox/protocol/sandbox_kind.hpp"
-#include "shell_agent.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -32,7 +32,7 @@ constexpr auto kGatewaySilenceLimit = std::chrono::seconds(60);
 
 Task<> die(net::WebSocket control, std::string cause) {
   spdlog::error("{}", cause);
-  control.send(to_text({{"type", door::from_agent::kDying}, {"cause", cause}}));
+  control.send(door::encode_from_agent(door::from_agent::Dying{std::move(cause)}));
   co_await control.flush(after(seconds(1)));
   leave(EXIT_FAILURE);
 }
@@ -70,7 +70,7 @@ Task<> serve_in_users_tab(Executor executor, DoorAddress address, net::WebSocket
   SessionGuard guard(door_client);
   DoorWorkspace workspace(door_client, guard.mask());
   const auto relay = [control](Json message) {
-    control.send(to_text({{door::kRelayed, std::move(message)}}));
+    control.send(door::encode_from_agent(door::Relayed{std::move(message)}));
   };
   const std::unique_ptr<Browser> browser = make_users_browser(relay, workspace, guard);
   Agent agent(executor, control, *browser, guard, door_client, address);

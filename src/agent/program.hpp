@@ -1,6 +1,6 @@
 #pragma once
 
-#include "glovebox/agent/engine/model_client.hpp"
+#include "glovebox/agent/door_address.hpp"
 
 // The agent's two programs differ only in how they reach the door.
 namespace glovebox::agent {

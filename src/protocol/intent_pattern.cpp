@@ -13,8 +13,8 @@ namespace glovebox {
 namespace {
 
 constexpr std::size_t kMaxParameters = 100;
-constexpr std::string_view kMarkOpens = "⟦";
-constexpr std::string_view kMarkCloses = "⟧";
+constexpr std::string_view kPlaceholderOpens = "⟦";
+constexpr std::string_view kPlaceholderCloses = "⟧";
 
 struct Enclosure {
   std::string_view opens;
@@ -59,40 +59,41 @@ IntentPattern pattern_of(std::string_view intent) {
       value.remove_prefix(enclosure->opens.size());
       value.remove_suffix(enclosure->closes.size());
     }
-    pattern.text += escape_marks(intent.substr(taken, at - taken)) + parameter_mark(pattern.values.size());
+    pattern.text +=
+        escape_placeholders(intent.substr(taken, at - taken)) + placeholder_for(pattern.values.size());
     pattern.values.emplace_back(value);
     taken = end;
     at = end - 1;
   }
-  pattern.text += escape_marks(intent.substr(taken));
+  pattern.text += escape_placeholders(intent.substr(taken));
   return pattern;
 }
 
-std::string parameter_mark(std::size_t index, bool in_url) {
-  return fmt::format("{}{}{}{}", kMarkOpens, index + 1, in_url ? "%" : "", kMarkCloses);
+std::string placeholder_for(std::size_t index, bool in_url) {
+  return fmt::format("{}{}{}{}", kPlaceholderOpens, index + 1, in_url ? "%" : "", kPlaceholderCloses);
 }
 
-std::string escape_marks(std::string_view text) {
-  return replace_all(text, kMarkOpens, fmt::format("{}{}", kMarkOpens, kMarkCloses));
+std::string escape_placeholders(std::string_view text) {
+  return replace_all(text, kPlaceholderOpens, fmt::format("{}{}", kPlaceholderOpens, kPlaceholderCloses));
 }
 
-std::string fill_marks(std::string_view text, const std::vector<std::string>& values) {
+std::string fill_placeholders(std::string_view text, const std::vector<std::string>& values) {
   std::string filled;
   for (;;) {
-    const std::size_t opens = text.find(kMarkOpens);
-    const std::size_t closes = text.find(kMarkCloses, opens);
+    const std::size_t opens = text.find(kPlaceholderOpens);
+    const std::size_t closes = text.find(kPlaceholderCloses, opens);
     if (closes == std::string_view::npos) return filled + std::string(text);
-    std::string_view inside = text.substr(0, closes).substr(opens + kMarkOpens.size());
+    std::string_view inside = text.substr(0, closes).substr(opens + kPlaceholderOpens.size());
     const bool in_url = inside.ends_with('%');
     if (in_url) inside.remove_suffix(1);
     const auto number = static_cast<std::size_t>(parse_count(inside).value_or(0));
     filled += text.substr(0, opens);
     if (number == 0 || number > values.size()) {
-      filled += kMarkOpens;
+      filled += kPlaceholderOpens;
     } else {
       filled += in_url ? percent_encode(values[number - 1]) : values[number - 1];
     }
-    text.remove_prefix(closes + kMarkCloses.size());
+    text.remove_prefix(closes + kPlaceholderCloses.size());
   }
 }
 

@@ -3,8 +3,8 @@
 #include "glovebox/agent/engine/direct_intent.hpp"
 #include "glovebox/agent/engine/output_check.hpp"
 #include "glovebox/agent/engine/speech.hpp"
+#include "glovebox/agent/replay/intent_parameters.hpp"
 #include "glovebox/agent/replay/script.hpp"
-#include "glovebox/agent/replay/wording.hpp"
 #include "glovebox/base/text.hpp"
 #include "target.hpp"
 
@@ -16,7 +16,8 @@ void check_direct_intent(std::string_view input) {
   if (!steps) throw invalid_request("not literal");
   require(!steps->empty(), "a literal intent has a step");
   for (const agent::DirectStep& step : *steps)
-    require(step.tool.starts_with("browser_") && step.arguments.is_object(), "a step is a tool call");
+    require(tool_has(step.tool, &ToolSpec::runs_in_browser) && step.arguments.is_object(),
+            "a step is a tool call");
 }
 
 void check_speech(std::string_view input) {
@@ -36,11 +37,12 @@ void check_json_in_reply(std::string_view input) {
 }
 
 // The first line is an intent, and the rest is what was typed.
-void check_marks(std::string_view input) {
+void check_placeholders(std::string_view input) {
   const std::string_view intent = input.substr(0, input.find('\n'));
-  const agent::Wording wording(intent, "");
+  const agent::IntentParameters parameters(intent, "");
   if (find_invalid_utf8(input)) throw invalid_request("not text");
-  require(wording.fill(wording.mark_typed(input)) == input, "with the same values, the same is typed");
+  require(parameters.fill(parameters.parameterize_typed(input)) == input,
+          "with the same values, the same is typed");
 }
 
 void check_script(std::string_view input) {
@@ -64,7 +66,7 @@ std::vector<Target> agent_targets() {
        {R"(go to a.com, fill the Name field with "Ada" and select “x” in Size then click Submit)",
         "press Control+A, scroll down, uncheck 'Gift' and go back"},
        check_direct_intent},
-      {"marks", {"greet \"Ada\" as ‘O’Brien’ with {{PIN}}\nAda ⟦1⟧ ⟦⟧ {{PIN}}"}, check_marks},
+      {"placeholders", {"greet \"Ada\" as ‘O’Brien’ with {{PIN}}\nAda ⟦1⟧ ⟦⟧ {{PIN}}"}, check_placeholders},
       {"script", {sample_script()}, check_script},
       {"speech", {"# Dr. Zoë paid **3.5**. See [it](http://a.b)!\n```\nx\n```\n- `a` | b"}, check_speech},
       {"json_in_reply", {"Here:\n```json\n{\"a\":[1]}\n```", "It is {\"a\":\"```\"}."}, check_json_in_reply}};

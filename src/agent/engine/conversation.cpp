@@ -53,7 +53,8 @@ void record_reply(TurnContext& turn, const ModelReply& reply) {
   std::erase_if(content.get_ref<Json::array_t&>(), [](const Json& block) {
     return member(block, "type") == "text" && trim(string_member(block, "text")).empty();
   });
-  if (!content.empty()) turn.record(journal::reply(std::move(content), reply.stop_reason));
+  if (!content.empty())
+    turn.record(journal::Message{journal::Role::kAssistant, std::move(content), reply.stop_reason});
 }
 
 // An outcome means that none of its calls may run.
@@ -109,24 +110,25 @@ Conversation::Conversation(TurnContext& turn, ModelClient& client, Briefing brie
 
 Task<> Conversation::open() {
   const History& history = turn_.history();
-  const bool goes_on = history.trail().has_asked_model;
+  const bool goes_on = history.progress().has_asked_model;
   if (goes_on) co_await take_up();
   if (outcome_) co_return;
   note_prompt();
   const mcp::ToolResult snapshot = co_await turn_.prepare("browser_snapshot", Json::object());
-  const std::string note = briefing_.standing_note + briefing_.turn_note + turn_.person().take_news();
-  turn_.record(journal::message(
-      "user", goes_on ? resuming_content(turn_.spec(), history, note, snapshot.text())
-                      : opening_content(turn_.spec(), history, note, snapshot.text(), turn_.resumes())));
+  const std::string note = briefing_.session_note + briefing_.turn_note + turn_.person().take_news();
+  turn_.record(journal::Message{
+      journal::Role::kUser,
+      goes_on ? resuming_content(turn_.spec(), history, note, snapshot.text())
+              : opening_content(turn_.spec(), history, note, snapshot.text(), turn_.resumes())});
 }
 
 Task<> Conversation::take_up() {
-  const TurnTrail trail = turn_.history().trail();
-  steps_ = trail.replies;
-  if (trail.given_up) {
-    give_up(*trail.given_up);
-  } else if (trail.last_word) {
-    reply_ = *trail.last_word;
+  const TurnProgress progress = turn_.history().progress();
+  steps_ = progress.replies;
+  if (progress.given_up) {
+    give_up(*progress.given_up);
+  } else if (progress.final_reply) {
+    reply_ = *progress.final_reply;
     outcome_ = outcome_of(reply_);
     if (outcome_ && outcome_->status == TurnStatus::kCompleted && !turn_.spec().output_schema.is_null())
       co_await check_output();
@@ -142,7 +144,7 @@ void Conversation::give_up(const std::string& reason) {
 
 void Conversation::note_prompt() {
   const std::string fingerprint = fingerprint_of(model().name + system_prompt_ + tools_text_);
-  if (fingerprint != turn_.history().prompt_fingerprint()) turn_.record(journal::prompt(fingerprint));
+  if (fingerprint != turn_.history().prompt_fingerprint()) turn_.record(journal::Prompt{fingerprint});
 }
 
 std::int64_t Conversation::context_tokens() const {
@@ -170,8 +172,8 @@ Task<> Conversation::make_room() {
   const auto bytes = static_cast<std::size_t>(std::max(room / 4, kFewestTokensKept) * kBytesForToken);
   const mcp::ToolResult snapshot = co_await turn_.prepare("browser_snapshot", Json::object());
   Json content = compacted_content(turn_.spec(), turn_.history(),
-                                   briefing_.standing_note + briefing_.turn_note, snapshot.text(), bytes);
-  turn_.record(journal::compact(std::move(content), limit < model().context_tokens ? limit : 0));
+                                   briefing_.session_note + briefing_.turn_note, snapshot.text(), bytes);
+  turn_.record(journal::Compact{std::move(content), limit < model().context_tokens ? limit : 0});
   if (std::exchange(overflowed_at_, 0) != 0 && tokens() * 2 >= limit * 3) overflows_ = door::kMaxOverflows;
 }
 
@@ -242,7 +244,7 @@ Task<> Conversation::check_output() {
     turn_.announce_retry("The answer did not fit output_schema.");
     const std::string advice =
         "That answer was refused. " + mistakes + "\nReply again, with only the JSON value.";
-    turn_.record(journal::message("user", Json::array({{{"type", "text"}, {"text", advice}}})));
+    turn_.record(user_text(advice));
   }
 }
 
@@ -264,7 +266,7 @@ Task<mcp::ToolResult> Conversation::run_call(std::string call_id) {
   mcp::ToolResult result;
   if (std::ranges::count(reply_.calls_with_broken_input, call_id) > 0) {
     result = refuse_arguments(name);
-    turn_.record(journal::result(call_id, result));
+    turn_.record(journal::Result{call_id, result});
   } else {
     result = co_await act(call_id, name, member(*call, "input"));
   }
@@ -324,7 +326,7 @@ mcp::ToolResult Conversation::refuse_arguments(const std::string& name) const {
 void Conversation::answer_open_calls() {
   const std::string text = why_skipped_.empty() ? "Not run: there is no tool of that name." : why_skipped_;
   Json answers = turn_.history().answers_for_open_calls(text);
-  if (!answers.empty()) turn_.record(journal::message("user", std::move(answers)));
+  if (!answers.empty()) turn_.record(journal::Message{journal::Role::kUser, std::move(answers)});
 }
 
 }  // namespace glovebox::agent

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "glovebox/base/text.hpp"
-#include "glovebox/protocol/journal.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -15,26 +14,34 @@ constexpr std::size_t kActionBytes = 300;
 
 }  // namespace
 
-void Digest::apply(const Json& entry) {
-  const std::string kind = string_member(entry, "kind");
-  if (kind == journal::kIntent && !string_member(entry, "intent").empty()) {
-    add("The user asked: " + quote(string_member(entry, "intent"), kTalkBytes), true);
-    if (++requests_ <= kFirstRequestsKept) first_requests_ += lines_.back().text + "\n";
-  } else if (kind == journal::kMessage && member(entry, "role") == "assistant") {
-    for (const Json& block : member(entry, "content")) {
-      if (member(block, "type") == "text")
-        add("You said: " + quote(string_member(block, "text"), kTalkBytes), true);
-    }
-  } else if (kind == journal::kCall) {
-    open_call_ = string_member(entry, "name") + " " + clip(to_text(member(entry, "input")), kActionBytes);
-  } else if (kind == journal::kResult && !open_call_.empty()) {
-    const auto result = mcp::ToolResult::from_json(member(entry, "result"));
-    add(fmt::format("{} {}: {}", std::exchange(open_call_, {}), result.is_error ? "failed" : "gave",
-                    quote(result.text(), kActionBytes)),
-        false);
-  } else if (kind == journal::kEnd) {
-    add("That request did not finish.", true);
-  }
+void Digest::apply(const JournalEntry& entry) {
+  const Overloaded take{[this](const journal::Intent& intent) {
+                          if (intent.intent.empty()) return;
+                          add("The user asked: " + quote(intent.intent, kTalkBytes), true);
+                          if (++requests_ <= kFirstRequestsKept) first_requests_ += lines_.back().text + "\n";
+                        },
+                        [this](const journal::Message& message) {
+                          if (message.role != journal::Role::kAssistant) return;
+                          for (const Json& block : message.content) {
+                            if (member(block, "type") == "text")
+                              add("You said: " + quote(string_member(block, "text"), kTalkBytes), true);
+                          }
+                        },
+                        [this](const journal::Call& call) {
+                          open_call_ = call.name + " " + clip(to_text(call.input), kActionBytes);
+                        },
+                        [this](const journal::Result& closed) {
+                          if (open_call_.empty()) return;
+                          add(fmt::format("{} {}: {}", std::exchange(open_call_, {}),
+                                          closed.result.is_error ? "failed" : "gave",
+                                          quote(closed.result.text(), kActionBytes)),
+                              false);
+                        },
+                        [this](const journal::End&) { add("That request did not finish.", true); },
+                        [](const journal::Prompt&) {},
+                        [](const journal::Resume&) {},
+                        [](const journal::Compact&) {}};
+  std::visit(take, entry);
 }
 
 void Digest::add(std::string text, bool is_talk) {

@@ -49,7 +49,7 @@ Task<DirectRun> run_direct(TurnContext& turn, Browser& browser, std::vector<Dire
     run.outcome->text = summary;
     return run;
   };
-  const std::vector<DoneStep> done = turn.history().trail().steps;
+  const std::vector<DoneStep> done = turn.history().progress().steps;
   for (const DoneStep& step : done) {
     if (step.failed) co_return fail(step.text);
     summary += next_sentence(summary, step.text);

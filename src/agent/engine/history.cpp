@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "glovebox/base/text.hpp"
-#include "glovebox/protocol/journal.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -36,63 +35,77 @@ bool is_thinking(const Json& block) {
   return member(block, "type") == "thinking" || member(block, "type") == "redacted_thinking";
 }
 
-void History::apply(const Json& entry) {
-  const std::string kind = string_member(entry, "kind");
-  const std::string call_id = string_member(entry, "call_id");
+void History::apply(const JournalEntry& entry) {
   digest_.apply(entry);
-  trail_.apply(entry);
-  if (kind == journal::kCompact) {
-    messages_.clear();
-    open_calls_.clear();
-    tokens_ = 0;
-    images_ = 0;
-    image_bytes_ = 0;
-    learned_context_tokens_ = integer_member(entry, "context_tokens");
-    add_message("user", member(entry, "content"));
-  } else if (kind == journal::kPrompt) {
-    learned_context_tokens_ = 0;
-    prompt_fingerprint_ = string_member(entry, "fingerprint");
-    drop_thinking();
-  } else if (kind == journal::kIntent) {
-    start_turn(entry);
-  } else if (kind == journal::kMessage) {
-    add_message(string_member(entry, "role"), member(entry, "content"));
-    earlier_notes_.clear();
-    current_notes_.clear();
-    intent_note_.clear();
-    forgotten_notes_ = 0;
-  } else if (kind == journal::kCall && call_ids_.insert(call_id).second) {
-    calls_without_model_[call_id] =
-        string_member(entry, "name") + " " + clip(to_text(member(entry, "input")), kMaxNoteBytes);
-  } else if (kind == journal::kResult) {
-    add_result(call_id, member(entry, "result"));
-  } else if (kind == journal::kResume && !current_notes_.empty()) {
-    current_notes_.emplace_back("Here the sandbox was replaced.");
-  } else if (kind == journal::kEnd) {
-    const auto outcome = member(entry, "outcome").get<Outcome>();
-    current_notes_.push_back(
-        fmt::format("That request did not finish ({}): {}", to_string(outcome.status),
-                    quote(outcome.error ? outcome.error->message() : "", kMaxNoteBytes)));
-  }
+  progress_.apply(entry);
+  std::visit([this](const auto& known) { take(known); }, entry);
 }
 
-void History::start_turn(const Json& entry) {
+void History::take(const journal::Prompt& prompt) {
+  learned_context_tokens_ = 0;
+  prompt_fingerprint_ = prompt.fingerprint;
+  drop_thinking();
+}
+
+void History::take(const journal::Intent& intent) {
   if (!intent_note_.empty()) earlier_notes_.push_back(std::exchange(intent_note_, {}));
   earlier_notes_.insert(earlier_notes_.end(), current_notes_.begin(), current_notes_.end());
   current_notes_.clear();
   for (; earlier_notes_.size() > kMaxEarlierNotes; ++forgotten_notes_) earlier_notes_.pop_front();
 
-  const std::string intent = string_member(entry, "intent");
-  const std::string url = string_member(entry, "url");
-  if (intent.empty()) return;
-  intent_note_ = "The user asked: " + quote(intent, kMaxNoteBytes);
-  if (!url.empty()) intent_note_ += " at " + quote(url, kMaxNoteBytes);
+  if (intent.intent.empty()) return;
+  intent_note_ = "The user asked: " + quote(intent.intent, kMaxNoteBytes);
+  if (!intent.url.empty()) intent_note_ += " at " + quote(intent.url, kMaxNoteBytes);
 }
 
-void History::add_message(const std::string& role, const Json& content) {
-  if (role != "user" || messages_.empty() || messages_.back()["role"] != "user") {
-    messages_.push_back({{"role", role}, {"content", Json::array()}});
+void History::take(const journal::Resume& /*resume*/) {
+  if (!current_notes_.empty()) current_notes_.emplace_back("Here the sandbox was replaced.");
+}
+
+void History::take(const journal::Message& message) {
+  add_message(message.role, message.content);
+  earlier_notes_.clear();
+  current_notes_.clear();
+  intent_note_.clear();
+  forgotten_notes_ = 0;
+}
+
+// A call of the model's is known already, from its reply.
+void History::take(const journal::Call& call) {
+  if (call_ids_.insert(call.call_id).second)
+    calls_without_model_[call.call_id] = call.name + " " + clip(to_text(call.input), kMaxNoteBytes);
+}
+
+void History::take(const journal::Result& result) {
+  if (std::ranges::find(open_calls_, result.call_id) != open_calls_.end()) {
+    add_message(journal::Role::kUser, Json::array({tool_result_block(result.call_id, result.result)}));
+  } else if (const auto call = calls_without_model_.extract(result.call_id)) {
+    current_notes_.push_back(fmt::format("{} {}: {}", call.mapped(),
+                                         result.result.is_error ? "failed" : "gave",
+                                         quote(result.result.text(), kMaxNoteBytes)));
   }
+}
+
+void History::take(const journal::Compact& compact) {
+  messages_.clear();
+  open_calls_.clear();
+  tokens_ = 0;
+  images_ = 0;
+  image_bytes_ = 0;
+  learned_context_tokens_ = compact.context_tokens;
+  add_message(journal::Role::kUser, compact.content);
+}
+
+void History::take(const journal::End& end) {
+  const std::optional<Error>& error = end.outcome.error;
+  current_notes_.push_back(fmt::format("That request did not finish ({}): {}", to_string(end.outcome.status),
+                                       quote(error ? error->message() : "", kMaxNoteBytes)));
+}
+
+void History::add_message(journal::Role role, const Json& content) {
+  const bool is_users = role == journal::Role::kUser;
+  if (!is_users || messages_.empty() || messages_.back()["role"] != "user")
+    messages_.push_back({{"role", is_users ? "user" : "assistant"}, {"content", Json::array()}});
   for (const Json& block : content) {
     messages_.back()["content"].push_back(block);
     count(block);
@@ -120,17 +133,7 @@ void History::count(const Json& block) {
   }
 }
 
-void History::add_result(const std::string& call_id, const Json& result) {
-  const auto parsed = mcp::ToolResult::from_json(result);
-  if (std::ranges::find(open_calls_, call_id) != open_calls_.end()) {
-    add_message("user", Json::array({tool_result_block(call_id, parsed)}));
-  } else if (const auto call = calls_without_model_.extract(call_id)) {
-    current_notes_.push_back(fmt::format("{} {}: {}", call.mapped(), parsed.is_error ? "failed" : "gave",
-                                         quote(parsed.text(), kMaxNoteBytes)));
-  }
-}
-
-// A signature binds the prompt and the tools, so under new ones the API takes only a history without them.
+// A thinking block's signature covers the prompt and the tools, so the API refuses old blocks under new ones.
 void History::drop_thinking() {
   for (Json& message : messages_) std::erase_if(message["content"].get_ref<Json::array_t&>(), is_thinking);
   std::erase_if(messages_.get_ref<Json::array_t&>(),

@@ -16,14 +16,14 @@ TurnContext::TurnContext(TurnSpec spec, std::stop_token stop, GatewayLink& gatew
       tools_(tools),
       rules_(std::move(rules)) {}
 
-void TurnContext::record(const Json& entry) {
+void TurnContext::record(JournalEntry entry) {
   history_.apply(entry);
-  gateway_.send({{"type", door::from_agent::kJournal}, {"entry", entry}});
+  gateway_.send(door::from_agent::Record{std::move(entry)});
 }
 
 void TurnContext::write(const std::string& text) {
   if (text.empty()) return;
-  send_event("text", {{"delta", text}});
+  send_event(event::Text{text});
   if (spec_.voice && spec_.output_schema.is_null()) say(speech_.feed(text));
 }
 
@@ -34,7 +34,7 @@ void TurnContext::end_text() {
 
 void TurnContext::announce_retry(const std::string& reason) {
   speech_ = {};
-  send_event("retry", {{"attempt", ++retries_}, {"reason", reason}});
+  send_event(event::Retry{++retries_, reason});
 }
 
 Task<std::optional<mcp::ToolResult>> TurnContext::act(std::string call_id, std::string name, Json input,
@@ -42,10 +42,10 @@ Task<std::optional<mcp::ToolResult>> TurnContext::act(std::string call_id, std::
   co_await person_.wait_until_away(stop_);
   if (stopped()) co_return std::nullopt;
   const Json shown = rules_.mask.in_json(input);
-  Json request = {{"type", door::from_agent::kCall}, {"call_id", call_id}, {"name", name}, {"input", shown}};
-  const bool acknowledged = co_await gateway_.request_call(std::move(request));
+  const door::from_agent::Call request{call_id, name, shown};
+  const bool acknowledged = co_await gateway_.request_call(request);
   if (!acknowledged) co_return std::nullopt;
-  history_.apply(journal::call(call_id, name, shown));
+  history_.apply(journal::Call{call_id, name, shown});
 
   co_await person_.wait_until_away(stop_);
   person_.set_acting(tool_has(name, &ToolSpec::runs_in_browser));
@@ -59,20 +59,20 @@ Task<std::optional<mcp::ToolResult>> TurnContext::act(std::string call_id, std::
   if (changes_browser) co_await gateway_.save_state();
   if (result.is_error && !if_failed.empty())
     result = mcp::ToolResult::failure(result.text() + "\n" + if_failed);
-  history_.apply(journal::result(call_id, result));
-  Json answer = {{"type", door::from_agent::kResult}, {"call_id", call_id}, {"result", result.to_json()}};
+  history_.apply(journal::Result{call_id, result});
+  door::from_agent::Result answer{call_id, result};
   if (spec_.screenshots && changes_browser && !stopped()) {
-    const std::string picture = co_await take_screenshot();
-    if (!picture.empty() && picture.size() <= door::kMaxPictureBytes) answer["screenshot"] = picture;
+    std::string picture = co_await take_screenshot();
+    if (!picture.empty() && picture.size() <= door::kMaxPictureBytes) answer.screenshot = std::move(picture);
   }
-  gateway_.send(answer);
+  gateway_.send(std::move(answer));
   co_return result;
 }
 
 // A call that was chosen before a person used the browser could repeat or undo what they did. A caller's own
 // steps still run.
 Task<mcp::ToolResult> TurnContext::run_planned(std::string name, Json input) {
-  const bool is_planned = spec_.tool.empty() && (history_.trail().has_asked_model || spec_.replay);
+  const bool is_planned = spec_.tool.empty() && (history_.progress().has_asked_model || spec_.replay);
   mcp::ToolResult result = mcp::ToolResult::failure("Not done: the page may have changed since you saw it.");
   if (!is_planned || !person_.has_news()) result = co_await run_tool(std::move(name), std::move(input));
   if (!is_planned || !person_.has_news() || stopped()) co_return result;
@@ -109,7 +109,7 @@ Task<mcp::ToolResult> TurnContext::run_tool(std::string name, Json input) {
 }
 
 Task<mcp::ToolResult> TurnContext::call_tool(std::string name, Json input, std::stop_token stop) {
-  if (withholds(name)) co_return mcp::ToolResult::failure(string_member(rules_.withheld, name));
+  if (withholds(name)) co_return mcp::ToolResult::failure(rules_.withheld.at(name));
   mcp::ToolResult result;
   try {
     result = co_await tools_.call_tool(std::move(name), std::move(input), stop);
@@ -123,12 +123,8 @@ Task<mcp::ToolResult> TurnContext::call_tool(std::string name, Json input, std::
   co_return result;
 }
 
-void TurnContext::send_event(std::string_view name, Json data) {
-  gateway_.send({{"type", door::from_agent::kEvent}, {"name", name}, {"data", std::move(data)}});
-}
-
 void TurnContext::say(const std::vector<std::string>& sentences) {
-  for (const std::string& sentence : sentences) send_event("say", {{"text", sentence}});
+  for (const std::string& sentence : sentences) send_event(event::Say{sentence});
 }
 
 }  // namespace glovebox::agent

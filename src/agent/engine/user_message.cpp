@@ -47,6 +47,12 @@ void add_request(Json& content, const TurnSpec& spec) {
 
 }  // namespace
 
+journal::Message user_text(std::string_view text) {
+  journal::Message message{journal::Role::kUser, Json::array()};
+  add_text(message.content, text);
+  return message;
+}
+
 Json opening_content(const TurnSpec& spec, const History& history, const std::string& browser_note,
                      const std::string& snapshot, bool is_resumed) {
   Json content = history.answers_for_open_calls("Not run: the turn ended first.");

@@ -7,6 +7,9 @@
 
 namespace glovebox::agent {
 
+// A user message of one text block.
+journal::Message user_text(std::string_view text);
+
 // The content that opens a turn. All that varies by turn is here, so that the system prompt never does.
 Json opening_content(const TurnSpec& spec, const History& history, const std::string& browser_note,
                      const std::string& snapshot, bool is_resumed);

@@ -20,9 +20,10 @@ class Player {
       : script_(script),
         turn_(turn),
         inspector_(inspector),
-        wording_(turn.spec().intent, turn.spec().context) {
-    for (std::size_t index = 0; index < wording_.values().size(); ++index) {
-      if (index >= script.values.size() || script.values[index] != fingerprint_of(wording_.values()[index]))
+        parameters_(turn.spec().intent, turn.spec().context) {
+    for (std::size_t index = 0; index < parameters_.values().size(); ++index) {
+      if (index >= script.values.size() ||
+          script.values[index] != fingerprint_of(parameters_.values()[index]))
         changed_.insert(index);
     }
   }
@@ -31,7 +32,7 @@ class Player {
     for (const std::size_t index : script_.pinned) {
       if (changed_.contains(index))
         played_.difference = fmt::format("It holds only for another value in the place of {}.",
-                                         quote(wording_.values()[index]));
+                                         quote(parameters_.values()[index]));
     }
     for (const ScriptStep& step : script_.steps) {
       if (played_.difference.empty()) played_.difference = co_await run_step(step);
@@ -55,14 +56,14 @@ class Player {
     ++played_.steps;
     const std::string text = result->text();
     played_.summary += (played_.summary.empty() ? "" : " ") + text.substr(0, text.find('\n'));
-    for (const TargetMarks& target : step.targets) {
-      if (enters_text(step)) filled_.emplace(target.role, to_lower(wording_.fill(target.name)));
+    for (const TargetFingerprint& target : step.targets) {
+      if (enters_text(step)) filled_.emplace(target.role, to_lower(parameters_.fill(target.name)));
     }
     co_return "";
   }
 
   [[nodiscard]] Json filled_in(Json input) const {
-    if (input.is_string()) return wording_.fill(input.get<std::string>());
+    if (input.is_string()) return parameters_.fill(input.get<std::string>());
     if (!input.is_structured()) return input;
     for (Json& inner : input) inner = filled_in(std::move(inner));
     return input;
@@ -87,37 +88,38 @@ class Player {
     PageSummary page = co_await inspector_.summarize(turn_.stop());
     if (!last_page_ && !script_.start_url.empty() && script_.start_url != fingerprint_of(page.url))
       co_return "It holds only from another page.";
-    std::string difference = page_difference(step.page, last_page_ ? &*last_page_ : nullptr, page, wording_);
-    for (const TargetMarks& target : step.targets) {
+    std::string difference =
+        page_difference(step.page, last_page_ ? &*last_page_ : nullptr, page, parameters_);
+    for (const TargetFingerprint& target : step.targets) {
       if (difference.empty()) difference = co_await fit_target(target, input);
     }
     if (difference.empty()) last_page_ = std::move(page);
     co_return difference;
   }
 
-  Task<std::string> fit_target(const TargetMarks& marks, Json& input) {
-    Control wanted{.role = marks.role, .name = wording_.fill(marks.name)};
+  Task<std::string> fit_target(const TargetFingerprint& recorded, Json& input) {
+    Control wanted{.role = recorded.role, .name = parameters_.fill(recorded.name)};
     std::vector<Control> found;
     // The first look finds which it is, and the second describes that one.
     for (int look = 0; look < 2; ++look) {
       std::vector<Control> alike = co_await inspector_.find_alike(wanted, turn_.stop());
-      found = in_same_place(marks, std::move(alike), wording_);
+      found = in_same_place(recorded, std::move(alike), parameters_);
       if (found.size() != 1 || (look > 0 && found.front().ref != wanted.ref)) {
         co_return fmt::format("The page has {} {} {} in the place where one was.",
                               found.empty() ? "no" : "more than one", wanted.role, quote(wanted.name));
       }
       wanted.ref = found.front().ref;
     }
-    if (!marks.place.empty())
-      input[Json::json_pointer(marks.place)] =
+    if (!recorded.place.empty())
+      input[Json::json_pointer(recorded.place)] =
           fmt::format("{} {} [{}]", wanted.role, quote(wanted.name), wanted.ref);
-    co_return target_difference(marks, found.front(), filled_, wording_, changed_);
+    co_return target_difference(recorded, found.front(), filled_, parameters_, changed_);
   }
 
   const Script& script_;
   TurnContext& turn_;
   PageInspector& inspector_;
-  Wording wording_;
+  IntentParameters parameters_;
   std::set<std::size_t> changed_;
   std::optional<PageSummary> last_page_;
   FilledFields filled_;

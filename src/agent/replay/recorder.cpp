@@ -31,7 +31,7 @@ bool takes_choices(const std::string& role) {
 }  // namespace
 
 Task<> Recorder::start() {
-  wording_ = Wording(turn_.spec().intent, turn_.spec().context);
+  parameters_ = IntentParameters(turn_.spec().intent, turn_.spec().context);
   follows_talk_ = !turn_.history().messages().empty();
   turn_.set_watcher(this);
   try {
@@ -62,7 +62,7 @@ Task<> Recorder::before_call(std::string name, Json input) {
     for (const std::string& place : places) {
       if (pending.obstacle.empty()) co_await note_target(pending, place);
     }
-    if (pending.obstacle.empty()) mark_input(pending);
+    if (pending.obstacle.empty()) parameterize_input(pending);
   } catch (const std::exception&) {
     pending.obstacle = "The page or the next step could not be read.";
   }
@@ -84,43 +84,43 @@ Task<> Recorder::note_target(Pending& pending, std::string place) {
   const bool has_terms =
       traits.commits == Commits::kAlways ||
       (traits.commits == Commits::kOnButtons && known->role != "link" && takes_choices(known->role));
-  std::optional<TargetMarks> marks;
-  if (control != alike.end()) marks = mark_target(*control, alike, has_terms, filled_, wording_);
-  if (!marks) {
+  std::optional<TargetFingerprint> recorded;
+  if (control != alike.end()) recorded = fingerprint_target(*control, alike, has_terms, filled_, parameters_);
+  if (!recorded) {
     pending.obstacle = "The next step's target could not be told from others like it.";
     co_return;
   }
-  marks->place = place;
-  if (!place.empty()) step.input[Json::json_pointer(place)] = marks->name;
+  recorded->place = place;
+  if (!place.empty()) step.input[Json::json_pointer(place)] = recorded->name;
   if (enters_text(step)) pending.filled.emplace(known->role, to_lower(known->name));
-  step.targets.push_back(std::move(*marks));
+  step.targets.push_back(std::move(*recorded));
 }
 
-void Recorder::mark_input(Pending& pending) {
+void Recorder::parameterize_input(Pending& pending) {
   const ReplayTraits& traits = replay_traits(pending.step.tool);
   Json& input = pending.step.input;
-  const auto mark = [&](Json& value, bool is_choice) {
+  const auto parameterize = [&](Json& value, bool is_choice) {
     if (value.is_number()) value = to_text(value);
-    if (value.is_string()) value = mark_value(pending, value, is_choice);
+    if (value.is_string()) value = parameterize_value(pending, value, is_choice);
     for (std::size_t at = 0; value.is_array() && at < value.size(); ++at)
-      value[at] = mark_value(pending, value[at], is_choice);
+      value[at] = parameterize_value(pending, value[at], is_choice);
   };
   for (std::size_t at = 0; traits.fills_fields && at < pending.step.targets.size(); ++at)
-    mark(input["fields"][at]["value"], takes_choices(pending.step.targets[at].role));
+    parameterize(input["fields"][at]["value"], takes_choices(pending.step.targets[at].role));
   for (const char* name : {"text", "gone", "path", "paths"}) {
     if (!input.contains(name)) continue;
-    if (traits.only_waits) input[name] = wording_.mark_shown(string_member(input, name));
-    if (!traits.only_waits) mark(input[name], false);
+    if (traits.only_waits) input[name] = parameters_.parameterize_shown(string_member(input, name));
+    if (!traits.only_waits) parameterize(input[name], false);
   }
-  if (input.contains("url")) input["url"] = mark_address(pending, string_member(input, "url"));
+  if (input.contains("url")) input["url"] = parameterize_address(pending, string_member(input, "url"));
 }
 
 // What the request does not give, the model has read, worked out or made up. Only the last may be used again,
 // and it may have come of any parameter.
-std::string Recorder::mark_value(Pending& pending, const std::string& value, bool is_choice) {
-  std::string marked = wording_.mark_typed(value);
-  const std::vector<std::string> foreign = wording_.foreign_words(marked);
-  if (foreign.empty()) return marked;
+std::string Recorder::parameterize_value(Pending& pending, const std::string& value, bool is_choice) {
+  std::string templated = parameters_.parameterize_typed(value);
+  const std::vector<std::string> foreign = parameters_.foreign_words(templated);
+  if (foreign.empty()) return templated;
   const auto was_seen = [this](const std::string& word) { return words_seen_.contains(word); };
   if (follows_talk_ || std::ranges::any_of(foreign, has_digit) ||
       (!is_choice && std::ranges::all_of(foreign, was_seen))) {
@@ -128,19 +128,19 @@ std::string Recorder::mark_value(Pending& pending, const std::string& value, boo
   } else {
     pins_all_ = true;
   }
-  return marked;
+  return templated;
 }
 
-std::string Recorder::mark_address(Pending& pending, const std::string& url) {
-  std::string marked = wording_.mark_url(url);
+std::string Recorder::parameterize_address(Pending& pending, const std::string& url) {
+  std::string templated = parameters_.parameterize_url(url);
   const std::string site = site_of_url(url);
   const std::vector<std::string> foreign =
-      wording_.foreign_words(marked.starts_with(site) ? marked.substr(site.size()) : marked);
-  if (foreign.empty()) return marked;
+      parameters_.foreign_words(templated.starts_with(site) ? templated.substr(site.size()) : templated);
+  if (foreign.empty()) return templated;
   if (std::ranges::any_of(foreign, has_digit))
     pending.obstacle = "The next step opens an address that the request does not give.";
   script_.start_url = fingerprint_of(start_url_);
-  return marked;
+  return templated;
 }
 
 void Recorder::after_call(const mcp::ToolResult& result) {
@@ -151,7 +151,8 @@ void Recorder::after_call(const mcp::ToolResult& result) {
   if (result.is_error) pending->obstacle = "The next step failed when it was recorded.";
   script_.why_partial = pending->obstacle;
   if (!script_.why_partial.empty()) return;
-  pending->step.page = mark_page(last_page_ ? &*last_page_ : nullptr, pending->page, false, wording_);
+  pending->step.page =
+      fingerprint_page(last_page_ ? &*last_page_ : nullptr, pending->page, false, parameters_);
   script_.steps.push_back(std::move(pending->step));
   script_.ends_by_reading = false;
   last_page_ = std::move(pending->page);
@@ -166,17 +167,17 @@ std::vector<std::size_t> Recorder::pinned() const {
   std::map<std::size_t, std::set<std::string>> names;
   for (const ScriptStep& step : script_.steps) {
     Json input = step.input;
-    for (const TargetMarks& target : step.targets) {
+    for (const TargetFingerprint& target : step.targets) {
       if (!target.place.empty()) input[Json::json_pointer(target.place)] = "";
-      used.merge(wording_.marks_in(target.name + to_text(target.row_keys)));
-      for (const std::size_t index : wording_.marks_in(target.name)) {
+      used.merge(parameters_.placeholders_in(target.name + to_text(target.row_keys)));
+      for (const std::size_t index : parameters_.placeholders_in(target.name)) {
         names[index].insert(target.role + target.name);
         if (replay_traits(step.tool).fills_fields) in_field_names.insert(index);
       }
     }
-    if (!replay_traits(step.tool).only_waits) typed.merge(wording_.marks_in(to_text(input)));
+    if (!replay_traits(step.tool).only_waits) typed.merge(parameters_.placeholders_in(to_text(input)));
   }
-  const std::vector<std::string>& values = wording_.values();
+  const std::vector<std::string>& values = parameters_.values();
   std::vector<std::size_t> pinned;
   for (std::size_t index = 0; index < values.size(); ++index) {
     const auto is_twin = [&](const std::string& value) { return equals_ignoring_case(value, values[index]); };
@@ -194,12 +195,12 @@ Task<Json> Recorder::finish() {
   try {
     if (script_.why_partial.empty()) {
       const PageSummary page = co_await inspector_.summarize(turn_.stop());
-      script_.end = mark_page(last_page_ ? &*last_page_ : nullptr, page, true, wording_);
+      script_.end = fingerprint_page(last_page_ ? &*last_page_ : nullptr, page, true, parameters_);
     }
   } catch (const Error&) {
     script_.why_partial = "The last page could not be read.";
   }
-  for (const std::string& value : wording_.values()) script_.values.push_back(fingerprint_of(value));
+  for (const std::string& value : parameters_.values()) script_.values.push_back(fingerprint_of(value));
   script_.pinned = pinned();
   co_return write_script(script_);
 }

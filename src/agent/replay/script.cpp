@@ -6,9 +6,9 @@ namespace glovebox::agent {
 constexpr int kScriptVersion = 1;
 
 // NOLINTBEGIN(misc-use-internal-linkage)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TargetMarks, place, role, name, section, row, row_keys, list, leads_to,
-                                   has_terms, fields, amounts, words)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PageMarks, site, dialog, alerts, shows, is_unchanged)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TargetFingerprint, place, role, name, section, row, row_keys, list,
+                                   leads_to, has_terms, fields, amounts, words)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PageFingerprint, site, dialog, alerts, shows, is_unchanged)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScriptStep, page, tool, input, targets)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Script, steps, end, why_partial, values, pinned, start_url,
                                    ends_by_reading)

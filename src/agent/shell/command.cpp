@@ -35,13 +35,12 @@ struct Capture {
     return true;
   }
 
-  void finish(Json& result, const std::string& name) {
+  std::string finish() {
     take_waiting();
     is_over = true;
     if (const auto broken = find_invalid_utf8(text); truncated && broken && *broken + 4 > text.size())
       text.resize(*broken);
-    result[name] = std::exchange(text, {});
-    result[name + "_truncated"] = truncated;
+    return std::exchange(text, {});
   }
 
   net::Pipe pipe;
@@ -79,22 +78,22 @@ Task<> supervise(std::shared_ptr<net::Process> process, std::shared_ptr<Ending> 
   process->kill_group();
 }
 
-std::string folder_for(const Json& order) {
-  const std::filesystem::path folder =
-      std::filesystem::path(door::kWorkspaceInSandbox) / string_member(order, "cwd");
+std::string folder_for(const door::shell::Command& order) {
+  const std::filesystem::path folder = std::filesystem::path(door::kWorkspaceInSandbox) / order.cwd;
   if (::access((folder / ".").c_str(), X_OK) != 0)
     throw errno_error("Nothing was run, as \"cwd\" " + quote(folder.string()) + " cannot be entered");
   return folder.string();
 }
 
-Json limit_that_was_hit(const Ending& ending, std::int64_t memory_kills_before, const Json& result) {
-  if (ending.had_too_many_processes) return "processes";
-  if (count_memory_kills() > memory_kills_before) return "memory";
-  // A program may delete what it could not finish, and so leave room.
-  const bool complained =
-      string_member(result, "stderr").find("No space left on device") != std::string::npos;
-  if (complained || is_full(door::kWorkspaceInSandbox) || is_full("/tmp")) return "disk";
-  return nullptr;
+std::optional<door::shell::Limit> limit_that_was_hit(const Ending& ending, std::int64_t memory_kills_before,
+                                                     const std::string& errors) {
+  using enum door::shell::Limit;
+  if (ending.had_too_many_processes) return kProcesses;
+  if (count_memory_kills() > memory_kills_before) return kMemory;
+  // A program that hit a full disk may delete its partial output, so free space does not rule that out.
+  const bool complained = errors.find("No space left on device") != std::string::npos;
+  if (complained || is_full(door::kWorkspaceInSandbox) || is_full("/tmp")) return kDisk;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -106,7 +105,9 @@ bool end_runaway_processes() {
   return true;
 }
 
-Task<Json> run_shell_command(Json order, std::vector<std::string> environment, std::stop_token stop) {
+Task<door::shell::CommandResult> run_shell_command(door::shell::Command order,
+                                                   std::vector<std::string> environment,
+                                                   std::stop_token stop) {
   const Executor executor = co_await boost::asio::this_coro::executor;
   const std::int64_t memory_kills = count_memory_kills();
   const auto output = std::make_shared<Capture>(executor);
@@ -119,7 +120,7 @@ Task<Json> run_shell_command(Json order, std::vector<std::string> environment, s
     environment.insert(environment.end(), {"BASH_ENV=/proc/self/fd/3", "START_IN=" + folder_for(order)});
     const net::ProcessOptions options{
         .program = "/bin/bash",
-        .arguments = {"-c", "--", string_member(order, "command")},
+        .arguments = {"-c", "--", order.command},
         .environment = std::move(environment),
         .descriptors = {-1, output_writer.get(), error_writer.get(), prelude.get()}};
     process = std::make_shared<net::Process>(executor, options);
@@ -129,7 +130,7 @@ Task<Json> run_shell_command(Json order, std::vector<std::string> environment, s
 
   const auto ending = std::make_shared<Ending>();
   const std::stop_source over;
-  const Deadline deadline = after(seconds(order.at("timeout_s").get<double>()));
+  const Deadline deadline = after(seconds(order.timeout_s));
   spawn(executor, supervise(process, ending, deadline, over.get_token()));
   const std::stop_callback on_stop(stop, [&] {
     ending->stopped = true;
@@ -143,12 +144,14 @@ Task<Json> run_shell_command(Json order, std::vector<std::string> environment, s
   }
 
   const net::Process::Exit exit = process->exit();
-  Json result = {{exit.was_signalled ? "signal" : "exit_code", exit.number},
-                 {"timed_out", ending->timed_out && exit.was_signalled},
-                 {"stopped", ending->stopped && exit.was_signalled}};
-  output->finish(result, "stdout");
-  errors->finish(result, "stderr");
-  result["limit"] = limit_that_was_hit(*ending, memory_kills, result);
+  door::shell::CommandResult result{.timed_out = ending->timed_out && exit.was_signalled,
+                                    .stopped = ending->stopped && exit.was_signalled};
+  (exit.was_signalled ? result.signal : result.exit_code) = exit.number;
+  result.stdout_ = output->finish();
+  result.stdout_truncated = output->truncated;
+  result.stderr_ = errors->finish();
+  result.stderr_truncated = errors->truncated;
+  result.limit = limit_that_was_hit(*ending, memory_kills, result.stderr_);
   co_return result;
 }
 

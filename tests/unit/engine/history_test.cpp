@@ -8,10 +8,10 @@ namespace {
 
 History history_with_two_calls() {
   History history;
-  history.apply(journal::message("user", parse_json(R"([{"type":"text","text":"go"}])")));
-  history.apply(
-      journal::message("assistant", parse_json(R"([{"type":"thinking","thinking":"","signature":"s"},
-    {"type":"tool_use","id":"a","name":"n","input":{}}, {"type":"tool_use","id":"b","name":"n","input":{}}])")));
+  history.apply(journal::Message{journal::Role::kUser, parse_json(R"([{"type":"text","text":"go"}])")});
+  history.apply(journal::Message{journal::Role::kAssistant,
+                                 parse_json(R"([{"type":"thinking","thinking":"","signature":"s"},
+    {"type":"tool_use","id":"a","name":"n","input":{}}, {"type":"tool_use","id":"b","name":"n","input":{}}])")});
   return history;
 }
 
@@ -19,9 +19,9 @@ History history_with_two_calls() {
 
 TEST(History, AnswersEachOpenCallOnce) {
   History history = history_with_two_calls();
-  history.apply(journal::call("a", "n", {}));
-  history.apply(journal::result("a", mcp::ToolResult::success(" ")));
-  history.apply(journal::message("user", history.answers_for_open_calls("Not run")));
+  history.apply(journal::Call{"a", "n"});
+  history.apply(journal::Result{"a", mcp::ToolResult::success(" ")});
+  history.apply(journal::Message{journal::Role::kUser, history.answers_for_open_calls("Not run")});
 
   const Json& answers = history.messages().at(2).at("content");
   EXPECT_EQ(answers.at(0).at("content").at(0).at("text"), "(no output)");
@@ -31,7 +31,7 @@ TEST(History, AnswersEachOpenCallOnce) {
 
 TEST(History, ANewPromptDropsTheThinkingThatTheOldOneSigned) {
   History history = history_with_two_calls();
-  history.apply(journal::prompt("other"));
+  history.apply(journal::Prompt{"other"});
   EXPECT_THAT(to_text(history.messages()), Not(HasSubstr("signature")));
   EXPECT_EQ(history.messages().at(1).at("content").size(), 2);
 }
@@ -44,7 +44,7 @@ TEST(History, CacheBreakpointsAreNotKept) {
 
 TEST(History, NotesOfTurnsWithoutTheModelAreBounded) {
   History history;
-  for (int turn = 0; turn <= 150; ++turn) history.apply(journal::intent({.intent = std::to_string(turn)}));
+  for (int turn = 0; turn <= 150; ++turn) history.apply(journal::Intent{std::to_string(turn)});
   EXPECT_THAT(history.earlier_notes(), StartsWith("(50 older lines are left out.)\nThe user asked: \"50\""));
 }
 

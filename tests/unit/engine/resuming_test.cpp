@@ -26,25 +26,27 @@ TEST(StepsThatHold, NoneFollowsAnUnknownOutcome) {
   EXPECT_EQ(steps_that_hold(steps, {{.failed = true, .is_unknown = true}}, true), std::nullopt);
 }
 
-TEST(TurnTrail, ACallThatNeverHadItsApprovalIsNoStep) {
-  TurnTrail trail;
-  for (const std::string_view cut_off : {journal::kCutOffUnapproved, journal::kCutOffRunning}) {
-    trail.apply(journal::call("c", "browser_click", Json::object()));
-    trail.apply(journal::result("c", mcp::ToolResult::failure("Cut."), cut_off));
+TEST(TurnProgress, ACallThatNeverHadItsApprovalIsNoStep) {
+  TurnProgress progress;
+  for (const auto cut_off : {journal::CutOff::kUnapproved, journal::CutOff::kRunning}) {
+    progress.apply(journal::Call{"c", "browser_click", Json::object()});
+    progress.apply(journal::Result{"c", mcp::ToolResult::failure("Cut."), cut_off});
   }
-  ASSERT_EQ(trail.steps.size(), 1);
-  EXPECT_TRUE(trail.steps.front().is_unknown);
+  ASSERT_EQ(progress.steps.size(), 1);
+  EXPECT_TRUE(progress.steps.front().is_unknown);
 }
 
-TEST(TurnTrail, KeepsAFinalReplyOfThisTurnAlone) {
-  TurnTrail trail;
-  trail.apply(journal::reply(parse_json(R"([{"type":"tool_use"}])"), "tool_use"));
-  EXPECT_FALSE(trail.last_word);
-  trail.apply(journal::reply(parse_json(R"([{"type":"text","text":"Done."}])"), "end_turn"));
-  EXPECT_TRUE(trail.last_word);
-  EXPECT_EQ(trail.replies, 2);
-  trail.apply(journal::intent({}));
-  EXPECT_FALSE(trail.last_word || trail.has_started_work);
+TEST(TurnProgress, KeepsAFinalReplyOfThisTurnAlone) {
+  TurnProgress progress;
+  progress.apply(
+      journal::Message{journal::Role::kAssistant, parse_json(R"([{"type":"tool_use"}])"), "tool_use"});
+  EXPECT_FALSE(progress.final_reply);
+  progress.apply(journal::Message{journal::Role::kAssistant,
+                                  parse_json(R"([{"type":"text","text":"Done."}])"), "end_turn"});
+  EXPECT_TRUE(progress.final_reply);
+  EXPECT_EQ(progress.replies, 2);
+  progress.apply(journal::Intent());
+  EXPECT_FALSE(progress.final_reply || progress.has_started_work);
 }
 
 }  // namespace glovebox::agent

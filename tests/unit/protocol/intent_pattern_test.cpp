@@ -10,9 +10,9 @@ TEST(IntentPattern, QuotedValuesAndSecretsAreParameters) {
   EXPECT_THAT(pattern.values, ElementsAre("O'Brien", "{{PIN}}", R"(a "b")"));
 }
 
-TEST(IntentPattern, NothingElsePassesForAMark) {
+TEST(IntentPattern, NothingElsePassesForAPlaceholder) {
   EXPECT_NE(pattern_of(R"(copy "a" to ⟦1⟧)").text, "copy ⟦1⟧ to ⟦1⟧");
-  EXPECT_EQ(fill_marks(escape_marks("⟦1⟧") + " ⟦1⟧ ⟦2%⟧", {"⟦2⟧", "a b"}), "⟦1⟧ ⟦2⟧ a%20b");
+  EXPECT_EQ(fill_placeholders(escape_placeholders("⟦1⟧") + " ⟦1⟧ ⟦2%⟧", {"⟦2⟧", "a b"}), "⟦1⟧ ⟦2⟧ a%20b");
 }
 
 TEST(IntentPattern, ASiteIsItsSchemeHostAndPort) {

@@ -5,6 +5,7 @@
 
 #include "glovebox/base/async.hpp"
 #include "glovebox/base/json.hpp"
+#include "glovebox/protocol/messages.hpp"
 
 namespace glovebox::agent {
 
@@ -13,13 +14,13 @@ class Screen {
  public:
   virtual ~Screen() = default;
 
-  // These may be called while a tool runs. The page's url, title and dialog; a JPEG in base64, or nothing if
-  // there is none since the last.
-  virtual Task<Json> describe() = 0;
+  // These three may be called while a tool runs.
+  virtual Task<door::from_agent::Page> describe() = 0;
+  // A JPEG in base64, or nothing if there is none since the last.
   virtual std::string take_frame() = 0;
   virtual void stop_frames() = 0;
 
-  // These may not. The input is a watcher's message, as in docs/console.md.
+  // These three may not. The input is a watcher's message, as in docs/console.md.
   [[nodiscard]] virtual std::string origin() const = 0;
   virtual Task<> give_input(Json input) = 0;
   // Hides the values of the fields that hold any of the typed texts, or a part of one.

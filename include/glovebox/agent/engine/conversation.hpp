@@ -10,19 +10,14 @@
 
 namespace glovebox::agent {
 
-struct ModelChoice {
-  std::string name;
-  std::int64_t max_tokens = 0;
-  std::int64_t context_tokens = 0;
-};
-
+// What a conversation is given at its start. It does not change during the turn.
 struct Briefing {
-  std::vector<ModelChoice> models;  // each is tried when the one before is not to be had
+  std::vector<door::to_agent::ModelChoice> models;  // each is tried when the one before is not to be had
   int max_retries = 0;
   Json tools;  // the answer to tools/list
   std::string instructions;
-  std::string standing_note;  // about the browser: said at each turn, and after a compaction
-  std::string turn_note;      // about the browser too, for this turn alone
+  std::string session_note;  // about the browser: said at each turn, and after a compaction
+  std::string turn_note;     // about the browser too, for this turn alone
 };
 
 // Adds task_failed, with which the model ends a turn as failed.
@@ -55,7 +50,7 @@ class Conversation {
   void answer_open_calls();
 
  private:
-  [[nodiscard]] const ModelChoice& model() const { return briefing_.models.at(model_index_); }
+  [[nodiscard]] const door::to_agent::ModelChoice& model() const { return briefing_.models.at(model_index_); }
   [[nodiscard]] std::int64_t context_tokens() const;
   [[nodiscard]] std::int64_t tokens() const;
   Task<> take_up();

@@ -4,13 +4,14 @@
 #include <string>
 
 #include "glovebox/base/json.hpp"
+#include "glovebox/protocol/journal.hpp"
 
 namespace glovebox::agent {
 
 // A session in short lines, folded from its journal: what was asked, said and done, without the pages.
 class Digest {
  public:
-  void apply(const Json& entry);
+  void apply(const JournalEntry& entry);
 
   // The newest lines in full, and before them as much as fits of the talk alone. The session's first requests
   // are always among them, as they often set the terms for the rest.

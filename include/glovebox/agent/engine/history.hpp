@@ -7,8 +7,9 @@
 #include <vector>
 
 #include "glovebox/agent/engine/digest.hpp"
-#include "glovebox/agent/engine/turn_trail.hpp"
+#include "glovebox/agent/engine/turn_progress.hpp"
 #include "glovebox/base/json.hpp"
+#include "glovebox/protocol/journal.hpp"
 
 namespace glovebox::agent {
 
@@ -21,14 +22,14 @@ bool is_thinking(const Json& block);
 // messages, and a message that has been answered never changes, as thinking signatures demand.
 class History {
  public:
-  void apply(const Json& entry);
+  void apply(const JournalEntry& entry);
 
   [[nodiscard]] const Json& messages() const { return messages_; }
   [[nodiscard]] const std::string& prompt_fingerprint() const { return prompt_fingerprint_; }
   [[nodiscard]] bool has_call(const std::string& call_id) const { return call_ids_.contains(call_id); }
 
   [[nodiscard]] const Digest& digest() const { return digest_; }
-  [[nodiscard]] const TurnTrail& trail() const { return trail_; }
+  [[nodiscard]] const TurnProgress& progress() const { return progress_; }
   // A high estimate of the messages' tokens.
   [[nodiscard]] std::int64_t tokens() const { return tokens_; }
   // Past these, the API has tighter limits or refuses the request, whatever its tokens.
@@ -47,15 +48,22 @@ class History {
   std::string messages_for_request();
 
  private:
-  void add_message(const std::string& role, const Json& content);
-  void add_result(const std::string& call_id, const Json& result);
-  void start_turn(const Json& entry);
+  void take(const journal::Prompt& prompt);
+  void take(const journal::Intent& intent);
+  void take(const journal::Resume& resume);
+  void take(const journal::Message& message);
+  void take(const journal::Call& call);
+  void take(const journal::Result& result);
+  void take(const journal::Compact& compact);
+  void take(const journal::End& end);
+
+  void add_message(journal::Role role, const Json& content);
   void drop_thinking();
   void count(const Json& block);
 
   Json messages_ = Json::array();
   Digest digest_;
-  TurnTrail trail_;
+  TurnProgress progress_;
   std::int64_t tokens_ = 0;
   int images_ = 0;
   std::size_t image_bytes_ = 0;

@@ -2,17 +2,12 @@
 
 #include <string>
 
+#include "glovebox/agent/door_address.hpp"
 #include "glovebox/agent/engine/turn_context.hpp"
 #include "glovebox/net/http_client.hpp"
 #include "glovebox/protocol/model_stream.hpp"
 
 namespace glovebox::agent {
-
-struct DoorAddress {
-  net::Connector connect;
-  std::string token;
-  std::string certificates;  // PEM, of [network] ca_file
-};
 
 // Asks the model through the door, and retries as the Messages API documents.
 class ModelClient {

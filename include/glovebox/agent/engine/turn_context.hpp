@@ -5,6 +5,7 @@
 #include "glovebox/agent/engine/history.hpp"
 #include "glovebox/agent/engine/speech.hpp"
 #include "glovebox/protocol/mcp.hpp"
+#include "glovebox/protocol/messages.hpp"
 #include "glovebox/protocol/turn.hpp"
 
 namespace glovebox::agent {
@@ -13,9 +14,9 @@ namespace glovebox::agent {
 class GatewayLink {
  public:
   virtual ~GatewayLink() = default;
-  virtual void send(const Json& message) = 0;
+  virtual void send(door::FromAgent message) = 0;
   // Sends a call, and says whether the gateway committed and acknowledged it.
-  virtual Task<bool> request_call(Json message) = 0;
+  virtual Task<bool> request_call(door::from_agent::Call call) = 0;
   // Sends the browser's state, if it has changed.
   virtual Task<> save_state() = 0;
 };
@@ -44,10 +45,11 @@ class CallWatcher {
   virtual void after_call(const mcp::ToolResult& result) = 0;
 };
 
+// What the gateway has laid down for one turn.
 struct TurnRules {
-  const SecretMask& mask;  // for all that a tool takes and gives
-  Json withheld;           // tools that may not run, each with the reason
-  bool resumes = false;    // another sandbox began the turn
+  const SecretMask& mask;                       // for all that a tool takes and gives
+  std::map<std::string, std::string> withheld;  // tools that may not run, each with the reason
+  bool resumes = false;                         // another sandbox began the turn
 };
 
 // One turn's way to report and to act. Every action passes through act().
@@ -67,9 +69,9 @@ class TurnContext {
   void set_watcher(CallWatcher* watcher) { watcher_ = watcher; }
 
   // Adds an entry to the journal, here and in the gateway.
-  void record(const Json& entry);
+  void record(JournalEntry entry);
 
-  void send_event(std::string_view name, Json data);
+  void send_event(AgentEvent event) { gateway_.send(std::move(event)); }
   // Text for the caller. With `voice`, it is also spoken, a sentence at a time.
   void write(const std::string& text);
   void end_text();

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "glovebox/agent/engine/turn_context.hpp"
-#include "glovebox/agent/replay/marks.hpp"
+#include "glovebox/agent/replay/fingerprint.hpp"
 
 namespace glovebox::agent {
 

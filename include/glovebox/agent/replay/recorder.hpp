@@ -1,7 +1,7 @@
 #pragma once
 
 #include "glovebox/agent/engine/turn_context.hpp"
-#include "glovebox/agent/replay/marks.hpp"
+#include "glovebox/agent/replay/fingerprint.hpp"
 
 namespace glovebox::agent {
 
@@ -31,14 +31,14 @@ class Recorder final : CallWatcher {
   void after_call(const mcp::ToolResult& result) override;
 
   Task<> note_target(Pending& pending, std::string place);
-  void mark_input(Pending& pending);
-  std::string mark_value(Pending& pending, const std::string& value, bool is_choice);
-  std::string mark_address(Pending& pending, const std::string& url);
+  void parameterize_input(Pending& pending);
+  std::string parameterize_value(Pending& pending, const std::string& value, bool is_choice);
+  std::string parameterize_address(Pending& pending, const std::string& url);
   [[nodiscard]] std::vector<std::size_t> pinned() const;
 
   TurnContext& turn_;
   PageInspector& inspector_;
-  Wording wording_{"", ""};
+  IntentParameters parameters_{"", ""};
   bool follows_talk_ = false;  // a value may come from an earlier turn
   std::string start_url_;
   Script script_;

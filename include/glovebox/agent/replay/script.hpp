@@ -6,11 +6,11 @@
 
 #include "glovebox/protocol/tools.hpp"
 
-// A recording, as it is stored. Its texts have marks in the place of the intent's parameters.
+// A recording, as it is stored. Its texts have placeholders in the place of the intent's parameters.
 namespace glovebox::agent {
 
 // How a control is known again.
-struct TargetMarks {
+struct TargetFingerprint {
   std::string place;  // a JSON pointer to its target in the input; empty for what had the focus
   std::string role;
   std::string name;
@@ -26,7 +26,7 @@ struct TargetMarks {
 };
 
 // How the page is known to have answered the step before as it did then.
-struct PageMarks {
+struct PageFingerprint {
   std::string site;
   std::string dialog;
   std::vector<std::string> alerts;
@@ -35,15 +35,15 @@ struct PageMarks {
 };
 
 struct ScriptStep {
-  PageMarks page;
+  PageFingerprint page;
   std::string tool;
   Json input;
-  std::vector<TargetMarks> targets;
+  std::vector<TargetFingerprint> targets;
 };
 
 struct Script {
   std::vector<ScriptStep> steps;
-  PageMarks end;
+  PageFingerprint end;
   std::string why_partial;          // a sentence, if the model must go on after the steps
   std::vector<std::string> values;  // a fingerprint of each parameter
   std::vector<std::size_t> pinned;  // those that must be the same, as what they decided is not known

@@ -41,14 +41,14 @@ ChromiumScreen::ChromiumScreen(DevTools& devtools, ChromiumPage& page, Toolbox& 
   });
 }
 
-Task<Json> ChromiumScreen::describe() {
+Task<door::from_agent::Page> ChromiumScreen::describe() {
   const std::vector<TabInfo> tabs = co_await page_.tabs();
-  Json page = {{"dialog", nullptr}};
+  door::from_agent::Page page;
   for (const TabInfo& tab : tabs) {
-    if (tab.current) page.update({{"url", clip(tab.url, 2000)}, {"title", clip(tab.title, 2000)}});
+    if (tab.current) page = {.url = clip(tab.url, 2000), .title = clip(tab.title, 2000)};
   }
   if (const auto dialog = page_.activity().dialog)
-    page["dialog"] = {{"type", dialog->type}, {"message", dialog->message}};
+    page.dialog = door::from_agent::Dialog{dialog->type, dialog->message};
   co_return page;
 }
 

@@ -10,7 +10,7 @@ class ChromiumScreen final : public Screen {
  public:
   ChromiumScreen(DevTools& devtools, ChromiumPage& page, Toolbox& toolbox);
 
-  Task<Json> describe() override;
+  Task<door::from_agent::Page> describe() override;
   std::string take_frame() override;
   void stop_frames() override;
   [[nodiscard]] std::string origin() const override;

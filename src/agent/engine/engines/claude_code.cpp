@@ -4,13 +4,13 @@
 #include <boost/asio/this_coro.hpp>
 
 #include "agent/engine/claude_code_setup.hpp"
+#include "agent/engine/user_message.hpp"
 #include "glovebox/agent/engine/engine.hpp"
 #include "glovebox/base/ids.hpp"
 #include "glovebox/base/text.hpp"
 #include "glovebox/net/http_server.hpp"
 #include "glovebox/net/process.hpp"
 #include "glovebox/protocol/door.hpp"
-#include "glovebox/protocol/journal.hpp"
 
 // The Claude Code CLI runs the loop.
 
@@ -206,7 +206,7 @@ Task<> run(Conversation& conversation, std::filesystem::path program) {
     // The CLI begins only at words of the user's.
     const Json& last = turn.history().messages().back();
     if (last["role"] != "user" || last["content"].back()["type"] == "tool_result")
-      turn.record(journal::message("user", Json::array({{{"type", "text"}, {"text", "Go on."}}})));
+      turn.record(user_text("Go on."));
     const auto cli = std::make_shared<CliRun>(conversation);
     co_await cli->run(program);
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "door_client.hpp"
+#include "agent/door/door_client.hpp"
 #include "glovebox/agent/browser/workspace.hpp"
 #include "glovebox/protocol/secret_mask.hpp"
 

@@ -1,4 +1,4 @@
-#include "egress_forwarder.hpp"
+#include "agent/door/egress_forwarder.hpp"
 
 #include "glovebox/net/proxying.hpp"
 #include "glovebox/protocol/door.hpp"

@@ -1,4 +1,4 @@
-#include "door_workspace.hpp"
+#include "agent/door/door_workspace.hpp"
 
 #include <fcntl.h>
 

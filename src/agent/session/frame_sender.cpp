@@ -1,4 +1,4 @@
-#include "frame_sender.hpp"
+#include "agent/session/frame_sender.hpp"
 
 #include "glovebox/protocol/door.hpp"
 
@@ -17,7 +17,7 @@ void FrameSender::ask_for_frame() {
 
 void FrameSender::stop() {
   is_watched_ = wants_frame_ = false;
-  page_ = nullptr;
+  page_.reset();
   std::string().swap(last_frame_);
   if (screen_ != nullptr) screen_->stop_frames();
 }
@@ -29,11 +29,10 @@ Task<> FrameSender::run() {
     if (!frame.empty() && frame != last_frame_ && frame.size() <= door::kMaxPictureBytes) {
       wants_frame_ = false;
       last_frame_ = frame;
-      send_({{"type", door::live::kFrame}, {"jpeg", std::move(frame)}});
+      send_(door::from_agent::Frame{std::move(frame)});
     }
-    Json page = co_await screen_->describe();
-    page["type"] = door::live::kPage;
-    if (is_watched_ && page != page_) send_(page_ = std::move(page));
+    const door::from_agent::Page page = co_await screen_->describe();
+    if (is_watched_ && page != page_) send_(page_.emplace(page));
     co_await sleep_for(kFramePeriod);
   }
 }

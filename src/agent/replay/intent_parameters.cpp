@@ -1,4 +1,4 @@
-#include "glovebox/agent/replay/wording.hpp"
+#include "glovebox/agent/replay/intent_parameters.hpp"
 
 #include <algorithm>
 #include <array>
@@ -28,8 +28,8 @@ bool splits_word(std::string_view text, std::size_t at) {
   return at > 0 && is_in_word(text, at - 1) && is_in_word(text, at) && !is_quote_at(text, at);
 }
 
-std::string without_parameters(std::string_view marked, std::size_t count) {
-  return fill_marks(marked, std::vector<std::string>(count, " "));
+std::string without_parameters(std::string_view templated, std::size_t count) {
+  return fill_placeholders(templated, std::vector<std::string>(count, " "));
 }
 
 }  // namespace
@@ -74,28 +74,28 @@ bool asks_for_answer(std::string_view intent) {
          std::ranges::any_of(words, asks);
 }
 
-Wording::Wording(std::string_view intent, std::string_view context)
+IntentParameters::IntentParameters(std::string_view intent, std::string_view context)
     : pattern_(pattern_of(intent)),
       request_words_(
           words_of(without_parameters(pattern_.text, values().size()) + " " + std::string(context))) {}
 
-std::string Wording::mark(std::string_view text, Form form) const {
+std::string IntentParameters::parameterize(std::string_view text, Form form) const {
   struct Spelling {
     std::string text;
-    std::string mark;
+    std::string placeholder;
   };
   std::vector<Spelling> spellings;
   for (std::size_t index = 0; index < values().size(); ++index) {
     const std::string& value = values()[index];
     if (trim(value).empty()) continue;
     spellings.push_back(
-        {form == Form::kUrl ? percent_encode(value) : value, parameter_mark(index, form == Form::kUrl)});
+        {form == Form::kUrl ? percent_encode(value) : value, placeholder_for(index, form == Form::kUrl)});
     if (form != Form::kUrl) continue;
-    spellings.push_back({replace_all(percent_encode(value), "%20", "+"), parameter_mark(index, true)});
-    spellings.push_back({value, parameter_mark(index)});
+    spellings.push_back({replace_all(percent_encode(value), "%20", "+"), placeholder_for(index, true)});
+    spellings.push_back({value, placeholder_for(index)});
   }
   std::ranges::stable_sort(spellings, std::greater(), [](const Spelling& one) { return one.text.size(); });
-  std::string marked;
+  std::string templated;
   std::size_t taken = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
     if (splits_word(text, at)) continue;
@@ -105,44 +105,44 @@ std::string Wording::mark(std::string_view text, Form form) const {
              !splits_word(text, at + here.size());
     });
     if (found == spellings.end()) continue;
-    marked += escape_marks(text.substr(taken, at - taken)) + found->mark;
+    templated += escape_placeholders(text.substr(taken, at - taken)) + found->placeholder;
     taken = at + found->text.size();
     at = taken - 1;
   }
-  return marked + escape_marks(text.substr(taken));
+  return templated + escape_placeholders(text.substr(taken));
 }
 
-std::string Wording::mark_shown(std::string_view text) const {
-  return mark(text, Form::kShown);
+std::string IntentParameters::parameterize_shown(std::string_view text) const {
+  return parameterize(text, Form::kShown);
 }
 
-std::string Wording::mark_typed(std::string_view text) const {
-  return mark(text, Form::kTyped);
+std::string IntentParameters::parameterize_typed(std::string_view text) const {
+  return parameterize(text, Form::kTyped);
 }
 
-std::string Wording::mark_url(std::string_view url) const {
-  return mark(url, Form::kUrl);
+std::string IntentParameters::parameterize_url(std::string_view url) const {
+  return parameterize(url, Form::kUrl);
 }
 
-std::vector<std::string> Wording::mark_shown(const std::vector<std::string>& texts) const {
-  std::vector<std::string> marked;
-  marked.reserve(texts.size());
-  for (const std::string& text : texts) marked.push_back(mark_shown(text));
-  return marked;
+std::vector<std::string> IntentParameters::parameterize_shown(const std::vector<std::string>& texts) const {
+  std::vector<std::string> templated;
+  templated.reserve(texts.size());
+  for (const std::string& text : texts) templated.push_back(parameterize_shown(text));
+  return templated;
 }
 
-std::set<std::size_t> Wording::marks_in(std::string_view marked) const {
+std::set<std::size_t> IntentParameters::placeholders_in(std::string_view templated) const {
   std::set<std::size_t> found;
   for (std::size_t index = 0; index < values().size(); ++index) {
     for (const bool in_url : {false, true}) {
-      if (marked.find(parameter_mark(index, in_url)) != std::string_view::npos) found.insert(index);
+      if (templated.find(placeholder_for(index, in_url)) != std::string_view::npos) found.insert(index);
     }
   }
   return found;
 }
 
-std::vector<std::string> Wording::foreign_words(std::string_view marked) const {
-  const std::string rest = without_parameters(marked, values().size());
+std::vector<std::string> IntentParameters::foreign_words(std::string_view templated) const {
+  const std::string rest = without_parameters(templated, values().size());
   const bool is_secret = rest.starts_with("{{") && rest.find("}}") + 2 == rest.size();
   std::vector<std::string> words = words_of(is_secret ? "" : replace_all(rest, "%20", " "));
   std::erase_if(words,
@@ -150,9 +150,10 @@ std::vector<std::string> Wording::foreign_words(std::string_view marked) const {
   return words;
 }
 
-bool Wording::is_named(std::string_view marked) const {
-  const std::vector<std::string> words = words_of(marked);
-  return !marks_in(marked).empty() || (!words.empty() && !std::ranges::search(request_words_, words).empty());
+bool IntentParameters::is_named(std::string_view templated) const {
+  const std::vector<std::string> words = words_of(templated);
+  return !placeholders_in(templated).empty() ||
+         (!words.empty() && !std::ranges::search(request_words_, words).empty());
 }
 
 }  // namespace glovebox::agent

@@ -1,4 +1,4 @@
-#include "workspace_tools.hpp"
+#include "agent/session/workspace_tools.hpp"
 
 #include "glovebox/protocol/door.hpp"
 #include "glovebox/protocol/tools.hpp"

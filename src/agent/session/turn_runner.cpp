@@ -1,4 +1,4 @@
-#include "turn_runner.hpp"
+#include "agent/session/turn_runner.hpp"
 
 #include <fmt/format.h>
 
@@ -20,7 +20,7 @@ Task<Outcome> TurnRunner::run() {
     if (turn_.spec().tool.empty()) co_return co_await run_intent();
     co_return co_await run_tool();
   } catch (const Error& problem) {
-    const Error shown(problem.code(), means_.guard.mask().in_text(problem.message()));
+    const Error shown(problem.code(), shared_.guard.mask().in_text(problem.message()));
     co_return problem.code() == ErrorCode::kContextFull ? Outcome::limit(shown) : Outcome::failed(shown);
   } catch (const std::exception& surprise) {
     co_return Outcome::failed(
@@ -30,16 +30,17 @@ Task<Outcome> TurnRunner::run() {
 
 void TurnRunner::begin() {
   if (turn_.spec().direct) direct_steps_ = parse_direct_intent(turn_.spec().intent);
-  if (!turn_.resumes()) return turn_.record(journal::intent(masked(turn_.spec(), means_.guard.mask())));
+  if (!turn_.resumes())
+    return turn_.record(journal::Intent{turn_.spec().intent, shared_.guard.mask().in_text(turn_.spec().url)});
 
-  const TurnTrail& trail = turn_.history().trail();
+  const TurnProgress& progress = turn_.history().progress();
   std::optional<std::size_t> kept;
-  if (direct_steps_ && !trail.has_asked_model) {
-    kept = steps_that_hold(*direct_steps_, trail.steps, means_.browser.keeps_pages());
+  if (direct_steps_ && !progress.has_asked_model) {
+    kept = steps_that_hold(*direct_steps_, progress.steps, shared_.browser.keeps_pages());
     steps_are_lost_ = !kept;
   }
   if (!kept) direct_steps_.reset();
-  turn_.record(journal::resume(kept.value_or(trail.steps.size())));
+  turn_.record(journal::Resume{kept.value_or(progress.steps.size())});
 }
 
 Task<Outcome> TurnRunner::run_tool() {
@@ -52,7 +53,7 @@ Task<Outcome> TurnRunner::run_tool() {
     throw Error(ErrorCode::kNotFound,
                 fmt::format("There is no tool {}. The tools are: {}.", quote(name), fmt::join(names, ", ")));
   }
-  const std::vector<DoneStep>& done = turn_.history().trail().steps;
+  const std::vector<DoneStep>& done = turn_.history().progress().steps;
   if (done.empty()) co_await turn_.act(new_id("call"), name, turn_.spec().arguments);
   if (done.empty()) throw Error(ErrorCode::kStepFailed, "The call was not allowed to run.");
   if (done.front().failed) throw Error(ErrorCode::kStepFailed, done.front().text);
@@ -61,16 +62,16 @@ Task<Outcome> TurnRunner::run_tool() {
 
 Task<Outcome> TurnRunner::run_intent() {
   const TurnSpec& spec = turn_.spec();
-  const bool is_at_start = !turn_.history().trail().has_started_work;
+  const bool is_at_start = !turn_.history().progress().has_started_work;
   if (is_at_start && !spec.url.empty()) co_await open_url();
 
   co_await turn_.person().wait_until_away(turn_.stop());
-  means_.restart_note += turn_.person().take_news();
+  shared_.restart_note += turn_.person().take_news();
 
-  Recorder recorder(turn_, means_.browser.inspector());
+  Recorder recorder(turn_, shared_.browser.inspector());
   DirectRun run;
-  if (direct_steps_) run = co_await run_direct(turn_, means_.browser, *direct_steps_);
-  const bool replays = spec.replay && is_at_start && !run.outcome && turn_.history().trail().steps.empty();
+  if (direct_steps_) run = co_await run_direct(turn_, shared_.browser, *direct_steps_);
+  const bool replays = spec.replay && is_at_start && !run.outcome && turn_.history().progress().steps.empty();
   if (replays) {
     DirectRun replayed = co_await replay(recorder);
     if (replayed.outcome) co_return std::move(*replayed.outcome);
@@ -81,35 +82,34 @@ Task<Outcome> TurnRunner::run_intent() {
 
   Outcome outcome = co_await ask_model(run.why_model);
   if (!replays || outcome.status != TurnStatus::kCompleted) co_return outcome;
-  const Json script = co_await recorder.finish();
+  Json script = co_await recorder.finish();
   if (!script.is_null() && to_text(script).size() <= door::kMaxRecordingBytes)
-    means_.gateway.send(
-        {{"type", door::from_agent::kRecording}, {"site", recorder.start_url()}, {"script", script}});
+    shared_.gateway.send(door::from_agent::Recording{recorder.start_url(), std::move(script)});
   co_return outcome;
 }
 
 Task<> TurnRunner::open_url() {
-  means_.guard.set_exempt(true);
-  const OnExit guarded_again([this] { means_.guard.set_exempt(false); });
+  shared_.guard.set_exempt(true);
+  const OnExit guarded_again([this] { shared_.guard.set_exempt(false); });
   Json arguments = {{"url", turn_.spec().url}};
   const mcp::ToolResult opened = co_await turn_.prepare("browser_navigate", std::move(arguments));
   if (opened.is_error) throw Error(ErrorCode::kNavigationFailed, opened.text());
-  co_await means_.gateway.save_state();
+  co_await shared_.gateway.save_state();
 }
 
 Task<DirectRun> TurnRunner::replay(Recorder& recorder) {
   co_await recorder.start();
   const std::string path =
       std::string(door::kRecordingsPath) + percent_encode(site_of_url(recorder.start_url()));
-  const Json stored = co_await means_.door.ask("GET", path, "");
+  const Json stored = co_await shared_.door.ask("GET", path, "");
   DirectRun run;
   const std::optional<Script> script = read_script(stored);
   if (!script) co_return run;
 
-  const Playback played = co_await play(*script, turn_, means_.browser.inspector());
-  turn_.send_event("replay", {{"recording_id", member(stored, "recording_id")},
-                              {"steps", played.steps},
-                              {"difference", played.difference}});
+  const Playback played = co_await play(*script, turn_, shared_.browser.inspector());
+  event::Replay report{.recording_id = string_member(stored, "recording_id"), .steps = played.steps};
+  if (!played.difference.empty()) report.difference.emplace(played.difference);
+  turn_.send_event(std::move(report));
   if (!played.difference.empty()) {
     replay_note_ = fmt::format("Recorded steps were followed as far as they fitted. {}\n", played.difference);
     run.why_model = "The recording does not fit. " + played.difference;
@@ -123,32 +123,28 @@ Task<DirectRun> TurnRunner::replay(Recorder& recorder) {
 }
 
 Task<Outcome> TurnRunner::ask_model(std::string why) {
-  if (const std::string missing = string_member(model_, "missing_key"); !missing.empty()) {
+  if (const std::string missing = model_.missing_key.value_or(""); !missing.empty()) {
     if (!steps_are_lost_) throw Error(ErrorCode::kNoModelKey, std::string(trim(why + " " + missing)));
     throw Error(ErrorCode::kSandboxLost,
                 "The sandbox was replaced during the steps, at a point from which only a model could go on "
                 "safely, and the gateway has no key for one. Check the turn's events, and send the rest.");
   }
   Briefing briefing{
-      .max_retries = static_cast<int>(integer_member(model_, "max_retries")),
+      .models = model_.choices,
+      .max_retries = model_.max_retries,
       .tools = Json::array(),
-      .instructions = means_.instructions,
-      .standing_note = means_.guard.describe_secrets(),
-      .turn_note = means_.guard.mask().in_text(std::exchange(means_.restart_note, {}) + replay_note_)};
+      .instructions = shared_.instructions,
+      .session_note = shared_.guard.describe_secrets(),
+      .turn_note = shared_.guard.mask().in_text(std::exchange(shared_.restart_note, {}) + replay_note_)};
   const auto uses_shell = [this](const ToolSpec& tool) {
     return tool.runs_in_shell && !turn_.withholds(tool.name);
   };
   if (turn_.resumes() && std::ranges::any_of(tool_specs(), uses_shell))
     briefing.turn_note += "\nThe shell was restarted too: /workspace is kept, and its processes are gone.";
-  for (const Json& choice : member(model_, "choices")) {
-    briefing.models.push_back({string_member(choice, "name"), integer_member(choice, "max_tokens"),
-                               integer_member(choice, "context_tokens")});
-  }
-  std::copy_if(means_.tool_list.begin(), means_.tool_list.end(), std::back_inserter(briefing.tools),
+  std::copy_if(shared_.tool_list.begin(), shared_.tool_list.end(), std::back_inserter(briefing.tools),
                [this](const Json& tool) { return !turn_.withholds(string_member(tool, "name")); });
-  Conversation conversation(turn_, means_.model, std::move(briefing));
-  const std::string engine = string_member(model_, "engine");
-  co_await run_engine(engine, conversation);
+  Conversation conversation(turn_, shared_.model, std::move(briefing));
+  co_await run_engine(model_.engine, conversation);
   co_return conversation.outcome().value_or(Outcome::cancelled("The turn was stopped."));
 }
 

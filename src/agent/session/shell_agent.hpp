@@ -1,9 +1,10 @@
 #pragma once
 
-#include "door_client.hpp"
-#include "egress_forwarder.hpp"
+#include "agent/door/door_client.hpp"
+#include "agent/door/egress_forwarder.hpp"
 #include "glovebox/agent/shell/mirror.hpp"
 #include "glovebox/net/websocket.hpp"
+#include "glovebox/protocol/shell_messages.hpp"
 
 namespace glovebox::agent {
 
@@ -19,8 +20,11 @@ class ShellAgent final : BlobStore {
   Task<> fetch(std::string sha256, const Descriptor& file) override;
   Task<std::string> store(const Descriptor& file, std::int64_t size) override;
 
-  Task<> answer(Json order, std::stop_token stop);
-  Task<Json> synchronize(Json order, std::stop_token stop);
+  // Sends the reply that the work comes to. A failure ends the sandbox, as the mirror's state is then
+  // unknown.
+  Task<> answer(Task<door::shell::Reply> work);
+  Task<door::shell::Reply> synchronize(door::shell::Sync order, std::stop_token stop);
+  Task<door::shell::Reply> upload(door::shell::Upload order);
 
   Executor executor_;
   net::WebSocket control_;

@@ -1,4 +1,4 @@
-#include "takeover.hpp"
+#include "agent/session/takeover.hpp"
 
 namespace glovebox::agent {
 namespace {

@@ -10,7 +10,7 @@ namespace glovebox::agent {
 // that the gateway asks for.
 class FrameSender {
  public:
-  FrameSender(Executor executor, Screen* screen, std::function<void(Json)> send)
+  FrameSender(Executor executor, Screen* screen, std::function<void(door::from_agent::Live)> send)
       : executor_(std::move(executor)), screen_(screen), send_(std::move(send)) {}
 
   void ask_for_frame();
@@ -21,11 +21,11 @@ class FrameSender {
 
   Executor executor_;
   Screen* screen_;
-  std::function<void(Json)> send_;
+  std::function<void(door::from_agent::Live)> send_;
   bool is_running_ = false;
   bool is_watched_ = false;
   bool wants_frame_ = false;
-  Json page_;
+  std::optional<door::from_agent::Page> page_;  // as it was last sent
   std::string last_frame_;
 };
 

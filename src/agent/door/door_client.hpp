@@ -2,7 +2,9 @@
 
 #include <memory>
 
-#include "glovebox/agent/engine/model_client.hpp"
+#include "glovebox/agent/door_address.hpp"
+#include "glovebox/base/files.hpp"
+#include "glovebox/base/json.hpp"
 
 namespace glovebox::agent {
 

@@ -1,4 +1,4 @@
-#include "certificates.hpp"
+#include "glovebox/agent/browser/certificates.hpp"
 
 #include <unistd.h>
 

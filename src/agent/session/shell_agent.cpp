@@ -1,4 +1,4 @@
-#include "shell_agent.hpp"
+#include "agent/session/shell_agent.hpp"
 
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
@@ -42,56 +42,57 @@ ShellAgent::ShellAgent(const Executor& executor, net::WebSocket control, const D
 
 Task<> ShellAgent::serve() {
   ::umask(022);
-  control_.send(to_text({{"type", door::from_agent::kReady}, {"protocol", door::kProtocolVersion}}));
+  control_.send(door::encode_from_agent(door::from_agent::Ready{door::kProtocolVersion}));
   std::stop_source stop;
+  // The gateway sends an order only after the answer to the last, so a cancel is always for the newest.
+  const Overloaded handle{
+      [&](door::shell::Sync order) {
+        stop = std::stop_source();
+        spawn(executor_, answer(synchronize(std::move(order), stop.get_token())));
+      },
+      [&](door::shell::Upload order) { spawn(executor_, answer(upload(std::move(order)))); },
+      [&](door::to_agent::Cancel) { stop.request_stop(); }};
   for (;;) {
     const auto text = co_await control_.read();
     if (!text) co_return;
-    Json order = parse_json(*text);
-    if (member(order, "type") == door::to_agent::kCancel) {
-      stop.request_stop();
-    } else {
-      // The gateway sends an order only after the answer to the last.
-      stop = std::stop_source();
-      spawn(executor_, answer(std::move(order), stop.get_token()));
-    }
+    std::visit(handle, door::shell::parse_order(*text));
   }
 }
 
-Task<> ShellAgent::answer(Json order, std::stop_token stop) {
+Task<> ShellAgent::answer(Task<door::shell::Reply> work) {
   try {
-    Json reply;
-    if (member(order, "type") == door::to_shell::kSync) {
-      reply = co_await synchronize(std::move(order), std::move(stop));
-    } else {
-      WorkspaceChanges arrived;
-      arrived.put = co_await mirror_.push(order.at("paths").get<std::vector<std::string>>());
-      reply["changes"] = arrived;
-    }
-    for (std::string& note : mirror_.take_notes()) reply["notes"].push_back(std::move(note));
-    control_.send(to_text(reply));
+    door::shell::Reply reply = co_await std::move(work);
+    for (std::string& note : mirror_.take_notes()) reply.notes.push_back(std::move(note));
+    control_.send(door::shell::encode_reply(std::move(reply)));
   } catch (const std::exception& problem) {
     spdlog::error("{}", problem.what());
     control_.close();
   }
 }
 
-Task<Json> ShellAgent::synchronize(Json order, std::stop_token stop) {
-  Json reply;
-  co_await mirror_.pull(order.at("put").get<std::vector<WorkspaceEntry>>());
-  if (order.contains("run")) {
+Task<door::shell::Reply> ShellAgent::synchronize(door::shell::Sync order, std::stop_token stop) {
+  door::shell::Reply reply;
+  co_await mirror_.pull(std::move(order.put));
+  if (order.run) {
+    const door::shell::Command command = std::move(*order.run);
     if (end_runaway_processes())
-      reply["notes"].push_back("Background processes had reached [sandbox] max_processes, and were killed.");
+      reply.notes.emplace_back("Background processes had reached [sandbox] max_processes, and were killed.");
     std::ignore = egress_.take_refusals();
     try {
       if (stop.stop_requested()) throw Error(ErrorCode::kCancelled, "Not run: the turn was stopped.");
-      reply["result"] = co_await run_shell_command(order["run"], environment_, stop);
+      reply.result = co_await run_shell_command(command, environment_, stop);
     } catch (const Error& problem) {
-      reply["refusal"] = problem.message();
+      reply.refusal = problem.message();
     }
-    for (std::string& refusal : egress_.take_refusals()) reply["notes"].push_back(std::move(refusal));
+    for (std::string& refusal : egress_.take_refusals()) reply.notes.push_back(std::move(refusal));
   }
-  reply["changes"] = mirror_.scan(integer_member(order, "quota_bytes"));
+  reply.changes = mirror_.scan(order.quota_bytes);
+  co_return reply;
+}
+
+Task<door::shell::Reply> ShellAgent::upload(door::shell::Upload order) {
+  door::shell::Reply reply;
+  reply.changes.put = co_await mirror_.push(std::move(order.paths));
   co_return reply;
 }
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "glovebox/agent/engine/model_client.hpp"
+#include "glovebox/agent/door_address.hpp"
 #include "glovebox/net/http_server.hpp"
 
 namespace glovebox::agent {

@@ -2,9 +2,9 @@
 
 #include <deque>
 
+#include "agent/session/session_guard.hpp"
 #include "glovebox/agent/browser/screen.hpp"
 #include "glovebox/agent/engine/turn_context.hpp"
-#include "session_guard.hpp"
 
 namespace glovebox::agent {
 

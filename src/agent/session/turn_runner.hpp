@@ -1,15 +1,15 @@
 #pragma once
 
-#include "door_client.hpp"
+#include "agent/door/door_client.hpp"
+#include "agent/session/session_guard.hpp"
 #include "glovebox/agent/engine/conversation.hpp"
 #include "glovebox/agent/engine/direct_engine.hpp"
 #include "glovebox/agent/replay/recorder.hpp"
-#include "session_guard.hpp"
 
 namespace glovebox::agent {
 
-// What a session's turns share.
-struct TurnMeans {
+// What all turns of a session share. The Agent owns it, and outlives each turn.
+struct TurnDependencies {
   GatewayLink& gateway;
   DoorClient& door;
   Browser& browser;
@@ -17,15 +17,15 @@ struct TurnMeans {
   ModelClient& model;
   const Json& tool_list;
   const std::string& instructions;
-  std::string& restart_note;  // until a model has been told
+  std::string& restart_note;  // what a restart lost; cleared once a model has been told
 };
 
 // Takes one turn from its start, or from where another sandbox left it, to its outcome: by a tool call,
 // direct steps, a recording or the model.
 class TurnRunner {
  public:
-  TurnRunner(TurnContext& turn, TurnMeans means, Json model)
-      : turn_(turn), means_(means), model_(std::move(model)) {}
+  TurnRunner(TurnContext& turn, TurnDependencies shared, door::to_agent::ModelPlan model)
+      : turn_(turn), shared_(shared), model_(std::move(model)) {}
 
   Task<Outcome> run();
 
@@ -38,8 +38,8 @@ class TurnRunner {
   Task<Outcome> ask_model(std::string why);
 
   TurnContext& turn_;
-  TurnMeans means_;
-  Json model_;
+  TurnDependencies shared_;
+  door::to_agent::ModelPlan model_;
   std::optional<std::vector<DirectStep>> direct_steps_;
   bool steps_are_lost_ = false;
   std::string replay_note_;

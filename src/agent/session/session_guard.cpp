@@ -1,4 +1,4 @@
-#include "session_guard.hpp"
+#include "agent/session/session_guard.hpp"
 
 #include <fmt/format.h>
 
@@ -11,25 +11,22 @@ namespace {
 
 constexpr const char* kTypedName = "typed";
 
-std::vector<std::string> domains_of(const Json& secret) {
-  return secret.at("domains").get<std::vector<std::string>>();
-}
-
 }  // namespace
 
-void SessionGuard::apply(const Json& rules) {
-  confirm_ = to_confirm(string_member(rules, "confirm"));
-  risky_names_ = rules.at("risky_names").get<std::vector<std::string>>();
-  const Json& secrets = member(rules, "secrets");
-  if (member(secrets, "current") == secrets_) return;
-  secrets_ = member(secrets, "current");
+void SessionGuard::apply(const door::to_agent::Rules& rules) {
+  confirm_ = rules.confirm;
+  risky_names_ = rules.risky_names;
+  const door::to_agent::Secrets secrets = rules.secrets.value_or(door::to_agent::Secrets());
+  if (rules.secrets.has_value() == has_secrets_ && secrets.current == secrets_) return;
+  has_secrets_ = rules.secrets.has_value();
+  secrets_ = secrets.current;
   ++secrets_version_;
   typable_ = {};
-  for (const auto& [name, secret] : secrets_.items()) {
-    mask_.add(name, string_member(secret, "value"));
-    typable_.add(name, string_member(secret, "value"));
+  for (const auto& [name, secret] : secrets_) {
+    mask_.add(name, secret.value);
+    typable_.add(name, secret.value);
   }
-  for (const Json& retired : member(secrets, "retired")) mask_.add(retired.at(0), retired.at(1));
+  for (const std::vector<std::string>& retired : secrets.retired) mask_.add(retired.at(0), retired.at(1));
 }
 
 void SessionGuard::keep_secret(const std::vector<TypedText::Run>& typed) {
@@ -47,23 +44,20 @@ std::string SessionGuard::describe_secrets() const {
   if (secrets_.empty()) return "";
   std::string text =
       "To type a secret, write its placeholder as the value. You never see what it stands for.\n";
-  for (const auto& [name, secret] : secrets_.items()) {
-    text +=
-        fmt::format("{{{{{}}}}}: {}for {}\n", name, member(secret, "totp") == true ? "a one-time code, " : "",
-                    fmt::join(domains_of(secret), ", "));
+  for (const auto& [name, secret] : secrets_) {
+    text += fmt::format("{{{{{}}}}}: {}for {}\n", name, secret.totp ? "a one-time code, " : "",
+                        fmt::join(secret.domains, ", "));
   }
   return text;
 }
 
 Task<> SessionGuard::require_approval(std::string summary) {
   summary = mask_.in_text(summary);
-  const std::string verdict = co_await approver_(summary);
-  if (verdict == "approved") co_return;
+  const Verdict verdict = co_await approver_(summary);
+  if (verdict == Verdict::kApproved) co_return;
   std::string cause = "the turn ended before anyone approved it";
-  if (verdict == "denied") cause = "the user declined it";
-  if (verdict == "expired") cause = "nobody approved it in time";
-  if (verdict == kOvertakenVerdict)
-    throw Error(ErrorCode::kRefused, "Not done: a person used the browser while the approval was waiting.");
+  if (verdict == Verdict::kDenied) cause = "the user declined it";
+  if (verdict == Verdict::kExpired) cause = "nobody approved it in time";
   throw Error(ErrorCode::kRefused,
               fmt::format("Not done: {}.\nThe request was: {}\nDo not try another way to do the same.", cause,
                           summary));
@@ -93,7 +87,7 @@ Task<std::string> SessionGuard::fill_in(std::string text, std::string origin) {
 
 bool SessionGuard::is_for(const std::string& name, const std::string& origin) const {
   try {
-    return HostList(domains_of(secrets_.at(name))).matches(split_url(origin).server);
+    return HostList(secrets_.at(name).domains).matches(split_url(origin).server);
   } catch (const Error&) {  // a frame of no site
     return false;
   }
@@ -106,9 +100,9 @@ Task<std::string> SessionGuard::value_of(std::string name, std::string origin) {
   if (!is_for(name, origin)) {
     throw Error(ErrorCode::kRefused,
                 fmt::format("Nothing was typed: the secret {} is only for {}, and this field is on {}.", name,
-                            fmt::join(domains_of(secrets_.at(name)), ", "), quote(origin)));
+                            fmt::join(secrets_.at(name).domains, ", "), quote(origin)));
   }
-  if (member(secrets_.at(name), "totp") != true) co_return string_member(secrets_.at(name), "value");
+  if (!secrets_.at(name).totp) co_return secrets_.at(name).value;
   const Json answer = co_await door_.ask("GET", std::string(door::kCodesPath) + name, "");
   const std::string code = string_member(answer, "code");
   mask_.add(name, code);

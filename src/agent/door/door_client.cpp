@@ -1,4 +1,4 @@
-#include "door_client.hpp"
+#include "agent/door/door_client.hpp"
 
 #include "glovebox/protocol/door.hpp"
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "glovebox/protocol/journal.hpp"
 #include "glovebox/protocol/mcp.hpp"
 #include "glovebox/protocol/model_stream.hpp"
 
@@ -16,15 +17,15 @@ struct DoneStep {
 };
 
 // How far the latest turn has come, folded from the journal, so that a new sandbox can go on with it.
-struct TurnTrail {
-  void apply(const Json& entry);
+struct TurnProgress {
+  void apply(const JournalEntry& entry);
 
   bool has_started_work = false;  // and so its `url` was opened
   std::vector<DoneStep> steps;    // those before the model was asked
   bool has_asked_model = false;
   int replies = 0;
-  std::optional<ModelReply> last_word;  // a reply that calls no tool, with nothing after it
-  std::optional<std::string> given_up;  // the reason, once task_failed has run
+  std::optional<ModelReply> final_reply;  // a reply that calls no tool, with nothing after it
+  std::optional<std::string> given_up;    // the reason, once task_failed has run
   std::string open_tool;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "door_client.hpp"
+#include "agent/door/door_client.hpp"
 #include "glovebox/agent/browser/guard.hpp"
 #include "glovebox/protocol/mcp.hpp"
 

@@ -2,8 +2,9 @@
 
 #include <functional>
 
-#include "door_client.hpp"
+#include "agent/door/door_client.hpp"
 #include "glovebox/agent/browser/guard.hpp"
+#include "glovebox/protocol/messages.hpp"
 #include "glovebox/protocol/typed_text.hpp"
 
 namespace glovebox::agent {
@@ -11,15 +12,13 @@ namespace glovebox::agent {
 // The rules that the gateway sent with the latest turn. No value that was ever secret leaves the mask.
 class SessionGuard final : public Guard {
  public:
-  // Sends a summary to the gateway, and returns its verdict.
-  using Approver = std::function<Task<std::string>(std::string summary)>;
-
-  static constexpr std::string_view kOvertakenVerdict = "overtaken";
+  // Has the gateway put the question. Throws "refused" if a yes no longer holds.
+  using Approver = std::function<Task<Verdict>(std::string summary)>;
 
   explicit SessionGuard(DoorClient& door) : door_(door) {}
 
   void set_approver(Approver approver) { approver_ = std::move(approver); }
-  void apply(const Json& rules);
+  void apply(const door::to_agent::Rules& rules);
   // For what the caller has itself asked for, which needs no approval.
   void set_exempt(bool is_exempt) { is_exempt_ = is_exempt; }
   // What a person typed is masked as a secret is, unless it is so short that it would match anywhere.
@@ -45,7 +44,8 @@ class SessionGuard final : public Guard {
   Confirm confirm_ = Confirm::kNone;
   bool is_exempt_ = false;
   std::vector<std::string> risky_names_;
-  Json secrets_;  // by name: its value or whether it is a one-time code, and its domains
+  std::map<std::string, door::to_agent::Secret> secrets_;  // by name
+  bool has_secrets_ = false;                               // or has had some, so that `secrets_` may be empty
   int secrets_version_ = 0;
   SecretMask mask_;
   SecretMask typed_mask_;

@@ -2,13 +2,14 @@
 
 #include <optional>
 #include <string>
+#include <variant>
 
-#include "frame_sender.hpp"
+#include "agent/session/frame_sender.hpp"
+#include "agent/session/session_guard.hpp"
+#include "agent/session/takeover.hpp"
 #include "glovebox/agent/browser/browser.hpp"
 #include "glovebox/agent/engine/conversation.hpp"
 #include "glovebox/net/websocket.hpp"
-#include "session_guard.hpp"
-#include "takeover.hpp"
 
 namespace glovebox::agent {
 
@@ -22,17 +23,26 @@ class Agent final : GatewayLink {
   Task<> serve();
 
  private:
-  void send(const Json& message) override;
-  Task<bool> request_call(Json message) override;
+  // The messages that take time. They are carried out in the order in which they came.
+  using Order = std::variant<door::to_agent::Attach, door::to_agent::Turn, door::to_agent::Save,
+                             door::to_agent::HandBack>;
+
+  void send(door::FromAgent message) override;
+  Task<bool> request_call(door::from_agent::Call call) override;
   Task<> save_state() override;
 
-  Task<std::string> request_approval(std::string summary);
+  void take(door::to_agent::Control message);
+  void take(door::to_agent::Live message);
+  void take(const door::Relayed& relayed) { browser_.take_relayed(relayed.message); }
   Task<> carry_out_orders();
-  void hear_live_view(Json message);
+  Task<> carry_out(door::to_agent::Attach order);
+  Task<> carry_out(door::to_agent::Turn order);
+  Task<> carry_out(door::to_agent::Save order);
+  Task<> carry_out(door::to_agent::HandBack order);
+
+  Task<Verdict> request_approval(std::string summary);
+  // Null if there is nothing new to store.
   Task<Json> changed_state();
-  Task<> answer_hand_back();
-  Task<> attach(Json order);
-  Task<> run_turn(Json order, std::stop_token stop);
 
   Executor executor_;
   net::WebSocket control_;
@@ -52,10 +62,10 @@ class Agent final : GatewayLink {
   bool has_had_turn_ = false;
   Timer trim_timer_{executor_};
 
-  std::deque<Json> orders_;
+  std::deque<Order> orders_;
   std::stop_source turn_stop_;
   std::optional<bool> acknowledgement_;
-  std::string verdict_;
+  std::optional<Verdict> verdict_;
   Signal arrived_;
 };
 

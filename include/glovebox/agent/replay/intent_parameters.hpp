@@ -1,0 +1,52 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "glovebox/protocol/intent_pattern.hpp"
+
+namespace glovebox::agent {
+
+// How a text relates to one request: to its parameters, and to the rest of its words.
+class IntentParameters {
+ public:
+  IntentParameters(std::string_view intent, std::string_view context);
+
+  [[nodiscard]] const std::vector<std::string>& values() const { return pattern_.values; }
+
+  // With a placeholder wherever a parameter stands as whole words: in any letter case, as it is, or as a URL
+  // has it.
+  [[nodiscard]] std::string parameterize_shown(std::string_view text) const;
+  [[nodiscard]] std::string parameterize_typed(std::string_view text) const;
+  [[nodiscard]] std::string parameterize_url(std::string_view url) const;
+  [[nodiscard]] std::vector<std::string> parameterize_shown(const std::vector<std::string>& texts) const;
+  [[nodiscard]] std::string fill(std::string_view templated) const {
+    return fill_placeholders(templated, values());
+  }
+
+  // The parameters whose placeholders it has.
+  [[nodiscard]] std::set<std::size_t> placeholders_in(std::string_view templated) const;
+  // Its words that are no parameter, no secret's name, and nowhere in the request.
+  [[nodiscard]] std::vector<std::string> foreign_words(std::string_view templated) const;
+  // Whether it has a placeholder, or the request holds the whole of it.
+  [[nodiscard]] bool is_named(std::string_view templated) const;
+
+ private:
+  enum class Form : std::uint8_t { kShown, kTyped, kUrl };
+  [[nodiscard]] std::string parameterize(std::string_view text, Form form) const;
+
+  IntentPattern pattern_;
+  std::vector<std::string> request_words_;
+};
+
+// In lower case, and without punctuation.
+std::vector<std::string> words_of(std::string_view text);
+bool has_digit(std::string_view text);
+// For comparing texts whose ids and counts may differ.
+std::string without_numbers(std::string_view text);
+
+// Whether the intent is a question, or asks for something to be reported.
+bool asks_for_answer(std::string_view intent);
+
+}  // namespace glovebox::agent
