@@ -33,7 +33,7 @@ class BlockingPool : public asio::execution_context::service {
     threads_.join();
   }
 
-  // Most of this work waits for DNS or the disk, so more threads than cores are of use.
+  // Most of this work waits for the disk, so more threads than cores are of use.
   asio::thread_pool threads_{8};
 };
 

@@ -7,7 +7,8 @@
 namespace glovebox {
 namespace {
 
-// Without a BOM, the sign is a first character of ASCII, half of which is a zero.
+// iconv cannot tell the byte order without a BOM. The first character is then taken to be ASCII, so the
+// place of its zero byte gives the order.
 const char* utf16_flavour(std::string_view bytes) {
   if (bytes.size() < 2) return nullptr;
   if (bytes.starts_with("\xFF\xFE") || (bytes[0] != 0 && bytes[1] == 0)) return "UTF-16LE";

@@ -1,4 +1,4 @@
-glovebox_part(config USES net protocol LIBRARIES PkgConfig::toml OpenSSL::Crypto)
+glovebox_part(config USES net protocol LIBRARIES PkgConfig::oath PkgConfig::toml OpenSSL::Crypto)
 
 glovebox_part(telemetry USES base LIBRARIES prometheus_core)
 
@@ -11,7 +11,7 @@ glovebox_part(files USES store)
 
 glovebox_part(access USES store telemetry LIBRARIES OpenSSL::Crypto)
 
-glovebox_part(egress USES config)
+glovebox_part(egress USES config dns)
 glovebox_embed(glovebox_egress kDemoPage egress/demo.html)
 
 glovebox_part(models USES access)

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 
 #include <algorithm>
+#include <boost/asio/ip/network_v6.hpp>
 
 #include "glovebox/base/error.hpp"
 #include "glovebox/base/text.hpp"
@@ -57,10 +58,10 @@ std::optional<IpRange> IpRange::parse(std::string_view text) {
 }
 
 bool IpRange::contains(const IpAddress& address) const {
-  for (int bit = 0; bit < prefix_bits; ++bit) {
-    if (((first.bytes[bit / 8] ^ address.bytes[bit / 8]) & (0x80 >> (bit % 8))) != 0) return false;
-  }
-  return true;
+  const auto network_of = [this](const IpAddress& member) {
+    return boost::asio::ip::network_v6(boost::asio::ip::address_v6(member.bytes), prefix_bits).network();
+  };
+  return network_of(address) == network_of(first);
 }
 
 HostList::HostList(const std::vector<std::string>& entries) {
@@ -77,7 +78,7 @@ HostList::HostList(const std::vector<std::string>& entries) {
 
 HostList::Entry HostList::parse_entry(std::string_view text) {
   if (const auto range = IpRange::parse(text)) return {.range = range};
-  // The port is read with a stand-in for the part that is no host: "*", or a range.
+  // parse_host_port refuses "*" and ranges, so their port is parsed behind a dummy host.
   const auto slash = text.find('/');
   if (text.starts_with('*') || slash != std::string_view::npos) {
     const auto colon = std::min(text.find(':', slash == std::string_view::npos ? 0 : slash), text.size());

@@ -15,6 +15,7 @@ namespace http = boost::beast::http;
 
 namespace {
 
+// Not Beast's serializer, which regroups repeated fields: a proxied head keeps its order.
 std::string fields_text(const Headers& headers) {
   std::string text;
   for (const auto& [name, value] : headers) text.append(name).append(": ").append(value).append("\r\n");

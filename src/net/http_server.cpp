@@ -14,7 +14,7 @@ struct HttpServer::State {
   std::map<std::uint64_t, Socket> connections;  // by number, so the oldest is first
   std::uint64_t last_number = 0;
   std::set<std::uint64_t> waiting;  // for a request's head
-  std::set<std::uint64_t> refused;  // on their way out, as there is no room
+  std::set<std::uint64_t> refused;  // over the limit, and about to be closed
   int requests_under_way = 0;
   bool draining = false;
   Signal request_ended;
@@ -42,7 +42,8 @@ Task<> refuse(Socket socket, HttpResponse response) {
   co_await socket.write(bytes, after(kLingerLimit));
 }
 
-// Idle and slow connections cannot keep others out.
+// Over the limit, refuses the oldest connection that has sent no whole head, or else the new one. So idle and
+// slow connections cannot keep others out.
 void make_room(HttpServer::State& server, std::uint64_t newcomer) {
   if (server.connections.size() - server.refused.size() <= server.service.max_connections) return;
   const std::uint64_t number = server.waiting.empty() ? newcomer : *server.waiting.begin();
@@ -71,7 +72,7 @@ Task<> serve_requests(std::shared_ptr<HttpServer::State> server, Socket socket, 
     const OnExit ended([&] {
       --server->requests_under_way;
       server->request_ended.notify();
-      socket.cancel();  // a watch for a hang-up
+      socket.cancel();  // ends any watch_for_hang_up()
     });
     co_await server->service.handle(exchange);
     if (!exchange.connection_is_reusable()) co_return;
@@ -107,7 +108,7 @@ Task<> accept_connections(std::shared_ptr<HttpServer::State> server) {
   for (;;) {
     std::optional<Socket> socket = co_await server->listener.accept();
     if (!socket) co_return;
-    // Past twice the limit, even a refusal costs too much.
+    // A refusal also holds a descriptor, so past twice the limit a connection is closed with no answer.
     if (server->connections.size() >= 2 * server->service.max_connections) continue;
     spawn(socket->executor(), serve_connection(server, *socket));
   }

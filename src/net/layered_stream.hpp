@@ -9,7 +9,7 @@
 
 namespace glovebox::net {
 
-// A socket as Beast wants one, through its layer if it has one.
+// Adapts a Socket, with or without TLS, to Beast's AsyncStream. The socket's state must outlive it.
 class LayeredStream {
  public:
   using executor_type = Executor;  // NOLINT(readability-identifier-naming): Asio's name

@@ -47,7 +47,7 @@ bool prepare_child(const ProcessOptions& options, const std::vector<Descriptor>&
     ::getrlimit(RLIMIT_NOFILE, &files);
     for (; static_cast<rlim_t>(number) < files.rlim_cur; ++number) ::fcntl(number, F_SETFD, FD_CLOEXEC);
   }
-  // Its own session: Ctrl-C at the terminal is for the parent, which stops its children in order.
+  // In its own session the child gets no Ctrl-C from the terminal, so the parent can stop children in order.
   if (::setsid() < 0 || ::signal(SIGPIPE, SIG_DFL) == SIG_ERR || ::chdir("/") != 0) return false;
   if (!options.run_as) return true;
   const uid_t id = *options.run_as;

@@ -9,7 +9,8 @@ namespace {
 
 constexpr auto kQuietLimit = std::chrono::minutes(10);
 
-// Both directions of one proxied connection. It ends with the upstream's, as the answer is then whole.
+// Copies both directions of one proxied connection. It ends when the upstream stops sending, as the answer
+// is then whole.
 class Relay {
  public:
   Relay(Socket peer, Socket upstream)
@@ -76,7 +77,7 @@ Task<> relay_answer(Relay& relay, Socket upstream, bool opens_tunnel, const Resp
   co_await relay.send_down(response_text(response.status, response.headers) + reader.take_buffered());
 }
 
-// Frames the body anew, so that upstream cannot read its length another way.
+// Frames the body anew, so that the upstream cannot disagree with us about where it ends.
 Task<> send_request(HttpExchange& exchange, Socket upstream, HttpHead request) {
   const bool chunked = !request.content_length && request.headers.find("Transfer-Encoding");
   for (const char* name : {"Content-Length", "Transfer-Encoding", "Expect", "Upgrade"})

@@ -3,7 +3,6 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <netdb.h>
 #include <netinet/tcp.h>
 #include <sys/stat.h>
 
@@ -16,7 +15,6 @@
 #include <boost/asio/use_awaitable.hpp>
 
 #include "glovebox/base/error.hpp"
-#include "glovebox/net/resolver.hpp"
 #include "socket_state.hpp"
 
 namespace glovebox::net {
@@ -95,25 +93,9 @@ Task<Socket> connect_to(Endpoint endpoint, Deadline deadline) {
   co_return socket;
 }
 
-std::vector<std::string> look_up(const std::string& host) {
-  const addrinfo hints{.ai_socktype = SOCK_STREAM};
-  addrinfo* found = nullptr;
-  if (const int problem = ::getaddrinfo(host.c_str(), nullptr, &hints, &found); problem != 0) {
-    throw Error(ErrorCode::kIoError, ::gai_strerror(problem));
-  }
-  std::vector<std::string> addresses;
-  for (const addrinfo* entry = found; entry != nullptr; entry = entry->ai_next) {
-    std::array<char, NI_MAXHOST> text{};
-    ::getnameinfo(entry->ai_addr, entry->ai_addrlen, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST);
-    if (std::ranges::find(addresses, text.data()) == addresses.end()) addresses.emplace_back(text.data());
-  }
-  ::freeaddrinfo(found);
-  return addresses;
-}
-
 }  // namespace
 
-// A layer knows the descriptor by its number, which after a close may be another's.
+// The layer holds the descriptor's number, so it must not be used after a close: the number may be reused.
 Transfer Socket::State::read(asio::mutable_buffer block, bool only_peeks) {
   if (layer && native.is_open()) return layer->read(block, only_peeks);
   Transfer got;
@@ -178,7 +160,7 @@ void Socket::give_up_on_silence(std::chrono::seconds limit) const {
 }
 
 void Socket::shutdown_send() const {
-  if (state_->layer && state_->native.is_open()) state_->layer->say_goodbye();
+  if (state_->layer && state_->native.is_open()) state_->layer->send_close_notify();
   ::shutdown(state_->native.native_handle(), SHUT_WR);
 }
 
@@ -213,19 +195,6 @@ std::pair<Socket, Descriptor> socket_pair(const Executor& executor) {
     throw errno_error("Cannot make a socket pair");
   }
   return {Socket(executor, Descriptor(ends[0])), Descriptor(ends[1])};
-}
-
-Task<std::vector<std::string>> resolve(std::string host) {
-  std::vector<std::string> addresses;
-  boost::system::error_code is_name;
-  const auto literal = asio::ip::make_address(host, is_name);
-  if (is_name) {
-    const std::function<void()> work = [&] { addresses = look_up(host); };
-    co_await run_blocking(work);
-  } else {
-    addresses.push_back(literal.to_string());
-  }
-  co_return addresses;
 }
 
 Task<Socket> connect_tcp(HostPort server, Deadline deadline) {

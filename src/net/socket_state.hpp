@@ -16,7 +16,8 @@ struct Transfer {
   NativeSocket::wait_type wait = NativeSocket::wait_read;
 };
 
-// TLS, between a socket's users and its descriptor.
+// TLS, between a socket's users and its descriptor. No call waits. It is not asio::ssl, whose own buffers add
+// 70 kB to every connection.
 class Layer {
  public:
   virtual ~Layer() = default;
@@ -25,9 +26,10 @@ class Layer {
   virtual Transfer write(boost::asio::const_buffer bytes) = 0;
   // Whether it holds bytes that the descriptor no longer shows.
   [[nodiscard]] virtual bool has_unread() const = 0;
-  virtual void say_goodbye() = 0;
+  virtual void send_close_notify() = 0;
 };
 
+// What the copies of a Socket share. read() and write() go through the layer if there is one, and never wait.
 struct Socket::State {
   explicit State(const Executor& executor) : native(executor) {}
 

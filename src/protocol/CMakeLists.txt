@@ -1,4 +1,4 @@
-glovebox_part(protocol FOLDERS . USES base)
+glovebox_part(protocol FOLDERS . USES base LIBRARIES abseil_strings)
 
 # A browser tool's spec lies beside its code. tools.cpp includes each such file with the code left out, so the
 # gateway has the specs and links nothing of the agent's.

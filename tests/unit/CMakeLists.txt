@@ -14,7 +14,7 @@ function(glovebox_unit_tests folder)
 endfunction()
 
 glovebox_unit_tests(base base)
-glovebox_unit_tests(net net)
+glovebox_unit_tests(net net dns)
 glovebox_unit_tests(protocol protocol)
 glovebox_unit_tests(browser browser)
 glovebox_unit_tests(engine engine replay)

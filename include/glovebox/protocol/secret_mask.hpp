@@ -10,8 +10,11 @@ namespace glovebox {
 
 // Puts {{NAME}} in place of secret values. It finds a value in any ASCII letter case, with percent, JSON,
 // HTML or Markdown escapes, with spaces, dashes and emphasis added, as a file's name, and cut short by "…".
+// A mask compiles nothing, so it is cheap to make and to copy. Masking takes time in proportion to the text,
+// except where both a value and the text repeat themselves: then to the product of their lengths.
 class SecretMask {
  public:
+  // In secrets(), a value is trimmed, not empty, and unlike every other.
   struct Secret {
     std::string name;
     std::string value;
@@ -22,7 +25,7 @@ class SecretMask {
   [[nodiscard]] const std::vector<Secret>& secrets() const { return secrets_; }
 
   [[nodiscard]] std::string in_text(std::string_view text) const;
-  // In every string that is a value.
+  // Masks every string value, at any depth. Keys stay as they are.
   [[nodiscard]] Json in_json(Json value) const;
 
  private:

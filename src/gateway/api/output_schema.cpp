@@ -26,7 +26,9 @@ bool holds_only_strings(const Json& list) {
   return list.is_array() && std::all_of(list.begin(), list.end(), std::mem_fn(&Json::is_string));
 }
 
-// What a keyword with no schema in it must be, if it is not.
+// What the keyword's value should be, or "" if it is fine. Keywords that hold schemas are vetted elsewhere.
+// The draft's meta-schema would refuse schemas that callers may send, such as one with a name twice in
+// "required".
 std::string_view mistake_in(const std::string& keyword, const Json& value) {
   if (keyword == "type") {
     const Json names = value.is_array() ? value : Json::array({value});
@@ -50,6 +52,7 @@ std::string_view mistake_in(const std::string& keyword, const Json& value) {
   return "";
 }
 
+// Walks a schema and all that it refers to, and throws at the first mistake.
 class SchemaVetter {
  public:
   explicit SchemaVetter(const Json& root) : root_(root) {}
@@ -112,7 +115,7 @@ class SchemaVetter {
     if (pattern.size() > kMaxPatternBytes || patterns_.size() > kMaxPatterns)
       throw wrong(place, "a schema may have 64 patterns of 500 bytes at most");
     try {
-      std::ignore = std::regex(pattern);
+      std::ignore = std::regex(pattern);  // the engine that valijson will run it with
     } catch (const std::regex_error&) {
       throw wrong(place,
                   "the pattern is not a regular expression of ECMAScript 3, which has no \\p or look-behind");
@@ -141,8 +144,8 @@ class SchemaVetter {
   }
 
   const Json& root_;
-  std::map<const Json*, std::vector<const Json*>>
-      same_value_;  // each schema, and those that it applies to its own value
+  // For each schema, those that check the same value, as "$ref" and "allOf" do. A cycle here never ends.
+  std::map<const Json*, std::vector<const Json*>> same_value_;
   std::vector<std::pair<const Json*, std::string>> referred_to_;
   std::set<const Json*> free_of_loops_;
   std::set<std::string> patterns_;

@@ -4,8 +4,8 @@
 
 namespace glovebox::gateway {
 
-// Throws invalid_request, with the place, unless this is a draft 7 schema that stands by itself. The library
-// that checks answers cannot be trusted to survive a bad one, so it runs in the sandbox and not here.
+// Throws invalid_request, with the place, unless this is a draft 7 schema with no outside references.
+// valijson can crash or hang on a bad schema, so it runs only in the sandbox, and is not used for this.
 void vet_output_schema(const Json& schema);
 
 }  // namespace glovebox::gateway

@@ -1,10 +1,12 @@
 #include "glovebox/gateway/config/crypto.hpp"
 
-#include <fmt/format.h>
+#include <liboath/oath.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
 
+#include <array>
+#include <cstdlib>
 #include <stdexcept>
 
 #include "glovebox/base/error.hpp"
@@ -32,14 +34,16 @@ void require(int status) {
   if (status != 1) throw std::runtime_error("OpenSSL failed");
 }
 
-std::string hmac(const EVP_MD* hash, std::string_view key, std::string_view bytes) {
-  std::string code(static_cast<std::size_t>(EVP_MD_get_size(hash)), '\0');
-  if (HMAC(hash, key.data(), static_cast<int>(key.size()), input_of(bytes), bytes.size(), output_of(code),
-           nullptr) == nullptr)
-    throw std::runtime_error("OpenSSL failed");
-  return code;
+void require_oath(int status) {
+  if (status != OATH_OK) throw std::runtime_error(std::string("liboath failed: ") + oath_strerror(status));
 }
 
+void start_oath() {
+  static const int status = oath_init();
+  require_oath(status);
+}
+
+// Not Boost.URL, which refuses the raw spaces and brackets that sites put in these URLs.
 std::string seed_in_url(std::string_view url) {
   std::string seed;
   for (const std::string_view pair : split(url.substr(url.find('?') + 1), '&')) {
@@ -98,27 +102,23 @@ std::string parse_totp_seed(std::string_view text) {
   std::erase_if(spelled, [](char byte) { return byte == ' ' || byte == '-' || byte == '='; });
   if (spelled.size() < 16 || spelled.find_first_not_of(kDigits) != std::string::npos)
     throw invalid_request("a seed is 16 or more of the letters A to Z and the digits 2 to 7.");
-  std::string seed;
-  unsigned held = 0;
-  int bits = 0;
-  for (const char digit : spelled) {
-    held = (held << 5) | static_cast<unsigned>(kDigits.find(digit));
-    bits += 5;
-    if (bits < 8) continue;
-    bits -= 8;
-    seed += static_cast<char>(held >> bits);
-  }
-  return seed;
+  // liboath refuses digits that end in the middle of a byte, so zeros fill the last group and are cut off.
+  const std::size_t seed_bytes = spelled.size() * 5 / 8;
+  spelled.resize((spelled.size() + 7) / 8 * 8, 'a');
+  start_oath();
+  char* decoded = nullptr;
+  require_oath(oath_base32_decode(spelled.data(), spelled.size(), &decoded, nullptr));
+  const std::unique_ptr<char, void (*)(void*)> owned(decoded, std::free);
+  return {decoded, seed_bytes};
 }
 
 std::string totp_code(std::string_view seed, std::int64_t unix_ms) {
-  std::string counter;
-  for (int shift = 56; shift >= 0; shift -= 8) counter += static_cast<char>((unix_ms / 30000) >> shift);
-  const std::string code = hmac(EVP_sha1(), seed, counter);
-  std::uint32_t number = 0;
-  for (const char byte : code.substr(code.back() & 0x0F, 4))
-    number = (number << 8) | static_cast<unsigned char>(byte);
-  return fmt::format("{:06}", (number & 0x7FFFFFFF) % 1000000);
+  constexpr unsigned kCodeDigits = 6;
+  std::array<char, kCodeDigits + 1> code{};
+  start_oath();
+  require_oath(oath_totp_generate(seed.data(), seed.size(), unix_ms / 1000, OATH_TOTP_DEFAULT_TIME_STEP_SIZE,
+                                  OATH_TOTP_DEFAULT_START_TIME, kCodeDigits, code.data()));
+  return code.data();
 }
 
 bool secrets_equal(std::string_view left, std::string_view right) {
@@ -145,7 +145,12 @@ std::optional<std::string> Sealer::open(std::string_view sealed, std::string_vie
 }
 
 std::string Sealer::digest(std::string_view bytes) const {
-  return hmac(EVP_sha256(), sha256("glovebox digest\n" + key_), bytes);
+  const std::string key = sha256("glovebox digest\n" + key_);
+  std::string code(32, '\0');
+  if (HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), input_of(bytes), bytes.size(),
+           output_of(code), nullptr) == nullptr)
+    throw std::runtime_error("OpenSSL failed");
+  return code;
 }
 
 }  // namespace glovebox::gateway

@@ -23,7 +23,7 @@ std::string secret_variable(const std::string& name) {
 // Without the space and the quotes that editors and shells put around it.
 std::string clean_secret(std::string_view text, const std::string& source) {
   text = trim_pasted(text);
-  // Quotes inside are the secret's own.
+  // Unlike unquote(), this strips the outer pair even if there are quotes inside: a secret may hold some.
   const bool is_quoted =
       text.size() >= 2 && text.front() == text.back() && (text[0] == '"' || text[0] == '\'');
   text = is_quoted ? trim_pasted(text.substr(1, text.size() - 2)) : unquote(text);
@@ -59,7 +59,8 @@ std::string given_secret(const std::string& name, const Config& config, const En
   return value.empty() ? announced_secret(config.server.secrets_dir / name) : value;
 }
 
-// The fewest characters are those that a guesser would need: online for a key, offline for a signature.
+// Refuses a secret shorter than `fewest`, which is higher for a signing secret, as that can be guessed
+// offline.
 std::string own_secret(const std::string& name, std::size_t fewest, const Config& config,
                        const Environment& environment) {
   constexpr std::size_t kFewestDistinct = 5;
@@ -76,7 +77,7 @@ std::string own_secret(const std::string& name, std::size_t fewest, const Config
   return value;
 }
 
-// The provider would only say that the key is wrong.
+// Names the usual mistakes of pasting a key, as the provider would say only that the key is wrong.
 void require_key_alone(const std::string& name, const std::string& key) {
   const std::string lower = to_lower(key);
   const auto is_odd = [](unsigned char byte) { return byte >= 0x80; };

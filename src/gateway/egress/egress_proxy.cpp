@@ -12,6 +12,7 @@
 namespace glovebox::gateway {
 namespace {
 
+constexpr auto kLookUpLimit = std::chrono::seconds(10);
 constexpr auto kConnectLimit = std::chrono::seconds(15);
 constexpr auto kConnectLimitWithMoreToTry = std::chrono::seconds(3);
 constexpr std::size_t kMaxAddressesTried = 6;
@@ -43,7 +44,7 @@ Task<Path> find_path(const HostPort& server, const EgressConfig& config, const E
   const std::string name = is_localhost ? config.localhost : server.host;
   Path path;
   try {
-    path.addresses = co_await net::resolve(name);
+    path.addresses = co_await net::resolve(name, after(kLookUpLimit));
   } catch (const Error& cause) {
     path.proxy = outbound.proxy_for(server, std::nullopt);
     if (!path.proxy) throw unreachable(server, cause);
@@ -88,7 +89,7 @@ Task<net::Socket> connect_along(const HostPort& server, Path path) {
   if (!path.proxy) co_return co_await connect_to_any(server, std::move(path.addresses));
   const HostPort proxy = *path.proxy;
   try {
-    std::vector<std::string> addresses = co_await net::resolve(proxy.host);
+    std::vector<std::string> addresses = co_await net::resolve(proxy.host, after(kLookUpLimit));
     co_return co_await connect_to_any(proxy, std::move(addresses));
   } catch (const Error& cause) {
     spdlog::warn("[network] proxy: {}", cause.what());

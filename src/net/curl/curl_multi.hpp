@@ -10,7 +10,7 @@
 
 namespace glovebox::net {
 
-// Drives libcurl's multi interface from the event loop.
+// Drives libcurl's multi interface from the event loop. A transfer's `on_done` is not called after remove().
 class CurlMulti {
  public:
   explicit CurlMulti(Executor executor);

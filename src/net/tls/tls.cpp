@@ -44,7 +44,7 @@ class TlsLayer final : public Layer {
   Transfer write(asio::const_buffer bytes) override { return attempt(SSL_write_ex, bytes); }
   [[nodiscard]] bool has_unread() const override { return SSL_pending(tls_.get()) > 0; }
 
-  void say_goodbye() override {
+  void send_close_notify() override {
     if (!is_broken_) SSL_shutdown(tls_.get());
     ERR_clear_error();
   }
@@ -200,7 +200,8 @@ TlsPin::TlsPin(std::string fingerprint)
   SSL_CTX_set_cert_verify_callback(context_.get(), check_pin, &fingerprint_);
 }
 
-// The handshake comes first, as a reader could otherwise take the bytes that a writer is waiting for.
+// The handshake ends before the socket is used. Left to the first read and write, the reader could consume
+// the handshake bytes that the writer is waiting for.
 Task<> TlsPin::secure(Socket socket, Deadline deadline) const {
   auto layer = std::make_unique<TlsLayer>(context_.get(), socket.state().native.native_handle());
   Timer limit(socket.executor());

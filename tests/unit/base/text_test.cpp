@@ -19,6 +19,23 @@ TEST(Text, FindsWhatIsNotUtf8) {
     EXPECT_EQ(find_invalid_utf8(bad), 1);
 }
 
+TEST(Text, Base64IsReadUpToTheFirstOtherByte) {
+  EXPECT_EQ(to_base64("hi?>"), "aGk/Pg==");
+  for (const char* spelled : {"aGk=", "aGk", "aGl", "aGk?=", "aGk\naGk="})
+    EXPECT_EQ(from_base64(spelled), "hi") << spelled;
+  EXPECT_EQ(from_base64("aGk/P"), "hi?");
+}
+
+TEST(Text, SplittingKeepsEmptyPieces) {
+  EXPECT_THAT(split(",a,", ','), ElementsAre("", "a", ""));
+  EXPECT_THAT(split({}, ','), ElementsAre(""));
+}
+
+TEST(Text, NothingIsReplacedTwiceOrForAnEmptyPattern) {
+  EXPECT_EQ(replace_all("aaa", "aa", "a"), "aa");
+  EXPECT_EQ(replace_all("ab", "", "x"), "ab");
+}
+
 TEST(Text, NumbersAreWholeTexts) {
   EXPECT_EQ(parse_count("42"), 42);
   EXPECT_EQ(parse_amount("0.5"), 0.5);

@@ -13,4 +13,14 @@ TEST(Rfc3339, TakesOffsetsAndFractionsAndOnlyRealDays) {
   }
 }
 
+TEST(Rfc3339, TakesLeapSecondsAndLongFractionsButNoShortFields) {
+  EXPECT_EQ(parse_rfc3339("1970-01-01t00:00:60.5z"), 60500);
+  EXPECT_EQ(parse_rfc3339("1970-01-01T00:00:00.999999999999Z"), 999);
+  EXPECT_EQ(parse_rfc3339("1970-01-01T00:00:00-00:30"), 1800000);
+  for (const char* bad : {"2024-1-1T0:0:0Z", "2024-01-01T00:60:00Z", "2024-01-01T00:00:61Z",
+                          "2024-01-01T00:00:00.Z", "2024-01-01T00:00:00+01"}) {
+    EXPECT_EQ(parse_rfc3339(bad), std::nullopt) << bad;
+  }
+}
+
 }  // namespace glovebox

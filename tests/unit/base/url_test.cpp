@@ -26,6 +26,13 @@ TEST(Url, TheServerIsTheOneThatABrowserWouldReach) {
   EXPECT_EQ(split_url("http://[::1]:8?q#part").target, "/?q");
 }
 
+TEST(Url, HostsFollowBrowsersAndNotRfc3986) {
+  EXPECT_EQ(split_url("http://a@b@münchen.de/").server.host, "münchen.de");
+  EXPECT_EQ(parse_host_port("::1", 80).text(), "[::1]:80");
+  for (const char* bad : {"a!b", "a%41.com", "example.com:"})
+    EXPECT_THAT(error_of([bad] { parse_host_port(bad, 80); }), StartsWith("invalid_request")) << bad;
+}
+
 TEST(Url, EveryByteSurvivesEncoding) {
   std::string bytes;
   for (int byte = 0; byte < 256; ++byte) bytes += static_cast<char>(byte);

@@ -32,6 +32,12 @@ TEST(RateWindows, CountOverAnySixtySecondsAndThenForget) {
   EXPECT_EQ(windows.size(), 1);
 }
 
+TEST(Totp, ASeedMayEndInsideAByteOrComeInASloppyUrl) {
+  EXPECT_EQ(parse_totp_seed("GEZDGNBVGY3TQOJQ7"), "1234567890");
+  EXPECT_EQ(parse_totp_seed("GEZDGNBVGY3TQOJQGEZ"), "12345678901");
+  EXPECT_EQ(parse_totp_seed("otpauth://totp/a?issuer=My Bank&secret=GEZDGNBVGY3TQOJQ%3D"), "1234567890");
+}
+
 TEST(Totp, GivesTheCodesOfRfc6238) {
   const std::string seed = parse_totp_seed("gezd gnbv gy3t qojq GEZDGNBVGY3TQOJQ==");
   EXPECT_EQ(seed, "12345678901234567890");

@@ -15,6 +15,20 @@ TEST(SecretMask, FindsEachSpelling) {
   EXPECT_EQ(mask.in_text("a b c 9"), "a b c 9");
 }
 
+TEST(SecretMask, FindsAValueThatLooksLikeAnEscapeOrLostItsSeparators) {
+  SecretMask mask;
+  mask.add("PW", "%25x-9 z");
+  for (const char* spelling : {"%25x-9 z", "%2525x-9+z", "%25x9z", "%25 x~~9~~z"})
+    EXPECT_EQ(mask.in_text(spelling), "{{PW}}") << spelling;
+}
+
+TEST(SecretMask, FindsTheLongestValueAfterANearMiss) {
+  SecretMask mask;
+  const std::string value = std::string(4095, 'a') + "b";
+  mask.add("KEY", value);
+  EXPECT_EQ(mask.in_text("aa" + value), "aa{{KEY}}");
+}
+
 TEST(SecretMask, TheLongerOfTwoValuesWinsAndPlaceholdersStayWhole) {
   SecretMask mask;
   mask.add("USER", "user");
