@@ -5,6 +5,7 @@
 namespace glovebox::gateway {
 namespace {
 
+// openapi.json refers to the schemas of events without defining them, as they are made from the types.
 std::string describe_api(const ServerConfig& server) {
   Json description = parse_json(embedded::kOpenApi);
   description["components"]["schemas"].update(event_schemas());

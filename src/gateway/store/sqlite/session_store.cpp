@@ -1,5 +1,7 @@
 #include "glovebox/base/ids.hpp"
 #include "glovebox/base/text.hpp"
+#include "glovebox/protocol/event.hpp"
+#include "glovebox/protocol/journal.hpp"
 #include "stores.hpp"
 
 #define SELECT_SESSIONS \
@@ -56,7 +58,7 @@ std::vector<UnfinishedTurn> unfinished_turns_of(Connection& db, const Seals& sea
       "SELECT turn_id, kind, call_id FROM journal WHERE session = ? ORDER BY key DESC LIMIT 1", session);
   if (last.next() && last.text(0) == turns.front().turn_id) {
     turns.front().in_journal = true;
-    if (last.text(1) == "call") turns.front().open_call_id = last.text(2);
+    if (last.text(1) == journal::Call::kName) turns.front().open_call_id = last.text(2);
     Rows approval = db.query("SELECT approval_id FROM approvals WHERE session = ? AND NOT resolved", session);
     if (approval.next()) turns.front().open_approval_id = approval.text(0);
   }
@@ -75,13 +77,13 @@ void add_turn(Connection& db, const Seals& seals, SessionKey session, const NewT
 void add_event(Connection& db, SessionKey session, const StoredEvent& event) {
   db.run("INSERT INTO events VALUES (?, ?, ?, ?, ?)", session, event.id, event.turn_id, event.name,
          event.data);
-  if (event.name == "approval" || event.name == "approval_resolved") {
+  if (event.name == event::Approval::kName || event.name == event::ApprovalResolved::kName) {
     db.run("INSERT OR REPLACE INTO approvals VALUES (? ->> 'approval_id', ?, ?)", event.data, session,
-           event.name == "approval" ? 0 : 1);
-  } else if (event.name == "start") {
+           event.name == event::Approval::kName ? 0 : 1);
+  } else if (event.name == event::Start::kName) {
     db.run("UPDATE turns SET start_event = ? WHERE turn_id = ?", event.id, event.turn_id);
     touch_session(db, session);
-  } else if (event.name == "done") {
+  } else if (event.name == event::Done::kName) {
     db.run("UPDATE turns SET done_event = ?, sealed = NULL WHERE turn_id = ?", event.id, event.turn_id);
     touch_session(db, session);
   }
