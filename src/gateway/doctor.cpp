@@ -15,6 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Prints each finding at once, and remembers whether any was a fault.
 class Findings {
  public:
   explicit Findings(std::ostream& out) : out_(out) {}
@@ -28,8 +29,8 @@ class Findings {
   [[nodiscard]] bool healthy() const { return healthy_; }
 
  private:
-  void print(std::string_view mark, std::string_view topic, std::string_view text) {
-    out_ << fmt::format("{:<6}{:<11}{}\n", mark, topic, text) << std::flush;
+  void print(std::string_view verdict, std::string_view topic, std::string_view text) {
+    out_ << fmt::format("{:<6}{:<11}{}\n", verdict, topic, text) << std::flush;
   }
 
   std::ostream& out_;
@@ -123,7 +124,7 @@ Task<> check_sandbox(Parts& parts, Findings& findings) {
     co_return;
   }
   for (const std::string& failure : failures) {
-    // The policy lets Pods reach no other port than the one that a running gateway holds.
+    // The network policy lets Pods reach only the door's port, which a running gateway holds.
     if (parts.config.sandbox.is_on_cluster() && failure.find("already in use") != std::string::npos) {
       findings.note("backend",
                     "Not checked. If this gateway is running now, /readyz has the answer. " + failure);

@@ -14,8 +14,7 @@ void serve(const Config& config, const Environment& environment);
 // It changes nothing, and may run beside a gateway on the same data folder.
 bool doctor(const std::function<Config()>& read_config, const Environment& environment, std::ostream& out);
 
-// Copies the data folder, which a gateway may be using, to a new folder. Throws an Error, and then leaves
-// none.
+// Copies the data folder, which a gateway may be using, to a new folder. If it throws, no copy is left.
 void backup(const Config& config, const std::filesystem::path& destination, bool with_secrets,
             std::ostream& out);
 

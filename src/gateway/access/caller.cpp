@@ -69,7 +69,7 @@ ModelName Caller::model(const std::optional<std::string>& asked, const Config& c
 }
 
 Task<> stop_when_invalid(Caller caller, std::stop_source stop) {
-  constexpr std::int64_t kLongestWaitMs = 3'600'000;  // the wall clock can be set
+  constexpr std::int64_t kLongestWaitMs = 3'600'000;  // then it looks again, as the wall clock can jump
   while (!stop.stop_requested() && now_ms() < caller.valid_until_ms()) {
     const std::chrono::milliseconds wait(std::min(caller.valid_until_ms() - now_ms(), kLongestWaitMs));
     co_await caller.key->changed.wait(after(wait), stop.get_token());

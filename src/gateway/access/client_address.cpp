@@ -8,7 +8,7 @@
 namespace glovebox::gateway {
 namespace {
 
-// Some proxies add the port.
+// Some proxies write a hop with its port, which is dropped here.
 std::optional<std::string> address_in(std::string_view hop) {
   try {
     std::string host = parse_host_port(trim(hop), 0).host;

@@ -15,8 +15,8 @@ std::string name_of(const Scope& scope) {
 
 }  // namespace
 
-// Only the owner key can have been chosen by a person, and so be guessed. An address that has failed too
-// often therefore keeps its other keys and tokens, and one user cannot lock out all who share an address.
+// An address that has failed too often is locked out of the owner key only, as that is the one key that a
+// person may have chosen, and so can be guessed. One user thus cannot lock out all who share an address.
 Caller Gatekeeper::sign_in(const std::string& credential, const std::string& address, Deadline now) {
   if (credential.empty())
     throw Error(ErrorCode::kUnauthenticated,

@@ -7,7 +7,7 @@
 namespace glovebox::gateway {
 namespace {
 
-// About what the system prompt and the tools reserve.
+// About the input of a session's first call: the system prompt and the tools.
 constexpr std::int64_t kFirstCallInputTokens = 10000;
 
 std::string month_of(const std::string& day) {
@@ -16,7 +16,8 @@ std::string month_of(const std::string& day) {
 
 void add_spend(Spend& total, Spend more, int sign = 1) {
   total.tokens += sign * more.tokens;
-  total.usd = total.tokens == 0 ? 0 : total.usd + sign * more.usd;  // no rounding error outlives its calls
+  // Back to exactly zero with the last call, so that rounding errors do not pile up.
+  total.usd = total.tokens == 0 ? 0 : total.usd + sign * more.usd;
 }
 
 double seconds_until_next(bool month, std::int64_t unix_ms) {

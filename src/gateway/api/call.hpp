@@ -23,8 +23,7 @@ class Call {
 
   Call(net::HttpExchange& exchange, Gatekeeper& gatekeeper) : exchange(exchange), gatekeeper_(gatekeeper) {}
 
-  // Sets the caller, and counts the request against its limits. A WebSocket calls it with the key of its
-  // hello.
+  // Sets the caller, and counts the request against its limits. A WebSocket's route calls it itself.
   void sign_in(const std::string& credential, const std::vector<Grant>& grants);
   // The body as JSON, whatever its Content-Type says. No body is {}.
   Task<Json> read_json();

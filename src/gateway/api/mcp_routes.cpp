@@ -103,8 +103,7 @@ Task<McpClient> add_mcp_client(Call& call, McpClientStore& clients, const Json& 
   co_return client;
 }
 
-// In these revisions a hang-up does not cancel a request. The client cancels by a notification in another
-// POST.
+// In these revisions a hang-up cancels no request. The client sends a notification in another POST.
 Task<std::optional<Json>> serve_in_session(McpCall& mcp_call) {
   const Json& message = mcp_call.message;
   auto& running = mcp_call.endpoint.running;

@@ -107,8 +107,7 @@ std::string progress_text(const Event& event) {
   return std::visit(describe, event);
 }
 
-// What the client is sent for an event, ahead of the result. The event's id serves as progress, as it only
-// rises.
+// What the client is sent for an event, ahead of the result. Progress must rise, so it is the event's id.
 std::vector<Json> messages_for(const McpCall& mcp_call, std::int64_t event_id, const Event& event) {
   std::vector<Json> messages;
   const std::string step = progress_text(event);

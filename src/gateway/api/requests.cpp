@@ -42,8 +42,8 @@ SessionSettings parse_settings(const Fields& fields, const Caller& caller, const
   return settings;
 }
 
-// What a turn asked for, or else the most that its caller may have; 0 is no limit. The owner may ask for
-// more.
+// What a turn asked for, or else the most that its caller may have, where 0 is no limit. Only the owner may
+// ask for more than its tier has.
 template <typename Amount>
 Amount within_tiers(std::optional<Amount> asked, std::string_view field, Amount Tier::* limit,
                     const Caller& caller, const Config& config) {

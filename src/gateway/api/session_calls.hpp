@@ -25,8 +25,7 @@ Json still_running(const std::string& session_id, const std::string& turn_id);
 // thrown where it is a refusal of the request.
 Task<mcp::ToolResult> result_of_tool_turn(SessionStore& store, SessionKey session, std::string turn_id,
                                           event::Done done);
-// For a tool call that a stopping gateway has stored. It is not a 503, as clients would send the action
-// again.
+// For a tool call that a stopping gateway has stored. A 503 would make clients send the action again.
 mcp::ToolResult left_to_next_gateway(const std::string& session_id, const std::string& turn_id);
 
 }  // namespace glovebox::gateway

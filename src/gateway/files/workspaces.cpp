@@ -134,16 +134,16 @@ Task<std::vector<WorkspaceEntry>> Workspaces::list(SessionKey session, std::stri
 }
 
 Task<> Workspaces::erase(SessionKey session) {
-  return change(session, [this, session](OpenWorkspace&) { return remove_folder(session); });
+  return change(session, [this, session](OpenWorkspace&) { return remove_all_blobs(session); });
 }
 
-Task<> Workspaces::remove_folder(SessionKey session) {
+Task<> Workspaces::remove_all_blobs(SessionKey session) {
   const bool removed = co_await blobs_.remove_all(session);
   if (!removed) untidy_.insert(session);
 }
 
 Task<> Workspaces::find_leftovers() {
-  constexpr std::size_t kBatch = 200;  // so that other work waits for no long job
+  constexpr std::size_t kBatch = 200;  // small, as other queries wait behind each batch
   std::set<SessionKey> sessions = co_await blobs_.sessions();
   while (!sessions.empty()) {
     std::set<SessionKey> batch;
@@ -159,7 +159,7 @@ Task<> Workspaces::tidy() {
   const std::set<SessionKey> erased = co_await index_.erased_among(sessions);
   for (const SessionKey session : sessions) {
     const Change sweep = [&](OpenWorkspace& workspace) {
-      return erased.contains(session) ? remove_folder(session) : suspect_all_blobs(workspace, session);
+      return erased.contains(session) ? remove_all_blobs(session) : suspect_all_blobs(workspace, session);
     };
     co_await change(session, sweep);
   }
@@ -198,7 +198,8 @@ Task<> Workspaces::complete_and_apply(OpenWorkspace& workspace, SessionKey sessi
   const auto lacks_bytes = [&sizes](const WorkspaceEntry& entry) {
     return entry.is_file() && !sizes.contains(entry.content);
   };
-  // One file for each blob. A second round is for the twins of a file that changed as it was sent.
+  // The first round asks for one file of each missing blob. If that file changed while it was sent, the blob
+  // is still missing, so the second round asks for the other files that name it.
   BlobNames asked_for;
   std::set<std::string> sent;
   for (int round = 0; round < 2; ++round, asked_for.clear()) {

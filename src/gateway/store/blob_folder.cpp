@@ -18,8 +18,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view kIncoming = "incoming";
 constexpr std::size_t kBlockBytes = std::size_t{256} * 1024;
 
-// Runs the work off the loop's thread. The cause of a failure goes to the log only, as it names the gateway's
-// own paths.
+// Runs off the loop's thread. A failure's cause goes only to the log, as it names the gateway's paths.
 Task<> on_disk(std::function<void()> work) {
   try {
     co_await run_blocking(std::move(work));

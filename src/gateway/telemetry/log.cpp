@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t kMaxFieldBytes = 1000;
 
 bool logs_json = false;
-// spdlog carries only a message, and formats it on the caller's thread.
+// Passes a line's fields to the formatter, which runs on the same thread. spdlog carries only a message.
 thread_local std::string members_of_line;
 
 class JsonFormatter final : public spdlog::formatter {

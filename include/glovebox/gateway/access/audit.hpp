@@ -25,6 +25,7 @@ inline constexpr const char* kTakeoverEnded = "takeover_ended";
 inline constexpr const char* kReloaded = "reloaded";
 }  // namespace audit_kind
 
+// One security event: what happened, and who caused it. A field that is not known is empty.
 struct AuditEntry {
   std::string kind;
   std::string message;  // free of secrets
@@ -34,7 +35,7 @@ struct AuditEntry {
   std::string request_id;
 };
 
-// The trail of security events. Only the gateway writes to it.
+// The audit trail of security events. Recording never waits, and never fails a request.
 class Audit {
  public:
   static constexpr int kMostForSourceInMinute = 60;

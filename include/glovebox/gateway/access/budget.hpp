@@ -8,9 +8,10 @@
 
 namespace glovebox::gateway {
 
+// What one turn, or one caller in one day or month, has spent. Every call that it pays for shares it.
 struct SpendCounter {
   Spend spent;
-  Spend held;  // for calls under way
+  Spend held;  // reserved for calls under way
 };
 
 // The most that a model call can take in, and what its tokens cost.
@@ -21,17 +22,17 @@ struct CallCeiling {
   [[nodiscard]] Spend with_output(std::int64_t output_tokens) const;
 };
 
-// A limit on one counter, in tokens or in dollars.
+// A limit on one spend counter, in tokens or in dollars.
 struct Budget {
   enum class Unit : std::uint8_t { kTokens, kDollars };
 
   std::shared_ptr<SpendCounter> counter;
   Unit unit = Unit::kDollars;
   double limit = 0;
-  Error refusal;
+  Error refusal;  // what the caller is told when there is no room
 
-  // How many of the output tokens fit beside what is spent, and perhaps held. Throws not_granted for a
-  // limit in dollars on a model with no price.
+  // How many of the output tokens fit beside what is spent and, with `count_held`, what is reserved.
+  // Throws not_granted for a limit in dollars on a model with no price.
   [[nodiscard]] std::int64_t room_for(const CallCeiling& call, std::int64_t output_tokens,
                                       bool count_held) const;
 };

@@ -19,6 +19,7 @@ struct Scope {
   [[nodiscard]] std::string_view who() const { return id.subject.empty() ? "This key" : "This user"; }
 };
 
+// The key of a caller who has not signed in. It allows nothing.
 std::shared_ptr<const Key> nobodys_key();
 
 // Who sent a request, and what their key or token allows. The default caller may do nothing.
@@ -33,10 +34,10 @@ struct Caller {
 
   [[nodiscard]] CallerId id() const { return {key->key_id, subject}; }
   [[nodiscard]] bool is_owner() const { return key->key_id == kOwnerKeyId && subject.empty(); }
-  // It can come nearer, whenever the key changes.
+  // A rotation or a revocation brings it forward, so read it again whenever the key has changed.
   [[nodiscard]] std::int64_t valid_until_ms() const;
 
-  // These throw unauthenticated, and not_granted.
+  // The first throws unauthenticated, and the second not_granted.
   void require_valid() const;
   void require(Grant grant) const;
 
@@ -46,7 +47,7 @@ struct Caller {
   [[nodiscard]] ModelName model(const std::optional<std::string>& asked, const Config& config) const;
 };
 
-// Requests a stop when the caller's key or token is no longer valid. Ends then, or on another's stop.
+// Requests a stop when the caller's key or token is no longer valid. Also ends if another requests that stop.
 Task<> stop_when_invalid(Caller caller, std::stop_source stop);
 
 }  // namespace glovebox::gateway

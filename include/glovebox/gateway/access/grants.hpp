@@ -11,6 +11,7 @@ namespace glovebox::gateway {
 
 std::string to_string(Grant grant);
 
+// A set of grants. It is empty by default, and so allows nothing.
 class Grants {
  public:
   Grants() = default;

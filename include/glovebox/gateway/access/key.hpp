@@ -32,6 +32,8 @@ struct KeyTerms {
 void to_json(Json& json, const KeyTerms& terms);
 void from_json(const Json& json, KeyTerms& terms);
 
+// An API key in memory, with hashes in place of its secrets. The KeyRing changes it in place, so a request
+// that holds it sees a rotation or a revocation at once.
 struct Key {
   std::string key_id;
   KeyTerms terms;

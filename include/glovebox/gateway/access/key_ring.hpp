@@ -10,6 +10,7 @@
 
 namespace glovebox::gateway {
 
+// A key that was just made or rotated. Its secret cannot be had again.
 struct IssuedKey {
   std::shared_ptr<const Key> key;
   std::string secret;  // only its hash is kept
@@ -23,19 +24,19 @@ class KeyRing {
   KeyRing(KeyStore& store, std::string_view owner_key);
   Task<> load();
 
-  // Null if there is none. These two also find the owner's.
+  // Null if there is none. These two also find the owner key, which list() leaves out.
   [[nodiscard]] std::shared_ptr<const Key> find(const std::string& key_id) const;
   [[nodiscard]] std::shared_ptr<const Key> find_by_hash(const std::string& hash) const;
   // Newest first, from below the number `before`.
   [[nodiscard]] std::vector<std::shared_ptr<const Key>> list(std::int64_t before, int limit) const;
 
-  // The old secret signs nobody in from now on. What it has already opened goes on.
+  // The old secret signs nobody in from now on. Requests that it has already signed in go on.
   void replace_owner_key(std::string_view secret);
 
   Task<IssuedKey> create(KeyTerms terms);
   // These two throw not_found.
   Task<IssuedKey> rotate(std::string key_id, Duration overlap);
-  // The caller ends the key's turns, and then notifies its `changed`.
+  // Notify the key's `changed` only after ending its turns, so that its streams still carry their "done".
   Task<> revoke(std::string key_id);
 
  private:

@@ -9,6 +9,7 @@
 
 namespace glovebox::gateway {
 
+// A model call that is about to be sent: who pays, and the most that it can use.
 struct ModelBill {
   Caller caller;
   ModelName model;
@@ -19,8 +20,8 @@ struct ModelBill {
 
 class Ledger;
 
-// Money set aside for one model call. Unless it is settled, all that the provider did not report counts as
-// spent.
+// What is set aside for one model call. If it is destroyed unsettled, as when the call is cut off, all that
+// the provider did not report counts as spent. It may outlive its Ledger.
 class Reservation {
  public:
   Reservation(std::weak_ptr<Ledger> ledger, UsageLine line, Spend held,
@@ -34,7 +35,7 @@ class Reservation {
   void settle() { close(true); }
 
   std::int64_t max_tokens = 0;
-  std::optional<Error> lowered_by;  // the budget that left no room for all that was asked
+  std::optional<Error> lowered_by;  // the refusal of the budget that lowered max_tokens, if one did
 
  private:
   friend class Ledger;

@@ -8,6 +8,7 @@
 
 namespace glovebox::gateway {
 
+// What a token says of its bearer. The key's own terms still bound it.
 struct TokenClaims {
   CallerId caller;
   Grants grants;
@@ -21,7 +22,7 @@ class Tokens {
   explicit Tokens(std::string jwt_secret) : secret_(std::move(jwt_secret)) {}
 
   [[nodiscard]] std::string issue(const TokenClaims& claims) const;
-  // Nothing unless it is one of ours. It may have expired.
+  // Nothing unless this secret signed it. It does not check the expiry, which is left to Caller.
   [[nodiscard]] std::optional<TokenClaims> read(const std::string& token) const;
 
  private:

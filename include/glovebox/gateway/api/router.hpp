@@ -7,9 +7,8 @@
 
 namespace glovebox::gateway {
 
-// Serves the routes and the console's files. For every route alike it applies CORS, signs the caller in,
-// checks grants and limits, turns an Error into its answer, audits refusals, and logs and measures the
-// request.
+// Serves the routes and the console's files. For every route it applies CORS, signs the caller in, checks
+// grants and limits, answers an Error, audits refusals, and logs and measures the request.
 net::HttpService make_api(const ServerConfig& server, Gatekeeper& gatekeeper, Audit& audit, Routes routes);
 
 }  // namespace glovebox::gateway

@@ -10,26 +10,29 @@
 
 namespace glovebox::gateway {
 
-// What is in memory of a workspace, while something writes to it or a shell mirrors it.
+// A workspace's state in memory: one for each session, while it is written to or a shell mirrors it.
 struct OpenWorkspace {
-  std::set<std::string> written;  // by others than its shell, which has not been told
-  Deadline last_blob_moved;
+  std::set<std::string>
+      written;  // paths that were changed from outside the shell, and that it has not fetched yet
+  Deadline last_blob_moved;  // to or from the shell, which shows that a long copy is still going on
 
-  // Whoever adds or removes blobs holds this lock, so that none goes just as a file comes to name it.
+  // A mutex for adding and removing blobs, so that no blob is removed just as a file comes to name it.
   bool is_locked = false;
   Signal unlocked;
-  BlobNames maybe_unnamed;
+  BlobNames maybe_unnamed;  // removed before the mutex is released, unless a file names them
   // What its shell may still upload.
   std::int64_t bytes_allowed = 0;
   std::size_t blobs_allowed = 0;
 };
 
+// Some bytes of a file, with the size of all of it.
 struct FilePart {
   std::string bytes;
   std::int64_t file_size = 0;
 };
 
-// Every session's files: a manifest, and the blobs that it names.
+// Every session's files: a manifest, and the blobs that it names. A blob is stored before a file names it and
+// removed only after none does, so a gateway that crashes leaves a spare blob at worst.
 class Workspaces {
  public:
   // Has the shell upload these files, and gives their entries as they arrived.
@@ -47,7 +50,7 @@ class Workspaces {
   Task<FilePart> read(SessionKey session, std::string path, std::int64_t offset, std::size_t most);
   Task<std::vector<WorkspaceEntry>> list(SessionKey session, std::string after_path, int limit);
   Task<> erase(SessionKey session);
-  // Finds the folders of erased sessions that a crash left, for tidy().
+  // Finds the blobs of erased sessions that a crash left, for tidy().
   Task<> find_leftovers();
   // Removes the blobs that could not go at the time, as a backup held them.
   Task<> tidy();
@@ -66,7 +69,7 @@ class Workspaces {
  private:
   using Change = std::function<Task<>(OpenWorkspace&)>;
 
-  // Runs it under the lock, and then removes the blobs that it left unnamed, even if it threw.
+  // Runs the work under the mutex, and then removes the blobs that it left unnamed, even if it threw.
   Task<> change(SessionKey session, Change work);
   Task<WorkspaceEntry> store(SessionKey session, std::string path, bool keep_existing,
                              BlobStore::Source source);
@@ -74,7 +77,7 @@ class Workspaces {
                bool keep_existing);
   Task<> complete_and_apply(OpenWorkspace& workspace, SessionKey session, WorkspaceChanges& changes,
                             Upload upload);
-  Task<> remove_folder(SessionKey session);
+  Task<> remove_all_blobs(SessionKey session);
   Task<> suspect_all_blobs(OpenWorkspace& workspace, SessionKey session);
   Task<WorkspaceEntry> find_file(SessionKey session, std::string path);
 

@@ -12,7 +12,7 @@
 
 namespace glovebox::gateway {
 
-// Those whose value is null or "" are left out.
+// The named values of one line of the log. Those whose value is null or "" are left out.
 using LogFields = std::vector<std::pair<std::string_view, Json>>;
 
 // Sends spdlog's lines to stderr, as "text" or as "json".

@@ -13,6 +13,7 @@ inline constexpr std::size_t kMostValuesOfLabel = 100;
 
 using Labels = std::map<std::string, std::string>;
 
+// A total that only rises. Like the two below, it is registered at its first use.
 struct Counter {
   const char* name;
   const char* help;
@@ -20,6 +21,7 @@ struct Counter {
   void add(Labels labels = {}, double amount = 1) const;
 };
 
+// The latest value that was set.
 struct Gauge {
   const char* name;
   const char* help;
@@ -27,6 +29,7 @@ struct Gauge {
   void set(double value, Labels labels = {}) const;
 };
 
+// A histogram of durations, in seconds.
 struct Timing {
   const char* name;
   const char* help;
