@@ -41,7 +41,7 @@ class SessionStore {
   // close an approval.
   virtual Task<> commit(const SessionRecord& session, const Changes& changes) = 0;
 
-  // Nothing if the session is gone. It does not read the journal's entries.
+  // Nothing if the session is gone. Its cost grows with the count of journal entries, not their size.
   virtual Task<std::optional<SessionHead>> load_head(SessionKey session) = 0;
   virtual Task<SessionMemory> load_memory(const SessionRecord& session) = 0;
   virtual Task<std::vector<SessionRecord>> sessions_with_unfinished_turns() = 0;

@@ -60,7 +60,7 @@ class Connection {
 
   [[nodiscard]] std::int64_t last_inserted_key() const { return database_.getLastInsertRowid(); }
   // The total length in bytes of a column's values, in the rows whose rowids the query gives. It reads only
-  // each row's header, where length() would read all of a text.
+  // the page on which each row starts, where length() would also read the overflow pages of a long text.
   std::size_t total_bytes(const char* table, const char* column, Rows rowids);
   void roll_back() { database_.tryExec("ROLLBACK"); }
   // Whether to wait a while for another program's lock.
