@@ -31,7 +31,7 @@ Task<bool> can_reach(HostPort server, Duration patience) {
   co_return true;
 }
 
-// Whether the port is as wanted, by the time that the policy must be in force.
+// Whether the port becomes reachable, or blocked, before the policy must be in force.
 Task<bool> comes_to_be(bool reachable, HostPort server, Duration patience) {
   const Deadline deadline = after(kPolicyLag);
   for (bool is_first = true; Clock::now() < deadline; is_first = false) {
@@ -53,7 +53,7 @@ Task<> require_door(HostPort address) {
                           address.text()));
 }
 
-// A blocked port shows nothing where no port can be reached. Until a policy is in force, some plugins block
+// A blocked port proves nothing while all ports are blocked. Until a policy is in force, some plugins block
 // all and some allow all, so the door is tried both before and after.
 Task<> check_network(HostPort door_address, Duration patience) {
   co_await require_door(door_address);

@@ -22,7 +22,7 @@
 namespace glovebox::agent {
 namespace {
 
-// Only TCP can go silent. It is longer than the gateway's limit, so that the gateway decides.
+// This matters only for a door over TCP. It is longer than the gateway's limit, so that the gateway decides.
 constexpr auto kGatewaySilenceLimit = std::chrono::seconds(60);
 
 // The sandbox holds nothing that lasts, and its end takes Chromium with it, so there is nothing to undo.

@@ -5,6 +5,7 @@
 // The agent's two programs differ only in how they reach the door.
 namespace glovebox::agent {
 
+// Throws an Error outside a sandbox.
 using DoorFinder = Task<DoorAddress> (*)();
 
 int run_program(int argc, char** argv, DoorFinder find_door);

@@ -42,7 +42,7 @@ Task<int> log_in(Executor executor, const Options& options) {
   Login login{options.words.empty() ? kUsualUrl : options.words.front(),
               string_member(options.fields, "key")};
   if (login.key.empty()) login.key = read_unechoed_line("Key: ");
-  // A line of UTF-16 ends within a character.
+  // A line of UTF-16 is cut at the first byte 0x0A, which may leave half of its line break behind.
   if (login.key.find('\0') != std::string::npos && login.key.size() % 2 == 1) login.key.pop_back();
   login.key = decode_saved_text(login.key).value_or(login.key);
   if (trim(login.key).empty()) throw invalid_request("No key was given. Type it, or pipe it in.");

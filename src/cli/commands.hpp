@@ -13,6 +13,7 @@ inline constexpr int kRefused = 2;  // bad arguments, or the gateway refused the
 inline constexpr int kLimitReached = 3;
 inline constexpr int kCancelled = 130;
 
+// What the user typed, once it has been parsed. The gateway checks the values.
 struct Options {
   std::vector<std::string> words;
   Json fields = Json::object();  // for the request's body
@@ -23,6 +24,7 @@ struct Options {
   bool json = false;
 };
 
+// Throws an Error for a refusal, which main() prints.
 using Command = Task<int> (*)(Client& client, const Options& options);
 
 Task<int> run_intent(Client& client, const Options& options);
@@ -44,7 +46,7 @@ Task<int> rotate_key(Client& client, const Options& options);
 Task<int> revoke_key(Client& client, const Options& options);
 Task<int> show_cost(Client& client, const Options& options);
 
-// The one that is named; or else the last one, unless that is gone or a new one is asked for.
+// The session that is named, or else the last one. It makes a new one if that is gone, or with --new.
 Task<std::string> working_session(Client& client, const Options& options);
 // Throws an Error if there is none.
 std::string session_to_continue(const Client& client, const Options& options);

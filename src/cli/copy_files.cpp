@@ -102,7 +102,7 @@ Pairs plan_download(const Remote& remote, const Json& files, fs::path target) {
 
 }  // namespace
 
-// Under another name until it is whole, so that a failure leaves the old file.
+// The file has another name until it is whole, so that a failure leaves the old file.
 Task<std::int64_t> download(Client& client, std::string session_id, std::string path, fs::path local) {
   const auto response = co_await client.send(client.prepare("GET", file_route(session_id, path)));
   const bool is_device = fs::exists(local) && !fs::is_regular_file(fs::symlink_status(local));

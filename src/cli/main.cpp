@@ -211,7 +211,7 @@ int HostCommands::run() const {
   }
 }
 
-// It leaves from inside the loop, where the tasks that watch for signals and events are still waiting.
+// This exits the process itself, as the tasks that watch for signals and events would keep the loop running.
 Task<> run_client(Executor executor, const CommandLine& line) {
   int status = kRefused;
   std::optional<Client> client;

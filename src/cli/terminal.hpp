@@ -12,6 +12,7 @@
 // All that the command line shows passes through here, so that no page can steer the terminal.
 namespace glovebox::cli {
 
+// How a remark is coloured on a terminal.
 enum class Tone : std::uint8_t { kPlain, kFaint, kBad, kAsking };
 
 // With U+FFFD for broken bytes, controls other than tab and line feed, and marks that reorder text.

@@ -13,7 +13,7 @@
 namespace glovebox::cli {
 namespace {
 
-// As timeout(1) has them.
+// The exit statuses of timeout(1).
 constexpr int kTimedOut = 124;
 constexpr int kDidNotRun = 125;
 
@@ -72,7 +72,7 @@ std::string to_script(const std::vector<std::string>& words) {
   return fmt::format("{}", fmt::join(quoted, " "));
 }
 
-// In the session that is asked for, or else in one that is deleted afterwards.
+// Runs the job in the session that is asked for, or else in a new one that is deleted afterwards.
 Task<int> on_page(Client& client, const Options& options, PageJob job) {
   const bool is_own = !options.go_on && options.session_id.empty();
   if (is_own && options.words.empty())

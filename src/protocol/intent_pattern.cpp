@@ -28,7 +28,7 @@ bool is_alphanumeric_at(std::string_view text, std::size_t at) {
   return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
 }
 
-// Just past where it closes, or npos. An apostrophe, as in 'O'Brien', does not close.
+// The position just past where it closes, or npos. An apostrophe, as in 'O'Brien', does not close.
 std::size_t end_of_enclosed(std::string_view text, std::size_t at, const Enclosure& enclosure) {
   std::size_t end = text.find(enclosure.closes, at + enclosure.opens.size());
   while (end != std::string_view::npos && enclosure.opens != kSecretBraces.opens &&

@@ -11,34 +11,39 @@
 
 namespace glovebox::agent {
 
-// The codes of the Errors that end a wait for the page. The tools turn each into advice.
+// What a wait for the page throws on a stop.
 inline Error stopped_error() {
   return {ErrorCode::kCancelled, "The call was stopped."};
 }
 
 inline constexpr std::size_t kMaxTabs = 20;
 
+// Names a frame for as long as the frame lives.
 using FrameId = std::string;
 
+// A frame of the current tab, and its place in the tree.
 struct Frame {
   FrameId id;
   FrameId parent;  // empty for a tab's main frame
 };
 
-// CSS pixels.
+// In CSS pixels.
 struct Point {
   double x = 0;
   double y = 0;
 };
 
+// A rectangle of a document, in CSS pixels.
 struct Area {
   Point corner;  // from the top left of the document
   double width = 0;
   double height = 0;
 };
 
+// A move in a tab's history.
 enum class HistoryStep : std::uint8_t { kBack, kForward, kReload };
 
+// An open tab. Its id is never given to another. The page chooses its title, so quote that.
 struct TabInfo {
   std::string id;
   std::string url;
@@ -46,12 +51,14 @@ struct TabInfo {
   bool current = false;
 };
 
+// A dialog of the browser's own. While it is open, its page answers nothing.
 struct Dialog {
   std::string type;  // alert, confirm, prompt or beforeunload
   std::string message;
   std::string default_text;
 };
 
+// What a tab still waits for, from nothing to the first byte of its next document.
 enum class Loading : std::uint8_t { kDone, kResources, kDocument, kAwaitingServer };
 
 // What the current tab is doing now.
@@ -73,16 +80,18 @@ struct Activity {
   Deadline last_request_ended;
 };
 
+// A request that had a network error, an HTTP error, or was held back.
 struct FailedRequest {
   std::string url;
-  std::string network_error;  // or else
+  std::string network_error;  // empty if the server answered, with `status`
   int status = 0;
   std::string refusal;  // a sentence, if the adapter itself held the request back
 };
 
+// A download that has ended, whole or not.
 struct Download {
   std::string name;            // as the site suggests it
-  std::filesystem::path file;  // empty if it failed, or
+  std::filesystem::path file;  // empty if it failed or stays with the user
   bool stays_with_user = false;
 };
 
@@ -125,8 +134,8 @@ class Page {
   virtual Task<Json> call(FrameId frame, std::string function, Json argument, std::stop_token stop) = 0;
   // The events are those of web/page/input/events.js, with points in the main frame's viewport.
   virtual Task<> send_input(Json events, std::stop_token stop) = 0;
-  // An adapter may itself give the input that an action's steps ask for. If it has since the last time,
-  // this is the `meaning` of the last of them.
+  // An adapter may send an action's input by itself, to save round trips. If it has done so since the last
+  // call, this is the `meaning` of the last step that it carried out.
   virtual std::optional<std::string> take_given_input() { return std::nullopt; }
 
   // Gives the files to the input that the frame's page script has picked.
@@ -148,7 +157,7 @@ class Page {
   // Runs a script among the page's own, and returns its value.
   virtual Task<Json> evaluate(std::string script, std::stop_token stop) = 0;
 
-  // Requests, tabs and downloads between these two calls are the action's.
+  // Requests, tabs and downloads that begin between these two calls count as effects of the action.
   virtual void begin_action() = 0;
   virtual void end_action(bool outcome_known) = 0;
 

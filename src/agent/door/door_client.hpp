@@ -8,7 +8,7 @@
 
 namespace glovebox::agent {
 
-// Plain requests to the door.
+// Requests to the door, each with the sandbox's token. None is sent twice.
 class DoorClient {
  public:
   explicit DoorClient(DoorAddress door) : door_(std::move(door)) {}

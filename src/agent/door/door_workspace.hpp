@@ -16,7 +16,7 @@ class DoorWorkspace final : public Workspace {
 
  private:
   DoorClient& door_;
-  const SecretMask& mask_;  // a site names its downloads
+  const SecretMask& mask_;  // a site chooses a download's name, which may hold a secret
 };
 
 }  // namespace glovebox::agent

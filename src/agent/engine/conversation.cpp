@@ -111,7 +111,7 @@ Conversation::Conversation(TurnContext& turn, ModelClient& client, Briefing brie
 Task<> Conversation::open() {
   const History& history = turn_.history();
   const bool goes_on = history.progress().has_asked_model;
-  if (goes_on) co_await take_up();
+  if (goes_on) co_await resume();
   if (outcome_) co_return;
   note_prompt();
   const mcp::ToolResult snapshot = co_await turn_.prepare("browser_snapshot", Json::object());
@@ -122,7 +122,7 @@ Task<> Conversation::open() {
               : opening_content(turn_.spec(), history, note, snapshot.text(), turn_.resumes())});
 }
 
-Task<> Conversation::take_up() {
+Task<> Conversation::resume() {
   const TurnProgress progress = turn_.history().progress();
   steps_ = progress.replies;
   if (progress.given_up) {
@@ -157,14 +157,16 @@ std::int64_t Conversation::tokens() const {
   return turn_.history().tokens() + (std::ssize(system_prompt_) + std::ssize(tools_text_)) / kBytesForToken;
 }
 
-// What a compaction could not make smaller is sent as it is, for the provider to judge.
+// A history of one message has just been compacted or begun. It is sent whatever its size, and the provider
+// decides.
 bool Conversation::needs_room() const {
   const bool has_grown = turn_.history().messages().size() > 1;
   return overflowed_at_ != 0 ||
          (has_grown && (tokens() > context_tokens() || turn_.history().has_many_images()));
 }
 
-// A quarter of the room is kept, so that many calls share the cached prefix before the next compaction.
+// The history shrinks to a quarter of its limit, so that many calls share a cached prefix before the next
+// compaction.
 Task<> Conversation::make_room() {
   if (!needs_room()) co_return;
   const std::int64_t limit = context_tokens();

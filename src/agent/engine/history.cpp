@@ -157,7 +157,7 @@ std::string History::current_notes() const {
   return fmt::format("{}", fmt::join(current_notes_, "\n"));
 }
 
-// The cache looks back only 20 blocks from a breakpoint, and one reply can hold more; hence the second.
+// There are two breakpoints, as the cache looks back only 20 blocks from each, and one reply can hold more.
 std::string History::messages_for_request() {
   std::vector<Json*> marked;
   for (auto message = messages_.rbegin(); message != messages_.rend() && marked.size() < 2; ++message) {

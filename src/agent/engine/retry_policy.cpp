@@ -12,7 +12,7 @@
 namespace glovebox::agent {
 namespace {
 
-// A caller is better served by an error than by a longer wait.
+// If the provider asks for a longer wait, the caller gets the error instead.
 constexpr double kLongestWaitSeconds = 60;
 
 std::optional<double> requested_wait_s(const net::Headers& headers) {

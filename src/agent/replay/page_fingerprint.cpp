@@ -80,7 +80,7 @@ std::string page_difference(const PageFingerprint& recorded, const PageSummary* 
   if (recorded.is_unchanged && !fresh.empty())
     return fmt::format("The page now says {}.", quote(fresh.front().text));
   for (const std::string& shown : recorded.shows) {
-    // Its words would be an old answer, so they are not repeated.
+    // The recorded line is not quoted, as the model could take it for today's answer.
     if (std::ranges::none_of(fresh, [&](const PageLine& line) { return reads_as(shown, line); }))
       return "The page did not answer the last step as it did before.";
   }

@@ -10,7 +10,7 @@
 namespace glovebox::agent {
 namespace {
 
-// A page had the length of a model's reply to get ready when it was recorded.
+// While it was recorded, the page had the time of a model call to get ready for each step.
 constexpr auto kPatience = std::chrono::milliseconds(1500);
 constexpr auto kLookPause = std::chrono::milliseconds(50);
 

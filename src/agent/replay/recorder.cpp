@@ -32,7 +32,7 @@ bool takes_choices(const std::string& role) {
 
 Task<> Recorder::start() {
   parameters_ = IntentParameters(turn_.spec().intent, turn_.spec().context);
-  follows_talk_ = !turn_.history().messages().empty();
+  has_earlier_turns_ = !turn_.history().messages().empty();
   turn_.set_watcher(this);
   try {
     const PageSummary page = co_await inspector_.summarize(turn_.stop());
@@ -115,14 +115,14 @@ void Recorder::parameterize_input(Pending& pending) {
   if (input.contains("url")) input["url"] = parameterize_address(pending, string_member(input, "url"));
 }
 
-// What the request does not give, the model has read, worked out or made up. Only the last may be used again,
-// and it may have come of any parameter.
+// A value that is not in the request was read from the page, worked out, or made up by the model. Only a
+// made-up one may be replayed. It may depend on any parameter, so it pins them all.
 std::string Recorder::parameterize_value(Pending& pending, const std::string& value, bool is_choice) {
   std::string templated = parameters_.parameterize_typed(value);
   const std::vector<std::string> foreign = parameters_.foreign_words(templated);
   if (foreign.empty()) return templated;
   const auto was_seen = [this](const std::string& word) { return words_seen_.contains(word); };
-  if (follows_talk_ || std::ranges::any_of(foreign, has_digit) ||
+  if (has_earlier_turns_ || std::ranges::any_of(foreign, has_digit) ||
       (!is_choice && std::ranges::all_of(foreign, was_seen))) {
     pending.obstacle = "The next step enters a value that the request does not give.";
   } else {
@@ -159,7 +159,7 @@ void Recorder::after_call(const mcp::ToolResult& result) {
   filled_ = std::move(pending->filled);
 }
 
-// A parameter is free only if the steps show what it was for, and show nothing that may be a coincidence.
+// A parameter may change at a replay only if the steps use it, and in a way that cannot be a coincidence.
 std::vector<std::size_t> Recorder::pinned() const {
   std::set<std::size_t> typed;
   std::set<std::size_t> in_field_names;

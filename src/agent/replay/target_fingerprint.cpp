@@ -40,7 +40,7 @@ std::string fingerprint_of_list(const Control& control) {
   return fingerprint_of(to_text(control.list));
 }
 
-// The site stays whole, as the numbers in it are no ids.
+// Numbers in the path may be ids, which differ. Those in the host and port must match.
 std::string plain_destination(const std::string& url) {
   const std::string site = site_of_url(url);
   return site + " " + without_numbers(url.substr(std::min(site.size(), url.size())));
@@ -93,7 +93,7 @@ std::string target_difference(const TargetFingerprint& recorded, const Control& 
   if (recorded.place.empty() && !control.is_focused) return fmt::format("The focus is not on {}.", what);
   if (!recorded.list.empty() && recorded.list != fingerprint_of_list(control))
     return fmt::format("The list from which {} was chosen has changed.", what);
-  // Where a parameter names another row or link, what else that one says and where it leads are its own.
+  // If a changed parameter picks another row or link, its other texts and its destination may rightly differ.
   const std::set<std::size_t> naming = parameters.placeholders_in(recorded.name + to_text(recorded.row_keys));
   const bool is_another =
       std::ranges::any_of(naming, [&changed](std::size_t one) { return changed.contains(one); });

@@ -211,7 +211,7 @@ Task<> Agent::save_state() {
 Task<Json> Agent::changed_state() {
   try {
     Json state = co_await browser_.save_state();
-    if (takeover_.is_untidy()) co_return Json();
+    if (takeover_.has_unmasked_input()) co_return Json();
     hide_typed_addresses(state, guard_.typed_mask());
     if (!differs_enough(state, saved_state_)) co_return Json();
     saved_state_ = state;

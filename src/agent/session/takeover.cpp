@@ -38,7 +38,7 @@ void Takeover::yield_if_free() {
 
 void Takeover::give_input(Json input) {
   if (!has_yielded_ || inputs_.size() >= kMaxWaitingInputs) return;
-  // The first is under way.
+  // Waiting moves are joined. The front one is being sent, so it must stay.
   if (inputs_.size() > 1 && is_move(input) && is_move(inputs_.back())) inputs_.pop_back();
   inputs_.push_back(std::move(input));
   if (inputs_.size() == 1) spawn(executor_, serve_input());
@@ -51,7 +51,8 @@ Task<> Takeover::serve_input() {
     try {
       co_await screen_->give_input(inputs_.front());
     } catch (const Error& problem) {
-      // A page that leaves or asks something is for the person to see. One that hangs gets no more.
+      // The person sees a navigation or a dialog for themselves. For a hung page, the waiting input is
+      // dropped.
       if (problem.code() == ErrorCode::kPageHung) inputs_.resize(1);
     }
   }
@@ -66,12 +67,12 @@ Task<> Takeover::wait_until_away(std::stop_token stop) {
     if (is_here()) {
       co_await left_.wait(kNever, stop);
     } else {
-      co_await tidy();
+      co_await mask_input();
     }
   }
 }
 
-Task<> Takeover::tidy() {
+Task<> Takeover::mask_input() {
   const std::vector<TypedText::Run> runs = typed_.take();
   guard_.keep_secret(runs);
   has_given_input_ = false;

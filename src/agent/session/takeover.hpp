@@ -8,8 +8,8 @@
 
 namespace glovebox::agent {
 
-// Lets a person and the turn use the browser by turns. The person gets it when the action under way has
-// ended, and their input goes to the page and nowhere else.
+// Gives the browser to either a person or the running turn, never both. The person gets it when the action
+// under way has ended, and their input goes to the page and nowhere else.
 class Takeover final : public Person {
  public:
   // `on_yield` tells the gateway that input may come.
@@ -19,7 +19,7 @@ class Takeover final : public Person {
   void give_input(Json input);
   void end();
   // Whether the pages may show typed text that no mask knows yet.
-  [[nodiscard]] bool is_untidy() const { return has_given_input_; }
+  [[nodiscard]] bool has_unmasked_input() const { return has_given_input_; }
 
   Task<> wait_until_away(std::stop_token stop) override;
   void set_acting(bool is_acting) override;
@@ -29,7 +29,7 @@ class Takeover final : public Person {
 
  private:
   Task<> serve_input();
-  Task<> tidy();
+  Task<> mask_input();
   void yield_if_free();
   [[nodiscard]] bool is_here() const { return arrival_.stop_requested() || !inputs_.empty(); }
 

@@ -56,12 +56,14 @@ class Browser {
   virtual void take_relayed(const Json& /*message*/) {}
 };
 
+// A browser that runs in this sandbox, and so may die in it.
 class OwnBrowser : public Browser {
  public:
   // Ends when the browser is gone for good, with the cause.
   virtual Task<std::string> wait_until_lost() = 0;
 };
 
+// How to start Chromium. It gets no network but the proxy, and writes only to `scratch_dir`.
 struct ChromiumOptions {
   std::filesystem::path program;
   std::filesystem::path scratch_dir;  // writable: the profile and downloads go here

@@ -9,6 +9,7 @@
 
 namespace glovebox::agent {
 
+// One visible line of a page, with secrets masked.
 struct PageLine {
   enum class Kind : std::uint8_t { kText, kHeading, kAlert, kStatus, kRow, kAside };
 
@@ -16,18 +17,21 @@ struct PageLine {
   std::string text;
 };
 
+// What a page says, in all its visible frames, with no refs and no layout.
 struct PageSummary {
   std::string url;
-  std::string dialog;  // the type and words of the browser's own, which hides all else
+  std::string dialog;  // the type and message of an open alert, confirm or prompt; then there are no lines
   std::vector<PageLine> lines;
 };
 
+// A form field as a person sees it.
 struct FieldState {
   std::string role;
   std::string name;
   std::string state;  // its value, or "checked"
 };
 
+// A control and its surroundings, by which it can be told from others with its name.
 struct Control {
   std::string role;
   std::string name;
@@ -35,7 +39,7 @@ struct Control {
   std::vector<std::string> section;  // the headings that it stands under, nearest first
   std::vector<std::string> row;      // the texts of its row, card or dialog
 
-  // Only for the one that was asked about.
+  // These are set only for the control whose ref find_alike() was given.
   std::vector<std::string> list;  // its row and those beside it
   std::string leads_to;
   bool is_focused = false;

@@ -16,8 +16,8 @@ struct Briefing {
   int max_retries = 0;
   Json tools;  // the answer to tools/list
   std::string instructions;
-  std::string session_note;  // about the browser: said at each turn, and after a compaction
-  std::string turn_note;     // about the browser too, for this turn alone
+  std::string session_note;  // about the browser, and true all session, such as which secrets it has
+  std::string turn_note;     // about the browser, for this turn alone, such as what a restart lost
 };
 
 // Adds task_failed, with which the model ends a turn as failed.
@@ -53,7 +53,7 @@ class Conversation {
   [[nodiscard]] const door::to_agent::ModelChoice& model() const { return briefing_.models.at(model_index_); }
   [[nodiscard]] std::int64_t context_tokens() const;
   [[nodiscard]] std::int64_t tokens() const;
-  Task<> take_up();
+  Task<> resume();
   void give_up(const std::string& reason);
   void note_prompt();
   void recover_from(const Error& failure);

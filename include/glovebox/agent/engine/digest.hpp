@@ -13,8 +13,8 @@ class Digest {
  public:
   void apply(const JournalEntry& entry);
 
-  // The newest lines in full, and before them as much as fits of the talk alone. The session's first requests
-  // are always among them, as they often set the terms for the rest.
+  // The newest lines, and before them only the requests and replies, as far as they fit. The session's first
+  // requests are always among them, as they often set the terms for the rest.
   [[nodiscard]] std::string text(std::size_t max_bytes) const;
 
  private:

@@ -9,13 +9,15 @@
 
 namespace glovebox::agent {
 
+// What came of running steps with no model.
 struct DirectRun {
   std::optional<Outcome> outcome;  // nothing if the model must take over
   std::string why_model;           // a sentence, when the steps could not go on
 };
 
-// For a turn that resumes: how many of its steps still hold, so that the rest can follow. What was filled in
-// since the page was opened does not, and is filled in again. Nothing if the page cannot be brought back so.
+// For a turn that resumes: how many of the done steps still hold, so that it can go on after them. Fields
+// that were filled since the page opened are lost, so those steps run again. Nothing if only a model can
+// restore the page.
 std::optional<std::size_t> steps_that_hold(const std::vector<DirectStep>& steps,
                                            const std::vector<DoneStep>& done, bool keeps_pages);
 

@@ -10,6 +10,7 @@
 
 namespace glovebox::agent {
 
+// One tool call that an intent spells out.
 struct DirectStep {
   std::string tool;
   Json arguments;

@@ -21,12 +21,12 @@ class GatewayLink {
   virtual Task<> save_state() = 0;
 };
 
-// Whoever may take the browser over.
+// Whoever may take the browser over. They and the turn never drive it at the same time.
 class Person {
  public:
   virtual ~Person() = default;
 
-  // Ends when nobody has the browser or has asked for it, or on a stop. They may have it meanwhile.
+  // Lends them the browser if they want it. Ends when nobody has it or has asked for it, or on a stop.
   virtual Task<> wait_until_away(std::stop_token stop) = 0;
   // While the turn acts, they wait.
   virtual void set_acting(bool is_acting) = 0;
@@ -83,7 +83,8 @@ class TurnContext {
   Task<std::optional<mcp::ToolResult>> act(std::string call_id, std::string name, Json input,
                                            std::string if_failed = {});
 
-  // Runs a tool as part of starting the turn, which the turn's own start has logged.
+  // Runs a tool without the gate. It is only for opening the turn's `url`, which its start has logged, and
+  // for looking.
   Task<mcp::ToolResult> prepare(std::string name, Json input);
 
  private:

@@ -10,6 +10,7 @@
 
 namespace glovebox::agent {
 
+// The result of a call that ran before any model was asked.
 struct DoneStep {
   std::string text;
   bool failed = false;
@@ -26,7 +27,7 @@ struct TurnProgress {
   int replies = 0;
   std::optional<ModelReply> final_reply;  // a reply that calls no tool, with nothing after it
   std::optional<std::string> given_up;    // the reason, once task_failed has run
-  std::string open_tool;
+  std::string open_tool;                  // of the call that has no result yet
 };
 
 }  // namespace glovebox::agent

@@ -6,8 +6,8 @@
 #include "glovebox/agent/replay/intent_parameters.hpp"
 #include "glovebox/agent/replay/script.hpp"
 
-// What is noted of a page and of a control, and whether another has the same. No I/O. A difference is a
-// sentence, and none is "".
+// Takes fingerprints of pages and controls, and compares later ones with them. No I/O. A difference is a
+// sentence for the model, and "" means a match.
 namespace glovebox::agent {
 
 // `before` is the page as it was at the step before, if there was one.
@@ -19,7 +19,7 @@ std::string page_difference(const PageFingerprint& recorded, const PageSummary* 
 // A field's role and name. The values of those that the turn has filled are the tools' to check.
 using FilledFields = std::set<std::pair<std::string, std::string>>;
 
-// Nothing if the placeholders would not tell the control from the others that are alike.
+// Nothing if the fingerprint would not tell the control from the others that are alike.
 std::optional<TargetFingerprint> fingerprint_target(const Control& control, const std::vector<Control>& alike,
                                                     bool has_terms, const FilledFields& filled,
                                                     const IntentParameters& parameters);

@@ -8,7 +8,8 @@
 
 namespace glovebox::agent {
 
-// How a text relates to one request: to its parameters, and to the rest of its words.
+// One intent's parameters, which it swaps for placeholders in any text, and back. It also knows the request's
+// other words.
 class IntentParameters {
  public:
   IntentParameters(std::string_view intent, std::string_view context);

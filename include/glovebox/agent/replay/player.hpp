@@ -5,6 +5,7 @@
 
 namespace glovebox::agent {
 
+// How far a recording was followed.
 struct Playback {
   int steps = 0;
   std::string summary;     // of their results

@@ -24,7 +24,7 @@ class Recorder final : CallWatcher {
     PageSummary page;
     FilledFields filled;
     std::string obstacle;        // why it cannot be recorded
-    bool has_no_target = false;  // so a failure did nothing
+    bool has_no_target = false;  // none was found, so a failed call did nothing and is left out
   };
 
   Task<> before_call(std::string name, Json input) override;
@@ -39,7 +39,7 @@ class Recorder final : CallWatcher {
   TurnContext& turn_;
   PageInspector& inspector_;
   IntentParameters parameters_{"", ""};
-  bool follows_talk_ = false;  // a value may come from an earlier turn
+  bool has_earlier_turns_ = false;  // from which the model may have taken a value
   std::string start_url_;
   Script script_;
   std::optional<Pending> pending_;

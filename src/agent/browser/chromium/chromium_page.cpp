@@ -21,7 +21,7 @@ std::string_view method_for(const std::string& type) {
 bool leads_on(const Json& event) {
   const std::string type = string_member(event, "type");
   const std::string key = string_member(event, "key");
-  // So that what a modifier sets off is told from what the key does.
+  // A modifier goes in a batch of its own, so that its effects are not taken for those of the key.
   if (key == "Alt" || key == "Control" || key == "Meta" || key == "Shift") return false;
   return type == "keyDown" || type == "rawKeyDown" ||
          (type == "mouseMoved" && member(event, "button") == "none");

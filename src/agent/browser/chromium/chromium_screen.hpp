@@ -6,6 +6,7 @@
 
 namespace glovebox::agent {
 
+// The Screen of the sandbox's own Chromium. Frames are encoded only while they are being taken.
 class ChromiumScreen final : public Screen {
  public:
   ChromiumScreen(DevTools& devtools, ChromiumPage& page, Toolbox& toolbox);

@@ -13,7 +13,8 @@
 namespace glovebox::agent {
 namespace {
 
-// A session that was waiting for this browser has opened its page by then.
+// A session that is already waiting for this browser makes its first call within this time, which skips the
+// rehearsal.
 constexpr auto kRehearsalDelay = std::chrono::milliseconds(50);
 
 std::vector<std::string> chromium_arguments(const ChromiumOptions& options) {
@@ -41,7 +42,8 @@ std::vector<std::string> chromium_arguments(const ChromiumOptions& options) {
       "--mute-audio",
       "--disk-cache-size=33554432",
       "--enable-features=NetworkServiceInProcess2",
-      // The last two cost a frame's wait after each input, and a new compositor for each page.
+      // DeferRendererTasksAfterInput costs a frame's wait after each input, and RenderDocument a new
+      // compositor for each page.
       ("--disable-features=BackForwardCache,SpareRendererForSitePerProcess,PaintHolding,"
        "DeferRendererTasksAfterInput,RenderDocument"),
       // Every tab runs at full speed, and takes input as soon as it has a document.

@@ -37,7 +37,7 @@ SavedState::SavedState(DevTools& devtools, ChromiumPage& page)
     devtools.on(std::string("DOMStorage.domStorage") + event,
                 [this](const std::string&, const Json& params) { storage_changed(params); });
   }
-  // Only restore_storage turns interception on.
+  // Only restore_storage() intercepts requests, and it wants an empty page for each.
   devtools.on("Fetch.requestPaused", [this](const std::string& session, const Json& event) {
     const Json header = {{"name", "Content-Type"}, {"value", "text/html"}};
     devtools_.send(session, "Fetch.fulfillRequest",
@@ -162,7 +162,7 @@ Task<> SavedState::restore_storage(const Json& origins) {
         to_text(to_text(origin.value())));
     const auto written = devtools_.send(session, "Runtime.evaluate", {{"expression", script}});
     co_await devtools_.wait(written);
-    // The page is left before Chromium reports these writes.
+    // The next navigation comes before Chromium reports these writes, so they are mirrored here.
     storage_replaced(origin.key(), origin->get<Items>());
   }
   co_await page_.navigate("about:blank", std::stop_token());

@@ -21,7 +21,7 @@ constexpr std::array<std::string_view, 14> kTellingEvents = {
     "click",     "dblclick",   "mousedown", "mouseup", "pointerdown", "pointerup", "contextmenu",
     "mouseover", "mouseenter", "drop",      "keydown", "keyup",       "keypress",  "change"};
 
-// It waits only for promises, so the page is blank again before the next command runs.
+// This awaits no timer or I/O, so it has emptied the page again before Chromium runs the next command.
 constexpr const char* kRehearsal = R"((async (script) => {
   document.body.innerHTML = `<h1>A</h1><form><label>B <input></label><select><option>C</select>
     <input type=checkbox><button>D</button></form><ul><li><a href=#>E</a></ul>`;
@@ -39,7 +39,7 @@ Json by_value(const Json& value) {
 
 }  // namespace
 
-// The script is large, so it travels while the page loads.
+// The script is large, so it is sent to each new document while that still loads.
 ScriptHost::ScriptHost(DevTools& devtools, Tabs& tabs) : devtools_(devtools), tabs_(tabs) {
   tabs_.on_new_world(
       [this](FrameState& frame) { frame.early_script = install(frame.session, frame.unused_context); });
@@ -80,7 +80,7 @@ Task<ScriptHost::Place> ScriptHost::enter(FrameId frame, std::stop_token stop) {
     const Json context = co_await wait(place, created);
     world.context = integer_member(context, "executionContextId");
   }
-  // Only now, as making the world may have sent the script.
+  // Checked after the world is made, as making it may have sent the script through on_new_world.
   DevTools::Pending installed = std::exchange(tabs_.frame(frame).early_script, nullptr);
   if (!installed) installed = install(place.session, world.context);
   const auto found = devtools_.send(place.session, "Runtime.evaluate",
@@ -117,7 +117,7 @@ Task<> ScriptHost::compile() {
 }
 
 void ScriptHost::rehearse() {
-  if (has_been_called_) return;  // it would take the place of a call under way
+  if (has_been_called_) return;  // the script runs one call at a time, and one may be under way
   devtools_.send(tabs_.current().session, "Runtime.evaluate",
                  {{"contextId", first_context_}, {"expression", kRehearsal}});
 }
@@ -154,7 +154,7 @@ Task<> ScriptHost::reveal(const Place& place) {
                            {"additionalParameters", {{"includeShadowTree", "all"}, {"maxNodeDepth", 0}}}};
   const auto hosts_asked = invoke(place, "possibleHosts", Json::array(),
                                   {{"serializationOptions", with_roots}, {"objectGroup", kPassingObjects}});
-  // It was asked for before the call that led here, and replies come in order.
+  // This reply has come: enter() asked for it before the current call, and Chromium answers in order.
   const Json& document = member(member(place.world->document->result, "object"), "objectId");
   const auto listeners_asked = devtools_.send(place.session, "DOMDebugger.getEventListeners",
                                               {{"objectId", document}, {"depth", -1}, {"pierce", true}});

@@ -12,8 +12,9 @@ class ScriptHost {
   Task<Json> call(FrameId frame, std::string function, Json argument, std::stop_token stop);
   Task<> set_files(FrameId frame, std::vector<std::filesystem::path> files, std::stop_token stop);
 
-  // For the first, blank tab, so that the next page finds their work done. One compiles the script, and ends
-  // as soon as the tab answers. The other then runs it on a form, which also loads the fonts.
+  // These warm up the first, blank tab, so that the first real page is quicker. compile() has Chromium
+  // compile the script, and ends as soon as the tab answers. rehearse() runs it on a small form, which also
+  // loads the fonts.
   Task<> compile();
   void rehearse();
 

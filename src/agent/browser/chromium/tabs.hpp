@@ -10,6 +10,7 @@
 
 namespace glovebox::agent {
 
+// An open tab, as Chromium's events last described it.
 struct Tab {
   std::string id;  // as the model knows it
   FrameId main_frame;
@@ -35,11 +36,13 @@ struct World {
   std::set<FrameId> known_frames;
 };
 
-// Frames that shared a world would share its wrappers of nodes, whose classes are those of one frame.
+// Each frame gets its own world. In a shared one, a node could carry another frame's classes, and fail
+// instanceof.
 inline std::string world_name(const FrameId& frame) {
   return "glovebox-" + frame;
 }
 
+// What is known of one frame. It lasts across the frame's documents; its World does not.
 struct FrameState {
   FrameId parent;
   FrameId main_frame;

@@ -126,8 +126,8 @@ void Traffic::data_came(const Json& event) {
   if (*left <= 0) request_ended(event);
 }
 
-// A page polls an address if it keeps asking for it when nobody acts, asks again before the answer,
-// or asks round after round in one action. What sends data is an action's own until the last of these.
+// Polling is not waited for. A request that only reads is a poll if the page repeats it while nobody acts, or
+// before the last one was answered. Any request is one once it has come round after round within one action.
 bool Traffic::is_polling(const std::string& url, bool only_reads) {
   const std::string path = clip(url.substr(0, url.find('?')), kMaxUrlBytes);
   const bool left_open = std::ranges::any_of(

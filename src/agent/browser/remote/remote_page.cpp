@@ -81,7 +81,7 @@ void RemotePage::take_state(const Json& state) {
     activity_.dialog = Dialog{string_member(dialog, "type"), string_member(dialog, "message"),
                               string_member(dialog, "default_text")};
   }
-  // What was sent before the extension heard of this action is of the last one.
+  // A state that the extension sent before it heard of this action describes the previous one.
   const Json& action = member(state, "action");
   if (member(action, "id") != action_id_) return;
   activity_.arrived = member(action, "arrived") == true;

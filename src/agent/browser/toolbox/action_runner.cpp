@@ -110,7 +110,7 @@ Task<> ActionRunner::follow_steps(FrameId frame, Json action, ActionOutcome& out
       step = co_await next_step(frame, "begin", action, outcome, stop);
       continue;
     }
-    // What is true if this input makes the page leave, so that nothing can be read back.
+    // This is the result if the input makes the page navigate, as nothing can be read back then.
     outcome.text = string_member(step, "meaning");
     Json answer = Json::object();
     if (step.contains("ask")) {
@@ -155,7 +155,8 @@ Task<> ActionRunner::give_input(FrameId frame, Json input, ActionOutcome& outcom
   try {
     co_await page_.send_input(std::move(events), stop);
   } catch (const Error& problem) {
-    // Half a click or half a text is not what was meant, unless the press itself led to another page.
+    // Input that was only partly sent must not be reported as done, unless the mouse press itself led to
+    // another page.
     const bool left_on_press = input.contains("x") && problem.code() == ErrorCode::kPageChanged;
     if (page_.activity().input_left && !left_on_press) outcome.text.clear();
     throw;
@@ -173,7 +174,8 @@ Task<ActionRunner::Aim> ActionRunner::aim(std::string target, std::string stage,
                 member(found, "isRisky") == true};
 }
 
-// A drag that ends where it began is a click, and what lies at a bare point is not known.
+// A drag can act as a click, so it is risky if either end is. A bare point counts as risky, as its target is
+// unknown.
 Task<> ActionRunner::approve_drag(std::string from, std::string to, std::stop_token stop) {
   if (guard_.confirm() == Confirm::kNone) co_return;
   std::string approved;

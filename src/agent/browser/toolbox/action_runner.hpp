@@ -4,7 +4,8 @@
 
 namespace glovebox::agent {
 
-// What an action came to.
+// What an action came to. It claims only what was read back from the page, or what the input is known to
+// mean.
 struct ActionOutcome {
   std::string text;  // starts with one plain sentence
   bool failed = false;

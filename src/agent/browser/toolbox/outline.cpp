@@ -23,7 +23,7 @@ std::vector<std::size_t> by_priority(const std::vector<Line>& lines, Priority pr
   std::vector<std::size_t> order(lines.size());
   std::iota(order.begin(), order.end(), 0);
   if (priority == Priority::kInOrder) return order;
-  // A container starts long before the screen does, so only a line with nothing in it tells where that is.
+  // A container that is on screen may begin far above it, so the first leaf on screen gives the position.
   const auto first = std::ranges::find_if(order, [&lines](std::size_t at) {
     const bool is_leaf = at + 1 == lines.size() || lines[at + 1].depth <= lines[at].depth;
     return is_leaf && lines[at].on_screen && !lines[at].on_top;
@@ -92,7 +92,8 @@ std::vector<std::size_t> find_parents(const std::vector<Line>& lines) {
 
 std::string fit_lines(std::vector<Line>& lines, std::size_t budget, Priority priority) {
   const std::vector<std::size_t> order = by_priority(lines, priority);
-  // The notes on gaps take room too, and how many there are shows only afterwards.
+  // The notes on gaps count against the budget, and their number depends on the lines chosen, so this
+  // bisects.
   std::size_t fitting = 0;
   for (std::size_t excessive = budget + 1, room = budget; room > fitting;
        room = std::midpoint(fitting, excessive)) {

@@ -6,6 +6,7 @@
 // A page as lines of text: what fits a budget, and what has changed. No I/O.
 namespace glovebox::agent {
 
+// One node of a page, as the model reads it.
 struct Line {
   std::string key;  // the same while its node lives; also the cursor that starts here
   int depth = 0;
@@ -17,6 +18,7 @@ struct Line {
   bool shown = false;   // the model has seen it
 };
 
+// The lines of one document and its frames, in the page's order.
 struct Listing {
   std::string document;  // differs for each document
   std::string url;
@@ -25,6 +27,7 @@ struct Listing {
   std::vector<std::string> elsewhere;  // keys of earlier lines that now lie in a gap
 };
 
+// Which lines are kept when not all fit.
 enum class Priority : std::uint8_t { kScreenFirst, kInOrder };
 
 std::size_t count_characters(std::string_view text);
@@ -34,6 +37,7 @@ std::string page_header(const Listing& listing);
 // At most `budget` characters, with a cursor for each part left out. Marks the lines that it shows.
 std::string fit_lines(std::vector<Line>& lines, std::size_t budget, Priority priority);
 
+// How a listing differs from an earlier one of the same document.
 struct Changes {
   std::vector<Line> lines;           // marked + (new), ~ (changed) or > (moved), with some context
   std::vector<std::string> removed;  // of the lines that the model had seen

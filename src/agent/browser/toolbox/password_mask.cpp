@@ -18,7 +18,7 @@ std::string PasswordMask::apply(std::string text) const {
       if (text[at - 1] != '?' && text[at - 1] != '&') continue;
       const std::size_t start = at + key.size();
       const std::size_t end = std::min(text.find_first_of("&#\") \n", start), text.size());
-      // One character, so that no result grows past its budget.
+      // The mask is one character, so that no result grows past its budget.
       if (end > start) text.replace(start, end - start, "*");
     }
   }

@@ -147,7 +147,7 @@ Task<Listing> ScriptClient::complete(Json lines, Json request, std::string curso
     const auto [here, below] = split_cursor(cursor);
     const std::string inner_cursor = here == line.key ? below : "";
     request["from"] = split_cursor(inner_cursor).first;
-    // Only the frame that was acted in has anything to wait for, and it has done so.
+    // The frame that was acted in has settled already, and its children need not.
     request.erase("settle");
     const FrameId child = row[4];
     Json inner_lines = co_await call_child(child, "list", request, stop);

@@ -5,6 +5,8 @@
 
 namespace glovebox::agent {
 
+// A PageInspector that asks the page script in each visible frame. All that it returns has its secrets
+// masked.
 class ScriptInspector final : public PageInspector {
  public:
   ScriptInspector(Page& page, ScriptClient& script, Reporter& reporter, const Guard& guard)

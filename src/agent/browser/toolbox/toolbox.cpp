@@ -7,13 +7,6 @@
 namespace glovebox::agent {
 namespace {
 
-BrowserTool* code_of(const ToolSpec& spec) {
-  for (const auto& [file, run] : embedded::kBrowserTools) {
-    if (file == spec.name) return run;
-  }
-  throw Error(ErrorCode::kInternal, spec.name + " has no source file of that name.");
-}
-
 // The gateway withholds such a tool from a session with secrets. This also covers what a person has typed.
 void refuse_near_secrets(const ToolSpec& spec, const Guard& guard) {
   if (spec.works_with_secrets || guard.secrets_version() == 0) return;
@@ -23,6 +16,13 @@ void refuse_near_secrets(const ToolSpec& spec, const Guard& guard) {
 }
 
 }  // namespace
+
+BrowserTool* find_browser_tool(std::string_view name) {
+  for (const auto& [file, run] : embedded::kBrowserTools) {
+    if (file == name) return run;
+  }
+  return nullptr;
+}
 
 Toolbox::Toolbox(Page& page, Guard& guard, Surroundings surroundings)
     : page_(page),
@@ -34,8 +34,10 @@ Toolbox::Toolbox(Page& page, Guard& guard, Surroundings surroundings)
 
 void Toolbox::register_tools(mcp::Server& server) {
   for (const ToolSpec* spec : tools_run_by(ToolRunner::kBrowser)) {
+    BrowserTool* code = find_browser_tool(spec->name);
+    if (code == nullptr) throw Error(ErrorCode::kInternal, spec->name + " has no source file of that name.");
     mcp::Tool tool = spec->definition();
-    tool.run = [this, spec, code = code_of(*spec)](Json arguments, std::stop_token stop) {
+    tool.run = [this, spec, code](Json arguments, std::stop_token stop) {
       return run(*spec, code, std::move(arguments), std::move(stop));
     };
     server.add(std::move(tool));
@@ -66,7 +68,8 @@ Task<mcp::ToolResult> Toolbox::run(const ToolSpec& spec, BrowserTool* tool, Json
         code != ErrorCode::kCancelled && code != ErrorCode::kPageHung && code != ErrorCode::kPageCrashed;
     failure = Error(code, script_.passwords().apply(problem.message()));
   }
-  // The sandbox ends with its browser, a moment after the pipe. The model must not be asked meanwhile.
+  // The sandbox exits a moment after it loses its browser. Waiting for that keeps this failure from the
+  // model.
   if (failure.code() == ErrorCode::kBrowserLost) co_await sleep_for(std::chrono::seconds(5), stop);
   throw Error(failure);
 }

@@ -13,6 +13,9 @@ class Toolbox;
 // it throws becomes a failed result.
 using BrowserTool = Task<mcp::ToolResult>(Toolbox& box, const Fields& fields, std::stop_token stop);
 
+// Null if no file in src/agent/browser/tools has this name.
+BrowserTool* find_browser_tool(std::string_view name);
+
 // Runs the tools of src/agent/browser/tools on any Page, and holds what they share. It applies each spec's
 // rules on approvals and secrets before the tool's code, and masks passwords in what comes back.
 class Toolbox {

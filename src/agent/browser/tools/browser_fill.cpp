@@ -85,7 +85,7 @@ Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token st
   for (const Json& action : actions) {
     ActionOutcome last;
     try {
-      // An earlier field may have sent for what this one offers.
+      // An earlier field may have begun a request for this one's options.
       if (!done.empty()) co_await box.reporter().wait_for_page(Duration::zero(), stop);
       last = co_await box.actions().perform(action, stop);
     } catch (const Error& problem) {

@@ -124,7 +124,7 @@ Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token st
     text = co_await box.script().markdown(frame, std::move(request), offset + kResultBudget, stop);
     header = fmt::format("URL: {}\n", clip(box.page().activity().url, 500));
   }
-  // Before it is cut, or a cursor could start in the middle of a secret.
+  // The text is masked before it is cut, or a cursor could start in the middle of a secret.
   const std::string page =
       quoted_page(box.guard().mask().in_text(text), offset, kResultBudget - count_characters(header));
   co_return mcp::ToolResult::success(header + std::string(trim(page)));

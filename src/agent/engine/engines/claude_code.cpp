@@ -203,7 +203,7 @@ Task<> run(Conversation& conversation, std::filesystem::path program) {
   co_await conversation.open();
   while (!conversation.outcome() && !turn.stopped()) {
     co_await conversation.make_room();
-    // The CLI begins only at words of the user's.
+    // The CLI starts only from a user's text, and not from a tool's result or a reply.
     const Json& last = turn.history().messages().back();
     if (last["role"] != "user" || last["content"].back()["type"] == "tool_result")
       turn.record(user_text("Go on."));
