@@ -4,7 +4,7 @@
 
 #include "glovebox/base/json.hpp"
 
-// The names that gateway and agent share. docs/architecture.md describes each message.
+// The names that gateway and agent share. messages.hpp has the messages.
 namespace glovebox::door {
 
 inline constexpr int kProtocolVersion = 3;
@@ -60,58 +60,7 @@ inline constexpr std::string_view kRefusalHeader = "X-Glovebox-Refusal";
 // Marks an error as the door's own, not the provider's. The value is the error's code.
 inline constexpr std::string_view kErrorCodeHeader = "X-Glovebox-Error";
 
-// A control message whose only member has this name is to or from the user's browser.
-inline constexpr const char* kRelayed = "page";
-
-// And one with this name is for the live view. Its "type" is one of those in `live`.
-inline constexpr const char* kLive = "live";
-
-namespace live {
-inline constexpr std::string_view kNextFrame = "next_frame";
-inline constexpr std::string_view kUnwatched = "unwatched";
-inline constexpr std::string_view kInput = "input";
-inline constexpr std::string_view kFrame = "frame";
-inline constexpr std::string_view kPage = "page";
-inline constexpr std::string_view kYielded = "yielded";
-}  // namespace live
-
 // Of a JPEG in base64.
 inline constexpr std::size_t kMaxPictureBytes = std::size_t{2} * 1024 * 1024;
-
-// Any other control message is a JSON object with one of these as its "type".
-namespace to_agent {
-inline constexpr std::string_view kJournal = "journal";
-inline constexpr std::string_view kAttach = "attach";
-inline constexpr std::string_view kTurn = "turn";
-inline constexpr std::string_view kAck = "ack";
-inline constexpr std::string_view kVerdict = "verdict";
-inline constexpr std::string_view kCancel = "cancel";
-inline constexpr std::string_view kSave = "save";
-inline constexpr std::string_view kTakeOver = "take_over";
-inline constexpr std::string_view kHandBack = "hand_back";
-}  // namespace to_agent
-
-// A shell answers each of these with one message. It also takes kCancel.
-namespace to_shell {
-inline constexpr std::string_view kSync = "sync";
-inline constexpr std::string_view kUpload = "upload";
-}  // namespace to_shell
-
-namespace from_agent {
-inline constexpr std::string_view kReady = "ready";
-inline constexpr std::string_view kDying = "dying";
-inline constexpr std::string_view kEvent = "event";
-inline constexpr std::string_view kJournal = "journal";
-inline constexpr std::string_view kCall = "call";
-inline constexpr std::string_view kApproval = "approval";
-inline constexpr std::string_view kResult = "result";
-inline constexpr std::string_view kState = "state";
-inline constexpr std::string_view kRecording = "recording";
-inline constexpr std::string_view kFinish = "finish";
-inline constexpr std::string_view kSaved = "saved";
-inline constexpr std::string_view kHandedBack = "handed_back";
-// The gateway puts this in place of a message that was too large to read.
-inline constexpr std::string_view kOversized = "oversized";
-}  // namespace from_agent
 
 }  // namespace glovebox::door

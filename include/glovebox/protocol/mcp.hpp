@@ -43,6 +43,7 @@ struct ToolResult {
   [[nodiscard]] Json to_json() const;
 };
 
+// A tool as a server offers it: its entry in tools/list, and its code.
 struct Tool {
   std::string name;
   std::string description;

@@ -16,8 +16,8 @@ class IntentParameters {
 
   [[nodiscard]] const std::vector<std::string>& values() const { return pattern_.values; }
 
-  // With a placeholder wherever a parameter stands as whole words: in any letter case, as it is, or as a URL
-  // has it.
+  // The text with a placeholder wherever a parameter stands as whole words. Shown text matches in any letter
+  // case, typed text exactly, and a URL also in percent-encoding.
   [[nodiscard]] std::string parameterize_shown(std::string_view text) const;
   [[nodiscard]] std::string parameterize_typed(std::string_view text) const;
   [[nodiscard]] std::string parameterize_url(std::string_view url) const;
