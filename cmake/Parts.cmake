@@ -1,14 +1,33 @@
-if(NOT CMAKE_UNITY_BUILD)
-  file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
-  add_library(glovebox_precompiled OBJECT "${PROJECT_BINARY_DIR}/precompiled.cpp")
-  target_link_libraries(glovebox_precompiled PRIVATE glovebox_common)
-  target_precompile_headers(glovebox_precompiled PRIVATE <utility> <filesystem> <stop_token>
-                            <boost/asio/awaitable.hpp> <nlohmann/json.hpp> <spdlog/spdlog.h>)
-endif()
+file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
 
-function(glovebox_use_precompiled_header target)
-  if(NOT CMAKE_UNITY_BUILD)
-    target_precompile_headers(${target} REUSE_FROM glovebox_precompiled)
+# glovebox_precompile(NAME headers...) parses the common headers, and these, once for all that use NAME.
+function(glovebox_precompile name)
+  add_library(${name} OBJECT "${PROJECT_BINARY_DIR}/precompiled.cpp")
+  set_target_properties(${name} PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
+  target_link_libraries(${name} PRIVATE glovebox_common)
+  target_precompile_headers(${name} PRIVATE <utility> <algorithm> <deque> <filesystem> <set> <stop_token> <variant>
+    <boost/asio/awaitable.hpp> <boost/asio/use_awaitable.hpp> <boost/describe.hpp> <fmt/format.h>
+    <nlohmann/json.hpp> <spdlog/spdlog.h> ${ARGN})
+endfunction()
+
+glovebox_precompile(glovebox_precompiled)
+
+# A unity build compiles a whole part as one file, which is quickest from cold. A file that is being worked on,
+# as git sees it, is compiled alone, so that each further edit recompiles only that file.
+execute_process(COMMAND git diff --name-only HEAD
+  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" OUTPUT_VARIABLE edited ERROR_QUIET)
+execute_process(COMMAND git ls-files --others --exclude-standard
+  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" OUTPUT_VARIABLE added ERROR_QUIET)
+string(REGEX MATCHALL "[^\n]+\\.cpp" GLOVEBOX_EDITED_SOURCES "${edited}${added}")
+list(TRANSFORM GLOVEBOX_EDITED_SOURCES PREPEND "${PROJECT_SOURCE_DIR}/")
+
+# glovebox_compile_quickly(TARGET [PRECOMPILED]) applies both of the above.
+function(glovebox_compile_quickly target)
+  set(precompiled glovebox_precompiled ${ARGN})
+  list(GET precompiled -1 precompiled)
+  target_precompile_headers(${target} REUSE_FROM ${precompiled})
+  if(GLOVEBOX_EDITED_SOURCES)
+    set_source_files_properties(${GLOVEBOX_EDITED_SOURCES} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   endif()
 endfunction()
 
@@ -26,7 +45,7 @@ function(glovebox_part name)
   list(TRANSFORM part_USES PREPEND glovebox_)
   add_library(glovebox_${name} STATIC ${sources})
   target_link_libraries(glovebox_${name} PUBLIC glovebox_common ${part_USES} PRIVATE ${part_LIBRARIES})
-  glovebox_use_precompiled_header(glovebox_${name})
+  glovebox_compile_quickly(glovebox_${name})
 endfunction()
 
 # Sets the variable to the files' text, joined. A change to one of them configures the build again.

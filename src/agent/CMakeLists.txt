@@ -12,8 +12,8 @@ target_include_directories(glovebox_agent PUBLIC "${PROJECT_SOURCE_DIR}/src")
 
 add_executable(glovebox-agent main.cpp)
 target_link_libraries(glovebox-agent PRIVATE glovebox_agent)
-glovebox_use_precompiled_header(glovebox-agent)
+glovebox_compile_quickly(glovebox-agent)
 
 add_executable(glovebox-pod-agent pod_main.cpp)
 target_link_libraries(glovebox-pod-agent PRIVATE glovebox_agent glovebox_tls)
-glovebox_use_precompiled_header(glovebox-pod-agent)
+glovebox_compile_quickly(glovebox-pod-agent)

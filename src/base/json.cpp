@@ -63,6 +63,18 @@ Json parse_json(std::string_view text, int max_depth) {
   }
 }
 
+Json parse_own_json(std::string_view text) {
+  return Json::parse(text);
+}
+
+Json try_parse_json(std::string_view text) {
+  return Json::parse(text, nullptr, false);
+}
+
+bool is_json(std::string_view text) {
+  return Json::accept(text);
+}
+
 std::string to_text(const Json& value) {
   return value.dump(-1, ' ', false, Json::error_handler_t::replace);
 }

@@ -24,7 +24,7 @@ fs::path kept_file(const char* name) {
 
 Json read_kept(const char* name) {
   const fs::path file = kept_file(name);
-  return fs::exists(file) ? Json::parse(read_file(file), nullptr, false) : Json();
+  return fs::exists(file) ? try_parse_json(read_file(file)) : Json();
 }
 
 void keep(const char* name, const Json& value) {
@@ -121,7 +121,7 @@ void Client::remember_session(const std::string& session_id) const {
 
 Task<Json> read_json(net::HttpStream& response) {
   const std::string body = co_await response.read_all(std::size_t{64} * 1024 * 1024);
-  Json value = Json::parse(body, nullptr, false);
+  Json value = try_parse_json(body);
   co_return value.is_discarded() ? Json() : value;
 }
 

@@ -62,7 +62,7 @@ Task<> read_turn(Client& client, net::HttpCall call, TurnWatcher& watcher, Progr
     for (const SseMessage& event : decoder.feed(bytes)) {
       if (++count <= progress.events_seen) continue;
       progress.events_seen = count;
-      const Json data = Json::parse(event.data);
+      const Json data = parse_own_json(event.data);
       if (!is_quiet) show_event(progress, event.name, data);
       watcher.take(event);
       if (event.name == "done") progress.done = data;

@@ -49,7 +49,7 @@ std::string cell_text(const Json& value) {
 }  // namespace
 
 std::string harmless(std::string_view text) {
-  const std::string valid = Json::parse(to_text(text));
+  const std::string valid = parse_own_json(to_text(text));
   std::string shown;
   for (std::string_view rest = valid; !rest.empty();) {
     const std::size_t length = control_length(rest);

@@ -72,7 +72,7 @@ Task<> read_log(Watch watch, std::int64_t after_event, std::string tool) {
     for (std::string bytes = "\n"; !bytes.empty();) {
       bytes = co_await response->read();
       for (const SseMessage& event : decoder.feed(bytes)) {
-        const Json data = Json::parse(event.data);
+        const Json data = parse_own_json(event.data);
         if (watch->turn_id.empty() && event.name == "start" && member(data, "tool") == tool) {
           watch->turn_id = string_member(data, "turn_id");
           watch->turn_is_known.notify();

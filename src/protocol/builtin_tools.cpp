@@ -30,7 +30,7 @@ ToolSpec run_command_spec() {
           "Run a bash command in a Linux sandbox with coreutils, curl, git and python3. It starts in "
           "/workspace, which lasts and holds the browser's downloads. Shell variables do not last. The first "
           "64 KiB of each stream are kept.",
-      .input_schema = R"({
+      .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
           "command": {"type": "string"},
@@ -38,8 +38,8 @@ ToolSpec run_command_spec() {
           "timeout_s": {"type": "number", "description": "Default 45"}
         },
         "required": ["command"]
-      })"_json,
-      .mcp_extras = R"({
+      })"),
+      .mcp_extras = parse_own_json(R"({
         "_meta": {"anthropic/maxResultSizeChars": 400000},
         "outputSchema": {
           "type": "object",
@@ -52,7 +52,7 @@ ToolSpec run_command_spec() {
             "timed_out": {"type": "boolean"}
           }
         }
-      })"_json,
+      })"),
       .position = 1,
       .runner = ToolRunner::kGateway,
       .grants = {Grant::kShell},
@@ -68,7 +68,7 @@ ToolSpec read_file_spec() {
   return {
       .name = "read_file",
       .description = "Read up to 128 KiB of a file in /workspace.",
-      .input_schema = R"({
+      .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
           "path": {"type": "string"},
@@ -76,8 +76,8 @@ ToolSpec read_file_spec() {
           "offset": {"type": "integer", "description": "In bytes"}
         },
         "required": ["path"]
-      })"_json,
-      .mcp_extras = R"({"_meta": {"anthropic/maxResultSizeChars": 400000}})"_json,
+      })"),
+      .mcp_extras = parse_own_json(R"({"_meta": {"anthropic/maxResultSizeChars": 400000}})"),
       .position = 2,
       .runner = ToolRunner::kGateway,
       .read_only = true,
@@ -92,7 +92,7 @@ ToolSpec write_file_spec() {
   return {
       .name = "write_file",
       .description = "Make or replace a file in /workspace, and the folders above it.",
-      .input_schema = R"({
+      .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
           "path": {"type": "string"},
@@ -100,7 +100,7 @@ ToolSpec write_file_spec() {
           "encoding": {"enum": ["utf-8", "base64"]}
         },
         "required": ["path", "content"]
-      })"_json,
+      })"),
       .position = 3,
       .runner = ToolRunner::kGateway,
       .grants = {Grant::kFiles, Grant::kShell},
@@ -115,11 +115,11 @@ ToolSpec task_failed_spec() {
   return {
       .name = "task_failed",
       .description = "End the turn as failed, because the task cannot be done.",
-      .input_schema = R"({
+      .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {"reason": {"type": "string", "description": "For the user, in a sentence or two"}},
         "required": ["reason"]
-      })"_json,
+      })"),
       .position = 1,
       .runner = ToolRunner::kConversation,
       .read_only = true,
@@ -137,7 +137,7 @@ ToolSpec run_intent_spec() {
           "Hand a whole browser task to Glovebox's own agent, and wait for its answer. A field that is fixed "
           "for a session (shell, engine, profile, instructions, browser) starts a new one, unless session_id "
           "is given.",
-      .input_schema = R"({
+      .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
           "intent": {"type": "string", "description": "What to do, in words"},
@@ -155,7 +155,7 @@ ToolSpec run_intent_spec() {
           "profile": {"type": "string"}
         },
         "required": ["intent"]
-      })"_json,
+      })"),
       .runner = ToolRunner::kMcpRoute,
       .grants = {Grant::kIntent},
       .works_in_users_tab = true,

@@ -21,9 +21,7 @@ Json schema_of() {
     });
     return schema;
   } else if constexpr (codec::NamedEnum<T>) {
-    Json schema = {{"type", "string"}};
-    for (const auto& [value, name] : codec::names_of<T>()) schema["enum"].push_back(name);
-    return schema;
+    return {{"type", "string"}, {"enum", codec::names_of<T>()}};
   } else if constexpr (codec::kIs<T, std::optional>) {
     return schema_of<typename T::value_type>();
   } else if constexpr (codec::kIs<T, Nullable>) {

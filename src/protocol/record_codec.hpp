@@ -53,11 +53,12 @@ inline std::string snake_case(std::string_view enumerator) {
   return name;
 }
 
+// In the order of the values, which count from 0.
 template <NamedEnum Enum>
-std::map<Enum, std::string> names_of() {
-  std::map<Enum, std::string> names;
+std::vector<std::string> names_of() {
+  std::vector<std::string> names;
   boost::mp11::mp_for_each<boost::describe::describe_enumerators<Enum>>(
-      [&](auto enumerator) { names[enumerator.value] = snake_case(enumerator.name); });
+      [&](auto enumerator) { names.push_back(snake_case(enumerator.name)); });
   return names;
 }
 
@@ -81,7 +82,7 @@ Json write(T value) {
     });
     return object;
   } else if constexpr (NamedEnum<T>) {
-    return names_of<T>().at(value);
+    return names_of<T>().at(static_cast<std::size_t>(value));
   } else if constexpr (kIs<T, Nullable>) {
     return value ? write(std::move(*value)) : Json();
   } else if constexpr (kIs<T, std::vector>) {
@@ -127,9 +128,9 @@ T read_value(Json json, std::string_view key) {
     });
   } else if constexpr (NamedEnum<T>) {
     const auto names = names_of<T>();
-    const auto found = std::ranges::find_if(names, [&json](const auto& name) { return json == name.second; });
+    const auto found = std::ranges::find(names, json.is_string() ? json.get<std::string>() : "");
     require_form(found != names.end(), key);
-    value = found->first;
+    value = static_cast<T>(found - names.begin());
   } else if constexpr (kIs<T, std::optional> || kIs<T, Nullable>) {
     value.emplace(read<typename T::value_type>(std::move(json), key));
   } else if constexpr (kIs<T, std::vector>) {

@@ -19,10 +19,10 @@ void check_json(std::string_view input) {
 
 void check_text(std::string_view input) {
   const bool is_utf8 = !find_invalid_utf8(input);
-  const bool survives = Json::parse(to_text(std::string(input))) == std::string(input);
+  const bool survives = parse_own_json(to_text(std::string(input))) == std::string(input);
   require(is_utf8 == survives, "the JSON library agrees on what UTF-8 is");
   require(!is_utf8 || !find_invalid_utf8(clip(input, input.size() / 2)), "a cut falls between characters");
-  require(Json::parse(quote(input)).is_string(), "quoted text is one string");
+  require(parse_own_json(quote(input)).is_string(), "quoted text is one string");
   require(parse_count(input).value_or(0) >= 0 && parse_amount(input).value_or(0) >= 0,
           "no count is negative");
 }

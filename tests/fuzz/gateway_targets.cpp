@@ -55,13 +55,13 @@ void check_live_input(std::string_view input) {
 
 void check_model_request(std::string_view input) {
   const ModelRequest request(input, {{"anthropic", "m"}}, Config());
-  const Json sent = Json::parse(request.body_with(7));
+  const Json sent = parse_own_json(request.body_with(7));
   require(sent.at("model") == "m" && sent.at("max_tokens") == 7, "the provider gets what was checked");
   for (const std::string_view api : dialect_names()) {
-    const Json translated = Json::parse(dialect_named(api).request({request, 7, {}, {}}).body);
+    const Json translated = parse_own_json(dialect_named(api).request({request, 7, {}, {}}).body);
     require(translated.at("model") == "m", "each dialect asks for the model that was checked");
   }
-  require(Json::parse(dialect_named("openai").request({request, 7, {}, {}}).body).at("max_tokens") == 7,
+  require(parse_own_json(dialect_named("openai").request({request, 7, {}, {}}).body).at("max_tokens") == 7,
           "an OpenAI-style provider gets the checked max_tokens");
   require(request.most_input_tokens() > 0, "a call reserves something");
 }
@@ -80,7 +80,7 @@ void check_openai_stream(std::string_view input) {
 }
 
 void check_openai_error(std::string_view input) {
-  require(Json::parse(from_openai_error(400, input).body).at("error").at("message").is_string(),
+  require(parse_own_json(from_openai_error(400, input).body).at("error").at("message").is_string(),
           "an error has words");
 }
 

@@ -1,3 +1,6 @@
+glovebox_precompile(glovebox_precompiled_tests <gmock/gmock.h> <gtest/gtest.h>)
+target_link_libraries(glovebox_precompiled_tests PRIVATE GTest::gmock)
+
 # glovebox_unit_tests(FOLDER parts...) builds every test in FOLDER into one program.
 function(glovebox_unit_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
@@ -9,7 +12,7 @@ function(glovebox_unit_tests folder)
   target_include_directories(${folder}_tests PRIVATE . "${PROJECT_SOURCE_DIR}/src")
   target_link_libraries(${folder}_tests PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
   target_compile_definitions(${folder}_tests PRIVATE GLOVEBOX_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  glovebox_use_precompiled_header(${folder}_tests)
+  glovebox_compile_quickly(${folder}_tests glovebox_precompiled_tests)
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
 

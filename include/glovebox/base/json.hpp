@@ -19,6 +19,13 @@ inline constexpr int kMaxJsonDepth = 64;
 // Parses untrusted text, with or without a BOM. Throws invalid_request with the cause and the place.
 Json parse_json(std::string_view text, int max_depth = kMaxJsonDepth);
 
+// For text that this program wrote, at any depth. Call these and not Json::parse, which costs each part that
+// names it seconds of compile time.
+Json parse_own_json(std::string_view text);
+// The result is_discarded() if the text is no JSON.
+Json try_parse_json(std::string_view text);
+bool is_json(std::string_view text);
+
 // One line of JSON. Bytes that are not UTF-8 become U+FFFD.
 std::string to_text(const Json& value);
 

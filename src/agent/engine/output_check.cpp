@@ -30,7 +30,7 @@ void drop_ids(Json& schema) {
 
 Json json_in_reply(std::string_view text) {
   text = trim(text);
-  if (Json::accept(text)) return parse_json(text);
+  if (is_json(text)) return parse_json(text);
   if (const auto fence = text.find("```"); fence != std::string_view::npos && text.rfind("```") > fence) {
     text = text.substr(fence + 3, text.rfind("```") - std::min(text.rfind("```"), fence + 3));
     return parse_json(text.starts_with("json") ? text.substr(4) : text);
@@ -70,7 +70,7 @@ Task<std::string> find_schema_mistakes(Json schema, Json value, std::stop_token 
 
 int check_output_main() {
   try {
-    Json input = Json::parse(std::cin);
+    Json input = parse_own_json(std::string(std::istreambuf_iterator<char>(std::cin), {}));
     drop_ids(input[0]);
     valijson::Schema schema;
     valijson::SchemaParser(valijson::SchemaParser::kDraft7)

@@ -41,7 +41,7 @@ Task<Followed> resume_after_approval(McpCall& mcp_call) {
   const auto state = mcp_call.endpoint.sealer.open(from_base64(string_member(params, "requestState")),
                                                    state_owner(mcp_call));
   if (!state) throw invalid_request("This requestState is not one that was given for this call.");
-  const auto followed = Json::parse(*state).get<Followed>();
+  const auto followed = parse_own_json(*state).get<Followed>();
   mcp_call.call.count_as_stream();
   co_await take_elicited(mcp_call, followed.approval_id,
                          member(member(params, "inputResponses"), "approval"));
@@ -156,7 +156,7 @@ mcp::ToolResult result_of_intent(const event::Done& done, const StoredEvent& sto
   if (!completed)
     text = fmt::format("The turn's status is {}. {}", to_string(done.status),
                        done.error.value_or(event::Failure()).message);
-  mcp::ToolResult result = intent_result(text, done.session_id, Json::parse(stored.data));
+  mcp::ToolResult result = intent_result(text, done.session_id, parse_own_json(stored.data));
   result.is_error = !completed;
   return result;
 }

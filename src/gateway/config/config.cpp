@@ -102,7 +102,7 @@ Json variable_value(Setting::Kind kind, std::string_view text) {
   // `docker run --env-file` and `set` in cmd.exe keep the quotes around a value.
   text = unquote(text);
   if (kind == Setting::Kind::kList) {
-    if (Json written = Json::parse(text, nullptr, false); written.is_array()) return written;
+    if (Json written = try_parse_json(text); written.is_array()) return written;
     Json items = Json::array();
     for (const std::string_view item : split(text, ',')) {
       if (!unquote(item).empty()) items.push_back(unquote(item));
@@ -110,7 +110,7 @@ Json variable_value(Setting::Kind kind, std::string_view text) {
     return items;
   }
   if (kind == Setting::Kind::kFlag && (text == "true" || text == "false")) return text == "true";
-  const Json number = kind == Setting::Kind::kNumber ? Json::parse(text, nullptr, false) : Json();
+  const Json number = kind == Setting::Kind::kNumber ? try_parse_json(text) : Json();
   return number.is_number() ? number : Json(text);
 }
 

@@ -100,7 +100,7 @@ Json to_openai_request(const Json& request, const Quirks& quirks) {
 class OpenAiDialect final : public Dialect {
  public:
   [[nodiscard]] ProviderRequest request(const ModelCall& call) const override {
-    Json request = Json::parse(call.request.body_with(call.max_tokens));
+    Json request = parse_own_json(call.request.body_with(call.max_tokens));
     if (call.quirks.contains(kTakesNoImages)) leave_out_images(request);
     return {.path = kChatCompletionsPath, .body = to_text(to_openai_request(request, call.quirks))};
   }
@@ -145,7 +145,7 @@ class OpenAiDialect final : public Dialect {
 }  // namespace
 
 ProviderError from_openai_error(int status, std::string_view body) {
-  const Json parsed = Json::parse(body.substr(0, 4000), nullptr, false);
+  const Json parsed = try_parse_json(body.substr(0, 4000));
   // The error is an object, a string, or the body itself.
   const Json& error = parsed.contains("error") ? parsed["error"] : parsed;
   std::string message = error.is_string() ? error.get<std::string>() : string_member(error, "message");

@@ -45,7 +45,7 @@ std::string OpenAiStream::take_chunk(const Json& chunk) {
   if (const Json& error = member(chunk, "error"); !error.is_null()) {
     is_over_ = true;
     const int status = member(error, "code") == 400 ? 400 : 500;
-    return model_event("error", Json::parse(from_openai_error(status, to_text(chunk)).body));
+    return model_event("error", parse_own_json(from_openai_error(status, to_text(chunk)).body));
   }
   std::string events;
   if (!std::exchange(has_begun_, true))
@@ -79,7 +79,7 @@ void OpenAiStream::take_call(const Json& piece) {
   const bool is_new =
       call == calls_.rend() ||
       (!given.name.empty() && !call->name.empty() &&
-       (given.id != call->id ? !given.id.empty() : given.id.empty() && Json::accept(call->arguments)));
+       (given.id != call->id ? !given.id.empty() : given.id.empty() && is_json(call->arguments)));
   if (is_new && calls_.size() == kMaxCallsInReply)
     throw Error(ErrorCode::kIoError, "The reply has over 256 calls");
   if (is_new) {

@@ -13,7 +13,7 @@ constexpr std::size_t kMaxAnswerBytes = std::size_t{16} * 1024 * 1024;
 }  // namespace
 
 Json DockerAnswer::expect(std::string_view action) const {
-  Json parsed = Json::parse(body, nullptr, false);
+  Json parsed = try_parse_json(body);
   if (status >= 400) {
     throw Error(ErrorCode::kIoError, fmt::format("Docker could not {}: {} {}", action, status,
                                                  quote(string_member(parsed, "message"), 600)));

@@ -77,7 +77,7 @@ void UserBrowser::announce(const StoredEvent& event) {
   const bool is_of_approval =
       event.name == event::Approval::kName || event.name == event::ApprovalResolved::kName;
   if (!is_of_approval || !is_held_by(event.turn_id)) return;
-  Json message = Json::parse(event.data);
+  Json message = parse_own_json(event.data);
   message["type"] = event.name;
   send(message);
 }

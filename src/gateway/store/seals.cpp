@@ -80,7 +80,7 @@ Json Seals::open_recording(const std::string& digest, std::string_view sealed) c
 }
 
 Json Seals::open_json(std::string_view sealed, std::string_view label) const {
-  return Json::parse(sealer_.open(sealed, label).value_or("null"));
+  return parse_own_json(sealer_.open(sealed, label).value_or("null"));
 }
 
 }  // namespace glovebox::gateway

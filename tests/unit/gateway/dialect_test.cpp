@@ -103,7 +103,7 @@ class EveryDialect : public testing::TestWithParam<std::string_view> {
 
 TEST_P(EveryDialect, SendsTheWholeConversation) {
   const std::string body = dialect.request(call).body;
-  EXPECT_TRUE(Json::accept(body));
+  EXPECT_TRUE(is_json(body));
   for (const char* piece :
        {"\"the-model\"", "the-system-prompt", "the_tool", "the-description", "the-schema", "the-question",
         "the-remark", "the_id", "the-input", "the-result", "thePicture00"})

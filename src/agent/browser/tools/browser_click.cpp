@@ -8,7 +8,7 @@ inline ToolSpec spec() {
       .description =
           "Click a target, or the point x, y of a screenshot. Scrolls to it first; refuses if it is covered, "
           "disabled or no longer what was listed.",
-      .input_schema = R"({
+      .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
           "target": {"type": "string"},
@@ -18,7 +18,7 @@ inline ToolSpec spec() {
           "count": {"type": "integer", "description": "2 for a double click"},
           "modifiers": {"type": "array", "items": {"enum": ["Alt", "Control", "Meta", "Shift"]}}
         }
-      })"_json,
+      })"),
       .position = 4,
       .works_in_users_tab = true,
       .works_with_secrets = true,

@@ -11,14 +11,14 @@ inline ToolSpec spec() {
   return {
       .name = "browser_dialog",
       .description = "Answer the open alert, confirm or prompt dialog.",
-      .input_schema = R"({
+      .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
           "accept": {"type": "boolean"},
           "text": {"type": "string", "description": "For a prompt"}
         },
         "required": ["accept"]
-      })"_json,
+      })"),
       .position = 11,
       .works_in_users_tab = true,
       .works_with_secrets = true,

@@ -6,11 +6,11 @@ inline ToolSpec spec() {
   return {
       .name = "browser_drag",
       .description = "Drag one target to another. Either may be a point, such as 120,340.",
-      .input_schema = R"({
+      .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {"from": {"type": "string"}, "to": {"type": "string"}},
         "required": ["from", "to"]
-      })"_json,
+      })"),
       .position = 8,
       .works_in_users_tab = true,
       .works_with_secrets = true,

@@ -7,11 +7,11 @@ inline ToolSpec spec() {
   return {
       .name = "browser_evaluate",
       .description = "Run JavaScript in the page and return its value as JSON. A last resort.",
-      .input_schema = R"({
+      .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {"script": {"type": "string"}},
         "required": ["script"]
-      })"_json,
+      })"),
       .position = 16,
       .grants = {Grant::kEvaluate},
       .runs_page_script = true,

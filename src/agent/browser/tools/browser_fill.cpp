@@ -12,7 +12,7 @@ inline ToolSpec spec() {
           "Set fields in order, replacing what they hold, and read them back. Handles text, editors, dates "
           "(2024-12-31), times (13:45), sliders, checkboxes and radios (true or false), selects, custom "
           "dropdowns and autocompletes (the option's text) and multiple selects (a list).",
-      .input_schema = R"({
+      .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
           "fields": {
@@ -30,7 +30,7 @@ inline ToolSpec spec() {
           }
         },
         "required": ["fields"]
-      })"_json,
+      })"),
       .position = 5,
       .works_in_users_tab = true,
       .works_with_secrets = true,

@@ -6,11 +6,11 @@ inline ToolSpec spec() {
   return {
       .name = "browser_hover",
       .description = "Move the mouse over a target, to show its menu or tooltip.",
-      .input_schema = R"({
+      .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {"target": {"type": "string"}},
         "required": ["target"]
-      })"_json,
+      })"),
       .position = 7,
       .works_in_users_tab = true,
       .works_with_secrets = true,

@@ -9,10 +9,10 @@ inline ToolSpec spec() {
   return {
       .name = "browser_navigate",
       .description = "Open an http(s) URL, or go back, forward or reload. Returns a snapshot.",
-      .input_schema = R"({
+      .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {"url": {"type": "string"}, "go": {"enum": ["back", "forward", "reload"]}}
-      })"_json,
+      })"),
       .position = 1,
       .works_in_users_tab = true,
       .works_with_secrets = true,

@@ -10,10 +10,10 @@ inline ToolSpec spec() {
   return {
       .name = "browser_pdf",
       .description = "Print the page to a PDF in the workspace.",
-      .input_schema = R"({
+      .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {"path": {"type": "string", "description": "Default page.pdf"}}
-      })"_json,
+      })"),
       .position = 15,
       .works_in_users_tab = true,
       .works_with_secrets = true,

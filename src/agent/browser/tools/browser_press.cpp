@@ -9,14 +9,14 @@ inline ToolSpec spec() {
   return {
       .name = "browser_press",
       .description = "Press keys, or type text key by key, in the target or wherever the focus is.",
-      .input_schema = R"({
+      .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
           "keys": {"type": "string", "description": "Such as Enter, or Control+A Delete"},
           "text": {"type": "string"},
           "target": {"type": "string"}
         }
-      })"_json,
+      })"),
       .position = 6,
       .works_in_users_tab = true,
       .works_with_secrets = true,

@@ -17,14 +17,14 @@ inline ToolSpec spec() {
       .description =
           "Read the page or a target as Markdown with link URLs, or the text of a workspace PDF. Lines that "
           "start with > are the page's own.",
-      .input_schema = R"({
+      .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
           "target": {"type": "string"},
           "path": {"type": "string", "description": "A PDF in the workspace"},
           "cursor": {"type": "string"}
         }
-      })"_json,
+      })"),
       .position = 3,
       .read_only = true,
       .works_in_users_tab = true,

@@ -10,10 +10,10 @@ inline ToolSpec spec() {
   return {
       .name = "browser_screenshot",
       .description = "A picture of the screen, a target or the full page, for what a snapshot cannot show.",
-      .input_schema = R"({
+      .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {"target": {"type": "string"}, "full_page": {"type": "boolean"}}
-      })"_json,
+      })"),
       .position = 14,
       .read_only = true,
       .works_in_users_tab = true,

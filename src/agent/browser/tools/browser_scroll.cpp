@@ -8,14 +8,14 @@ inline ToolSpec spec() {
       .description =
           "Scroll the page, or the area that holds a target, by most of a screen. Returns what came into "
           "view.",
-      .input_schema = R"({
+      .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
           "direction": {"enum": ["up", "down", "left", "right"]},
           "target": {"type": "string"}
         },
         "required": ["direction"]
-      })"_json,
+      })"),
       .position = 9,
       .works_in_users_tab = true,
       .works_with_secrets = true,

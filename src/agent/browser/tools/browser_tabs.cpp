@@ -11,7 +11,7 @@ inline ToolSpec spec() {
   return {
       .name = "browser_tabs",
       .description = "List, open, select or close tabs. A tab that an action opens becomes the current one.",
-      .input_schema = R"({
+      .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
           "action": {"enum": ["list", "open", "select", "close"]},
@@ -19,7 +19,7 @@ inline ToolSpec spec() {
           "url": {"type": "string"}
         },
         "required": ["action"]
-      })"_json,
+      })"),
       .position = 12,
       .works_in_users_tab = true,
       .works_with_secrets = true,

@@ -9,14 +9,14 @@ inline ToolSpec spec() {
   return {
       .name = "browser_upload",
       .description = "Give workspace files to a file field, or to the button that opens a file chooser.",
-      .input_schema = R"({
+      .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
           "target": {"type": "string"},
           "paths": {"type": "array", "items": {"type": "string"}}
         },
         "required": ["target", "paths"]
-      })"_json,
+      })"),
       .position = 13,
       .works_in_users_tab = true,
       .works_with_secrets = true,

@@ -11,14 +11,14 @@ inline ToolSpec spec() {
       .description =
           "Wait until text shows or is gone; with neither, until loading and downloads end. Actions already "
           "wait for their own effects.",
-      .input_schema = R"({
+      .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
           "text": {"type": "string"},
           "gone": {"type": "string"},
           "timeout_s": {"type": "number", "description": "Default 10, at most 60"}
         }
-      })"_json,
+      })"),
       .position = 10,
       .read_only = true,
       .works_in_users_tab = true,

@@ -120,7 +120,7 @@ class CliRun : public std::enable_shared_from_this<CliRun> {
         unread += more;
         continue;
       }
-      const Json line = Json::parse(unread.substr(0, line_end), nullptr, false);
+      const Json line = try_parse_json(unread.substr(0, line_end));
       if (line.is_discarded()) last_words_ = clip(last_words_ + unread.substr(0, line_end + 1), 1000);
       unread.erase(0, line_end + 1);
       if (member(line, "type") == "control_request") co_await answer(input, line);

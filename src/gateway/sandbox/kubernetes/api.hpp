@@ -13,7 +13,7 @@ struct KubernetesAnswer {
   int status = 0;
   std::string body;
 
-  [[nodiscard]] Json json() const { return Json::parse(body, nullptr, false); }
+  [[nodiscard]] Json json() const { return try_parse_json(body); }
   // The cluster's reason and the cure, after "the cluster refused to <action>".
   [[nodiscard]] Error refusal(std::string_view action) const;
 };

@@ -24,7 +24,7 @@ class SqliteAuditStore final : public AuditStore {
           db.query("SELECT key, entry FROM audit WHERE ? IN ('', kind) AND key < ? ORDER BY key DESC LIMIT ?",
                    kind, before, limit);
       std::vector<AuditRow> found;
-      while (rows.next()) found.push_back({rows.integer(0), Json::parse(rows.text(1))});
+      while (rows.next()) found.push_back({rows.integer(0), parse_own_json(rows.text(1))});
       return found;
     });
   }

@@ -13,7 +13,7 @@ class SqliteKeyStore final : public KeyStore {
       Rows rows =
           db.query("SELECT key, key_id, terms, created_ms, hash, previous_hash, previous_until_ms FROM keys");
       while (rows.next()) {
-        keys.push_back({rows.integer(0), rows.text(1), Json::parse(rows.text(2)), rows.integer(3),
+        keys.push_back({rows.integer(0), rows.text(1), parse_own_json(rows.text(2)), rows.integer(3),
                         rows.text(4), rows.text(5), rows.integer(6)});
       }
       return keys;

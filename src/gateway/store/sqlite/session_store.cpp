@@ -22,7 +22,7 @@ std::vector<SessionRecord> sessions_in(Rows rows) {
     sessions.push_back({rows.integer(0),
                         rows.text(1),
                         {rows.text(2), rows.text(3)},
-                        Json::parse(rows.text(4)),
+                        parse_own_json(rows.text(4)),
                         rows.integer(5),
                         rows.integer(6)});
   }
@@ -49,8 +49,9 @@ std::vector<UnfinishedTurn> unfinished_turns_of(Connection& db, const Seals& sea
       "WHERE session = ? AND done_event IS NULL ORDER BY start_event IS NULL, key",
       session);
   while (rows.next()) {
-    turns.push_back({rows.text(0), Json::parse(rows.text(1)), Json::parse(rows.text(2)), rows.integer(3) != 0,
-                     Json::parse(rows.text(4)), seals.open_request(rows.text(0), rows.text(5))});
+    turns.push_back({rows.text(0), parse_own_json(rows.text(1)), parse_own_json(rows.text(2)),
+                     rows.integer(3) != 0, parse_own_json(rows.text(4)),
+                     seals.open_request(rows.text(0), rows.text(5))});
   }
   if (turns.empty()) return turns;
   // One turn runs at a time, and nothing is journalled between a call and its result.
@@ -293,7 +294,7 @@ class SqliteSessionStore final : public SessionStore {
           "ORDER BY key DESC LIMIT 1",
           session, turn_id);
       if (!rows.next()) return nullptr;
-      return member(Json::parse(rows.text(0)), "result");
+      return member(parse_own_json(rows.text(0)), "result");
     });
   }
 
@@ -329,7 +330,7 @@ class SqliteSessionStore final : public SessionStore {
       if (!last.next()) return summary;
       summary.last_intent = clip(last.text(0), kSummaryIntentBytes);
       summary.last_status = last.text(1);
-      summary.last_error = Json::parse(last.text(2));
+      summary.last_error = parse_own_json(last.text(2));
       return summary;
     });
   }
