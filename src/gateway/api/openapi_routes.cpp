@@ -1,14 +1,21 @@
 #include "call.hpp"
 #include "embedded/kOpenApi.hpp"
+#include "glovebox/protocol/engines.hpp"
 #include "glovebox/protocol/event.hpp"
 
 namespace glovebox::gateway {
 namespace {
 
-// openapi.json refers to the schemas of events without defining them, as they are made from the types.
+// openapi.json refers to the schemas of events without defining them, and lists no engines, as both
+// come from the code.
 std::string describe_api(const ServerConfig& server) {
   Json description = parse_json(embedded::kOpenApi);
-  description["components"]["schemas"].update(event_schemas());
+  Json& schemas = description["components"]["schemas"];
+  schemas.update(event_schemas());
+  Json engines = engine_names();
+  engines.push_back(nullptr);
+  for (const char* request : {"NewSession", "Intent"})
+    schemas[request]["properties"]["engine"]["enum"] = engines;
   if (const std::string root = server.link_to(""); !root.empty())
     description["servers"] = Json::array({{{"url", root}}});
   return to_text(description);
