@@ -54,6 +54,8 @@ void SessionActor::tell(const std::function<void(SessionMachine&)>& message) {
   if (!machine_) throw Error(ErrorCode::kInternal, "The session is not loaded.");
   message(*machine_);
   react();
+  // A store may refuse a commit without waiting, and committed() would then find nothing to wait for.
+  if (!machine_ && storage_failure_) throw Error(*storage_failure_);
 }
 
 Task<> SessionActor::committed() {
