@@ -46,7 +46,8 @@ Task<> SandboxPool::stop() {
 Task<std::shared_ptr<Sandbox>> SandboxPool::acquire(std::stop_token stop) {
   const auto waiter = waiters_.emplace_back(std::make_shared<Waiter>());
   balance();
-  if (!waiter->sandbox) co_await waiter->answered.wait(after(seconds(size_.queue_s)), std::move(stop));
+  if (!waiter->sandbox && !waiter->failure)
+    co_await waiter->answered.wait(after(seconds(size_.queue_s)), std::move(stop));
   if (waiter->sandbox) co_return waiter->sandbox;
   std::erase(waiters_, waiter);
   if (const auto cause = blockage())
@@ -176,8 +177,9 @@ Task<> SandboxPool::launch(StartTracker::Id start) {
 }
 
 Task<> SandboxPool::watch_spare(std::shared_ptr<Sandbox> sandbox) {
+  const std::stop_token stopping = stopping_.get_token();  // a pool that has stopped may be gone afterwards
   co_await sandbox->wait_until_lost();
-  if (std::erase(warm_, sandbox) == 0) co_return;
+  if (stopping.stop_requested() || std::erase(warm_, sandbox) == 0) co_return;
   log_event(spdlog::level::warn, "a warm sandbox was lost", {{"sandbox_id", sandbox->id()}});
   discard(sandbox);
   refill_pause_.start(kRefillDelayAfterLoss);

@@ -140,6 +140,10 @@ class Holders final : public SandboxHolders {
   int idle_count_ = 0;
 };
 
+Task<> store_error_of(Task<std::shared_ptr<Sandbox>> task, std::string& error) {
+  error = co_await error_of_task(std::move(task));
+}
+
 SandboxConfig on_cluster(double queue_s, int warm = 0) {
   return {.backend = "kubernetes", .warm = warm, .max = 9, .max_tabs = 9, .queue_s = queue_s};
 }
@@ -206,8 +210,9 @@ ASYNC_TEST(Pool, AStartThatFailsAtOnceIsNotTriedAgainAtOnce) {
   SandboxPools pools(executor, launcher, on_one_machine(2));
   co_await pools.browsers.start(std::stop_token());
   EXPECT_EQ(launcher.launches, 1);
-  const std::string error = co_await error_of_task(pools.browsers.acquire(std::stop_token()));
-  EXPECT_EQ(error, "sandbox_unavailable: no Chromium");
+  std::string error;
+  spawn(executor, store_error_of(pools.browsers.acquire(std::stop_token()), error));
+  EXPECT_EQ(error, "sandbox_unavailable: no Chromium") << "the waiter hears of it without waiting";
   EXPECT_EQ(launcher.launches, 2);
   EXPECT_EQ(error_of([&] { pools.require_obtainable(pools.browsers); }), "none");
   co_await pools.stop();
