@@ -8,6 +8,34 @@ from harness.model import Model
 from harness.sandboxes import why_no_docker
 from harness.site import Site
 
+# A worker takes a file at a time. These start first, so that no worker is left with a long one at the end.
+LONGEST_FILES = (
+    "test_long_sessions.py",
+    "test_changed_pages.py",
+    "test_seeing.py",
+    "test_surprises.py",
+    "test_chaos.py",
+    "test_acting.py",
+    "test_turns_go_on.py",
+    "test_filling.py",
+    "test_sandbox_faults.py",
+    "test_page_cases.py",
+    "test_panel.py",
+    "test_faults.py",
+    "test_resume.py",
+    "test_contract.py",
+    "test_replay.py",
+    "test_approvals.py",
+    "test_company_network.py",
+    "test_edge.py",
+)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    ranks = {name: rank for rank, name in enumerate(LONGEST_FILES)}
+    items.sort(key=lambda item: (ranks.get(item.path.name, len(ranks)), item.path))
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
@@ -93,12 +121,14 @@ def gateway(request, shared_gateways, model):
 
 
 @pytest.fixture
-def own_gateway(tmp_path, model):
+def own_gateway(request, tmp_path, model):
     """Makes a gateway for this test alone. Use it in a `with`."""
     numbers = iter(range(100))
 
     def make(backend="bubblewrap", settings=None, has_model=True, environment=None):
         folder = tmp_path / f"gateway{next(numbers)}"
+        if request.node.get_closest_marker("one_sandbox"):
+            settings = {"sandbox.max": 1} | (settings or {})
         return Gateway(folder, backend, model if has_model else None, settings, environment)
 
     return make

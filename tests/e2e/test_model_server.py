@@ -1,6 +1,5 @@
 """The scripted model server itself: the official client reads it, and it refuses what the API refuses."""
 
-import anthropic
 import httpx
 import pytest
 
@@ -12,7 +11,15 @@ BASE = {"model": "claude-sonnet-5-6", "max_tokens": 1000, "tools": TOOLS, "messa
 
 
 @pytest.fixture
-def client(model):
+def anthropic():
+    """The import takes seconds, which every worker would spend if it were at the top."""
+    import anthropic
+
+    return anthropic
+
+
+@pytest.fixture
+def client(anthropic, model):
     http = anthropic.DefaultHttpxClient(trust_env=False)
     return anthropic.Anthropic(api_key=model.key, base_url=model.url, max_retries=0, http_client=http)
 
@@ -31,7 +38,7 @@ def test_the_official_client_holds_a_conversation(client, model):
     assert client.messages.create(**BASE | {"messages": messages}).content[1].text == "Done."
 
 
-def test_the_official_client_reads_its_errors(client, model):
+def test_the_official_client_reads_its_errors(anthropic, client, model):
     model.script(Failure(429, "rate_limit_error"), Reply("Half", fault="overloaded_error"))
     with pytest.raises(anthropic.RateLimitError):
         client.messages.create(**BASE)
@@ -77,12 +84,13 @@ NO_PNG = {"type": "image", "source": {"type": "base64", "media_type": "image/png
 )
 def test_it_refuses(model, change, words):
     headers = {"x-api-key": model.key, "anthropic-version": "2026-10-21"}
-    response = httpx.post(f"{model.url}/v1/messages", json=BASE | change, headers=headers, trust_env=False)
+    url = f"{model.url}/v1/messages"
+    response = httpx.post(url, json=BASE | change, headers=headers, trust_env=False, verify=False)
     assert response.status_code == 400
     assert words in model.rejections.pop()
 
 
-def test_it_refuses_an_edited_history(client, model):
+def test_it_refuses_an_edited_history(anthropic, client, model):
     model.script("Hello.")
     reply = {"role": "assistant", "content": client.messages.create(**BASE).content}
     with pytest.raises(anthropic.BadRequestError, match="different conversation"):

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from browser.driving import Browser, PageServer
-from extension.chrome import TAB_GRANTS, Chrome
+from extension.chrome import PAGE_ONLY, TAB_GRANTS, Chrome
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +40,7 @@ def new_browser(place, shared_gateways, page_server, tmp_path_factory):
         gateway.delete_sessions()
         return
     user = gateway.new_key(TAB_GRANTS)
-    with Chrome(tmp_path_factory.mktemp("chrome")) as chrome, chrome.saying_yes():
+    with Chrome(tmp_path_factory.mktemp("chrome"), arguments=PAGE_ONLY) as chrome, chrome.saying_yes():
         browser_id = chrome.connect(user.url, user.credential)
 
         def in_a_new_tab():
@@ -64,8 +64,7 @@ def browser(shared_browsers, new_browser, server):
         shared_browsers[new_browser] = new_browser()
     shared_browser = shared_browsers[new_browser]
     yield shared_browser
-    if "browser_dialog" in shared_browser.result("snapshot", find="-")["content"][0]["text"]:
-        shared_browser.result("dialog", accept=True)
+    shared_browser.result("dialog", accept=True)  # if one is open
     for tab in re.findall(r"^t\d+", shared_browser.tabs(action="list"), re.MULTILINE)[1:]:
         shared_browser.result("tabs", action="close", tab_id=tab)
 

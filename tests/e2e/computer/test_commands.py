@@ -12,6 +12,8 @@ from harness.model import Reply, call, click
 from harness.shell import Shell
 from harness.waiting import wait_until
 
+pytestmark = pytest.mark.one_sandbox
+
 
 @pytest.fixture
 def shell(gateway, backend):

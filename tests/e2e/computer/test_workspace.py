@@ -9,6 +9,8 @@ import pytest
 
 from harness.shell import Shell
 
+pytestmark = pytest.mark.one_sandbox
+
 EVERY_BYTE = bytes(range(256)) * 600
 LISTING = "find . -mindepth 1 -printf '%p %y %m %l\\n' | sort; stat -c %Y bin/run"
 

@@ -25,7 +25,8 @@ def chromium(home):
 def console_at(browser, url, key=OWNER_KEY, **options):
     """A page that is signed in. It must throw nothing, break no policy, and ask no other server."""
     faults = []
-    with browser.new_context(**DESK | options) as context:
+    # With no GPU, a spinner takes most of a core.
+    with browser.new_context(**DESK | options, reduced_motion="reduce") as context:
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("console", lambda line: "Policy" in line.text and faults.append(line.text))

@@ -6,7 +6,7 @@ import pytest
 from harness.sandboxes import Sandbox
 
 
-@pytest.fixture(params=["gateway", "sandbox"])
+@pytest.fixture(params=[pytest.param("gateway", marks=pytest.mark.one_sandbox), "sandbox"])
 def crash(request):
     """Kills the gateway and starts it again, or kills a session's agent."""
 

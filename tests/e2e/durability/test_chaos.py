@@ -10,6 +10,9 @@ from harness.gateway import Event
 
 
 @pytest.mark.timeout(600)
+@pytest.mark.parametrize(
+    "backend", ["bubblewrap", pytest.param("docker", marks=pytest.mark.extended)], indirect=True
+)
 def test_every_fault_twice(backend, needs_root, tmp_path):
     report = run_chaos(tmp_path, backend, 2 * len(FAULTS), seed=7)
     assert report.breaches == []

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from harness.model import Reply, call
 
 ROWS = "".join(
@@ -7,6 +9,7 @@ ROWS = "".join(
 )
 
 
+@pytest.mark.timeout(600)
 def test_two_hundred_turns_on_a_large_page_do_not_grow(gateway, model, site):
     site.pages["/large"] = f"<table>{ROWS}</table>"
     session_id = gateway.run("scroll down", url=f"{site.url}/large")["session_id"]

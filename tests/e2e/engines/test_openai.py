@@ -7,6 +7,8 @@ import pytest
 from harness.gateway import DEMO_URL, named
 from harness.loopback import Handler, LoopbackServer
 
+pytestmark = pytest.mark.one_sandbox
+
 
 class _ChatHandler(Handler):
     def do_POST(self):

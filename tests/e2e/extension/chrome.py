@@ -18,6 +18,19 @@ EXTENSION = ROOT / "extension"
 EXTENSION_ID = "ccgppmdglgeihfhakaojkncdcpemnoog"
 TAB_GRANTS = ("intent", "tab", "files", "tokens")
 ORIGIN = f"chrome-extension://{EXTENSION_ID}"
+# Drawing the toolbar, the tabs and the debugger's notice takes half of the processor time of a navigation.
+PAGE_ONLY = ("--kiosk", "--screen-info={1280x720}", "--silent-debugger-extension-api")
+# nextQuestions() answers once announce() has been called since its last answer, and at once the first time.
+QUESTION_WAITER = """{
+    let news = Promise.withResolvers();
+    globalThis.announce = () => news.resolve();
+    globalThis.nextQuestions = async () => {
+        await news.promise;
+        news = Promise.withResolvers();
+        return globalThis.latest?.questions ?? [];
+    };
+    announce();
+}"""
 
 
 class Target:
@@ -27,18 +40,17 @@ class Target:
         self.socket, self.target_id = connect(address, max_size=None, proxy=None, legacy=True), target_id
         self.numbers = itertools.count(1)
 
-    def send(self, method, **params):
+    def send(self, method, limit_s=60, **params):
         number = next(self.numbers)
         self.socket.send(json.dumps({"id": number, "method": method, "params": params}))
-        while (message := json.loads(self.socket.recv(60))).get("id") != number:
+        while (message := json.loads(self.socket.recv(limit_s))).get("id") != number:
             pass
         assert "error" not in message, message
         return message["result"]
 
-    def evaluate(self, expression):
-        reply = self.send(
-            "Runtime.evaluate", expression=expression, awaitPromise=True, returnByValue=True, userGesture=True
-        )
+    def evaluate(self, expression, limit_s=60):
+        options = {"awaitPromise": True, "returnByValue": True, "userGesture": True}
+        reply = self.send("Runtime.evaluate", limit_s, expression=expression, **options)
         assert "exceptionDetails" not in reply, reply["exceptionDetails"]["exception"].get("description")
         return reply["result"].get("value")
 
@@ -68,6 +80,8 @@ class Chrome:
             "--disable-gpu",
             "--disable-background-networking",
             "--disable-component-update",
+            "--animation-duration-scale=0",  # of its own window, and not of pages
+            "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup",  # unused pages that never rest
             "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
             "--remote-debugging-port=0",
             "--window-size=1280,860",
@@ -77,7 +91,15 @@ class Chrome:
             "about:blank",
         ]
         with open(self.folder / "log", "w") as log:
-            self.process = subprocess.Popen(command, env={"HOME": str(self.folder)}, stdout=log, stderr=log)
+            # Linux shares the cores out by session, and each sandbox has one. In the tests' own session it
+            # would starve beside them. Ctrl-C then misses it, so it is made to end with this process.
+            self.process = subprocess.Popen(
+                ["setpriv", "--pdeathsig=TERM", *command],
+                env={"HOME": str(self.folder)},
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
 
     def __enter__(self):
         try:
@@ -95,7 +117,10 @@ class Chrome:
             self.page = self.open(f"{ORIGIN}/manifest.json")
             self.page.evaluate("""import("/messages.js").then((module) => {
                 globalThis.worker = module;
-                module.watchStatus((status) => (globalThis.latest = status));
+                module.watchStatus((status) => {
+                    globalThis.latest = status;
+                    globalThis.announce?.();
+                });
             })""")
         except BaseException:
             self.__exit__()
@@ -189,14 +214,14 @@ class Chrome:
         """A user who allows all that is asked. Gives the questions."""
         asked, leaving = [], threading.Event()
         page = self.attach(self.page.target_id)
+        page.evaluate(QUESTION_WAITER)
 
         def answer_all():
             while not leaving.is_set():
-                for question in page.evaluate("globalThis.latest?.questions ?? []"):
+                for question in page.evaluate("nextQuestions()", limit_s=None):
                     if question not in asked:
                         asked.append(question)
                         page.evaluate(f"worker.answer({json.dumps(question['id'])}, true)")
-                leaving.wait(0.02)
 
         user = threading.Thread(target=answer_all)
         user.start()
@@ -204,4 +229,5 @@ class Chrome:
             yield asked
         finally:
             leaving.set()
+            self.page.evaluate("announce()")
             user.join()

@@ -1,19 +1,19 @@
 import pytest
 
 from browser.driving import Browser, PageServer
-from extension.chrome import TAB_GRANTS, Chrome
+from extension.chrome import PAGE_ONLY, TAB_GRANTS, Chrome
 
 
 @pytest.fixture(scope="module")
 def chrome(tmp_path_factory):
     """A Chromium that a module's tests share."""
-    with Chrome(tmp_path_factory.mktemp("chrome")) as started:
+    with Chrome(tmp_path_factory.mktemp("chrome"), arguments=PAGE_ONLY) as started:
         yield started
 
 
 @pytest.fixture
 def own_chrome(tmp_path):
-    """One whose extension has just been installed."""
+    """One whose extension has just been installed, with all of the browser's own window."""
     with Chrome(tmp_path / "chrome") as started:
         yield started
 

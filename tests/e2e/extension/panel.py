@@ -96,6 +96,10 @@ class Panel(Screen):
         (found,) = wait_until(lambda: chrome.find(f"{ORIGIN}/panel/"), "the panel opens")
         super().__init__(chrome.attach(found["id"]))
         self.target.send("Emulation.setFocusEmulationEnabled", enabled=True)
+        # With no GPU, a spinner takes most of a core.
+        self.target.send(
+            "Emulation.setEmulatedMedia", features=[{"name": "prefers-reduced-motion", "value": "reduce"}]
+        )
         self.target.wait_for("document.querySelector('.icon-plus') !== null && innerWidth > 300")
 
     def ask(self, intent):

@@ -128,7 +128,7 @@ class _ModelHandler(Handler):
 
     def play(self, reply, request):
         thought = f"Thinking about message {len(request['messages'])}."
-        signed = rules.signature(request, request["messages"], thought)
+        signed = rules.signature(request, thought)
         content = [{"type": "thinking", "thinking": thought, "signature": signed}]
         content += [_with_offered_name(block, request) for block in reply.blocks]
         if reply.stop == "pause_turn":

@@ -54,20 +54,46 @@ def all_blocks(messages):
                 yield from blocks_of(block.get("content", []))
 
 
+def _without_breakpoints(item):
+    if isinstance(item, dict):
+        return {key: _without_breakpoints(inner) for key, inner in item.items() if key != "cache_control"}
+    return [_without_breakpoints(inner) for inner in item] if isinstance(item, list) else item
+
+
+def _canonical(value):
+    return json.dumps(_without_breakpoints(value), sort_keys=True).encode()
+
+
 def digest(value):
     """A hash that does not change when cache breakpoints move."""
-
-    def bare(item):
-        if isinstance(item, dict):
-            return {key: bare(inner) for key, inner in item.items() if key != "cache_control"}
-        return [bare(inner) for inner in item] if isinstance(item, list) else item
-
-    return hashlib.sha256(json.dumps(bare(value), sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(_canonical(value)).hexdigest()
 
 
-def signature(request, earlier_messages, thinking):
-    history = [[message["role"], blocks_of(message["content"])] for message in earlier_messages]
-    return digest([request.get("system"), request.get("tools"), history, thinking])
+class Signer:
+    """Signs thinking with the digest of [system, tools, messages so far, thinking], one message at a time.
+
+    The data in tests/releases holds such signatures, so they must not change.
+    """
+
+    def __init__(self, request):
+        start = b"[%s, %s, [" % (_canonical(request.get("system")), _canonical(request.get("tools")))
+        self._hash, self._separator = hashlib.sha256(start), b""
+
+    def add(self, message):
+        self._hash.update(self._separator + _canonical([message["role"], blocks_of(message["content"])]))
+        self._separator = b", "
+
+    def sign(self, thinking):
+        whole = self._hash.copy()
+        whole.update(b"], %s]" % _canonical(thinking))
+        return whole.hexdigest()
+
+
+def signature(request, thinking):
+    signer = Signer(request)
+    for message in request["messages"]:
+        signer.add(message)
+    return signer.sign(thinking)
 
 
 def image_size(media_type, data):
@@ -126,12 +152,14 @@ def check_thinking(request):
     require(
         thinking.get("type") == "adaptive" and "budget_tokens" not in thinking, "thinking must be adaptive"
     )
-    for index, message in enumerate(request["messages"]):
+    signer = Signer(request)
+    for message in request["messages"]:
         for block in blocks_of(message["content"]):
             if block["type"] in ("thinking", "redacted_thinking"):
-                expected = signature(request, request["messages"][:index], block.get("thinking"))
+                expected = signer.sign(block.get("thinking"))
                 given = block.get("signature", block.get("data"))
                 require(given == expected, "the thinking block is bound to a different conversation")
+        signer.add(message)
 
 
 def check_newest_version(request):

@@ -17,6 +17,8 @@ from harness.waiting import wait_until
 from harness.watcher import Watcher
 from operating.certificates import Authority
 
+pytestmark = pytest.mark.one_sandbox
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as held:

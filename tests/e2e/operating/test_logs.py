@@ -5,10 +5,14 @@ import json
 import os
 import signal
 
+import pytest
+
 from harness.gateway import DEMO_URL
 from harness.model import Reply
 from harness.sandboxes import Sandbox
 from harness.waiting import wait_until
+
+pytestmark = pytest.mark.one_sandbox
 
 TRACE, PARENT = "4bf92f3577b34da6a3ce929d0e0e4736", "00f067aa0ba902b7"
 
