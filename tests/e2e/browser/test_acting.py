@@ -14,11 +14,7 @@ from browser.driving import ref
         ("b.style.pointerEvents = 'none'", "takes no mouse input"),
         ("$('dialog').showModal()", 'is behind dialog "Notice"'),
         ("$('span').textContent = 'Carol'", "says something else"),
-        # By frames, because a busy browser draws several between two calls of a timer.
-        (
-            "(function go(ms) { b.style.marginLeft = `${ms % 900}px`; requestAnimationFrame(go) })(0)",
-            "keeps moving",
-        ),
+        ("setInterval(() => (b.style.marginLeft = `${Date.now() % 900}px`), 5)", "keeps moving"),
     ],
 )
 def test_a_target_that_is_not_as_it_was_is_refused(browser, server, change, obstacle):
