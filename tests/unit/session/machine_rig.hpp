@@ -52,7 +52,8 @@ struct MachineRig {
                               .request = turn.request,
                               .progress = TurnProgress(),
                               .full_request = turn.full_request};
-    for (const auto& [turn_id, standing] : effects.changes.checkpoints) stored[turn_id].checkpoint = standing;
+    for (const auto& [turn_id, checkpoint] : effects.changes.checkpoints)
+      stored[turn_id].checkpoint = checkpoint;
     std::ranges::copy(effects.changes.events, std::back_inserter(events));
     for (const std::string& message : effects.to_agent) sent.push_back(parse_json(message));
   }

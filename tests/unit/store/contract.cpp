@@ -27,7 +27,7 @@ void LoopTest::await(Task<> task) {
   const auto work = boost::asio::make_work_guard(loop_);
   loop_.restart();
   spawn(executor(), run_to_end(std::move(task), failure, has_ended));
-  while (!has_ended) loop_.run_one();
+  while (!has_ended) loop_.run_one();  // NOLINT(bugprone-infinite-loop): the task sets it
   if (failure) std::rethrow_exception(failure);
 }
 
