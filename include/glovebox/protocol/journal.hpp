@@ -57,6 +57,7 @@ GLOVEBOX_RECORD(Call, call_id, name, input)
 // What a call was doing when its sandbox went: running, with an unknown outcome, or waiting for an approval.
 GLOVEBOX_ENUM(CutOff, kRunning, kUnapproved)
 
+// The answer to a Call, or to a call of the model that was not run.
 struct Result {
   static constexpr std::string_view kName = "result";
   std::string call_id;

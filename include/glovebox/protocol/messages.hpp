@@ -37,6 +37,7 @@ struct Journal {
 };
 GLOVEBOX_RECORD(Journal, entries)
 
+// A model that the door lets this turn ask, with its limits.
 struct ModelChoice {
   std::string name;
   std::int64_t max_tokens = 0;
@@ -53,6 +54,7 @@ struct ModelPlan {
 };
 GLOVEBOX_RECORD(ModelPlan, engine, max_retries, choices, missing_key)
 
+// A value that may be typed only on these domains.
 struct Secret {
   std::string value;
   bool totp = false;  // it has no value: the door gives its one-time codes, and keeps the seed
@@ -61,6 +63,7 @@ struct Secret {
 };
 GLOVEBOX_RECORD(Secret, value, totp, domains)
 
+// All of a session's secrets, by name. The agent masks every one.
 struct Secrets {
   std::map<std::string, Secret> current;
   std::vector<std::vector<std::string>> retired;  // pairs of a name and a value that a page may still show
@@ -125,6 +128,7 @@ struct HandBack {
 };
 GLOVEBOX_RECORD(HandBack)
 
+// Asks for one Frame, as soon as the picture differs from the last.
 struct NextFrame {
   static constexpr std::string_view kName = "next_frame";
 };
@@ -217,29 +221,34 @@ struct Recording {
 };
 GLOVEBOX_RECORD(Recording, site, script)
 
+// A turn's last message. No call may be open.
 struct Finish {
   static constexpr std::string_view kName = "finish";
   Outcome outcome;
 };
 GLOVEBOX_RECORD(Finish, outcome)
 
+// The answer to a Save.
 struct Saved {
   static constexpr std::string_view kName = "saved";
 };
 GLOVEBOX_RECORD(Saved)
 
+// The answer to a HandBack.
 struct HandedBack {
   static constexpr std::string_view kName = "handed_back";
   std::optional<Json> state;  // if the person changed it
 };
 GLOVEBOX_RECORD(HandedBack, state)
 
+// The answer to a NextFrame.
 struct Frame {
   static constexpr std::string_view kName = "frame";
   std::string jpeg;  // in base64
 };
 GLOVEBOX_RECORD(Frame, jpeg)
 
+// One of the browser's own, which no picture shows.
 struct Dialog {
   std::string type;
   std::string message;

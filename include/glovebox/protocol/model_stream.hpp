@@ -10,6 +10,7 @@
 
 namespace glovebox {
 
+// One message of the model, whole only if its stream is.
 struct ModelReply {
   Json content = Json::array();  // the blocks, as the API must get them back
   std::string stop_reason;

@@ -11,6 +11,7 @@
 // and the next order comes only after that.
 namespace glovebox::door::shell {
 
+// A script for bash. `cwd` is relative to the workspace.
 struct Command {
   std::string command;
   std::string cwd;
@@ -55,6 +56,7 @@ struct CommandResult {
 GLOVEBOX_RECORD(CommandResult, exit_code, signal, timed_out, stopped, limit, stdout_, stdout_truncated,
                 stderr_, stderr_truncated)
 
+// A shell's own word, which the gateway checks against what it has stored.
 struct Reply {
   std::optional<CommandResult> result;
   std::optional<std::string> refusal;  // why the command did not start

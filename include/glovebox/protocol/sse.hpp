@@ -7,6 +7,7 @@
 
 namespace glovebox {
 
+// One whole event of a stream.
 struct SseMessage {
   std::string name;
   std::string data;

@@ -18,6 +18,7 @@ std::string workspace_path(std::string_view given);
 bool is_workspace_path(std::string_view path);
 bool is_sha256(std::string_view hex);
 
+// A file, a folder or a link. One that was read from JSON has a path inside the workspace.
 struct WorkspaceEntry {
   enum class Kind : std::uint8_t { kFile = 0, kFolder = 1, kLink = 2 };  // stored as these numbers
 
@@ -36,6 +37,7 @@ struct WorkspaceEntry {
 void to_json(Json& json, const WorkspaceEntry& entry);
 void from_json(const Json& json, WorkspaceEntry& entry);
 
+// How a workspace has come to differ. Each list has kMaxWorkspaceEntries at most.
 struct WorkspaceChanges {
   std::vector<WorkspaceEntry> put;
   std::vector<std::string> removed;

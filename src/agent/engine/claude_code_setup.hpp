@@ -9,6 +9,7 @@
 // What the Claude Code CLI is started with. No I/O.
 namespace glovebox::agent {
 
+// The session's history in the CLI's own forms.
 struct CliStart {
   std::string transcript;  // empty for a session with no past
   Json first_message;      // a line for its input

@@ -7,6 +7,7 @@
 
 namespace glovebox::gateway {
 
+// All that a tool of the gateway may reach: one session's shell and files.
 struct WorkspaceAccess {
   std::shared_ptr<DoorSession> session;
   Shell& shell;

@@ -64,6 +64,7 @@ struct ModelConfig {
   double stall_s = 120;
 };
 
+// One [providers.NAME]. Its `api` names a dialect that exists.
 struct ProviderConfig {
   std::string api = "anthropic";
   std::string url;

@@ -38,6 +38,7 @@ class EventReader {
   bool caught_up_ = false;
 };
 
+// Wakes the readers of each session's log. It keeps nothing for a session that has no reader.
 class EventFeed {
  public:
   explicit EventFeed(SessionStore& store) : store_(store) {}

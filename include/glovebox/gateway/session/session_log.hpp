@@ -22,7 +22,7 @@ struct TurnProgress {
 void to_json(Json& json, const TurnProgress& progress);
 void from_json(const Json& json, TurnProgress& progress);
 
-// These two are for the operator's log and the metrics.
+// A turn that has its `done`, for the operator's log and the metrics.
 struct EndedTurn {
   std::string turn_id;
   std::string trace_id;
@@ -32,6 +32,7 @@ struct EndedTurn {
   double cost_usd = 0;
 };
 
+// A call that its agent answered, for the metrics.
 struct EndedCall {
   std::string tool;
   bool is_error = false;

@@ -7,11 +7,13 @@
 
 namespace glovebox::gateway {
 
+// What a session is doing now. Both are false for one that is not in memory.
 struct SessionActivity {
   bool running = false;
   bool has_sandbox = false;
 };
 
+// An approval whose event is committed, with its session.
 struct WaitingApproval {
   std::string session_id;
   Approval approval;
