@@ -62,7 +62,8 @@ class BubblewrapInstance final : public Instance {
 
   Task<> destroy() override {
     const Deadline deadline = after(kExitLimit);
-    state_->process.kill();
+    // The whole group, because bwrap's child waits for ever if bwrap dies just after making it.
+    state_->process.kill_group();
     if (state_->cause.empty()) co_await state_->ended.wait(deadline);
     while (!cgroups_.remove(id_) && Clock::now() < deadline) co_await sleep_for(seconds(0.005));
   }
@@ -123,7 +124,7 @@ class BubblewrapBackend final : public Backend {
     return missing;
   }
 
-  // Sandboxes die with their gateway, though not at once, so only folders and groups can be left.
+  // A sandbox dies with its gateway, though not at once. One that was just starting may hang instead.
   Task<DoorSite> prepare(StartWatch /*watch*/) override {
     bubblewrap_ = find_bubblewrap();
     config_.chromium = existing_program(

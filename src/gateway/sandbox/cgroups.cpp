@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <set>
 
 #include "glovebox/base/text.hpp"
@@ -24,6 +25,14 @@ bool is_writable(const fs::path& path) {
 
 std::string read_if_present(const fs::path& path) {
   return ::access(path.c_str(), R_OK) == 0 ? read_file(path) : "";
+}
+
+void kill_processes_in(const fs::path& group) {
+  const std::string members = read_if_present(group / "cgroup.procs");
+  for (const std::string_view line : split(members, '\n')) {
+    // A process of another namespace is listed as 0, which kill() would take for our own group.
+    if (const auto pid = parse_count(line); pid && *pid > 0) ::kill(static_cast<pid_t>(*pid), SIGKILL);
+  }
 }
 
 void set_value(const fs::path& file, const std::string& value) {
@@ -156,9 +165,9 @@ bool Cgroups::sweep() const {
   bool gone = true;
   for (const auto& [controller, parent] : parents_) {
     for (const auto& entry : fs::directory_iterator(parent.folder)) {
-      if (entry.path().filename().string().starts_with(prefix_) && ::rmdir(entry.path().c_str()) != 0 &&
-          errno == EBUSY)
-        gone = false;
+      if (!entry.path().filename().string().starts_with(prefix_)) continue;
+      kill_processes_in(entry.path());
+      if (::rmdir(entry.path().c_str()) != 0 && errno == EBUSY) gone = false;
     }
   }
   return gone;

@@ -25,7 +25,8 @@ class Cgroups {
   [[nodiscard]] bool ran_out_of_memory(const std::string& name) const;
   // False while a process is still in one of them.
   [[nodiscard]] bool remove(const std::string& name) const;
-  // Removes the groups that an earlier gateway left. False while one still holds a process.
+  // Removes the groups that an earlier gateway left, and kills what is in them. False while one still holds a
+  // process.
   [[nodiscard]] bool sweep() const;
 
  private:

@@ -1,3 +1,7 @@
+#include <sys/wait.h>
+
+#include <csignal>
+
 #include "gateway/sandbox/bubblewrap_command.hpp"
 #include "gateway/sandbox/cgroups.hpp"
 #include "gateway/sandbox/docker_engine.hpp"
@@ -31,6 +35,31 @@ TEST(Cgroups, MovesDownInAGroupThatWasDelegatedToItAlone) {
   const Cgroups cgroups(mount.path(), "0::/glovebox.service\n", "g-");
   EXPECT_EQ(read_file(service / "gateway/cgroup.procs"), std::to_string(::getpid()));
   EXPECT_EQ(read_file(service / "cgroup.subtree_control"), "+memory +pids");
+}
+
+TEST(Cgroups, ASweepKillsWhatItsOwnGatewayLeftAndNothingElse) {
+  const ScratchFolder mount;
+  write_private_file(mount.path() / "cgroup.subtree_control", "pids\n");
+  write_private_file(mount.path() / "cgroup.procs", "");
+  const auto leave_process_in = [&mount](const char* group) {
+    const pid_t pid = ::fork();
+    if (pid == 0) ::_exit(::pause());
+    std::filesystem::create_directory(mount.path() / group);
+    write_private_file(mount.path() / group / "cgroup.procs", "0\n" + std::to_string(pid) + "\n");
+    return pid;
+  };
+  const auto first_signal_to = [](pid_t pid) {
+    int status = 0;
+    ::kill(pid, SIGTERM);
+    ::waitpid(pid, &status, 0);
+    return WTERMSIG(status);
+  };
+  const pid_t ours = leave_process_in("g-a");
+  const pid_t theirs = leave_process_in("other-a");
+
+  std::ignore = Cgroups(mount.path(), "0::/\n", "g-").sweep();
+  EXPECT_EQ(first_signal_to(ours), SIGKILL);
+  EXPECT_EQ(first_signal_to(theirs), SIGTERM);
 }
 
 TEST(Bubblewrap, ARefusedNamespaceGetsTheCureForThisHost) {
