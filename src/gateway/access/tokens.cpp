@@ -3,6 +3,7 @@
 #include <jwt/jwt.hpp>
 
 #include "glovebox/base/ids.hpp"
+#include "glovebox/base/time.hpp"
 #include "glovebox/gateway/config/crypto.hpp"
 
 namespace glovebox::gateway {

@@ -1,5 +1,6 @@
 #include "glovebox/gateway/egress/outbound.hpp"
 
+#include "glovebox/base/error.hpp"
 #include "glovebox/base/text.hpp"
 
 namespace glovebox::gateway {
