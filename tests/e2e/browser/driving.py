@@ -12,7 +12,11 @@ from harness.loopback import Handler, LoopbackServer
 from harness.waiting import wait_until
 
 BUDGET = 12_000
-FOLDERS = {"/javascript/": Path("/usr/share/javascript"), "/nodejs/": Path("/usr/share/nodejs")}
+FOLDERS = {
+    "/javascript/": Path("/usr/share/javascript"),
+    "/nodejs/": Path("/usr/share/nodejs"),
+    "/pypi/": ROOT / "build/widgets",
+}
 
 
 class _PageHandler(Handler):
@@ -34,7 +38,7 @@ class _PageHandler(Handler):
 
 
 class PageServer(LoopbackServer):
-    """Serves `pages`, then the files of `folder`, and Debian's JavaScript libraries.
+    """Serves `pages`, then the files of `folder`, and the JavaScript libraries of Debian's and PyPI's packages.
 
     A page is HTML, (status, body, type, headers), or a function of the request for either.
     """
