@@ -1,4 +1,4 @@
-// Fields that take one of a set of values: checkboxes, radios, selects, dates and sliders.
+// Fields that take one of a set of values: checkboxes, radios, selects, dates and ranges.
 import { Refusal } from "../base/calls.js";
 import { capitalized, fold, quote, quoteAll, tidy } from "../base/text.js";
 import { nameOf } from "../dom/names.js";
@@ -234,42 +234,4 @@ export async function* setTypedValue(target, input, text) {
   yield* setAndAnnounce(input, () => (input.value = value), keys, done);
   if (!isSet()) throw new Refusal(`${subject} did not keep the value. It holds ${shownValue(input)}.`);
   return done;
-}
-
-/**
- * A slider that the page draws itself: moved by arrow keys, and read from aria-valuenow.
- * @param {Target} target
- * @param {string} text
- * @returns {Steps}
- */
-export async function* setSlider(target, text) {
-  const { element, description } = target;
-  const subject = capitalized(description);
-  const read = (/** @type {string} */ which) =>
-    Number.parseFloat(
-      element.getAttribute(`aria-value${which}`) ?? (which === "now" ? fieldValue(element) : ""),
-    );
-  const wanted = text.trim() ? Number(text) : Number.NaN;
-  if (Number.isNaN(read("now")))
-    throw new Refusal(`${subject} does not tell its value. Use browser_press with arrow keys.`);
-  if (Number.isNaN(wanted) || wanted < read("min") || wanted > read("max")) {
-    const bounds = Number.isNaN(read("min") + read("max")) ? "" : ` from ${read("min")} to ${read("max")}`;
-    throw new Refusal(`${subject} takes a number${bounds}, not ${quote(text, 60)}.`);
-  }
-  yield* focusOn(target);
-  const [less, more] =
-    target.role === "slider" && element.ariaOrientation !== "vertical" ? ["Left", "Right"] : ["Down", "Up"];
-  // The first press measures the step, from which the number of further presses follows.
-  for (let presses = 1, round = 0; presses > 0 && round < 20 && read("now") !== wanted; round++) {
-    const before = read("now");
-    yield { input: { keys: ` Arrow${wanted > before ? more : less}`.repeat(presses) } };
-    if (!(await until(READ_BACK_MS, () => read("now") !== before || undefined))) break;
-    presses = Math.min(
-      200,
-      Math.round(Math.abs(((wanted - read("now")) * presses) / (read("now") - before))),
-    );
-  }
-  if (read("now") !== wanted)
-    throw new Refusal(`${subject} does not stop at ${wanted}. It holds ${shownValue(element)}.`);
-  return `Set ${description} to ${shownValue(element)}.`;
 }

@@ -7,8 +7,9 @@ import { CHECKED_ROLES, checkedState, isEditor, isFileInput, isReadOnly, isTextI
 import { elementAt, focusedElement } from "../dom/tree.js";
 import { fieldValue, isFormatted, shownValue } from "../dom/values.js";
 import { settle } from "../dom/waiting.js";
-import { chooseInGroup, chooseInSelect, setChecked, setSlider, setTypedValue } from "../fields/choices.js";
+import { chooseInGroup, chooseInSelect, setChecked, setTypedValue } from "../fields/choices.js";
 import { chooseInDropdown, fillWithSuggestions, suggests } from "../fields/dropdown.js";
+import { setSlider } from "../fields/slider.js";
 import { fillText } from "../fields/typing.js";
 import { describeInRow, describeTyped } from "../guards/risks.js";
 import { isDecoration } from "../input/focus.js";
