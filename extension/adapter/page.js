@@ -11,6 +11,8 @@ import { Traffic } from "./traffic.js";
 /** @typedef {import("./traffic.js").NewsItem} NewsItem */
 /** @typedef {import("./parts.js").Parts} Parts */
 
+/** Raised when the adapter or the page script takes an argument that the last release would ignore. */
+const EDITION = 2;
 const RENDER_LIMIT_MS = 20_000;
 const HIGHLIGHT_LINGER_MS = 800;
 const MAX_NEWS = 60;
@@ -55,6 +57,7 @@ export class Page {
     const asking = tabs.withDialog;
     const children = [...tab.frames.values()].filter(({ parent }) => parent).slice(0, 500);
     return {
+      edition: EDITION,
       tab_id: tab.id,
       url: shown(tab.url),
       loading: tab.loading,

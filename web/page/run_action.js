@@ -35,7 +35,7 @@ async function* stepsOf(kind, action) {
   eventsOf({ keys: action.keys });
   action.modifiers = 0;
   for (const name of action.held ?? []) action.modifiers |= modifierBit(name);
-  const target = action.target ? await resolveTarget(action.target, action.use, action.batch) : undefined;
+  const target = action.target ? await resolveTarget(action.target, action.use, action) : undefined;
   actedOn = target?.element;
   if (kind.sendsChosenKeys && !target) yield* followFocus();
   return yield* guardedSteps(kind, action, target, (ready) => {

@@ -6,8 +6,8 @@
 
 /** @typedef {{confirm: "none" | "risky" | "all", riskyNames?: string[], inUsersTab?: boolean}} Rules */
 /**
- * @typedef {{kind: string, use: import("./outline/targets.js").Use, rules: Rules, target?: string, settle?: boolean}
- *   & Record<string, any>} Action What the agent asks for. Each kind has further fields of its own.
+ * @typedef {{kind: string, use: import("./outline/targets.js").Use, rules: Rules, target?: string,
+ *   within?: string, settle?: boolean} & Record<string, any>} Action What the agent asks for. Each kind has further fields of its own.
  */
 /**
  * @typedef {object} Query A function that the agent calls by name. It sends no input to the page.

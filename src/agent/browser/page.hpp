@@ -126,6 +126,9 @@ class Page {
   // Whether it has only ever been blank, so that there is nothing to look at.
   [[nodiscard]] virtual bool is_untouched() const { return false; }
 
+  // Whether it is driven by an extension of release 0.1, whose page script ignores newer arguments.
+  [[nodiscard]] virtual bool is_outdated() const { return false; }
+
   // The main frame comes first.
   [[nodiscard]] virtual std::vector<Frame> frames() const = 0;
 

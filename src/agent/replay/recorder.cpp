@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "glovebox/agent/browser/refs.hpp"
 #include "glovebox/base/text.hpp"
 
 namespace glovebox::agent {
@@ -73,7 +74,9 @@ Task<> Recorder::note_target(Pending& pending, std::string place) {
   ScriptStep& step = pending.step;
   const ReplayTraits& traits = replay_traits(step.tool);
   const std::string target = place.empty() ? "" : step.input.at(Json::json_pointer(place)).get<std::string>();
-  const auto known = co_await inspector_.identify(target, traits.target_use, turn_.stop());
+  Json& holder = step.input.at(Json::json_pointer(place).parent_pointer());
+  const std::string within = string_member(holder, "within");
+  const auto known = co_await inspector_.identify(target, within, traits.target_use, turn_.stop());
   if (!known) {
     pending.has_no_target = step.targets.empty() && !place.empty();
     pending.obstacle = "The next step's target has no role and name to know it by.";
@@ -92,6 +95,9 @@ Task<> Recorder::note_target(Pending& pending, std::string place) {
   }
   recorded->place = place;
   if (!place.empty()) step.input[Json::json_pointer(place)] = recorded->name;
+  // A ref means nothing at a replay. Words are checked again there, and may be parameters.
+  holder.erase("within");
+  if (!trim(within).empty() && !ref_number(within)) holder["within"] = parameters_.parameterize_shown(within);
   if (enters_text(step)) pending.filled.emplace(known->role, to_lower(known->name));
   step.targets.push_back(std::move(*recorded));
 }

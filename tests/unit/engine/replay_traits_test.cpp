@@ -33,7 +33,7 @@ struct WillingTurn final : GatewayLink, Person, PageInspector {
   std::string take_news() override { return ""; }
 
   Task<PageSummary> summarize(std::stop_token) override { co_return page; }
-  Task<std::optional<Control>> identify(std::string, std::string, std::stop_token) override {
+  Task<std::optional<Control>> identify(std::string, std::string, std::string, std::stop_token) override {
     co_return controls.front();
   }
   Task<std::vector<Control>> find_alike(Control, std::stop_token) override { co_return controls; }

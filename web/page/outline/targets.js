@@ -269,10 +269,10 @@ async function resolveRef(number) {
 /**
  * @param {string} typed
  * @param {Use} use
- * @param {string} [batch] the same for the fields of one fill
+ * @param {{within?: string, batch?: string}} [options] `batch` is the same for the fields of one fill
  * @returns {Promise<Target>}
  */
-export function resolveTarget(typed, use, batch) {
+export function resolveTarget(typed, use, { batch } = {}) {
   const ref = /^e(\d+)$|\[e(\d+)\]$/.exec(typed.trim());
   return ref ? resolveRef(Number(ref[1] ?? ref[2])) : resolveName(typed, use, batch);
 }

@@ -139,10 +139,10 @@ function readParts(root, reading) {
     .map((part, index) => (index % 2 ? { frame: part } : part.trim()));
 }
 
-/** @param {{target?: string, limit: number}} request */
-async function read({ target, limit }) {
+/** @param {{target?: string, within?: string, limit: number}} request */
+async function read({ target, within, limit }) {
   await reveal();
-  const root = target ? (await resolveTarget(target, "any")).element : pageRoot();
+  const root = target ? (await resolveTarget(target, "any", { within })).element : pageRoot();
   return { parts: readParts(root, new Reading(limit, false)) };
 }
 

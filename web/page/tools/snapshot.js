@@ -168,11 +168,11 @@ function linesElsewhere(lines) {
   });
 }
 
-/** @param {{target?: string, find?: string, from?: string, settle?: boolean, answeredMsAgo?: number, afterFill?: boolean}} request */
-export async function list({ target, find, from, settle: settles, answeredMsAgo, afterFill }) {
+/** @param {{target?: string, within?: string, find?: string, from?: string, settle?: boolean, answeredMsAgo?: number, afterFill?: boolean}} request */
+export async function list({ target, within, find, from, settle: settles, answeredMsAgo, afterFill }) {
   if (settles) await settle(hasSettledSince(answeredMsAgo) ? changeCount : -1);
   await (afterFill ? revealIfChanged() : reveal());
-  const root = target ? (await resolveTarget(target, "any")).element : pageRoot();
+  const root = target ? (await resolveTarget(target, "any", { within })).element : pageRoot();
   const start = from ? nodeAtCursor(from) : undefined;
   const items = find
     ? cutToLimit(keepMatches(outline(root, { from: start }), tidy(find).toLowerCase()))

@@ -55,7 +55,7 @@ class PageInspector {
 
   virtual Task<PageSummary> summarize(std::stop_token stop) = 0;
   // The role, name and ref of a tool's target, or with none, of what has the focus.
-  virtual Task<std::optional<Control>> identify(std::string target, std::string use,
+  virtual Task<std::optional<Control>> identify(std::string target, std::string within, std::string use,
                                                 std::stop_token stop) = 0;
   // All with that role and name.
   virtual Task<std::vector<Control>> find_alike(Control wanted, std::stop_token stop) = 0;

@@ -13,6 +13,7 @@ namespace glovebox::agent {
 namespace {
 
 constexpr std::uintmax_t kMaxUploadBytes = 20'000'000;  // as Base64 they must fit one message
+constexpr std::int64_t kCurrentEdition = 2;             // EDITION in extension/adapter/page.js
 
 Error connection_dropped() {
   return {ErrorCode::kBrowserDisconnected,
@@ -65,6 +66,7 @@ void RemotePage::take(const Json& message) {
 
 void RemotePage::take_state(const Json& state) {
   has_state_ = true;
+  is_outdated_ = integer_member(state, "edition") < kCurrentEdition;
   user_is_asked_ = member(state, "user_is_asked") == true;
   frames_.clear();
   for (const Json& frame : member(state, "frames"))

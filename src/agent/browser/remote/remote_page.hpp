@@ -15,6 +15,7 @@ class RemotePage final : public Page {
   void take(const Json& message);
 
   Task<> ready(std::stop_token stop) override;
+  [[nodiscard]] bool is_outdated() const override { return is_outdated_; }
   [[nodiscard]] std::vector<Frame> frames() const override { return frames_; }
   Task<Json> call(FrameId frame, std::string function, Json argument, std::stop_token stop) override;
   Task<> send_input(Json events, std::stop_token stop) override;
@@ -45,6 +46,7 @@ class RemotePage final : public Page {
   std::function<void(Json)> relay_;
   std::stop_token tool_stop_;  // for the calls that take none
   bool has_state_ = false;
+  bool is_outdated_ = false;
   int connections_lost_ = 0;
   std::vector<Frame> frames_{1};
   Activity activity_;

@@ -73,9 +73,7 @@ Task<ActionOutcome> ActionRunner::perform(Json action, std::stop_token stop) {
   ActionOutcome outcome;
   try {
     FrameId frame = script_.main_frame();
-    if (action.contains("target")) {
-      frame = co_await script_.frame_of(string_member(action, "target"), string_member(action, "use"), stop);
-    }
+    if (action.contains("target")) frame = co_await script_.frame_of(action, stop);
     co_await follow_steps(std::move(frame), std::move(action), outcome, stop);
   } catch (const Error& problem) {
     account_for(problem, outcome);
@@ -165,8 +163,8 @@ Task<> ActionRunner::give_input(FrameId frame, Json input, ActionOutcome& outcom
 
 Task<ActionRunner::Aim> ActionRunner::aim(std::string target, std::string stage, std::stop_token stop) {
   if (const auto point = typed_point(target)) co_return Aim{*point, "the point " + target};
-  const FrameId frame = co_await script_.frame_of(target, "any", stop);
   Json request = {{"target", target}, {"stage", stage}, {"rules", rules()}};
+  const FrameId frame = co_await script_.frame_of(request, stop);
   const Json found = co_await script_.call(frame, "aim", std::move(request), stop);
   const Point inner{found.at("x"), found.at("y")};
   const Point at = co_await script_.to_viewport(frame, inner, stop);

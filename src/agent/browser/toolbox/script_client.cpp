@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "glovebox/agent/browser/refs.hpp"
 #include "glovebox/base/text.hpp"
 
 namespace glovebox::agent {
@@ -18,15 +19,6 @@ constexpr std::size_t kMaxLinesJoined = 5000;
 constexpr int kLineOnScreen = 1;
 constexpr int kLineOnTop = 2;
 constexpr int kLineIsGap = 4;
-
-// "e7", "[e7]" or a whole line of a snapshot.
-std::optional<std::int64_t> ref_number(std::string_view target) {
-  target = trim(target);
-  if (const auto bracket = target.rfind("[e"); bracket != std::string_view::npos && target.ends_with(']')) {
-    target = target.substr(bracket + 1, target.size() - bracket - 2);
-  }
-  return target.starts_with('e') ? parse_count(target.substr(1)) : std::nullopt;
-}
 
 // A cursor has a part for each frame on the way to its line.
 std::pair<std::string, std::string> split_cursor(const std::string& cursor) {
@@ -109,8 +101,13 @@ Task<Json> ScriptClient::call_child(FrameId frame, std::string function, Json ar
 
 Task<std::vector<ScriptClient::Visit>> ScriptClient::call_visible_frames(std::string function, Json argument,
                                                                          std::stop_token stop) {
+  return call_frames_from(main_frame(), std::move(function), std::move(argument), std::move(stop));
+}
+
+Task<std::vector<ScriptClient::Visit>> ScriptClient::call_frames_from(FrameId first, std::string function,
+                                                                      Json argument, std::stop_token stop) {
   std::vector<Visit> visits(1);
-  visits[0].frame = main_frame();
+  visits[0].frame = std::move(first);
   visits[0].reply = co_await call(visits[0].frame, function, argument, stop);
   for (std::size_t at = 0; at < visits.size(); ++at) {
     const Json children = member(visits[at].reply, "frames");
@@ -137,6 +134,7 @@ Task<Listing> ScriptClient::complete(Json lines, Json request, std::string curso
     listing.elsewhere.push_back(listing.document + "-" + id.get<std::string>());
   }
   request.erase("target");
+  request.erase("within");
   for (const Json& row : member(lines, "lines")) {
     Line line = to_line(row, listing.document);
     const bool is_frame = row.size() > 4;
@@ -159,36 +157,61 @@ Task<Listing> ScriptClient::complete(Json lines, Json request, std::string curso
   co_return listing;
 }
 
-Task<std::vector<ScriptClient::Match>> ScriptClient::search(std::string name, std::string use,
-                                                            bool controls_only, std::stop_token stop) {
-  Json request = {{"target", name}, {"use", use}, {"controlsOnly", controls_only}};
-  const std::vector<Visit> visits = co_await call_visible_frames("search", std::move(request), stop);
+Task<std::vector<ScriptClient::Match>> ScriptClient::search(Json request, std::stop_token stop) {
+  const auto scope_ref = ref_number(string_member(request, "within"));
+  const FrameId first = scope_ref ? frame_of_ref(*scope_ref) : main_frame();
+  std::vector<Visit> visits = co_await call_frames_from(first, "search", request, stop);
+  // A frame cannot see what is around it, so those that `within` encloses are searched whole.
+  const std::size_t scoped = visits.size();
+  request.erase("within");
+  for (std::size_t at = 0; at < scoped; ++at) {
+    const Json enclosed = member(visits[at].reply, "enclosedFrames");
+    for (const Json& frame : enclosed) {
+      if (visits.size() >= kMaxFramesVisited) break;
+      const FrameId id = frame;
+      const std::vector<Visit> inner = co_await call_frames_from(id, "search", request, stop);
+      visits.insert(visits.end(), inner.begin(), inner.end());
+    }
+  }
   std::vector<Match> matches;
   std::int64_t best = 0;
-  for (const Visit& visit : visits) {
-    const std::int64_t score = integer_member(visit.reply, "score");
+  for (std::size_t at = 0; at < visits.size(); ++at) {
+    const std::int64_t score = integer_member(visits[at].reply, "score");
     if (score < best) continue;
     if (std::exchange(best, score) < score) matches.clear();
-    for (const Json& match : member(visit.reply, "matches")) matches.push_back({visit.frame, match});
+    for (const Json& match : member(visits[at].reply, "matches"))
+      matches.push_back({visits[at].frame, match, at >= scoped});
   }
   co_return matches;
 }
 
-Task<FrameId> ScriptClient::frame_of(std::string target, std::string use, std::stop_token stop) {
+FrameId ScriptClient::frame_of_ref(std::int64_t ref) const {
   const std::vector<Frame> frames = page_.frames();
-  if (const auto ref = ref_number(target)) {
-    const auto range = std::ranges::upper_bound(ref_ranges_, *ref, {}, &RefRange::end);
-    if (range == ref_ranges_.end() || range->first > *ref) co_return frames.front().id;
-    if (std::ranges::find(frames, range->frame, &Frame::id) != frames.end()) co_return range->frame;
-    throw Error(ErrorCode::kRefused,
-                fmt::format("e{} belongs to another tab, or to a frame that is gone. Take a new "
-                            "snapshot, or select its tab with browser_tabs.",
-                            *ref));
-  }
+  const auto range = std::ranges::upper_bound(ref_ranges_, ref, {}, &RefRange::end);
+  if (range == ref_ranges_.end() || range->first > ref) return frames.front().id;
+  if (std::ranges::find(frames, range->frame, &Frame::id) != frames.end()) return range->frame;
+  throw Error(ErrorCode::kRefused,
+              fmt::format("e{} belongs to another tab, or to a frame that is gone. Take a new "
+                          "snapshot, or select its tab with browser_tabs.",
+                          ref));
+}
+
+Task<FrameId> ScriptClient::frame_of(Json& request, std::stop_token stop) {
+  const std::vector<Frame> frames = page_.frames();
+  const std::string target = string_member(request, "target");
+  if (const auto ref = ref_number(target)) co_return frame_of_ref(*ref);
   if (frames.size() == 1) co_return frames.front().id;
-  const std::vector<Match> matches = co_await search(target, std::move(use), false, std::move(stop));
-  if (matches.empty()) co_return frames.front().id;
-  if (matches.size() == 1) co_return matches.front().frame;
+  Json wanted = {{"target", target}, {"use", request.value("use", "any")}};
+  if (request.contains("within")) wanted["within"] = request["within"];
+  const std::vector<Match> matches = co_await search(std::move(wanted), std::move(stop));
+  if (matches.empty()) {
+    const auto scope_ref = ref_number(string_member(request, "within"));
+    co_return scope_ref ? frame_of_ref(*scope_ref) : frames.front().id;
+  }
+  if (matches.size() == 1) {
+    if (matches.front().is_in_enclosed_frame) request.erase("within");
+    co_return matches.front().frame;
+  }
   std::string message = fmt::format("{} matches several things. Use the ref of one:", quote(target));
   for (std::size_t at = 0; at < std::min(matches.size(), kMaxCandidates); ++at) {
     message += "\n" + matches[at].description + (matches[at].frame == frames.front().id ? "" : " in a frame");

@@ -19,6 +19,7 @@ class ScriptClient {
   struct Match {
     FrameId frame;
     std::string description;
+    bool is_in_enclosed_frame = false;  // what `within` names lies around its frame
   };
   struct Visit {
     FrameId frame;
@@ -36,11 +37,12 @@ class ScriptClient {
   // Makes a listing of one frame's lines, and of the frames in them.
   Task<Listing> complete(Json lines, Json request, std::string cursor, std::stop_token stop);
 
-  // The best matches for a name in all frames. `use` is click, fill, upload or any.
-  Task<std::vector<Match>> search(std::string name, std::string use, bool controls_only,
-                                  std::stop_token stop);
-  // The frame whose script can resolve the target.
-  Task<FrameId> frame_of(std::string target, std::string use, std::stop_token stop);
+  // The best matches in all frames for `target`, perhaps with `within`, `controlsOnly` and a `use`: click,
+  // fill, check, upload or any.
+  Task<std::vector<Match>> search(Json request, std::stop_token stop);
+  // The frame whose script can resolve the request's `target`, `within` and `use`. If the whole frame lies
+  // in what `within` names, that is taken out of the request.
+  Task<FrameId> frame_of(Json& request, std::stop_token stop);
   // A point in a frame, as a point in the tab. Refuses one that the frames around it cover.
   Task<Point> to_viewport(FrameId frame, Point point, std::stop_token stop);
 
@@ -63,6 +65,9 @@ class ScriptClient {
   };
 
   void take_note_of(const FrameId& frame, const Json& reply);
+  [[nodiscard]] FrameId frame_of_ref(std::int64_t ref) const;
+  Task<std::vector<Visit>> call_frames_from(FrameId first, std::string function, Json argument,
+                                            std::stop_token stop);
   Task<Json> call_child(FrameId frame, std::string function, Json argument, std::stop_token stop);
 
   Page& page_;

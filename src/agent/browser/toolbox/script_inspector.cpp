@@ -55,13 +55,14 @@ Task<PageSummary> ScriptInspector::summarize(std::stop_token stop) {
   co_return page;
 }
 
-Task<std::optional<Control>> ScriptInspector::identify(std::string target, std::string use,
-                                                       std::stop_token stop) {
+Task<std::optional<Control>> ScriptInspector::identify(std::string target, std::string within,
+                                                       std::string use, std::stop_token stop) {
   Json request = {{"target", target}, {"use", use}};
+  if (!within.empty()) request["within"] = within;
   Json found;
   try {
     FrameId frame = script_.main_frame();
-    if (!target.empty()) frame = co_await script_.frame_of(target, use, stop);
+    if (!target.empty()) frame = co_await script_.frame_of(request, stop);
     found = co_await script_.call(frame, "identify", std::move(request), stop);
   } catch (const Error& problem) {
     if (problem.code() != ErrorCode::kRefused) throw;

@@ -13,7 +13,8 @@ class ScriptInspector final : public PageInspector {
       : page_(page), script_(script), reporter_(reporter), guard_(guard) {}
 
   Task<PageSummary> summarize(std::stop_token stop) override;
-  Task<std::optional<Control>> identify(std::string target, std::string use, std::stop_token stop) override;
+  Task<std::optional<Control>> identify(std::string target, std::string within, std::string use,
+                                        std::stop_token stop) override;
   Task<std::vector<Control>> find_alike(Control wanted, std::stop_token stop) override;
 
  private:

@@ -61,12 +61,31 @@ Task<mcp::ToolResult> Toolbox::arrive(std::string verb, std::stop_token stop) {
   co_return co_await reporter_.report_settled(std::move(outcome), std::move(listing));
 }
 
+void Toolbox::require_current_extension(std::string_view what) const {
+  if (!page_.is_outdated()) return;
+  throw Error(ErrorCode::kRefused,
+              fmt::format("Nothing was done: the user's extension is too old for {}. Do without it, or ask "
+                          "the user to update the extension.",
+                          what));
+}
+
+bool Toolbox::copy_target(const Fields& fields, Json& request) const {
+  const std::string within(trim(fields.string("within").value_or("")));
+  if (fields.find("target") == nullptr) {
+    if (!within.empty()) throw fields.error("within", R"(says where to look for a "target". Give both.)");
+    return false;
+  }
+  request["target"] = fields.required_string("target");
+  if (within.empty()) return true;
+  require_current_extension(R"("within")");
+  request["within"] = within;
+  return true;
+}
+
 Task<FrameId> Toolbox::frame_for(const Fields& fields, Json& request, std::stop_token stop) {
   co_await reporter_.require_page(stop);
-  if (fields.find("target") == nullptr) co_return script_.main_frame();
-  const std::string target = fields.required_string("target");
-  request["target"] = target;
-  co_return co_await script_.frame_of(target, "any", stop);
+  if (!copy_target(fields, request)) co_return script_.main_frame();
+  co_return co_await script_.frame_of(request, stop);
 }
 
 std::filesystem::path Toolbox::new_upload_folder() {

@@ -81,7 +81,8 @@ Task<int> Toolbox::count_controls(std::string name, ControlUse use, std::stop_to
   try {
     co_await page_.ready(stop);
     co_await reporter_.require_page(stop);
-    const auto matches = co_await script_.search(std::move(name), wanted, true, stop);
+    Json request = {{"target", name}, {"use", wanted}, {"controlsOnly", true}};
+    const auto matches = co_await script_.search(std::move(request), stop);
     co_return static_cast<int>(matches.size());
   } catch (const Error& problem) {
     // A page that cannot be read offers no controls.

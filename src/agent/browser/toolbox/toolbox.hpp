@@ -45,6 +45,10 @@ class Toolbox {
   Task<mcp::ToolResult> act(Json action, std::stop_token stop);
   // Waits for the navigation that has just begun, and reports where it led, after `verb`.
   Task<mcp::ToolResult> arrive(std::string verb, std::stop_token stop);
+  // Refuses `what`, such as an argument's name in quotes, if the user's extension is too old to know it.
+  void require_current_extension(std::string_view what) const;
+  // Copies the arguments `target` and `within` into `request`. False if there is no target.
+  bool copy_target(const Fields& fields, Json& request) const;
   // The frame of the argument `target`, which is copied into `request`. With none, the main frame.
   Task<FrameId> frame_for(const Fields& fields, Json& request, std::stop_token stop);
   // A folder that outlives the call, as a page reads an uploaded file only when it sends it.

@@ -12,6 +12,7 @@ inline ToolSpec spec() {
         "type": "object",
         "properties": {
           "target": {"type": "string"},
+          "within": {"type": "string"},
           "x": {"type": "number"},
           "y": {"type": "number"},
           "button": {"enum": ["left", "right", "middle"]},
@@ -40,12 +41,10 @@ Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token st
                  {"held", fields.strings("modifiers").value_or(std::vector<std::string>())}};
   const auto x = fields.number("x", 0, 100'000);
   const auto y = fields.number("y", 0, 100'000);
-  const bool has_target = fields.find("target") != nullptr;
-  if (has_target && !x && !y) {
-    action["target"] = fields.required_string("target");
-  } else if (!has_target && x && y) {
+  const bool has_target = box.copy_target(fields, action);
+  if (!has_target && x && y) {
     action.update({{"x", *x}, {"y", *y}});
-  } else {
+  } else if (!has_target || x || y) {
     throw fields.error("target", R"(is required, or else both "x" and "y".)");
   }
   return box.act(std::move(action), std::move(stop));

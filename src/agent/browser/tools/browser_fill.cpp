@@ -21,6 +21,7 @@ inline ToolSpec spec() {
               "type": "object",
               "properties": {
                 "target": {"type": "string"},
+                "within": {"type": "string"},
                 "value": {
                   "anyOf": [{"type": "string"}, {"type": "boolean"}, {"type": "array", "items": {"type": "string"}}]
                 }
@@ -48,7 +49,7 @@ namespace {
 
 constexpr std::size_t kMaxFields = 100;
 
-std::vector<Json> fill_actions(const Fields& fields) {
+std::vector<Json> fill_actions(const Toolbox& box, const Fields& fields) {
   const Json* list = fields.find("fields");
   if (list == nullptr || !list->is_array() || list->empty() || list->size() > kMaxFields) {
     throw fields.error(
@@ -59,7 +60,7 @@ std::vector<Json> fill_actions(const Fields& fields) {
   std::vector<Json> actions;
   const std::string batch = new_id("fill");
   for (const Json& item : *list) {
-    const Fields field(item, {"target", "value"}, fmt::format("fields[{}]", actions.size()));
+    const Fields field(item, {"target", "within", "value"}, fmt::format("fields[{}]", actions.size()));
     Json value = member(item, "value");
     if (value.is_number()) value = to_text(value);
     if (value.is_array()) value = field.strings("value").value_or(std::vector<std::string>());
@@ -70,6 +71,7 @@ std::vector<Json> fill_actions(const Fields& fields) {
                        {"target", field.required_string("target")},
                        {"value", std::move(value)},
                        {"batch", batch}});
+    box.copy_target(field, actions.back());
   }
   actions.back()["settle"] = true;
   return actions;
@@ -78,7 +80,7 @@ std::vector<Json> fill_actions(const Fields& fields) {
 }  // namespace
 
 Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token stop) {
-  const std::vector<Json> actions = fill_actions(fields);
+  const std::vector<Json> actions = fill_actions(box, fields);
   co_await box.reporter().require_page(stop);
   ActionOutcome whole;
   std::vector<std::string> done;

@@ -8,7 +8,7 @@ inline ToolSpec spec() {
       .description = "Move the mouse over a target, to show its menu or tooltip.",
       .input_schema = parse_own_json(R"({
         "type": "object",
-        "properties": {"target": {"type": "string"}},
+        "properties": {"target": {"type": "string"}, "within": {"type": "string"}},
         "required": ["target"]
       })"),
       .position = 7,
@@ -21,8 +21,9 @@ inline ToolSpec spec() {
 
 #ifndef GLOVEBOX_SPECS_ONLY
 Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token stop) {
-  return box.act({{"kind", "hover"}, {"use", "click"}, {"target", fields.required_string("target")}},
-                 std::move(stop));
+  Json action = {{"kind", "hover"}, {"use", "click"}, {"target", fields.required_string("target")}};
+  box.copy_target(fields, action);
+  return box.act(std::move(action), std::move(stop));
 }
 #endif
 

@@ -14,7 +14,8 @@ inline ToolSpec spec() {
         "properties": {
           "keys": {"type": "string", "description": "Such as Enter, or Control+A Delete"},
           "text": {"type": "string"},
-          "target": {"type": "string"}
+          "target": {"type": "string"},
+          "within": {"type": "string"}
         }
       })"),
       .position = 6,
@@ -42,7 +43,7 @@ Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token st
   }
   Json action = {{"kind", "press"}, {"use", "any"}, {"text", text}, {"keys", keys}};
   if (!keys.empty() && trim(keys).empty()) action["keys"] = "Space";
-  if (fields.find("target") != nullptr) action["target"] = fields.required_string("target");
+  box.copy_target(fields, action);
   return box.act(std::move(action), std::move(stop));
 }
 #endif

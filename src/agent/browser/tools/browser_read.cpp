@@ -21,6 +21,7 @@ inline ToolSpec spec() {
         "type": "object",
         "properties": {
           "target": {"type": "string"},
+          "within": {"type": "string"},
           "path": {"type": "string", "description": "A PDF in the workspace"},
           "cursor": {"type": "string"}
         }

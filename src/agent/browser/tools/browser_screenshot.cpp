@@ -12,7 +12,7 @@ inline ToolSpec spec() {
       .description = "A picture of the screen, a target or the full page, for what a snapshot cannot show.",
       .input_schema = parse_own_json(R"({
         "type": "object",
-        "properties": {"target": {"type": "string"}, "full_page": {"type": "boolean"}}
+        "properties": {"target": {"type": "string"}, "within": {"type": "string"}, "full_page": {"type": "boolean"}}
       })"),
       .position = 14,
       .read_only = true,

@@ -12,7 +12,8 @@ inline ToolSpec spec() {
         "type": "object",
         "properties": {
           "direction": {"enum": ["up", "down", "left", "right"]},
-          "target": {"type": "string"}
+          "target": {"type": "string"},
+          "within": {"type": "string"}
         },
         "required": ["direction"]
       })"),
@@ -30,7 +31,7 @@ Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token st
   const auto direction = fields.choice("direction", {"up", "down", "left", "right"});
   if (!direction) throw fields.error("direction", "is required. Give one of up, down, left, right.");
   Json action = {{"kind", "scroll"}, {"use", "any"}, {"direction", *direction}};
-  if (fields.find("target") != nullptr) action["target"] = fields.required_string("target");
+  box.copy_target(fields, action);
   return box.act(std::move(action), std::move(stop));
 }
 #endif

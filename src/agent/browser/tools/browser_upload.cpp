@@ -13,6 +13,7 @@ inline ToolSpec spec() {
         "type": "object",
         "properties": {
           "target": {"type": "string"},
+          "within": {"type": "string"},
           "paths": {"type": "array", "items": {"type": "string"}}
         },
         "required": ["target", "paths"]
@@ -49,6 +50,7 @@ Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token st
     files.push_back(local.string());
   }
   Json action = {{"kind", "upload"}, {"use", "upload"}, {"target", target}, {"files", std::move(files)}};
+  box.copy_target(fields, action);
   co_return co_await box.act(std::move(action), stop);
 }
 #endif
