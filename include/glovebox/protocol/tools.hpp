@@ -79,6 +79,7 @@ struct ToolSpec {
   bool gives_up = false;  // a call that succeeds ends the turn as failed, with its result as the reason
   bool yields_to_takeover = false;     // it is cut short when a person comes, and starts again after them
   bool repeats_after_restart = false;  // its effect goes with the page, and doing it twice does no harm
+  bool runs_despite_loss = false;      // it relies on nothing that a restart may have taken from the page
   ReplayTraits replay;
 
   [[nodiscard]] bool runs_in_gateway() const { return runner == ToolRunner::kGateway; }

@@ -37,6 +37,7 @@ inline ToolSpec spec() {
       .works_with_secrets = true,
       .approval = ToolApproval::kAsksItself,
       .repeats_after_restart = true,
+      .runs_despite_loss = true,
       .replay = {.mode = Replay::kRecorded,
                  .commits = Commits::kNever,
                  .target_use = "fill",

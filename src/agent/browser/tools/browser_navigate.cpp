@@ -17,6 +17,7 @@ inline ToolSpec spec() {
       .works_in_users_tab = true,
       .works_with_secrets = true,
       .approval = ToolApproval::kAsksItself,
+      .runs_despite_loss = true,
       .replay = {.mode = Replay::kRecorded, .commits = Commits::kNever},
   };
 }

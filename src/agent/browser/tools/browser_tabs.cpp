@@ -25,6 +25,7 @@ inline ToolSpec spec() {
       .works_with_secrets = true,
       .approval = ToolApproval::kAsksItself,
       // A tab's id cannot be checked against a page.
+      .runs_despite_loss = true,
       .replay = {.mode = Replay::kSkipped,
                  .only_if = [](const Json& input) { return member(input, "action") == "list"; }},
   };
