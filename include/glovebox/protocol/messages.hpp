@@ -256,15 +256,57 @@ struct Dialog {
 };
 GLOVEBOX_RECORD(Dialog, type, message)
 
-// What the watched tab shows beside its picture.
+// One line of a select's list.
+struct Option {
+  std::string label;
+  std::string group;
+  bool disabled = false;
+  bool operator==(const Option&) const = default;
+};
+GLOVEBOX_RECORD(Option, label, group, disabled)
+
+// The open list of a select, which no picture shows. The box is the select's, in the picture's pixels.
+struct Select {
+  std::vector<Option> options;
+  std::int64_t selected = 0;  // -1 if none is
+  std::int64_t left_out = 0;  // options past the limit
+  std::int64_t x = 0;
+  std::int64_t y = 0;
+  std::int64_t width = 0;
+  std::int64_t height = 0;
+  bool operator==(const Select&) const = default;
+};
+GLOVEBOX_RECORD(Select, options, selected, left_out, x, y, width, height)
+
+// A file chooser that waits for the person's files.
+struct FileChooser {
+  bool multiple = false;
+  std::string accept;  // as the input's attribute
+  bool operator==(const FileChooser&) const = default;
+};
+GLOVEBOX_RECORD(FileChooser, multiple, accept)
+
+// Text for the person. The number rises each time, so that the same text can come twice.
+struct Notice {
+  std::int64_t number = 0;
+  std::string text;
+  bool operator==(const Notice&) const = default;
+};
+GLOVEBOX_RECORD(Notice, number, text)
+
+// What the watched tab shows beside its picture. All after `dialog` is only for a takeover.
 struct Page {
   static constexpr std::string_view kName = "page";
   std::string url;
   std::string title;
   std::optional<Dialog> dialog;
+  std::optional<Select> select;
+  std::optional<FileChooser> file_chooser;
+  std::optional<Notice> copied;   // the last text that was copied in the page
+  std::optional<Notice> problem;  // why the last choice of an option or of files failed
   bool operator==(const Page&) const = default;
 };
-GLOVEBOX_RECORD(Page, url, title, dialog)
+GLOVEBOX_RECORD(Page, url, title, dialog, select, file_chooser, copied, problem)
 
 // No action is under way, so the person's input is taken from now on.
 struct Yielded {
