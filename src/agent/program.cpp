@@ -30,25 +30,60 @@ constexpr auto kGatewaySilenceLimit = std::chrono::seconds(60);
   std::_Exit(status);
 }
 
-Task<> die(net::WebSocket control, std::string cause) {
+Task<> die(net::WebSocket control, std::string cause, bool at_start) {
   spdlog::error("{}", cause);
-  control.send(door::encode_from_agent(door::from_agent::Dying{std::move(cause)}));
+  control.send(door::encode_from_agent(door::from_agent::Dying{std::move(cause), at_start}));
   co_await control.flush(after(seconds(1)));
   leave(EXIT_FAILURE);
 }
 
-Task<> die_with_browser(OwnBrowser& browser, net::WebSocket control) {
-  const std::string cause = co_await browser.wait_until_lost();
-  co_await die(control, cause);
+Task<> die_with_browser(std::shared_ptr<OwnBrowser> browser, net::WebSocket control,
+                        std::stop_token replaced) {
+  const std::string cause = co_await browser->wait_until_lost();
+  if (!replaced.stop_requested()) co_await die(control, cause, false);
 }
 
+const door::to_agent::Attach* as_attach(const door::ToAgent& message) {
+  return std::get_if<door::to_agent::Attach>(std::get_if<door::to_agent::Control>(&message));
+}
+
+// Says that the sandbox is ready, and gives the gateway's messages up to its Attach, which is the last.
+Task<std::vector<door::ToAgent>> wait_for_session(net::WebSocket control) {
+  control.send(door::encode_from_agent(door::from_agent::Ready{door::kProtocolVersion}));
+  std::vector<door::ToAgent> messages;
+  while (messages.empty() || as_attach(messages.back()) == nullptr) {
+    const auto text = co_await control.read();
+    if (!text) leave(EXIT_SUCCESS);
+    messages.push_back(door::parse_to_agent(*text));
+  }
+  co_return messages;
+}
+
+Task<std::shared_ptr<OwnBrowser>> replace_chromium(OwnBrowser& old, ChromiumOptions options,
+                                                   net::WebSocket control) {
+  old.kill();
+  co_await old.wait_until_lost();
+  std::string cause;
+  try {
+    co_return co_await start_chromium(options);
+  } catch (const std::exception& problem) {
+    cause = problem.what();
+  }
+  co_await die(control, cause, true);
+  co_return nullptr;
+}
+
+// Chromium starts with the gateway's defaults, before its session is known. A session that wants another
+// display, locale or window gets another Chromium.
 Task<> serve_with_chromium(Executor executor, DoorAddress address, net::WebSocket control) {
   EgressForwarder egress(executor, address, EgressForwarder::Client::kChromium);
   DoorClient door_client(address);
   SessionGuard guard(door_client);
   DoorWorkspace workspace(door_client, guard.mask());
   ChromiumOptions options;
-  options.program = variable(door::kChromiumVariable);
+  options.setup = parse_json(variable(door::kSetupVariable)).get<BrowserSetup>();
+  options.headless_program = variable(door::kChromiumVariable);
+  options.full_program = variable(door::kFullChromiumVariable);
   options.scratch_dir = "/tmp";
   options.has_own_sandbox = variable(door::kNoChromiumSandboxVariable).empty();
   options.proxy_port = egress.port();
@@ -57,11 +92,23 @@ Task<> serve_with_chromium(Executor executor, DoorAddress address, net::WebSocke
   options.guard = &guard;
   if (!address.certificates.empty())
     co_await trust_certificates(executor, address.certificates, options.scratch_dir);
-  const std::unique_ptr<OwnBrowser> browser = co_await start_chromium(options);
-  spawn(executor, die_with_browser(*browser, control));
+  std::shared_ptr<OwnBrowser> browser = co_await start_chromium(options);
+  std::stop_source replaced;
+  spawn(executor, die_with_browser(browser, control, replaced.get_token()));
+  auto agent = std::make_unique<Agent>(executor, control, *browser, guard, door_client, address);
+  co_await agent->prepare();
 
-  Agent agent(executor, control, *browser, guard, door_client, address);
-  co_await agent.serve();
+  std::vector<door::ToAgent> messages = co_await wait_for_session(control);
+  if (const BrowserSetup& wanted = as_attach(messages.back())->browser; wanted != options.setup) {
+    options.setup = wanted;
+    replaced.request_stop();
+    agent.reset();
+    browser = co_await replace_chromium(*browser, options, control);
+    spawn(executor, die_with_browser(browser, control, std::stop_token()));
+    agent = std::make_unique<Agent>(executor, control, *browser, guard, door_client, address);
+    co_await agent->prepare();
+  }
+  co_await agent->serve(std::move(messages));
   leave(EXIT_SUCCESS);
 }
 
@@ -74,7 +121,9 @@ Task<> serve_in_users_tab(Executor executor, DoorAddress address, net::WebSocket
   };
   const std::unique_ptr<Browser> browser = make_users_browser(relay, workspace, guard);
   Agent agent(executor, control, *browser, guard, door_client, address);
-  co_await agent.serve();
+  co_await agent.prepare();
+  std::vector<door::ToAgent> messages = co_await wait_for_session(control);
+  co_await agent.serve(std::move(messages));
   leave(EXIT_SUCCESS);
 }
 

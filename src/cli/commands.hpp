@@ -16,7 +16,8 @@ inline constexpr int kCancelled = 130;
 // What the user typed, once it has been parsed. The gateway checks the values.
 struct Options {
   std::vector<std::string> words;
-  Json fields = Json::object();  // for the request's body
+  Json fields = Json::object();          // for the request's body
+  Json browser_fields = Json::object();  // for a session that the command makes
   std::string session_id;
   std::string output_file;
   bool go_on = false;

@@ -53,6 +53,7 @@ struct CommandLine {
         ->excludes(session_option(command));
   }
 
+  void browser_flags(CLI::App& command);
   void add_run();
   void add_tool_commands();
   void add_page_commands();
@@ -62,6 +63,29 @@ struct CommandLine {
   Options options;
   Command chosen = nullptr;
 };
+
+void CommandLine::browser_flags(CLI::App& command) {
+  const auto text = [&](const char* flag, const char* name, const char* description) {
+    const auto take = [this, name](const std::string& value) { options.browser_fields[name] = value; };
+    command.add_option_function<std::string>(flag, take, description);
+  };
+  text("--display", "display", "headless, or full for sites that refuse that");
+  text("--locale", "locale", "Such as nb-NO");
+  text("--time-zone", "time_zone", "Such as Europe/Oslo");
+  text("--proxy", "proxy", "The name of one of the gateway's [proxies]");
+  const auto take_size = [this](const std::pair<int, int>& size) {
+    options.browser_fields["viewport"] = {{"width", size.first}, {"height", size.second}};
+  };
+  command.add_option_function<std::pair<int, int>>("--viewport", take_size, "Such as 390x844")
+      ->delimiter('x')
+      ->type_name("WIDTHxHEIGHT");
+  const auto take_place = [this](const std::pair<double, double>& place) {
+    options.browser_fields["geolocation"] = {{"latitude", place.first}, {"longitude", place.second}};
+  };
+  command.add_option_function<std::pair<double, double>>("--geolocation", take_place, "Such as 59.91,10.75")
+      ->delimiter(',')
+      ->type_name("LATITUDE,LONGITUDE");
+}
 
 void CommandLine::add_run() {
   CLI::App& run = add(app, "run", "Have the agent carry out an intent, and show each step", run_intent);
@@ -81,6 +105,7 @@ void CommandLine::add_run() {
   field<int>(run, "--max-steps", "max_steps", "The most model calls");
   field<double>(run, "--timeout", "timeout_s", "The most seconds");
   field<double>(run, "--max-cost", "max_cost_usd", "The most dollars");
+  browser_flags(run);
   json_flag(run);
   run.footer(
       "Example: glovebox run 'fill Name with \"Ada\" and click Submit' --url demo.glovebox.internal\n"
@@ -91,6 +116,7 @@ void CommandLine::add_tool_commands() {
   CLI::App& tool = add(app, "tool", "Call one tool, with no model", call_any_tool);
   words(tool, "call", "The tool's name, then NAME=TEXT and NAME:=JSON, or one JSON object").required();
   working_session_flags(tool);
+  browser_flags(tool);
   json_flag(tool);
   tool.footer("Example: glovebox tool browser_click target=Submit count:=2");
 
@@ -118,6 +144,7 @@ void CommandLine::add_page_commands() {
   for (CLI::App* command : {&screenshot, &pdf, &read}) {
     words(*command, "url", "The page. Without it, the one that the session has open").expected(0, 1);
     continue_flags(*command);
+    browser_flags(*command);
   }
   screenshot.add_option("-o,--output", options.output_file, "The JPEG file (screenshot.jpg)");
   pdf.add_option("-o,--output", options.output_file, "The file (page.pdf)");

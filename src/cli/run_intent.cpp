@@ -91,6 +91,7 @@ int report_done(const Json& done, bool as_json) {
 
 Task<int> run_intent(Client& client, const Options& options) {
   Json body = options.fields;
+  body.update(options.browser_fields);
   body["intent"] = fmt::format("{}", fmt::join(options.words, " "));
   if (options.go_on || !options.session_id.empty()) body["session_id"] = session_to_continue(client, options);
   net::HttpCall call = client.prepare("POST", "/stream");

@@ -19,9 +19,15 @@ constexpr int kDidNotRun = 125;
 
 using PageJob = Task<> (*)(Client& client, std::string session_id, const Options& options);
 
-Task<std::string> new_session(Client& client) {
-  const Json session = co_await client.ask("POST", "/api/sessions", Json::object());
+Task<std::string> new_session(Client& client, const Options& options) {
+  const Json session = co_await client.ask("POST", "/api/sessions", options.browser_fields);
   co_return string_member(session, "session_id");
+}
+
+void refuse_browser_fields(const Options& options, std::string_view cure) {
+  if (options.browser_fields.empty()) return;
+  const std::string flag = replace_all(options.browser_fields.begin().key(), "_", "-");
+  throw invalid_request(fmt::format("--{} is fixed when a session is made. {}", flag, cure));
 }
 
 Task<mcp::ToolResult> call_tool(Client& client, std::string session_id, std::string name, Json arguments) {
@@ -79,8 +85,9 @@ Task<int> on_page(Client& client, const Options& options, PageJob job) {
     throw invalid_request("Give a URL, or --continue for the page that is open.");
   std::string session_id;
   if (is_own) {
-    session_id = co_await new_session(client);
+    session_id = co_await new_session(client, options);
   } else {
+    refuse_browser_fields(options, "Leave it out, or --continue and --session.");
     session_id = session_to_continue(client, options);
   }
   std::exception_ptr failure;
@@ -148,6 +155,7 @@ std::string session_to_continue(const Client& client, const Options& options) {
 }
 
 Task<std::string> working_session(Client& client, const Options& options) {
+  if (!options.fresh) refuse_browser_fields(options, "Add --new.");
   if (!options.session_id.empty()) co_return options.session_id;
   if (const std::string last = client.last_session(); !last.empty() && !options.fresh) {
     try {
@@ -158,7 +166,7 @@ Task<std::string> working_session(Client& client, const Options& options) {
       remark("The last session is gone, so this is a new one.", Tone::kFaint);
     }
   }
-  const std::string session_id = co_await new_session(client);
+  const std::string session_id = co_await new_session(client, options);
   client.remember_session(session_id);
   co_return session_id;
 }

@@ -8,6 +8,7 @@
 #include "glovebox/base/text.hpp"
 #include "glovebox/gateway/gateway.hpp"
 #include "glovebox/gateway/models/providers.hpp"
+#include "glovebox/protocol/messages.hpp"
 #include "reloading.hpp"
 
 namespace glovebox::gateway {
@@ -90,6 +91,23 @@ void check_certificate(const ServerConfig& server, Findings& findings) {
   }
 }
 
+// Has a sandbox change to the full display, as a session would. Gives the cause if that fails.
+Task<std::optional<std::string>> try_full_display(Sandbox& sandbox, BrowserSetup setup) {
+  setup.display = Display::kFull;
+  sandbox.send(door::encode_attach({.browser = std::move(setup)}, ""));
+  sandbox.send(door::encode_to_agent(door::to_agent::Save()));
+  for (;;) {
+    const auto text = co_await sandbox.receive();
+    if (!text) break;
+    const door::FromAgent message = door::parse_from_agent(*text);
+    const auto* control = std::get_if<door::from_agent::Control>(&message);
+    if (std::get_if<door::from_agent::Saved>(control) != nullptr) co_return std::nullopt;
+    if (const auto* dying = std::get_if<door::from_agent::Dying>(control)) co_return clip(dying->cause, 500);
+  }
+  const std::string cause = co_await sandbox.explain_loss();
+  co_return "The sandbox " + cause + ".";
+}
+
 // Starts a sandbox as the gateway would, which tries the backend, the image, the door and Chromium.
 Task<> check_sandbox(Parts& parts, Findings& findings) {
   std::vector<std::string> failures;
@@ -97,8 +115,8 @@ Task<> check_sandbox(Parts& parts, Findings& findings) {
     const Backend& tried = *backend;
     std::vector<std::unique_ptr<Backend>> only;
     only.push_back(std::move(backend));
-    const auto launcher =
-        make_launcher(parts.executor, std::move(only), parts.door_services(), parts.outputs);
+    const auto launcher = make_launcher(parts.executor, std::move(only), parts.door_services(), parts.outputs,
+                                        parts.config.browser.setup);
     // A Pod that finds no node would otherwise be waited for.
     std::stop_source stop;
     std::optional<Error> obstacle;
@@ -107,8 +125,10 @@ Task<> check_sandbox(Parts& parts, Findings& findings) {
                              obstacle = delay;
                              stop.request_stop();
                            }};
+    std::optional<std::string> display_fault;
     try {
       const auto sandbox = co_await launcher->launch(SandboxKind::kBrowser, watch);
+      display_fault = co_await try_full_display(*sandbox, parts.config.browser.setup);
       co_await sandbox->destroy();
     } catch (const Error& problem) {
       failures.push_back(obstacle.value_or(problem).message());
@@ -121,6 +141,11 @@ Task<> check_sandbox(Parts& parts, Findings& findings) {
     if (tried.name() != "bubblewrap")
       findings.ok("image", parts.config.sandbox.image + " has an agent of this version.");
     findings.ok("browser", "Chromium started in it.");
+    if (display_fault) {
+      findings.note("display", R"(Sessions with "display": "full" will fail. )" + *display_fault);
+    } else {
+      findings.ok("display", "The full Chromium started on a virtual screen.");
+    }
     co_return;
   }
   for (const std::string& failure : failures) {

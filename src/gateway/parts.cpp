@@ -9,7 +9,7 @@ Parts::Parts(const Executor& executor, const Config& config, const DataFolder& d
       sealer(secrets.storage_key),
       keys(storage->keys(), secrets.owner_key),
       tokens(secrets.jwt_secret),
-      outbound(config.network, secrets.proxy_credentials),
+      outbound(config, secrets.proxy_credentials),
       providers(
           *http, config, [this](net::HttpCall& call) { outbound.route(call); },
           std::move(secrets.provider_keys)),

@@ -39,7 +39,8 @@ struct Parts {
   Outbound outbound;
   Providers providers;
   ModelProxy model_proxy{providers, config, *ledger};
-  std::unique_ptr<Launcher> launcher = make_launcher(executor, make_backends(), door_services(), outputs);
+  std::unique_ptr<Launcher> launcher =
+      make_launcher(executor, make_backends(), door_services(), outputs, config.browser.setup);
   SandboxPools pools{executor, *launcher, config.sandbox};
   Sessions sessions;
 };

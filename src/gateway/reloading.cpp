@@ -13,13 +13,20 @@ std::string names_of_changed(const Secrets& before, const Secrets& now, const Co
   std::vector<std::string> names;
   if (before.owner_key != now.owner_key) names.emplace_back("owner_key");
   if (before.jwt_secret != now.jwt_secret) names.emplace_back("jwt_secret");
-  if (before.proxy_credentials != now.proxy_credentials) names.emplace_back("proxy_credentials");
-  for (const auto& provider : config.providers) {
-    const auto key_in = [&provider](const Secrets& secrets) {
-      const auto found = secrets.provider_keys.find(provider.first);
-      return found == secrets.provider_keys.end() ? "" : found->second;
+  const auto differs = [&](std::map<std::string, std::string> Secrets::* group, const std::string& name) {
+    const auto value_in = [&](const Secrets& secrets) {
+      const auto found = (secrets.*group).find(name);
+      return found == (secrets.*group).end() ? "" : found->second;
     };
-    if (key_in(before) != key_in(now)) names.push_back(provider.first + "_api_key");
+    return value_in(before) != value_in(now);
+  };
+  std::vector<std::string> of_proxies = {proxy_secret_name("")};
+  for (const auto& proxy : config.proxies) of_proxies.push_back(proxy_secret_name(proxy.first));
+  for (const std::string& name : of_proxies) {
+    if (differs(&Secrets::proxy_credentials, name)) names.push_back(name);
+  }
+  for (const auto& provider : config.providers) {
+    if (differs(&Secrets::provider_keys, provider.first)) names.push_back(provider.first + "_api_key");
   }
   return names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", "));
 }
@@ -51,7 +58,7 @@ void Reloader::reload() {
     if (fresh.storage_key != secrets_.storage_key)
       throw invalid_request(
           "storage_key has changed, and only the old one opens the stored data. Put it back.");
-    Outbound outbound(parts_.config.network, fresh.proxy_credentials);
+    Outbound outbound(parts_.config, fresh.proxy_credentials);
     take(read_tls_identity(parts_.config.server));
     parts_.outbound = std::move(outbound);
     parts_.keys.replace_owner_key(fresh.owner_key);

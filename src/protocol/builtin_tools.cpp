@@ -135,7 +135,7 @@ ToolSpec run_intent_spec() {
       .name = "run_intent",
       .description =
           "Hand a whole browser task to Glovebox's own agent, and wait for its answer. A field that is fixed "
-          "for a session (shell, engine, profile, instructions, browser) starts a new one, unless session_id "
+          "for a session (such as shell, profile, display or locale) starts a new one, unless session_id "
           "is given.",
       .input_schema = parse_own_json(R"({
         "type": "object",
@@ -152,7 +152,13 @@ ToolSpec run_intent_spec() {
           "replay": {"type": "boolean", "description": "Reuse the steps that this intent took before"},
           "screenshots": {"type": "boolean", "description": "Keep a picture of each step, for the console"},
           "shell": {"type": "boolean"},
-          "profile": {"type": "string"}
+          "profile": {"type": "string"},
+          "display": {"enum": ["headless", "full"], "description": "full: for sites that refuse a headless browser"},
+          "locale": {"type": "string", "description": "Like nb-NO"},
+          "time_zone": {"type": "string", "description": "Like Europe/Oslo"},
+          "viewport": {"type": "object", "description": "{width, height}"},
+          "geolocation": {"type": "object", "description": "{latitude, longitude}"},
+          "proxy": {"type": "string", "description": "The name of one of the gateway's"}
         },
         "required": ["intent"]
       })"),

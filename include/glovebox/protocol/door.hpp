@@ -7,7 +7,7 @@
 // The names that gateway and agent share. messages.hpp has the messages.
 namespace glovebox::door {
 
-inline constexpr int kProtocolVersion = 3;
+inline constexpr int kProtocolVersion = 4;
 
 // Tool arguments and model replies, themselves up to kMaxJsonDepth, are wrapped in a few more levels.
 inline constexpr int kMaxMessageDepth = 2 * kMaxJsonDepth;
@@ -25,6 +25,8 @@ inline constexpr std::string_view kCertificatesName = "ca.pem";  // present if [
 
 inline constexpr const char* kKindVariable = "GLOVEBOX_KIND";  // the name of a SandboxKind
 inline constexpr const char* kChromiumVariable = "GLOVEBOX_CHROMIUM";
+inline constexpr const char* kFullChromiumVariable = "GLOVEBOX_FULL_CHROMIUM";
+inline constexpr const char* kSetupVariable = "GLOVEBOX_SETUP";  // the BrowserSetup to start with, as JSON
 inline constexpr const char* kMaxProcessesVariable = "GLOVEBOX_MAX_PROCESSES";
 inline constexpr const char* kNoChromiumSandboxVariable = "GLOVEBOX_NO_CHROMIUM_SANDBOX";
 

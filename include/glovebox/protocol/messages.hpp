@@ -5,6 +5,7 @@
 #include <variant>
 #include <vector>
 
+#include "glovebox/protocol/browser_setup.hpp"
 #include "glovebox/protocol/event.hpp"
 #include "glovebox/protocol/journal.hpp"
 #include "glovebox/protocol/record.hpp"
@@ -27,8 +28,9 @@ struct Attach {
   Json state;                  // of the browser; null if none was saved
   bool state_is_lost = false;  // one was saved, and cannot be opened
   bool reopen_pages = false;
+  BrowserSetup browser;  // a Chromium that was started with another is replaced
 };
-GLOVEBOX_RECORD(Attach, instructions, state, state_is_lost, reopen_pages)
+GLOVEBOX_RECORD(Attach, instructions, state, state_is_lost, reopen_pages, browser)
 
 // The next entries of the session's history. They come only between turns.
 struct Journal {
@@ -165,8 +167,9 @@ GLOVEBOX_RECORD(Ready, protocol)
 struct Dying {
   static constexpr std::string_view kName = "dying";
   std::string cause;
+  bool at_start = false;  // the Chromium that Attach asked for did not start
 };
-GLOVEBOX_RECORD(Dying, cause)
+GLOVEBOX_RECORD(Dying, cause, at_start)
 
 // The gateway's own reader puts this in place of a message that was too large to read.
 struct Oversized {

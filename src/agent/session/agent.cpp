@@ -70,17 +70,30 @@ Agent::Agent(Executor executor, net::WebSocket control, Browser& browser, Sessio
   register_conversation_tools(tool_server_);
 }
 
-Task<> Agent::serve() {
+Task<> Agent::prepare() {
   co_await tools_.initialize();
   tool_list_ = co_await tools_.list_tools();
-  send(from_agent::Ready{door::kProtocolVersion});
+}
+
+Task<> Agent::serve(std::vector<door::ToAgent> first_messages) {
   spawn(executor_, carry_out_orders());
+  for (door::ToAgent& message : first_messages) hear(std::move(message));
   for (;;) {
     const auto text = co_await control_.read();
     if (!text) co_return;
-    std::visit([this](auto message) { take(std::move(message)); }, door::parse_to_agent(*text));
-    arrived_.notify();
+    hear(door::parse_to_agent(*text));
   }
+}
+
+void Agent::hear(door::ToAgent message) {
+  std::visit([this](auto& known) { take(std::move(known)); }, message);
+  update_idleness();
+  arrived_.notify();
+}
+
+void Agent::update_idleness() {
+  browser_.set_idle(!is_carrying_out_ && orders_.empty() && !frames_.is_watched() &&
+                    !takeover_.arrival().stop_requested());
 }
 
 void Agent::take(to_agent::Control message) {
@@ -148,7 +161,10 @@ Task<> Agent::carry_out_orders() {
     while (orders_.empty()) co_await arrived_.wait();
     Task<> work = std::visit(begin, orders_.front());
     orders_.pop_front();
+    is_carrying_out_ = true;
     co_await std::move(work);
+    is_carrying_out_ = false;
+    update_idleness();
   }
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "agent/session/frame_sender.hpp"
 #include "agent/session/session_guard.hpp"
@@ -19,8 +20,9 @@ class Agent final : GatewayLink {
   Agent(Executor executor, net::WebSocket control, Browser& browser, SessionGuard& guard,
         DoorClient& door_client, DoorAddress door);
 
-  // Ends when the control socket closes.
-  Task<> serve();
+  Task<> prepare();
+  // Begins with the messages that were read before. Ends when the control socket closes.
+  Task<> serve(std::vector<door::ToAgent> first_messages);
 
  private:
   // The messages that take time. They are carried out in the order in which they came.
@@ -31,6 +33,8 @@ class Agent final : GatewayLink {
   Task<bool> request_call(door::from_agent::Call call) override;
   Task<> save_state() override;
 
+  void hear(door::ToAgent message);
+  void update_idleness();
   void take(door::to_agent::Control message);
   void take(door::to_agent::Live message);
   void take(const door::Relayed& relayed) { browser_.take_relayed(relayed.message); }
@@ -63,6 +67,7 @@ class Agent final : GatewayLink {
   Timer trim_timer_{executor_};
 
   std::deque<Order> orders_;
+  bool is_carrying_out_ = false;
   std::stop_source turn_stop_;
   std::optional<bool> acknowledgement_;
   std::optional<Verdict> verdict_;

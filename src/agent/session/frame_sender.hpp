@@ -15,6 +15,7 @@ class FrameSender {
 
   void ask_for_frame();
   void stop();
+  [[nodiscard]] bool is_watched() const { return is_watched_; }
 
  private:
   Task<> run();

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "browser_fields.hpp"
 #include "glovebox/base/ids.hpp"
 #include "glovebox/base/text.hpp"
 #include "glovebox/protocol/engines.hpp"
@@ -16,8 +17,10 @@ constexpr std::size_t kMaxNameBytes = 255;
 constexpr std::size_t kMaxDomains = 1000;
 
 std::vector<std::string_view> session_fields() {
-  return {"model",   "allowed_domains", "instructions", "browser", "engine",
-          "confirm", "shell",           "secrets",      "profile"};
+  std::vector<std::string_view> names = {"model",   "allowed_domains", "instructions", "browser", "engine",
+                                         "confirm", "shell",           "secrets",      "profile"};
+  names.insert(names.end(), kBrowserFields.begin(), kBrowserFields.end());
+  return names;
 }
 
 SessionSettings parse_settings(const Fields& fields, const Caller& caller, const Config& config) {
@@ -30,6 +33,7 @@ SessionSettings parse_settings(const Fields& fields, const Caller& caller, const
   if (settings.is_in_tab() && settings.profile)
     throw fields.error("profile",
                        "is for the sandbox's browser. The user's own keeps its logins, so leave it out.");
+  settings.browser_fields = read_browser_fields(fields, config);
   if (const Json* secrets = fields.find("secrets")) settings.secrets = PageSecrets::parse(*secrets);
   if (settings.instructions) settings.instructions = settings.mask().in_text(*settings.instructions);
   if (settings.model) {

@@ -10,7 +10,8 @@ namespace {
 Json describe_session(const SessionRecord& session, const Caller& caller, const Config& config,
                       const Sessions& sessions) {
   const SessionActivity activity = sessions.activity(session.key);
-  const Confirm usual = session.settings.get<SessionSettings>().confirm_in_effect();
+  const auto settings = session.settings.get<SessionSettings>();
+  const Confirm usual = settings.confirm_in_effect();
   Json described = {{"session_id", session.session_id},
                     {"subject", session.owner.subject.empty() ? Json() : Json(session.owner.subject)},
                     {"created_at", to_rfc3339(session.created_ms)},
@@ -26,6 +27,7 @@ Json describe_session(const SessionRecord& session, const Caller& caller, const 
                     {"browser", "sandbox"},
                     {"engine", kDefaultEngine},
                     {"shell", false}};
+  described.update(settings.describe_browser());
   described.update(session.settings);
   return described;
 }

@@ -146,27 +146,40 @@ std::string_view hint_for(std::string_view toml_text, std::size_t line_number) {
   return "";
 }
 
-// Providers, prices and tiers have names of the operator's choosing, which must exist before their keys can.
-void declare_named_sections(Config& config, const toml::table& file, const Environment& environment) {
-  if (const auto* providers = file["providers"].as_table()) {
-    for (const auto& entry : *providers) config.providers.try_emplace(std::string(entry.first.str()));
+// Providers, proxies, prices and tiers have names of the operator's choosing, which must exist before their
+// keys can. One that has a url may be named by that key's variable alone.
+template <typename Section>
+void declare_sections(std::map<std::string, Section>& sections, std::string_view group,
+                      const toml::table& file, const Environment& environment) {
+  if (const auto* named = file[group].as_table()) {
+    for (const auto& entry : *named) sections.try_emplace(std::string(entry.first.str()));
   }
-  if (const auto* prices = file["prices"].as_table()) {
-    for (const auto& entry : *prices) config.prices.try_emplace(std::string(entry.first.str()));
-  }
-  if (const auto* tiers = file["tiers"].as_table()) {
-    for (const auto& entry : *tiers) config.tiers.try_emplace(std::string(entry.first.str()));
-  }
-  constexpr std::string_view kStart = "GLOVEBOX_PROVIDERS_";
+  const std::string start = fmt::format("{}{}_", kVariablePrefix, variable_spelling(group));
   constexpr std::string_view kEnd = "_URL";
   for (const auto& [name, value] : environment) {
-    if (!name.starts_with(kStart) || !name.ends_with(kEnd) || name.size() <= kStart.size() + kEnd.size())
+    if (!name.starts_with(start) || !name.ends_with(kEnd) || name.size() <= start.size() + kEnd.size())
       continue;
-    const std::string spelled = name.substr(kStart.size(), name.size() - kStart.size() - kEnd.size());
-    const auto is_it = [&spelled](const auto& provider) {
-      return variable_spelling(provider.first) == spelled;
+    const std::string spelled = name.substr(start.size(), name.size() - start.size() - kEnd.size());
+    const auto is_it = [&spelled](const auto& section) {
+      return variable_spelling(section.first) == spelled;
     };
-    if (std::ranges::none_of(config.providers, is_it)) config.providers.try_emplace(to_lower(spelled));
+    if (std::ranges::none_of(sections, is_it)) sections.try_emplace(to_lower(spelled));
+  }
+}
+
+void complete_browser(const Config& config, const std::string& source) {
+  for (const auto& [name, proxy] : config.proxies) {
+    if (name.empty()) throw config_error(source, "one of the [proxies] has no name. Give it one.");
+    if (proxy.address.host.empty())
+      throw config_error(source, fmt::format("[proxies.{}] has no url. Give it one.", name));
+  }
+  const std::optional<Geolocation>& place = config.browser.setup.geolocation;
+  if (place && (std::isnan(place->latitude) || std::isnan(place->longitude)))
+    throw config_error("browser.geolocation", "latitude and longitude go together. Set both, or neither.");
+  try {
+    if (!config.browser.proxy.empty()) config.require_proxy(config.browser.proxy);
+  } catch (const Error& problem) {
+    throw config_error("browser.proxy", problem.message());
   }
 }
 
@@ -225,6 +238,7 @@ void complete(Config& config, const std::string& source, const Environment& envi
     }
   };
   complete_server(config.server);
+  complete_browser(config, source);
   if (config.sandbox.is_on_cluster()) complete_kubernetes(config.kubernetes, environment);
   require_provider("model.default", "");
   for (const std::string& model : config.model.fallback) require_provider("model.fallback", model);
@@ -262,6 +276,15 @@ ModelName Config::resolve_model(const std::string& given) const {
   return resolved;
 }
 
+void Config::require_proxy(const std::string& name) const {
+  if (proxies.contains(name)) return;
+  std::string names;
+  for (const auto& proxy : proxies) names += (names.empty() ? "" : ", ") + quote(proxy.first);
+  // The name is not repeated, as it may be a URL with a password.
+  throw invalid_request("it is not the name of a [proxies.NAME] in the gateway's config, which has " +
+                        (names.empty() ? "none" : names) + ".");
+}
+
 int Config::max_tokens_of(const ModelName& name) const {
   const int own = providers.at(name.provider).max_tokens;
   return own != 0 ? own : model.max_tokens;
@@ -287,7 +310,10 @@ Config parse_config(std::string_view toml_text, const std::string& source, const
   if (const std::string host = variable_or_empty(environment, "DOCKER_HOST"); host.starts_with(kUnixScheme)) {
     config.sandbox.docker_socket = host.substr(kUnixScheme.size());
   }
-  declare_named_sections(config, file, environment);
+  declare_sections(config.providers, "providers", file, environment);
+  declare_sections(config.proxies, "proxies", file, environment);
+  declare_sections(config.prices, "prices", file, {});
+  declare_sections(config.tiers, "tiers", file, {});
   const std::vector<Setting> settings = settings_of(config, apis);
   apply_table(file, "", settings, source);
   apply_environment(environment, settings);

@@ -92,6 +92,17 @@ void require_key_alone(const std::string& name, const std::string& key) {
   }
 }
 
+void add_proxy_credentials(const std::string& proxy, const Config& config, const Environment& environment,
+                           Secrets& secrets) {
+  const std::string name = proxy_secret_name(proxy);
+  std::string credentials = given_secret(name, config, environment);
+  if (credentials.empty()) return;
+  if (credentials.find(':') == std::string::npos)
+    throw Error(ErrorCode::kInvalidConfig,
+                "The secret " + name + " has no colon. Write it as USER:PASSWORD.");
+  secrets.proxy_credentials[name] = std::move(credentials);
+}
+
 void make_if_missing(std::string& secret, const std::filesystem::path& path, const std::string& prefix) {
   if (!secret.empty()) return;
   write_private_file(path, prefix + to_hex(random_bytes(32)) + "\n");
@@ -103,11 +114,9 @@ void make_if_missing(std::string& secret, const std::filesystem::path& path, con
 Secrets read_secrets(const Config& config, const Environment& environment) {
   Secrets secrets{.owner_key = own_secret("owner_key", 16, config, environment),
                   .jwt_secret = own_secret("jwt_secret", 32, config, environment),
-                  .storage_key = own_secret("storage_key", 16, config, environment),
-                  .proxy_credentials = given_secret("proxy_credentials", config, environment)};
-  if (!secrets.proxy_credentials.empty() && secrets.proxy_credentials.find(':') == std::string::npos)
-    throw Error(ErrorCode::kInvalidConfig,
-                "The secret proxy_credentials has no colon. Write it as USER:PASSWORD.");
+                  .storage_key = own_secret("storage_key", 16, config, environment)};
+  add_proxy_credentials("", config, environment, secrets);
+  for (const auto& proxy : config.proxies) add_proxy_credentials(proxy.first, config, environment, secrets);
   for (const auto& [name, provider] : config.providers) {
     std::string key = given_secret(name + "_api_key", config, environment);
     require_key_alone(name + "_api_key", key);
@@ -127,6 +136,10 @@ Secrets load_secrets(const Config& config, const Environment& environment) {
                    how_to_set_key(name));
   }
   return secrets;
+}
+
+std::string proxy_secret_name(const std::string& proxy) {
+  return proxy.empty() ? "proxy_credentials" : proxy + "_proxy_credentials";
 }
 
 std::string how_to_set_key(const std::string& provider) {

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 
 #include "glovebox/base/text.hpp"
+#include "glovebox/gateway/config/regions.hpp"
+#include "glovebox/gateway/config/secrets.hpp"
 #include "glovebox/protocol/engines.hpp"
 
 namespace glovebox::gateway {
@@ -61,10 +64,11 @@ Setting hosts(std::string key, HostList& target) {
   return list(std::move(key), [&target](const Strings& entries) { target = HostList(entries); });
 }
 
-std::optional<HostPort> proxy_address(const std::string& value) {
+std::optional<HostPort> proxy_address(const std::string& value, const std::string& name) {
   if (value.empty()) return std::nullopt;
   if (value.find('@') != std::string::npos)
-    throw invalid_request("it holds a password. Put USER:PASSWORD in the secret proxy_credentials.");
+    throw invalid_request("it holds a password. Put USER:PASSWORD in the secret " + proxy_secret_name(name) +
+                          ".");
   const std::string url = value.find("://") == std::string::npos ? "http://" + value : value;
   if (!url.starts_with("http://")) throw invalid_request("write it like http://proxy.example.com:3128.");
   return split_url(url).server;
@@ -172,6 +176,11 @@ void add_named_sections(Config& config, const ProviderApis& apis, std::vector<Se
     settings.push_back(text("providers." + name + ".url",
                             [url = &provider.url](auto& value) { *url = provider_url(value); }));
   }
+  for (auto& proxy : config.proxies) {
+    settings.push_back(text("proxies." + proxy.first + ".url", [&proxy](const std::string& value) {
+      proxy.second.address = proxy_address(value, proxy.first).value_or(HostPort());
+    }));
+  }
   for (auto& [name, price] : config.prices) {
     settings.push_back(number("prices." + name + ".input", price.input, 0, 1e6));
     settings.push_back(number("prices." + name + ".output", price.output, 0, 1e6));
@@ -268,6 +277,36 @@ std::vector<Setting> kubernetes_settings(KubernetesConfig& cluster) {
   };
 }
 
+// Leaves the other coordinate as no number, until it too is read.
+Setting coordinate(std::string key, std::optional<Geolocation>& place, double Geolocation::* part,
+                   double most) {
+  return {std::move(key), Kind::kNumber, [=, &place](const Fields& fields, const std::string& name) {
+            if (!place) place = Geolocation{std::nan(""), std::nan("")};
+            (*place).*part = fields.number(name, -most, most).value_or(0);
+          }};
+}
+
+std::vector<Setting> browser_settings(BrowserConfig& browser) {
+  BrowserSetup& setup = browser.setup;
+  return {
+      {"browser.display", Kind::kText,
+       [&setup](const Fields& fields, const std::string& name) {
+         setup.display =
+             fields.choice(name, {"headless", "full"}) == "full" ? Display::kFull : Display::kHeadless;
+       }},
+      text("browser.locale", [&setup](const std::string& value) { setup.locale = checked_locale(value); }),
+      text("browser.time_zone",
+           [&setup](const std::string& value) { setup.time_zone = checked_time_zone(value); }),
+      integer("browser.viewport.width", setup.viewport.width, Viewport::kShortestSide,
+              Viewport::kLongestSide),
+      integer("browser.viewport.height", setup.viewport.height, Viewport::kShortestSide,
+              Viewport::kLongestSide),
+      coordinate("browser.geolocation.latitude", setup.geolocation, &Geolocation::latitude, 90),
+      coordinate("browser.geolocation.longitude", setup.geolocation, &Geolocation::longitude, 180),
+      optional_word("browser.proxy", browser.proxy),
+  };
+}
+
 }  // namespace
 
 std::vector<Setting> settings_of(Config& config, const ProviderApis& apis) {
@@ -296,13 +335,14 @@ std::vector<Setting> settings_of(Config& config, const ProviderApis& apis) {
       integer("sandbox.max_resumes", sandbox.max_resumes, 0, 100),
       word("sandbox.docker_socket", sandbox.docker_socket),
       word("sandbox.chromium", sandbox.chromium),
+      word("sandbox.full_chromium", sandbox.full_chromium),
       word("sandbox.agent", sandbox.agent),
       hosts("egress.allow", config.egress.allow),
       hosts("egress.allow_private", config.egress.allow_private),
       text("egress.localhost",
            [&config](const std::string& value) { config.egress.localhost = parse_host_port(value, 0).host; }),
       text("network.proxy",
-           [&config](const std::string& value) { config.network.proxy = proxy_address(value); }),
+           [&config](const std::string& value) { config.network.proxy = proxy_address(value, ""); }),
       hosts("network.no_proxy", config.network.no_proxy),
       optional_word("network.ca_file", config.network.ca_file),
       number("approvals.timeout_s", config.approvals.timeout_s, 0.01, kLongestTurnSeconds),
@@ -317,6 +357,7 @@ std::vector<Setting> settings_of(Config& config, const ProviderApis& apis) {
   }
   std::ranges::move(server_settings(config.server), std::back_inserter(settings));
   std::ranges::move(kubernetes_settings(config.kubernetes), std::back_inserter(settings));
+  std::ranges::move(browser_settings(config.browser), std::back_inserter(settings));
   add_tier("limits", config.limits, settings);
   add_named_sections(config, apis, settings);
   return settings;

@@ -19,7 +19,8 @@ struct Setting {
   std::function<void(const Fields&, const std::string& key)> read;
 };
 
-// Every key, bound to this config. The providers, prices and tiers that it holds have keys of their own.
+// Every key, bound to this config. The providers, proxies, prices and tiers that it holds have keys of their
+// own.
 std::vector<Setting> settings_of(Config& config, const ProviderApis& apis);
 
 // "sandbox.warm" as "SANDBOX_WARM".

@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include "embedded/kDemoPage.hpp"
+#include "glovebox/gateway/config/secrets.hpp"
 #include "glovebox/gateway/egress/egress_rules.hpp"
 #include "glovebox/net/proxying.hpp"
 #include "glovebox/net/resolver.hpp"
@@ -33,12 +34,12 @@ net::HttpResponse demo_response(std::string_view url) {
 // How a server is reached: at one of its addresses, or through a proxy.
 struct Path {
   std::vector<std::string> addresses;
-  std::optional<HostPort> proxy;
+  std::optional<UpstreamProxy> proxy;
 };
 
 // Throws the refusal if the rules allow no path.
 Task<Path> find_path(const HostPort& server, const EgressConfig& config, const EgressRules& rules,
-                     const Outbound& outbound) {
+                     const Outbound& outbound, const std::string& chosen_proxy) {
   if (const auto refusal = rules.refuse_name(server)) throw Error(ErrorCode::kNotGranted, *refusal);
   const bool is_localhost = means_localhost(server.host);
   const std::string name = is_localhost ? config.localhost : server.host;
@@ -46,7 +47,7 @@ Task<Path> find_path(const HostPort& server, const EgressConfig& config, const E
   try {
     path.addresses = co_await net::resolve(name, after(kLookUpLimit));
   } catch (const Error& cause) {
-    path.proxy = outbound.proxy_for(server, std::nullopt);
+    path.proxy = outbound.proxy_for(chosen_proxy, server, std::nullopt);
     if (!path.proxy) throw unreachable(server, cause);
     if (const auto refusal = rules.refuse_unresolved(server)) throw Error(ErrorCode::kNotGranted, *refusal);
     co_return path;
@@ -54,7 +55,7 @@ Task<Path> find_path(const HostPort& server, const EgressConfig& config, const E
   // A rule for 127.0.0.1 covers localhost, wherever that leads.
   const auto loopback = IpAddress::parse("127.0.0.1").value_or(IpAddress());
   if (is_localhost && !rules.refuse_address(server, loopback)) {
-    path.proxy = outbound.proxy_for(server, loopback);
+    path.proxy = outbound.proxy_for(chosen_proxy, server, loopback);
     co_return path;
   }
   std::optional<std::string> refusal;
@@ -64,7 +65,7 @@ Task<Path> find_path(const HostPort& server, const EgressConfig& config, const E
     return reason.has_value();
   });
   if (!path.addresses.empty())
-    path.proxy = outbound.proxy_for(server, IpAddress::parse(path.addresses.front()));
+    path.proxy = outbound.proxy_for(chosen_proxy, server, IpAddress::parse(path.addresses.front()));
   // A proxy picks the address itself, so all must be allowed.
   if (path.addresses.empty() || (path.proxy && refusal))
     throw Error(ErrorCode::kNotGranted, refusal.value_or(server.text() + " has no address."));
@@ -87,13 +88,14 @@ Task<net::Socket> connect_to_any(const HostPort& server, std::vector<std::string
 
 Task<net::Socket> connect_along(const HostPort& server, Path path) {
   if (!path.proxy) co_return co_await connect_to_any(server, std::move(path.addresses));
-  const HostPort proxy = *path.proxy;
+  const HostPort proxy = path.proxy->address;
+  const std::string setting = path.proxy->setting();
   try {
     std::vector<std::string> addresses = co_await net::resolve(proxy.host, after(kLookUpLimit));
     co_return co_await connect_to_any(proxy, std::move(addresses));
   } catch (const Error& cause) {
-    spdlog::warn("[network] proxy: {}", cause.what());
-    throw unreachable(server, Error(ErrorCode::kIoError, "the gateway's [network] proxy did not answer"));
+    spdlog::warn("{}: {}", setting, cause.what());
+    throw unreachable(server, Error(ErrorCode::kIoError, "the gateway's " + setting + " did not answer"));
   }
 }
 
@@ -123,33 +125,34 @@ Task<> relay_directly(net::HttpExchange& exchange, const HostPort& server, net::
                             drop_refusal_header);
 }
 
-Error refused_by_proxy(const HostPort& server, int status) {
-  return unreachable(server, Error(ErrorCode::kIoError,
-                                   fmt::format("the gateway's [network] proxy answered {}{}", status,
-                                               status == 407 ? ". Check the secret proxy_credentials" : "")));
+// Some proxies answer 401 to a wrong password, and 407 only to a missing one.
+Error refused_by_proxy(const HostPort& server, const UpstreamProxy& proxy, int status) {
+  std::string cause = fmt::format("the gateway's {} answered {}", proxy.setting(), status);
+  if (status == 407 || status == 401) cause += ". Check the secret " + proxy_secret_name(proxy.name);
+  return unreachable(server, Error(ErrorCode::kIoError, cause));
 }
 
 // The sandbox sends nothing until the tunnel is open, as the proxy would read that as another request.
-Task<> relay_through_proxy(net::HttpExchange& exchange, const HostPort& server, net::Socket proxy,
-                           const Outbound& outbound) {
+Task<> relay_through_proxy(net::HttpExchange& exchange, const HostPort& server, net::Socket socket,
+                           const UpstreamProxy& proxy) {
   net::HttpHead request = upstream_request(exchange.request(), server, true);
-  outbound.sign(request.headers);
+  proxy.sign(request.headers);
   if (request.method != "CONNECT") {
-    const net::ResponseFilter filter = [&server](net::HttpHead& response) {
+    const net::ResponseFilter filter = [&server, &proxy](net::HttpHead& response) {
       drop_refusal_header(response);
       if (response.status == 407)
-        response.headers.add(door::kRefusalHeader, refused_by_proxy(server, 407).message());
+        response.headers.add(door::kRefusalHeader, refused_by_proxy(server, proxy, 407).message());
       return true;
     };
-    co_await net::relay_lone_request(exchange, proxy, std::move(request), filter);
+    co_await net::relay_lone_request(exchange, socket, std::move(request), filter);
     co_return;
   }
   const std::string bytes = net::request_text(request);
-  co_await proxy.write(bytes, after(kConnectLimit));
-  net::HttpReader reader(proxy);
+  co_await socket.write(bytes, after(kConnectLimit));
+  net::HttpReader reader(socket);
   const net::HttpHead answer = co_await reader.read_response(after(2 * kConnectLimit));
-  if (answer.status != 200) throw refused_by_proxy(server, answer.status);
-  co_await net::relay_tunnel(exchange, proxy);
+  if (answer.status != 200) throw refused_by_proxy(server, proxy, answer.status);
+  co_await net::relay_tunnel(exchange, socket);
 }
 
 }  // namespace
@@ -163,18 +166,19 @@ Task<> serve_egress(net::HttpExchange& exchange, const EgressConfig& config, con
     co_await exchange.respond(std::move(page));
     co_return;
   }
-  const EgressRules rules(config, session->egress_policy());
+  const EgressPolicy policy = session->egress_policy();
+  const EgressRules rules(config, policy);
   const std::stop_token rules_changed = session->egress_changes();
   // A long download must not keep the session in memory.
   const std::weak_ptr<EgressSession> weak_session = std::exchange(session, nullptr);
 
   net::HttpResponse refusal;
   try {
-    const Path path = co_await find_path(server, config, rules, outbound);
+    const Path path = co_await find_path(server, config, rules, outbound, policy.proxy);
     const net::Socket upstream = co_await connect_along(server, path);
     const std::stop_callback cut(rules_changed, [&upstream] { upstream.close(); });
     if (path.proxy) {
-      co_await relay_through_proxy(exchange, server, upstream, outbound);
+      co_await relay_through_proxy(exchange, server, upstream, *path.proxy);
     } else {
       co_await relay_directly(exchange, server, upstream);
     }

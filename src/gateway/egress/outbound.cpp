@@ -2,6 +2,7 @@
 
 #include "glovebox/base/error.hpp"
 #include "glovebox/base/text.hpp"
+#include "glovebox/gateway/config/secrets.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -26,27 +27,45 @@ std::string certificates_in(const std::filesystem::path& file) {
 
 }  // namespace
 
-Outbound::Outbound(const NetworkConfig& config, std::string proxy_credentials)
-    : config_(&config),
-      credentials_(std::move(proxy_credentials)),
-      certificates_(config.ca_file.empty() ? "" : certificates_in(config.ca_file)) {}
-
-std::optional<HostPort> Outbound::proxy_for(const HostPort& server,
-                                            const std::optional<IpAddress>& address) const {
-  const bool is_exempt =
-      address ? config_->no_proxy.matches(server, *address) : config_->no_proxy.matches(server);
-  return is_exempt ? std::nullopt : config_->proxy;
+std::string UpstreamProxy::setting() const {
+  return name.empty() ? "[network] proxy" : "[proxies." + name + "] proxy";
 }
 
-void Outbound::sign(net::Headers& headers) const {
-  if (!credentials_.empty()) headers.set("Proxy-Authorization", "Basic " + to_base64(credentials_));
+void UpstreamProxy::sign(net::Headers& headers) const {
+  if (!credentials.empty()) headers.set("Proxy-Authorization", "Basic " + to_base64(credentials));
+}
+
+Outbound::Outbound(const Config& config, std::map<std::string, std::string> proxy_credentials)
+    : config_(&config),
+      credentials_(std::move(proxy_credentials)),
+      certificates_(config.network.ca_file.empty() ? "" : certificates_in(config.network.ca_file)) {}
+
+std::optional<UpstreamProxy> Outbound::proxy_for(const std::string& chosen, const HostPort& server,
+                                                 const std::optional<IpAddress>& address) const {
+  UpstreamProxy proxy{.name = chosen};
+  if (chosen.empty()) {
+    const NetworkConfig& network = config_->network;
+    const bool is_exempt =
+        address ? network.no_proxy.matches(server, *address) : network.no_proxy.matches(server);
+    if (is_exempt || !network.proxy) return std::nullopt;
+    proxy.address = *network.proxy;
+  } else if (const auto named = config_->proxies.find(chosen); named != config_->proxies.end()) {
+    proxy.address = named->second.address;
+  } else {
+    throw Error(ErrorCode::kNotGranted,
+                "This session uses [proxies." + chosen +
+                    "], which the gateway's config no longer has. Put it back, or start a new session.");
+  }
+  if (const auto given = credentials_.find(proxy_secret_name(chosen)); given != credentials_.end())
+    proxy.credentials = given->second;
+  return proxy;
 }
 
 void Outbound::route(net::HttpCall& call) const {
-  call.ca_file = config_->ca_file;
-  if (const auto proxy = proxy_for(split_url(call.url).server, std::nullopt)) {
-    call.proxy = proxy->text();
-    call.proxy_credentials = credentials_;
+  call.ca_file = config_->network.ca_file;
+  if (const auto proxy = proxy_for("", split_url(call.url).server, std::nullopt)) {
+    call.proxy = proxy->address.text();
+    call.proxy_credentials = proxy->credentials;
   }
 }
 

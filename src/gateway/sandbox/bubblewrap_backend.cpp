@@ -129,6 +129,8 @@ class BubblewrapBackend final : public Backend {
     bubblewrap_ = find_bubblewrap();
     config_.chromium = existing_program(
         config_.chromium, "Install the package chromium-headless-shell, or set [sandbox] chromium.");
+    // It may be missing: the agent says so when a session needs it.
+    config_.full_chromium = fs::weakly_canonical(fs::absolute(config_.full_chromium));
     const fs::path beside = fs::read_symlink("/proc/self/exe").parent_path();
     const fs::path home = fs::exists(beside / "glovebox-agent") ? beside : beside / "../libexec/glovebox";
     if (config_.agent.empty()) config_.agent = home.lexically_normal() / "glovebox-agent";
@@ -160,7 +162,9 @@ class BubblewrapBackend final : public Backend {
         .arguments = bubblewrap_arguments(config_, is_root_ ? fs::path() : config_.agent, plan,
                                           cgroups_.counters_of(sandbox_id)),
         .environment = {"HOME=/tmp", fmt::format("{}={}", door::kKindVariable, name_of(plan.kind)),
-                        fmt::format("{}={}", door::kChromiumVariable, config_.chromium.string())},
+                        fmt::format("{}={}", door::kChromiumVariable, config_.chromium.string()),
+                        fmt::format("{}={}", door::kFullChromiumVariable, config_.full_chromium.string()),
+                        fmt::format("{}={}", door::kSetupVariable, to_text(plan.browser))},
         .descriptors = {-1, -1, -1, seccomp.get(), passwd.get(), group.get(), hosts.get()}};
     if (process_limit_is_per_sandbox()) {
       options.environment.push_back(fmt::format("{}={}", door::kMaxProcessesVariable, config_.max_processes));

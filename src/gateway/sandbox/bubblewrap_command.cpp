@@ -21,6 +21,9 @@ std::vector<const char*> host_files_for(SandboxKind kind) {
                  {"/etc/fonts", "/usr/share/fonts", "/usr/share/fontconfig", "/var/cache/fontconfig",
                   "/usr/share/poppler", "/usr/bin/pdftotext", "/usr/bin/certutil"});
   }
+  // Xvfb has xkbcomp compile its keyboard map, and starts that through /bin/sh.
+  if (kind == SandboxKind::kBrowser)
+    paths.insert(paths.end(), {"/usr/bin/Xvfb", "/usr/bin/xkbcomp", "/usr/share/X11/xkb", "/bin/sh"});
   return paths;
 }
 
@@ -50,8 +53,12 @@ std::vector<std::string> bubblewrap_arguments(const SandboxConfig& config, const
       add({"--ro-bind-try", path, path});
     }
   }
-  if (plan.kind == SandboxKind::kBrowser)
-    add({"--ro-bind", config.chromium.parent_path(), config.chromium.parent_path()});
+  if (plan.kind == SandboxKind::kBrowser) {
+    const fs::path folder = config.chromium.parent_path();
+    const fs::path other = config.full_chromium.parent_path();
+    add({"--ro-bind", folder, folder});
+    if (other != folder && fs::exists(config.full_chromium)) add({"--ro-bind", other, other});
+  }
   if (plan.kind == SandboxKind::kShell) {
     add({"--size", std::to_string(plan.workspace_bytes), "--tmpfs", std::string(door::kWorkspaceInSandbox)});
     add({"--ro-bind-data", std::to_string(kHostsInput), "/etc/hosts"});

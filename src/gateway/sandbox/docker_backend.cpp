@@ -139,7 +139,9 @@ class DockerBackend final : public Backend {
     return {{"Image", config_.image},
             {"User", fmt::format("{0}:{0}", kAgentUser)},
             {"Hostname", "sandbox"},
-            {"Env", {fmt::format("{}={}", door::kKindVariable, name_of(plan.kind))}},
+            {"Env",
+             {fmt::format("{}={}", door::kKindVariable, name_of(plan.kind)),
+              fmt::format("{}={}", door::kSetupVariable, to_text(plan.browser))}},
             {"Labels", {{kInstanceLabel, data_.instance_id()}}},
             {"HostConfig", host}};
   }

@@ -20,8 +20,8 @@ std::string cause_with(const Backend& backend, const std::exception& problem) {
 class BackendLauncher final : public Launcher {
  public:
   BackendLauncher(Executor executor, std::vector<std::unique_ptr<Backend>> backends, DoorServices services,
-                  SandboxOutputs& outputs)
-      : executor_(std::move(executor)), services_(services), outputs_(outputs) {
+                  SandboxOutputs& outputs, BrowserSetup browser)
+      : executor_(std::move(executor)), services_(services), outputs_(outputs), browser_(std::move(browser)) {
     for (auto& backend : backends) candidates_.push_back({.backend = std::move(backend)});
   }
 
@@ -81,7 +81,8 @@ class BackendLauncher final : public Launcher {
     const SandboxPlan plan{.sandbox_id = new_id("sbx"),
                            .kind = kind,
                            .workspace_bytes = services_.workspaces.quota_bytes(),
-                           .watch = watch};
+                           .watch = watch,
+                           .browser = browser_};
     co_return co_await start_sandbox(executor_, *candidate.backend, doors, plan, services_, outputs_);
   }
 
@@ -94,6 +95,7 @@ class BackendLauncher final : public Launcher {
   Executor executor_;
   DoorServices services_;
   SandboxOutputs& outputs_;
+  BrowserSetup browser_;
   std::vector<Candidate> candidates_;
   Candidate* chosen_ = nullptr;
   bool is_preparing_ = false;
@@ -104,8 +106,10 @@ class BackendLauncher final : public Launcher {
 }  // namespace
 
 std::unique_ptr<Launcher> make_launcher(Executor executor, std::vector<std::unique_ptr<Backend>> backends,
-                                        DoorServices services, SandboxOutputs& outputs) {
-  return std::make_unique<BackendLauncher>(std::move(executor), std::move(backends), services, outputs);
+                                        DoorServices services, SandboxOutputs& outputs,
+                                        BrowserSetup browser) {
+  return std::make_unique<BackendLauncher>(std::move(executor), std::move(backends), services, outputs,
+                                           std::move(browser));
 }
 
 }  // namespace glovebox::gateway

@@ -166,7 +166,8 @@ void SessionMachine::pause() {
 void SessionMachine::sandbox_ready(const SessionMemory& memory) {
   sandbox_.connect({.instructions = instructions_for(settings_, context_.config),
                     .state_is_lost = memory.browser_state_is_lost,
-                    .reopen_pages = !turn_ || turn_->losses().since_result < kLossesThatBlameThePages},
+                    .reopen_pages = !turn_ || turn_->losses().since_result < kLossesThatBlameThePages,
+                    .browser = settings_.browser_setup()},
                    memory, context_.now());
   if (takeover_) sandbox_.send(door::to_agent::TakeOver{});
   advance();
@@ -219,7 +220,7 @@ std::optional<std::string> SessionMachine::one_time_code(const std::string& name
 
 EgressPolicy SessionMachine::egress_policy() const {
   return {in_force_.caller.key->terms.allowed_domains, in_force_.settings.allowed_domains,
-          in_force_.caller.grants.has(Grant::kPrivateNetwork)};
+          in_force_.caller.grants.has(Grant::kPrivateNetwork), settings_.proxy()};
 }
 
 void SessionMachine::report(const char* kind, const std::string& message) {

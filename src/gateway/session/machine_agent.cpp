@@ -49,7 +49,13 @@ void SessionMachine::agent_said(door::FromAgent message, std::size_t bytes) {
 bool SessionMachine::take_session_message(from_agent::Control& message) {
   expect(!std::holds_alternative<from_agent::Oversized>(message), "It sent a message of over 32 MiB.");
   if (const auto* dying = std::get_if<from_agent::Dying>(&message)) {
-    sandbox_lost(clip(dying->cause, 500));
+    const std::string cause = clip(dying->cause, 500);
+    if (dying->at_start && !sandbox_.is(Work::kTurnBegun)) {
+      loss_ = cause;
+      sandbox_refused(Error(ErrorCode::kSandboxUnavailable, cause));
+    } else {
+      sandbox_lost(cause);
+    }
   } else if (auto* handed_back = std::get_if<from_agent::HandedBack>(&message)) {
     expect(sandbox_.take_hand_back_answer(), "It answered a hand-back that there never was.");
     if (handed_back->state) take_state(std::move(*handed_back->state));

@@ -60,6 +60,8 @@ Task<> Sessions::stop(Deadline deadline, std::stop_token hurry) {
 
 Task<SessionRecord> Sessions::create(Caller caller, SessionSettings settings) {
   caller.require(settings.browser_grant());
+  settings.refuse_in_tab(settings);
+  settings.fix_browser_defaults(context_.machine.config.browser);
   const std::string browser_id = settings.browser.value_or("");
   if (const auto browser = browsers_.find(browser_id);
       settings.is_in_tab() && !(browser && browser->is_seen_by(caller.id()))) {

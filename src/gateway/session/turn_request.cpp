@@ -18,6 +18,9 @@ SessionSettings SessionSettings::updated_by(const SessionSettings& change) const
   require_same("browser", change.browser, browser.value_or("sandbox"));
   require_same("engine", change.engine, engine.value_or(kDefaultEngine));
   require_same("shell", change.shell, shell.value_or(false));
+  refuse_in_tab(change);
+  for (const auto& field : change.browser_fields.items())
+    require_same(field.key(), &field.value(), member(describe_browser(), field.key()));
   SessionSettings updated = *this;
   if (change.model) updated.model = change.model;
   if (change.allowed_domains) updated.allowed_domains = change.allowed_domains;
@@ -25,6 +28,29 @@ SessionSettings SessionSettings::updated_by(const SessionSettings& change) const
   if (change.secrets && (secrets || !change.secrets->names().empty()))
     updated.secrets = secrets.value_or(PageSecrets()).replaced_by(*change.secrets);
   return updated;
+}
+
+void SessionSettings::fix_browser_defaults(const BrowserConfig& defaults) {
+  if (is_in_tab()) return;
+  Json fields = defaults.setup;
+  if (!defaults.proxy.empty()) fields["proxy"] = defaults.proxy;
+  fields.update(browser_fields);
+  browser_fields = std::move(fields);
+}
+
+Json SessionSettings::describe_browser() const {
+  Json fields = is_in_tab() ? Json::object() : Json(browser_setup());
+  for (const std::string_view name : kBrowserFields) {
+    if (!fields.contains(name)) fields[name] = member(browser_fields, name);
+  }
+  return fields;
+}
+
+void SessionSettings::refuse_in_tab(const SessionSettings& asked) const {
+  if (!is_in_tab() || asked.browser_fields.empty()) return;
+  throw invalid_request(fmt::format(
+      R"("{}" is for the sandbox's browser. A user's own tab keeps that user's settings, so leave it out.)",
+      asked.browser_fields.begin().key()));
 }
 
 std::optional<std::string> TurnRequest::why_withheld(std::string_view tool) const {
@@ -76,7 +102,7 @@ TurnRequest request_from_stored(std::string turn_id, const Json& stored) {
 }
 
 void to_json(Json& json, const SessionSettings& settings) {
-  json = Json::object();
+  json = settings.browser_fields;
   if (settings.model) json["model"] = *settings.model;
   if (settings.allowed_domains) json["allowed_domains"] = *settings.allowed_domains;
   if (settings.instructions) json["instructions"] = *settings.instructions;
@@ -100,6 +126,9 @@ void from_json(const Json& json, SessionSettings& settings) {
   if (json.contains("shell")) settings.shell = json["shell"] == true;
   if (json.contains("confirm")) settings.confirm = to_confirm(string_member(json, "confirm"));
   if (json.contains("secrets")) settings.secrets = PageSecrets();
+  for (const std::string_view name : kBrowserFields) {
+    if (json.contains(name)) settings.browser_fields[name] = json[name];
+  }
 }
 
 }  // namespace glovebox::gateway

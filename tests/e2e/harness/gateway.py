@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("TEST_BUILD_DIR", ROOT / "build/release")).resolve()
 IMAGE_TAG = os.environ.get("TEST_IMAGE_TAG", "test")
 IMAGE = f"glovebox-sandbox:{IMAGE_TAG}"
+DISPLAY = os.environ.get("TEST_DISPLAY", "headless")
 OWNER_KEY = "gbx_made_up_owner_key_0123456789abcdef"
 USUAL_GRANTS = ("intent", "sandbox", "files", "private_network", "tokens")
 DEMO_URL = "http://demo.glovebox.internal/"
@@ -77,6 +78,7 @@ class Gateway:
             "sandbox.backend": backend,
             "sandbox.image": IMAGE,
             "sandbox.warm": 1,
+            "browser.display": DISPLAY,
             "egress.allow": [],
             "egress.allow_private": ["127.0.0.1"],
             "limits.requests_per_minute": 0,

@@ -25,6 +25,8 @@ class _SiteHandler(Handler):
     def do_GET(self):
         visit = Visit(self.command, self.path, self.headers, self.read_body())
         self.server.visits.append(visit)
+        if script := self.server.scripts.get(urlsplit(self.path).path):
+            return self.answer(200, script.encode(), "text/javascript")
         page = self.server.pages.get(urlsplit(self.path).path)
         if callable(page):
             page = page(visit)
@@ -35,13 +37,17 @@ class _SiteHandler(Handler):
 
 
 class Site(LoopbackServer):
-    """Serves `pages` and keeps each visit. A page is HTML, (status, HTML, headers) or a function for one."""
+    """Serves `pages` and `scripts`, and keeps each visit.
+
+    A page is HTML, (status, HTML, headers) or a function for one.
+    """
 
     def __init__(self, host="127.0.0.1", tls=None):
         self.visits = []
         self.accepting = threading.Event()  # clear it to leave submissions unanswered
         self.accepting.set()
         self.pages = {"/form": FORM, "/submit": self._thank}
+        self.scripts = {}
         super().__init__(_SiteHandler, host, tls=tls)
 
     def _thank(self, _):

@@ -1,5 +1,6 @@
 """`glovebox doctor`, and what stops a start."""
 
+import re
 import subprocess
 
 import pytest
@@ -19,7 +20,16 @@ def test_a_sound_setup_passes_beside_its_running_gateway_and_is_left_as_it_was(b
         status, report = doctor(gateway)
         assert status == 0, report
         topics = {line.split()[1] for line in report.splitlines() if line.startswith("ok")}
-        assert topics - {"image"} == {"config", "secrets", "data", "listen", "backend", "browser", "provider"}
+        assert topics - {"image"} == {
+            "config",
+            "secrets",
+            "data",
+            "listen",
+            "backend",
+            "browser",
+            "display",
+            "provider",
+        }
         assert ("image" in topics) == (backend == "docker")
         assert set(gateway.data_dir.iterdir()) == before
         assert gateway.session(session_id)["has_sandbox"]
@@ -42,6 +52,14 @@ def test_a_fault_is_named_with_its_cure(own_gateway, settings, environment, topi
     (fault,) = [line for line in report.splitlines() if line.startswith("FAULT")]
     assert (status, fault.split()[1]) == (1, topic)
     assert cure in fault
+
+
+def test_a_missing_full_display_is_named_and_is_a_fault_only_as_the_default(own_gateway):
+    settings = {"sandbox.full_chromium": "/nowhere/chromium"}
+    for display, verdict, status in (("headless", "note  display", 0), ("full", "FAULT backend", 1)):
+        result = doctor(own_gateway(settings=settings | {"browser.display": display}, has_model=False))
+        assert result[0] == status, result
+        assert re.search(f"{verdict} .*/nowhere/chromium.*packages chromium and xvfb", result[1])
 
 
 def test_a_missing_image_is_named_with_its_cure(needs_docker, own_gateway):

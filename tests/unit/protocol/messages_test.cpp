@@ -10,8 +10,8 @@ namespace {
 TEST(Messages, EachFromAnAgentKeepsItsText) {
   for (
       const char* text : {
-          R"({"protocol":3,"type":"ready"})",
-          R"({"cause":"Gone.","type":"dying"})",
+          R"({"protocol":4,"type":"ready"})",
+          R"({"at_start":false,"cause":"Gone.","type":"dying"})",
           R"({"call_id":"c","input":{"a":1},"name":"n","type":"call"})",
           R"({"summary":"Pay","type":"approval"})",
           R"({"call_id":"c","result":{"content":[],"isError":true},"screenshot":"AA==","type":"result"})",
@@ -32,7 +32,7 @@ TEST(Messages, EachFromAnAgentKeepsItsText) {
 TEST(Messages, EachToAnAgentKeepsItsText) {
   for (
       const char* text : {
-          R"({"instructions":"i","reopen_pages":true,"state":null,"state_is_lost":false,"type":"attach"})",
+          R"({"browser":{"display":"full","geolocation":{"latitude":59.9,"longitude":10.7},"locale":"nb-NO","time_zone":"Europe/Oslo","viewport":{"height":600,"width":800}},"instructions":"i","reopen_pages":true,"state":null,"state_is_lost":false,"type":"attach"})",
           R"({"entries":[{"call_id":"c","cut_off":"unapproved","kind":"result","result":{"content":[],"isError":true}}],"type":"journal"})",
           R"({"call_id":"c","granted":true,"type":"ack"})",
           R"({"type":"verdict","verdict":"turn_ended"})",
@@ -46,7 +46,7 @@ TEST(Messages, EachToAnAgentKeepsItsText) {
 TEST(Messages, StoredJsonIsPassedOnAsItIs) {
   EXPECT_EQ(
       encode_to_agent(parse_to_agent(encode_attach({.instructions = "i"}, R"({"a":1})"))),
-      R"({"instructions":"i","reopen_pages":false,"state":{"a":1},"state_is_lost":false,"type":"attach"})");
+      R"({"browser":{"display":"headless","locale":"en-US","time_zone":"UTC","viewport":{"height":720,"width":1280}},"instructions":"i","reopen_pages":false,"state":{"a":1},"state_is_lost":false,"type":"attach"})");
   EXPECT_TRUE(parse_json(encode_attach({}, "")).at("state").is_null());
 }
 

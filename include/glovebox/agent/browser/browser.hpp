@@ -14,6 +14,7 @@
 #include "glovebox/base/async.hpp"
 #include "glovebox/base/json.hpp"
 #include "glovebox/base/url.hpp"
+#include "glovebox/protocol/browser_setup.hpp"
 #include "glovebox/protocol/mcp.hpp"
 
 namespace glovebox::agent {
@@ -52,6 +53,9 @@ class Browser {
   // Whether its pages, with all that was typed in them, outlive the sandbox.
   [[nodiscard]] virtual bool keeps_pages() const { return false; }
 
+  // While no turn runs and nobody watches, pages that keep a core busy may be slowed down.
+  virtual void set_idle(bool /*is_idle*/) {}
+
   // A message from the user's browser, which the gateway has relayed.
   virtual void take_relayed(const Json& /*message*/) {}
 };
@@ -61,11 +65,15 @@ class OwnBrowser : public Browser {
  public:
   // Ends when the browser is gone for good, with the cause.
   virtual Task<std::string> wait_until_lost() = 0;
+  // Ends all its processes, after which wait_until_lost() ends.
+  virtual void kill() = 0;
 };
 
 // How to start Chromium. It gets no network but the proxy, and writes only to `scratch_dir`.
 struct ChromiumOptions {
-  std::filesystem::path program;
+  BrowserSetup setup;
+  std::filesystem::path headless_program;
+  std::filesystem::path full_program;
   std::filesystem::path scratch_dir;  // writable: the profile and downloads go here
   std::uint16_t proxy_port = 0;       // on 127.0.0.1; all traffic goes through it
   bool has_own_sandbox = true;        // which needs the right to make namespaces
@@ -75,7 +83,7 @@ struct ChromiumOptions {
   Guard* guard = nullptr;          // so must this
 };
 
-// Starts headless Chromium with one blank tab. Throws an Error with Chromium's own complaint if it fails.
+// Starts Chromium with one blank tab. Throws an Error with Chromium's own complaint if it fails.
 Task<std::unique_ptr<OwnBrowser>> start_chromium(ChromiumOptions options);
 
 // The tabs that a user shares through the extension. `relay` sends it a message.

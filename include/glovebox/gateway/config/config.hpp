@@ -8,6 +8,7 @@
 
 #include "glovebox/base/url.hpp"
 #include "glovebox/net/host_list.hpp"
+#include "glovebox/protocol/browser_setup.hpp"
 
 // One struct for each section of the settings, whose initial values are the defaults. In a Config from
 // parse_config, every value is within its range. docs/configuration.md explains each key.
@@ -97,10 +98,17 @@ struct SandboxConfig {
   int max_resumes = 5;
   std::filesystem::path docker_socket = "/var/run/docker.sock";
   std::filesystem::path chromium = "/usr/lib/chromium/chromium-headless-shell";
+  std::filesystem::path full_chromium = "/usr/lib/chromium/chromium";
   std::filesystem::path agent;  // if empty, these are looked for beside the gateway's program
   std::map<std::string_view, std::filesystem::path> engine_programs;  // by the engine's name in kEngines
 
   [[nodiscard]] bool is_on_cluster() const { return backend == "kubernetes"; }
+};
+
+// [browser]: what a session's browser has where the session asks for nothing else.
+struct BrowserConfig {
+  BrowserSetup setup;  // warm sandboxes start with it
+  std::string proxy;   // empty, or the name of one of Config::proxies
 };
 
 // [kubernetes]: how to reach the cluster, and what a sandbox's Pod asks of it.
@@ -139,6 +147,11 @@ struct NetworkConfig {
   std::optional<HostPort> proxy;
   HostList no_proxy;
   std::filesystem::path ca_file;
+};
+
+// One [proxies.NAME]: an HTTP proxy that a session may choose for its pages and commands.
+struct ProxyConfig {
+  HostPort address;
 };
 
 // What one key, or one subject of a key, may use. 0 is no limit.
@@ -189,15 +202,19 @@ struct Config {
   std::map<std::string, Price> prices = {{"claude-sonnet-5-6", {2, 10, 0.10, 2.5}},
                                          {"claude-opus-5-6", {4, 20, 0.20, 5}}};
   SandboxConfig sandbox;
+  BrowserConfig browser;
   KubernetesConfig kubernetes;
   EgressConfig egress;
   NetworkConfig network;
+  std::map<std::string, ProxyConfig> proxies;
   LimitsConfig limits;
   std::map<std::string, Tier> tiers;
   ApprovalsConfig approvals;
 
   // "NAME" or "PROVIDER/NAME"; empty is the default. Throws invalid_request for an unknown provider.
   [[nodiscard]] ModelName resolve_model(const std::string& model) const;
+  // Throws invalid_request, and lists the names, unless there is a [proxies.NAME].
+  void require_proxy(const std::string& name) const;
   [[nodiscard]] int max_tokens_of(const ModelName& name) const;
   [[nodiscard]] int context_tokens_of(const ModelName& name) const;
 };

@@ -12,7 +12,8 @@ struct Secrets {
   std::string owner_key;
   std::string jwt_secret;
   std::string storage_key;
-  std::string proxy_credentials;
+  // USER:PASSWORD, by the secret's name. Only those that were given.
+  std::map<std::string, std::string> proxy_credentials;
   std::map<std::string, std::string> provider_keys;  // only those that were given
 };
 
@@ -22,6 +23,9 @@ Secrets read_secrets(const Config& config, const Environment& environment);
 
 // The same, but generates a missing owner_key, jwt_secret or storage_key, and saves it in the data folder.
 Secrets load_secrets(const Config& config, const Environment& environment);
+
+// The name of the secret for a [proxies.NAME], or for [network] proxy if the name is empty.
+std::string proxy_secret_name(const std::string& proxy);
 
 // How to give a provider its key, for a message.
 std::string how_to_set_key(const std::string& provider);

@@ -16,6 +16,7 @@ struct EgressPolicy {
   std::optional<std::vector<std::string>> key_domains;
   std::optional<std::vector<std::string>> session_domains;
   bool private_network = false;
+  std::string proxy;  // the [proxies.NAME] that its connections take, if any
 
   bool operator==(const EgressPolicy&) const = default;
 };

@@ -50,6 +50,7 @@ struct SandboxPlan {
   std::int64_t workspace_bytes = 0;  // the size of a shell's /workspace
   std::string claim;                 // in place of the folder, for a door on the port
   StartWatch watch;
+  BrowserSetup browser;  // what its Chromium starts with
 };
 
 // Why an instance ended, in words that complete "The sandbox …".

@@ -47,6 +47,6 @@ class Launcher {
 
 // Tries the backends in order until one's sandbox reaches its door, and then keeps to that one.
 std::unique_ptr<Launcher> make_launcher(Executor executor, std::vector<std::unique_ptr<Backend>> backends,
-                                        DoorServices services, SandboxOutputs& outputs);
+                                        DoorServices services, SandboxOutputs& outputs, BrowserSetup browser);
 
 }  // namespace glovebox::gateway

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,6 +10,10 @@
 #include "glovebox/protocol/turn.hpp"
 
 namespace glovebox::gateway {
+
+// The fixed fields that only a sandbox's browser has: the members of BrowserSetup, and the proxy.
+inline constexpr std::array<std::string_view, 6> kBrowserFields = {"display",  "locale",      "time_zone",
+                                                                   "viewport", "geolocation", "proxy"};
 
 // A session's fixed and kept fields: those that it holds, or those that a request sets.
 struct SessionSettings {
@@ -21,12 +26,23 @@ struct SessionSettings {
   std::optional<std::string> browser;  // "sandbox", or a browser_id
   std::optional<bool> shell;
   std::optional<std::string> engine;
+  // Those of kBrowserFields, checked, in their JSON form. A new session gets the defaults for the rest.
+  Json browser_fields = Json::object();
 
   // These, with the kept fields of `change`. Throws conflict if it has another value for a fixed field.
   [[nodiscard]] SessionSettings updated_by(const SessionSettings& change) const;
   [[nodiscard]] bool has_fixed_fields() const {
-    return instructions || profile || browser || engine || shell;
+    return instructions || profile || browser || engine || shell || !browser_fields.empty();
   }
+  // Sets the browser's fields that are not set, so that a later change of the config leaves the session
+  // alone.
+  void fix_browser_defaults(const BrowserConfig& defaults);
+  [[nodiscard]] BrowserSetup browser_setup() const { return browser_fields.get<BrowserSetup>(); }
+  [[nodiscard]] std::string proxy() const { return string_member(browser_fields, "proxy"); }
+  // Each of kBrowserFields, and null where it has none.
+  [[nodiscard]] Json describe_browser() const;
+  // Throws invalid_request if this is a user's tab, and `asked` has a field of the sandbox's browser.
+  void refuse_in_tab(const SessionSettings& asked) const;
   [[nodiscard]] bool is_in_tab() const { return browser.value_or("sandbox") != "sandbox"; }
   [[nodiscard]] Grant browser_grant() const { return is_in_tab() ? Grant::kTab : Grant::kSandbox; }
   [[nodiscard]] Confirm confirm_in_effect() const {

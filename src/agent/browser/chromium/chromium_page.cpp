@@ -29,9 +29,10 @@ bool leads_on(const Json& event) {
 
 }  // namespace
 
-ChromiumPage::ChromiumPage(DevTools& devtools, const std::filesystem::path& downloads)
+ChromiumPage::ChromiumPage(DevTools& devtools, const std::filesystem::path& downloads,
+                           const BrowserSetup& setup)
     : devtools_(devtools),
-      tabs_(devtools, news_),
+      tabs_(devtools, news_, setup),
       traffic_(devtools, tabs_, news_, downloads),
       script_(devtools, tabs_) {}
 

@@ -8,7 +8,7 @@ namespace glovebox::agent {
 // The Page of the sandbox's own Chromium.
 class ChromiumPage final : public Page {
  public:
-  ChromiumPage(DevTools& devtools, const std::filesystem::path& downloads);
+  ChromiumPage(DevTools& devtools, const std::filesystem::path& downloads, const BrowserSetup& setup);
 
   Tabs& open_tabs() { return tabs_; }
   ScriptHost& script() { return script_; }

@@ -1,10 +1,12 @@
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <boost/asio/this_coro.hpp>
 
 #include "agent/browser/chromium/chromium_screen.hpp"
+#include "agent/browser/chromium/command_line.hpp"
+#include "agent/browser/chromium/idle_throttle.hpp"
 #include "agent/browser/chromium/saved_state.hpp"
+#include "agent/browser/chromium/virtual_screen.hpp"
 #include "agent/browser/toolbox/toolbox.hpp"
 #include "glovebox/agent/browser/browser.hpp"
 #include "glovebox/base/cgroup_counters.hpp"
@@ -17,60 +19,19 @@ namespace {
 // rehearsal.
 constexpr auto kRehearsalDelay = std::chrono::milliseconds(50);
 
-std::vector<std::string> chromium_arguments(const ChromiumOptions& options) {
-  std::vector<std::string> arguments = {
-      "--remote-debugging-pipe",
-      "--user-data-dir=" + (options.scratch_dir / "profile").string(),
-      "--window-size=1280,720",
-      "--lang=en-US",
-      "--log-level=2",
-      // All traffic takes the proxy, and there is none that a page did not ask for.
-      fmt::format("--proxy-server=127.0.0.1:{}", options.proxy_port),
-      "--proxy-bypass-list=<-loopback>",
-      "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-      "--disable-quic",
-      "--disable-background-networking",
-      "--disable-component-update",
-      "--disable-breakpad",
-      "--no-pings",
-      // Off by default in the headless shell. A frame from another site can then neither hang nor read the
-      // page.
-      "--site-per-process",
-      // Fewer processes and less memory. The scratch folder is memory too.
-      "--disable-gpu",
-      "--in-process-gpu",
-      "--mute-audio",
-      "--disk-cache-size=33554432",
-      "--enable-features=NetworkServiceInProcess2",
-      // DeferRendererTasksAfterInput costs a frame's wait after each input, and RenderDocument a new
-      // compositor for each page.
-      ("--disable-features=BackForwardCache,SpareRendererForSitePerProcess,PaintHolding,"
-       "DeferRendererTasksAfterInput,RenderDocument"),
-      // Every tab runs at full speed, and takes input as soon as it has a document.
-      "--disable-background-timer-throttling",
-      "--disable-renderer-backgrounding",
-      "--disable-smooth-scrolling",
-      "--allow-pre-commit-input",
-      // With no mouse attached, pages would take this for a touch screen and leave out their hover menus.
-      ("--blink-settings=primaryHoverType=2,availableHoverTypes=2,"
-       "primaryPointerType=4,availablePointerTypes=4"),
-      "about:blank",
-  };
-  if (!options.has_own_sandbox) arguments.insert(arguments.begin(), "--no-sandbox");
-  return arguments;
-}
-
 class Chromium final : public OwnBrowser {
  public:
-  Chromium(const Executor& executor, std::unique_ptr<net::Process> process,
+  Chromium(const Executor& executor, VirtualScreen display, std::unique_ptr<net::Process> process,
            std::shared_ptr<DevTools> devtools, const ChromiumOptions& options)
-      : process_(std::move(process)),
+      : display_(std::move(display)),
+        process_(std::move(process)),
         devtools_(std::move(devtools)),
-        page_(*devtools_, options.scratch_dir / "downloads"),
+        page_(*devtools_, options.scratch_dir / "downloads", options.setup),
         state_(*devtools_, page_),
         toolbox_(page_, *options.guard,
                  {options.scratch_dir / "files", options.workspace, options.explain_failure}),
         screen_(*devtools_, page_, toolbox_),
+        throttle_(executor, devtools_),
         rehearsal_(executor) {}
   ~Chromium() override { devtools_->close(); }
 
@@ -118,6 +79,9 @@ class Chromium final : public OwnBrowser {
            "chosen but not submitted is gone, as is all else that a page held only in memory.\n";
   }
 
+  void set_idle(bool is_idle) override { throttle_.set_idle(is_idle); }
+  void kill() override { process_->kill_group(); }
+
   Task<std::string> wait_until_lost() override {
     const std::shared_ptr<DevTools> devtools = devtools_;
     const std::string ending = co_await process_->wait();
@@ -129,34 +93,45 @@ class Chromium final : public OwnBrowser {
   }
 
  private:
+  VirtualScreen display_;  // empty if it is headless
   std::unique_ptr<net::Process> process_;
   std::shared_ptr<DevTools> devtools_;
   ChromiumPage page_;
   SavedState state_;
   Toolbox toolbox_;
   ChromiumScreen screen_;
+  IdleThrottle throttle_;
   Timer rehearsal_;
 };
 
-std::unique_ptr<Chromium> launch(const Executor& executor, const ChromiumOptions& options) {
+std::unique_ptr<Chromium> launch(const Executor& executor, const ChromiumOptions& options,
+                                 VirtualScreen display) {
+  make_profile(options);
   std::filesystem::create_directories(options.scratch_dir / "downloads");
   auto [commands, their_commands] = net::socket_pair(executor);
   auto [messages, their_messages] = net::socket_pair(executor);
-  const net::ProcessOptions child{
-      .program = options.program,
+  net::ProcessOptions child{
+      .program = display.server ? options.full_program : options.headless_program,
       .arguments = chromium_arguments(options),
-      .environment = {"HOME=" + options.scratch_dir.string(), "LANG=C.UTF-8"},
+      .environment = {"HOME=" + options.scratch_dir.string(), "LANG=C.UTF-8",
+                      "TZ=" + options.setup.time_zone},
       .descriptors = {-1, -1, STDERR_FILENO, their_commands.get(), their_messages.get()}};
+  if (display.server) child.environment.push_back("DISPLAY=" + display.name);
   auto process = std::make_unique<net::Process>(executor, child);
-  return std::make_unique<Chromium>(executor, std::move(process), DevTools::connect(commands, messages),
-                                    options);
+  return std::make_unique<Chromium>(executor, std::move(display), std::move(process),
+                                    DevTools::connect(commands, messages), options);
 }
 
 }  // namespace
 
 Task<std::unique_ptr<OwnBrowser>> start_chromium(ChromiumOptions options) {
   const Executor executor = co_await boost::asio::this_coro::executor;
-  std::unique_ptr<Chromium> chromium = launch(executor, options);
+  VirtualScreen display;
+  if (options.setup.display == Display::kFull) {
+    const Viewport size = window_size(options.setup);
+    display = co_await start_virtual_screen(executor, size, options.full_program);
+  }
+  std::unique_ptr<Chromium> chromium = launch(executor, options, std::move(display));
   co_await chromium->wait_for_first_tab();
   co_return chromium;
 }

@@ -5,11 +5,10 @@
 namespace glovebox::agent {
 namespace {
 
-Json auto_attach(std::string_view type) {
-  return {{"autoAttach", true},
-          {"waitForDebuggerOnStart", true},
-          {"flatten", true},
-          {"filter", Json::array({{{"type", type}}})}};
+Json auto_attach(const std::vector<std::string_view>& types) {
+  Json filter = Json::array();
+  for (const std::string_view type : types) filter.push_back({{"type", type}});
+  return {{"autoAttach", true}, {"waitForDebuggerOnStart", true}, {"flatten", true}, {"filter", filter}};
 }
 
 // A new target is held until this is done, so none of its events is missed.
@@ -21,7 +20,8 @@ void prepare_session(DevTools& devtools, const std::string& session) {
                 {{"maxTotalBufferSize", 0}, {"maxResourceBufferSize", 0}, {"maxPostDataSize", 1}});
   devtools.send(session, "Page.setInterceptFileChooserDialog", {{"enabled", true}});
   devtools.send(session, "Emulation.setFocusEmulationEnabled", {{"enabled", true}});
-  devtools.send(session, "Target.setAutoAttach", auto_attach("iframe"));
+  // Chromium holds a page's workers too, even those that the filter leaves out, which then never start.
+  devtools.send(session, "Target.setAutoAttach", auto_attach({"iframe", "worker", "worklet"}));
   devtools.send(session, "Runtime.runIfWaitingForDebugger");
 }
 
@@ -41,14 +41,22 @@ void Tabs::watch_targets() {
     tab->loading = Loading::kDone;
   });
   devtools_.on("Page.windowOpen", [this](const std::string&, const Json&) { tab_expected_ = acting_; });
-  devtools_.send(DevTools::kBrowser, "Target.setAutoAttach", auto_attach("page"));
+  std::vector<std::string_view> types = {"page"};
+  if (emulation_.has_locale()) types.insert(types.end(), {"shared_worker", "service_worker"});
+  devtools_.send(DevTools::kBrowser, "Target.setAutoAttach", auto_attach(types));
 }
 
 void Tabs::attached(const std::string& parent_session, const Json& event) {
   const std::string session = string_member(event, "sessionId");
   const Json& target = member(event, "targetInfo");
+  const std::string type = string_member(target, "type");
+  emulation_.add(session, type);
+  if (type != "page" && type != "iframe") {
+    devtools_.send(session, "Runtime.runIfWaitingForDebugger");
+    return;
+  }
   prepare_session(devtools_, session);
-  if (member(target, "type") == "page") {
+  if (type == "page") {
     add_tab(session, target);
   } else if (const Tab* tab = with_session(parent_session)) {
     frames_[string_member(target, "targetId")] = {
@@ -82,6 +90,7 @@ void Tabs::add_tab(const std::string& session, const Json& target) {
 
 void Tabs::detached(const std::string& session) {
   devtools_.abandon(session);
+  emulation_.remove(session);
   const Tab* tab = with_session(session);
   if (tab == nullptr || tab->session != session) {
     std::erase_if(frames_, [&session](const auto& entry) { return entry.second.session == session; });
@@ -137,6 +146,7 @@ void Tabs::watch_frames() {
 void Tabs::navigated(const std::string& session, const Json& event) {
   const Json& frame = member(event, "frame");
   const FrameId id = string_member(frame, "id");
+  emulation_.renew_locale();
   if (const auto found = frames_.find(id); found != frames_.end()) {
     found->second.session = session;
     found->second.world.reset();
@@ -164,6 +174,7 @@ void Tabs::watch_loading() {
   devtools_.on("Page.frameStartedNavigating", [this](const std::string&, const Json& event) {
     Tab* tab = with_main_frame(string_member(event, "frameId"));
     if (tab == nullptr) return;
+    emulation_.renew_locale();  // Chromium holds it back, and gives it to the next document first
     tab->loading = Loading::kAwaitingServer;
     tab->loading_url = string_member(event, "url");
   });

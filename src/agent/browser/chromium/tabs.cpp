@@ -19,7 +19,8 @@ auto* find_tab(List& tabs, std::string Tab::* key, const std::string& value) {
 
 }  // namespace
 
-Tabs::Tabs(DevTools& devtools, News& news) : devtools_(devtools), news_(news) {
+Tabs::Tabs(DevTools& devtools, News& news, const BrowserSetup& setup)
+    : devtools_(devtools), news_(news), emulation_(devtools, setup) {
   watch_targets();
   watch_frames();
   watch_loading();

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "agent/browser/chromium/devtools.hpp"
+#include "agent/browser/chromium/emulation.hpp"
 #include "agent/browser/chromium/provenance.hpp"
 #include "agent/browser/page.hpp"
 
@@ -56,7 +57,7 @@ struct FrameState {
 // Chromium's tabs and frames, kept up to date from its events.
 class Tabs {
  public:
-  Tabs(DevTools& devtools, News& news);
+  Tabs(DevTools& devtools, News& news, const BrowserSetup& setup);
 
   // Throws ErrorCode::kPageChanged in the moment between the last tab's closing and its replacement.
   Tab& current();
@@ -104,6 +105,7 @@ class Tabs {
 
   DevTools& devtools_;
   News& news_;
+  Emulation emulation_;
   std::function<void(FrameState&)> on_new_world_;
   std::list<Tab> tabs_;
   std::map<FrameId, FrameState> frames_;

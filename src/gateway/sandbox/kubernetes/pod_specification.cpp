@@ -13,7 +13,8 @@ namespace {
 constexpr int kLoneAgentMb = 32;
 constexpr double kLoneAgentCpus = 0.01;
 
-Json pod_variables(const PodPlan& plan, const KubernetesConfig& cluster) {
+Json pod_variables(const PodPlan& plan, const Config& config) {
+  const KubernetesConfig& cluster = config.kubernetes;
   Json variables = Json::array();
   const auto add = [&variables](const char* name, std::string_view value) {
     variables.push_back({{"name", name}, {"value", value}});
@@ -22,6 +23,7 @@ Json pod_variables(const PodPlan& plan, const KubernetesConfig& cluster) {
     return HostPort{cluster.door_host, static_cast<std::uint16_t>(port)}.text();
   };
   add(door::kKindVariable, plan.kind);
+  add(door::kSetupVariable, to_text(config.browser.setup));
   add(door::pod::kDoorVariable, address(cluster.door_port));
   add(door::pod::kFingerprintVariable, plan.fingerprint);
   add(door::pod::kClaimVariable, plan.claim);
@@ -78,7 +80,7 @@ Json pod_specification(const PodPlan& plan, const Config& config) {
   const Json container = {{"name", "agent"},
                           {"image", config.sandbox.image},
                           {"command", {"/usr/bin/tini", "--", "/usr/bin/glovebox-pod-agent"}},
-                          {"env", pod_variables(plan, cluster)},
+                          {"env", pod_variables(plan, config)},
                           {"resources", pod_resources(plan, config)},
                           {"securityContext", container_security(cluster)}};
   Json spec = {{"containers", Json::array({container})},
