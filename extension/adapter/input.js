@@ -27,6 +27,15 @@ function needsNoReply({ type, button, key }) {
   return type === "keyDown" || type === "rawKeyDown" || (type === "mouseMoved" && button === "none");
 }
 
+/**
+ * @param {number} milliseconds
+ * @param {AbortSignal} signal ends it early
+ */
+function pause(milliseconds, signal) {
+  const ended = AbortSignal.any([signal, AbortSignal.timeout(milliseconds)]);
+  return new Promise((resolve) => ended.addEventListener("abort", resolve));
+}
+
 export class Input {
   /** @type {string | undefined} the meaning of the last input of this call, if there was any */
   given;
@@ -155,14 +164,16 @@ export class Input {
       await changes.until(() => tabs.current.frames.get(frame)?.chooserInput, CHOOSER_LIMIT_MS, call.signal);
       return;
     }
-    const at =
-      input.x === undefined ? {} : await this.#inViewport(call, frame, { x: input.x, y: input.y ?? 0 });
+    const inner = { x: input.x ?? 0, y: input.y ?? 0 };
+    const at = input.x === undefined ? inner : await this.#inViewport(call, frame, inner);
     if (tabs.withDialog) throw new PageError("dialog_open", "A dialog is open.");
     const place = await host.enter(frame, call.signal);
     call.signal.throwIfAborted();
     this.given = meaning;
     if (input.files) await host.call(place, "giveFiles", input.files, this.#fileContents);
-    const events = input.events.map((event) => ({ ...event, ...at }));
+    const events = input.events.map((event) =>
+      "x" in event ? { ...event, x: at.x + event.x - inner.x, y: at.y + event.y - inner.y } : event,
+    );
     try {
       await this.#send(events, call.signal);
     } catch (problem) {
@@ -201,6 +212,12 @@ export class Input {
       // What was judged for one page must not reach the next.
       if (tab.frames.get(tab.mainFrame) !== document) throw pageChanged();
       events.shift();
+      if (event.type === "pause") {
+        await pause(event.ms, signal);
+        // A press that is cut short ends off the page, so that it does not become a click.
+        if (signal.aborted) tab.tell("Input.dispatchMouseEvent", { ...events[0], x: -1, y: -1 });
+        continue;
+      }
       const kind = event.type.startsWith("mouse") ? "dispatchMouseEvent" : "dispatchKeyEvent";
       const method = `Input.${event.type === "insertText" ? "insertText" : kind}`;
       if (needsNoReply(event) && events.length > 0) tab.tell(method, event);

@@ -113,7 +113,7 @@ void Recorder::parameterize_input(Pending& pending) {
   };
   for (std::size_t at = 0; traits.fills_fields && at < pending.step.targets.size(); ++at)
     parameterize(input["fields"][at]["value"], takes_choices(pending.step.targets[at].role));
-  for (const char* name : {"text", "gone", "path", "paths"}) {
+  for (const char* name : {"text", "select", "gone", "path", "paths"}) {
     if (!input.contains(name)) continue;
     if (traits.only_waits) input[name] = parameters_.parameterize_shown(string_member(input, name));
     if (!traits.only_waits) parameterize(input[name], false);

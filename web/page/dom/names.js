@@ -1,5 +1,6 @@
 // Accessible names, after the W3C's name computation, and a nearby label where that gives none.
 import { quote, shorten, tidy } from "../base/text.js";
+import { editorFrameOf, withoutCaretPosition } from "./editors.js";
 import { isPassword } from "./passwords.js";
 import { CHECKED_ROLES, CONTROL_ROLES, FIELD_ROLES, isEditor, isFileInput, roleOf } from "./roles.js";
 import { childrenOf, labelsOf, parentOf, referencedBy } from "./tree.js";
@@ -117,7 +118,7 @@ export function placeholderOf(element) {
  */
 function textBeside(field, following) {
   /** @type {Node} */
-  let node = field;
+  let node = editorFrameOf(field) ?? field;
   for (let level = 0; level < 3; level++) {
     const parent = parentOf(node);
     if (!parent) break;
@@ -173,6 +174,7 @@ export function nameOf(element, role, scope) {
   name = tidy(
     textAlternative(element, { subject: element, visited: new Set(), referenced: false, withHidden: false }),
   );
+  if (role === "textbox") name = withoutCaretPosition(element, name);
   if (!name && (FIELD_ROLES.has(role) || isFileInput(element))) name = nearbyLabel(element);
   if (!name && element === document.body && isEditor(element)) name = tidy(document.title);
   if (!name && role === "clickable") {

@@ -16,6 +16,8 @@ const examinedHosts = new WeakMap();
 let chooserInput;
 let rootsLearned = 0;
 let revealedAt = -1;
+/** @type {(Document | ShadowRoot)[]} */
+let roots = [document];
 
 const MAY_HOST = /^(div|span|section|article|aside|header|footer|main|nav|p|h[1-6]|blockquote|body)$|-/;
 const MAX_HOSTS_EXAMINED = 400;
@@ -54,8 +56,7 @@ export function possibleHosts() {
   const likely = [];
   /** @type {[Element, number][]} */
   const others = [];
-  /** @type {(Document | ShadowRoot)[]} */
-  const roots = [document];
+  roots = [document];
   for (const root of roots) {
     for (const element of root.querySelectorAll(":not(td,tr,th,a,li,option,input,button,img,svg *)")) {
       const shadow = shadowOf(element);
@@ -77,6 +78,11 @@ export function possibleHosts() {
   );
   for (const [element, height] of chosen) examinedHosts.set(element, height);
   return chosen.map(([element]) => element);
+}
+
+/** The document and its shadow roots, as of the last `reveal`. */
+export function knownRoots() {
+  return roots;
 }
 
 /** Has the adapter report afresh. A newly found shadow root may hold others, so it can take several rounds. */

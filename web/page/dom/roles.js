@@ -68,8 +68,14 @@ const INPUT_ROLES = {
   submit: "button",
 };
 
+/** @param {Element} element whether it takes typing through the EditContext API, and draws the text itself */
+export function hasEditContext(element) {
+  return Boolean(Reflect.get(element, "editContext"));
+}
+
 /** @param {Element} element */
 export function isEditor(element) {
+  if (hasEditContext(element)) return true;
   if (!(element instanceof HTMLElement) || !element.isContentEditable) return false;
   return (
     element === document.body ||
@@ -86,6 +92,7 @@ function implicitRole(element) {
     return element.multiple || element.size > 1 ? "listbox" : "combobox";
   if (tag === "a") return element.hasAttribute("href") || element.hasAttribute("xlink:href") ? "link" : "";
   if ((tag === "body" || element.hasAttribute("contenteditable")) && isEditor(element)) return "textbox";
+  if (hasEditContext(element)) return "textbox";
   if (tag === "section") return element.matches("[aria-label], [aria-labelledby]") ? "region" : "";
   if (tag === "header" || tag === "footer") {
     if (element.closest("article, aside, main, nav, section")) return "";

@@ -1,6 +1,8 @@
 // What a field holds, and whether that is what was asked for.
 import { secretFields, withoutSecrets } from "../base/secrets.js";
 import { quote, tidy } from "../base/text.js";
+import { drawnText } from "./editor_lines.js";
+import { frameOfHiddenField, isCodeEditor } from "./editors.js";
 import { isPassword } from "./passwords.js";
 import { isEditor } from "./roles.js";
 import { scopeOf, visibleText } from "./visibility.js";
@@ -20,6 +22,7 @@ export function offeredOptions(select) {
 
 /** @param {Element} element */
 export function fieldValue(element) {
+  if (frameOfHiddenField(element)) return drawnText(element);
   if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map(optionLabel).join(", ");
   if (element instanceof HTMLInputElement && element.files)
     return [...element.files].map(({ name }) => name).join(", ");
@@ -38,7 +41,8 @@ export function fieldValue(element) {
  * @param {Element} element
  */
 export function readableValue(element) {
-  const value = fieldValue(element);
+  const hasLines = isCodeEditor(element) || (isEditor(element) && element.role !== "spinbutton");
+  const value = hasLines ? drawnText(element) : fieldValue(element);
   return (value && secretFields.get(element)) || withoutSecrets(value);
 }
 

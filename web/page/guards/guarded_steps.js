@@ -1,7 +1,7 @@
 // An action's steps under the session's rules. Each input is judged just before it is sent, by what it
 // would then reach, so every way to set something off is judged alike.
 import { Refusal } from "../base/calls.js";
-import { hasPlaceholder, secretsVersion } from "../base/secrets.js";
+import { hasPlaceholder, secretFields, secretsVersion } from "../base/secrets.js";
 import { focusedElement } from "../dom/tree.js";
 import { settle } from "../dom/waiting.js";
 import { heldForm, holdForms } from "./held_forms.js";
@@ -123,6 +123,8 @@ class GuardedAction {
    * @returns {AsyncGenerator<Step, void>}
    */
   async *send({ input, meaning }) {
+    const field = input.pasted && this.placeholder ? focusedElement() : null;
+    if (field) secretFields.set(field, this.placeholder);
     const parts = partsOf(input);
     for (const [index, part] of parts.entries()) {
       const isSecret = this.placeholder !== "" && Boolean(part.insert || (part.type && part.type !== "\n"));

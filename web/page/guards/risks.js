@@ -200,6 +200,14 @@ function keyEffect(input) {
   return { element, what, why: isField ? whyEnterIsRisky(element) : whyPressIsRisky(element) };
 }
 
+/** @param {Input} input */
+function pressVerb({ button, clicks, holdMs, dragBy }) {
+  if (holdMs) return `Hold the ${button} mouse button down for ${holdMs / 1000} s on`;
+  if (dragBy) return "Drag";
+  if (button === "right") return "Right-click";
+  return clicks === 1 ? "Click" : `Click ${clicks} times on`;
+}
+
 /**
  * What the input would set off if it were sent now.
  * @param {Input} input one chord, a run of text, or mouse input
@@ -210,13 +218,7 @@ export function effectOf(input) {
   const hit = input.clicks ? elementAt(input.x ?? 0, input.y ?? 0) : null;
   if (!hit) return undefined;
   const element = controlAt(hit);
-  const verb =
-    input.button === "right"
-      ? "Right-click"
-      : input.clicks === 1
-        ? "Click"
-        : `Click ${input.clicks} times on`;
-  return { element, what: `${verb} ${describeInRow(element)}`, why: whyPressIsRisky(hit) };
+  return { element, what: `${pressVerb(input)} ${describeInRow(element)}`, why: whyPressIsRisky(hit) };
 }
 
 export function siteName() {

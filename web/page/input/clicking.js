@@ -10,7 +10,7 @@ import { until } from "../dom/waiting.js";
 import { reachablePoint, reaches } from "./pointer.js";
 
 /** @typedef {import("../outline/targets.js").Target} Target */
-/** @typedef {{button?: string, clicks?: number, modifiers?: number}} Gesture */
+/** @typedef {{button?: string, clicks?: number, modifiers?: number, holdMs?: number}} Gesture */
 
 /** Menus and tooltips wait to see whether the mouse stays. */
 export const HOVER_WAIT_MS = 800;
@@ -117,7 +117,7 @@ async function* restMouseOn(target) {
  * @param {Gesture} [gesture]
  * @returns {AsyncGenerator<import("./steps.js").Step, void>}
  */
-export async function* clickOn(target, meaning, { button = "left", clicks = 1, modifiers = 0 } = {}) {
+export async function* clickOn(target, meaning, { button = "left", clicks = 1, modifiers = 0, holdMs } = {}) {
   const subject = capitalized(target.description);
   for (let attempt = 0; attempt < 3; attempt++) {
     yield* attempt === 0 ? stirMouse() : restMouseOn(target);
@@ -125,13 +125,15 @@ export async function* clickOn(target, meaning, { button = "left", clicks = 1, m
     const before = target.element.getBoundingClientRect();
     const { seen, stop } = guardClick(target);
     try {
-      yield { input: { ...point, button, clicks, modifiers }, meaning };
+      yield { input: { ...point, button, clicks, modifiers, holdMs }, meaning };
     } finally {
       stop();
     }
     if (seen.blocked) continue;
     if (!seen.pressed)
       throw new Refusal(`A click was sent, but ${target.description} was not seen to get it.`);
+    // A long press acts before its release, and is never made twice.
+    if (holdMs && !seen.missed) return;
     if (seen.missed && !seen.clicked)
       throw new Refusal(
         `${subject} was pressed, but the page redrew it at that moment, so it missed the click.`,

@@ -6,6 +6,7 @@ import { quote } from "../base/text.js";
 /** @typedef {{key: string, code: string, windowsVirtualKeyCode: number, text: string, modifiers: number}} Key */
 
 const SHIFT_BIT = 8;
+const COPY_BIT = 1;
 /** @type {Record<string, number | undefined>} */
 const MODIFIER_BITS = { Alt: 1, Control: 2, Meta: 4, Shift: SHIFT_BIT };
 /** @type {[name: string, keyCode: number, alias?: string][]} */
@@ -164,10 +165,28 @@ function typingEvents(text) {
 }
 
 /**
+ * @param {import("./steps.js").Input & {x: number, y: number}} input
+ * @returns {InputEvent[]} one press and release. A `pause` is for the adapter, and is not sent on.
+ */
+function pressEvents({ x, y, button = "left", modifiers = 0, holdMs, dragBy }, clickCount = 1) {
+  const at = (/** @type {number} */ part) => ({
+    x: x + (dragBy?.x ?? 0) * part,
+    y: y + (dragBy?.y ?? 0) * part,
+  });
+  return [
+    { type: "mousePressed", x, y, button, clickCount, modifiers },
+    ...(holdMs ? [{ type: "pause", ms: holdMs }] : []),
+    ...(dragBy ? [0.5, 1, 1] : []).map((part) => ({ type: "mouseMoved", ...at(part), button, modifiers })),
+    { type: "mouseReleased", ...at(1), button, clickCount, modifiers },
+  ];
+}
+
+/**
  * @param {import("./steps.js").Input} input
  * @returns {InputEvent[]} with points in this frame
  */
-export function eventsOf({ x, y, button = "left", clicks = 0, modifiers = 0, wheel, keys, type, insert }) {
+export function eventsOf(input) {
+  const { x, y = 0, clicks = 0, modifiers = 0, wheel, fileDrag, keys, type, insert } = input;
   if (x === undefined) {
     return [
       ...(keys ?? "").split(" ").filter(Boolean).flatMap(chordEvents),
@@ -175,12 +194,19 @@ export function eventsOf({ x, y, button = "left", clicks = 0, modifiers = 0, whe
       ...(insert === undefined ? [] : [{ type: "insertText", text: insert }]),
     ];
   }
+  if (fileDrag)
+    return [
+      {
+        type: fileDrag.stage,
+        x,
+        y,
+        data: { items: [], files: fileDrag.files, dragOperationsMask: COPY_BIT },
+      },
+    ];
   /** @type {InputEvent[]} */
   const events = [{ type: "mouseMoved", x, y, button: "none", modifiers }];
-  for (let clickCount = 1; clickCount <= Math.min(clicks, 3); clickCount++) {
-    for (const type of ["mousePressed", "mouseReleased"])
-      events.push({ type, x, y, button, clickCount, modifiers });
-  }
+  for (let clickCount = 1; clickCount <= Math.min(clicks, 3); clickCount++)
+    events.push(...pressEvents({ ...input, x, y }, clickCount));
   if (wheel) events.push({ type: "mouseWheel", x, y, deltaX: wheel.x, deltaY: wheel.y });
   return events;
 }

@@ -4,6 +4,7 @@ import { capitalized } from "../base/text.js";
 import { overlap, showsIn } from "../dom/geometry.js";
 import { describeElement } from "../dom/names.js";
 import { CONTROL_ROLES, isDisabled, roleOf } from "../dom/roles.js";
+import { drawnFor } from "../dom/surfaces.js";
 import { elementAt, holds, labelsOf, lineage, pageRoot } from "../dom/tree.js";
 import { boxOf, isVisible, scopeOf, visibleText } from "../dom/visibility.js";
 import { changedJustNow, movingAnimations, nextFrame, until } from "../dom/waiting.js";
@@ -17,14 +18,17 @@ export const READY_WAIT_MS = 1500;
 const SPOTS = [0.5, 0.2, 0.8, 0.05, 0.95].flatMap((x) => [0.5, 0.2, 0.8].map((y) => [x, y]));
 
 /**
- * What a person would click for it: a hidden checkbox has its label.
+ * What a person would click for it: a hidden checkbox has its label, and an editor its lines.
  * @param {Element} element
  */
 export function surfaceOf(element) {
-  return [
-    element,
-    ...(element.matches("[type=checkbox], [type=radio], [type=file]") ? labelsOf(element) : []),
-  ].find(isVisible);
+  return (
+    drawnFor(element) ??
+    [
+      element,
+      ...(element.matches("[type=checkbox], [type=radio], [type=file]") ? labelsOf(element) : []),
+    ].find(isVisible)
+  );
 }
 
 /**
@@ -33,7 +37,7 @@ export function surfaceOf(element) {
  * @param {Element | null} hit
  */
 export function reaches(element, hit) {
-  const own = [element, ...labelsOf(element)];
+  const own = [element, ...labelsOf(element), drawnFor(element)];
   for (const outer of hit ? lineage(hit) : []) {
     if (own.includes(outer)) return true;
     const role = roleOf(outer);

@@ -7,10 +7,14 @@
  * @property {string} [button]
  * @property {number} [clicks]
  * @property {number} [modifiers]
+ * @property {number} [holdMs] how long the button stays down
+ * @property {{x: number, y: number}} [dragBy] how far the mouse moves while the button is down
+ * @property {{stage: string, files: string[]}} [fileDrag] a stage of a drag from outside the browser
  * @property {{x: number, y: number}} [wheel]
  * @property {string} [keys]
  * @property {string} [type]
  * @property {string} [insert]
+ * @property {boolean} [pasted] the script itself is about to put the action's text in what has the focus
  * @property {boolean} [awaitChooser]
  * @property {string[]} [files]
  */

@@ -1,5 +1,7 @@
 // An item in words: its role, name, ref and state, as snapshots and refusals show it.
 import { quote, quoteAll } from "../base/text.js";
+import { segmentsOf } from "../dom/date_parts.js";
+import { drawsOnlyPart } from "../dom/editor_lines.js";
 import { markupHint, placeholderOf } from "../dom/names.js";
 import { isPassword } from "../dom/passwords.js";
 import {
@@ -36,6 +38,8 @@ function fieldDetails({ element, role, name }) {
   else if (placeholderOf(element) && placeholderOf(element) !== name)
     details.push(`placeholder=${quote(placeholderOf(element), 60)}`);
   if (value.length > VALUE_LIMIT && !isPassword(element)) details.push("(cut: browser_read gives it all)");
+  else if (role === "textbox" && drawsOnlyPart(element))
+    details.push("(the lines on view: browser_read gives it all)");
   for (const bound of ["min", "max"]) {
     const limit = element.getAttribute(bound) ?? element.getAttribute(`aria-value${bound}`);
     if (limit) details.push(`${bound}=${quote(limit, 20)}`);
@@ -76,9 +80,11 @@ export function describeItem(item) {
   const words = [role];
   if (name) words.push(quote(name));
   const isControl = CONTROL_ROLES.has(role);
-  if (isControl || role === "text" || scope.scrolls || PARTS_WITH_REFS.test(role))
+  const isDateField = role === "group" && segmentsOf(element).length > 0;
+  if (isControl || isDateField || role === "text" || scope.scrolls || PARTS_WITH_REFS.test(role))
     words.push(`[${refFor(item)}]`);
   if (isControl) words.push(...controlDetails(item));
+  if (item.found) words.push(`(${item.found})`);
   if (role === "heading")
     words.push(`level=${Number(element.getAttribute("aria-level") ?? element.localName[1]) || 2}`);
   if (role === "progressbar" || role === "meter") words.push(`value=${quote(fieldValue(element))}`);

@@ -1,5 +1,6 @@
 // Walks the page into items: controls, the containers that give them meaning, and runs of text.
 import { fold, tidy } from "../base/text.js";
+import { editorFrameOf } from "../dom/editors.js";
 import { showsIn } from "../dom/geometry.js";
 import { nameOf } from "../dom/names.js";
 import { frameIdOf, listensTo } from "../dom/revealed.js";
@@ -12,8 +13,10 @@ import {
   isFileInput,
   roleOf,
 } from "../dom/roles.js";
+import { drawnFor } from "../dom/surfaces.js";
 import { childrenOf, labelsOf, lineage, pageRoot } from "../dom/tree.js";
 import { boxOf, enter, isInline, isSeen, isVisible, scopeOf, textBox } from "../dom/visibility.js";
+import { withoutDrawnParts } from "./drawn_parts.js";
 
 /** @typedef {import("../dom/geometry.js").Scope} Scope */
 /**
@@ -26,6 +29,7 @@ import { boxOf, enter, isInline, isSeen, isVisible, scopeOf, textBox } from "../
  * @property {boolean} onScreen
  * @property {boolean} onTop
  * @property {Scope} scope
+ * @property {string} [found] the lines of an editor that a search matched
  */
 /**
  * @typedef {object} Extent
@@ -65,6 +69,8 @@ class Walk {
     /** @type {Item | undefined} the run of text that is being gathered */
     this.run = undefined;
     this.reachedScreen = this.resumes;
+    /** @type {Map<Element, Element>} controls, by what is drawn for them */
+    this.surfaces = new Map();
   }
 
   /**
@@ -160,6 +166,7 @@ class Walk {
     const { element } = scope;
     const standIn = hiddenControlOf(element);
     let role = roleOf(standIn ?? element);
+    if (FIELD_ROLES.has(role) && !standIn && this.addDrawnField(scope, role, items)) return;
     const clickable =
       CONTROL_ROLES.has(role) || role === "iframe" || role === "canvas" ? "" : clickability(scope);
     const listed =
@@ -179,6 +186,25 @@ class Walk {
     if (clickable) makeClickable(item, clickable);
     if (isWorthALine(item)) items.push(item);
     else for (const child of item.children) items.push(child);
+  }
+
+  /**
+   * Lists a code editor, or a hidden input that the page draws something for, as one field.
+   * @param {Scope} scope
+   * @param {string} role
+   * @param {Item[]} items
+   */
+  addDrawnField(scope, role, items) {
+    const { element } = scope;
+    const drawn = drawnFor(element, scope);
+    const surface = drawn ?? (role === "textbox" ? editorFrameOf(element) : undefined);
+    const shown = drawn ? scopeOf(drawn) : scope;
+    if (!surface || !shown || !isSeen(shown)) return false;
+    this.run = undefined;
+    this.surfaces.set(surface, element);
+    const seenAs = drawn ? { ...shown, scrolls: false } : scope;
+    items.push({ ...this.item(element, seenAs, role, nameOf(element, role, scope)), element });
+    return true;
   }
 }
 
@@ -298,7 +324,7 @@ export function outline(root, extent = {}) {
   const items = [];
   if (walk.awaited === root) walk.awaited = undefined;
   walk.addElement(scope, items);
-  return withoutRepeats(items);
+  return withoutRepeats(withoutDrawnParts(items, walk.surfaces));
 }
 
 export function itemsNearScreen() {

@@ -72,7 +72,8 @@ function fitness({ role, element, children }, use) {
   if (use === "fill") {
     if (FIELD_ROLES.has(role)) return 4;
     const offersChoices =
-      /group/.test(role) && flatten(children).some((child) => /radio|checkbox/.test(child.role));
+      /group/.test(role) &&
+      flatten(children).some((child) => /radio|checkbox|spinbutton|slider/.test(child.role));
     return offersChoices || (isControl && element.matches("[aria-haspopup], [aria-pressed]"))
       ? 3
       : isControl

@@ -16,7 +16,9 @@ import { itemsNearScreen } from "../outline/outline.js";
 /** @typedef {import("../outline/targets.js").Target} Target */
 
 /** @param {Gesture} gesture */
-function clickVerb({ button, clicks }) {
+function clickVerb({ button, clicks, holdMs }) {
+  if (holdMs)
+    return `Held ${button === "left" ? "the mouse" : `the ${button} button`} down for ${holdMs / 1000} s on`;
   if (button !== "left") return `${capitalized(button ?? "")}-clicked`;
   return ["Clicked", "Double-clicked", "Triple-clicked"][(clicks ?? 1) - 1];
 }
@@ -55,7 +57,7 @@ async function* click(target, gesture) {
  * @returns {Steps}
  */
 async function* clickPoint(action) {
-  const { x, y, button, clicks, modifiers } = action;
+  const { x, y, button, clicks, modifiers, holdMs } = action;
   await reveal();
   const hit = elementAt(x, y);
   if (!hit)
@@ -71,7 +73,7 @@ async function* clickPoint(action) {
   const done = `${clickVerb(action)} ${holds(control, document.body) ? "the page" : describeElement(control)} at that point.`;
   if (control.matches(":disabled"))
     throw new Refusal(`${capitalized(describeElement(control))} at that point is disabled.`);
-  yield { input: { x, y, button, clicks, modifiers }, meaning: done };
+  yield { input: { x, y, button, clicks, modifiers, holdMs }, meaning: done };
   return done;
 }
 
@@ -104,8 +106,10 @@ async function* hover(target) {
 export const tool = {
   actions: {
     click: {
-      onTarget: (target, { button, clicks, modifiers }) => click(target, { button, clicks, modifiers }),
-      withoutTarget: ({ x, y, button, clicks, modifiers }) => clickPoint({ x, y, button, clicks, modifiers }),
+      onTarget: (target, { button, clicks, modifiers, holdMs }) =>
+        click(target, { button, clicks, modifiers, holdMs }),
+      withoutTarget: ({ x, y, button, clicks, modifiers, holdMs }) =>
+        clickPoint({ x, y, button, clicks, modifiers, holdMs }),
     },
     hover: { onTarget: hover, describe: (_, element) => `Hover over ${describeInRow(element)}` },
   },

@@ -3,31 +3,40 @@ import { Refusal } from "../base/calls.js";
 import { capitalized, tidy } from "../base/text.js";
 import { frameIdOf, reveal } from "../dom/revealed.js";
 import { elementAt, holds } from "../dom/tree.js";
-import { changeCount, settle, until } from "../dom/waiting.js";
+import { settle, until } from "../dom/waiting.js";
 import { holdForms } from "../guards/held_forms.js";
 import { describeInRow, effectOf, setRiskyNames, siteName, whyPressIsRisky } from "../guards/risks.js";
+import { DragWatch } from "../input/drag_watch.js";
 import { frameOrigin, reachablePoint } from "../input/pointer.js";
 import { resolveTarget } from "../outline/targets.js";
 
 /** @typedef {import("../outline/targets.js").Target} Target */
 
-/** @type {ReturnType<typeof watchDrag> | undefined} */
+/** Lists that start a drag only after a press is held mostly ask for a quarter of a second or less. */
+const [SHORT_HOLD_MS, LONG_HOLD_MS] = [320, 1300];
+const LATE_RESULT_MS = 500;
+/** What is drawn on a canvas, or happens in another frame, cannot be seen from here. */
+const UNSEEN = "canvas, iframe, frame, embed, object, video";
+
+/** @type {DragWatch | undefined} */
 let watchedDrag;
 /** @type {Target[]} the last few */
 let aimedAt = [];
 
-/** @param {Target} source */
+/** @param {{element: Element, description: string}} source */
 function watchDrag(source) {
-  const seen = { grabbed: false, started: false, dropped: false, effect: "" };
-  const listening = new AbortController();
-  const options = { capture: true, signal: listening.signal };
-  /** @param {MouseEvent} event */
-  const grab = (event) => (seen.grabbed = holds(source.element, elementAt(event.clientX, event.clientY)));
-  addEventListener("pointerdown", grab, options);
-  addEventListener("drag", () => (seen.started = true), options);
-  addEventListener("drop", () => (seen.dropped = true), options);
-  addEventListener("dragend", (event) => (seen.effect = event.dataTransfer?.dropEffect ?? ""), options);
-  return { source, seen, listening, changesBefore: changeCount, box: source.element.getBoundingClientRect() };
+  watchedDrag?.stop();
+  watchedDrag = new DragWatch(source);
+}
+
+/** @param {Element} element */
+function followsAtOnce(element) {
+  return element.matches(`${UNSEEN}, input, textarea, [role=slider], [role=separator], [role=scrollbar]`);
+}
+
+/** @param {Element} element */
+function isNativelyDraggable(element) {
+  return element.closest("[draggable=true]") !== null;
 }
 
 /**
@@ -48,15 +57,33 @@ async function aim({ target: typed, stage, rules }) {
   const point = await reachablePoint(target, {
     mayBeCovered: (cover) => stage === "drop" || holds(target.element, cover),
   });
-  if (stage === "grab") {
-    watchedDrag?.listening.abort();
-    watchedDrag = watchDrag(target);
-  }
+  if (stage === "grab") watchDrag(target);
+  if (stage === "drop") watchedDrag?.noteScrolling();
   aimedAt = [target, ...aimedAt.slice(0, 3)];
   setRiskyNames(rules.riskyNames ?? []);
   const isRisky =
     rules.confirm !== "none" && whyPressIsRisky(elementAt(point.x, point.y) ?? target.element) !== undefined;
   return { ...point, description: target.description, site: siteName(), isRisky };
+}
+
+/** @param {{x: number, y: number}} request a source that was given as a point */
+async function grabAt({ x, y }) {
+  const element = elementAt(x, y);
+  watchedDrag?.stop();
+  watchedDrag = undefined;
+  if (element && !element.matches(UNSEEN)) watchDrag({ element, description: `what is at ${x},${y}` });
+  return {};
+}
+
+/** @param {{long: boolean}} request Waits, with the button down and the mouse still, for the source to come loose. */
+async function holdStill({ long }) {
+  const element = watchedDrag?.source.element;
+  if (element && !followsAtOnce(element))
+    await until(
+      long ? LONG_HOLD_MS : SHORT_HOLD_MS,
+      () => (!long && isNativelyDraggable(element)) || undefined,
+    );
+  return {};
 }
 
 /**
@@ -81,35 +108,56 @@ async function judgeDragAt({ x, y, rules }) {
   };
 }
 
-/** Refuses a drag that is known to have come to nothing. Called in the source's frame, after the release. */
-async function checkDrop() {
-  if (!watchedDrag) return {};
-  const { source, seen, listening, changesBefore, box } = watchedDrag;
-  const { element, description } = source;
+/**
+ * Refuses a drag that came to nothing. Called in the source's frame, after the release.
+ * @param {{madeRequests?: boolean, mayHoldLonger?: boolean}} request
+ */
+async function checkDrop({ madeRequests, mayHoldLonger }) {
+  const watch = watchedDrag;
   watchedDrag = undefined;
+  if (!watch) return {};
+  const { element, description } = watch.source;
   try {
-    if (seen.started) await until(300, () => seen.dropped || seen.effect || undefined);
-    await settle(changesBefore, true);
+    if (watch.started) await until(300, () => watch.dropped || watch.effect || undefined);
+    await settle(-1, true);
   } finally {
-    listening.abort();
+    watch.stop();
   }
-  if (!seen.grabbed) throw new Refusal(`The mouse was pressed, but not on ${description}, which had moved.`);
-  const { x, y } = element.getBoundingClientRect();
-  const stayed = element.isConnected && x === box.x && y === box.y;
+  if (!watch.grabbed) throw new Refusal(`The mouse was pressed, but not on ${description}, which had moved.`);
+  if (watch.hasMoved()) return {};
+  const subject = capitalized(description);
   // Some lists put an item in its new place while it is held, and take no drop.
-  if (!seen.dropped && seen.effect === "none" && stayed)
-    throw new Refusal(`${capitalized(description)} was dragged, but the goal did not take it.`);
-  // What is drawn on a canvas cannot be seen from here.
-  const isUnseen = element.matches("canvas, input, textarea, :has(canvas)") || seen.effect || seen.dropped;
-  if (changeCount === changesBefore && stayed && !isUnseen)
-    throw new Refusal(`${capitalized(description)} did not follow the mouse. It may have a handle to drag.`);
-  return { remark: stayed && !isUnseen ? "\nIt is still in its old place." : "" };
+  if (!watch.dropped && watch.effect === "none" && !(watch.hasChanged() && !element.isConnected))
+    throw new Refusal(`${subject} was dragged, but the goal did not take it.`);
+  const wentToFrame = watch.effect !== "" && !watch.dropped;
+  if (
+    wentToFrame ||
+    element.matches(`${UNSEEN}, input, textarea, :has(canvas)`) ||
+    watch.goal?.matches(UNSEEN)
+  )
+    return {};
+  const stays = "\nIt is still in its old place";
+  if (await until(LATE_RESULT_MS, () => watch.hasMoved() || watch.hasChanged() || undefined))
+    return {
+      remark: watch.hasMoved() || !element.isConnected ? "" : `${stays}, and something else changed.`,
+    };
+  if (madeRequests && watch.lifted)
+    return { remark: `${stays}. The page sent a request, and shows no change.` };
+  watch.undoSelection();
+  if (watch.lifted)
+    throw new Refusal(`${subject} was dragged, but went back to its place, and nothing changed.`);
+  if (mayHoldLonger && !madeRequests && !followsAtOnce(element)) return { holdLonger: true };
+  throw new Refusal(
+    `${subject} did not follow the mouse, and nothing changed. It may have a handle to drag.`,
+  );
 }
 
 /** @type {import("../tool.js").Tool} */
 export const tool = {
   queries: {
     aim: { answer: aim, inUsersTab: true },
+    grabAt: { answer: grabAt, inUsersTab: true },
+    holdStill: { answer: holdStill, inUsersTab: true },
     checkDrop: { answer: checkDrop, inUsersTab: true },
     judgeDragAt: { answer: judgeDragAt },
   },

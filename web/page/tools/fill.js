@@ -1,6 +1,7 @@
 // browser_fill: picks the way to set a field, and keeps watch on what it then holds.
 import { Refusal } from "../base/calls.js";
 import { capitalized } from "../base/text.js";
+import { isCodeEditor } from "../dom/editors.js";
 import { isPassword } from "../dom/passwords.js";
 import { frameIdOf } from "../dom/revealed.js";
 import { CHECKED_ROLES, checkedState, isEditor, isFileInput, isReadOnly, isTextInput } from "../dom/roles.js";
@@ -11,6 +12,7 @@ import { chooseInGroup, chooseInSelect, setChecked, setTypedValue } from "../fie
 import { chooseInDropdown, fillWithSuggestions, suggests } from "../fields/dropdown.js";
 import { setSlider } from "../fields/slider.js";
 import { fillText } from "../fields/typing.js";
+import { widgetSteps } from "../fields/widgets.js";
 import { describeInRow, describeTyped } from "../guards/risks.js";
 import { isDecoration } from "../input/focus.js";
 import { asTarget } from "../outline/targets.js";
@@ -65,6 +67,8 @@ async function* typeOrStep(target, text) {
 function fillSteps(target, value) {
   const { element, role, description } = target;
   const choices = () => (Array.isArray(value) ? value : [asText(target, value)]);
+  const widget = widgetSteps(target, value);
+  if (widget) return widget;
   if (isFileInput(element)) throw new Refusal(`${capitalized(description)} takes files. Use browser_upload.`);
   if (CHECKED_ROLES.has(role) || element.hasAttribute("aria-pressed")) return setChecked(target, value);
   if (element instanceof HTMLSelectElement) return chooseInSelect(target, element, choices());
@@ -124,7 +128,9 @@ async function* fill(target, value, batch) {
   }
   if (filled.batch !== batch) filled = { batch, fields: new Map() };
   const done = yield* steps;
-  if (element.isConnected) filled.fields.set(element, { description, state: stateOf(element) });
+  // What a code editor draws changes as it scrolls.
+  if (element.isConnected && !isCodeEditor(element))
+    filled.fields.set(element, { description, state: stateOf(element) });
   return done;
 }
 

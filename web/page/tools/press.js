@@ -1,6 +1,7 @@
 // browser_press: sends keys or text to a target, or to whatever has the focus.
 import { Refusal } from "../base/calls.js";
 import { capitalized, quote } from "../base/text.js";
+import { isCodeEditor } from "../dom/editors.js";
 import { describeElement } from "../dom/names.js";
 import { isPassword } from "../dom/passwords.js";
 import { isEditor, isTextInput } from "../dom/roles.js";
@@ -10,7 +11,9 @@ import { changeCount, nextTask } from "../dom/waiting.js";
 import { awaitOptions, noteShown, suggests } from "../fields/dropdown.js";
 import { describeInRow, describeTyped, setsOff } from "../guards/risks.js";
 import { watchingValidation } from "../input/clicking.js";
+import { TO_END, tap } from "../input/editor_commands.js";
 import { focusOn, followFocus } from "../input/focus.js";
+import { selectWords } from "../input/selecting.js";
 
 /** @typedef {import("../outline/targets.js").Target} Target */
 /** @typedef {import("../input/steps.js").Step} Step */
@@ -28,9 +31,10 @@ async function* send(input, meaning) {
  * @param {Target | undefined} target
  * @param {string} keys
  * @param {string} text
+ * @param {string} [words] to select first
  * @returns {import("../input/steps.js").Steps}
  */
-async function* press(target, keys, text) {
+async function* press(target, keys, text, words) {
   const hadFocus = target && holds(target.element, focusedElement());
   if (target) {
     yield* focusOn(target);
@@ -38,11 +42,18 @@ async function* press(target, keys, text) {
   }
   const field = focusedElement() ?? document.documentElement;
   const takesText = isTextInput(field) || isEditor(field);
-  if (takesText && target && !hadFocus) getSelection()?.modify("move", "forward", "documentboundary");
+  const goesToEnd = takesText && target && !hadFocus && !words;
+  if (goesToEnd && !(isCodeEditor(field) && tap(field, TO_END)))
+    getSelection()?.modify("move", "forward", "documentboundary");
   const place = target?.description ?? (field === document.body && !takesText ? "" : describeElement(field));
   const what =
     text && isPassword(field) ? `${[...text].length} hidden characters` : text ? quote(text, 60) : keys;
-  const done = `${text ? "Typed" : "Pressed"} ${what}${place ? ` in ${place}` : ""}.`;
+  const where = place ? ` in ${place}` : "";
+  if (words) await selectWords(takesText ? field : (target?.element ?? field), place || "the page", words);
+  const selected = words ? `Selected ${quote(words, 60)}` : "";
+  if (!keys && !text) return `${selected}${where}.`;
+  const verb = text ? "typed" : "pressed";
+  const done = `${selected ? `${selected} and ${verb}` : capitalized(verb)} ${what}${where}.`;
   const [before, changesBefore] = [takesText ? fieldValue(field) : "", changeCount];
   const shown = text && suggests(field) ? noteShown() : undefined;
   yield* watchingValidation(send({ keys, type: text }, done), done, field.getRootNode());
@@ -61,9 +72,11 @@ async function* press(target, keys, text) {
 export const tool = {
   actions: {
     press: {
-      onTarget: (target, { keys, text }) => press(target, keys, text),
-      withoutTarget: ({ keys, text }) => press(undefined, keys, text),
-      describe({ keys, text }, element) {
+      onTarget: (target, { keys, text, select }) => press(target, keys, text, select),
+      withoutTarget: ({ keys, text, select }) => press(undefined, keys, text, select),
+      describe({ keys, text, select }, element) {
+        const after = text ? ` and type ${describeTyped(text, element)}` : keys && ` and press ${keys}`;
+        if (select) return `Select ${describeTyped(select, element)}${after} in ${describeInRow(element)}`;
         if (text) return `Type ${describeTyped(text, element)} in ${describeInRow(element)}`;
         // Enter, Space and Delete are asked about as they are sent, with the reason if they are risky.
         return setsOff({ keys }) ? undefined : `Press ${keys} in ${describeInRow(element)}`;

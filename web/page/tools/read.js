@@ -1,11 +1,14 @@
 // browser_read, and the page's plain text for waits and checks.
 import { fold, tidy, withoutUnseen } from "../base/text.js";
+import { editorFrameOf } from "../dom/editors.js";
+import { describeElement } from "../dom/names.js";
 import { isPassword } from "../dom/passwords.js";
 import { frameIdOf, reveal } from "../dom/revealed.js";
 import { isTextInput } from "../dom/roles.js";
 import { childrenOf, pageRoot } from "../dom/tree.js";
 import { readableValue } from "../dom/values.js";
 import { enter, isInline, isSeen, scopeOf, textBox } from "../dom/visibility.js";
+import { readEditors } from "../fields/editor_text.js";
 import { resolveTarget } from "../outline/targets.js";
 
 /** @typedef {import("../dom/geometry.js").Scope} Scope */
@@ -14,6 +17,7 @@ import { resolveTarget } from "../outline/targets.js";
 // text, so it cannot forge them.
 const FRAME_DELIMITER = "\ue000";
 const KEPT_SPACE = "\ue001";
+const KEPT_LINE_BREAK = "\ue00a";
 
 /** @param {string} text */
 function asBlock(text) {
@@ -35,6 +39,12 @@ function wrapInline(text, wrap) {
     : text;
 }
 
+/** @param {string} code with every space and blank line kept */
+function asCodeBlock(code) {
+  const kept = code.replace(/[\n\r\u2028\u2029]/g, KEPT_LINE_BREAK).replaceAll(" ", KEPT_SPACE);
+  return asBlock(`\`\`\`\n${kept}\n\`\`\``);
+}
+
 class Reading {
   /**
    * @param {number} limit in characters; the walk stops soon after
@@ -43,6 +53,8 @@ class Reading {
   constructor(limit, plain) {
     this.room = limit;
     this.plain = plain;
+    /** @type {Map<Element, string>} the whole texts of code editors, by the box that each is drawn in */
+    this.editors = new Map();
   }
 
   /** @param {Scope} scope */
@@ -71,6 +83,8 @@ class Reading {
    */
   element(scope) {
     const { element } = scope;
+    const code = this.editors.get(element);
+    if (code !== undefined) return code && asCodeBlock(code);
     const frame = frameIdOf(element);
     if (frame) return isSeen(scope) ? FRAME_DELIMITER + frame + FRAME_DELIMITER : "";
     if (
@@ -135,6 +149,7 @@ function readParts(root, reading) {
     .replace(/\n{3,}/g, "\n\n");
   return text
     .replaceAll(KEPT_SPACE, " ")
+    .replaceAll(KEPT_LINE_BREAK, "\n")
     .split(FRAME_DELIMITER)
     .map((part, index) => (index % 2 ? { frame: part } : part.trim()));
 }
@@ -143,7 +158,14 @@ function readParts(root, reading) {
 async function read({ target, within, limit }) {
   await reveal();
   const root = target ? (await resolveTarget(target, "any", { within })).element : pageRoot();
-  return { parts: readParts(root, new Reading(limit, false)) };
+  const reading = new Reading(limit, false);
+  const remarks = [];
+  for (const [editor, { text, isWhole }] of await readEditors(root)) {
+    reading.editors.set(editor === root ? root : (editorFrameOf(editor) ?? editor), text);
+    if (!isWhole)
+      remarks.push(`Only the lines on view of ${describeElement(editor)} could be read. Scroll it for more.`);
+  }
+  return { parts: readParts(root, reading), remarks };
 }
 
 /** This frame's own text, and the frames that it shows. */

@@ -8,6 +8,7 @@ import { CONTROL_ROLES, FIELD_ROLES } from "../dom/roles.js";
 import { pageRoot } from "../dom/tree.js";
 import { offeredOptions, optionLabel, readableValue } from "../dom/values.js";
 import { changeCount, hasSettledSince, settle } from "../dom/waiting.js";
+import { searchEditors } from "../outline/editor_matches.js";
 import { describeItem } from "../outline/item_text.js";
 import { flatten, outline } from "../outline/outline.js";
 import { resolveTarget } from "../outline/targets.js";
@@ -174,8 +175,9 @@ export async function list({ target, within, find, from, settle: settles, answer
   await (afterFill ? revealIfChanged() : reveal());
   const root = target ? (await resolveTarget(target, "any", { within })).element : pageRoot();
   const start = from ? nodeAtCursor(from) : undefined;
+  const withEditors = find && !from ? await searchEditors(root, find) : (/** @type {Item[]} */ all) => all;
   const items = find
-    ? cutToLimit(keepMatches(outline(root, { from: start }), tidy(find).toLowerCase()))
+    ? withEditors(cutToLimit(keepMatches(outline(root, { from: start }), tidy(find).toLowerCase())))
     : outline(root, { from: start, limit: LISTING_LIMIT });
   /** @type {Line[]} */
   let lines = [];

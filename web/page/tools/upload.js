@@ -1,11 +1,12 @@
-// browser_upload: gives files to a file input, which may be hidden behind a button.
+// browser_upload: gives files to a file input, which may be hidden behind a button, or drops them on a zone.
 import { Refusal } from "../base/calls.js";
 import { capitalized, quote, quoteAll } from "../base/text.js";
-import { reveal, takeChooserInput } from "../dom/revealed.js";
-import { isDisabled, isFileInput } from "../dom/roles.js";
+import { listensTo, reveal, takeChooserInput } from "../dom/revealed.js";
+import { isDisabled, isEditor, isFileInput } from "../dom/roles.js";
 import { until } from "../dom/waiting.js";
 import { describeInRow } from "../guards/risks.js";
 import { clickOn } from "../input/clicking.js";
+import { dropOn, listensForDrops } from "../input/dropping.js";
 
 /** The media types that pages most often check, by file ending. */
 const FILE_TYPES = new Map([
@@ -55,19 +56,14 @@ export function giveFiles(paths, contents) {
 
 /**
  * @param {import("../outline/targets.js").Target} target
- * @returns {AsyncGenerator<import("../input/steps.js").Step, HTMLInputElement>}
+ * @returns {AsyncGenerator<import("../input/steps.js").Step, HTMLInputElement | undefined>}
  */
 async function* inputBehind(target) {
-  if (isFileInput(target.element)) return target.element;
-  await reveal();
   takeChooserInput();
   yield* clickOn(target, "");
   yield { input: { awaitChooser: true } };
   await reveal();
-  const input = takeChooserInput();
-  if (!input)
-    throw new Refusal(`${capitalized(target.description)} was clicked, but opened no file chooser.`);
-  return input;
+  return takeChooserInput();
 }
 
 /**
@@ -85,13 +81,13 @@ function accepts(input, name) {
 
 /**
  * @param {import("../outline/targets.js").Target} target
+ * @param {HTMLInputElement} input
  * @param {string[]} files paths
  * @returns {import("../input/steps.js").Steps}
  */
-async function* upload(target, files) {
+async function* attach(target, input, files) {
   const subject = capitalized(target.description);
   const names = files.map(fileName);
-  const input = yield* inputBehind(target);
   if (isDisabled(input)) throw new Refusal(`${subject} is disabled.`);
   if (names.length > 1 && !input.multiple)
     throw new Refusal(`${subject} takes one file, not ${names.length}.`);
@@ -110,11 +106,63 @@ async function* upload(target, files) {
   return done;
 }
 
+/**
+ * @param {import("../outline/targets.js").Target} target
+ * @param {string[]} paths
+ * @param {boolean} inUsersTab
+ * @returns {AsyncGenerator<import("../input/steps.js").Step, string | undefined>} nothing if the page took no drop
+ */
+async function* drop(target, paths, inUsersTab) {
+  const carrier = Object.assign(document.createElement("input"), { type: "file", multiple: true });
+  if (inUsersTab) {
+    fileInput = carrier;
+    yield { input: { files: paths } };
+  }
+  const done = `Dropped ${quoteAll(paths.map(fileName))} on ${target.description}.`;
+  const outcome = yield* dropOn(target, inUsersTab && carrier.files ? carrier.files : paths, done);
+  if (outcome === "ignored")
+    throw new Refusal(`${done.slice(0, -1)}, but the page showed no sign of taking it.`);
+  return outcome === "taken" ? done : undefined;
+}
+
+/** @param {import("../outline/targets.js").Target} target */
+function mayOpenChooser({ element, role }) {
+  return (
+    /^(button|link|menuitem)$/.test(role) ||
+    element.matches("label, label *, :has([type=file])") ||
+    getComputedStyle(element).cursor === "pointer" ||
+    listensTo(element, "click")
+  );
+}
+
+/**
+ * @param {import("../outline/targets.js").Target} target
+ * @param {string[]} files paths
+ * @param {boolean} inUsersTab
+ * @returns {import("../input/steps.js").Steps}
+ */
+async function* upload(target, files, inUsersTab) {
+  const { element, description } = target;
+  if (isFileInput(element)) return yield* attach(target, element, files);
+  await reveal();
+  const dropsFirst = !mayOpenChooser(target) && (listensForDrops(element) || isEditor(element));
+  let done = dropsFirst ? yield* drop(target, files, inUsersTab) : undefined;
+  if (done) return done;
+  const input = yield* inputBehind(target);
+  if (input) return yield* attach(target, input, files);
+  // A button that did something else is no zone, though the page around it may take drops.
+  const mayBeZone = !element.matches("a, button, [role=menuitem]") || listensTo(element, "drop");
+  if (!dropsFirst && mayBeZone && element.isConnected) done = yield* drop(target, files, inUsersTab);
+  if (done) return done;
+  const noDrop = dropsFirst || mayBeZone ? ", and takes no dropped files" : "";
+  throw new Refusal(`${capitalized(description)} was clicked, but opened no file chooser${noDrop}.`);
+}
+
 /** @type {import("../tool.js").Tool} */
 export const tool = {
   actions: {
     upload: {
-      onTarget: (target, { files }) => upload(target, files),
+      onTarget: (target, { files, rules }) => upload(target, files, rules.inUsersTab === true),
       describe: ({ files }, element) =>
         `Upload ${quoteAll(files.map(fileName))} to ${describeInRow(element)}`,
       alwaysRisky: true,

@@ -14,6 +14,7 @@ constexpr auto kEvaluateLimit = std::chrono::seconds(10);
 
 std::string_view method_for(const std::string& type) {
   if (type == "insertText") return "Input.insertText";
+  if (type.starts_with("drag") || type == "drop") return "Input.dispatchDragEvent";
   return type.starts_with("mouse") ? "Input.dispatchMouseEvent" : "Input.dispatchKeyEvent";
 }
 
@@ -56,6 +57,13 @@ Task<> ChromiumPage::send_input(Json events, std::stop_token stop) {
   while (needed > 0 && member(events[needed - 1], "type") == "keyUp") --needed;
   std::size_t count = 0;
   for (const Json& event : events) {
+    if (member(event, "type") == "pause") {
+      ++count;
+      const bool lasted = co_await sleep_for(std::chrono::milliseconds(integer_member(event, "ms")), stop);
+      // A press that is cut short ends off the page, so that it does not become a click.
+      if (!lasted) events.at(count).update({{"x", -1}, {"y", -1}});
+      continue;
+    }
     const auto sent = devtools_.send(session, method_for(string_member(event, "type")), event);
     input_left_ = ++count < needed;
     if (!leads_on(event) || count == events.size()) co_await tabs_.wait(sent, kInputLimit, stop);

@@ -35,14 +35,28 @@ class ActionRunner {
     bool is_risky = true;
   };
 
+  struct Drag {
+    std::string from;
+    std::string to;
+    bool holds_long = false;       // before the mouse moves
+    std::optional<Point> held_at;  // while the button is down
+    FrameId watched_in;            // empty if no script watches it
+  };
+
+  // Turns what interrupted an action into its outcome, or rethrows it.
+  static void account_for(const Error& problem, ActionOutcome& outcome);
   Task<Json> next_step(FrameId frame, std::string function, Json argument, ActionOutcome& outcome,
                        std::stop_token stop);
   Task<> follow_steps(FrameId frame, Json action, ActionOutcome& outcome, std::stop_token stop);
   Task<> give_input(FrameId frame, Json input, ActionOutcome& outcome, std::stop_token stop);
   Task<Aim> aim(std::string target, std::string stage, std::stop_token stop);
-  Task<> approve_drag(std::string from, std::string to, std::stop_token stop);
+  // False if no approval was needed.
+  Task<bool> approve_drag(std::string from, std::string to, std::stop_token stop);
   [[nodiscard]] Json rules() const;
   Task<> move_held(Point from, Point to, std::stop_token stop);
+  Task<> carry(Drag& drag, ActionOutcome& outcome, std::stop_token stop);
+  Task<> release(Drag& drag, std::stop_token stop);
+  Task<Json> check_drop(const Drag& drag, std::stop_token stop);
 
   Page& page_;
   ScriptClient& script_;

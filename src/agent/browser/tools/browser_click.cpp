@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "agent/browser/toolbox/tool.hpp"
 
 namespace glovebox::agent::browser_click {
@@ -17,6 +19,7 @@ inline ToolSpec spec() {
           "y": {"type": "number"},
           "button": {"enum": ["left", "right", "middle"]},
           "count": {"type": "integer", "description": "2 for a double click"},
+          "hold_s": {"type": "number", "description": "For a long press"},
           "modifiers": {"type": "array", "items": {"enum": ["Alt", "Control", "Meta", "Shift"]}}
         }
       })"),
@@ -33,12 +36,23 @@ inline ToolSpec spec() {
 }
 
 #ifndef GLOVEBOX_SPECS_ONLY
+namespace {
+
+constexpr double kMaxHoldSeconds = 30;
+
+}  // namespace
+
 Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token stop) {
   Json action = {{"kind", "click"},
                  {"use", "click"},
                  {"button", fields.choice("button", {"left", "right", "middle"}).value_or("left")},
                  {"clicks", fields.integer("count", 1, 3).value_or(1)},
                  {"held", fields.strings("modifiers").value_or(std::vector<std::string>())}};
+  if (const double hold = fields.number("hold_s", 0, kMaxHoldSeconds).value_or(0); hold > 0) {
+    if (action["clicks"] != 1) throw fields.error("hold_s", R"(is for one press. Leave "count" out.)");
+    box.require_current_extension(R"("hold_s")");
+    action["holdMs"] = std::lround(hold * 1000);
+  }
   const auto x = fields.number("x", 0, 100'000);
   const auto y = fields.number("y", 0, 100'000);
   const bool has_target = box.copy_target(fields, action);

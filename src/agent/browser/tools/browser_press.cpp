@@ -14,6 +14,7 @@ inline ToolSpec spec() {
         "properties": {
           "keys": {"type": "string", "description": "Such as Enter, or Control+A Delete"},
           "text": {"type": "string"},
+          "select": {"type": "string", "description": "Words in the target to select first"},
           "target": {"type": "string"},
           "within": {"type": "string"}
         }
@@ -36,13 +37,23 @@ constexpr std::size_t kMaxTypedBytes = 5000;
 Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token stop) {
   const std::string keys = fields.string("keys").value_or("");
   const std::string text = fields.string("text").value_or("");
-  if (keys.empty() == text.empty()) throw fields.error("keys", R"(or "text" is required, but not both.)");
+  const bool selects = fields.find("select") != nullptr;
+  if (keys.empty() == text.empty() && !(selects && keys.empty()))
+    throw fields.error("keys", R"(or "text" is required, but not both.)");
   if (keys.size() + text.size() > kMaxTypedBytes) {
     throw fields.error(keys.empty() ? "text" : "keys",
                        fmt::format("is over {} bytes. Use browser_fill for long text.", kMaxTypedBytes));
   }
   Json action = {{"kind", "press"}, {"use", "any"}, {"text", text}, {"keys", keys}};
   if (!keys.empty() && trim(keys).empty()) action["keys"] = "Space";
+  if (selects) {
+    const std::string words(trim(fields.required_string("select")));
+    if (words.empty() || words.size() > kMaxTypedBytes)
+      throw fields.error("select",
+                         fmt::format("must be words of the target, up to {} bytes.", kMaxTypedBytes));
+    box.require_current_extension(R"("select")");
+    action["select"] = words;
+  }
   box.copy_target(fields, action);
   return box.act(std::move(action), std::move(stop));
 }

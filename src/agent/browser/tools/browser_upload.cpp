@@ -8,7 +8,8 @@ namespace glovebox::agent::browser_upload {
 inline ToolSpec spec() {
   return {
       .name = "browser_upload",
-      .description = "Give workspace files to a file field, or to the button that opens a file chooser.",
+      .description =
+          "Give workspace files to a file field, a drop zone, or the button that opens a file chooser.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {

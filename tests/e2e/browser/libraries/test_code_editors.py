@@ -1,0 +1,124 @@
+"""Monaco, CodeMirror and Ace. Run puts a digest of the editor's text, and its caret, in the title."""
+
+import json
+import zlib
+
+import pytest
+
+from browser.driving import ref
+
+LONG = "".join(f"def step_{n}(x):\n\treturn [x,  {n}]  \n\n\n" for n in range(100)) + "print('the end')"
+SHORT = 'def f(x):\n    if (x):\n\n        return ["a", {\n}]\n    return 2'
+PAGE = """<h1>Script</h1><input aria-label=File value=a.py><p>Source</p>
+    <div id=host style="height:260px;width:600px;border:1px solid"></div><button>Run</button>
+    <script>const start = %s;
+    const adler = (text) => new TextEncoder().encode(text)
+        .reduce(([a, b], byte) => [(a + byte) %% 65521, (a + byte + b) %% 65521], [1, 0])
+        .reduce((a, b) => a + b * 65536);
+    const report = (text, caret) =>
+        ($('button').onclick = () => (document.title = `${adler(text())} ${caret()}`));
+    </script>"""
+MONACO = """<script src=/pypi/rocher/vs/loader.js></script><script>
+    require.config({paths: {vs: '/pypi/rocher/vs'}});
+    require(['vs/editor/editor.main'], () => {
+      const editor = monaco.editor.create(host, {value: start, language: 'python', editContext: %s,
+        ariaLabel: 'Source', minimap: {enabled: false}});
+      report(() => editor.getValue(), () => editor.getModel().getOffsetAt(editor.getPosition()));
+    })</script>"""
+CODEMIRROR_5 = """<link rel=stylesheet href=/javascript/codemirror/lib/codemirror.css>
+    <style>.CodeMirror { height: 100%% }</style><script src=/javascript/codemirror/lib/codemirror.js></script>
+    <script src=/javascript/codemirror/mode/python/python.js></script>
+    <script src=/javascript/codemirror/addon/edit/closebrackets.js></script>
+    <script src=/javascript/codemirror/keymap/vim.js></script><script>
+    const editor = CodeMirror(host, {value: start, lineNumbers: true, autoCloseBrackets: true, ...%s});
+    report(() => editor.getValue(), () => editor.indexFromPos(editor.getCursor()))</script>"""
+EDITORS = {
+    "monaco-textarea": MONACO % "false",
+    "monaco-edit-context": MONACO % "true",
+    "codemirror-5": CODEMIRROR_5 % "{}",
+    "codemirror-6": """<style>.cm-editor { height: 260px }</style><script type=module>
+        import '/pypi/spaday_codemirror/extension/cdn/index.js';
+        const editor = Object.assign(document.createElement('spaday-codemirror'),
+          {doc: start, language: 'python'});
+        host.append(editor);
+        $('.cm-content').ariaLabel = 'Source';
+        report(() => editor._view.state.doc.toString(), () => editor._view.state.selection.main.head)
+        </script>""",
+    "ace": """<script src=/pypi/django_ace/static/django_ace/ace/ace.js></script>
+        <script src=/pypi/django_ace/static/django_ace/ace/mode-python.js></script><script>
+        const editor = ace.edit(host, {value: start, mode: 'ace/mode/python'});
+        report(() => editor.getValue(), () => editor.session.doc.positionToIndex(editor.getCursorPosition()))
+        </script>""",
+}
+
+
+def show(browser, editor, text):
+    browser.show(PAGE % json.dumps(text) + editor)
+    browser.wait(text=text.split("(")[0], timeout_s=60)
+
+
+def assert_holds(browser, text, caret=None):
+    browser.click("Run")
+    digest, offset = map(int, browser.title.split())
+    assert digest == zlib.adler32(text.encode())
+    assert caret in (None, offset)
+
+
+def text_read(result):
+    lines = [line[2:] for line in result.splitlines() if line.startswith(">")]
+    return "\n".join(lines[lines.index("```") + 1 : len(lines) - lines[::-1].index("```") - 1])
+
+
+@pytest.mark.parametrize("name", EDITORS)
+def test_an_editor_is_one_field_that_is_read_and_replaced_exactly(browser, name):
+    show(browser, EDITORS[name], LONG)
+    listing = browser.snapshot()
+    (line,) = [
+        line for line in listing.splitlines()[2:] if not any(w in line for w in ("Script", "File", "Run"))
+    ]
+    assert line.startswith('textbox "Source"')
+    assert 'value="def step_0(x):\\n' in line
+    assert "browser_read gives it all" in line
+    editor = ref(listing, 'textbox "Source"')
+
+    assert text_read(browser.read(target=editor)) == LONG
+    assert text_read(browser.read()) == LONG
+    assert 'line 309: "def step_77(x):"' in browser.snapshot(find="step_77")
+    assert_holds(browser, LONG, caret=0)
+
+    browser.press(target=editor, select="step_60", text="7")
+    edited = LONG.replace("step_60", "7")
+    assert text_read(browser.read(target=editor)) == edited
+    assert_holds(browser, edited, caret=LONG.index("step_60") + 1)
+
+    assert "(6 lines)" in browser.fill(Source=SHORT)
+    assert_holds(browser, SHORT)
+    assert f"value={json.dumps(SHORT)}\n" in browser.snapshot()
+    browser.fill(Source="")
+    assert_holds(browser, "")
+    browser.fill({editor: LONG, "File": "b.py"})
+    assert_holds(browser, LONG)
+
+
+def test_reading_changes_nothing_where_select_all_is_a_command_of_vim(browser):
+    text = f"1 and(\n{LONG}"
+    show(browser, CODEMIRROR_5 % "{keyMap: 'vim'}", text)
+    assert "step_99" not in browser.read(target="Source")
+    assert "as Vim does" in browser.refuses.fill(Source="new")
+    assert_holds(browser, text)
+    browser.press(target="Source", keys="i")
+    assert text_read(browser.read(target="Source")) == text
+
+
+def test_text_that_an_editor_does_not_keep_leaves_it_as_it_was(browser):
+    show(
+        browser,
+        CODEMIRROR_5 % "{}"
+        + """<script>editor.on('beforeChange', (_, change) => {
+        if (change.text[0] === 'locked') change.cancel();
+        else change.update(null, null, change.text.map((line) => line.replace('secret', 'x'))) })</script>""",
+        SHORT,
+    )
+    assert "holds what it did" in browser.refuses.fill(Source="locked")
+    assert 'line 2 became "a x". Its old text is back' in browser.refuses.fill(Source="one\na secret")
+    assert_holds(browser, SHORT)

@@ -1,0 +1,126 @@
+// Watches a drag from the frame of its source, and tells what came of it.
+import { knownRoots } from "../dom/revealed.js";
+import { elementAt, focusedElement, holds, lineage } from "../dom/tree.js";
+import { VOLATILE_TEXT } from "../outline/refs.js";
+
+/** @typedef {{node: Node, content: string, looks: string}} Trace */
+
+/** What a page says about a drag is no result of it. */
+const REMARKS = "script, style, [aria-live], [role=status], [role=alert], [role=tooltip]";
+
+/** @returns {Trace[]} the page's nodes in order, each with what a drop could change in it */
+function tracesOfPage() {
+  /** @type {Trace[]} */
+  const traces = [];
+  /** @param {Node} node */
+  const admits = (node) =>
+    node instanceof Element && node.matches(REMARKS) ? NodeFilter.FILTER_REJECT : NodeFilter.FILTER_ACCEPT;
+  for (const root of knownRoots()) {
+    const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT, admits);
+    for (let node = walker.nextNode(); node; node = walker.nextNode()) {
+      if (node instanceof Element) {
+        const content = `${node.localName} ${Reflect.get(node, "value") ?? node.ariaValueNow}`;
+        const looks = [...node.attributes].map(({ name, value }) =>
+          value && !/^(draggable|tabindex|id|aria-describedby)$/.test(name) ? `${name}=${value}` : "",
+        );
+        traces.push({ node, content, looks: looks.join("") });
+      } else if (node.nodeValue?.trim()) {
+        traces.push({ node, content: node.nodeValue.replace(VOLATILE_TEXT, ""), looks: "" });
+      }
+    }
+  }
+  return traces;
+}
+
+/** @param {Element} element where it is, however the areas around it are scrolled */
+function placeOf(element) {
+  let { x, y, width, height } = element.getBoundingClientRect();
+  for (const outer of lineage(element).slice(1)) [x, y] = [x + outer.scrollLeft, y + outer.scrollTop];
+  return [x, y, width, height];
+}
+
+export class DragWatch {
+  /** The press was on the source. */
+  grabbed = false;
+  /** The browser began a native drag. */
+  started = false;
+  dropped = false;
+  effect = "";
+  /** Something followed the mouse. */
+  lifted = false;
+  /** @type {Element | null} what was last under the mouse */
+  goal = null;
+  #listening = new AbortController();
+  /** @type {Trace[]} */
+  #traces = [];
+  /** @type {number[]} */
+  #place = [];
+  #scrolled = "";
+  #elementCount = 0;
+  #focused = focusedElement();
+  #hadSelection = getSelection()?.isCollapsed === false;
+
+  /** @param {{element: Element, description: string}} source */
+  constructor(source) {
+    this.source = source;
+    const options = { capture: true, signal: this.#listening.signal };
+    addEventListener("pointerdown", (event) => this.#notePress(event), options);
+    addEventListener("pointerup", (event) => this.#noteRelease(event), options);
+    addEventListener("drag", () => (this.started = this.lifted = true), options);
+    addEventListener("dragover", (event) => (this.goal = elementAt(event.clientX, event.clientY)), options);
+    addEventListener("drop", () => (this.dropped = true), options);
+    addEventListener("dragend", (event) => (this.effect = event.dataTransfer?.dropEffect ?? ""), options);
+  }
+
+  /** @param {MouseEvent} event */
+  #notePress({ clientX, clientY }) {
+    this.grabbed = holds(this.source.element, elementAt(clientX, clientY));
+    this.#traces = tracesOfPage();
+    this.#place = placeOf(this.source.element);
+    this.#elementCount = document.getElementsByTagName("*").length;
+    this.noteScrolling();
+  }
+
+  /** @param {MouseEvent} event */
+  #noteRelease({ clientX, clientY }) {
+    this.goal = elementAt(clientX, clientY);
+    this.lifted ||= this.hasMoved() || document.getElementsByTagName("*").length !== this.#elementCount;
+  }
+
+  #scrollPositions() {
+    return String(lineage(this.source.element).map(({ scrollLeft, scrollTop }) => [scrollLeft, scrollTop]));
+  }
+
+  /** Scrolling up to now was ours, to reach the goal. */
+  noteScrolling() {
+    this.#scrolled = this.#scrollPositions();
+  }
+
+  /** Whether the source has another place or size. One that the page drew anew shows in `hasChanged`. */
+  hasMoved() {
+    const { element } = this.source;
+    return element.isConnected && placeOf(element).some((size, at) => Math.abs(size - this.#place[at]) > 0.5);
+  }
+
+  /** Whether the page differs from before the press, in more than the marks that the mouse and the focus leave. */
+  hasChanged() {
+    const touched = [this.source.element, this.goal, this.#focused].flatMap((one) =>
+      one ? lineage(one) : [],
+    );
+    const marked = new Set(/** @type {Node[]} */ (touched));
+    const traces = tracesOfPage();
+    const differs = (/** @type {Trace} */ { node, content, looks }, /** @type {number} */ at) =>
+      content !== this.#traces[at].content || (looks !== this.#traces[at].looks && !marked.has(node));
+    if (traces.length !== this.#traces.length || traces.some(differs)) return true;
+    return !this.started && this.source.element.isConnected && this.#scrolled !== this.#scrollPositions();
+  }
+
+  /** A drag that nothing takes selects the text on its way. */
+  undoSelection() {
+    if (!this.#hadSelection) getSelection()?.removeAllRanges();
+  }
+
+  stop() {
+    this.#listening.abort();
+  }
+}
