@@ -6,7 +6,18 @@ import time
 import traceback
 from collections.abc import Callable
 
-from measures import capacity, cold_start, memory, speed, starts, storage, streams, token_delay, tool_call
+from measures import (
+    capacity,
+    cold_start,
+    displays,
+    memory,
+    speed,
+    starts,
+    storage,
+    streams,
+    token_delay,
+    tool_call,
+)
 from sampling import stolen_s, waits_by_outcome
 from sizes import Sizes, add_size_options, chosen_sizes
 from table import Row, any_missed, as_markdown
@@ -18,6 +29,7 @@ MEASURES: dict[str, Callable[[Sizes], list[Row]]] = {
     "tool": tool_call.measure,
     "cold": cold_start.measure,
     "memory": memory.measure,
+    "displays": displays.measure,
     "tokens": token_delay.measure,
     "streams": streams.measure,
     "capacity": capacity.measure,

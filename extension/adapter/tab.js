@@ -114,7 +114,8 @@ export class Tab {
       autoAttach: true,
       waitForDebuggerOnStart: true,
       flatten: true,
-      filter: [{ type: "iframe" }],
+      // Chrome holds a page's workers too, even those that the filter leaves out, which then never start.
+      filter: [{ type: "iframe" }, { type: "worker" }, { type: "worklet" }],
     };
     this.tell("Page.enable", {}, sessionId);
     this.tell("Runtime.enable", {}, sessionId);
@@ -148,7 +149,9 @@ export class Tab {
    */
   take(sessionId, method, event) {
     const isMain = event.frameId === this.mainFrame;
-    if (method === "Target.attachedToTarget") {
+    if (method === "Target.attachedToTarget" && event.targetInfo.type !== "iframe") {
+      this.tell("Runtime.runIfWaitingForDebugger", {}, event.sessionId);
+    } else if (method === "Target.attachedToTarget") {
       const { targetId: id, parentFrameId: parent } = event.targetInfo;
       this.frames.set(id, { id, parent: parent ?? this.frames.get(id)?.parent, sessionId: event.sessionId });
       this.#prepare(event.sessionId);

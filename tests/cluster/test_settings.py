@@ -100,3 +100,13 @@ def test_the_claude_code_engine_runs_in_a_pod(own_gateway, model, site):
     with own_gateway() as gateway:
         gateway.run("sign up", "completed", url=f"{site.url}/form", engine="claude-code")
     assert len(site.submissions) == 1
+
+
+def test_the_full_display_runs_in_a_pod_as_the_default_and_gives_way_to_headless(own_gateway, site):
+    site.pages["/clock"] = "<body><script>document.title = new Date('2031-01-01T12:00Z').getHours()</script>"
+    with own_gateway({"browser.display": "full", "browser.time_zone": "Asia/Tokyo"}) as gateway:
+        for fields, agent in (({}, " Chrome/"), ({"display": "headless"}, " HeadlessChrome/")):
+            session_id = gateway.new_session(**fields)
+            assert 'Title: "21"' in gateway.tool_text(session_id, "browser_navigate", url=f"{site.url}/clock")
+            assert agent in site.visits_to("/clock")[-1].headers["User-Agent"]
+            assert not gateway.tool(session_id, "browser_screenshot")["isError"]

@@ -1,11 +1,13 @@
 """The session's fields for its browser, on both displays."""
 
 import json
+from pathlib import Path
 from urllib.parse import unquote
 
 import pytest
 
 from harness.gateway import DISPLAY
+from harness.sandboxes import Sandbox
 from harness.site import Site
 from harness.waiting import wait_until
 
@@ -115,3 +117,22 @@ def test_a_session_keeps_the_defaults_that_it_was_made_with(own_gateway, site):
         gateway.restart()
         gateway.run(f"go to {site.url}/page?again", "completed", session_id=session_id)
         assert wait_until(lambda: reports(site).get("again"), "the page has reported") == wanted
+
+
+def test_scripts_and_emoji_have_glyphs_and_no_font_is_scanned_at_the_start(
+    needs_root, backend, gateway, site
+):
+    site.pages["/letters"] = """<meta charset="utf-8"><body><script>
+        const picture = letter => {
+          const pen = document.createElement('canvas').getContext('2d');
+          pen.font = '32px sans-serif'; pen.fillText(letter, 4, 36);
+          return pen.canvas.toDataURL();
+        };
+        const boxes = [...'价體ね가कকਕકକகకಕകකกאب😀🦀']
+          .filter(letter => picture(letter) === picture('\\u{10FFFD}'));
+        document.title = `Boxes: [${boxes}]`</script>"""
+    session_id = gateway.new_session()
+    assert '"Boxes: []"' in gateway.tool_text(session_id, "browser_navigate", url=f"{site.url}/letters")
+    # Where the system's font cache is stale, Chromium reads the fonts and writes its own.
+    home = Path(f"/proc/{Sandbox(gateway, session_id).agent}/root/tmp")
+    assert list(home.glob(".cache/fontconfig/*")) == []

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/browser/bot_check.hpp"
 #include "glovebox/base/async.hpp"
 #include "glovebox/base/json.hpp"
 
@@ -78,6 +79,7 @@ struct Activity {
   std::vector<std::string> open_requests;
   int ended_requests = 0;
   Deadline last_request_ended;
+  std::optional<BotCheck> bot_check;  // if the document's headers announced one
 };
 
 // A request that had a network error, an HTTP error, or was held back.
@@ -85,7 +87,7 @@ struct FailedRequest {
   std::string url;
   std::string network_error;  // empty if the server answered, with `status`
   int status = 0;
-  std::string refusal;  // a sentence, if the adapter itself held the request back
+  std::string refusal;  // a sentence, if the adapter itself or a bot check held the request back
 };
 
 // A download that has ended, whole or not.

@@ -1,5 +1,6 @@
-"""[network]: a real tinyproxy with a password, and servers under a CA of the test's own."""
+"""[network] and [proxies]: a real tinyproxy with a password, and servers under a CA of the test's own."""
 
+import base64
 import socket
 import ssl
 import subprocess
@@ -89,3 +90,55 @@ def test_a_proxy_that_wants_a_password_or_is_down_is_named(own_gateway, proxy, s
                     in gateway.run(f"go to {scheme}://127.0.0.1:{site.port}/", "failed")["error"]["message"]
                 )
     assert site.visits == []
+
+
+def test_a_session_takes_the_proxy_that_it_names_under_the_same_rules(
+    own_gateway, tmp_path, proxy, tls, site, closed_port
+):
+    url, log = proxy
+    settings = {
+        "proxies.oslo.url": url,
+        "proxies.wrong.url": url,
+        "proxies.down.url": f"127.0.0.1:{closed_port}",
+    }
+    settings |= {"network.ca_file": str(tmp_path / "ca.pem"), "network.no_proxy": ["127.0.0.1"]}
+    secrets = {
+        "GLOVEBOX_SECRET_OSLO_PROXY_CREDENTIALS": "ada:lovelace",
+        "GLOVEBOX_SECRET_WRONG_PROXY_CREDENTIALS": "ada:babbage",
+    }
+    with (
+        own_gateway(settings=settings, environment=secrets) as gateway,
+        Site(tls=tls) as secure,
+        Site("127.0.0.2") as private,
+    ):
+        gateway.run(f"go to {site.url}/form?direct", "completed")
+        session_id = gateway.run(f"go to {site.url}/form?chosen", "completed", proxy="oslo")["session_id"]
+
+        def failure(address, **fields):
+            return gateway.run(f"go to {address}", "failed", **fields)["error"]["message"]
+
+        gateway.run(f"go to {secure.url}/form", "completed", session_id=session_id)
+        assert "allow_private" in failure(f"{private.url}/form", session_id=session_id)
+        narrowed = {"session_id": session_id, "allowed_domains": [f"127.0.0.1:{secure.port}"]}
+        assert "allowed_domains" in failure(f"{site.url}/form?unlisted", **narrowed)
+        for name, words in (
+            ("wrong", "secret wrong_proxy_credentials"),
+            ("down", "[proxies.down] proxy did not answer"),
+        ):
+            assert words in failure(f"{secure.url}/form?{name}", proxy=name)
+        assert '"down", "oslo", "wrong"' in gateway.refusal("POST", "/api/sessions", json={"proxy": "rome"})
+
+        del gateway.settings["proxies.oslo.url"]
+        gateway.restart()
+        assert "no longer has" in failure(f"{secure.url}/form?gone", session_id=session_id)
+
+        for credentials in ("lovelace", base64.b64encode(b"ada:lovelace").decode()):
+            assert credentials not in gateway.log
+            assert gateway.files_holding(credentials) == []
+    seen = log.read_text()
+    assert f"GET {site.url}/form?chosen" in seen
+    assert f"CONNECT 127.0.0.1:{secure.port}" in seen
+    assert not any(words in seen for words in ("?direct", "?unlisted", "127.0.0.2"))
+    assert [visit.path for visit in site.visits_to("/form")] == ["/form?direct", "/form?chosen"]
+    assert [visit.path for visit in secure.visits_to("/form")] == ["/form"]
+    assert not any("Proxy-Authorization" in visit.headers for visit in site.visits)

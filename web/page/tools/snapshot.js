@@ -1,6 +1,7 @@
 // browser_snapshot: the page's outline as lines.
 import { Refusal } from "../base/calls.js";
 import { quote, tidy } from "../base/text.js";
+import { findBotCheck } from "../dom/bot_checks.js";
 import { placeholderOf } from "../dom/names.js";
 import { isPassword } from "../dom/passwords.js";
 import { frameIdOf, reveal, revealIfChanged } from "../dom/revealed.js";
@@ -189,7 +190,14 @@ export async function list({ target, within, find, from, settle: settles, answer
       ([other]) => other.split("p")[0] !== id || Number(other.split("p")[1]) >= Number(part),
     );
   const elsewhere = target || find || from ? [] : linesElsewhere(lines);
-  return { document: documentToken, url: location.href, title: tidy(document.title), lines, elsewhere };
+  return {
+    document: documentToken,
+    url: location.href,
+    title: tidy(document.title),
+    botCheck: findBotCheck(),
+    lines,
+    elsewhere,
+  };
 }
 
 /** @type {import("../tool.js").Tool} */

@@ -242,6 +242,7 @@ Activity ChromiumPage::activity() const {
     activity.url = tab->url;
     activity.loading = tab->loading;
     activity.loading_url = tab->loading_url;
+    activity.bot_check = tab->bot_check;
     activity.from_submission = !tab->provenance.may_reopen(tab->url);
   } else {
     activity.tab_expected = true;

@@ -29,7 +29,8 @@ class Chromium final : public OwnBrowser {
         page_(*devtools_, options.scratch_dir / "downloads", options.setup),
         state_(*devtools_, page_),
         toolbox_(page_, *options.guard,
-                 {options.scratch_dir / "files", options.workspace, options.explain_failure}),
+                 {options.scratch_dir / "files", options.workspace, options.explain_failure,
+                  options.setup.display == Display::kHeadless}),
         screen_(*devtools_, page_, toolbox_),
         throttle_(executor, devtools_),
         rehearsal_(executor) {}

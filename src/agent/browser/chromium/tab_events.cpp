@@ -158,6 +158,8 @@ void Tabs::navigated(const std::string& session, const Json& event) {
   std::erase_if(frames_,
                 [&id](const auto& entry) { return entry.second.main_frame == id && entry.first != id; });
   tab->url = string_member(frame, "unreachableUrl");
+  // Only a document that a server sent has had its headers looked at.
+  if (!string_member(frame, "url").starts_with("http")) tab->bot_check.reset();
   if (tab->url.empty()) tab->url = string_member(frame, "url") + string_member(frame, "urlFragment");
   tab->origin = tab->unread_origin = string_member(frame, "securityOrigin");
   tab->loading = Loading::kDocument;

@@ -26,6 +26,7 @@ struct Tab {
   bool awaits_first_page = false;  // a page opened it, and it has shown nothing yet
   std::string unread_origin;       // of a new document, until its local storage has been read
   Provenance provenance;
+  std::optional<BotCheck> bot_check;  // by its document's headers
 };
 
 // The page script's place in one document.

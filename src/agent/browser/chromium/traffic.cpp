@@ -111,7 +111,16 @@ void Traffic::response_began(const Json& event) {
   Request& request = found->second;
   const Json& response = member(event, "response");
   const auto status = static_cast<int>(integer_member(response, "status"));
-  if (status >= 400) request_failed(request, {.url = request.url, .status = status});
+  const auto check = bot_check_in_response(status, member(response, "headers"));
+  if (Tab* tab = tabs_.with_main_frame(request.main_frame); tab != nullptr && request.is_navigation)
+    tab->bot_check = check;
+  if (check && !request.is_navigation) {
+    const std::string refusal =
+        "A bot check (" + check->maker + ") answered. A person can take over the browser and pass it.";
+    request_failed(request, {.url = request.url, .status = status, .refusal = refusal});
+  } else if (status >= 400) {
+    request_failed(request, {.url = request.url, .status = status});
+  }
   if (member(event, "type") == "Fetch") request.bytes_to_come = content_length(member(response, "headers"));
   const bool is_stream = member(response, "mimeType") == "text/event-stream";
   if (status >= 400 || status == 204 || is_stream || request.bytes_to_come == 0) request_ended(event);

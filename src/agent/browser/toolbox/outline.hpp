@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "agent/browser/bot_check.hpp"
+
 // A page as lines of text: what fits a budget, and what has changed. No I/O.
 namespace glovebox::agent {
 
@@ -25,6 +27,7 @@ struct Listing {
   std::string title;
   std::vector<Line> lines;
   std::vector<std::string> elsewhere;  // keys of earlier lines that now lie in a gap
+  std::optional<BotCheck> bot_check;
 };
 
 // Which lines are kept when not all fit.

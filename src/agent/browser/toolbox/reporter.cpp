@@ -161,8 +161,14 @@ Task<mcp::ToolResult> Reporter::report_settled(ActionOutcome outcome, std::optio
   co_return result;
 }
 
+std::optional<BotCheck> Reporter::bot_check_of(const Listing& listing) const {
+  const std::optional<BotCheck> announced = page_.activity().bot_check;
+  return announced ? announced : listing.bot_check;
+}
+
 std::string Reporter::snapshot(Listing listing, std::size_t budget) {
   std::string text = page_header(listing);
+  if (const auto check = bot_check_of(listing)) text += bot_check_advice(*check, surroundings_.is_headless);
   text += fit_lines(listing.lines, budget - count_characters(text), Priority::kScreenFirst);
   if (listing.lines.empty()) text += "(nothing is shown)\n";
   seen_ = std::move(listing);
@@ -179,6 +185,8 @@ std::string Reporter::changes(Listing listing, std::size_t budget) {
   std::string text;
   if (listing.url != seen_->url) text += fmt::format("URL: {}\n", clip(listing.url, 500));
   if (listing.title != seen_->title) text += fmt::format("Title: {}\n", quote(listing.title));
+  if (const auto check = bot_check_of(listing); check && check != bot_check_of(*seen_))
+    text += bot_check_advice(*check, surroundings_.is_headless);
   text +=
       describe_changes(std::move(found), listing, std::min(kChangesBudget, budget - count_characters(text)));
   seen_ = std::move(listing);

@@ -12,6 +12,7 @@ struct Surroundings {
   std::filesystem::path scratch_dir;
   Workspace* workspace = nullptr;
   std::function<std::optional<std::string>(const HostPort& server)> explain_failure;
+  bool is_headless = false;
 
   // Throws if there is none.
   [[nodiscard]] Workspace& files() const;
@@ -44,6 +45,7 @@ class Reporter {
 
  private:
   std::string changes(Listing listing, std::size_t budget);
+  [[nodiscard]] std::optional<BotCheck> bot_check_of(const Listing& listing) const;
   [[nodiscard]] std::string explain(const FailedRequest& failure) const;
   Task<std::string> keep_download(Download download);
 

@@ -37,6 +37,7 @@ Line to_line(const Json& row, const std::string& document) {
 }
 
 void add_frame_lines(Listing& listing, const Line& owner, Listing inner) {
+  if (!listing.bot_check) listing.bot_check = inner.bot_check;
   for (Line& line : inner.lines) {
     line.key = owner.key + "." + line.key;
     line.depth += owner.depth + 1;
@@ -130,6 +131,8 @@ Task<Listing> ScriptClient::list(FrameId frame, Json request, std::string cursor
 Task<Listing> ScriptClient::complete(Json lines, Json request, std::string cursor, std::stop_token stop) {
   Listing listing{string_member(lines, "document"), string_member(lines, "url"),
                   string_member(lines, "title")};
+  if (const Json& check = member(lines, "botCheck"); check.is_object())
+    listing.bot_check = BotCheck{string_member(check, "maker"), member(check, "isWholePage") == true};
   for (const Json& id : member(lines, "elsewhere")) {
     listing.elsewhere.push_back(listing.document + "-" + id.get<std::string>());
   }
