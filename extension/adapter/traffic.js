@@ -95,9 +95,11 @@ export class Traffic {
   #hasEnded(request, method, event) {
     const kind = request.isNavigation ? "navigation_failed" : "request_failed";
     const { tab, url } = request;
+    // A style sheet's failure, such as a web font's, tells the model nothing.
+    const isTold = event.type !== "Stylesheet";
     if (method === "Network.responseReceived") {
       const { status, headers, mimeType } = event.response;
-      if (status >= 400) this.#tell(tab, { kind, url, status });
+      if (status >= 400 && isTold) this.#tell(tab, { kind, url, status });
       const length = Object.entries(headers).find(([name]) => name.toLowerCase() === "content-length");
       if (event.type === "Fetch" && length) request.bytesToCome = Number(length[1]);
       return status >= 400 || status === 204 || mimeType === "text/event-stream" || request.bytesToCome === 0;
@@ -106,7 +108,7 @@ export class Traffic {
       request.bytesToCome -= event.encodedDataLength;
       return request.bytesToCome <= 0;
     }
-    if (method === "Network.loadingFailed" && !event.canceled)
+    if (method === "Network.loadingFailed" && !event.canceled && isTold)
       this.#tell(tab, { kind, url, network_error: event.errorText });
     return method === "Network.loadingFailed" || method === "Network.loadingFinished";
   }

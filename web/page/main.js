@@ -1,6 +1,7 @@
 // The page script. It runs in an isolated world of each frame: the page shares its DOM and nothing else.
 import { proceed, Refusal, startCall } from "./base/calls.js";
 import { learnSecrets, secretsVersion } from "./base/secrets.js";
+import { watchTyping } from "./dom/activity.js";
 import { passwordNames } from "./dom/passwords.js";
 import { learn, possibleHosts } from "./dom/revealed.js";
 import { watchChanges } from "./dom/waiting.js";
@@ -41,6 +42,7 @@ function run(name, request) {
   }
   watchChanges();
   watchMouse();
+  watchTyping();
   if (request.refs) syncRefs(request.refs);
   return startCall(async () => {
     try {

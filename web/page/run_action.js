@@ -1,5 +1,6 @@
 // Runs one action at a time, step by step: the adapter sends each step's input, and then calls `resume`.
 import { Refusal } from "./base/calls.js";
+import { forgetRestyling } from "./dom/restyling.js";
 import { changeCount, settle } from "./dom/waiting.js";
 import { guardedSteps } from "./guards/guarded_steps.js";
 import { eventsOf, modifierBit } from "./input/events.js";
@@ -52,6 +53,7 @@ export async function begin(action) {
   // An action that was cut short still has listeners on the page. Ending its generator removes them.
   running?.steps.return("").catch(() => {});
   actedOn = undefined;
+  forgetRestyling();
   running = { steps: stepsOf(kind, action), kind, action, changesBefore: changeCount };
   return resume();
 }

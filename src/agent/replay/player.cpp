@@ -99,6 +99,7 @@ class Player {
 
   Task<std::string> fit_target(const TargetFingerprint& recorded, Json& input) {
     Control wanted{.role = recorded.role, .name = parameters_.fill(recorded.name)};
+    wanted.is_former_name = script_.has_former_names;
     std::vector<Control> found;
     // The first look finds which it is, and the second describes that one.
     for (int look = 0; look < 2; ++look) {

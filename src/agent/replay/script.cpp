@@ -2,8 +2,9 @@
 
 namespace glovebox::agent {
 
-// A change to these needs a new version. A recording of another is not played, and is made anew.
-constexpr int kScriptVersion = 1;
+// A change to these needs a new version. A recording of an unknown one is not played, and is made anew.
+constexpr int kScriptVersion = 2;
+constexpr int kVersionWithFormerNames = 1;
 
 // NOLINTBEGIN(misc-use-internal-linkage)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TargetFingerprint, place, role, name, section, row, row_keys, list,
@@ -20,14 +21,17 @@ bool enters_text(const ScriptStep& step) {
 
 Json write_script(const Script& script) {
   Json stored = script;
-  stored["version"] = kScriptVersion;
+  stored["version"] = script.has_former_names ? kVersionWithFormerNames : kScriptVersion;
   return stored;
 }
 
 std::optional<Script> read_script(const Json& stored) {
-  if (member(stored, "version") != kScriptVersion) return std::nullopt;
+  const bool has_former_names = member(stored, "version") == kVersionWithFormerNames;
+  if (member(stored, "version") != kScriptVersion && !has_former_names) return std::nullopt;
   try {
-    return stored.get<Script>();
+    auto script = stored.get<Script>();
+    script.has_former_names = has_former_names;
+    return script;
   } catch (const Json::exception&) {
     return std::nullopt;
   }

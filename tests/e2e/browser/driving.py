@@ -111,6 +111,20 @@ class Tools:
         fields = [{"target": target, "value": value} for target, value in ((values or {}) | more).items()]
         return self.call("fill", fields=fields)
 
+    def rows(self, **arguments):
+        """All the rows that browser_read gives, by following its cursors, with the header once."""
+        rows = []
+        while True:
+            result = self.result("read", format="rows", **arguments)
+            assert not result["isError"], result
+            assert len(result["content"][0]["text"]) <= BUDGET
+            part = result["structuredContent"]
+            rows += part["rows"][1:] if rows and part["has_header"] else part["rows"]
+            if not part["next_cursor"]:
+                return rows
+            assert part["next_cursor"] != arguments.get("cursor"), result
+            arguments["cursor"] = part["next_cursor"]
+
     def drag(self, source, goal):
         return self.call("drag", **{"from": source, "to": goal})
 
@@ -152,3 +166,8 @@ def ref(text, line, after=""):
 
 def cursors(text):
     return re.findall(r'^\(more.*cursor="([^"]+)"', text, re.MULTILINE)
+
+
+def without_refs(text):
+    """The lines of a result, with no refs and no indents."""
+    return [line.strip() for line in re.sub(r" \[e\d+\]", "", text).splitlines()]

@@ -15,6 +15,13 @@ export function tidy(text) {
   return text ? withoutUnseen(text).replace(/\s+/g, " ").trim() : "";
 }
 
+/** @param {string} text */
+export function tidyLines(text) {
+  return withoutUnseen(text)
+    .replace(/\s+/g, (space) => (space.includes("\n") ? "\n" : " "))
+    .trim();
+}
+
 /**
  * @param {string} text
  * @param {number} limit

@@ -1,22 +1,45 @@
 // Accessible names, after the W3C's name computation, and a nearby label where that gives none.
-import { quote, shorten, tidy } from "../base/text.js";
-import { editorFrameOf, withoutCaretPosition } from "./editors.js";
+
+import { fold, quote, shorten, tidy } from "../base/text.js";
+import { withoutCaretPosition } from "./editors.js";
+import { formerLabel } from "./former_labels.js";
+import { isDrawnSwitch, markedLabel, nearbyLabel } from "./labels.js";
 import { isPassword } from "./passwords.js";
 import { CHECKED_ROLES, CONTROL_ROLES, FIELD_ROLES, isEditor, isFileInput, roleOf } from "./roles.js";
-import { childrenOf, labelsOf, parentOf, referencedBy } from "./tree.js";
-import { scopeOf, textBox, visibleText } from "./visibility.js";
+import { childrenOf, labelsOf, referencedBy } from "./tree.js";
+import { scopeOf, visibleText } from "./visibility.js";
+
+export { nearbyLabel };
 
 /** @typedef {import("./geometry.js").Scope} Scope */
-/** @typedef {{subject: Element, visited: Set<Node>, referenced: boolean, withHidden: boolean}} Naming */
+/** @typedef {{subject: Element, visited: Set<Node>, referenced: boolean, withHidden: boolean, asFormerly: boolean}} Naming */
 
 const MAX_NAME = 120;
+/** Classes that set a style, or that a tool made up, and so say nothing of what an element is. */
+const STYLE_CLASSES =
+  /[:[/]|^-?([mp][trblxyse]?|[wh]|d|gap|size|text|bg|border|rounded|shadow|flex|grid|items|justify|align|font|inline|block|absolute|relative|cursor|transition|opacity|shrink|css|sc|ng|jss)(-|$)/;
+
+/** @param {CSSStyleDeclaration} style */
+function isHiddenPseudo(style) {
+  const isFlat = style.overflow !== "visible" && [style.height, style.width].includes("0px");
+  return (
+    isFlat ||
+    style.display === "none" ||
+    style.visibility !== "visible" ||
+    style.opacity === "0" ||
+    style.fontSize === "0px"
+  );
+}
 
 /**
  * @param {Element} element
  * @param {string} pseudo
+ * @param {Naming} naming
  */
-function generatedText(element, pseudo) {
-  const { content } = getComputedStyle(element, pseudo);
+function generatedText(element, pseudo, { asFormerly }) {
+  const style = getComputedStyle(element, pseudo);
+  const { content } = style;
+  if (content === "none" || (!asFormerly && isHiddenPseudo(style))) return "";
   // What follows a slash is the alternative text.
   const text = /^"([^"]*)"$|\/ "([^"]*)"$/.exec(content);
   return text ? (text[2] ?? text[1]).replace(/\\[0-9a-f]+ ?/g, "") : "";
@@ -27,7 +50,7 @@ function generatedText(element, pseudo) {
  * @param {Naming} naming
  */
 function contentText(element, naming) {
-  let text = generatedText(element, "::before");
+  let text = generatedText(element, "::before", naming);
   for (const child of childrenOf(element)) {
     if (text.length > 4 * MAX_NAME && tidy(text).length > MAX_NAME) break;
     if (child instanceof Text) text += child.data;
@@ -42,7 +65,7 @@ function contentText(element, naming) {
     const space = /^(inline|contents)$/.test(display) && !child.matches("br, img") ? "" : " ";
     text += space + textAlternative(child, naming) + space;
   }
-  return text + generatedText(element, "::after");
+  return text + generatedText(element, "::after", naming);
 }
 
 /**
@@ -112,70 +135,37 @@ export function placeholderOf(element) {
 }
 
 /**
- * The text just before a field, or just after a checkbox, unless it is a sentence or another control comes first.
- * @param {Element} field
- * @param {boolean} following
- */
-function textBeside(field, following) {
-  /** @type {Node} */
-  let node = editorFrameOf(field) ?? field;
-  for (let level = 0; level < 3; level++) {
-    const parent = parentOf(node);
-    if (!parent) break;
-    for (let steps = 0; steps < 6; steps++) {
-      const next = following ? node.nextSibling : node.previousSibling;
-      if (!next) break;
-      node = next;
-      let text = "";
-      if (next instanceof Element) {
-        const controls = "input:not([type=hidden]), select, textarea, button, label[for], h1, h2, h3, table";
-        const isOwnLabel = next instanceof HTMLLabelElement && !(next.control?.checkVisibility() ?? false);
-        if (!isOwnLabel && (next.matches(controls) || next.querySelector(controls)) && next.checkVisibility())
-          return "";
-        text = visibleText(scopeOf(next));
-      } else if (next instanceof Text && next.data.trim()) {
-        const scope = scopeOf(parent);
-        text = scope && textBox(next, scope) ? tidy(next.data) : "";
-      }
-      if (/[\p{L}\p{N}]/u.test(text)) return text.length <= 60 && !/( \S+){3}\.$/.test(text) ? text : "";
-    }
-    if (parent.matches("tr, li, form, body")) break;
-    node = parent;
-  }
-  return "";
-}
-
-/** @param {Element} field */
-function rowHeader(field) {
-  const header = field.closest("tr")?.querySelector(":scope > th:first-child");
-  return header ? visibleText(scopeOf(header), 60) : "";
-}
-
-/** @param {Element} field */
-export function nearbyLabel(field) {
-  const text =
-    (CHECKED_ROLES.has(roleOf(field)) && textBeside(field, true)) ||
-    textBeside(field, false) ||
-    rowHeader(field);
-  return text.replace(/\s*:$/, "");
-}
-
-/**
  * @param {Element} element
  * @param {string} role as it is listed
  * @param {Scope} [scope]
+ * @param {boolean} [asFormerly] as release 0.1 named it, for its recordings
  */
-export function nameOf(element, role, scope) {
+export function nameOf(element, role, scope, asFormerly = false) {
   let name = "";
   // Only a control's name may hold text that is not on view.
   if (role === "clickable" || role === "heading") name = visibleText(scope ?? scopeOf(element), MAX_NAME);
   if (name) return shorten(name, MAX_NAME);
   if (role === "heading" || role === "row" || role === "listitem") return "";
   name = tidy(
-    textAlternative(element, { subject: element, visited: new Set(), referenced: false, withHidden: false }),
+    textAlternative(element, {
+      subject: element,
+      visited: new Set(),
+      referenced: false,
+      withHidden: false,
+      asFormerly,
+    }),
   );
-  if (role === "textbox") name = withoutCaretPosition(element, name);
-  if (!name && (FIELD_ROLES.has(role) || isFileInput(element))) name = nearbyLabel(element);
+  if (role === "textbox" && !asFormerly) name = withoutCaretPosition(element, name);
+  const isField = FIELD_ROLES.has(role) || isFileInput(element);
+  if (isField && !name) name = asFormerly ? formerLabel(element) : nearbyLabel(element);
+  else if (
+    isField &&
+    !asFormerly &&
+    name === placeholderOf(element) &&
+    !element.ariaLabel &&
+    labelsOf(element).length === 0
+  )
+    name = markedLabel(element) || name;
   if (!name && element === document.body && isEditor(element)) name = tidy(document.title);
   if (!name && role === "clickable") {
     const icon = element.querySelector("img[alt], [aria-label], [title], svg > title");
@@ -190,7 +180,24 @@ export function nameOf(element, role, scope) {
   }
   if (!name && (role === "button" || role === "link"))
     name = visibleText(scope ?? scopeOf(element), MAX_NAME);
+  if (!name && !asFormerly && /^(button|clickable)$/.test(role) && isDrawnSwitch(element))
+    name = nearbyLabel(element);
   return shorten(name, MAX_NAME);
+}
+
+/**
+ * A field's visible label, where its ARIA name says something else.
+ * @param {Element} field
+ * @param {string} name
+ */
+export function labelUnlikeName(field, name) {
+  if (!field.matches("[aria-label], [aria-labelledby]")) return "";
+  const [label] = labelsOf(field);
+  const words = label ? visibleText(scopeOf(label), 60) : markedLabel(field);
+  const isSaid = fold(words)
+    .split(" ")
+    .every((word) => fold(name).includes(word));
+  return isSaid ? "" : shorten(words, 60);
 }
 
 /**
@@ -210,9 +217,17 @@ export function markupHint(element) {
   return shorten(tidy(words.find((word) => word?.trim())), 50);
 }
 
+/** @param {Element} icon */
+export function iconHint(icon) {
+  const given =
+    icon.getAttribute("aria-label") ?? icon.getAttribute("title") ?? icon.querySelector("title")?.textContent;
+  const named = icon.getAttribute("data-icon") ?? icon.getAttribute("data-testid");
+  return shorten(tidy(given || named || specificClasses(icon)), 50) || markupHint(icon);
+}
+
 /** @param {Element} element Of "fa fa-trash", the first says nothing that the second does not. */
 function specificClasses(element) {
-  const names = [...element.classList];
+  const names = [...element.classList].filter((name) => !STYLE_CLASSES.test(name));
   return names.filter((name) => !names.some((other) => other.startsWith(`${name}-`))).join(" ");
 }
 

@@ -1,5 +1,5 @@
 // Roles, after WAI-ARIA and HTML-AAM, and the states that go with them.
-import { listensTo } from "./revealed.js";
+import { frameIdOf, listensTo } from "./revealed.js";
 
 /** @param {string} words */
 function setOf(words) {
@@ -33,7 +33,6 @@ const TAG_ROLES = {
   h4: "heading",
   h5: "heading",
   h6: "heading",
-  iframe: "iframe",
   img: "img",
   li: "listitem",
   main: "main",
@@ -83,9 +82,25 @@ export function isEditor(element) {
   );
 }
 
+/**
+ * @param {Element} element
+ * @returns {string | undefined} the URL of the PDF that it embeds
+ */
+export function embeddedPdf(element) {
+  if (!/^(embed|object|iframe)$/.test(element.localName)) return undefined;
+  const source = element.getAttribute(element.localName === "object" ? "data" : "src") ?? "";
+  const url = URL.parse(source, document.baseURI);
+  const isPdf =
+    element.getAttribute("type") === "application/pdf" ||
+    /\.pdf$|^application\/pdf/i.test(url?.pathname ?? "");
+  return isPdf && url && source !== "about:blank" && !element.hasAttribute("srcdoc") ? url.href : undefined;
+}
+
 /** @param {Element} element */
 function implicitRole(element) {
   const tag = element.localName;
+  if (tag === "embed" || tag === "object" || tag === "iframe")
+    return embeddedPdf(element) ? "document" : tag === "iframe" || frameIdOf(element) ? "iframe" : "";
   if (element instanceof HTMLInputElement)
     return element.list ? "combobox" : (INPUT_ROLES[element.type] ?? "textbox");
   if (element instanceof HTMLSelectElement)
@@ -105,7 +120,7 @@ function implicitRole(element) {
 export function roleOf(element) {
   const implicit = implicitRole(element);
   const given = element.getAttribute("role");
-  if (!given || implicit === "iframe") return implicit;
+  if (!given || implicit === "iframe" || implicit === "document") return implicit;
   for (const role of given.toLowerCase().split(/\s+/)) {
     if (CONTROL_ROLES.has(role)) return role;
     // A native control keeps its role if the attribute names one that is not a control's.
@@ -117,6 +132,14 @@ export function roleOf(element) {
 }
 
 /**
+ * @param {import("./geometry.js").Scope} scope with a pointer for its cursor
+ * @returns {Element} the one from which it has that
+ */
+function pointerArea({ element, outer }) {
+  return outer?.style.cursor === "pointer" ? pointerArea(outer) : element;
+}
+
+/**
  * Why an element with no control's role may still take a click: it looks as if it does, or it listens.
  * @param {import("./geometry.js").Scope} scope
  */
@@ -124,7 +147,11 @@ export function clickability({ element, style, outer }) {
   if (element === document.body || !outer) return "";
   if (element instanceof HTMLLabelElement && element.control) return "";
   const cursor = style.cursor;
-  if (/^(pointer|grab|move|[nsew]+-resize)$/.test(cursor) && outer.style.cursor !== cursor) return "looks";
+  if (/^(pointer|grab|move|not-allowed|[nsew]+-resize)$/.test(cursor) && outer.style.cursor !== cursor)
+    return "looks";
+  // In a row that takes clicks all has its pointer, so only the markup tells a link from the rest.
+  const isLinkInRow = cursor === "pointer" && element.matches("a, [data-action], [data-href]");
+  if (isLinkInRow && pointerArea(outer).textContent?.trim() !== element.textContent?.trim()) return "looks";
   if (element.getAttribute("draggable") === "true" && element.localName !== "img") return "looks";
   // A framework's root listens for every event on behalf of its content, so it is not clickable itself.
   if (listensTo(element, "drop") && listensTo(element, "keypress")) return "";

@@ -1,4 +1,5 @@
 // Finds what can scroll, tells its position, and scrolls it by a step.
+import { movesAlong } from "./clipped.js";
 import { lineage } from "./tree.js";
 import { scopeOf } from "./visibility.js";
 import { nextFrame } from "./waiting.js";
@@ -34,7 +35,10 @@ export function canScroll(element, upright) {
   const overflow = (/** @type {Element} */ styled) =>
     getComputedStyle(styled)[upright ? "overflowY" : "overflowX"];
   if (element !== pageScroller())
-    return scopeOf(element)?.scrolls === true && /auto|scroll/.test(overflow(element));
+    return (
+      scopeOf(element)?.scrolls === true &&
+      (/auto|scroll/.test(overflow(element)) || movesAlong(element, upright))
+    );
   return ![document.documentElement, document.body ?? element].some((root) =>
     /hidden|clip/.test(overflow(root)),
   );

@@ -1,6 +1,8 @@
 // What a person could see, if need be after scrolling.
 import { tidy } from "../base/text.js";
+import { partSeenOf } from "./clipped.js";
 import { blendsIn } from "./contrast.js";
+import { showsOnScroll } from "./fading.js";
 import { overlap, showsIn, viewport } from "./geometry.js";
 import { childrenOf, lineage } from "./tree.js";
 
@@ -74,12 +76,18 @@ function clipContent(scope) {
   const reach = overlap(own.reach, rect);
   const content = scrollableBox(element, rect, style);
   const shown = showsIn(rect, own.reach);
+  const seen = shown && style.overflow.includes("hidden") ? partSeenOf(element, rect) : undefined;
+  if (seen && style.overflowX === "hidden" && seen.right - seen.left > rect.width + 1)
+    Object.assign(reach, { left: seen.left, right: seen.right });
+  if (seen && style.overflowY === "hidden" && seen.bottom - seen.top > rect.height + 1)
+    Object.assign(reach, { top: seen.top, bottom: seen.bottom });
   if (shown && sideways) Object.assign(reach, { left: content.left, right: content.right });
   if (shown && upright) Object.assign(reach, { top: content.top, bottom: content.bottom });
   if (style.overflowX === "visible") Object.assign(reach, { left: own.reach.left, right: own.reach.right });
   if (style.overflowY === "visible") Object.assign(reach, { top: own.reach.top, bottom: own.reach.bottom });
   scope.flow = { reach, view: overlap(own.view, rect) };
   scope.scrolls =
+    seen !== undefined ||
     (upright && element.scrollHeight > element.clientHeight + 2) ||
     (sideways && element.scrollWidth > element.clientWidth + 2);
 }
@@ -100,7 +108,20 @@ export function enter(element, outer) {
   if (floats) own = { reach: viewport(), view: viewport() };
   else if (!inFlow && element.matches(":modal, :popover-open")) own = pageRegion();
   const filtered = Number(/opacity\(([\d.]+)\)/.exec(style.filter)?.[1] ?? 1);
-  const opacity = isCutAway(style, rect) ? 0 : (outer?.opacity ?? 1) * Number(style.opacity) * filtered;
+  const around = outer?.opacity ?? 1;
+  let opacity = isCutAway(style, rect) ? 0 : around * Number(style.opacity) * filtered;
+  const turnsClear =
+    opacity < LEAST_OPACITY
+      ? around >= LEAST_OPACITY
+      : style.visibility === "hidden" && outer?.style.visibility === "visible";
+  if (
+    turnsClear &&
+    inFlow &&
+    display !== "inline" &&
+    !isCutAway(style, rect) &&
+    showsOnScroll(element, rect, own)
+  )
+    opacity = around;
   const onTop = floats || (outer?.onTop ?? false);
   /** @type {Scope} */
   const scope = {

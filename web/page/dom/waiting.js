@@ -24,6 +24,20 @@ const changeStreaks = new WeakMap();
 const watchedRoots = new WeakSet();
 /** @type {Set<() => void>} */
 const changeWaiters = new Set();
+/** @typedef {(records: MutationRecord[], isTicker: (node: Node) => boolean) => void} ChangeListener */
+/** @type {ChangeListener[]} */
+const changeListeners = [];
+
+/** @param {ChangeListener} listener */
+export function onChanges(listener) {
+  changeListeners.push(listener);
+}
+
+/** @param {Node} node */
+function isTicker(node) {
+  const streak = changeStreaks.get(node);
+  return streak !== undefined && streak.last - streak.since > TICKER_MS;
+}
 
 const changeObserver = new MutationObserver((records) => {
   const now = performance.now();
@@ -38,6 +52,7 @@ const changeObserver = new MutationObserver((records) => {
     lastChange = now;
     if (attributeName === "style") lastRestyle = now;
   }
+  for (const listener of changeListeners) listener(records, isTicker);
   for (const wake of changeWaiters) wake();
 });
 

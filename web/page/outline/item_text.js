@@ -2,7 +2,8 @@
 import { quote, quoteAll } from "../base/text.js";
 import { segmentsOf } from "../dom/date_parts.js";
 import { drawsOnlyPart } from "../dom/editor_lines.js";
-import { markupHint, placeholderOf } from "../dom/names.js";
+import { statesByLook, tellingIcons } from "../dom/looks.js";
+import { labelUnlikeName, markupHint, placeholderOf } from "../dom/names.js";
 import { isPassword } from "../dom/passwords.js";
 import {
   CHECKED_ROLES,
@@ -14,7 +15,9 @@ import {
   isReadOnly,
 } from "../dom/roles.js";
 import { scrollPosition } from "../dom/scrollers.js";
+import { cellAround, TABLE_ROWS } from "../dom/tables.js";
 import { fieldValue, offeredOptions, optionLabel, readableValue } from "../dom/values.js";
+import { omissionIn } from "./omissions.js";
 import { refFor } from "./refs.js";
 
 /** @typedef {import("./outline.js").Item} Item */
@@ -22,7 +25,7 @@ import { refFor } from "./refs.js";
 const VALUE_LIMIT = 300;
 
 const PARTS_WITH_REFS =
-  /^(dialog|alertdialog|form|table|grid|treegrid|main|navigation|tabpanel|canvas|radiogroup)$/;
+  /^(dialog|alertdialog|form|table|grid|treegrid|main|navigation|tabpanel|canvas|document|radiogroup)$/;
 
 /** @param {Item} item */
 function fieldDetails({ element, role, name }) {
@@ -59,8 +62,23 @@ function controlDetails(item) {
   const details = FIELD_ROLES.has(role) || isFileInput(element) ? fieldDetails(item) : [];
   const hint = name ? "" : markupHint(element);
   if (hint) details.unshift(`hint=${quote(hint)}`);
+  const label = FIELD_ROLES.has(role) ? labelUnlikeName(element, name) : "";
+  if (label) details.unshift(`label=${quote(label)}`);
   const checked = checkedState(element);
   if (checked) details.push(checked === "mixed" ? checked : CHECKED_ROLES.has(role) ? "checked" : "pressed");
+  if (element.getAttribute("draggable") === "true") details.push("draggable");
+  const cell = element.closest("[aria-sort]");
+  return cell ? [...details, ...sortOrder(cell)] : details;
+}
+
+/** @param {Element} header of a column */
+export function sortOrder({ ariaSort }) {
+  return ariaSort === "ascending" || ariaSort === "descending" ? [`sorted=${ariaSort}`] : [];
+}
+
+/** @param {Item} item a control or a row */
+function statesOf({ element, role, scope }) {
+  const details = [];
   const expanded =
     element.localName === "summary"
       ? String(element.matches("[open] > *"))
@@ -69,25 +87,39 @@ function controlDetails(item) {
     details.push(expanded === "true" ? "expanded" : "collapsed");
   if (element.getAttribute("aria-selected") === "true") details.push("selected");
   if (element.matches('[aria-current]:not([aria-current="false"])')) details.push("current");
-  if (element.getAttribute("draggable") === "true") details.push("draggable");
-  if (isDisabled(element)) details.push("disabled");
-  return details;
+  const isControl = CONTROL_ROLES.has(role);
+  if (isControl ? isDisabled(element) : element.ariaDisabled === "true") details.push("disabled");
+  // The rows of a canvas's table have its scope, and no looks of their own.
+  if (scope.element.localName === "canvas") return details;
+  const isRow = !isControl || element.matches(TABLE_ROWS);
+  const isField = FIELD_ROLES.has(role) && (!CHECKED_ROLES.has(role) || element.localName === "input");
+  details.push(...statesByLook(scope, isRow ? "row" : isField ? "field" : "control"));
+  const hasOwnCell = (/** @type {Element} */ icon) => isRow && cellAround(icon)?.textContent?.trim() === "";
+  const icons =
+    role === "button" || isField || !element.textContent?.trim() ? "" : tellingIcons(element, hasOwnCell);
+  return [...new Set(details), ...(icons ? [`icon=${quote(icons)}`] : [])];
 }
 
-/** @param {Item} item */
-export function describeItem(item) {
+/**
+ * @param {Item} item
+ * @param {string} [rowText] its cells, which take the place of a name that is made of them
+ */
+export function describeItem(item, rowText = "") {
   const { element, role, name, scope } = item;
   const words = [role];
-  if (name) words.push(quote(name));
+  if (name && !(rowText && role === "clickable")) words.push(quote(name));
+  if (rowText) words.push(rowText);
   const isControl = CONTROL_ROLES.has(role);
   const isDateField = role === "group" && segmentsOf(element).length > 0;
   if (isControl || isDateField || role === "text" || scope.scrolls || PARTS_WITH_REFS.test(role))
     words.push(`[${refFor(item)}]`);
   if (isControl) words.push(...controlDetails(item));
+  if (isControl || role === "row" || role === "listitem") words.push(...statesOf(item));
   if (item.found) words.push(`(${item.found})`);
   if (role === "heading")
     words.push(`level=${Number(element.getAttribute("aria-level") ?? element.localName[1]) || 2}`);
   if (role === "progressbar" || role === "meter") words.push(`value=${quote(fieldValue(element))}`);
   if (scope.scrolls && item.node === element) words.push(`scrolled=${scrollPosition(element)}`);
-  return words.join(" ");
+  if (role !== "text" && item.node === element) words.push(omissionIn(scope, role));
+  return words.join(" ").trimEnd();
 }

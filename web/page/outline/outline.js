@@ -1,5 +1,6 @@
 // Walks the page into items: controls, the containers that give them meaning, and runs of text.
-import { fold, tidy } from "../base/text.js";
+
+import { fold, tidy, tidyLines } from "../base/text.js";
 import { editorFrameOf } from "../dom/editors.js";
 import { showsIn } from "../dom/geometry.js";
 import { nameOf } from "../dom/names.js";
@@ -30,6 +31,9 @@ import { withoutDrawnParts } from "./drawn_parts.js";
  * @property {boolean} onTop
  * @property {Scope} scope
  * @property {string} [found] the lines of an editor that a search matched
+ * @property {string} [lines] a text with the line breaks that the page keeps in it
+ * @property {Item[]} [parts] a row's children, with the texts that only repeat a name
+ * @property {Element[]} [halves] a row's elements, where its pinned columns have one of their own
  */
 /**
  * @typedef {object} Extent
@@ -168,7 +172,7 @@ class Walk {
     let role = roleOf(standIn ?? element);
     if (FIELD_ROLES.has(role) && !standIn && this.addDrawnField(scope, role, items)) return;
     const clickable =
-      CONTROL_ROLES.has(role) || role === "iframe" || role === "canvas" ? "" : clickability(scope);
+      CONTROL_ROLES.has(role) || /^(iframe|document|canvas)$/.test(role) ? "" : clickability(scope);
     const listed =
       clickable || scope.scrolls || (role !== "" && !/^(cell|gridcell|columnheader|rowheader)$/.test(role));
     if (!isInline(scope)) this.run = undefined;
@@ -272,11 +276,19 @@ function makeClickable(item, evidence) {
 
 /** @param {Item} item */
 function isWorthALine({ role, name, children, scope }) {
-  if (CONTROL_ROLES.has(role) || scope.scrolls || /^(iframe|canvas|progressbar|meter)$/.test(role))
+  if (CONTROL_ROLES.has(role) || scope.scrolls || /^(iframe|document|canvas|progressbar|meter)$/.test(role))
     return true;
   if (role === "img") return name !== "";
   if (!CONTAINER_ROLES.has(role) || children.length === 0 || role === "list") return false;
   return (role !== "listitem" && role !== "row") || children.length > 1 || children[0].role === "text";
+}
+
+/** @param {Item} text */
+function tidyText(text) {
+  const keepsLines =
+    text.name.trim().includes("\n") && !/^(normal|nowrap)$/.test(text.scope.style.whiteSpace);
+  if (keepsLines) text.lines = tidyLines(text.name);
+  text.name = tidy(text.name);
 }
 
 /**
@@ -292,8 +304,9 @@ function withoutRepeats(items, parent) {
     (FIELD_ROLES.has(item.role) || isFileInput(item.element)) &&
     fold(item.name) === fold(text);
   return items.flatMap((item, index) => {
+    if (item.role === "row" || item.role === "clickable") item.parts = item.children;
     item.children = withoutRepeats(item.children, item.role === "heading" || item.name ? item : undefined);
-    if (item.role === "text") item.name = tidy(item.name);
+    if (item.role === "text") tidyText(item);
     if (item.role === "heading" && item.children.length === 1 && item.children[0].name === item.name) {
       item.name = "";
     }

@@ -1,7 +1,9 @@
 // From a ref or a name to an element.
 import { Refusal } from "../base/calls.js";
 import { fold, quote } from "../base/text.js";
-import { markupHint, nearbyLabel, phrase, placeholderOf, titleOf } from "../dom/names.js";
+import { tryFadingSections } from "../dom/fading.js";
+import { otherLabelInRow } from "../dom/labels.js";
+import { labelUnlikeName, markupHint, nearbyLabel, phrase, placeholderOf, titleOf } from "../dom/names.js";
 import { reveal, revealIfChanged } from "../dom/revealed.js";
 import { CONTROL_ROLES, FIELD_ROLES, isFileInput, TEXT_ROLES } from "../dom/roles.js";
 import { holds, pageRoot } from "../dom/tree.js";
@@ -95,7 +97,7 @@ function otherNamesOf({ element, role, scope, name }) {
   if (FIELD_ROLES.has(role))
     return [placeholderOf(element), titleOf(element)].includes(name)
       ? [nearbyLabel(element), placeholderOf(element)]
-      : [placeholderOf(element)];
+      : [placeholderOf(element), labelUnlikeName(element, name), otherLabelInRow(element, name)];
   return CONTROL_ROLES.has(role) && element.matches("[aria-label], [aria-labelledby], :has(*)")
     ? [visibleText(scope)]
     : [];
@@ -232,7 +234,9 @@ async function resolveName(typed, use, batch) {
   await revealIfChanged();
   const known = batch && lastWalk.batch === batch && lastWalk.at === mutationCount ? match() : undefined;
   const isValid = known?.length === 1 && known[0].element.checkVisibility({ visibilityProperty: true });
-  const matches = (isValid ? known : look()) ?? (await until(NAME_WAIT_MS, () => reveal().then(look)));
+  const matches =
+    (isValid ? known : look()) ??
+    (await until(NAME_WAIT_MS, () => reveal().then(tryFadingSections).then(look)));
   if (!matches) throw noMatch(lastWalk.items, typed, use);
   if (matches.length === 1) return asTarget(matches[0]);
   const candidates = matches.slice(0, 10).map(describeCandidate);

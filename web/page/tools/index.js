@@ -6,6 +6,7 @@ export { tool as frames } from "./frames.js";
 export { tool as pageSummary } from "./page_summary.js";
 export { tool as press } from "./press.js";
 export { tool as read } from "./read.js";
+export { tool as rows } from "./rows.js";
 export { tool as screenshot } from "./screenshot.js";
 export { tool as scroll } from "./scroll.js";
 export { tool as search } from "./search.js";

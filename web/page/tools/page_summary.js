@@ -1,5 +1,7 @@
 // The page summary: the text and controls that a recording stores, and that a replay is checked against.
 import { fold, shorten } from "../base/text.js";
+import { withFadingSections } from "../dom/fading.js";
+import { nameOf } from "../dom/names.js";
 import { isPassword } from "../dom/passwords.js";
 import { frameIdOf, reveal } from "../dom/revealed.js";
 import { CHECKED_ROLES, CONTROL_ROLES, checkedState, FIELD_ROLES } from "../dom/roles.js";
@@ -39,6 +41,14 @@ function kindOfLine(element) {
   return isIn(HEADING_ELEMENTS) ? "heading" : "text";
 }
 
+/** @param {Item} item gives it with the name that release 0.1 gave it, which that release's recordings hold */
+function asFormerly(item) {
+  const { element, role, scope } = item;
+  return CONTROL_ROLES.has(role) && item.node instanceof Element
+    ? { ...item, name: nameOf(element, role, item.node === element ? scope : undefined, true) }
+    : item;
+}
+
 /** The page's words, each line with its kind. */
 async function summarizePage() {
   await reveal();
@@ -46,6 +56,7 @@ async function summarizePage() {
   const texts = items.filter(({ role, name }) => name && /^(text|heading|link|alert|status)$/.test(role));
   const lines = texts
     .slice(0, MAX_SUMMARY_LINES)
+    .map(asFormerly)
     .map((item) => [kindOfLine(item.element), shorten(item.name, 200)]);
   return { lines, frames: framesAmong(items) };
 }
@@ -139,19 +150,23 @@ function listAround(element) {
 
 /**
  * All that have this role and name, with what tells them apart. The one with `ref` is described in full.
- * @param {{role: string, name: string, ref?: string}} request
+ * @param {{role: string, name: string, ref?: string, byFormerNames?: boolean}} request
  */
-async function findAlike({ role, name, ref }) {
+async function findAlike({ role, name, ref, byFormerNames }) {
   await reveal();
-  const items = flatten(outline(pageRoot()));
-  const alike = items.filter((item) => item.role === role && fold(item.name) === fold(name));
+  const look = () => flatten(outline(pageRoot()));
+  const named = byFormerNames ? asFormerly : (/** @type {Item} */ item) => item;
+  const isAlike = (/** @type {Item} */ item) => item.role === role && fold(named(item).name) === fold(name);
+  let items = look();
+  if (!items.some(isAlike)) items = await withFadingSections(look);
+  const alike = items.filter(isAlike);
   const controls = alike.slice(0, MAX_LOOKALIKES).map((item) => {
     const { element } = item;
     const known = { ref: refFor(item), section: sectionOf(element), row: contextOf(element) };
     if (known.ref !== ref) return known;
     const isFocused = element === focusedElement();
     const details = { list: listAround(element), leadsTo: destinationOf(element), isFocused };
-    return { ...known, ...details, ...termsOf(element, items) };
+    return { ...known, ...details, ...termsOf(element, items.map(named)) };
   });
   return { controls, frames: framesAmong(items) };
 }

@@ -1,14 +1,20 @@
 // browser_read, and the page's plain text for waits and checks.
-import { fold, tidy, withoutUnseen } from "../base/text.js";
-import { editorFrameOf } from "../dom/editors.js";
+
+import { fold, tidy, tidyLines, withoutUnseen } from "../base/text.js";
+import { busySign, holdsDraft, progressValues } from "../dom/activity.js";
+import { codeEditorsIn, editorFrameOf } from "../dom/editors.js";
+import { withFadingSections } from "../dom/fading.js";
 import { describeElement } from "../dom/names.js";
+import { takeGoneNotices } from "../dom/notices.js";
 import { isPassword } from "../dom/passwords.js";
 import { frameIdOf, reveal } from "../dom/revealed.js";
-import { isTextInput } from "../dom/roles.js";
+import { embeddedPdf, isReadOnly, isTextInput } from "../dom/roles.js";
+import { cellsOf, fallbackTableOf, fallbackText, rowsOf } from "../dom/tables.js";
 import { childrenOf, pageRoot } from "../dom/tree.js";
 import { readableValue } from "../dom/values.js";
 import { enter, isInline, isSeen, scopeOf, textBox } from "../dom/visibility.js";
 import { readEditors } from "../fields/editor_text.js";
+import { omissionsUnder } from "../outline/omissions.js";
 import { resolveTarget } from "../outline/targets.js";
 
 /** @typedef {import("../dom/geometry.js").Scope} Scope */
@@ -18,6 +24,9 @@ import { resolveTarget } from "../outline/targets.js";
 const FRAME_DELIMITER = "\ue000";
 const KEPT_SPACE = "\ue001";
 const KEPT_LINE_BREAK = "\ue00a";
+/** These change by themselves, on a page that is at rest too. */
+const CLOCKS = /\b\d\d?:\d\d(:\d\d)?([.,]\d+)?|\b\d+ ?[a-z]+ ago\b/gi;
+const GRIDS = ":is([role=grid], [role=treegrid], [role=table]):not(table, :has(table))";
 
 /** @param {string} text */
 function asBlock(text) {
@@ -27,6 +36,19 @@ function asBlock(text) {
 /** @param {string} text */
 function asOneLine(text) {
   return text.replace(/\s+/g, " ").trim();
+}
+
+/** @param {string} text */
+function asCell(text) {
+  return ` ${asOneLine(text.trim().replace(/\s*\n\s*/g, "<br>")).replaceAll("|", "\\|")} |`;
+}
+
+/** @param {string[][]} rows */
+function asTable(rows) {
+  const filled = rows.filter((cells) => cells.some((text) => text.trim()));
+  const lines = filled.map((cells) => `|${cells.map(asCell).join("")}`);
+  if (lines.length > 0) lines.splice(1, 0, `|${" --- |".repeat(filled[0].length)}`);
+  return asBlock(lines.join("\n"));
 }
 
 /**
@@ -48,11 +70,14 @@ function asCodeBlock(code) {
 class Reading {
   /**
    * @param {number} limit in characters; the walk stops soon after
-   * @param {boolean} plain with no Markdown syntax
+   * @param {"markdown" | "plain" | "cell" | "saved"} form A cell's fields and pictures are just their words.
+   *   What is saved is the plain text without what is being written in fields.
    */
-  constructor(limit, plain) {
+  constructor(limit, form) {
     this.room = limit;
-    this.plain = plain;
+    this.form = form;
+    /** @type {Set<Element>} */
+    this.cellsRead = new Set();
     /** @type {Map<Element, string>} the whole texts of code editors, by the box that each is drawn in */
     this.editors = new Map();
   }
@@ -69,7 +94,7 @@ class Reading {
           ? words.replace(/[\r\u2028\u2029]/g, "\n").replace(/[^\S\n]/g, KEPT_SPACE)
           : words.replace(/\s+/g, " ");
         this.room -= tidy(words).length;
-      } else if (child instanceof Element) {
+      } else if (child instanceof Element && !this.cellsRead.has(child)) {
         const inner = enter(child, scope);
         if (inner) text += this.element(inner);
       }
@@ -86,6 +111,10 @@ class Reading {
     const code = this.editors.get(element);
     if (code !== undefined) return code && asCodeBlock(code);
     const frame = frameIdOf(element);
+    if (embeddedPdf(element) || (this.form === "saved" && holdsDraft(element))) return " ";
+    if (element.localName === "canvas") return isSeen(scope) ? this.canvas(element) : "";
+    if (this.form === "cell" && element instanceof HTMLImageElement)
+      return isSeen(scope) ? ` ${tidy(element.alt)} ` : "";
     if (frame) return isSeen(scope) ? FRAME_DELIMITER + frame + FRAME_DELIMITER : "";
     if (
       isTextInput(element) ||
@@ -95,12 +124,42 @@ class Reading {
         isSeen(scope) && !isPassword(element) && element.localName !== "button"
           ? withoutUnseen(readableValue(element))
           : "";
+      const lines = value.replace(/[\r\u2028\u2029]/g, "\n");
       if (element.localName !== "button")
-        return value ? ` [${value.replace(/[\r\u2028\u2029]/g, "\n")}] ` : " ";
+        return value && this.form !== "cell" ? ` [${lines}] ` : ` ${lines} `;
     }
+    if (this.form === "markdown" && element.matches(GRIDS)) return this.grid(scope);
     const text = this.content(scope);
-    const marked = this.plain ? undefined : asMarkdown(scope, text);
+    const marked = this.form === "markdown" ? asMarkdown(scope, text) : undefined;
     return marked ?? (element.localName === "br" ? "\n" : isInline(scope) ? text : asBlock(text));
+  }
+
+  /** @param {Element} canvas */
+  canvas(canvas) {
+    const table = fallbackTableOf(canvas);
+    const rows = table ? rowsOf(table) : [];
+    return asTable(rows.map((halves) => cellsOf(halves).map((cell) => withoutUnseen(fallbackText(cell)))));
+  }
+
+  /**
+   * Row by row, as pinned columns come before all the others in the tree. What is in no cell follows.
+   * @param {Scope} scope
+   */
+  grid(scope) {
+    const rows = [];
+    for (const halves of rowsOf(scope.element)) {
+      if (this.room < 0) break;
+      const texts = [];
+      const scopes = new Map(halves.map((half) => [half, scopeOf(half)]));
+      for (const cell of cellsOf(halves)) {
+        const outer = cell.parentElement && scopes.get(cell.parentElement);
+        const inner = outer ? enter(cell, outer) : scopeOf(cell);
+        if (inner) texts.push(this.content(inner));
+        this.cellsRead.add(cell);
+      }
+      rows.push(texts);
+    }
+    return asTable(rows) + asBlock(this.content(scope));
   }
 }
 
@@ -116,7 +175,7 @@ function asMarkdown(scope, text) {
   if (element instanceof HTMLAnchorElement && element.href.startsWith("http")) {
     return wrapInline(text, (inner) => `[${inner}](${element.href.slice(0, 300)})`);
   }
-  if (element instanceof HTMLTableCellElement) return ` ${asOneLine(text).replaceAll("|", "\\|")} |`;
+  if (element instanceof HTMLTableCellElement) return asCell(text);
   if (element instanceof HTMLTableRowElement) {
     const rule = element.rowIndex === 0 ? `|${" --- |".repeat(element.cells.length)}\n` : "";
     return /[^\s|]/.test(text) ? `| ${asOneLine(text)}\n${rule}` : "";
@@ -158,29 +217,61 @@ function readParts(root, reading) {
 async function read({ target, within, limit }) {
   await reveal();
   const root = target ? (await resolveTarget(target, "any", { within })).element : pageRoot();
-  const reading = new Reading(limit, false);
-  const remarks = [];
+  const editors = new Map();
+  const remarks = takeGoneNotices(false);
   for (const [editor, { text, isWhole }] of await readEditors(root)) {
-    reading.editors.set(editor === root ? root : (editorFrameOf(editor) ?? editor), text);
+    editors.set(editor === root ? root : (editorFrameOf(editor) ?? editor), text);
     if (!isWhole)
       remarks.push(`Only the lines on view of ${describeElement(editor)} could be read. Scroll it for more.`);
   }
-  return { parts: readParts(root, reading), remarks };
+  const parts = await withFadingSections(() =>
+    readParts(root, Object.assign(new Reading(limit, "markdown"), { editors })),
+  );
+  return { parts, remarks: [...remarks, ...omissionsUnder(root)] };
 }
 
-/** This frame's own text, and the frames that it shows. */
-async function plainText() {
+/**
+ * @param {Scope} scope
+ * @param {number} limit
+ */
+export function cellText(scope, limit) {
+  const text = new Reading(limit, "cell").element(scope).replaceAll(KEPT_SPACE, " ");
+  return tidyLines(
+    text
+      .split(FRAME_DELIMITER)
+      .filter((_, index) => index % 2 === 0)
+      .join(" "),
+  );
+}
+
+/**
+ * This frame's own text, and the frames that it shows.
+ * @param {"plain" | "saved"} form
+ */
+async function frameText(form) {
   await reveal();
-  const parts = readParts(pageRoot(), new Reading(Number.POSITIVE_INFINITY, true));
+  const reading = new Reading(Number.POSITIVE_INFINITY, form);
+  for (const editor of form === "saved" ? codeEditorsIn(pageRoot()) : []) {
+    if (!isReadOnly(editor)) reading.editors.set(editorFrameOf(editor) ?? editor, "");
+  }
+  const parts = readParts(pageRoot(), reading);
   return {
     text: parts.map((part) => (typeof part === "string" ? tidy(part) : "")).join("\n"),
     frames: parts.flatMap((part) => (typeof part === "string" ? [] : part.frame)),
   };
 }
 
+/** @param {{forQuiet?: boolean}} request for comparing with an earlier text, to see whether the page is at rest */
+async function plainText({ forQuiet }) {
+  const { text, frames } = await frameText("plain");
+  return forQuiet
+    ? { text: text.replace(CLOCKS, "") + progressValues(), frames, busy: busySign() }
+    : { text, frames };
+}
+
 /** @param {{text: string}} request */
 async function showsText({ text: wanted }) {
-  const { text, frames } = await plainText();
+  const { text, frames } = await frameText("saved");
   return { found: text.normalize("NFKC").toLowerCase().includes(fold(wanted)), frames };
 }
 

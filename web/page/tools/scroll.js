@@ -1,5 +1,6 @@
 // browser_scroll: scrolls the page, or an area in it.
 import { capitalized } from "../base/text.js";
+import { takesWheel } from "../dom/clipped.js";
 import { describeElement } from "../dom/names.js";
 import { frameIdOf, reveal } from "../dom/revealed.js";
 import {
@@ -10,9 +11,14 @@ import {
   scrollRange,
   scrollStep,
 } from "../dom/scrollers.js";
-import { elementAt, pageRoot } from "../dom/tree.js";
+import { elementAt, lineage, pageRoot } from "../dom/tree.js";
 import { changeCount, settle } from "../dom/waiting.js";
 import { describeInRow } from "../guards/risks.js";
+
+/** @param {Element} element */
+function isWheeled(element) {
+  return element !== document.body && takesWheel(element) && getComputedStyle(element).overflowY === "hidden";
+}
 
 /**
  * The page, unless it is fixed in place or under a dialog: then the largest area on screen that scrolls.
@@ -46,14 +52,20 @@ async function* scroll(target, direction) {
   const scroller = target ? scrollerAround(target.element, upright) : mainScroller(upright);
   const inFrame = scroller && frameIdOf(scroller);
   if (inFrame) yield { inFrame, action: {} };
-  if (!scroller) {
-    // Maps and home-made scrollers go by the wheel alone.
-    const box = target?.element.getBoundingClientRect() ?? new DOMRect(0, 0, innerWidth, innerHeight);
-    const wheel = { x: upright ? 0 : sign * 400, y: upright ? sign * 400 : 0 };
-    const before = changeCount;
+  // Maps and home-made scrollers go by the wheel alone.
+  const wheeled = (target ? lineage(target.element) : [scroller ?? pageScroller()]).find(
+    (outer) => outer === scroller || isWheeled(outer),
+  );
+  if (!scroller || (wheeled && isWheeled(wheeled))) {
+    const area = wheeled && isWheeled(wheeled) ? wheeled : target?.element;
+    area?.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+    const box = area?.getBoundingClientRect() ?? new DOMRect(0, 0, innerWidth, innerHeight);
+    const distance = sign * (area && area === wheeled ? Math.min(400, box.height * 0.85) : 400);
+    const wheel = { x: upright ? 0 : distance, y: upright ? distance : 0 };
+    const [before, offset] = [changeCount, area?.scrollTop];
     yield { input: { x: box.x + box.width / 2, y: box.y + box.height / 2, wheel } };
     await settle(before, true);
-    return changeCount === before
+    return changeCount === before && area?.scrollTop === offset
       ? `There is nothing to scroll ${direction} to.`
       : `Turned the mouse wheel ${direction}.`;
   }

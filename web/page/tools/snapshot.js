@@ -2,16 +2,23 @@
 import { Refusal } from "../base/calls.js";
 import { quote, tidy } from "../base/text.js";
 import { findBotCheck } from "../dom/bot_checks.js";
+import { forgetUntriedSections, withFadingSections } from "../dom/fading.js";
+import { statesInMarkup } from "../dom/looks.js";
 import { placeholderOf } from "../dom/names.js";
+import { takeGoneNotices } from "../dom/notices.js";
 import { isPassword } from "../dom/passwords.js";
+import { takeRestyling } from "../dom/restyling.js";
 import { frameIdOf, reveal, revealIfChanged } from "../dom/revealed.js";
 import { CONTROL_ROLES, FIELD_ROLES } from "../dom/roles.js";
 import { pageRoot } from "../dom/tree.js";
 import { offeredOptions, optionLabel, readableValue } from "../dom/values.js";
 import { changeCount, hasSettledSince, settle } from "../dom/waiting.js";
+import { arrange } from "../outline/arrange.js";
 import { searchEditors } from "../outline/editor_matches.js";
 import { describeItem } from "../outline/item_text.js";
+import { omissionsInPage, omissionsUnder } from "../outline/omissions.js";
 import { flatten, outline } from "../outline/outline.js";
+import { takeRowText } from "../outline/row_text.js";
 import { resolveTarget } from "../outline/targets.js";
 
 /** @typedef {import("../outline/outline.js").Item} Item */
@@ -41,32 +48,6 @@ function lineIdOf(node) {
 }
 
 /**
- * The texts that start a row go on its own line, with its empty cells kept so that columns line up.
- * @param {Item} row
- */
-function takeLeadingTexts(row) {
-  const texts = [];
-  let cell = row.role === "row" ? row.element.firstElementChild : null;
-  let room = LINE_LIMIT;
-  while (row.children[0]?.role === "text" && row.children[0].name.length < Math.min(room, 200)) {
-    const [text] = row.children.splice(0, 1);
-    for (
-      ;
-      cell &&
-      row.element.contains(text.node) &&
-      cell.compareDocumentPosition(text.node) === Node.DOCUMENT_POSITION_FOLLOWING;
-      cell = cell.nextElementSibling
-    ) {
-      if (!cell.textContent?.trim() && cell.checkVisibility()) texts.push('""');
-    }
-    texts.push(quote(text.name));
-    room -= text.name.length + 5;
-    if (row.role !== "row") break;
-  }
-  return texts.join(" | ");
-}
-
-/**
  * @param {Item[]} items
  * @param {number} depth
  * @param {Line[]} lines
@@ -79,14 +60,17 @@ function addLines(items, depth, lines, onTop = false) {
     const flags = (item.onScreen ? ON_SCREEN : 0) | (raised ? ON_TOP : 0) | (role === "gap" ? IS_GAP : 0);
     const id = lineIdOf(item.node);
     if (role === "text") {
-      splitText(name).forEach((piece, part) => {
-        lines.push([part ? `${id}p${part}` : id, depth, `text ${quote(piece, LINE_LIMIT + 1)}`, flags]);
+      // A short text in an element of its own may be a step or a status, with a state.
+      const states =
+        name.length < 60 && item.element.textContent?.trim() === name ? statesInMarkup(item.element) : [];
+      splitText(item.lines ?? name).forEach((piece, part) => {
+        const text = ["text", quote(piece, LINE_LIMIT + 1), ...new Set(states)].join(" ");
+        lines.push([part ? `${id}p${part}` : id, depth, text, flags]);
       });
     } else if (role === "iframe") {
       lines.push([id, depth, describeItem(item), flags, frameIdOf(item.element)]);
     } else {
-      const leading = /^(row|listitem|alert|status|tooltip)$/.test(role) ? takeLeadingTexts(item) : "";
-      lines.push([id, depth, role === "gap" ? "" : `${describeItem(item)} ${leading}`.trimEnd(), flags]);
+      lines.push([id, depth, role === "gap" ? "" : describeItem(item, takeRowText(item)), flags]);
       addLines(item.children, depth + 1, lines, raised);
     }
   }
@@ -94,7 +78,7 @@ function addLines(items, depth, lines, onTop = false) {
 
 /** @param {string} text */
 function splitText(text) {
-  return text.length <= LINE_LIMIT ? [text] : (text.match(/\S.{0,599}(?= |$)|\S.{0,599}/gu) ?? []);
+  return text.length <= LINE_LIMIT ? [text] : (text.match(/\S.{0,599}(?=\s|$)|\S.{0,599}/gsu) ?? []);
 }
 
 /**
@@ -114,8 +98,9 @@ function keepMatches(items, wanted) {
       offeredOptions(element).some((option) => optionLabel(option).toLowerCase().includes(wanted)));
   const hits = items.map(matches);
   return items.flatMap((item, index) => {
-    const inner = /^(row|listitem|article)$/.test(item.role) ? flatten(item.children) : [];
-    if (inner.length <= 30 && inner.some(matches)) return item;
+    const inner = /^(row|clickable|listitem|article)$/.test(item.role) ? flatten(item.children) : [];
+    if (inner.length <= 30 && (inner.some(matches) || (item.role === "clickable" && hits[index])))
+      return item;
     // The controls right after a text are often what it is about.
     const follows =
       CONTROL_ROLES.has(item.role) &&
@@ -123,7 +108,7 @@ function keepMatches(items, wanted) {
     const children = keepMatches(item.children, wanted);
     if (item.role === "text" && hits[index] && item.name.length > LINE_LIMIT) {
       const start = Math.max(0, item.name.toLowerCase().indexOf(wanted) - 200);
-      return { ...item, name: item.name.slice(start, start + LINE_LIMIT).trim() };
+      return { ...item, lines: undefined, name: item.name.slice(start, start + LINE_LIMIT).trim() };
     }
     return hits[index] || follows || children.length > 0 || item.role === "iframe"
       ? { ...item, children }
@@ -177,9 +162,13 @@ export async function list({ target, within, find, from, settle: settles, answer
   const root = target ? (await resolveTarget(target, "any", { within })).element : pageRoot();
   const start = from ? nodeAtCursor(from) : undefined;
   const withEditors = find && !from ? await searchEditors(root, find) : (/** @type {Item[]} */ all) => all;
-  const items = find
-    ? withEditors(cutToLimit(keepMatches(outline(root, { from: start }), tidy(find).toLowerCase())))
+  forgetUntriedSections();
+  const walked = find
+    ? await withFadingSections(() => outline(root, { from: start }))
     : outline(root, { from: start, limit: LISTING_LIMIT });
+  const items = find
+    ? withEditors(cutToLimit(keepMatches(arrange(walked), tidy(find).toLowerCase())))
+    : arrange(walked);
   /** @type {Line[]} */
   let lines = [];
   addLines(items, 0, lines);
@@ -189,15 +178,14 @@ export async function list({ target, within, find, from, settle: settles, answer
     lines = lines.filter(
       ([other]) => other.split("p")[0] !== id || Number(other.split("p")[1]) >= Number(part),
     );
-  const elsewhere = target || find || from ? [] : linesElsewhere(lines);
-  return {
-    document: documentToken,
-    url: location.href,
-    title: tidy(document.title),
-    botCheck: findBotCheck(),
-    lines,
-    elsewhere,
-  };
+  const isWhole = !target && !find && !from;
+  const elsewhere = isWhole ? linesElsewhere(lines) : [];
+  // As lines, these show in an action's changes only when they come or go.
+  for (const [at, text] of (isWhole ? omissionsInPage() : []).entries())
+    lines.push([`n${at}`, 0, text, ON_SCREEN | ON_TOP]);
+  const remarks = [...takeGoneNotices(isWhole), ...(find && !from ? omissionsUnder(root) : [])];
+  const page = { document: documentToken, url: location.href, title: tidy(document.title) };
+  return { ...page, botCheck: findBotCheck(), lines, elsewhere, remarks, restyling: takeRestyling() };
 }
 
 /** @type {import("../tool.js").Tool} */

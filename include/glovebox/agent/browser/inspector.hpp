@@ -38,6 +38,7 @@ struct Control {
   std::string ref;
   std::vector<std::string> section;  // the headings that it stands under, nearest first
   std::vector<std::string> row;      // the texts of its row, card or dialog
+  bool is_former_name = false;       // asks find_alike() to name controls as release 0.1 did
 
   // These are set only for the control whose ref find_alike() was given.
   std::vector<std::string> list;  // its row and those beside it

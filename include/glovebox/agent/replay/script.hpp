@@ -51,13 +51,14 @@ struct Script {
   std::vector<std::size_t> pinned;  // parameters that must keep their value, as their effect is unknown
   std::string start_url;            // a fingerprint, if the steps hold only from that page
   bool ends_by_reading = false;
+  bool has_former_names = false;  // stored as its version: it names controls as release 0.1 did
 };
 
 // Whether it gives its targets a value, which is then the tool's to check.
 bool enters_text(const ScriptStep& step);
 
 Json write_script(const Script& script);
-// Nothing for what is no script of this version.
+// Nothing for what is no script of a known version.
 std::optional<Script> read_script(const Json& stored);
 
 }  // namespace glovebox::agent

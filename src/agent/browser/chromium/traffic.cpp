@@ -84,6 +84,7 @@ void Traffic::request_began(const std::string& session, const Json& event) {
                   .main_frame = tab->main_frame};
   const bool is_document = member(event, "type") == "Document";
   const bool only_reads = member(sent, "method") == "GET";
+  request.is_style = member(event, "type") == "Stylesheet";
   request.is_navigation = is_document && request.frame == tab->main_frame;
   request.awaited = !is_polling(url, only_reads) && tabs_.acting() && !request.is_navigation;
   // Chromium does not say whether a link or a form opened a tab, but a form's address has a query.
@@ -156,7 +157,7 @@ void Traffic::request_failed(const Request& request, FailedRequest failure) {
   if (tabs_.with_main_frame(request.main_frame) != tabs_.find_current()) return;
   if (request.is_navigation) {
     news_.failed_navigation = std::move(failure);
-  } else {
+  } else if (!request.is_style) {
     add_news(news_.failed_requests, std::move(failure));
   }
 }

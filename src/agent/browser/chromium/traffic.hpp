@@ -18,6 +18,7 @@ class Traffic {
     FrameId frame;
     FrameId main_frame;
     bool is_navigation = false;
+    bool is_style = false;  // such as a web font's, whose failure tells the model nothing
     bool awaited = false;
     std::optional<std::int64_t> bytes_to_come;
   };

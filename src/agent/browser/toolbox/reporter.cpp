@@ -46,6 +46,22 @@ std::string loading_advice(const Activity& now) {
       quote(now.loading_url));
 }
 
+// How to allow a host matters for a page that was asked for, and not for all that a page asks for itself.
+std::string without_advice(const std::string& reason) {
+  constexpr std::string_view kBlocked = " is blocked";
+  const std::size_t at = reason.find(kBlocked);
+  return at == std::string::npos ? reason : reason.substr(0, at + kBlocked.size()) + ".";
+}
+
+std::string first_distinct(const std::vector<std::string>& lines) {
+  std::string text;
+  std::size_t told = 0;
+  for (const std::string& line : lines) {
+    if (text.find(line) == std::string::npos && told++ < kMaxProblemsTold) text += line;
+  }
+  return text;
+}
+
 // The site chooses the name, so it gets no say in the folder.
 std::string safe_file_name(std::string name) {
   std::ranges::replace_if(
@@ -138,6 +154,7 @@ Task<mcp::ToolResult> Reporter::report_settled(ActionOutcome outcome, std::optio
     text += *failure + "\n";
     outcome.failed = true;
   }
+  const std::string restyling = script_.take_restyling();
   std::string notes = co_await news();
   const Activity now = page_.activity();
   if (now.dialog) {
@@ -153,8 +170,9 @@ Task<mcp::ToolResult> Reporter::report_settled(ActionOutcome outcome, std::optio
   text += notes;
   if (listing) {
     const std::string changed = changes(std::move(*listing), kResultBudget - count_characters(text));
-    text +=
-        changed.empty() && notes.empty() && outcome.gave_input ? "No change was seen on the page." : changed;
+    text += changed;
+    if (changed.empty() && notes.empty() && outcome.gave_input)
+      text += restyling.empty() ? "No change was seen on the page." : clip(restyling, kMaxNewsBytes);
   }
   mcp::ToolResult result = mcp::ToolResult::success(std::string(trim(text)));
   result.is_error = outcome.failed;
@@ -237,6 +255,8 @@ Task<std::string> Reporter::keep_download(Download download) {
 Task<std::string> Reporter::news() {
   std::string text;
   if (const auto failure = take_navigation_failure()) text += *failure + "\n";
+  text += script_.take_remarks();
+  script_.take_restyling();  // so that it is not put down to a later action
   News news = std::exchange(page_.news(), News());
   const std::string current = page_.activity().tab_id;
   for (const std::string& tab : news.closed_tabs) {
@@ -252,12 +272,15 @@ Task<std::string> Reporter::news() {
   for (const std::string& name : news.begun_downloads) {
     text += fmt::format("{} is still downloading. browser_wait waits for it.\n", quote(name));
   }
-  news.script_errors.resize(std::min(news.script_errors.size(), kMaxProblemsTold));
-  for (const std::string& error : news.script_errors) text += fmt::format("Page error: {}\n", quote(error));
-  news.failed_requests.resize(std::min(news.failed_requests.size(), kMaxProblemsTold));
+  std::vector<std::string> errors;
+  for (const std::string& error : news.script_errors)
+    errors.push_back(fmt::format("Page error: {}\n", quote(error)));
+  std::vector<std::string> failures;
   for (const FailedRequest& failure : news.failed_requests) {
-    text += fmt::format("A request for {} failed. {}\n", quote(failure.url, 120), explain(failure));
+    failures.push_back(fmt::format("A request for {} failed. {}\n", quote(failure.url, 120),
+                                   without_advice(explain(failure))));
   }
+  text += first_distinct(errors) + first_distinct(failures);
   co_return text.size() > kMaxNewsBytes ? clip(text, kMaxNewsBytes) + "\n" : text;
 }
 

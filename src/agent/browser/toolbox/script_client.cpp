@@ -14,6 +14,7 @@ constexpr std::size_t kMaxRefRanges = 2000;
 constexpr std::size_t kMaxCandidates = 10;
 constexpr std::size_t kMaxFramesVisited = 50;
 constexpr std::size_t kMaxLinesJoined = 5000;
+constexpr std::size_t kMaxRemarksBytes = 2500;
 
 // The flags of a line, as web/page/tools/snapshot.js sets them.
 constexpr int kLineOnScreen = 1;
@@ -86,6 +87,21 @@ void ScriptClient::take_note_of(const FrameId& frame, const Json& reply) {
     if (ref_ranges_.size() > kMaxRefRanges) ref_ranges_.pop_front();
   }
   for (const Json& name : member(reply, "passwordNames")) passwords_.add_field(name);
+  const Json& answer = member(reply, "listing").is_object() ? member(reply, "listing") : reply;
+  for (const Json& remark : member(answer, "remarks")) {
+    if (remark.is_string() && std::ranges::find(remarks_, remark.get<std::string>()) == remarks_.end())
+      add_news(remarks_, remark.get<std::string>());
+  }
+  if (restyling_.empty()) restyling_ = string_member(answer, "restyling");
+}
+
+std::string ScriptClient::take_remarks() {
+  std::string text;
+  for (const std::string& remark : std::exchange(remarks_, {})) {
+    if (text.size() + remark.size() > kMaxRemarksBytes) return text + "(and more of the kind)\n";
+    text += remark + "\n";
+  }
+  return text;
 }
 
 // Null for a frame that is hung or between documents: that must not hide the rest of the page.

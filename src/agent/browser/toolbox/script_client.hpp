@@ -53,6 +53,11 @@ class ScriptClient {
   // The first `limit` characters or more, if there are that many.
   Task<std::string> markdown(FrameId frame, Json request, std::size_t limit, std::stop_token stop);
 
+  // Lines that the script has sent beside its answers: on notices that are gone, and on what it left out.
+  std::string take_remarks();
+  // What the last listings saw change in classes and styles, which may show in no line.
+  std::string take_restyling() { return std::exchange(restyling_, ""); }
+
   [[nodiscard]] const PasswordMask& passwords() const { return passwords_; }
   [[nodiscard]] std::int64_t next_ref() const { return next_ref_; }
   void skip_refs_below(std::int64_t ref) { next_ref_ = std::max(next_ref_, ref); }
@@ -77,6 +82,8 @@ class ScriptClient {
   // A distant adapter asks the child frames too, and sends their replies with the last call's.
   std::map<FrameId, Json> replies_ahead_;
   PasswordMask passwords_;
+  std::vector<std::string> remarks_;
+  std::string restyling_;
 };
 
 }  // namespace glovebox::agent

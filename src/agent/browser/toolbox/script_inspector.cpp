@@ -74,7 +74,10 @@ Task<std::optional<Control>> ScriptInspector::identify(std::string target, std::
 }
 
 Task<std::vector<Control>> ScriptInspector::find_alike(Control wanted, std::stop_token stop) {
-  Json request = {{"role", wanted.role}, {"name", wanted.name}, {"ref", wanted.ref}};
+  Json request = {{"role", wanted.role},
+                  {"name", wanted.name},
+                  {"ref", wanted.ref},
+                  {"byFormerNames", wanted.is_former_name}};
   const Json found = co_await gather("findAlike", std::move(request), "controls", stop);
   std::vector<Control> controls;
   for (const Json& one : found) controls.push_back(control_in(one, wanted));

@@ -9,6 +9,10 @@
 #include "glovebox/net/socket.hpp"
 #include "glovebox/protocol/workspace.hpp"
 
+#ifndef GLOVEBOX_SPECS_ONLY
+#include "agent/browser/toolbox/rows.hpp"
+#endif
+
 namespace glovebox::agent::browser_read {
 
 inline ToolSpec spec() {
@@ -22,6 +26,7 @@ inline ToolSpec spec() {
         "properties": {
           "target": {"type": "string"},
           "within": {"type": "string"},
+          "format": {"enum": ["markdown", "rows"], "description": "rows: a whole table, grid or list"},
           "path": {"type": "string", "description": "A PDF in the workspace"},
           "cursor": {"type": "string"}
         }
@@ -39,6 +44,8 @@ inline ToolSpec spec() {
 namespace {
 
 constexpr std::int64_t kMaxReadOffset = 4'000'000;
+constexpr std::size_t kMaxRowBytes = 4000;
+constexpr std::size_t kCursorCharacters = 100;
 constexpr auto kPdfTextLimit = std::chrono::seconds(20);
 // A program of its own, so that a PDF parser neither stays in the agent's memory nor can crash it.
 constexpr const char* kPdfToText = "/usr/bin/pdftotext";
@@ -54,7 +61,7 @@ std::string_view skip_characters(std::string_view text, std::size_t count) {
 // The text from `offset` on, each line marked as the page's, and a cursor if there is more.
 std::string quoted_page(std::string_view text, std::size_t offset, std::size_t budget) {
   text = skip_characters(text, offset);
-  budget -= 80;  // for the cursor
+  budget -= kCursorCharacters;
   std::string page;
   while (!text.empty() && budget > 3) {
     std::string_view line = text.substr(0, text.find('\n'));
@@ -103,9 +110,67 @@ Task<std::string> pdf_text(Toolbox& box, std::string path, std::size_t limit, st
   co_return std::string(trim(text));
 }
 
+std::string as_table_line(const Row& row) {
+  std::string line = "> |";
+  for (const std::string& cell : row) {
+    line += ' ';
+    for (const char byte : cell) {
+      if (byte == '|') line += '\\';
+      line += byte == '\n' ? "<br>" : std::string(1, byte);
+    }
+    line += " |";
+  }
+  return line;
+}
+
+// As many rows as fit in a result, and at least one. Each result starts with the header.
+Task<mcp::ToolResult> rows_result(Toolbox& box, const Fields& fields, std::stop_token stop) {
+  if (fields.find("path") != nullptr)
+    throw fields.error("format", R"("rows" is for a page. Leave it out to read a PDF.)");
+  box.require_current_extension(R"("format": "rows")");
+  Json request = {{"limit", kResultBudget}, {"after", fields.string("cursor").value_or("")}};
+  const FrameId frame = co_await box.frame_for(fields, request, stop);
+  const Rows read = co_await read_rows(box, frame, std::move(request), stop);
+
+  std::string text = fmt::format("URL: {}\n", clip(box.page().activity().url, 500));
+  Json rows = Json::array();
+  const auto add = [&](const Row& row) {
+    const std::string line = as_table_line(row);
+    text += clip(line, kMaxRowBytes) + "\n";
+    if (line.size() > kMaxRowBytes) text += "(that row is cut: the format markdown gives it all)\n";
+    rows.push_back(row);
+  };
+  if (read.header) add(*read.header);
+  if (!read.header) text += "(these rows have no header)\n";
+  const std::string remarks = box.script().take_remarks();
+  std::size_t used = count_characters(text + remarks) + kCursorCharacters;
+  std::string cursor = read.next_cursor;
+  for (std::size_t at = 0; at < read.body.size(); ++at) {
+    used += count_characters(as_table_line(read.body[at].cells)) + 1;
+    if (used > kResultBudget && at > 0) {
+      cursor = read.body[at - 1].cursor;
+      break;
+    }
+    add(read.body[at].cells);
+  }
+  text += remarks;
+  Json structured = {
+      {"rows", std::move(rows)}, {"has_header", read.header.has_value()}, {"next_cursor", nullptr}};
+  if (!remarks.empty()) structured["notes"] = box.script().passwords().apply(std::string(trim(remarks)));
+  if (!cursor.empty()) {
+    text += fmt::format(R"((more: browser_read with the same arguments and cursor="{}"))", cursor);
+    structured["next_cursor"] = cursor;
+  }
+  mcp::ToolResult result = mcp::ToolResult::success(std::string(trim(text)));
+  result.structured = std::move(structured);
+  co_return result;
+}
+
 }  // namespace
 
 Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token stop) {
+  const auto format = fields.choice("format", {"markdown", "rows"});
+  if (format == "rows") co_return co_await rows_result(box, fields, stop);
   const auto start = parse_count(fields.string("cursor").value_or("0"));
   if (!start || *start > kMaxReadOffset) {
     throw fields.error("cursor", "is not one that browser_read gave. Leave it out to start again.");
@@ -123,7 +188,7 @@ Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token st
     Json request = Json::object();
     const FrameId frame = co_await box.frame_for(fields, request, stop);
     text = co_await box.script().markdown(frame, std::move(request), offset + kResultBudget, stop);
-    header = fmt::format("URL: {}\n", clip(box.page().activity().url, 500));
+    header = fmt::format("URL: {}\n", clip(box.page().activity().url, 500)) + box.script().take_remarks();
   }
   // The text is masked before it is cut, or a cursor could start in the middle of a secret.
   const std::string page =

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "agent/browser/toolbox/tool.hpp"
 #include "glovebox/base/text.hpp"
 
@@ -9,8 +11,8 @@ inline ToolSpec spec() {
   return {
       .name = "browser_wait",
       .description =
-          "Wait until text shows or is gone; with neither, until loading and downloads end. Actions already "
-          "wait for their own effects.",
+          "Wait until text shows or is gone; with neither, until the page has loaded and stopped changing. "
+          "Actions already wait for their own effects.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
@@ -34,25 +36,88 @@ inline ToolSpec spec() {
 namespace {
 
 constexpr double kDefaultWaitSeconds = 10;
+constexpr Duration kLookPause = std::chrono::milliseconds(150);
+// How long a page must stay the same to count as quiet: longer for one that has changed after long pauses.
+constexpr Duration kLeastStillness = std::chrono::seconds(1);
+constexpr Duration kMostStillness = std::chrono::seconds(3);
 
-}  // namespace
+struct Waited {
+  bool met = false;
+  std::string state;  // a sentence, without its full stop
+};
 
-Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token stop) {
-  const bool until_gone = fields.find("gone") != nullptr;
-  const bool for_text = until_gone || fields.find("text") != nullptr;
-  if (until_gone && fields.find("text") != nullptr)
-    throw fields.error("text", R"(and "gone" cannot go together. Give one.)");
-  const std::string text = for_text ? fields.required_string(until_gone ? "gone" : "text") : "";
-  const double timeout = fields.number("timeout_s", 0, 60).value_or(kDefaultWaitSeconds);
-  const Deadline deadline = after(seconds(timeout));
+// What the page says in all its frames, and what in it shows that it is at work.
+struct PageState {
+  std::string text;
+  std::string busy;
+};
 
+bool is_interruption(const Error& problem) {
+  return problem.code() == ErrorCode::kPageChanged || problem.code() == ErrorCode::kDialogOpen;
+}
+
+bool has_loaded(const Activity& now) {
+  return now.loading == Loading::kDone && now.open_requests.empty() && now.downloads == 0;
+}
+
+// Nothing if the page is between two documents.
+Task<std::optional<PageState>> look_at_page(Toolbox& box, std::stop_token stop) {
+  Json request = {{"forQuiet", true}};
+  PageState state;
+  try {
+    const auto visits = co_await box.script().call_visible_frames("plainText", std::move(request), stop);
+    for (const ScriptClient::Visit& visit : visits) {
+      state.text += string_member(visit.reply, "text");
+      if (state.busy.empty()) state.busy = string_member(visit.reply, "busy");
+    }
+  } catch (const Error& problem) {
+    if (!is_interruption(problem)) throw;
+    co_return std::nullopt;
+  }
+  co_return state;
+}
+
+// It compares what the page says, so a redraw with the same words or an endless animation is no change.
+Task<Waited> wait_for_quiet(Toolbox& box, Deadline deadline, std::stop_token stop) {
+  std::optional<PageState> last;
+  Deadline still_since = Clock::now();
+  Duration needed = kLeastStillness;
+  bool has_changed = false;
+  for (bool in_time = true; in_time && !box.page().activity().dialog;) {
+    const Deadline asked = Clock::now();
+    in_time = asked < deadline;
+    if (!has_loaded(box.page().activity())) {
+      last.reset();
+      co_await box.page().wait_for_event(deadline, stop);
+      continue;
+    }
+    std::optional<PageState> state = co_await look_at_page(box, stop);
+    if (!state || !last || state->text != last->text || state->busy != last->busy) {
+      if (last) needed = std::clamp(3 * (asked - still_since), needed, kMostStillness);
+      has_changed = has_changed || last.has_value();
+      still_since = Clock::now();
+    }
+    last = std::move(state);
+    // At the time limit, a page that was never seen to change is as quiet as could be found out.
+    const bool is_still =
+        asked - still_since >= (in_time ? needed : kLeastStillness) || (!in_time && !has_changed);
+    if (last && last->busy.empty() && is_still && has_loaded(box.page().activity()))
+      co_return Waited{true, "The page has loaded and is quiet"};
+    co_await sleep_for(std::clamp(deadline - Clock::now(), Duration::zero(), kLookPause), stop);
+    if (stop.stop_requested()) throw stopped_error();
+  }
+  if (!last || !has_loaded(box.page().activity())) co_return Waited{false, "The page is still loading"};
+  if (last->busy.empty()) co_return Waited{false, "The page is still changing"};
+  co_return Waited{false, fmt::format("The page is still busy ({})", last->busy)};
+}
+
+Task<Waited> wait_for_text(Toolbox& box, std::string text, bool until_gone, Deadline deadline,
+                           std::stop_token stop) {
   bool met = false;
   for (bool in_time = true; in_time && !met && !box.page().activity().dialog;
        in_time = Clock::now() < deadline) {
-    const Activity now = box.page().activity();
-    if (!for_text || now.loading == Loading::kAwaitingServer) {
-      met = now.loading == Loading::kDone && now.open_requests.empty() && now.downloads == 0;
-      if (!met) co_await box.page().wait_for_event(deadline, stop);
+    if (box.page().activity().loading == Loading::kAwaitingServer) {
+      co_await box.page().wait_for_event(deadline, stop);
       continue;
     }
     try {
@@ -60,17 +125,32 @@ Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token st
       met = shown != until_gone;
       if (!met) co_await box.script().call(box.script().main_frame(), "nextChange", Json::object(), stop);
     } catch (const Error& problem) {
-      if (problem.code() != ErrorCode::kPageChanged && problem.code() != ErrorCode::kDialogOpen) throw;
+      if (!is_interruption(problem)) throw;
     }
   }
-  std::string state = met ? "The page has loaded" : "The page is still loading";
-  if (for_text && until_gone)
-    state = fmt::format("The text {} is {}", quote(text), met ? "gone" : "still there");
-  if (for_text && !until_gone)
-    state = fmt::format("The text {} is {}on the page", quote(text), met ? "" : "not ");
-  const bool timed_out = !met && !box.page().activity().dialog;
-  ActionOutcome outcome{.text = state + (timed_out ? fmt::format(" after {} s.", timeout) : "."),
-                        .failed = !met};
+  if (until_gone)
+    co_return Waited{met, fmt::format("The text {} is {}", quote(text), met ? "gone" : "still there")};
+  co_return Waited{met, fmt::format("The text {} is {}on the page", quote(text), met ? "" : "not ")};
+}
+
+}  // namespace
+
+Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token stop) {
+  const bool until_gone = fields.find("gone") != nullptr;
+  if (until_gone && fields.find("text") != nullptr)
+    throw fields.error("text", R"(and "gone" cannot go together. Give one.)");
+  const double timeout = fields.number("timeout_s", 0, 60).value_or(kDefaultWaitSeconds);
+  const Deadline deadline = after(seconds(timeout));
+  Waited waited;
+  if (until_gone || fields.find("text") != nullptr) {
+    std::string text = fields.required_string(until_gone ? "gone" : "text");
+    waited = co_await wait_for_text(box, std::move(text), until_gone, deadline, stop);
+  } else {
+    waited = co_await wait_for_quiet(box, deadline, stop);
+  }
+  const bool timed_out = !waited.met && !box.page().activity().dialog;
+  ActionOutcome outcome{.text = waited.state + (timed_out ? fmt::format(" after {} s.", timeout) : "."),
+                        .failed = !waited.met};
   std::optional<Listing> listing;
   if (box.page().activity().loading != Loading::kAwaitingServer)
     listing = co_await box.reporter().settle(Json(), stop);

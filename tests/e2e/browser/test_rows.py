@@ -1,0 +1,53 @@
+"""browser_read with the format "rows"."""
+
+from browser.driving import ref
+
+
+def test_a_table_with_spans_fields_and_hidden_parts(browser):
+    snapshot = browser.show("""<table aria-label=Other><tr><th>Key<tr><td>k</table><h2>Sales</h2>
+        <table><thead><tr><th rowspan=2>Area<th colspan=2>Sum<th hidden>CANARY<tr><th>May<th>June
+        <tfoot><tr><td colspan=2>All<td>9
+        <tbody><tr><td rowspan=2>North<td>1|2<td><input value=3><input type=password value=CANARY>
+        <tr><td>a<br>b<td><span style="opacity:0">CANARY</span><tr hidden><td>CANARY</table>""")
+    sales = [
+        ["Area", "Sum May", "Sum June"],
+        ["North", "1|2", "3"],
+        ["North", "a\nb", ""],
+        ["All", "All", "9"],
+    ]
+    assert browser.rows() == browser.rows(target="Sales") == sales
+    text = browser.read(format="rows")
+    assert "> | North | 1\\|2 | 3 |\n> | North | a<br>b |  |" in text
+    assert browser.rows(target=ref(text, 'table "Other"')) == [["Key"], ["k"]]
+    assert browser.rows(target=ref(snapshot, "textbox")) == sales
+    assert "start again" in browser.refuses.read(format="rows", cursor="x")
+    assert "PDF" in browser.refuses.read(format="rows", path="a.pdf")
+    assert "markdown" in browser.refuses.read(format="csv")
+
+
+def test_cursors_give_every_row_once_from_a_frame(browser, server):
+    rows = [[f"Item {at}", "x" * 40] for at in range(500)]
+    server.pages["/table"] = "<table><tr><th>Name<th>Note" + "".join(f"<tr><td>{a}<td>{b}" for a, b in rows)
+    browser.show("<ul><li>Home<li>Help</ul><iframe src=/table></iframe>")
+    assert browser.rows() == [["Name", "Note"], *rows]
+
+
+def test_repeated_lists(browser):
+    browser.show("""<nav><ul><li>A<li>B<li>C<li>D<li>E</ul></nav><main>
+        <div class=card><h3>Lamp</h3><span class=tag>New</span><p class=price>12 <b>kr</b></p></div>
+        <div class="card sold"><h3>Desk</h3><p class=price>90 <b>kr</b></p></div>
+        <div class=card><h3><a href=/c>Chair</a></h3><p class=price>45 <b>kr</b></p></div></main>""")
+    assert browser.rows() == [["Lamp", "New", "12 kr"], ["Desk", "", "90 kr"], ["Chair", "", "45 kr"]]
+    assert "no header" in browser.read(format="rows", target="Chair")
+
+    line = "<div class={}><div>{}</div><div>{}</div></div>"
+    people = [["Ada", "36"], ["Bo", ""], ["Cy", "51"]]
+    lines = "".join(line.format("line", *row) for row in people)
+    browser.show(
+        "<style>.top, .line { display: grid; grid-template-columns: 99px 99px }</style>"
+        f"{line.format('top', 'Name', 'Age')}<div>{lines}</div>"
+    )
+    assert browser.rows() == [["Name", "Age"], *people]
+
+    browser.show("<p>Only words")
+    assert "No table" in browser.refuses.read(format="rows")

@@ -1,0 +1,114 @@
+"""What a listing says of each control and row."""
+
+from browser.driving import ref, without_refs
+
+ICON = "<svg class={} width=12 height=12><path d='M1 1h9v9z' /></svg>"
+
+
+def assert_lines(text, *lines):
+    assert [line for line in lines if line not in without_refs(text)] == [], text
+
+
+def test_state_that_only_a_class_or_a_style_shows(browser):
+    snapshot = browser.show(f"""<style>.x1 {{ background: #26c; color: white }} .x2 {{ font-weight: 700 }}
+          .p {{ cursor: pointer }} .odd {{ background: #eee }} .toggle {{ width: 30px; height: 16px }}</style>
+        <p><button class=Tab_selected__x7f2a>Day</button>
+          <button class="disabled:opacity-50 not-active">Week</button>
+        <p><button data-state=on>Grid</button><button class=add-on>Map</button>
+        <p><button>All</button><button class=x1>Open</button><button>Closed</button>
+        <div><div class="p x2">Ada</div><div class=p>Bo {ICON.format("paperclip")}</div>
+          <div class=p>Cy</div></div>
+        <div><span>Dark mode</span><div class="p toggle is-on"></div></div>
+        <div><span>Beta</span><div class=toggle style="cursor:not-allowed"></div></div>
+        <table><tr class=odd><td>A<td>{ICON.format("icon-check")}<td>1<tr><td>B<td><td>2
+          <tr aria-selected=true><td>C<td><td>3</table>
+        <div><span class="step current">Pay</span></div>""")
+    assert_lines(
+        snapshot,
+        'button "Day" selected',
+        'button "Week"',
+        'button "Grid" on',
+        'button "Map"',
+        'button "All"',
+        'button "Open" highlighted',
+        'clickable "Ada" bold',
+        'clickable "Bo" icon="paperclip"',
+        'clickable "Cy"',
+        'clickable "Dark mode" on',
+        'clickable "Beta" disabled',
+        'row "A" | icon="icon-check" | "1"',
+        'row "C" | "" | "3" selected',
+        'text "Pay" current',
+    )
+
+
+def test_a_click_that_changes_only_a_class_or_a_style(browser):
+    browser.show("""<p><button onclick="this.classList.toggle('k9')">Star</button>
+        <p><button onclick="this.style.rotate = '2deg'">Tilt</button>
+        <p><button onclick="this.classList.add('has-focus')">Idle</button>""")
+    assert 'button "Star" gained "k9"' in browser.click("Star")
+    assert 'button "Star" lost "k9"' in browser.click("Star")
+    assert 'gained "rotate: 2deg"' in browser.click("Tilt")
+    assert "No change was seen" in browser.click("Idle")
+
+
+def test_a_name_comes_from_the_fields_own_label(browser):
+    snapshot = browser.show("""
+        <div><div><span>Has attachment</span><span><input type=checkbox></span></div><div>Actions</div></div>
+        <div>Tea <input type=checkbox> Milk <input type=checkbox></div>
+        <div><label>City</label><input placeholder="e.g. Oslo"></div>
+        <div><label>Alias</label><p>Others see this name in all your posts.</p><input></div>
+        <div style="position:relative"><input><label style="position:absolute;left:0">Floating</label></div>
+        <div><label>Deep</label><div><div><div><div><input></div></div></div></div></div>
+        <div style="display:flex"><div><div>Digest</div><div>We send you a summary of all that happened,
+          once a week on Monday.</div></div><input type=checkbox></div>
+        <div><label for=z>Postcode</label><input id=z aria-label=zip-input></div>
+        <table><tr><th>Item<th>Account<th>Amount
+          <tr><td>Paper<td><div style="cursor:pointer">400 Sales</div><td><input></table>
+        <table><tr><td><div class=dropdown>Tax exempt</div><td><input name=rate></table>""")
+    assert_lines(
+        snapshot,
+        'checkbox "Has attachment"',
+        'checkbox "Tea"',
+        'checkbox "Milk"',
+        'textbox "City" placeholder="e.g. Oslo"',
+        'textbox "Alias"',
+        'textbox "Floating"',
+        'textbox "Deep"',
+        'checkbox "Digest"',
+        'textbox "zip-input" label="Postcode"',
+        'textbox "Amount"',
+        'textbox hint="rate"',
+    )
+    assert 'textbox "zip-input"' in browser.fill(Postcode="0150")
+
+
+def test_a_row_keeps_its_cells_links_and_lines(browser):
+    snapshot = browser.show("""<table><tr><th><th>Number<th>To<th>Total
+          <tr style="cursor:pointer" onclick="verdict(event.target.localName === 'a')">
+            <td><input type=checkbox><td><a>INV-7</a><td>Ada<br>Oslo<td>12.50
+          <tr><td><td><a href=/8>INV-8</a><td><td>9.00</table>
+        <div style="display:flex;gap:9px;cursor:pointer"><div>Bo</div><div>Lunch</div><div>May 4</div></div>
+        <p style="white-space:pre-line">One\nTwo</p>""")
+    assert_lines(
+        snapshot,
+        r'clickable * | "INV-7" | "Ada\nOslo" | "12.50"',
+        'row "" | "INV-8" | "" | "9.00"',
+        'link "INV-8"',
+        'clickable "Bo" | "Lunch" | "May 4"',
+        r'text "One\nTwo"',
+    )
+    assert "| Ada<br>Oslo |" in browser.read()
+    assert 'clickable "INV-7" [' in browser.snapshot(find="oslo")
+    browser.click(ref(snapshot, 'clickable "INV-7"'))
+    assert browser.title == "PASS"
+
+
+def test_each_control_is_listed_once(browser):
+    snapshot = browser.show("""<div onclick=0 style="cursor:pointer"><a href=/new><button><span onclick=0>New
+          </span></button></a></div>
+        <div role=menu><div role=menuitem><a href=/out>Leave</a></div></div>
+        <p><a href=/lamp><svg width=9 height=9></svg></a><a href=/lamp>Lamp</a>
+        <p><button>Edit</button><button>Edit</button>""")
+    assert [snapshot.count(words) for words in ('"New"', '"Leave"', 'link "Lamp"', '"Edit"')] == [1, 1, 1, 2]
+    assert "link [" not in snapshot

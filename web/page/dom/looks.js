@@ -1,0 +1,257 @@
+// State that a person sees, and that only a class, a style or an icon shows.
+import { shorten, tidy } from "../base/text.js";
+import { iconHint } from "./names.js";
+import { mutationCount } from "./waiting.js";
+
+const CHOSEN = /^(active|selected|current|checked|pressed|chosen|toggled|on)$/;
+const STATES =
+  /^(active|selected|current|checked|pressed|chosen|toggled|unread|disabled|starred|done|completed)$/;
+/** These are states only alone or after such a word: "is-on", but not "add-on". */
+const SWITCHED = /^(on|off|enabled)$/;
+const BEFORE_SWITCHED = /^(is|toggle|switch|state|btn|button|knob|track)$/;
+const NEGATING = /^(not|no|non|un|in|has|if|when|hide|show|allow|can|enter|leave|exit|appear)$/;
+const PARTS = /^(tab|row|item|link|option|page|step|button|btn|day|state|message|mail|email|nav|card)$/;
+const STATED = "input, [aria-checked], [aria-pressed], [aria-selected], [aria-current]";
+const CONTROLS = "a[href], button, input, select, textarea, [role=button], [role=checkbox], [role=switch]";
+const ICONS = "svg, i, img:not([alt]), img[alt=''], [class*=icon i], [class*=dot i], [class*=indicator i]";
+const MAX_PEERS = 200;
+const MAX_KINDS = 12;
+
+/**
+ * "is-active", "tab--active", "activeTab" and "Tab_active__x7f2a" all say active.
+ * @param {string} name of a class
+ */
+function stateInClass(name) {
+  // A utility such as "disabled:opacity-50" is there in every state.
+  if (/[:[/]/.test(name)) return [];
+  const words = name
+    .replace(/__?(?=[\w-]*(\d|[a-z][A-Z]))[\w-]{5}(_\d+)?$/, "")
+    .split(/[-_]+|(?<=[a-z])(?=[A-Z])/)
+    .map((word) => word.toLowerCase());
+  const [last, before = ""] = words.toReversed();
+  if (STATES.test(last) && !NEGATING.test(before)) return [last];
+  if (SWITCHED.test(last) && (!before || BEFORE_SWITCHED.test(before) || name.includes("--"))) return [last];
+  return words.length === 2 && STATES.test(before) && PARTS.test(last) ? [before] : [];
+}
+
+/** @param {Element} element */
+export function statesInMarkup(element) {
+  if (!element.hasAttributes()) return [];
+  const states = [...element.classList].flatMap(stateInClass);
+  for (const { name, value } of element.attributes) {
+    const word = /^data-(state|status)$/.test(name) ? value : /^data-(is-)?(.*)/.exec(name)?.[2];
+    const holds = word === value || value === "" || value === "true";
+    if (word && holds && (STATES.test(word) || /^(on|off)$/.test(word))) states.push(word);
+  }
+  return states;
+}
+
+/** @param {Element} element gives it and the wrappers that are there for it alone, innermost first */
+function withWrappers(element) {
+  const chain = [element];
+  for (let inner = element, outer = inner.parentElement; outer && chain.length < 3; ) {
+    const wraps =
+      outer.childElementCount === 1 ||
+      (outer.localName === "li" && !inner.previousElementSibling && inner.localName === "a");
+    if (!wraps || outer.matches("body, tr, tbody, ul, ol, form, [role=row], [role=tabpanel]")) break;
+    if ([...outer.childNodes].some((node) => node instanceof Text && node.data.trim())) break;
+    chain.push(outer);
+    [inner, outer] = [outer, outer.parentElement];
+  }
+  return chain;
+}
+
+/** @param {Element} unit gives it and the elements on the way to its first words */
+function pathToText(unit) {
+  const walker = document.createTreeWalker(unit, NodeFilter.SHOW_TEXT);
+  while (walker.nextNode() && !walker.currentNode.nodeValue?.trim());
+  const path = [];
+  for (
+    let at = walker.currentNode.parentElement;
+    at && at !== unit && unit.contains(at);
+    at = at.parentElement
+  )
+    path.push(at);
+  return [unit, ...path.reverse()];
+}
+
+/** @param {Element} unit gives what in its markup may make it look unlike its peers, stripes aside */
+function marksOf(unit) {
+  return pathToText(unit)
+    .flatMap(({ classList, attributes }) => [
+      ...[...classList].filter(
+        (name) =>
+          !/odd|even|stripe|\balt|hover|focus|first|last|[-_]\d+$/i.test(name) ||
+          /^(bg|text|border|font|css)-/.test(name),
+      ),
+      ...(attributes
+        .getNamedItem("style")
+        ?.value.match(/(background|color|border|font-weight|shadow|opacity|text-dec)[^;]*/g) ?? []),
+    ])
+    .join(" ");
+}
+
+/** @param {Element} unit */
+function lookOf(unit) {
+  const styles = pathToText(unit).map((element) => getComputedStyle(element));
+  const text = styles[styles.length - 1];
+  const isClear = (/** @type {string} */ color) => /^rgba\(.*, 0\)$/.test(color);
+  const paints = styles.flatMap((style) => [
+    style.backgroundColor,
+    ...[style.borderBottom, style.borderLeft].flatMap((border) => /^[1-9].*?(rgb.*)/.exec(border)?.[1] ?? []),
+  ]);
+  const fills = paints.filter((color) => !isClear(color));
+  return {
+    paint: `${fills} ${text.color}`,
+    // Of two, the one with more colour stands out.
+    weight: fills
+      .filter((color) => color !== "rgb(255, 255, 255)")
+      .reduce(
+        (sum, color) =>
+          sum +
+          1 +
+          Number(new Set(color.match(/\d+/g)?.map((part) => Math.round(Number(part) / 48))).size > 1),
+        0,
+      ),
+    bold: Number(text.fontWeight) >= 600,
+    struck: styles.some((style) => style.textDecorationLine.includes("line-through")),
+    dimmed: styles.some((style) => Number(style.opacity) < 0.7),
+  };
+}
+
+/** @param {Element} unit gives the hints of its visible icons, apart from those of the controls in it */
+function iconsOf(unit) {
+  /** @type {Element[]} */
+  const icons = [];
+  for (const icon of [...unit.querySelectorAll(ICONS)].slice(0, 20)) {
+    const control = icon.closest(CONTROLS);
+    const isOfControl =
+      control !== null && unit.contains(control) && control.textContent !== unit.textContent;
+    if (isOfControl || icons.at(-1)?.contains(icon) || (icon.localName !== "svg" && tidy(icon.textContent)))
+      continue;
+    const drawn = icon.querySelector("svg") ?? icon;
+    if (
+      drawn.checkVisibility({ visibilityProperty: true, opacityProperty: true }) &&
+      drawn.getBoundingClientRect().width > 2
+    )
+      icons.push(icon);
+  }
+  return icons;
+}
+
+/** @param {Element} element gives a word for the icons in it, or "" */
+export function iconsHint(element) {
+  return element.firstElementChild ? shorten(iconsOf(element).map(iconHint).join(" ").trim(), 60) : "";
+}
+
+/** @typedef {{count: number, look: ReturnType<typeof lookOf>}} Kind of peers with the same marks */
+/** @typedef {{at: number, count: number, kinds: Map<string, Kind>, commonIcons?: string[]}} Peers */
+
+/** @type {WeakMap<Node, Map<string, Peers>>} by parent, and then by tag */
+const peerGroups = new WeakMap();
+
+/** @param {Element} unit */
+function peersOf(unit) {
+  const parent = unit.parentNode ?? unit;
+  const groups = peerGroups.get(parent) ?? new Map();
+  peerGroups.set(parent, groups);
+  if (groups.get(unit.localName)?.at !== mutationCount) {
+    const peers = [];
+    for (
+      let peer = parent.firstElementChild;
+      peer && peers.length < MAX_PEERS;
+      peer = peer.nextElementSibling
+    ) {
+      const isLike =
+        peer.localName === unit.localName &&
+        !peer.querySelector("th, [role=columnheader], h1, h2, input[type=text]");
+      if (isLike && peer.textContent?.trim() && peer.checkVisibility()) peers.push(peer);
+    }
+    const kinds = new Map();
+    const byMarks = Map.groupBy(peers, marksOf);
+    for (const [marks, alike] of byMarks.size > 1 && byMarks.size <= MAX_KINDS ? byMarks : [])
+      kinds.set(marks, {
+        count: alike.length,
+        look: lookOf(alike.find((peer) => !peer.matches(":hover")) ?? alike[0]),
+      });
+    const icons = peers.length > 1 ? peers.slice(0, 30).map((peer) => iconsOf(peer).map(iconHint)) : [];
+    const commonIcons = icons.sort((one, other) => one.length - other.length).at(0);
+    groups.set(unit.localName, { at: mutationCount, count: peers.length, kinds, commonIcons });
+  }
+  return /** @type {Peers} */ (groups.get(unit.localName));
+}
+
+/** @param {Element} unit gives how it looks unlike its peers */
+function contrastOf(unit) {
+  const { kinds, count } = peersOf(unit);
+  const own = kinds.size > 0 ? kinds.get(marksOf(unit))?.look : undefined;
+  if (!own) return [];
+  const all = [...kinds.values()];
+  /** @type {string[]} */
+  const words = /** @type {const} */ (["bold", "struck", "dimmed"]).filter(
+    (word) => own[word] && all.some(({ look }) => !look[word]),
+  );
+  const sharing = (/** @type {string} */ paint) =>
+    all.reduce((sum, kind) => sum + (kind.look.paint === paint ? kind.count : 0), 0);
+  const usual = all
+    .filter(({ look }) => look.paint !== own.paint)
+    .sort((one, other) => sharing(other.look.paint) - sharing(one.look.paint))
+    .at(0)?.look;
+  if (!usual || words.includes("struck") || words.includes("dimmed")) return words;
+  const isRare = count > 2 && sharing(own.paint) * 3 <= count && sharing(usual.paint) * 2 >= count;
+  const standsOut = count === 2 ? own.weight > usual.weight : isRare && own.weight >= usual.weight;
+  return standsOut ? [...words, "highlighted"] : words;
+}
+
+/**
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ */
+function looksDisabled(element, style) {
+  const isDead =
+    style.pointerEvents === "none" && Number(style.opacity) < 0.8 && element.localName !== "input";
+  return isDead || (style.cursor === "not-allowed" && !element.matches("[readonly]"));
+}
+
+/**
+ * The words for a control's or a row's state that its role and ARIA attributes do not give.
+ * @param {import("./geometry.js").Scope} scope of what is drawn for it
+ * @param {"field" | "control" | "row"} kind
+ */
+export function statesByLook({ element, style }, kind) {
+  const chain = kind === "row" ? [element] : withWrappers(element);
+  let states = chain.flatMap(statesInMarkup);
+  if (looksDisabled(element, style)) states.push("disabled");
+  if (kind === "field") return states.includes("disabled") ? ["disabled"] : [];
+  const parts = kind === "control" && element.firstElementChild ? [...element.querySelectorAll("*")] : [];
+  if (parts.length <= 8 && !parts.some((part) => part.matches(CONTROLS))) {
+    const shown = parts.filter((part) =>
+      part.checkVisibility({ visibilityProperty: true, opacityProperty: true }),
+    );
+    states.push(...shown.flatMap(statesInMarkup).filter((state) => state !== "disabled"));
+  }
+  const isStated = element.matches(STATED);
+  if (isStated) states = states.filter((state) => !CHOSEN.test(state) && state !== "off");
+  const isPlain =
+    states.length === 0 &&
+    !isStated &&
+    !element.matches(":disabled, [type=submit], [class*=primary]:is(form *, dialog *, [role=dialog] *)");
+  return isPlain ? contrastOf(chain[chain.length - 1]) : [...new Set(states)];
+}
+
+/**
+ * The icons that a row or an option has and its peers lack, such as a paper clip or a tick.
+ * @param {Element} element
+ * @param {(icon: Element) => boolean} isTold whether a cell says it already
+ */
+export function tellingIcons(element, isTold) {
+  const icons = element.firstElementChild ? iconsOf(element) : [];
+  if (icons.length === 0) return "";
+  const { commonIcons } = peersOf(withWrappers(element).at(-1) ?? element);
+  const hints = icons.filter((icon) => !isTold(icon)).map(iconHint);
+  const isExtra = commonIcons !== undefined && icons.length > commonIcons.length;
+  const telling = hints.filter(
+    (hint) => /check|tick/i.test(hint) || (isExtra && !commonIcons.includes(hint)),
+  );
+  return shorten(telling.map((hint) => hint || "unnamed").join(" "), 60);
+}

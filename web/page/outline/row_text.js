@@ -1,0 +1,123 @@
+// The texts that go on a row's own line. Its controls, and texts too long for that line, stay as lines under it.
+import { quote, shorten } from "../base/text.js";
+import { iconsHint, statesInMarkup } from "../dom/looks.js";
+import { CONTROL_ROLES } from "../dom/roles.js";
+import { cellsOf, TABLE_ROWS } from "../dom/tables.js";
+import { holds } from "../dom/tree.js";
+import { scopeOf, visibleText } from "../dom/visibility.js";
+import { sortOrder } from "./item_text.js";
+
+/** @typedef {import("./outline.js").Item} Item */
+
+const LINE_LIMIT = 600;
+const CELL_LIMIT = 200;
+/** Stands for a cell whose content has lines of its own, so that the cells after it stay in their columns. */
+const LISTED_BELOW = "*";
+
+/**
+ * @param {Item[]} parts of one cell
+ * @returns {string} its texts and links, with a line break wherever one text follows another
+ */
+function wordsOf(parts) {
+  const worded = parts.filter(({ role, name }) => name && /^(text|link|clickable|heading)$/.test(role));
+  const pieces = worded.map((part, at) => {
+    const space = at === 0 ? "" : part.role === "text" && worded[at - 1].role === "text" ? "\n" : " ";
+    return space + (part.role === "text" ? (part.lines ?? part.name) : shorten(part.name, 60));
+  });
+  return pieces.join("");
+}
+
+/**
+ * @param {Element} cell in which the walk met nothing
+ * @param {boolean} isHalved the walk may have passed over one half of such a row
+ */
+function unlistedCell(cell, isHalved) {
+  if (!cell.checkVisibility() && !cell.closest("canvas")) return undefined;
+  const text = isHalved && cell.textContent?.trim() ? visibleText(scopeOf(cell), CELL_LIMIT) : "";
+  return text || !iconsHint(cell) ? quote(text) : `icon=${quote(iconsHint(cell))}`;
+}
+
+/**
+ * @param {Item} row
+ * @param {Element[]} cells
+ * @returns {{words: string[], taken: Item[]}}
+ */
+function tableCells(row, cells) {
+  const byCell = Map.groupBy(
+    row.parts ?? row.children,
+    ({ node }) => cells.find((cell) => cell.contains(node)) ?? cells.find((cell) => holds(cell, node)),
+  );
+  const words = [];
+  const taken = [];
+  let room = LINE_LIMIT;
+  for (const cell of cells) {
+    const parts = byCell.get(cell) ?? [];
+    if (parts.some(({ role }) => role === "gap")) break;
+    const text = wordsOf(parts);
+    const isPlain =
+      text.length < Math.min(room, CELL_LIMIT) &&
+      parts.every(({ role, children }) => children.length === 0 || CONTROL_ROLES.has(role));
+    const word =
+      parts.length === 0
+        ? unlistedCell(cell, row.halves !== undefined)
+        : isPlain && text
+          ? quote(text)
+          : LISTED_BELOW;
+    if (!word) continue;
+    if (isPlain) taken.push(...parts.filter(({ role }) => role === "text"));
+    const states =
+      word === LISTED_BELOW
+        ? []
+        : [...sortOrder(cell), ...(cell.ariaSelected === "true" ? ["selected"] : statesInMarkup(cell))];
+    words.push([word, ...states].join(" "));
+    room -= word.length + 3;
+  }
+  while (words.at(-1) === LISTED_BELOW || words.at(-1) === '""') words.pop();
+  return taken.length > 0 ? { words, taken } : { words: [], taken: [] };
+}
+
+/**
+ * The texts of a row that is drawn with plain elements.
+ * @param {Item} row
+ * @returns {Item[]} none unless they lie side by side
+ */
+function columnTexts(row) {
+  const texts = (row.parts ?? row.children).filter(({ role }) => role === "text");
+  if (texts.length < (row.role === "row" ? 1 : 3) || texts.some(({ name }) => name.length >= CELL_LIMIT))
+    return [];
+  const boxes = texts.map(({ scope }) => scope.rect);
+  const areBeside = boxes.every(
+    (box, at) => at === 0 || box.left >= boxes[at - 1].right - 1 || box.right <= boxes[at - 1].left + 1,
+  );
+  return (areBeside || row.role === "row") &&
+    texts.reduce((sum, { name }) => sum + name.length, 0) < LINE_LIMIT
+    ? texts
+    : [];
+}
+
+/**
+ * Takes out of a row's children the texts that it gives.
+ * @param {Item} item
+ * @returns {string} such as `"Bolts" | "" | "310"`, or ""
+ */
+export function takeRowText(item) {
+  const isRow = item.role === "row" || (item.role === "clickable" && item.element.matches(TABLE_ROWS));
+  const cells = isRow ? cellsOf(item.halves ?? [item.element]) : [];
+  /** @type {Item[]} */
+  let taken = [];
+  if (isRow ? cells.length === 0 : item.role === "clickable") taken = columnTexts(item);
+  const [first] = item.children;
+  if (
+    /^(listitem|alert|status|tooltip)$/.test(item.role) &&
+    first?.role === "text" &&
+    first.name.length < CELL_LIMIT
+  )
+    taken = [first];
+  let words = taken.map(({ name, lines }) => quote(lines ?? name));
+  if (cells.length > 0) ({ words, taken } = tableCells(item, cells));
+  if (taken.length > 0)
+    item.children = item.children.filter(
+      (child) => !taken.some(({ node }) => node === child.node && child.role === "text"),
+    );
+  return words.join(" | ");
+}

@@ -1,0 +1,203 @@
+// A table, a grid or a repeated list as rows of texts, as far as the page has drawn it.
+import { tidy } from "../base/text.js";
+import { iconsHint } from "../dom/looks.js";
+import { checkedState } from "../dom/roles.js";
+import {
+  cellsOf,
+  columnIndexOf,
+  fallbackText,
+  isHeaderRow,
+  isKept,
+  outermostIn,
+  rowsOf,
+  spanOf,
+  TABLES,
+} from "../dom/tables.js";
+import { childrenOf, lineage, parentOf } from "../dom/tree.js";
+import { enter, isVisible, scopeOf } from "../dom/visibility.js";
+import { cellText } from "../tools/read.js";
+import { columnsOf, headingOver, partsOf, seriesIn } from "./lists.js";
+
+/** @typedef {import("../dom/geometry.js").Scope} Scope */
+/**
+ * @typedef {object} Drawn
+ * @property {(string | undefined)[] | undefined} header
+ * @property {Element[][]} body each row's halves
+ * @property {(at: number) => (string | undefined)[]} textsAt with holes for columns that are not drawn
+ */
+/** @typedef {{element: Element, look: () => Drawn}} Source */
+
+const MAX_COLUMNS = 1000;
+const MAX_CELL = 20_000;
+/** How many items of a list its columns are worked out from. */
+const SAMPLE = 300;
+
+/** Reads cells while the page stands still, so that what is around them is worked out once. */
+function cellReader() {
+  /** @type {Map<Element, Scope | undefined>} */
+  const scopes = new Map();
+  /** @type {(element: Element) => Scope | undefined} */
+  const scopeFor = (element) => {
+    if (scopes.has(element)) return scopes.get(element);
+    const parent = parentOf(element);
+    const outer = parent && parent.localName !== "details" ? scopeFor(parent) : undefined;
+    scopes.set(element, outer ? enter(element, outer) : scopeOf(element));
+    return scopes.get(element);
+  };
+  return (/** @type {Element} */ cell) => {
+    if (cell.closest("canvas")) return tidy(fallbackText(cell));
+    const scope = scopeFor(cell);
+    const text = scope ? cellText(scope, MAX_CELL) : "";
+    if (text || !cell.firstElementChild || !isVisible(cell)) return text;
+    const control = cell.querySelector("input, button, a, [role=checkbox], [role=switch]");
+    if (control) return checkedState(control) ? "checked" : "";
+    return iconsHint(cell) && `(icon: ${iconsHint(cell)})`;
+  };
+}
+
+/** @param {Element} element */
+function isLaidOut(element) {
+  return element.checkVisibility() || (element.closest("canvas") !== null && isKept(element));
+}
+
+/**
+ * The cell in each column of each row. One that spans several is in them all.
+ * @param {Element[][]} rows
+ */
+function layOut(rows) {
+  /** @type {{cell: Element, rowsLeft: number}[]} by column */
+  let hanging = [];
+  return rows.map((halves, at) => {
+    if (at > 0 && halves[0].parentNode !== rows[at - 1][0].parentNode && halves[0].localName === "tr")
+      hanging = [];
+    /** @type {Element[]} */
+    const slots = [];
+    hanging.forEach((above, column) => {
+      if (above.rowsLeft-- > 0) slots[column] = above.cell;
+    });
+    let column = 0;
+    for (const cell of cellsOf(halves).filter(isLaidOut)) {
+      while (slots[column]) column++;
+      column = (columnIndexOf(cell) ?? column + 1) - 1;
+      for (const end = Math.min(column + spanOf(cell, "col"), MAX_COLUMNS); column < end; column++) {
+        slots[column] = cell;
+        hanging[column] = { cell, rowsLeft: spanOf(cell, "row") - 1 };
+      }
+    }
+    return slots;
+  });
+}
+
+/**
+ * A table whose body scrolls often has its header in a table of its own, just above.
+ * @param {Element} table
+ */
+export function headerTableOf(table) {
+  const { left, top } = table.getBoundingClientRect();
+  for (const outer of lineage(table).slice(0, 3)) {
+    const before = outer.previousElementSibling;
+    const other = before?.matches(TABLES) ? before : before?.querySelector(TABLES);
+    const rows = other && outermostIn(other, "tr").length < 5 ? rowsOf(other) : [];
+    const box = other?.getBoundingClientRect();
+    if (
+      box &&
+      rows.length > 0 &&
+      rows.every(isHeaderRow) &&
+      Math.abs(box.left - left) < 20 &&
+      top - box.bottom < 20
+    )
+      return other;
+  }
+  return undefined;
+}
+
+/**
+ * Several rows of headers become one: "Sales" over "2030" is "Sales 2030".
+ * @param {Element[][]} rows
+ * @param {(cell: Element) => string} read
+ */
+function joinHeaders(rows, read) {
+  /** @type {Set<Element>[]} */
+  const columns = [];
+  for (const slots of layOut(rows)) {
+    slots.forEach((cell, column) => {
+      columns[column] = (columns[column] ?? new Set()).add(cell);
+    });
+  }
+  // A row of filters under the titles has their values, which are no titles.
+  const title = (/** @type {Element} */ cell) =>
+    cell.querySelector("input[type=text], input[type=search], select") && rows.length > 1 ? "" : read(cell);
+  const header = columns.map((cells) => tidy([...cells].map(title).join(" ")));
+  return header.some(Boolean) ? header : undefined;
+}
+
+/**
+ * @param {Element} table
+ * @returns {Source}
+ */
+export function tableSource(table) {
+  const look = () => {
+    const read = cellReader();
+    const rows = rowsOf(table).filter(([row]) => isLaidOut(row));
+    let count = 0;
+    while (count < rows.length && isHeaderRow(rows[count])) count++;
+    let header = joinHeaders(rows.slice(0, count), read);
+    const above = header ? undefined : headerTableOf(table);
+    if (above) header = joinHeaders(rowsOf(above), read);
+    // A footer may be written before the body, and is drawn after it.
+    const isFooter = (/** @type {Element[]} */ [row]) => Number(row.parentElement?.localName === "tfoot");
+    const body = rows.slice(count).sort((one, other) => isFooter(one) - isFooter(other));
+    const all = table.querySelector("[rowspan]:not([rowspan='1']), [aria-rowspan]")
+      ? layOut(body)
+      : undefined;
+    return {
+      header,
+      body,
+      textsAt: (/** @type {number} */ at) => (all?.[at] ?? layOut([body[at]])[0]).map(read),
+    };
+  };
+  return { element: table, look };
+}
+
+/**
+ * @param {Element} holder of the items
+ * @param {boolean} isVirtual then all its children are items, as it has nothing else
+ * @returns {Source}
+ */
+export function listSource(holder, isVirtual) {
+  /** @type {{columns?: string[]} | undefined} kept, so that all rows of one reading line up */
+  let shape;
+  const look = () => {
+    const read = cellReader();
+    let items = isVirtual
+      ? childrenOf(holder)
+          .filter((child) => child instanceof Element)
+          .filter((child) => child.firstChild && child.checkVisibility())
+      : seriesIn(holder);
+    /** @param {Element} item */
+    const textsOf = (item) =>
+      new Map(
+        [...partsOf(item)]
+          .map(([key, part]) => /** @type {const} */ ([key, read(part)]))
+          .filter(([, text]) => text),
+      );
+    const cellsIn = (/** @type {Element} */ row) =>
+      childrenOf(row)
+        .filter((child) => child instanceof Element)
+        .map(read);
+    const heading = items.length > 0 ? headingOver(items[0]) : undefined;
+    items = items.filter((item) => item !== heading);
+    if (!heading)
+      shape ??= { columns: columnsOf(items.slice(0, SAMPLE).map((item) => [...textsOf(item).keys()])) };
+    /** @param {number} at */
+    const textsAt = (at) => {
+      if (heading) return cellsIn(items[at]);
+      const texts = textsOf(items[at]);
+      const columns = shape?.columns ?? [];
+      const others = [...texts].flatMap(([key, text]) => (columns.includes(key) ? [] : text));
+      return [...columns.map((key) => texts.get(key) ?? ""), ...others];
+    };
+    return { header: heading && cellsIn(heading), body: items.map((item) => [item]), textsAt };
+  };
+  return { element: holder, look };
+}

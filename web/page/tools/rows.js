@@ -1,0 +1,143 @@
+// browser_read with the format "rows": finds the table, grid or repeated list that is meant, and gives its rows.
+import { withFadingSections } from "../dom/fading.js";
+import { nameOf } from "../dom/names.js";
+import { takeGoneNotices } from "../dom/notices.js";
+import { frameIdOf, reveal } from "../dom/revealed.js";
+import { roleOf } from "../dom/roles.js";
+import { pageScroller, scrollerAround } from "../dom/scrollers.js";
+import { fallbackTableOf, outermostIn, TABLE_ROWS, TABLES, tableAround } from "../dom/tables.js";
+import { holds, lineage, pageRoot } from "../dom/tree.js";
+import { statedSizeOf, virtualRowsIn } from "../dom/virtual.js";
+import { isVisible } from "../dom/visibility.js";
+import { describePart } from "../outline/omissions.js";
+import { resolveTarget } from "../outline/targets.js";
+import { gatherByScrolling, gatherDrawn } from "../rows/gathering.js";
+import { largestListIn, seriesIn } from "../rows/lists.js";
+import { headerTableOf, listSource, tableSource } from "../rows/sources.js";
+
+const MAX_OTHERS_NAMED = 5;
+
+/**
+ * The tables with data under the root, largest first. One that only lays out others does not count.
+ * @param {Element} root
+ * @returns {Element[]}
+ */
+function tablesIn(root) {
+  const size = (/** @type {Element} */ table) =>
+    Math.max(Number(table.getAttribute("aria-rowcount")), outermostIn(table, TABLE_ROWS).length);
+  const tables = outermostIn(root, `${TABLES}, canvas`).flatMap((table) => {
+    if (!isVisible(table)) return [];
+    if (table.localName === "canvas") return fallbackTableOf(table) ?? [];
+    const inner = !table.hasAttribute("role") && table.querySelector("table") ? tablesIn(table) : [];
+    return inner.length > 0 && size(inner[0]) >= size(table) ? inner : table;
+  });
+  const headers = tables.map(headerTableOf);
+  return tables
+    .filter((table) => !headers.includes(table) && size(table) > 0)
+    .sort((one, other) => size(other) - size(one));
+}
+
+/**
+ * The table or list that a target is, holds, lies in, or stands above as its heading.
+ * @param {Element} target
+ * @returns {Element | undefined}
+ */
+function rowsAt(target) {
+  if (target.matches(TABLES)) return target;
+  if (target.localName === "canvas") return fallbackTableOf(target);
+  const found = tablesIn(target).at(0) ?? tableAround(target) ?? largestListIn(target);
+  if (found) return found;
+  for (const outer of lineage(target).slice(0, 6)) {
+    const next = target.matches("h1, h2, h3, h4, h5, h6, [role=heading]") ? outer.nextElementSibling : null;
+    const below = next && (next.matches(TABLES) ? next : (tablesIn(next).at(0) ?? largestListIn(next)));
+    if (below) return below;
+    if (outer.parentElement && seriesIn(outer.parentElement).includes(outer)) return outer.parentElement;
+  }
+  return undefined;
+}
+
+/** @param {Element} element gives the scroller in which it draws only some rows */
+function virtualScrollerOf(element) {
+  const row = (element.matches(TABLES) ? outermostIn(element, TABLE_ROWS) : seriesIn(element)).findLast(
+    (one, at, all) => at <= all.length / 2 + 1 && one.checkVisibility(),
+  );
+  const scroller = row && scrollerAround(row, true);
+  const drawn = scroller && virtualRowsIn(scroller);
+  if (drawn?.some((one) => holds(element, one))) return scroller;
+  // A grid that is a little longer than its window has too little blank room to be known by it.
+  return scroller !== pageScroller() && element.matches(TABLES) && statedSizeOf(element).rows
+    ? scroller
+    : undefined;
+}
+
+/**
+ * @param {Element} element
+ * @param {string} after
+ * @param {number} limit
+ */
+async function rowsOf(element, after, limit) {
+  const scroller = virtualScrollerOf(element);
+  const source = element.matches(TABLES) ? tableSource(element) : listSource(element, scroller !== undefined);
+  if (!scroller)
+    await withFadingSections(() =>
+      source
+        .look()
+        .body.slice(0, 300)
+        .map(([row]) => isVisible(row)),
+    );
+  const { header, rows, next, isStuck } = await (scroller
+    ? gatherByScrolling(source, scroller, after, limit)
+    : gatherDrawn(source, after, limit));
+  const filled = rows.filter(({ cells }) => cells.some(Boolean));
+  const width = filled.reduce((most, { cells }) => Math.max(most, cells.length), header?.length ?? 0);
+  const padded = (/** @type {(string | undefined)[]} */ cells) =>
+    Array.from({ length: width }, (_, at) => cells[at] ?? "");
+  const stated = statedSizeOf(element);
+  const remarks = [];
+  if (isStuck) remarks.push("(the page has not drawn the rows after these yet)");
+  const lastIndex = Number(rows.at(-1)?.cursor.split("-")[0]);
+  if (!next && stated.rows && (!scroller || (lastIndex > 0 && lastIndex + 2 < stated.rows)))
+    remarks.push(
+      `(it says it has ${stated.rows < 0 ? "more" : stated.rows} rows: scroll it, or turn its pages, for the others)`,
+    );
+  const columnsRead = (header ?? filled[0]?.cells ?? []).filter((text) => text !== undefined).length;
+  if (stated.columns && columnsRead < stated.columns)
+    remarks.push(`(only ${columnsRead} of its ${stated.columns} columns could be read)`);
+  return {
+    header: header && padded(header),
+    rows: filled.map(({ cells, cursor }) => ({ cells: padded(cells), cursor })),
+    next,
+    remarks,
+  };
+}
+
+/** @param {{target?: string, within?: string, limit: number, after: string, orList: boolean}} request */
+async function rows({ target, within, limit, after, orList }) {
+  await reveal();
+  const root = target ? (await resolveTarget(target, "any", { within })).element : pageRoot();
+  const [largest, ...others] = target ? [rowsAt(root)] : await withFadingSections(() => tablesIn(root));
+  const element = largest ?? (orList && !target ? largestListIn(root) : undefined);
+  if (!element)
+    return {
+      frames: [root, ...outermostIn(root, "iframe, frame")]
+        .filter(isVisible)
+        .flatMap((owner) => frameIdOf(owner) ?? []),
+    };
+  const read = await rowsOf(element, after, limit);
+  const named = (after ? [] : others).slice(0, MAX_OTHERS_NAMED).flatMap((other) => {
+    const table = other?.closest("canvas") ?? other;
+    return table ? describePart(table, roleOf(table), nameOf(table, roleOf(table))) : [];
+  });
+  if (named.length > 0)
+    read.remarks.push(
+      `(this is the largest of ${others.length + 1} tables. Give a target for ${named.join(", ")})`,
+    );
+  return { ...read, remarks: [...read.remarks, ...takeGoneNotices(false)] };
+}
+
+/** @type {import("../tool.js").Tool} */
+export const tool = {
+  queries: {
+    rows: { answer: rows, inUsersTab: true },
+  },
+};
