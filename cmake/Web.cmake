@@ -38,10 +38,11 @@ extern const std::string_view @symbol@;
   target_include_directories(${target} SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 endfunction()
 
-# The page script as a JSON string. It is quoted here so that sandboxes share its bytes and spend no time on it.
-function(glovebox_embed_page_script target symbol)
-  glovebox_bundle(page)
-  glovebox_embed_built(${target} ${symbol} QUOTED "${GLOVEBOX_WEB_OUTPUT}/page.js" "")
+# The bundle of web/FOLDER as a JSON string. It is quoted here so that sandboxes share its bytes and spend no time
+# on it. Further arguments are those of glovebox_bundle.
+function(glovebox_embed_script target symbol folder)
+  glovebox_bundle(${folder} ${ARGN})
+  glovebox_embed_built(${target} ${symbol} QUOTED "${GLOVEBOX_WEB_OUTPUT}/${folder}.js" "")
 endfunction()
 
 # The console's script, and its other files under their paths in web/.

@@ -167,7 +167,10 @@ export class Page {
       tab.tell("Page.setInterceptFileChooserDialog", { enabled: true }, event.sessionId);
     if (method === "Fetch.requestPaused") this.#admitDocument(tab, event);
     const chooserFrame = method === "Page.fileChooserOpened" && tab.frames.get(event.frameId);
-    if (chooserFrame) {
+    // A picker of the File System Access API has no input to give files to, and Chrome has cancelled it.
+    if (chooserFrame && !event.backendNodeId) {
+      this.#tellIfAllowed(tab, { kind: "picker_cancelled" });
+    } else if (chooserFrame) {
       chooserFrame.chooserInput = event.backendNodeId;
       this.#action.fileChooser = true;
     }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "glovebox/base/text.hpp"
+
 namespace glovebox {
 namespace {
 
@@ -28,6 +30,16 @@ std::string character_of(const Json& key) {
 void TypedText::add(const Json& input, const std::string& origin) {
   const std::string action = string_member(input, "action");
   if (action == "up" || action == "move" || action == "wheel") return;
+  if (input.contains("password")) {
+    const std::string username = string_member(input, "username");
+    const std::string password = string_member(input, "password");
+    // The last is how Basic authentication sends them, and some pages show their request's headers.
+    for (const std::string& text : {username, password, to_base64(username + ":" + password)}) {
+      is_open_ = false;
+      add({{"type", "dialog"}, {"text", text}}, origin);
+    }
+    return;
+  }
   const std::string key = string_member(input, "key");
   const std::string text = key.empty() ? string_member(input, "text") : character_of(input);
   if (!text.empty()) {

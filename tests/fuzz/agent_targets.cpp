@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "agent/browser/chromium/challenge.hpp"
 #include "glovebox/agent/engine/direct_intent.hpp"
 #include "glovebox/agent/engine/output_check.hpp"
 #include "glovebox/agent/engine/speech.hpp"
@@ -51,6 +52,13 @@ void check_script(std::string_view input) {
   require(agent::read_script(agent::write_script(*script)).has_value(), "a script reads as it was written");
 }
 
+void check_challenge(std::string_view input) {
+  const auto realm = agent::realm_of_challenge(input);
+  if (!realm) throw invalid_request("no password is asked for");
+  require(input.find(*realm) != std::string_view::npos && realm->find('\n') == std::string::npos,
+          "a realm is a part of one header");
+}
+
 std::string sample_script() {
   agent::Script script{.values = {"f"}, .pinned = {0}};
   script.steps.push_back(
@@ -67,6 +75,9 @@ std::vector<Target> agent_targets() {
         "press Control+A, scroll down, uncheck 'Gift' and go back"},
        check_direct_intent},
       {"placeholders", {"greet \"Ada\" as ‘O’Brien’ with {{PIN}}\nAda ⟦1⟧ ⟦⟧ {{PIN}}"}, check_placeholders},
+      {"challenge",
+       {"Bearer\nBasic realm=\"Staff\", charset=UTF-8", "Digest realm=a,qop=auth"},
+       check_challenge},
       {"script", {sample_script()}, check_script},
       {"speech", {"# Dr. Zoë paid **3.5**. See [it](http://a.b)!\n```\nx\n```\n- `a` | b"}, check_speech},
       {"json_in_reply", {"Here:\n```json\n{\"a\":[1]}\n```", "It is {\"a\":\"```\"}."}, check_json_in_reply}};

@@ -48,6 +48,7 @@ void check_live_input(std::string_view input) {
     const Json parsed = parse_live_input(message);
     require(!parsed.contains("url") || string_member(parsed, "url").starts_with("http"),
             "only the web opens");
+    require(string_member(parsed, "name").find('/') == std::string::npos, "a file's name has no folder");
     typed.add(parsed, "");
   }
   for (const TypedText::Run& run : typed.take()) require(!find_invalid_utf8(run.text), "no character is cut");
@@ -215,7 +216,9 @@ data: [DONE]
       {"intent", {intent}, check_intent},
       {"live_input",
        {R"([{"type":"key","action":"down","key":"é"},{"type":"key","action":"down","key":"Backspace"},)"
-        R"({"type":"text","text":"aß"},{"type":"mouse","action":"down","x":1},{"type":"navigate","url":"a.b"}])"},
+        R"({"type":"text","text":"aß"},{"type":"mouse","action":"down","x":1},{"type":"navigate","url":"a.b"}])",
+        R"([{"type":"dialog","accept":true,"username":"é","password":"b"},{"type":"select","index":2},)"
+        R"({"type":"file","name":"a.txt","size":3,"offset":0,"data":"YWJj"},{"type":"files","paths":["b/c"]}])"},
        check_live_input},
       {"model_request", {model_request}, check_model_request},
       {"usage", {usage}, check_usage},

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "agent/browser/bot_check.hpp"
+#include "agent/browser/desktop_news.hpp"
 #include "glovebox/base/async.hpp"
 #include "glovebox/base/json.hpp"
 
@@ -54,9 +55,21 @@ struct TabInfo {
 
 // A dialog of the browser's own. While it is open, its page answers nothing.
 struct Dialog {
-  std::string type;  // alert, confirm, prompt or beforeunload
-  std::string message;
+  static constexpr const char* kSignIn = "sign_in";
+
+  std::string type;     // alert, confirm, prompt, beforeunload, or kSignIn for HTTP authentication
+  std::string message;  // of a sign-in, its realm
   std::string default_text;
+  std::string origin;        // that asks for a sign-in
+  bool was_refused = false;  // it asks again, after an answer
+
+  [[nodiscard]] bool is_sign_in() const { return type == kSignIn; }
+};
+
+// The answer to a sign-in.
+struct Credentials {
+  std::string username;
+  std::string password;
 };
 
 // What a tab still waits for, from nothing to the first byte of its next document.
@@ -107,6 +120,7 @@ struct News {
   std::vector<std::string> begun_downloads;
   std::vector<Download> downloads;
   bool download_unseen = false;  // a tab closed with no page, as it does for one that the adapter cannot see
+  DesktopNews desktop;
 };
 
 // Adds to one of the lists in News, unless it is full.
@@ -145,11 +159,15 @@ class Page {
 
   // Gives the files to the input that the frame's page script has picked.
   virtual Task<> set_files(FrameId frame, std::vector<std::filesystem::path> files, std::stop_token stop) = 0;
+  // Has the page script learn again of a file chooser that is still open, and gives its frame.
+  virtual std::optional<FrameId> offer_open_chooser() { return std::nullopt; }
 
   // These two only begin the load, after freeing a tab that is stuck. False: the history ends here.
   virtual Task<> navigate(std::string url, std::stop_token stop) = 0;
   virtual Task<bool> go(HistoryStep step, std::stop_token stop) = 0;
   virtual Task<> answer_dialog(bool accept, std::string text) = 0;
+  // False if the request that asked has ended, so that they wait for the page to make it again.
+  virtual Task<bool> sign_in(Credentials /*credentials*/) { co_return false; }
 
   virtual Task<std::vector<TabInfo>> tabs() = 0;
   virtual Task<> open_tab() = 0;
@@ -159,6 +177,11 @@ class Page {
   // A JPEG in base64, of the viewport if there is no area.
   virtual Task<std::string> screenshot(std::optional<Area> area, std::stop_token stop) = 0;
   virtual Task<> print_to_pdf(std::filesystem::path file, std::stop_token stop) = 0;
+  // For a Printout of news(). `secrets` are those of its site, or null in a session that has none.
+  virtual Task<PrintedCopy> print_copy(Printout /*printout*/, Json /*secrets*/,
+                                       std::filesystem::path /*file*/) {
+    throw Error(ErrorCode::kInternal, "This browser prints by itself.");
+  }
   // Runs a script among the page's own, and returns its value.
   virtual Task<Json> evaluate(std::string script, std::stop_token stop) = 0;
 

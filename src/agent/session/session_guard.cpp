@@ -85,6 +85,19 @@ Task<std::string> SessionGuard::fill_in(std::string text, std::string origin) {
   co_return text;
 }
 
+void SessionGuard::mask_base64_of(const std::string& text) {
+  const std::vector<SecretMask::Secret> secrets = typable_.secrets();
+  const auto held = std::ranges::find_if(secrets, [&text](const SecretMask::Secret& secret) {
+    return text.find(secret.value) != std::string::npos;
+  });
+  if (held == secrets.end()) return;
+  std::string encoded = to_base64(text);
+  std::erase(encoded, '=');
+  mask_.add(held->name, encoded);
+  typable_.add(held->name, encoded);
+  ++secrets_version_;
+}
+
 bool SessionGuard::is_for(const std::string& name, const std::string& origin) const {
   try {
     return HostList(secrets_.at(name).domains).matches(split_url(origin).server);

@@ -34,6 +34,7 @@ class SessionGuard final : public Guard {
   [[nodiscard]] const SecretMask& mask() const override { return mask_; }
   [[nodiscard]] std::vector<SecretMask::Secret> secrets_for(const std::string& origin) const override;
   Task<std::string> fill_in(std::string text, std::string origin) override;
+  void mask_base64_of(const std::string& text) override;
 
  private:
   [[nodiscard]] bool is_for(const std::string& name, const std::string& origin) const;

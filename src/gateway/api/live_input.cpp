@@ -1,13 +1,18 @@
 #include "live_input.hpp"
 
+#include <limits>
+
 #include "glovebox/base/text.hpp"
 #include "glovebox/base/url.hpp"
+#include "glovebox/protocol/workspace.hpp"
 
 namespace glovebox::gateway {
 namespace {
 
 constexpr double kMostPixels = 100000;
 constexpr int kAllModifiers = 15;
+constexpr int kLargestCount = std::numeric_limits<int>::max();
+constexpr std::size_t kMaxFileNameBytes = 255;
 
 std::string required_choice(const Fields& fields, std::string_view name,
                             const std::vector<std::string_view>& choices) {
@@ -48,18 +53,54 @@ Json parse_navigation(const Json& message) {
   return {{"url", url}};
 }
 
+Json parse_dialog(const Json& message) {
+  const Fields fields(message, {"type", "accept", "text", "username", "password"});
+  Json input = {{"accept", fields.boolean("accept").value_or(false)},
+                {"text", fields.string("text").value_or("")}};
+  const std::string username = fields.string("username").value_or("");
+  const std::string password = fields.string("password").value_or("");
+  if (username.empty() && password.empty()) return input;
+  if (input["text"] != "") throw fields.error("text", R"(cannot go with "username" and "password".)");
+  input.update({{"username", username}, {"password", password}});
+  return input;
+}
+
+Json parse_option(const Json& message) {
+  const auto index = Fields(message, {"type", "index"}).integer("index", 0, kLargestCount);
+  return index ? Json{{"index", *index}} : Json::object();
+}
+
+Json parse_file_part(const Json& message) {
+  const Fields fields(message, {"type", "name", "size", "offset", "data"});
+  const std::string name = fields.required_string("name");
+  if (name.size() > kMaxFileNameBytes || name.find('/') != std::string::npos || !is_workspace_path(name))
+    throw fields.error("name", "must be a file's name of up to 255 bytes, with no folder.");
+  const auto size = fields.integer("size", 0, kLargestCount);
+  if (!size) throw fields.error("size", "is required.");
+  return {{"name", name},
+          {"size", *size},
+          {"offset", fields.integer("offset", 0, *size).value_or(0)},
+          {"data", fields.string("data").value_or("")}};
+}
+
+Json parse_files(const Json& message) {
+  const Fields fields(message, {"type", "paths"});
+  std::vector<std::string> paths = fields.strings("paths").value_or(std::vector<std::string>());
+  for (std::string& path : paths) fields.blame("paths", [&path] { path = workspace_path(path); });
+  return {{"paths", paths}};
+}
+
 Json parse_by_type(const std::string& type, const Json& message) {
   if (type == "mouse") return parse_mouse(message);
   if (type == "key") return parse_key(message);
   if (type == "navigate") return parse_navigation(message);
   if (type == "text") return {{"text", Fields(message, {"type", "text"}).string("text").value_or("")}};
-  if (type == "dialog") {
-    const Fields fields(message, {"type", "accept", "text"});
-    return {{"accept", fields.boolean("accept").value_or(false)},
-            {"text", fields.string("text").value_or("")}};
-  }
+  if (type == "dialog") return parse_dialog(message);
+  if (type == "select") return parse_option(message);
+  if (type == "file") return parse_file_part(message);
+  if (type == "files") return parse_files(message);
   throw invalid_request(
-      R"("type" must be next_frame, take_over, hand_back, mouse, key, text, navigate or dialog.)");
+      R"("type" must be next_frame, take_over, hand_back, mouse, key, text, navigate, dialog, select, file or files.)");
 }
 
 }  // namespace

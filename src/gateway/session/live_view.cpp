@@ -6,6 +6,35 @@
 #include "glovebox/protocol/door.hpp"
 
 namespace glovebox::gateway {
+namespace {
+
+constexpr std::size_t kMaxPageTextBytes = 2000;
+constexpr std::size_t kMaxCopiedTextBytes = 100'000;
+constexpr std::size_t kMaxOptionsShown = 2000;
+constexpr std::size_t kMaxOptionBytes = 256;
+
+Json shown_select(const door::from_agent::Select& select) {
+  Json options = Json::array();
+  for (const door::from_agent::Option& option : select.options) {
+    if (options.size() == kMaxOptionsShown) break;
+    options.push_back({{"label", clip(option.label, kMaxOptionBytes)},
+                       {"group", clip(option.group, kMaxOptionBytes)},
+                       {"disabled", option.disabled}});
+  }
+  return {{"options", std::move(options)},
+          {"selected", select.selected},
+          {"left_out", select.left_out},
+          {"x", select.x},
+          {"y", select.y},
+          {"width", select.width},
+          {"height", select.height}};
+}
+
+Json shown_notice(const door::from_agent::Notice& notice, std::size_t max_bytes) {
+  return {{"number", notice.number}, {"text", clip(notice.text, max_bytes)}};
+}
+
+}  // namespace
 
 void LiveView::use_browser(Send to_agent) {
   to_agent_ = std::move(to_agent);
@@ -42,13 +71,18 @@ bool LiveView::hear_agent(const door::from_agent::Live& message) {
 }
 
 void LiveView::take_page(const door::from_agent::Page& page) {
-  constexpr std::size_t kMaxTextBytes = 2000;
-  page_ = {{"url", clip(page.url, kMaxTextBytes)},
-           {"title", clip(page.title, kMaxTextBytes)},
+  page_ = {{"url", clip(page.url, kMaxPageTextBytes)},
+           {"title", clip(page.title, kMaxPageTextBytes)},
            {"dialog", nullptr}};
   if (page.dialog)
-    page_["dialog"] = {{"type", clip(page.dialog->type, kMaxTextBytes)},
-                       {"message", clip(page.dialog->message, kMaxTextBytes)}};
+    page_["dialog"] = {{"type", clip(page.dialog->type, kMaxPageTextBytes)},
+                       {"message", clip(page.dialog->message, kMaxPageTextBytes)}};
+  if (page.select) page_["select"] = shown_select(*page.select);
+  if (page.file_chooser)
+    page_["file_chooser"] = {{"multiple", page.file_chooser->multiple},
+                             {"accept", clip(page.file_chooser->accept, kMaxPageTextBytes)}};
+  if (page.copied) page_["copied"] = shown_notice(*page.copied, kMaxCopiedTextBytes);
+  if (page.problem) page_["problem"] = shown_notice(*page.problem, kMaxPageTextBytes);
 }
 
 std::shared_ptr<void> LiveView::watch() {

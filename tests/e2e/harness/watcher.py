@@ -46,6 +46,12 @@ class Watcher:
         while not wanted.items() <= (self.status | (self.status.get("page") or {})).items():
             self.receive("status")
 
+    def wait_for_part(self, name):
+        """Reads until the status's page has this part, and gives it."""
+        while not (part := (self.status.get("page") or {}).get(name)):
+            self.receive("status")
+        return part
+
     def wait_for_colour(self, colour):
         while (
             not self.frames

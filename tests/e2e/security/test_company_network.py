@@ -74,10 +74,15 @@ def test_without_the_ca_neither_trusts_the_server(tmp_path, tls):
     with Model(tls=tls) as model, Site(tls=tls) as secure:
         with Gateway(tmp_path / "gateway", model=model, settings={"model.max_retries": 0}) as gateway:
             assert "certificate" in gateway.run("hi", "failed")["error"]["message"]
-            assert (
-                "CERT_AUTHORITY_INVALID"
-                in gateway.run(f"go to {secure.url}/form", "failed")["error"]["message"]
-            )
+            for display in ("headless", "full"):
+                done = gateway.run(f"go to {secure.url}/form", "failed", display=display)
+                assert "CERT_AUTHORITY_INVALID" in done["error"]["message"]
+                assert "network.ca_file" in done["error"]["message"]
+            # The full browser shows a warning, which a person could pass by a link or by typing this.
+            gateway.tool(done["session_id"], "browser_click", target="Advanced")
+            assert "Proceed" not in gateway.tool_text(done["session_id"], "browser_snapshot")
+            gateway.tool(done["session_id"], "browser_press", text="thisisunsafe")
+            assert gateway.tool(done["session_id"], "browser_navigate", url=f"{secure.url}/form")["isError"]
         assert model.requests == secure.visits == []
 
 

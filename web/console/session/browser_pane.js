@@ -1,11 +1,22 @@
 // The sandbox's browser, live, with the way to take it over.
 import { button, icon, make } from "../shared.js";
 import { form, input, problemLine } from "../widgets.js";
+import { chooserPrompt, workspacePaths } from "./chooser_prompt.js";
 import { LiveLink } from "./live_link.js";
 import { followKeys, followPointer, sendText } from "./person_input.js";
+import { copiedRow, dialogPrompt, selectPrompt } from "./prompts.js";
 
-/** @typedef {{type: string, message: string}} Dialog */
-/** @typedef {{browser: string, control: string, page: {url: string, title: string, dialog: Dialog | null} | null}} Status */
+/**
+ * @typedef {object} Page
+ * @property {string} url
+ * @property {string} title
+ * @property {import("./prompts.js").Dialog | null} dialog
+ * @property {import("./prompts.js").Select} [select]
+ * @property {import("./chooser_prompt.js").FileChooser} [file_chooser]
+ * @property {import("./prompts.js").Notice} [copied]
+ * @property {import("./prompts.js").Notice} [problem]
+ */
+/** @typedef {{browser: string, control: string, page: Page | null}} Status */
 
 /** @type {Record<string, string>} what shows in place of a picture */
 const WITHOUT_PICTURE = {
@@ -20,6 +31,7 @@ const CONTROL = {
   person:
     "You have the browser, and the agent waits. What you type is not logged. Shift+Esc leaves the page.",
 };
+const COPY_AFTER_PRESS_MS = 5000;
 const KEY_CODES = { Tab: 9, Enter: 13, Backspace: 8 };
 
 export class BrowserPane {
@@ -33,12 +45,16 @@ export class BrowserPane {
     "Take over",
   );
   #state = Object.assign(make("span", "browser-state"), { role: "status" });
-  #dialog = make("div", "browser-dialog");
+  #prompt = make("div", "browser-prompt");
+  #copied = make("div", "when-taken");
   #problem = problemLine();
   #control = "agent";
   #isLive = false;
   #hasAsked = false;
-  #dialogText = "null";
+  #promptText = "";
+  #noticeNumbers = { copied: 0, problem: 0 };
+  #lastPressAt = Number.NEGATIVE_INFINITY;
+  #listWorkspace = async () => /** @type {string[]} */ ([]);
   #inputListeners = new AbortController();
   /** @type {LiveLink | undefined} */
   #link;
@@ -52,13 +68,13 @@ export class BrowserPane {
       );
     const go = () => this.#control === "person" && this.#send({ type: "navigate", url: this.#address.value });
     this.#switch.disabled = true;
-    this.#dialog.hidden = true;
     this.element = make(
       "section",
       "browser",
       form("browser-bar", go, mover("back", "Back"), mover("reload", "Reload"), this.#address, this.#switch),
-      make("div", "browser-screen", this.#canvas, this.#blank, this.#dialog),
+      make("div", "browser-screen", this.#canvas, this.#blank, this.#prompt),
       this.#problem,
+      this.#copied,
       this.#typingRow(),
       make("p", "browser-foot", this.#state, this.#title),
     );
@@ -76,6 +92,8 @@ export class BrowserPane {
       if (this.#hasAsked) this.#send({ type: "hand_back" });
       this.#inputListeners.abort();
     });
+    // Without the grant for files, a person can still give their own.
+    this.#listWorkspace = () => workspacePaths(client, sessionId).catch(() => []);
     this.#showBlank("Connecting…");
     this.#link = new LiveLink(client, sessionId, signal, (message) => {
       if (message.type === "frame") this.#draw(message.jpeg);
@@ -93,6 +111,7 @@ export class BrowserPane {
     if (message.type === "take_over" || message.type === "hand_back")
       this.#hasAsked = message.type === "take_over";
     if (message.type !== "mouse" && message.type !== "next_frame") this.#problem.textContent = "";
+    if (message.action === "down") this.#lastPressAt = performance.now();
     this.#link?.send(message);
   }
 
@@ -150,8 +169,9 @@ export class BrowserPane {
     const state = this.#isLive ? CONTROL[control] : "";
     if (this.#state.textContent !== state) this.#state.textContent = state;
     this.#switch.disabled = false;
-    this.#showDialog(page?.dialog ?? null);
     if (control !== this.#control) this.#giveControlTo(control);
+    this.#showPrompt(page);
+    this.#showNotices(page);
   }
 
   /** @param {string} control */
@@ -174,23 +194,31 @@ export class BrowserPane {
     if (this.#hasAsked) this.#canvas.focus({ preventScroll: true });
   }
 
-  /**
-   * Shows the page's alert, confirm or prompt, as the live picture leaves it out.
-   * @param {Dialog | null} dialog
-   */
-  #showDialog(dialog) {
-    if (JSON.stringify(dialog) === this.#dialogText) return;
-    this.#dialogText = JSON.stringify(dialog);
-    this.#dialog.hidden = !dialog;
-    if (!dialog) return;
-    const text = input({ ariaLabel: "Answer", hidden: dialog.type !== "prompt" });
-    /** @param {boolean} accept */
-    const answer = (accept) => this.#send({ type: "dialog", accept, text: text.value });
-    const cancel = button("button", () => answer(false), "Cancel");
-    this.#dialog.replaceChildren(
-      make("p", "quiet", "The page says"),
-      make("p", "", dialog.message || "Leave this page?"),
-      form("row when-taken", () => answer(true), text, cancel, make("button", "button is-primary", "OK")),
-    );
+  /** @param {Page | null} page */
+  #showPrompt(page) {
+    const { dialog, select, file_chooser } = page ?? {};
+    const text = JSON.stringify(dialog ?? select ?? file_chooser ?? "");
+    if (text === this.#promptText) return;
+    this.#promptText = text;
+    const hadFocus = [this.#canvas, this.#prompt].some((part) => part.contains(document.activeElement));
+    const send = this.#send.bind(this);
+    if (dialog) this.#prompt.replaceChildren(dialogPrompt(dialog, send));
+    else if (select) this.#prompt.replaceChildren(selectPrompt(select, this.#canvas, send));
+    else if (file_chooser)
+      this.#prompt.replaceChildren(chooserPrompt(file_chooser, this.#listWorkspace(), send));
+    else this.#prompt.replaceChildren();
+    const next = this.#prompt.querySelector("[autofocus]") ?? this.#canvas;
+    if (hadFocus && next instanceof HTMLElement) next.focus({ preventScroll: true });
+  }
+
+  /** @param {Page | null} page */
+  #showNotices(page) {
+    const { copied, problem } = page ?? {};
+    const shown = this.#noticeNumbers;
+    this.#noticeNumbers = { copied: copied?.number ?? 0, problem: problem?.number ?? 0 };
+    if (problem && problem.number !== shown.problem) this.#problem.textContent = problem.text;
+    if (this.#noticeNumbers.copied === shown.copied) return;
+    const isAsked = performance.now() - this.#lastPressAt < COPY_AFTER_PRESS_MS;
+    this.#copied.replaceChildren(copied ? copiedRow(copied.text, isAsked) : "");
   }
 }

@@ -3,6 +3,7 @@ export { tool as click } from "./click.js";
 export { tool as drag } from "./drag.js";
 export { tool as fill } from "./fill.js";
 export { tool as frames } from "./frames.js";
+export { tool as openSelect } from "./open_select.js";
 export { tool as pageSummary } from "./page_summary.js";
 export { tool as press } from "./press.js";
 export { tool as read } from "./read.js";

@@ -23,6 +23,8 @@ const FILE_TYPES = new Map([
   ["zip", "application/zip"],
 ]);
 
+const OPEN_CHOOSER = "the open file chooser";
+
 /** @type {HTMLInputElement | undefined} */
 let fileInput;
 
@@ -80,7 +82,7 @@ function accepts(input, name) {
 }
 
 /**
- * @param {import("../outline/targets.js").Target} target
+ * @param {{description: string}} target
  * @param {HTMLInputElement} input
  * @param {string[]} files paths
  * @returns {import("../input/steps.js").Steps}
@@ -158,13 +160,29 @@ async function* upload(target, files, inUsersTab) {
   throw new Refusal(`${capitalized(description)} was clicked, but opened no file chooser${noDrop}.`);
 }
 
+/**
+ * Answers the chooser that an earlier action opened.
+ * @param {{description: string}} opener
+ * @param {string[]} files paths
+ * @returns {import("../input/steps.js").Steps}
+ */
+async function* answerChooser(opener, files) {
+  await reveal();
+  const input = takeChooserInput();
+  if (!input)
+    throw new Refusal("The file chooser is no longer open. Give the button that opens it as the target.");
+  return yield* attach(opener, input, files);
+}
+
 /** @type {import("../tool.js").Tool} */
 export const tool = {
   actions: {
     upload: {
-      onTarget: (target, { files, rules }) => upload(target, files, rules.inUsersTab === true),
-      describe: ({ files }, element) =>
-        `Upload ${quoteAll(files.map(fileName))} to ${describeInRow(element)}`,
+      onTarget: (target, { files, rules, answersOpenChooser }) =>
+        answersOpenChooser ? answerChooser(target, files) : upload(target, files, rules.inUsersTab === true),
+      withoutTarget: ({ files }) => answerChooser({ description: OPEN_CHOOSER }, files),
+      describe: ({ files, target }, element) =>
+        `Upload ${quoteAll(files.map(fileName))} to ${target ? describeInRow(element) : OPEN_CHOOSER}`,
       alwaysRisky: true,
     },
   },

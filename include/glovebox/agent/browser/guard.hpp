@@ -27,6 +27,8 @@ class Guard {
   [[nodiscard]] virtual std::vector<SecretMask::Secret> secrets_for(const std::string& origin) const = 0;
   // The text with each {{NAME}} filled in. Throws "refused" for one that is unknown, or not for this origin.
   virtual Task<std::string> fill_in(std::string text, std::string origin) = 0;
+  // If the text holds a secret, its Base64 is masked from now on as well.
+  virtual void mask_base64_of(const std::string& text) = 0;
 };
 
 }  // namespace glovebox::agent

@@ -1,7 +1,5 @@
 #include "agent/browser/chromium/chromium_page.hpp"
 
-#include <fcntl.h>
-
 #include "glovebox/base/text.hpp"
 
 namespace glovebox::agent {
@@ -35,7 +33,9 @@ ChromiumPage::ChromiumPage(DevTools& devtools, const std::filesystem::path& down
     : devtools_(devtools),
       tabs_(devtools, news_, setup),
       traffic_(devtools, tabs_, news_, downloads),
-      script_(devtools, tabs_) {}
+      script_(devtools, tabs_),
+      sign_ins_(devtools, tabs_, traffic_, setup.display == Display::kFull),
+      desktop_(devtools, traffic_, news_, setup.geolocation.has_value()) {}
 
 DevTools::Pending ChromiumPage::send(std::string_view method, const Json& params) {
   return devtools_.send(tabs_.current().session, method, params);
@@ -47,6 +47,7 @@ Task<Json> ChromiumPage::call(FrameId frame, std::string function, Json argument
 
 Task<> ChromiumPage::set_files(FrameId frame, std::vector<std::filesystem::path> files,
                                std::stop_token stop) {
+  chooser_.forget();
   return script_.set_files(std::move(frame), std::move(files), std::move(stop));
 }
 
@@ -84,6 +85,7 @@ Task<bool> ChromiumPage::responds(std::stop_token stop) {
 // Gets the tab ready to leave its page. False if it had to be replaced, which loses its history.
 Task<bool> ChromiumPage::free_tab(std::stop_token stop) {
   if (std::exchange(is_untouched_, false)) co_return true;
+  sign_ins_.abandon(tabs_.current());
   if (tabs_.with_dialog() != nullptr) co_await answer_dialog(false, "");
   if (tabs_.current().loading == Loading::kAwaitingServer) {
     const auto stopped = send("Page.stopLoading");
@@ -148,9 +150,14 @@ Task<bool> ChromiumPage::go(HistoryStep step, std::stop_token stop) {
 Task<> ChromiumPage::answer_dialog(bool accept, std::string text) {
   const Tab* tab = tabs_.with_dialog();
   if (tab == nullptr) co_return;
+  if (tab->dialog && tab->dialog->is_sign_in()) co_return sign_ins_.dismiss(tabs_.current());
   const auto answered =
       devtools_.send(tab->session, "Page.handleJavaScriptDialog", {{"accept", accept}, {"promptText", text}});
   co_await devtools_.wait(answered);
+}
+
+Task<bool> ChromiumPage::sign_in(Credentials credentials) {
+  return sign_ins_.answer(tabs_.current().main_frame, std::move(credentials));
 }
 
 Task<std::vector<TabInfo>> ChromiumPage::tabs() {
@@ -187,18 +194,11 @@ Task<std::string> ChromiumPage::screenshot(std::optional<Area> area, std::stop_t
 }
 
 Task<> ChromiumPage::print_to_pdf(std::filesystem::path file, std::stop_token stop) {
-  const auto printed =
-      send("Page.printToPDF", {{"printBackground", true}, {"transferMode", "ReturnAsStream"}});
-  const Json pdf = co_await tabs_.wait(printed, kRenderLimit, stop);
-  const Descriptor output = open_file(file, O_WRONLY | O_CREAT | O_TRUNC);
-  for (bool ended = false; !ended;) {
-    const auto asked = send("IO.read", {{"handle", member(pdf, "stream")}, {"size", 1 << 17}});
-    const Json piece = co_await devtools_.wait(asked);
-    const std::string data = string_member(piece, "data");
-    write_all(output, member(piece, "base64Encoded") == true ? from_base64(data) : data);
-    ended = member(piece, "eof") == true;
-  }
-  send("IO.close", {{"handle", member(pdf, "stream")}});
+  return printer_.print_tab(std::move(file), std::move(stop));
+}
+
+Task<PrintedCopy> ChromiumPage::print_copy(Printout printout, Json secrets, std::filesystem::path file) {
+  return printer_.print_copy(std::move(printout), std::move(secrets), std::move(file));
 }
 
 Task<Json> ChromiumPage::evaluate(std::string script, std::stop_token stop) {

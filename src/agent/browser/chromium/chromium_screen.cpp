@@ -1,5 +1,7 @@
 #include "agent/browser/chromium/chromium_screen.hpp"
 
+#include <fmt/format.h>
+
 #include "glovebox/base/text.hpp"
 #include "glovebox/protocol/typed_text.hpp"
 
@@ -30,6 +32,20 @@ Json devtools_key_event(const Json& input) {
           {"text", input.at("action") == "up" ? "" : text}};
 }
 
+bool may_open_list(const Json& input) {
+  const std::string key = string_member(input, "key");
+  if (member(input, "type") == "mouse") return member(input, "action") == "up";
+  return member(input, "action") == "up" &&
+         (key == " " || key == "Enter" || key == "F4" || key == "ArrowDown" || key == "ArrowUp");
+}
+
+std::string words_of(const Dialog& dialog) {
+  if (!dialog.is_sign_in()) return dialog.message;
+  return fmt::format("{}{} asks for a user name and password{}.",
+                     dialog.was_refused ? "The last ones were refused. " : "", dialog.origin,
+                     dialog.message.empty() ? "" : ", for " + quote(dialog.message));
+}
+
 }  // namespace
 
 ChromiumScreen::ChromiumScreen(DevTools& devtools, ChromiumPage& page, Toolbox& toolbox)
@@ -48,8 +64,29 @@ Task<door::from_agent::Page> ChromiumScreen::describe() {
     if (tab.current) page = {.url = clip(tab.url, 2000), .title = clip(tab.title, 2000)};
   }
   if (const auto dialog = page_.activity().dialog)
-    page.dialog = door::from_agent::Dialog{dialog->type, dialog->message};
+    page.dialog = door::from_agent::Dialog{dialog->type, words_of(*dialog)};
+  if (!has_person_) co_return page;
+  follow_copies();
+  page.select = select_.describe();
+  page.file_chooser = page_.chooser().describe();
+  page.copied = copied_;
+  page.problem = problem_;
   co_return page;
+}
+
+void ChromiumScreen::follow_copies() {
+  const door::from_agent::Notice& copy = page_.desktop().last_copy();
+  if (std::exchange(copies_seen_, copy.number) == copy.number) return;
+  copied_.reset();
+  if (copy.text.empty() || copy.text.size() > Desktop::kMaxCopiedBytes) {
+    tell_problem("Only text of up to 100 kB can be copied out of the page.");
+  } else {
+    copied_ = copy;
+  }
+}
+
+void ChromiumScreen::tell_problem(std::string problem) {
+  problem_ = door::from_agent::Notice{++problems_, std::move(problem)};
 }
 
 // Chromium encodes no more frames while a few are unacknowledged, and so works at the watcher's pace. The one
@@ -79,16 +116,25 @@ void ChromiumScreen::stop_frames() {
 
 std::string ChromiumScreen::origin() const {
   const Tab* tab = page_.open_tabs().find_current();
-  return tab == nullptr ? "" : tab->origin;
+  if (tab == nullptr) return "";
+  return tab->dialog && tab->dialog->is_sign_in() ? tab->dialog->origin : tab->origin;
 }
 
 Task<> ChromiumScreen::give_input(Json input) {
   const std::string type = string_member(input, "type");
   const std::stop_token never;
   // As for a tool, a tab that this opens becomes the current one, and what it submits is never sent again.
-  if (member(input, "action") != "move" && member(input, "action") != "wheel") page_.begin_action();
+  const bool acts = member(input, "action") != "move" && member(input, "action") != "wheel";
+  if (acts) page_.begin_action();
+  // What the agent's actions left is not for the person.
+  if (acts && !std::exchange(has_person_, true)) {
+    page_.chooser().forget();
+    copies_seen_ = page_.desktop().last_copy().number;
+  }
   if (type == "dialog") {
-    co_await page_.answer_dialog(input.at("accept") == true, string_member(input, "text"));
+    co_await answer_dialog(std::move(input));
+  } else if (type == "select" || type == "file" || type == "files") {
+    co_await answer_list_or_chooser(std::move(input));
   } else if (input.contains("url")) {
     co_await page_.navigate(string_member(input, "url"), never);
   } else if (input.contains("go")) {
@@ -96,20 +142,75 @@ Task<> ChromiumScreen::give_input(Json input) {
     if (input["go"] != "reload") step = input["go"] == "back" ? HistoryStep::kBack : HistoryStep::kForward;
     co_await page_.go(step, never);
   } else {
-    Json event = {{"type", "insertText"}, {"text", member(input, "text")}};
-    if (type == "mouse") event = devtools_mouse_event(input);
-    if (type == "key") event = devtools_key_event(input);
-    Json events = Json::array({std::move(event)});
-    co_await page_.send_input(std::move(events), never);
+    co_await send_to_page(std::move(input));
   }
 }
 
+Task<> ChromiumScreen::send_to_page(Json input) {
+  const std::string type = string_member(input, "type");
+  Json event = {{"type", "insertText"}, {"text", member(input, "text")}};
+  if (type == "mouse") event = devtools_mouse_event(input);
+  if (type == "key") event = devtools_key_event(input);
+  // A client that shows no chooser just goes on clicking.
+  if (type == "mouse" && input["action"] == "down") page_.chooser().cancel();
+  Json events = Json::array({std::move(event)});
+  co_await page_.send_input(std::move(events), std::stop_token());
+  if (may_open_list(input) || (select_.describe() && member(input, "action") != "move"))
+    co_await select_.look();
+}
+
+Task<> ChromiumScreen::answer_dialog(Json input) {
+  const std::optional<Dialog> dialog = page_.activity().dialog;
+  const bool accept = input.at("accept") == true;
+  if (!accept || !dialog || !dialog->is_sign_in())
+    co_return co_await page_.answer_dialog(accept, string_member(input, "text"));
+  Credentials credentials{string_member(input, "username"), string_member(input, "password")};
+  const bool is_sent = co_await page_.sign_in(std::move(credentials));
+  if (!is_sent) tell_problem("The request that asked had already failed. Do it again, and it is signed in.");
+}
+
+Task<> ChromiumScreen::answer_list_or_chooser(Json input) {
+  try {
+    if (input["type"] == "file") {
+      files_.add_part(input);
+    } else if (input["type"] == "files") {
+      co_await give_files(std::move(input["paths"]));
+    } else if (input.contains("index")) {
+      co_await select_.choose(integer_member(input, "index"));
+    } else {
+      co_await select_.close();
+    }
+  } catch (const Error& problem) {
+    // A choice may lead to a dialog or to another page, which the person sees.
+    if (problem.code() != ErrorCode::kDialogOpen && problem.code() != ErrorCode::kPageChanged)
+      tell_problem(problem.message());
+  }
+}
+
+Task<> ChromiumScreen::give_files(Json workspace_paths) {
+  if (files_.has_failed()) co_return files_.clear();
+  std::vector<std::filesystem::path> files = co_await files_.take(std::move(workspace_paths));
+  if (files.empty()) co_return page_.chooser().cancel();
+  co_await page_.chooser().give(std::move(files));
+}
+
 Task<> ChromiumScreen::end_input(std::vector<std::string> typed) {
+  has_person_ = false;
+  copied_.reset();
+  problem_.reset();
+  files_.clear();
+  page_.chooser().cancel();
+  try {
+    co_await select_.close();
+  } catch (const Error& problem) {
+    if (problem.code() == ErrorCode::kBrowserLost) throw;
+  }
   page_.end_action(true);
   // The person has seen these, and they may quote what was typed.
   page_.news().failed_navigation.reset();
   page_.news().failed_requests.clear();
   page_.news().script_errors.clear();
+  page_.news().desktop.copied = false;
   if (!typed.empty()) co_await toolbox_.hide_typed(std::move(typed));
 }
 

@@ -54,6 +54,7 @@ std::vector<std::string> full_arguments() {
       "--disable-search-engine-choice-screen",
       "--disable-infobars",
       "--noerrdialogs",
+      "--deny-permission-prompts",
       "--disable-hang-monitor",
       "--disable-popup-blocking",
       "--disable-prompt-on-repost",
@@ -90,6 +91,7 @@ constexpr std::string_view kPreferences = R"({
   "search": {"suggest_enabled": false},
   "signin": {"allowed": false, "allowed_on_next_startup": false},
   "spellcheck": {"dictionaries": [], "dictionary": ""},
+  "ssl": {"error_override_allowed": false},
   "translate": {"enabled": false}
 })";
 

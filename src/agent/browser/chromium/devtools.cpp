@@ -41,6 +41,20 @@ std::string without_lone_surrogates(std::string_view message) {
   return text;
 }
 
+// An intercepted request comes with its body. Those of the browser's own session are only let go, by their
+// id.
+bool is_large_interception(std::string_view event) {
+  constexpr std::size_t kLargeBytes = std::size_t{1} << 20;
+  constexpr std::size_t kSessionBytes = 60;  // a session's id comes last
+  return event.size() > kLargeBytes && event_method(event) == "Fetch.requestPaused" &&
+         event.find(R"("sessionId":)", event.size() - kSessionBytes) == std::string_view::npos;
+}
+
+// The id is the first of the parameters.
+std::string with_only_request_id(std::string_view event) {
+  return std::string(event.substr(0, event.find(R"(,"request":)"))) + "}}";
+}
+
 Json parse_message(std::string_view text) {
   if (text.find("\\ud") == std::string_view::npos) return parse_json(text, kMaxMessageDepth);
   return parse_json(without_lone_surrogates(text), kMaxMessageDepth);
@@ -98,7 +112,7 @@ Task<bool> DevTools::wait_for_message(Deadline deadline, std::stop_token stop) c
 }
 
 void DevTools::on(std::string method, Handler handler) {
-  handlers_[std::move(method)] = std::move(handler);
+  handlers_[std::move(method)].push_back(std::move(handler));
 }
 
 void DevTools::abandon(const std::string& session) {
@@ -142,7 +156,12 @@ Task<> DevTools::read_messages(std::shared_ptr<DevTools> self) {
       std::string_view rest = bytes;
       for (auto end = rest.find('\0'); end != std::string_view::npos; end = rest.find('\0')) {
         const std::string message = std::exchange(partial, std::string()).append(rest.substr(0, end));
-        if (!std::exchange(oversized, false)) self->dispatch(message);
+        const bool is_whole = !std::exchange(oversized, false);
+        if (!is_whole || is_large_interception(message)) {
+          if (event_method(message).starts_with("Fetch.")) self->dispatch(with_only_request_id(message));
+        } else {
+          self->dispatch(message);
+        }
         rest.remove_prefix(end + 1);
       }
       oversized = oversized || partial.size() > kMaxMessageBytes;
@@ -161,7 +180,8 @@ void DevTools::dispatch(std::string_view text) {
   try {
     Json message = parse_message(text);
     if (!method.empty()) {
-      handler->second(string_member(message, "sessionId"), member(message, "params"));
+      const std::string session = string_member(message, "sessionId");
+      for (const Handler& handle : handler->second) handle(session, member(message, "params"));
     } else if (auto entry = unanswered_.extract(integer_member(message, "id"))) {
       Reply& reply = *entry.mapped();
       reply.ready = true;

@@ -40,7 +40,7 @@ class DevTools : public std::enable_shared_from_this<DevTools> {
   // Ends after the next message: false at the deadline. Throws on a stop, or when the browser is gone.
   Task<bool> wait_for_message(Deadline deadline, std::stop_token stop) const;
 
-  // One handler an event. Events that have none are not even parsed.
+  // Handlers run in the order in which they were added. Events that have none are not even parsed.
   void on(std::string method, Handler handler);
   // Fails what a session that has ended will never answer.
   void abandon(const std::string& session);
@@ -58,7 +58,7 @@ class DevTools : public std::enable_shared_from_this<DevTools> {
   bool closed_ = false;
   std::int64_t last_id_ = 0;
   std::map<std::int64_t, Pending> unanswered_;
-  std::map<std::string, Handler, std::less<>> handlers_;
+  std::map<std::string, std::vector<Handler>, std::less<>> handlers_;
   Signal message_arrived_;
 };
 

@@ -37,8 +37,9 @@ SavedState::SavedState(DevTools& devtools, ChromiumPage& page)
     devtools.on(std::string("DOMStorage.domStorage") + event,
                 [this](const std::string&, const Json& params) { storage_changed(params); });
   }
-  // Only restore_storage() intercepts requests, and it wants an empty page for each.
+  // restore_storage() wants an empty page for each request.
   devtools.on("Fetch.requestPaused", [this](const std::string& session, const Json& event) {
+    if (!is_restoring_storage_ || session == DevTools::kBrowser) return;
     const Json header = {{"name", "Content-Type"}, {"value", "text/html"}};
     devtools_.send(session, "Fetch.fulfillRequest",
                    {{"requestId", member(event, "requestId")},
@@ -153,6 +154,8 @@ Task<> SavedState::restore_cookies(const Json& cookies) {
 Task<> SavedState::restore_storage(const Json& origins) {
   if (origins.empty()) co_return;
   const std::string session = tabs_.current().session;
+  is_restoring_storage_ = true;
+  const OnExit restored([this] { is_restoring_storage_ = false; });
   devtools_.send(session, "Fetch.enable");
   for (auto origin = origins.begin(); origin != origins.end(); ++origin) {
     co_await page_.navigate(origin.key(), std::stop_token());

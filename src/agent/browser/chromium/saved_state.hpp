@@ -31,6 +31,7 @@ class SavedState {
   std::map<std::string, Items> storage_;  // by origin
   std::size_t storage_bytes_ = 0;
   std::set<std::string> overflowed_;  // origins with items that did not fit
+  bool is_restoring_storage_ = false;
 };
 
 }  // namespace glovebox::agent

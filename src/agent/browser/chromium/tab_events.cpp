@@ -1,4 +1,5 @@
 // How Tabs follows Chromium's events.
+#include "agent/browser/chromium/desktop.hpp"
 #include "agent/browser/chromium/tabs.hpp"
 #include "glovebox/base/text.hpp"
 
@@ -20,6 +21,7 @@ void prepare_session(DevTools& devtools, const std::string& session) {
                 {{"maxTotalBufferSize", 0}, {"maxResourceBufferSize", 0}, {"maxPostDataSize", 1}});
   devtools.send(session, "Page.setInterceptFileChooserDialog", {{"enabled", true}});
   devtools.send(session, "Emulation.setFocusEmulationEnabled", {{"enabled", true}});
+  Desktop::install(devtools, session);
   // Chromium holds a page's workers too, even those that the filter leaves out, which then never start.
   devtools.send(session, "Target.setAutoAttach", auto_attach({"iframe", "worker", "worklet"}));
   devtools.send(session, "Runtime.runIfWaitingForDebugger");
@@ -50,6 +52,7 @@ void Tabs::attached(const std::string& parent_session, const Json& event) {
   const std::string session = string_member(event, "sessionId");
   const Json& target = member(event, "targetInfo");
   const std::string type = string_member(target, "type");
+  if (unclaimed_ && type == "page") return unclaimed_->push_back(event);
   emulation_.add(session, type);
   if (type != "page" && type != "iframe") {
     devtools_.send(session, "Runtime.runIfWaitingForDebugger");

@@ -45,6 +45,11 @@ Tab* Tabs::with_main_frame(const FrameId& frame) {
   return find_tab(tabs_, &Tab::main_frame, frame);
 }
 
+Tab* Tabs::with_frame(const FrameId& frame) {
+  const auto found = frames_.find(frame);
+  return found == frames_.end() ? nullptr : with_main_frame(found->second.main_frame);
+}
+
 Tab* Tabs::with_session(const std::string& session) {
   for (const auto& [id, state] : frames_) {
     if (state.session == session) return with_main_frame(state.main_frame);
@@ -55,7 +60,8 @@ Tab* Tabs::with_session(const std::string& session) {
 const Tab* Tabs::with_dialog() const {
   const Tab* shown = find_current();
   if (shown != nullptr && shown->dialog) return shown;
-  const auto found = std::ranges::find_if(tabs_, [](const Tab& tab) { return tab.dialog.has_value(); });
+  const auto found =
+      std::ranges::find_if(tabs_, [](const Tab& tab) { return tab.dialog && !tab.dialog->is_sign_in(); });
   return found == tabs_.end() ? nullptr : &*found;
 }
 
@@ -84,6 +90,26 @@ Task<> Tabs::open() {
   select(*tab);
   const auto ready = devtools_.send(tab->session, "Page.getFrameTree");
   co_await devtools_.wait(ready);
+}
+
+Task<Tabs::Unlisted> Tabs::open_unlisted() {
+  std::vector<Json>& came = unclaimed_.emplace();
+  const OnExit list_others([this, &came] {
+    const std::vector<Json> others = std::move(came);
+    unclaimed_.reset();
+    for (const Json& event : others) attached(DevTools::kBrowser, event);
+  });
+  const auto created = devtools_.send(DevTools::kBrowser, "Target.createTarget",
+                                      {{"url", "about:blank"}, {"background", true}});
+  const Json reply = co_await devtools_.wait(created);
+  Unlisted tab{.target = string_member(reply, "targetId")};
+  const auto own = std::ranges::find(came, tab.target, [](const Json& event) {
+    return string_member(member(event, "targetInfo"), "targetId");
+  });
+  if (own == came.end()) throw page_changed();
+  tab.session = string_member(*own, "sessionId");
+  came.erase(own);
+  co_return tab;
 }
 
 void Tabs::select(const Tab& tab) {

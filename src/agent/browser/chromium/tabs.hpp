@@ -58,6 +58,12 @@ struct FrameState {
 // Chromium's tabs and frames, kept up to date from its events.
 class Tabs {
  public:
+  // A blank tab of the agent's own, which waits for Runtime.runIfWaitingForDebugger. Its opener closes it.
+  struct Unlisted {
+    std::string target;
+    std::string session;
+  };
+
   Tabs(DevTools& devtools, News& news, const BrowserSetup& setup);
 
   // Throws ErrorCode::kPageChanged in the moment between the last tab's closing and its replacement.
@@ -66,8 +72,9 @@ class Tabs {
   [[nodiscard]] const std::list<Tab>& all() const { return tabs_; }
   Tab* with_id(const std::string& id);
   Tab* with_main_frame(const FrameId& frame);
+  Tab* with_frame(const FrameId& frame);
   Tab* with_session(const std::string& session);
-  // Tabs can share a process, so a dialog in any of them may hold up the current one.
+  // Tabs can share a process, so a script's dialog in any of them may hold up the current one.
   [[nodiscard]] const Tab* with_dialog() const;
   FrameState& frame(const FrameId& id);
   [[nodiscard]] std::vector<Frame> current_frames() const;
@@ -76,6 +83,7 @@ class Tabs {
   void on_new_world(std::function<void(FrameState&)> function) { on_new_world_ = std::move(function); }
 
   Task<> open();
+  Task<Unlisted> open_unlisted();
   void select(const Tab& tab);
   Task<> close(std::string id);
   // Closes a tab that a page opened only for its address to turn out to be a download.
@@ -113,6 +121,7 @@ class Tabs {
   FrameId current_;
   std::int64_t last_number_ = 0;
   bool opening_ = false;
+  std::optional<std::vector<Json>> unclaimed_;  // tabs that came while open_unlisted() waits for its own
   bool acting_ = false;
   bool arrived_ = false;
   bool tab_expected_ = false;

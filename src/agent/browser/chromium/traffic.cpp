@@ -56,6 +56,7 @@ Traffic::Traffic(DevTools& devtools, Tabs& tabs, News& news, const std::filesyst
 
 void Traffic::begin_action() {
   ended_ = 0;
+  expects_download_ = false;
   for (auto& [path, poll] : polls_) poll.rounds = 0;
   for (auto& [id, request] : requests_) request.awaited = false;
   for (auto& [id, download] : downloads_) download.awaited = false;
@@ -72,6 +73,18 @@ void Traffic::describe(Activity& activity) const {
   activity.last_request_ended = last_ended_;
   activity.downloads = static_cast<int>(
       std::ranges::count_if(downloads_, [](const auto& entry) { return entry.second.awaited; }));
+  if (expects_download_) ++activity.downloads;
+}
+
+void Traffic::await_request(const std::string& url) {
+  for (auto& [id, request] : requests_) {
+    if (!request.is_navigation && request.url == clip(url, kMaxUrlBytes)) request.awaited = true;
+  }
+}
+
+void Traffic::expect_download(std::optional<std::string> name) {
+  expects_download_ = name.has_value();
+  news_.desktop.unfinished_save = std::move(name);
 }
 
 void Traffic::request_began(const std::string& session, const Json& event) {
@@ -85,6 +98,7 @@ void Traffic::request_began(const std::string& session, const Json& event) {
   const bool is_document = member(event, "type") == "Document";
   const bool only_reads = member(sent, "method") == "GET";
   request.is_style = member(event, "type") == "Stylesheet";
+  request.only_reads = only_reads;
   request.is_navigation = is_document && request.frame == tab->main_frame;
   request.awaited = !is_polling(url, only_reads) && tabs_.acting() && !request.is_navigation;
   // Chromium does not say whether a link or a form opened a tab, but a form's address has a query.
@@ -99,6 +113,7 @@ void Traffic::request_began(const std::string& session, const Json& event) {
   }
   if (request.is_navigation) {
     polls_.clear();
+    expects_download_ = false;
     if (tab == tabs_.find_current()) news_.failed_navigation.reset();
   }
   if (requests_.size() >= kMaxTracked) requests_.erase(requests_.begin());
@@ -122,6 +137,7 @@ void Traffic::response_began(const Json& event) {
   } else if (status >= 400) {
     request_failed(request, {.url = request.url, .status = status});
   }
+  if (status == 401) challenged_a_get_ = request.only_reads;
   if (member(event, "type") == "Fetch") request.bytes_to_come = content_length(member(response, "headers"));
   const bool is_stream = member(response, "mimeType") == "text/event-stream";
   if (status >= 400 || status == 204 || is_stream || request.bytes_to_come == 0) request_ended(event);
@@ -174,6 +190,7 @@ void Traffic::watch_downloads(const std::filesystem::path& folder) {
     const std::string name = string_member(event, "suggestedFilename");
     if (downloads_.size() >= kMaxTracked) downloads_.erase(downloads_.begin());
     downloads_[string_member(event, "guid")] = {.name = name, .awaited = true};
+    expect_download(std::nullopt);
     add_news(news_.begun_downloads, name);
     tabs_.close_if_unused(string_member(event, "frameId"));
   });

@@ -11,6 +11,12 @@ class Traffic {
 
   void begin_action();
   void describe(Activity& activity) const;
+  // Counts as the action's what a sign-in had held up.
+  void await_request(const std::string& url);
+  // A page has chosen to save a file of this name, or with no name, has given that up.
+  void expect_download(std::optional<std::string> name);
+  // Whether the last request that was answered with 401 was a GET.
+  [[nodiscard]] bool challenged_a_get() const { return challenged_a_get_; }
 
  private:
   struct Request {
@@ -19,6 +25,7 @@ class Traffic {
     FrameId main_frame;
     bool is_navigation = false;
     bool is_style = false;  // such as a web font's, whose failure tells the model nothing
+    bool only_reads = false;
     bool awaited = false;
     std::optional<std::int64_t> bytes_to_come;
   };
@@ -47,6 +54,8 @@ class Traffic {
   std::map<std::string, Request> requests_;
   std::map<std::string, Poll> polls_;
   std::map<std::string, Transfer> downloads_;
+  bool expects_download_ = false;
+  bool challenged_a_get_ = false;
   int ended_ = 0;
   Deadline last_ended_;
 };

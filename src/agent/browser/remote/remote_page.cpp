@@ -110,6 +110,7 @@ void RemotePage::take_news(const Json& news) {
       std::erase(news_.opened_tabs, text);
       news_.download_unseen = true;
     }
+    if (kind == "picker_cancelled") news_.desktop.permissions = {"picker"};
     if (kind == "download_began") add_news(news_.begun_downloads, text);
     if (kind == "download_ended" || kind == "download_failed") {
       std::erase(news_.begun_downloads, text);

@@ -33,7 +33,7 @@ void ActionRunner::account_for(const Error& problem, ActionOutcome& outcome) {
 Task<ActionOutcome> ActionRunner::perform(Json action, std::stop_token stop) {
   ActionOutcome outcome;
   try {
-    FrameId frame = script_.main_frame();
+    FrameId frame = action.value("frame", script_.main_frame());
     if (action.contains("target")) frame = co_await script_.frame_of(action, stop);
     co_await follow_steps(std::move(frame), std::move(action), outcome, stop);
   } catch (const Error& problem) {

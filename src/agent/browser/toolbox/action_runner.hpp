@@ -21,8 +21,8 @@ class ActionRunner {
   ActionRunner(Page& page, ScriptClient& script, Guard& guard)
       : page_(page), script_(script), guard_(guard) {}
 
-  // `action` has a `kind` and maybe a `target`; web/page/tool.js lists the rest. With `settle`, the script
-  // waits for the page afterwards. A refusal is a failed outcome.
+  // `action` has a `kind` and maybe a `target` or a `frame`; web/page/tool.js lists the rest. With `settle`,
+  // the script waits for the page afterwards. A refusal is a failed outcome.
   Task<ActionOutcome> perform(Json action, std::stop_token stop);
   Task<ActionOutcome> drag(std::string from, std::string to, std::stop_token stop);
 

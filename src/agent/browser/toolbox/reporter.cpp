@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "agent/browser/toolbox/desktop_report.hpp"
 #include "glovebox/base/text.hpp"
 
 namespace glovebox::agent {
@@ -32,6 +33,7 @@ Duration patience_for(const Activity& now, Duration server_limit) {
 }
 
 std::string dialog_advice(const Dialog& dialog) {
+  if (dialog.is_sign_in()) return sign_in_advice(dialog);
   if (dialog.type == "beforeunload") {
     return "The page asks in a dialog whether to leave it and lose its changes. Answer with browser_dialog.";
   }
@@ -221,7 +223,9 @@ std::string Reporter::explain(const FailedRequest& failure) const {
     }
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): no server to ask about, so Chromium's word stands
   }
-  return fmt::format("The browser reports {}.", failure.network_error);
+  // Only the sandbox's browser has a proxy to ask, and takes its authorities from the gateway.
+  return fmt::format("The browser reports {}.{}", failure.network_error,
+                     surroundings_.explain_failure ? certificate_advice(failure.network_error) : "");
 }
 
 std::optional<std::string> Reporter::take_navigation_failure() {
@@ -267,6 +271,7 @@ Task<std::string> Reporter::news() {
                         tab == current ? " and is now the current one" : ". Select it with browser_tabs");
   }
   for (const Download& download : news.downloads) text += co_await keep_download(download);
+  text += co_await tell_desktop_news(std::move(news.desktop), page_, script_.guard(), surroundings_);
   if (news.download_unseen)
     text += "A new tab closed before it showed a page. That is usually a download to the user's computer.\n";
   for (const std::string& name : news.begun_downloads) {

@@ -58,6 +58,7 @@ class ScriptClient {
   // What the last listings saw change in classes and styles, which may show in no line.
   std::string take_restyling() { return std::exchange(restyling_, ""); }
 
+  [[nodiscard]] const Guard& guard() const { return guard_; }
   [[nodiscard]] const PasswordMask& passwords() const { return passwords_; }
   [[nodiscard]] std::int64_t next_ref() const { return next_ref_; }
   void skip_refs_below(std::int64_t ref) { next_ref_ = std::max(next_ref_, ref); }

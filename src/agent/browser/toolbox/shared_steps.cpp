@@ -18,9 +18,15 @@ Task<mcp::ToolResult> Toolbox::act(Json action, std::stop_token stop) {
   co_await reporter_.require_page(stop);
   action["settle"] = true;
   const bool expects_chooser = action["kind"] == "upload";
+  // A page may keep its button from opening a second chooser while the first is unanswered.
+  const Json target = {member(action, "target"), member(action, "within")};
+  if (std::exchange(chooser_opener_, nullptr) == target && expects_chooser && page_.offer_open_chooser())
+    action["answersOpenChooser"] = true;
   ActionOutcome outcome = co_await actions_.perform(std::move(action), stop);
   if (page_.activity().file_chooser && !expects_chooser) {
     outcome.text += "\nThat opens a file chooser. To give it files, use browser_upload with the same target.";
+    if (page_.offer_open_chooser()) outcome.text += " If that is gone, leave the target out.";
+    chooser_opener_ = target;
   }
   co_return co_await reporter_.report(std::move(outcome), stop);
 }

@@ -69,6 +69,7 @@ class Toolbox {
   Reporter reporter_;
   ScriptInspector inspector_{page_, script_, reporter_, guard_};
   std::deque<ScratchFolder> uploads_;
+  Json chooser_opener_;  // the target of the last action, if that opened a file chooser
 };
 
 }  // namespace glovebox::agent

@@ -9,7 +9,9 @@ inline ToolSpec spec() {
   return {
       .name = "browser_upload",
       .description =
-          "Give workspace files to a file field, a drop zone, or the button that opens a file chooser.",
+          "Give workspace files to a file field, a drop zone, the button that opens a file chooser, or with "
+          "no "
+          "target the open chooser.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
@@ -17,7 +19,7 @@ inline ToolSpec spec() {
           "within": {"type": "string"},
           "paths": {"type": "array", "items": {"type": "string"}}
         },
-        "required": ["target", "paths"]
+        "required": ["paths"]
       })"),
       .position = 13,
       .works_in_users_tab = true,
@@ -35,7 +37,6 @@ constexpr std::size_t kMaxFilesAtOnce = 20;
 }  // namespace
 
 Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token stop) {
-  const std::string target = fields.required_string("target");
   const std::vector<std::string> paths = fields.strings("paths").value_or(std::vector<std::string>());
   if (paths.empty() || paths.size() > kMaxFilesAtOnce) {
     throw fields.error("paths", fmt::format("must list 1 to {} files in the workspace.", kMaxFilesAtOnce));
@@ -50,8 +51,13 @@ Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token st
     co_await box.workspace().fetch(path, local);
     files.push_back(local.string());
   }
-  Json action = {{"kind", "upload"}, {"use", "upload"}, {"target", target}, {"files", std::move(files)}};
+  Json action = {{"kind", "upload"}, {"use", "upload"}, {"files", std::move(files)}};
   box.copy_target(fields, action);
+  if (!action.contains("target")) {
+    const std::optional<FrameId> frame = box.page().offer_open_chooser();
+    if (!frame) throw fields.error("target", "is required, as no file chooser is open.");
+    action["frame"] = *frame;
+  }
   co_return co_await box.act(std::move(action), stop);
 }
 #endif
