@@ -2,6 +2,7 @@
 import { PageError, stopped } from "./errors.js";
 import { Input, ownRules } from "./input.js";
 import { Navigation } from "./navigation.js";
+import { takeScreenshot } from "./screenshot.js";
 import { ScriptCall } from "./script_call.js";
 import { ScriptHost } from "./script_host.js";
 import { MAX_TABS } from "./tabs.js";
@@ -134,12 +135,14 @@ export class Page {
     const call = new ScriptCall(this.#host, sessionId, params.argument?.refs, signal);
     if (method === "script") return this.#callScript(call, params.frame, params.function, params.argument);
     if (method === "drag") return this.#input.drag(call, params.events);
-    if (method === "pdf") return this.#picture("Page.printToPDF", { printBackground: true }, signal);
+    if (method === "pdf")
+      return this.#picture(
+        async (send) => (await send("Page.printToPDF", { printBackground: true })).data,
+        signal,
+      );
     if (method !== "screenshot")
       throw new PageError("refused", "The extension does not know this call. Update it.");
-    const { x, y, width, height } = params.area ?? {};
-    const part = params.area && { captureBeyondViewport: true, clip: { x, y, width, height, scale: 1 } };
-    return this.#picture("Page.captureScreenshot", { format: "jpeg", quality: 80, ...part }, signal);
+    return this.#picture((send) => takeScreenshot(send, params), signal);
   }
 
   /** @param {Tab} tab */
@@ -221,18 +224,16 @@ export class Page {
   }
 
   /**
-   * @param {string} method
-   * @param {object} params
+   * @param {(send: (method: string, params: object) => Promise<any>) => Promise<string>} make
    * @param {AbortSignal} signal
    */
-  async #picture(method, params, signal) {
+  async #picture(make, signal) {
     const { tabs, consent } = this.#parts;
     const tab = tabs.current;
     this.#host.clearHighlight();
     // A tab in the background hands over no frame unless something is recording it.
     tab.tell("Page.startScreencast", { format: "jpeg", maxWidth: 16, maxHeight: 16 });
-    const { data } = await tabs
-      .wait(tab.send(method, params), RENDER_LIMIT_MS, signal)
+    const data = await make((method, params) => tabs.wait(tab.send(method, params), RENDER_LIMIT_MS, signal))
       .catch((problem) => {
         throw problem.cause
           ? new PageError("refused", `Chrome made no picture: ${problem.cause.message}`)

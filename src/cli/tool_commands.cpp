@@ -106,8 +106,10 @@ Task<int> on_page(Client& client, const Options& options, PageJob job) {
 }
 
 Task<> take_screenshot(Client& client, std::string session_id, const Options& options) {
+  Json arguments = options.fields;
+  arguments["tall"] = true;
   const mcp::ToolResult result =
-      co_await require_tool(client, session_id, "browser_screenshot", options.fields);
+      co_await require_tool(client, session_id, "browser_screenshot", std::move(arguments));
   const std::string file = options.output_file.empty() ? "screenshot.jpg" : options.output_file;
   const std::string picture = from_base64(string_member(result.content.back(), "data"));
   write_all(open_file(file, O_WRONLY | O_CREAT | O_TRUNC, 0666), picture);

@@ -6,7 +6,7 @@
 
 /** @typedef {{confirm: "none" | "risky" | "all", riskyNames?: string[], inUsersTab?: boolean}} Rules */
 /**
- * @typedef {{kind: string, use: import("./outline/targets.js").Use, rules: Rules, target?: string,
+ * @typedef {{kind: string, use: import("./outline/matching.js").Use, rules: Rules, target?: string,
  *   within?: string, settle?: boolean} & Record<string, any>} Action What the agent asks for. Each kind has further fields of its own.
  */
 /**

@@ -42,6 +42,13 @@ struct Area {
   double height = 0;
 };
 
+// What a screenshot shows, and how large it is.
+struct Shot {
+  Area area;
+  double scale = 1;        // pixels of the picture for each CSS pixel, on any screen
+  bool is_screen = false;  // the area is what is on screen now
+};
+
 // A move in a tab's history.
 enum class HistoryStep : std::uint8_t { kBack, kForward, kReload };
 
@@ -174,8 +181,8 @@ class Page {
   virtual Task<> select_tab(std::string id) = 0;
   virtual Task<> close_tab(std::string id) = 0;
 
-  // A JPEG in base64, of the viewport if there is no area.
-  virtual Task<std::string> screenshot(std::optional<Area> area, std::stop_token stop) = 0;
+  // A JPEG in base64.
+  virtual Task<std::string> screenshot(Shot shot, std::stop_token stop) = 0;
   virtual Task<> print_to_pdf(std::filesystem::path file, std::stop_token stop) = 0;
   // For a Printout of news(). `secrets` are those of its site, or null in a session that has none.
   virtual Task<PrintedCopy> print_copy(Printout /*printout*/, Json /*secrets*/,

@@ -82,12 +82,14 @@ Json resuming_content(const TurnSpec& spec, const History& history, const std::s
 Json compacted_content(const TurnSpec& spec, const History& history, const std::string& browser_note,
                        const std::string& snapshot, std::size_t max_bytes) {
   std::string results;
-  Json image;
+  std::vector<Json> images;  // of the last result that has any
   for (const Json& block : history.messages().back()["content"]) {
+    std::vector<Json> own;
     for (const Json& inner : member(block, "content")) {
-      if (member(inner, "type") == "image") image = inner;
+      if (member(inner, "type") == "image") own.push_back(inner);
       results += string_member(inner, "text") + "\n";
     }
+    if (!own.empty()) images = std::move(own);
   }
   Json content = Json::array();
   add_text(
@@ -96,7 +98,7 @@ Json compacted_content(const TurnSpec& spec, const History& history, const std::
       "to the latest step of the request at the end. Do not repeat a step that is done.");
   add_data(content, "earlier", history.digest().text(max_bytes / 2));
   add_data(content, "already_done", clip(results, max_bytes / 4));
-  if (!image.is_null()) content.push_back(std::move(image));
+  for (Json& image : images) content.push_back(std::move(image));
   add_data(content, "browser", browser_note);
   add_data(content, "page", clip(snapshot, max_bytes / 4));
   add_data(content, "context", spec.context);

@@ -91,7 +91,13 @@ Task<> suspend_session(Call& call, const Config& config, Sessions& sessions) {
 Task<> get_screenshot(Call& call, Sessions& sessions, SessionStore& store) {
   const SessionRecord session = co_await find_session(call, sessions);
   const std::string call_id = call.path_values.at(1);
-  const auto jpeg = co_await store.find_screenshot(session, call_id);
+  const std::int64_t index = call.count_parameter("index").value_or(0);
+  const auto jpeg = co_await store.find_screenshot(session, call_id, index);
+  if (!jpeg && index > 0) {
+    net::HttpResponse past_last{.status = 204};
+    co_await call.exchange.respond(std::move(past_last));
+    co_return;
+  }
   if (!jpeg) {
     throw Error(ErrorCode::kNotFound,
                 "The call " + quote(call_id) +
@@ -127,7 +133,11 @@ Routes session_routes(const Config& config, Sessions& sessions, SessionStore& st
        given(stream_session_events, sessions),
        {},
        {"after", "follow"}},
-      {"GET", "/api/sessions/{session_id}/screenshots/{call_id}", given(get_screenshot, sessions, store)},
+      {"GET",
+       "/api/sessions/{session_id}/screenshots/{call_id}",
+       given(get_screenshot, sessions, store),
+       {},
+       {"index"}},
       {"POST", "/api/sessions/{session_id}/suspend", given(suspend_session, config, sessions)},
   };
 }

@@ -114,5 +114,5 @@ def test_screenshots(browser):
             <script>(onresize = () => (document.title = `${innerWidth} ${innerHeight}`))()</script>"""
     )
     assert picture_size(browser.result("screenshot")) == tuple(map(int, browser.title.split()))
-    assert picture_size(browser.result("screenshot", full_page=True))[1] == 3000
+    assert picture_size(browser.result("screenshot", full_page=True, tall=True))[1] == 3000
     assert picture_size(browser.result("screenshot", target="Far")) == (80, 40)

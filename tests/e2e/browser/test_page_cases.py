@@ -76,9 +76,7 @@ def test_overlay(browser):
 def test_rerender(browser, server):
     old = ref(browser.open("14-rerender.html"), "Save")
     server.cue()
-    refusal = browser.refuses.click(old)
-    assert "stale" in refusal
-    browser.click(ref(refusal, "Save", after="now has"))
+    browser.click(old)
     assert browser.title == "PASS"
 
 

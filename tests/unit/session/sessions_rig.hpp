@@ -128,8 +128,9 @@ class GatedStore final : public SessionStore {
   Task<Json> last_tool_result(SessionKey session, std::string id) override {
     return real_.last_tool_result(session, id);
   }
-  Task<std::optional<std::string>> find_screenshot(SessionRecord session, std::string id) override {
-    return real_.find_screenshot(session, id);
+  Task<std::optional<std::string>> find_screenshot(SessionRecord session, std::string id,
+                                                   std::int64_t index) override {
+    return real_.find_screenshot(session, id, index);
   }
   Task<SessionSummary> summarize(SessionKey session) override { return real_.summarize(session); }
 

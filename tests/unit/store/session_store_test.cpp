@@ -215,10 +215,10 @@ TEST_P(StorageContract, ResultsAndScreenshotsAreFoundByTheirTurnAndCall) {
                    .screenshots = {{"c2", jpeg}}});
   EXPECT_EQ(await(sessions().last_tool_result(session.key, "t")), plain);
   EXPECT_TRUE(await(sessions().last_tool_result(session.key, "v")).is_null());
-  EXPECT_EQ(await(sessions().find_screenshot(session, "c1")), "own");
-  EXPECT_EQ(await(sessions().find_screenshot(session, "c2")), jpeg);
-  EXPECT_FALSE(await(sessions().find_screenshot(session, "c3")));
-  EXPECT_FALSE(await(sessions().find_screenshot(create(), "c2")));
+  EXPECT_EQ(await(sessions().find_screenshot(session, "c1", 0)), "own");
+  EXPECT_EQ(await(sessions().find_screenshot(session, "c2", 0)), jpeg);
+  EXPECT_FALSE(await(sessions().find_screenshot(session, "c3", 0)));
+  EXPECT_FALSE(await(sessions().find_screenshot(create(), "c2", 0)));
 }
 
 TEST_P(StorageContract, ASummaryAddsUpTheTurnsAndDescribesTheLatest) {
@@ -286,7 +286,7 @@ TEST_P(StorageContract, ErasingASessionErasesItFromEveryStore) {
   EXPECT_FALSE(await(sessions().read_events(session.key, 0)));
   EXPECT_FALSE(await(sessions().find_idempotent_turn({"ada"}, "once")));
   EXPECT_FALSE(await(sessions().find_by_approval({"ada"}, "apr")));
-  EXPECT_FALSE(await(sessions().find_screenshot(session, "c")));
+  EXPECT_FALSE(await(sessions().find_screenshot(session, "c", 0)));
   EXPECT_EQ(await(sessions().summarize(session.key)).turns, 0);
   EXPECT_THAT(await(sessions().load_memory(session)).journal, IsEmpty());
   EXPECT_EQ(await(sessions().load_memory(session)).browser_state, "");
@@ -329,7 +329,7 @@ TEST_P(StorageContract, AnotherStorageKeyOpensNoSecret) {
     EXPECT_EQ(await(sessions().load_memory(holder)).browser_state, "");
     EXPECT_TRUE(await(sessions().load_memory(holder)).browser_state_is_lost);
   }
-  EXPECT_FALSE(await(sessions().find_screenshot(session, "c")));
+  EXPECT_FALSE(await(sessions().find_screenshot(session, "c", 0)));
   EXPECT_TRUE(await(storage().recordings().use(recorded)).is_null());
   EXPECT_TRUE(await(storage().recordings().list({"ada"}, kNewest, 9)).at(0).content.is_null());
   EXPECT_THAT(present(await(storage().sandboxes().find("box"))).output, HasSubstr("does not open"));

@@ -125,10 +125,10 @@ export async function tryFadingSections() {
 /**
  * The result of a look at the page, with the sections that fade in.
  * @template T
- * @param {() => T} look
+ * @param {() => T | Promise<T>} look
  */
 export async function withFadingSections(look) {
   suspects.clear();
-  const result = look();
+  const result = await look();
   return (await tryFadingSections()) ? look() : result;
 }

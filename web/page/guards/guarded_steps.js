@@ -36,19 +36,23 @@ function partsOf(input) {
   ];
 }
 
-/** @param {Effect} effect */
-function summaryOf({ what, why }) {
-  return `${what}, on ${siteName()}.${why ? ` ${why}` : ""}`;
+/**
+ * @param {Effect} effect
+ * @param {string} [within]
+ */
+function summaryOf({ what, why }, within) {
+  return `${what}${within ? `, within ${within}` : ""}, on ${siteName()}.${why ? ` ${why}` : ""}`;
 }
 
 /**
  * Asks, and then makes sure that the yes is for what would happen now.
  * @param {Effect} effect
  * @param {() => Effect | undefined} judgeAgain
+ * @param {string} [within]
  * @returns {AsyncGenerator<Step, void>}
  */
-async function* approvalOf(effect, judgeAgain) {
-  yield { ask: summaryOf(effect) };
+async function* approvalOf(effect, judgeAgain, within) {
+  yield { ask: summaryOf(effect, within) };
   const now = judgeAgain();
   if (now?.element !== effect.element || !now.element.isConnected || summaryOf(now) !== summaryOf(effect))
     throw new Refusal("Not done: the page changed while the approval was waiting. Take a new snapshot.");
@@ -73,8 +77,10 @@ class GuardedAction {
   /**
    * @param {ActionKind} kind
    * @param {Action} action
+   * @param {string} [within] where the caller placed the target
    */
-  constructor(kind, action) {
+  constructor(kind, action, within) {
+    this.within = within;
     this.kind = kind;
     this.action = action;
     this.asks = action.rules.confirm !== "none";
@@ -92,7 +98,7 @@ class GuardedAction {
   async *prepare(target) {
     const { kind, action } = this;
     const effect = this.asks ? wholeEffect(kind, action, target) : undefined;
-    if (effect) yield* approvalOf(effect, () => wholeEffect(kind, action, target));
+    if (effect) yield* approvalOf(effect, () => wholeEffect(kind, action, target), this.within);
     this.asksAtFirstEffect = !effect && action.rules.confirm === "all";
     if (effect && kind.alwaysRisky) this.approvedClick = target?.element;
     const field = kind.secretField ?? "text";
@@ -113,7 +119,7 @@ class GuardedAction {
     if (!effect || (effect.why === undefined && !this.asksAtFirstEffect)) return;
     if (input.clicks && effect.element === this.approvedClick) return;
     this.asksAtFirstEffect = false;
-    yield* approvalOf(effect, () => effectOf(input));
+    yield* approvalOf(effect, () => effectOf(input), this.within);
     if (input.clicks) this.approvedClick = effect.element;
     if (effect.why !== undefined) holdForms(false);
   }
@@ -167,7 +173,7 @@ class GuardedAction {
  * @returns {Steps}
  */
 export async function* guardedSteps(kind, action, target, stepsFor) {
-  const guard = new GuardedAction(kind, action);
+  const guard = new GuardedAction(kind, action, target?.within);
   holdForms(guard.asks);
   if (!guard.asks && secretsVersion === 0) return yield* stepsFor(action);
   setRiskyNames(action.rules.riskyNames ?? []);

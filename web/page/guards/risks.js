@@ -6,7 +6,7 @@ import { isPassword } from "../dom/passwords.js";
 import { frameIdOf, listensTo, shadowOf } from "../dom/revealed.js";
 import { CONTROL_ROLES, FIELD_ROLES, isEditor, isTextInput, roleOf } from "../dom/roles.js";
 import { elementAt, focusedElement, lineage } from "../dom/tree.js";
-import { contextOf } from "../outline/refs.js";
+import { placeInWords, placeOf } from "../outline/places.js";
 
 /** @typedef {import("../input/steps.js").Input} Input */
 /** @typedef {{element: Element, what: string, why?: string}} Effect What an input sets off. `why` is set if it is risky */
@@ -170,8 +170,8 @@ function whyEnterIsRisky(field) {
 export function describeInRow(element) {
   if (element.matches("html, body")) return "the page";
   const name = nameOf(element, roleOf(element));
-  const row = contextOf(element, true).filter((text) => text !== name);
-  return describeElement(element) + (row.length > 0 ? ` in ${quote(row.join(" "), 120)}` : "");
+  const row = placeOf(element).isRow ? placeInWords(element, 120) : "";
+  return describeElement(element) + (row && row !== name ? ` in ${quote(row, 121)}` : "");
 }
 
 /**

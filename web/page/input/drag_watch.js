@@ -1,7 +1,7 @@
 // Watches a drag from the frame of its source, and tells what came of it.
 import { knownRoots } from "../dom/revealed.js";
 import { elementAt, focusedElement, holds, lineage } from "../dom/tree.js";
-import { VOLATILE_TEXT } from "../outline/refs.js";
+import { VOLATILE_TEXT } from "../outline/recorded_rows.js";
 
 /** @typedef {{node: Node, content: string, looks: string}} Trace */
 

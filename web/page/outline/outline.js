@@ -39,6 +39,7 @@ import { withoutDrawnParts } from "./drawn_parts.js";
  * @typedef {object} Extent
  * @property {number} [limit] about how many characters to gather off screen; the rest is a gap
  * @property {Node} [from] start here, and count what is on screen too
+ * @property {(element: Element) => boolean} [only] the elements that it refuses are left as gaps
  */
 
 /** Up to this many elements, a page is walked from its top wherever it is scrolled to. */
@@ -58,7 +59,8 @@ function floatingLineages() {
 
 class Walk {
   /** @param {Extent} extent */
-  constructor({ limit = Number.POSITIVE_INFINITY, from }) {
+  constructor({ limit = Number.POSITIVE_INFINITY, from, only }) {
+    this.only = only;
     this.room = limit;
     this.resumes = from !== undefined;
     /** Until this is reached, only the elements around it are entered. */
@@ -96,6 +98,7 @@ class Walk {
    * @param {Scope} outer
    */
   skips(element, outer) {
+    if (this.only) return !this.only(element);
     if (this.room > 0 && !this.skipsAbove) return false;
     if (this.resumes) return true;
     // Rows lie in order, so after one below the screen the rest need not be measured.

@@ -1,151 +1,118 @@
-// Refs. One stands for an element as the model saw it: with that role and name, in that row.
-import { tidy } from "../base/text.js";
-import { nameOf } from "../dom/names.js";
-import { FIELD_ROLES, roleOf } from "../dom/roles.js";
-import { childrenOf, lineage } from "../dom/tree.js";
+// Refs. One stands for a control as the model saw it: with that role and name, in that row. It passes to another
+// element only if the page has drawn exactly one in the old one's place.
+import { CONTROL_ROLES } from "../dom/roles.js";
+import { placeOf } from "./places.js";
+import { couldSucceed, differenceFrom, hasSameName, isInSameRow, sight } from "./sightings.js";
 
-/**
- * @typedef {object} Sighting An element as it was when it got its ref, to tell later whether the ref is stale.
- * @property {number} number
- * @property {number} call in which it was made
- * @property {WeakRef<Element>} element
- * @property {string} role as it was listed
- * @property {string} ownRole
- * @property {string} name
- * @property {string[]} context
- */
+/** @typedef {import("./sightings.js").Sighting} Sighting */
+/** @typedef {{element: Element, role: string, name: string}} Listed */
 
 const MAX_REFS = 50_000;
-const ROWS =
-  "tr, li, article, dialog, [role=row], [role=listitem], [role=article], [role=dialog], [role=alertdialog]";
-/** Clocks and ages, such as "5 min ago". They change by themselves, so they do not identify a row. */
-export const VOLATILE_TEXT = /\b\d+ ?[a-z]+ ago\b|^just now$|^\d+:\d\d:\d\d$/i;
+/** Of the controls with one role and name, the latest that a redraw is compared with. */
+const MAX_ALIKE = 600;
+/** Of those, the latest that count for a control whose setting has changed. */
+const MAX_ROWLESS = 20;
 
 export let nextRef = 1;
 let highestRef = 0;
-let callCount = 0;
 /** @type {Map<number, Sighting>} */
 const sightings = new Map();
 /** @type {WeakMap<Element, Sighting>} */
 const latestSightings = new WeakMap();
-/** @type {Map<Element, string[]>} for the length of a call */
-const rowTexts = new Map();
+/** @type {Map<string, Sighting[]>} */
+const sightingsByKind = new Map();
 
 /**
  * @param {{next: number, unheard: number}} refs The agent numbers refs across all frames. Those from `unheard`
  * on never reached it, and are dropped.
  */
 export function syncRefs({ next, unheard }) {
-  for (; highestRef >= unheard && sightings.size > 0; highestRef--) sightings.delete(highestRef);
+  for (; highestRef >= unheard && sightings.size > 0; highestRef--) forget(highestRef);
   nextRef = next;
-  callCount++;
-  rowTexts.clear();
 }
 
-/** @param {Element} row */
-export function textsIn(row) {
-  /** @type {string[]} */
-  const texts = [];
-  /** @param {Element} element */
-  const add = (element) => {
-    for (const child of childrenOf(element)) {
-      if (texts.length === 12) return;
-      const text = child instanceof Text ? tidy(child.data).slice(0, 100) : "";
-      if (text && !VOLATILE_TEXT.test(text)) texts.push(text);
-      const changesByUse =
-        "button, time, [contenteditable], [role=button], [role=combobox], [role=alert], [role=status]";
-      if (child instanceof Element && !child.matches(changesByUse) && child.checkVisibility()) add(child);
-    }
-  };
-  add(row);
-  return texts;
+/** @param {number} number */
+function forget(number) {
+  const sighting = sightings.get(number);
+  if (!sighting) return;
+  sightings.delete(number);
+  const others = sightingsByKind.get(sighting.kind)?.filter((other) => other !== sighting) ?? [];
+  if (others.length > 0) sightingsByKind.set(sighting.kind, others);
+  else sightingsByKind.delete(sighting.kind);
 }
 
 /**
- * Whether a plain element is one of a series, each with a control like this one.
- * @param {Element} row
- * @param {Element} control
- */
-function isRepeated(row, control) {
-  return [row.previousElementSibling, row.nextElementSibling].some(
-    (other) =>
-      other?.localName === row.localName &&
-      [...other.getElementsByTagName(control.localName)]
-        .slice(0, 20)
-        .some(
-          (twin) =>
-            twin.textContent === control.textContent &&
-            twin.getAttribute("aria-label") === control.getAttribute("aria-label"),
-        ),
-  );
-}
-
-/**
- * The row, card or dialog whose texts tell this control from others like it.
- * @param {Element} element
- */
-export function rowOf(element, fresh = false) {
-  const around = lineage(element).slice(1);
-  // A field with a label of its own is known by it, and the texts around it come and go as it is filled.
-  const mayRepeat =
-    !FIELD_ROLES.has(roleOf(element)) || element.matches("[type=checkbox]:not(label *, [id])");
-  for (const [level, row] of around.entries()) {
-    const isRow = row.matches(mayRepeat ? ROWS : "tr, li, [role=row], [role=listitem]");
-    if (!isRow && !(mayRepeat && level < 4 && isRepeated(row, element))) continue;
-    const texts = (!fresh && rowTexts.get(row)) || textsIn(row);
-    rowTexts.set(row, texts);
-    if (texts.length > 0) return row;
-  }
-  return undefined;
-}
-
-/** @param {Element} element */
-export function contextOf(element, fresh = false) {
-  const row = rowOf(element, fresh);
-  const texts = (row && rowTexts.get(row)) ?? [];
-  return row?.matches("dialog, [role$=dialog]") ? texts.slice(0, 2) : texts;
-}
-
-/**
- * A row may gain text, such as a warning, and still be the same row.
  * @param {Sighting} sighting
- * @param {string[]} context
+ * @param {Element} element
  */
-export function isSameContext(sighting, context) {
-  return sighting.context.every((text) => context.includes(text));
+function remember(sighting, element) {
+  const alike = sightingsByKind.get(sighting.kind) ?? [];
+  const twin = alike.findLast(
+    (other) =>
+      other.signature === sighting.signature && other.element.deref() !== element && isCurrent(other),
+  );
+  if (twin) twin.hasTwin = sighting.hasTwin = true;
+  if (alike.push(sighting) > MAX_ALIKE) alike.shift();
+  sightingsByKind.set(sighting.kind, alike);
+  sightings.set(sighting.number, sighting);
+  latestSightings.set(element, sighting);
+  if (sightings.size > MAX_REFS) forget(sightings.keys().next().value ?? 0);
+}
+
+/** @param {Sighting} sighting whether its element is still on show, as it was */
+function isCurrent(sighting) {
+  const element = sighting.element.deref();
+  return element?.isConnected === true && element.checkVisibility() && !differenceFrom(sighting, element);
+}
+
+/** @param {Listed} item gives the sighting that still holds for it */
+function validSighting({ element, role, name }) {
+  const known = latestSightings.get(element);
+  if (!known || sightings.get(known.number) !== known || known.role !== role) return undefined;
+  return hasSameName(known, element, name) && isInSameRow(known, element) ? known : undefined;
 }
 
 /**
- * @param {Element} element
- * @param {string} role
- * @param {string} name
- * @returns {Sighting} with no number yet
+ * Gives each control that the page has drawn again the ref of the one that it replaces.
+ * @param {Listed[]} items all that are about to be listed, so that twins among them are seen
  */
-export function sight(element, role, name) {
-  return {
-    number: 0,
-    call: callCount,
-    element: new WeakRef(element),
-    role,
-    ownRole: roleOf(element),
-    name,
-    context: contextOf(element),
-  };
+export function handOverRefs(items) {
+  if (sightings.size === 0) return;
+  /** @type {Map<Sighting, Sighting[]>} */
+  const claims = new Map();
+  for (const item of items) {
+    if (!hasIdentity(item) || validSighting(item)) continue;
+    const fresh = sight(item.element, item.role, item.name);
+    const alike = sightingsByKind.get(fresh.kind) ?? [];
+    const exact = alike.filter((old) => old.signature === fresh.signature);
+    const close =
+      exact.length > 0 ? exact : alike.filter((old, at) => old.row || at >= alike.length - MAX_ROWLESS);
+    const rivals = close.filter((old) => couldSucceed(old, fresh));
+    // If it was drawn several times, the ref that the model saw last is the one to keep.
+    const old = rivals.at(-1);
+    if (!old || rivals.some((one) => one.hasTwin || isCurrent(one))) continue;
+    claims.set(old, [...(claims.get(old) ?? []), fresh]);
+  }
+  for (const [old, [fresh, twin]] of claims) {
+    const element = fresh.element.deref();
+    if (twin || !element) continue;
+    forget(old.number);
+    remember({ ...fresh, number: old.number }, element);
+  }
 }
 
-/** @param {{element: Element, role: string, name: string}} item */
-export function refFor({ element, role, name }) {
-  const known = latestSightings.get(element);
-  const now = sight(element, role, name);
-  const isValid =
-    known && sightings.get(known.number) === known && known.role === role && known.name === name;
-  if (isValid && isSameContext(known, now.context)) return `e${known.number}`;
+/** @param {Listed} item A container with no name, such as a form, is too like any other. */
+function hasIdentity({ role, name }) {
+  return CONTROL_ROLES.has(role) || (name !== "" && role !== "text" && role !== "heading");
+}
+
+/** @param {Listed} item */
+export function refFor(item) {
+  const known = validSighting(item);
+  if (known) return `e${known.number}`;
   highestRef = nextRef++;
-  now.number = highestRef;
-  sightings.set(now.number, now);
-  latestSightings.set(element, now);
-  if (sightings.size > MAX_REFS) sightings.delete(sightings.keys().next().value ?? 0);
-  return `e${now.number}`;
+  remember({ ...sight(item.element, item.role, item.name), number: highestRef }, item.element);
+  return `e${highestRef}`;
 }
 
 /** @param {number} number */
@@ -153,31 +120,8 @@ export function sightingOf(number) {
   return sightings.get(number);
 }
 
-/**
- * Whether the listing that made this ref had another just like it, so that its row does not identify it.
- * @param {Sighting} sighting
- */
-export function hadTwin(sighting) {
-  const { call, name, context } = sighting;
-  return [...sightings.values()].some(
-    (other) =>
-      other !== sighting &&
-      other.call === call &&
-      other.name === name &&
-      String(other.context) === String(context),
-  );
-}
-
-/**
- * How the element now differs from what was seen, or "".
- * @param {Sighting} sighting
- * @param {Element} element
- */
-export function differenceFrom(sighting, element) {
-  if (!element.isConnected) return "is no longer on the page";
-  const name = sighting.role === "text" ? sighting.name : nameOf(element, sighting.role);
-  if (name !== sighting.name || roleOf(element) !== sighting.ownRole) return "has become something else";
-  return isSameContext(sighting, contextOf(element, true))
-    ? ""
-    : "is now in a row or dialog that says something else";
+/** @param {Element} element gives the texts of its row, card or dialog */
+export function contextOf(element) {
+  const { isRow, words } = placeOf(element);
+  return isRow ? words.map(({ text }) => text) : [];
 }

@@ -2,19 +2,21 @@
 import { Refusal } from "../base/calls.js";
 import { fold, quote } from "../base/text.js";
 import { tryFadingSections } from "../dom/fading.js";
-import { otherLabelInRow } from "../dom/labels.js";
-import { labelUnlikeName, markupHint, nearbyLabel, phrase, placeholderOf, titleOf } from "../dom/names.js";
+import { describeElement, phrase } from "../dom/names.js";
 import { reveal, revealIfChanged } from "../dom/revealed.js";
-import { CONTROL_ROLES, FIELD_ROLES, isFileInput, TEXT_ROLES } from "../dom/roles.js";
-import { holds, pageRoot } from "../dom/tree.js";
-import { visibleText } from "../dom/visibility.js";
+import { pageRoot } from "../dom/tree.js";
 import { mutationCount, until } from "../dom/waiting.js";
 import { describeItem } from "./item_text.js";
-import { flatten, outline } from "./outline.js";
-import { contextOf, differenceFrom, hadTwin, isSameContext, sight, sightingOf } from "./refs.js";
+import { itemsNamed } from "./lookup.js";
+import { allMatches, bestMatches, describeCandidate, fitness } from "./matching.js";
+import { itemsNearScreen } from "./outline.js";
+import { handOverRefs, sightingOf } from "./refs.js";
+import { isLargePage } from "./sieve.js";
+import { couldSucceed, differenceFrom, sight } from "./sightings.js";
+import { anchorsOf, itemsWithin } from "./within.js";
 
 /** @typedef {import("./outline.js").Item} Item */
-/** @typedef {"click" | "fill" | "check" | "upload" | "any"} Use */
+/** @typedef {import("./matching.js").Use} Use */
 /**
  * @typedef {object} Target
  * @property {Element} element
@@ -22,162 +24,21 @@ import { contextOf, differenceFrom, hadTwin, isSameContext, sight, sightingOf } 
  * @property {string} description such as `button "Save"`
  * @property {() => string} difference how it has changed since it was seen, or ""
  * @property {Node} [text] the words to aim at, if it was found by them
+ * @property {string} [within] where the caller placed it, in words for an approval
  */
 
 const NAME_WAIT_MS = 400;
-/** @type {Record<string, RegExp | undefined>} words that say what a control is, not what it is called */
-const KIND_WORDS = {
-  button: /button|clickable/,
-  link: /link/,
-  tab: /tab/,
-  option: /option|radio/,
-  checkbox: /checkbox|switch/,
-  radio: /radio/,
-  field: /box|spinbutton|slider/,
-  input: /box|spinbutton/,
-  box: /box/,
-  textbox: /box/,
-  dropdown: /combobox|listbox|button/,
-  menu: /./,
-  icon: /./,
-  slider: /slider/,
-};
+const MAX_CANDIDATES = 10;
 
-/**
- * The ways to read "the Save button", best first.
- * @param {string} typed
- * @returns {{name: string, kind?: RegExp}[]}
- */
-function readingsOf(typed) {
-  /** @param {string} text */
-  const unquoted = (text) => fold(text.replace(/^["'“‘](.*)["'”’]$/, "$1"));
-  const whole = fold(typed);
-  const bare = whole.replace(/^the /, "");
-  /** @type {{name: string, kind?: RegExp}[]} */
-  const readings = [{ name: whole }, { name: unquoted(bare) }];
-  const [, name, word] = /^(.+?) (?:text |input |radio )?(\S+)$/.exec(bare) ?? [];
-  if (Object.hasOwn(KIND_WORDS, word))
-    readings.push({ name: unquoted(name), kind: KIND_WORDS[word] }, { name: unquoted(name) });
-  const [, role, quoted] = /^([a-z]+) "(.+)"$/.exec(bare) ?? [];
-  if (role) readings.push({ name: fold(quoted), kind: new RegExp(`^${role}$`) });
-  return readings;
-}
-
-/**
- * @param {Item} item
- * @param {Use} use
- * @returns {number} 4 for a control made for the use, 3 for another that will do, less for the rest
- */
-function fitness({ role, element, children }, use) {
-  const isControl = CONTROL_ROLES.has(role);
-  if (use === "check") return /checkbox|radio|switch/.test(role) && isControl ? 4 : 0;
-  if (use === "fill") {
-    if (FIELD_ROLES.has(role)) return 4;
-    const offersChoices =
-      /group/.test(role) &&
-      flatten(children).some((child) => /radio|checkbox|spinbutton|slider/.test(child.role));
-    return offersChoices || (isControl && element.matches("[aria-haspopup], [aria-pressed]"))
-      ? 3
-      : isControl
-        ? 2
-        : 0;
-  }
-  if (!isControl) return role === "text" || role === "heading" ? 1 : 2;
-  if (use === "upload") return isFileInput(element) ? 4 : 3;
-  return use === "any" || !TEXT_ROLES.has(role) ? 4 : 3;
-}
-
-/** @param {Item} item */
-function hintOf({ element, role, name }) {
-  return !name && CONTROL_ROLES.has(role) ? markupHint(element) : "";
-}
-
-/** @param {Item} item */
-function otherNamesOf({ element, role, scope, name }) {
-  if (FIELD_ROLES.has(role))
-    return [placeholderOf(element), titleOf(element)].includes(name)
-      ? [nearbyLabel(element), placeholderOf(element)]
-      : [placeholderOf(element), labelUnlikeName(element, name), otherLabelInRow(element, name)];
-  return CONTROL_ROLES.has(role) && element.matches("[aria-label], [aria-labelledby], :has(*)")
-    ? [visibleText(scope)]
-    : [];
-}
-
-/**
- * @param {Item[]} items
- * @param {string} typed
- * @param {Use} use
- */
-export function bestMatches(items, typed, use, controlsOnly = false) {
-  const readings = readingsOf(typed);
-  const modal = items.findLast(
-    ({ element, role }) => role.endsWith("dialog") && element.matches('[aria-modal="true"]'),
-  );
-  /** @type {(item: Item, name: string) => number} */
-  const closeness = (item, name) => {
-    const folded = fold(name);
-    const index = readings.findIndex(
-      (reading) => reading.name === folded && (reading.kind?.test(item.role) ?? true),
-    );
-    return index < 0 || !folded ? 0 : 10 - index;
-  };
-  let score = 0;
-  /** @type {Item[]} */
-  let matches = [];
-  for (const item of items) {
-    const fit = item.role === "gap" ? 0 : fitness(item, use);
-    if (fit < (controlsOnly ? 3 : 1)) continue;
-    const byName = closeness(item, item.name);
-    const close = byName
-      ? byName + 10
-      : Math.max(0, ...[...otherNamesOf(item), hintOf(item)].map((name) => closeness(item, name)));
-    if (!close) continue;
-    const inModal = modal && holds(modal.element, item.element) && fit >= 3;
-    const sameCase = !controlsOnly && typed.includes(item.name);
-    const own =
-      (inModal ? 10_000 : 0) + (fit >= 3 ? 5000 : fit * 1000) + close * 20 + fit * 2 + Number(sameCase);
-    if (own > score) [score, matches] = [own, []];
-    if (own === score && !matches.some((other) => isSameThing(other, item))) matches.push(item);
-    if (matches.length > 50) matches.length = 50;
-  }
-  return { score, matches };
-}
-
-/**
- * Two links to one page, or a control and one inside it, count as one match and not as an ambiguity.
- * @param {Item} one
- * @param {Item} other
- */
-function isSameThing({ element: one }, { element: other }) {
-  if (holds(one, other)) return true;
-  if (!(one instanceof HTMLAnchorElement && other instanceof HTMLAnchorElement)) return false;
-  return (
-    one.href === other.href &&
-    /^http[^#]*$/.test(one.href) &&
-    one.href !== location.href &&
-    one.target === other.target
-  );
-}
-
-/** @param {Item} item */
-export function describeCandidate(item) {
-  const context = contextOf(item.element).filter((text) => text !== item.name);
-  const row = context.length > 0 && item.scope.outer ? rowText(item) : "";
-  return describeItem(item) + (row ? ` in ${quote(row, 80)}` : "");
-}
-
-/** @param {Item} item */
-function rowText({ scope, name }) {
-  for (let outer = scope.outer, level = 0; outer && level < 5; outer = outer.outer, level++) {
-    const text = outer.element.matches("td, [role=gridcell]") ? "" : visibleText(outer, 80);
-    if (text && text !== name) return text;
-  }
-  return "";
+/** @param {string} typed gives the number in "e7" or a whole line of a snapshot */
+export function refNumber(typed) {
+  const ref = /^e(\d+)$|\[e(\d+)\]$/.exec(typed.trim());
+  return ref ? Number(ref[1] ?? ref[2]) : undefined;
 }
 
 /**
  * @param {{element: Element, role: string, name: string, node?: Node}} item
- * @param {import("./refs.js").Sighting} [sighting]
+ * @param {import("./sightings.js").Sighting} [sighting]
  * @returns {Target}
  */
 export function asTarget({ element, role, name, node }, sighting = sight(element, role, name)) {
@@ -195,8 +56,9 @@ export function asTarget({ element, role, name, node }, sighting = sight(element
  * @param {Item[]} items
  * @param {string} typed
  * @param {Use} use
+ * @param {string} where such as ` within "Billing"`
  */
-function noMatch(items, typed, use) {
+function noMatch(items, typed, use, where) {
   const words = fold(typed)
     .split(" ")
     .filter((word) => word !== "the");
@@ -208,9 +70,9 @@ function noMatch(items, typed, use) {
   const nearest = controls.sort((one, other) => other.like - one.like).slice(0, 8);
   const what = use === "fill" ? "field" : "control";
   if (nearest.length === 0)
-    return new Refusal(`No ${what} is named ${quote(typed)}. Take a snapshot to see what there is.`);
+    return new Refusal(`No ${what} is named ${quote(typed)}${where}. Take a snapshot to see what there is.`);
   return new Refusal(
-    `No ${what} is named ${quote(typed)}. The nearest are:\n${nearest.map(({ item }) => describeItem(item)).join("\n")}`,
+    `No ${what} is named ${quote(typed)}${where}. The nearest are:\n${nearest.map(({ item }) => (where ? describeCandidate : describeItem)(item)).join("\n")}`,
   );
 }
 
@@ -218,57 +80,142 @@ function noMatch(items, typed, use) {
 let lastWalk = { at: -1, items: [] };
 
 /**
- * @param {string} typed
- * @param {Use} use
- * @param {string} [batch]
+ * @param {string} within
+ * @returns {Promise<import("./within.js").Anchors>}
  */
-async function resolveName(typed, use, batch) {
-  const match = () => {
-    const found = bestMatches(lastWalk.items, typed, use).matches;
-    return found.length > 0 ? found : undefined;
-  };
-  const look = () => {
-    lastWalk = { batch, at: mutationCount, items: flatten(outline(pageRoot())) };
-    return match();
-  };
-  await revealIfChanged();
-  const known = batch && lastWalk.batch === batch && lastWalk.at === mutationCount ? match() : undefined;
-  const isValid = known?.length === 1 && known[0].element.checkVisibility({ visibilityProperty: true });
-  const matches =
-    (isValid ? known : look()) ??
-    (await until(NAME_WAIT_MS, () => reveal().then(tryFadingSections).then(look)));
-  if (!matches) throw noMatch(lastWalk.items, typed, use);
-  if (matches.length === 1) return asTarget(matches[0]);
-  const candidates = matches.slice(0, 10).map(describeCandidate);
-  if (matches.length > 10) candidates.push("(and more: use browser_snapshot with find)");
-  throw new Refusal(`${quote(typed)} matches several things. Use the ref of one:\n${candidates.join("\n")}`);
+async function resolveAnchors(within) {
+  const number = refNumber(within);
+  return number === undefined
+    ? anchorsOf(within)
+    : { elements: [(await resolveRef(number)).element], isRef: true };
 }
 
-/** @param {number} number */
+/**
+ * Ranks what a name could mean in this frame.
+ * @param {{target: string, use: Use, within?: string, controlsOnly?: boolean}} request
+ * @param {Item[]} [known] the whole page's items, if they are at hand
+ */
+export async function lookUp({ target, use, within, controlsOnly }, known) {
+  const whole = isLargePage() ? undefined : (known ?? (await itemsNamed(pageRoot(), target, use)));
+  if (!within) {
+    const items = whole ?? (await itemsNamed(pageRoot(), target, use));
+    return { ...bestMatches(items, target, use, controlsOnly), items, enclosed: [], isPlaced: true };
+  }
+  const anchors = await resolveAnchors(within);
+  const wanted = (/** @type {Item[]} */ items) => allMatches(items, target, use);
+  const { found, frames } = await itemsWithin(
+    anchors,
+    wanted,
+    (root) => whole ?? itemsNamed(root, target, use),
+  );
+  const isPlaced = anchors.elements.length > 0;
+  return { ...bestMatches(found, target, use), items: whole ?? [], enclosed: frames, isPlaced };
+}
+
+/**
+ * @param {string} typed
+ * @param {Use} use
+ * @param {{within?: string, batch?: string}} options
+ */
+async function resolveName(typed, use, { within, batch }) {
+  /** @param {Item[]} [known] */
+  const look = async (known) => {
+    const at = mutationCount;
+    const result = await lookUp({ target: typed, use, within }, known);
+    lastWalk = { batch: isLargePage() ? undefined : batch, at, items: result.items };
+    return result;
+  };
+  await revealIfChanged();
+  const isShared = batch !== undefined && lastWalk.batch === batch && lastWalk.at === mutationCount;
+  let result = await look(isShared ? lastWalk.items : undefined);
+  const isSettled = () =>
+    result.matches.length === 1 &&
+    result.matches[0].scope.element.checkVisibility({ visibilityProperty: true });
+  if (isShared && !isSettled()) result = await look();
+  // What was asked for may be about to appear, or to cover the others of its name.
+  if (result.matches.length !== 1) {
+    await until(NAME_WAIT_MS, async () => {
+      const hasFadedIn = result.matches.length === 0 && (await tryFadingSections());
+      const isAsBefore = !hasFadedIn && lastWalk.at === mutationCount;
+      if (isAsBefore && (result.matches.length > 1 || isLargePage())) return undefined;
+      await reveal();
+      result = await look();
+      return result.matches.length === 1 || undefined;
+    });
+  }
+  const { matches, items, isPlaced } = result;
+  if (matches.length === 1) return asTarget(matches[0]);
+  const where = within ? ` within ${quote(within)}` : "";
+  if (!isPlaced)
+    throw new Refusal(
+      `No row, card, section or dialog shows ${quote(within ?? "")}. Give words that it has, or a ref in it.`,
+    );
+  if (matches.length === 0) throw noMatch(isLargePage() ? itemsNearScreen() : items, typed, use, where);
+  handOverRefs(matches);
+  const candidates = matches.slice(0, MAX_CANDIDATES).map(describeCandidate);
+  if (matches.length > MAX_CANDIDATES) candidates.push("(and more: use browser_snapshot with find)");
+  const cure = within ? "Use the ref of one" : 'Use the ref of one, or give "within"';
+  throw new Refusal(`${quote(typed)} matches several things${where}. ${cure}:\n${candidates.join("\n")}`);
+}
+
+/** @param {number} number gives its target, unless the element is gone or shows as something else */
+function currentTarget(number, mayBeHidden = true) {
+  const sighting = sightingOf(number);
+  const element = sighting?.element.deref();
+  if (!sighting || !element?.isConnected) return undefined;
+  const isValid = element.checkVisibility({ visibilityProperty: true })
+    ? !differenceFrom(sighting, element)
+    : mayBeHidden;
+  return isValid ? asTarget({ element, role: sighting.role, name: sighting.name }, sighting) : undefined;
+}
+
+/**
+ * @param {number} number
+ * @returns {Promise<Target>}
+ */
 async function resolveRef(number) {
   const sighting = sightingOf(number);
   if (!sighting)
     throw new Refusal(`There is no e${number} on this page: that ref is stale. Take a new snapshot.`);
-  const { role, name, context } = sighting;
-  const element = sighting.element.deref();
   // A hidden target is waited for, and checked when it shows.
-  const isValid =
-    element?.isConnected &&
-    (!element.checkVisibility({ visibilityProperty: true }) || !differenceFrom(sighting, element));
-  if (isValid) return asTarget({ element, role, name }, sighting);
+  const current = currentTarget(number);
+  if (current) return current;
 
   await reveal();
-  const alike = flatten(outline(pageRoot())).filter((item) => item.role === role && item.name === name);
-  const sameRow = alike.filter((item) => isSameContext(sighting, contextOf(item.element)));
-  // The page drew its rows again, and this is the one control that took the old one's place in the same row.
-  const [replacement] = sameRow;
-  const inherits =
-    context.length > 0 && sameRow.length === 1 && contextOf(replacement.element).length === context.length;
-  if (inherits && !hadTwin(sighting)) return asTarget(replacement);
-  const offers = (sameRow.length > 0 ? sameRow : alike).slice(0, 5).map(describeCandidate);
+  const { role, name, row, around } = sighting;
+  const items = await itemsNamed(pageRoot(), name, "any", row && around.texts[0]);
+  const alike = items.filter((item) => item.role === role && item.name === name);
+  handOverRefs(alike);
+  const inPlace = alike.filter(({ element }) => couldSucceed(sighting, sight(element, role, name)));
+  const successor = currentTarget(number, false);
+  if (successor) return successor;
+  // The one that took its place may have been listed under a ref of its own, as among the candidates of a refusal.
+  const [only, twin] = inPlace;
+  if (only && !twin && !sighting.hasTwin && sight(only.element, role, name).signature === sighting.signature)
+    return asTarget(only);
+  const offers = (inPlace.length > 0 ? inPlace : alike).slice(0, 5).map(describeCandidate);
+  const element = sighting.element.deref();
   const problem = element ? differenceFrom(sighting, element) : "is no longer on the page";
   const advice = offers.length > 0 ? `The page now has:\n${offers.join("\n")}` : "Take a new snapshot.";
   throw new Refusal(`The ref e${number} is stale: ${phrase(role, name)} ${problem}. ${advice}`);
+}
+
+/**
+ * @param {Target} target
+ * @param {string} within
+ */
+async function requireWithin({ element, description }, within) {
+  // A frame cannot see what is around it.
+  const number = refNumber(within);
+  if (window !== top && number !== undefined && !sightingOf(number)) return;
+  const anchors = await resolveAnchors(within);
+  if (window !== top && anchors.elements.length === 0) return;
+  const { found } = await itemsWithin(
+    anchors,
+    (items) => items,
+    () => [{ element, role: "" }],
+  );
+  if (found.length === 0) throw new Refusal(`Not done: ${description} is not within ${quote(within)}.`);
 }
 
 /**
@@ -277,7 +224,14 @@ async function resolveRef(number) {
  * @param {{within?: string, batch?: string}} [options] `batch` is the same for the fields of one fill
  * @returns {Promise<Target>}
  */
-export function resolveTarget(typed, use, { batch } = {}) {
-  const ref = /^e(\d+)$|\[e(\d+)\]$/.exec(typed.trim());
-  return ref ? resolveRef(Number(ref[1] ?? ref[2])) : resolveName(typed, use, batch);
+export async function resolveTarget(typed, use, { within, batch } = {}) {
+  const number = refNumber(typed);
+  const target = await (number === undefined
+    ? resolveName(typed, use, { within, batch })
+    : resolveRef(number));
+  if (!within) return target;
+  if (number !== undefined) await requireWithin(target, within);
+  const scopeNumber = refNumber(within);
+  const scope = scopeNumber === undefined ? undefined : currentTarget(scopeNumber);
+  return { ...target, within: scope ? `the place of ${describeElement(scope.element)}` : quote(within, 80) };
 }

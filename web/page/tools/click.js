@@ -2,6 +2,7 @@
 import { Refusal } from "../base/calls.js";
 import { capitalized, quote } from "../base/text.js";
 import { describeElement } from "../dom/names.js";
+import { pictureScale } from "../dom/picture_scale.js";
 import { frameIdOf, listensTo, reveal } from "../dom/revealed.js";
 import { CHECKED_ROLES, CONTROL_ROLES, checkedState, roleOf } from "../dom/roles.js";
 import { elementAt, holds, lineage } from "../dom/tree.js";
@@ -57,12 +58,14 @@ async function* click(target, gesture) {
  * @returns {Steps}
  */
 async function* clickPoint(action) {
-  const { x, y, button, clicks, modifiers, holdMs } = action;
+  const { button, clicks, modifiers, holdMs } = action;
+  const scale = pictureScale();
+  const [x, y] = [action.x / scale, action.y / scale];
   await reveal();
   const hit = elementAt(x, y);
   if (!hit)
     throw new Refusal(
-      `The point ${x}, ${y} is outside the screen, which is ${innerWidth} by ${innerHeight} pixels.`,
+      `The point ${action.x}, ${action.y} is outside the screen, which is ${Math.round(innerWidth * scale)} by ${Math.round(innerHeight * scale)} pixels.`,
     );
   const inFrame = frameIdOf(hit);
   if (inFrame) {

@@ -9,7 +9,8 @@ import { focusedElement, holds, lineage, pageRoot } from "../dom/tree.js";
 import { readableValue } from "../dom/values.js";
 import { scopeOf, visibleText } from "../dom/visibility.js";
 import { flatten, outline } from "../outline/outline.js";
-import { contextOf, refFor, rowOf, textsIn, VOLATILE_TEXT } from "../outline/refs.js";
+import { contextOf, rowOf, textsIn, VOLATILE_TEXT } from "../outline/recorded_rows.js";
+import { handOverRefs, refFor } from "../outline/refs.js";
 import { resolveTarget } from "../outline/targets.js";
 
 /** @typedef {import("../outline/outline.js").Item} Item */
@@ -63,10 +64,10 @@ async function summarizePage() {
 
 /**
  * The role and name of a target, or of what has the focus.
- * @param {{target: string, use: import("../outline/targets.js").Use}} request
+ * @param {{target: string, within?: string, use: import("../outline/matching.js").Use}} request
  */
-async function identify({ target, use }) {
-  const resolved = target ? await resolveTarget(target, use) : undefined;
+async function identify({ target, within, use }) {
+  const resolved = target ? await resolveTarget(target, use, { within }) : undefined;
   const element = resolved?.element ?? focusedElement();
   const item = flatten(outline(pageRoot())).find(
     (one) => one.element === element && (resolved ? one.role === resolved.role : CONTROL_ROLES.has(one.role)),
@@ -160,6 +161,7 @@ async function findAlike({ role, name, ref, byFormerNames }) {
   let items = look();
   if (!items.some(isAlike)) items = await withFadingSections(look);
   const alike = items.filter(isAlike);
+  handOverRefs(alike);
   const controls = alike.slice(0, MAX_LOOKALIKES).map((item) => {
     const { element } = item;
     const known = { ref: refFor(item), section: sectionOf(element), row: contextOf(element) };

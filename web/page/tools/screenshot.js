@@ -1,10 +1,17 @@
 // Screenshots and PDFs: measures the area to capture, and hides secrets meanwhile.
+
+import { Refusal } from "../base/calls.js";
 import { holdsSecret, secretFields } from "../base/secrets.js";
-import { reveal } from "../dom/revealed.js";
+import { overlap, viewport } from "../dom/geometry.js";
+import { describeElement } from "../dom/names.js";
+import { screenFacts } from "../dom/picture_scale.js";
+import { frameIdOf, reveal } from "../dom/revealed.js";
+import { canScroll, pageScroller, scrollRange } from "../dom/scrollers.js";
 import { childrenOf } from "../dom/tree.js";
-import { nextFrame } from "../dom/waiting.js";
-import { reachablePoint, surfaceOf } from "../input/pointer.js";
+import { changeCount, nextFrame, settle } from "../dom/waiting.js";
+import { drawn, reachablePoint, surfaceOf } from "../input/pointer.js";
 import { resolveTarget } from "../outline/targets.js";
+import { mainScroller } from "./scroll.js";
 
 /** @type {{cancel: () => void}[]} */
 const covers = [];
@@ -78,21 +85,71 @@ export function uncoverSecrets() {
   for (const cover of covers.splice(0)) cover.cancel();
 }
 
-/** @param {{target?: string}} request the box to photograph: a target's, or else the whole page's */
-async function measure({ target: typed }) {
-  if (!typed) {
-    const { scrollWidth, scrollHeight } = document.scrollingElement ?? document.documentElement;
-    return {
-      x: 0,
-      y: 0,
-      width: scrollWidth,
-      height: scrollHeight,
-      scrollX,
-      scrollY,
-      description: "the whole page",
-    };
-  }
-  const target = await resolveTarget(typed, "any");
+/** @type {Element | undefined} the area that scrolls in place of the page, while it is photographed */
+let photographed;
+
+/** An application that keeps the page itself still, or a dialog, has its length in an area that scrolls. */
+function measureInnerArea() {
+  const area = mainScroller(true);
+  photographed = area === pageScroller() ? undefined : area;
+  if (!photographed) return undefined;
+  const description = describeElement(photographed);
+  if (frameIdOf(photographed)) return { description };
+  const { top, bottom } = overlap(photographed.getBoundingClientRect(), viewport());
+  const range = scrollRange(photographed, true);
+  // A list that grows upward, as in a chat, counts its position back from the end.
+  const first = getComputedStyle(photographed).flexDirection === "column-reverse" ? -range : 0;
+  return {
+    description,
+    range,
+    first,
+    shown: Math.min(bottom - top, photographed.clientHeight),
+    at: photographed.scrollTop,
+  };
+}
+
+/** @param {{to: number}} request */
+async function scrollInnerArea({ to }) {
+  if (!photographed?.isConnected) throw new Refusal("The page changed while it was photographed. Try again.");
+  const before = changeCount;
+  photographed.scrollTo({ top: to, behavior: "instant" });
+  await drawn();
+  await settle(before);
+  return {};
+}
+
+/** @param {Element} root whether anything in it shows only a part of its length */
+function hasScrollingPart(root) {
+  const parts = [root, ...root.querySelectorAll("div, main, section, aside, ul, pre")].slice(0, 3000);
+  return parts.some((part) => part !== pageScroller() && canScroll(part, true));
+}
+
+/** @param {{fullPage?: boolean}} request */
+async function measurePage({ fullPage }) {
+  const { scrollWidth: width, scrollHeight: height } = pageScroller();
+  const page = {
+    x: 0,
+    y: 0,
+    width,
+    height,
+    scrollX,
+    scrollY,
+    screen: screenFacts(),
+    description: "the whole page",
+  };
+  if (!fullPage) return page;
+  await reveal();
+  return {
+    ...page,
+    innerArea: measureInnerArea(),
+    hasScrollingPart: hasScrollingPart(document.documentElement),
+  };
+}
+
+/** @param {{target?: string, within?: string, fullPage?: boolean}} request the box to photograph: a target's, or else the page's */
+async function measure({ target: typed, within, fullPage }) {
+  if (!typed) return measurePage({ fullPage });
+  const target = await resolveTarget(typed, "any", { within });
   const anchor = await reachablePoint(target, { mayBeDisabled: true, mayBeCovered: () => true });
   const surface = surfaceOf(target.element) ?? target.element;
   const { x, y, width, height } = surface.getBoundingClientRect();
@@ -104,6 +161,7 @@ async function measure({ target: typed }) {
     anchorX: anchor.x,
     anchorY: anchor.y,
     description: target.description,
+    hasScrollingPart: hasScrollingPart(surface),
   };
 }
 
@@ -111,6 +169,7 @@ async function measure({ target: typed }) {
 export const tool = {
   queries: {
     coverSecrets: { answer: coverSecrets, inUsersTab: true },
+    scrollInnerArea: { answer: scrollInnerArea, inUsersTab: true },
     measure: { answer: measure, inUsersTab: true },
   },
 };

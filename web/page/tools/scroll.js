@@ -24,7 +24,7 @@ function isWheeled(element) {
  * The page, unless it is fixed in place or under a dialog: then the largest area on screen that scrolls.
  * @param {boolean} upright
  */
-function mainScroller(upright) {
+export function mainScroller(upright) {
   const underDialog =
     pageRoot() !== document.documentElement ||
     elementAt(innerWidth / 2, innerHeight / 2)?.closest("[aria-modal=true]");

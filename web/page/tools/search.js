@@ -1,18 +1,31 @@
 // Ranks this frame's matches for a name, so that the agent can choose between frames.
+import { behindTest } from "../dom/layers.js";
 import { frameIdOf, reveal } from "../dom/revealed.js";
-import { pageRoot } from "../dom/tree.js";
-import { flatten, outline } from "../outline/outline.js";
-import { bestMatches, describeCandidate } from "../outline/targets.js";
+import { describeCandidate } from "../outline/matching.js";
+import { itemsNearScreen } from "../outline/outline.js";
+import { handOverRefs } from "../outline/refs.js";
+import { lookUp, refNumber } from "../outline/targets.js";
 
-/** @typedef {import("../outline/targets.js").Use} Use */
-
-/** @param {{target: string, use: Use, controlsOnly: boolean}} request */
-async function search({ target, use, controlsOnly }) {
+/** @param {Parameters<typeof lookUp>[0]} request */
+async function search(request) {
   await reveal();
-  const items = flatten(outline(pageRoot()));
-  const { score, matches } = bestMatches(items, target, use, controlsOnly);
-  const frames = items.flatMap(({ role, element }) => (role === "iframe" ? (frameIdOf(element) ?? []) : []));
-  return { score, matches: matches.map(describeCandidate), frames };
+  const { score, matches, items, enclosed } = await lookUp(request);
+  const isBehind = behindTest([]);
+  const hasUsable = matches.some(({ scope }) => !isBehind(scope.element));
+  // A ref is known only to its own frame, and a frame cannot see that it lies behind a dialog.
+  const listed =
+    refNumber(request.within ?? "") !== undefined ? [] : items.length > 0 ? items : itemsNearScreen();
+  const others = listed
+    .flatMap(({ role, element }) => (role === "iframe" ? element : []))
+    .filter((frame) => !enclosed.includes(frame) && !(hasUsable && isBehind(frame)));
+  const idsOf = (/** @type {Element[]} */ frames) => frames.flatMap((frame) => frameIdOf(frame) ?? []);
+  handOverRefs(matches);
+  return {
+    score,
+    matches: matches.map(describeCandidate),
+    frames: idsOf(others),
+    enclosedFrames: idsOf(enclosed),
+  };
 }
 
 /** @type {import("../tool.js").Tool} */

@@ -18,7 +18,10 @@ import { searchEditors } from "../outline/editor_matches.js";
 import { describeItem } from "../outline/item_text.js";
 import { omissionsInPage, omissionsUnder } from "../outline/omissions.js";
 import { flatten, outline } from "../outline/outline.js";
+import { handOverRefs } from "../outline/refs.js";
+import { rowsAmong } from "../outline/row_lines.js";
 import { takeRowText } from "../outline/row_text.js";
+import { appendPart, holdingAll, siftedOutline, wordsOf } from "../outline/sieve.js";
 import { resolveTarget } from "../outline/targets.js";
 
 /** @typedef {import("../outline/outline.js").Item} Item */
@@ -142,6 +145,25 @@ function cutToLimit(items, left = { characters: LISTING_LIMIT }) {
 }
 
 /**
+ * Searches until it has more than a result holds.
+ * @param {Element} root
+ * @param {string} text
+ * @param {Node} [from]
+ */
+async function findItems(root, text, from) {
+  /** @type {Item[]} */
+  const found = [];
+  for await (const { items, next } of siftedOutline(root, holdingAll(wordsOf(text), false), { from })) {
+    appendPart(found, keepMatches(arrange(items), tidy(text).toLowerCase()));
+    const size = flatten(found).reduce((sum, { name }) => sum + name.length + 5, 0);
+    if (!next || size <= LISTING_LIMIT / 2) continue;
+    found.push({ ...found[0], node: next, role: "gap", children: [] });
+    break;
+  }
+  return cutToLimit(found);
+}
+
+/**
  * Lines that were listed before and are still on view, but lie in a gap now.
  * @param {Line[]} lines
  */
@@ -163,12 +185,10 @@ export async function list({ target, within, find, from, settle: settles, answer
   const start = from ? nodeAtCursor(from) : undefined;
   const withEditors = find && !from ? await searchEditors(root, find) : (/** @type {Item[]} */ all) => all;
   forgetUntriedSections();
-  const walked = find
-    ? await withFadingSections(() => outline(root, { from: start }))
-    : outline(root, { from: start, limit: LISTING_LIMIT });
   const items = find
-    ? withEditors(cutToLimit(keepMatches(arrange(walked), tidy(find).toLowerCase())))
-    : arrange(walked);
+    ? withEditors(await withFadingSections(() => findItems(root, find, start)))
+    : arrange(outline(root, { from: start, limit: LISTING_LIMIT }));
+  handOverRefs(flatten(items));
   /** @type {Line[]} */
   let lines = [];
   addLines(items, 0, lines);
@@ -180,12 +200,13 @@ export async function list({ target, within, find, from, settle: settles, answer
     );
   const isWhole = !target && !find && !from;
   const elsewhere = isWhole ? linesElsewhere(lines) : [];
+  const rows = rowsAmong(lines, (id) => lineNodes.get(Number.parseInt(id, 10))?.deref());
   // As lines, these show in an action's changes only when they come or go.
   for (const [at, text] of (isWhole ? omissionsInPage() : []).entries())
     lines.push([`n${at}`, 0, text, ON_SCREEN | ON_TOP]);
   const remarks = [...takeGoneNotices(isWhole), ...(find && !from ? omissionsUnder(root) : [])];
   const page = { document: documentToken, url: location.href, title: tidy(document.title) };
-  return { ...page, botCheck: findBotCheck(), lines, elsewhere, remarks, restyling: takeRestyling() };
+  return { ...page, botCheck: findBotCheck(), lines, rows, elsewhere, remarks, restyling: takeRestyling() };
 }
 
 /** @type {import("../tool.js").Tool} */

@@ -59,8 +59,9 @@ class SessionStore {
   virtual Task<std::optional<SessionRecord>> find_by_approval(CallerId caller, std::string approval_id) = 0;
   // The last tool result of a turn, in MCP's form, or null.
   virtual Task<Json> last_tool_result(SessionKey session, std::string turn_id) = 0;
-  // The JPEG that was taken after a call, or else the one in the call's result.
-  virtual Task<std::optional<std::string>> find_screenshot(SessionRecord session, std::string call_id) = 0;
+  // The JPEG that was taken after a call, or else the one at `index` in the call's result.
+  virtual Task<std::optional<std::string>> find_screenshot(SessionRecord session, std::string call_id,
+                                                           std::int64_t index) = 0;
   virtual Task<SessionSummary> summarize(SessionKey session) = 0;
 };
 

@@ -178,15 +178,15 @@ Task<> ChromiumPage::select_tab(std::string id) {
   co_return;
 }
 
-Task<std::string> ChromiumPage::screenshot(std::optional<Area> area, std::stop_token stop) {
+Task<std::string> ChromiumPage::screenshot(Shot shot, std::stop_token stop) {
   Json params = {{"format", "jpeg"}, {"quality", 80}};
-  if (area) {
-    params["captureBeyondViewport"] = true;
-    params["clip"] = {{"x", area->corner.x},
-                      {"y", area->corner.y},
-                      {"width", area->width},
-                      {"height", area->height},
-                      {"scale", 1}};
+  if (!shot.is_screen || shot.scale < 1) {
+    params["captureBeyondViewport"] = !shot.is_screen;
+    params["clip"] = {{"x", shot.area.corner.x},
+                      {"y", shot.area.corner.y},
+                      {"width", shot.area.width},
+                      {"height", shot.area.height},
+                      {"scale", shot.scale}};
   }
   const auto asked = send("Page.captureScreenshot", params);
   const Json image = co_await tabs_.wait(asked, kRenderLimit, stop);

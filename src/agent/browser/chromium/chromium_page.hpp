@@ -32,7 +32,7 @@ class ChromiumPage final : public Page {
   Task<> open_tab() override { return tabs_.open(); }
   Task<> select_tab(std::string id) override;
   Task<> close_tab(std::string id) override { return tabs_.close(std::move(id)); }
-  Task<std::string> screenshot(std::optional<Area> area, std::stop_token stop) override;
+  Task<std::string> screenshot(Shot shot, std::stop_token stop) override;
   Task<> print_to_pdf(std::filesystem::path file, std::stop_token stop) override;
   Task<PrintedCopy> print_copy(Printout printout, Json secrets, std::filesystem::path file) override;
   Task<Json> evaluate(std::string script, std::stop_token stop) override;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "glovebox/base/files.hpp"
 #include "glovebox/base/ids.hpp"
@@ -197,11 +198,12 @@ Task<std::vector<TabInfo>> RemotePage::tabs() {
   co_return found;
 }
 
-Task<std::string> RemotePage::screenshot(std::optional<Area> area, std::stop_token stop) {
-  Json params = Json::object();
-  if (area)
-    params["area"] = {
-        {"x", area->corner.x}, {"y", area->corner.y}, {"width", area->width}, {"height", area->height}};
+Task<std::string> RemotePage::screenshot(Shot shot, std::stop_token stop) {
+  const auto [corner, width, height] = shot.area;
+  Json params = {
+      {"size", {{"width", std::lround(width * shot.scale)}, {"height", std::lround(height * shot.scale)}}}};
+  if (!shot.is_screen)
+    params["area"] = {{"x", corner.x}, {"y", corner.y}, {"width", width}, {"height", height}};
   const Json image = co_await ask("screenshot", std::move(params), stop);
   co_return text_in(image);
 }

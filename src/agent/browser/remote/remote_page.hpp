@@ -28,7 +28,7 @@ class RemotePage final : public Page {
   Task<> open_tab() override { return tell("open_tab", Json::object(), tool_stop_); }
   Task<> select_tab(std::string id) override { return tell("select_tab", {{"id", id}}, tool_stop_); }
   Task<> close_tab(std::string id) override { return tell("close_tab", {{"id", id}}, tool_stop_); }
-  Task<std::string> screenshot(std::optional<Area> area, std::stop_token stop) override;
+  Task<std::string> screenshot(Shot shot, std::stop_token stop) override;
   Task<> print_to_pdf(std::filesystem::path file, std::stop_token stop) override;
   Task<Json> evaluate(std::string script, std::stop_token stop) override;
   void begin_action() override;

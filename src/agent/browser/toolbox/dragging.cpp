@@ -49,7 +49,11 @@ Point in_line_with(Point from, Point to) {
 }  // namespace
 
 Task<ActionRunner::Aim> ActionRunner::aim(std::string target, std::string stage, std::stop_token stop) {
-  if (const auto point = typed_point(target)) co_return Aim{*point, "the point " + target};
+  if (const auto point = typed_point(target)) {
+    const Json page = co_await script_.call(script_.main_frame(), "measure", Json::object(), stop);
+    const double scale = page.value(Json::json_pointer("/screen/scale"), 1.0);
+    co_return Aim{{point->x / scale, point->y / scale}, "the point " + target};
+  }
   Json request = {{"target", target}, {"stage", stage}, {"rules", rules()}};
   const FrameId frame = co_await script_.frame_of(request, stop);
   const Json found = co_await script_.call(frame, "aim", std::move(request), stop);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "agent/browser/bot_check.hpp"
@@ -13,6 +15,7 @@ struct Line {
   std::string key;  // the same while its node lives; also the cursor that starts here
   int depth = 0;
   std::string text;
+  std::string row;  // the key of the line that names its row or card, if it is in one
   bool on_screen = false;
   bool on_top = false;  // in a dialog or a fixed layer
   bool is_gap = false;  // stands for a part of a long page that was not walked
@@ -40,10 +43,18 @@ std::string page_header(const Listing& listing);
 // At most `budget` characters, with a cursor for each part left out. Marks the lines that it shows.
 std::string fit_lines(std::vector<Line>& lines, std::size_t budget, Priority priority);
 
+// A line that is gone. The lower its rank, the more it matters.
+struct Removal {
+  enum class Rank : std::uint8_t { kRow, kText, kControl, kInner, kToldWithItsRow };
+
+  std::string text;
+  Rank rank = Rank::kInner;
+};
+
 // How a listing differs from an earlier one of the same document.
 struct Changes {
-  std::vector<Line> lines;           // marked + (new), ~ (changed) or > (moved), with some context
-  std::vector<std::string> removed;  // of the lines that the model had seen
+  std::vector<Line> lines;       // marked + (new), ~ (changed) or > (moved), with some context
+  std::vector<Removal> removed;  // of the lines that the model had seen
   std::size_t unchanged = 0;
 };
 
@@ -52,6 +63,17 @@ Changes compare_listings(const Listing& before, Listing& after);
 
 // At most `budget` characters. Marks the lines of `after` that it shows.
 std::string describe_changes(Changes changes, Listing& after, std::size_t budget);
+
+inline constexpr std::size_t kNoLine = static_cast<std::size_t>(-1);
+
+// For each new line, the index of the old one that it is, though it was drawn again or changed, or kNoLine.
+std::vector<std::size_t> pair_lines(const std::vector<Line>& before, const std::vector<Line>& after);
+
+// For each line, the index of the one that names its row, or kNoLine.
+std::vector<std::size_t> find_row_titles(const std::vector<Line>& lines);
+
+// The ref in a line, such as "[e7]", as a part of it. Empty if it has none.
+std::string_view ref_in(std::string_view text);
 
 // For each line, the index of the one it is nested in, or its own.
 std::vector<std::size_t> find_parents(const std::vector<Line>& lines);

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <deque>
-#include <limits>
+#include <numeric>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "agent/browser/toolbox/outline.hpp"
 #include "glovebox/base/text.hpp"
@@ -12,32 +12,9 @@
 namespace glovebox::agent {
 namespace {
 
-constexpr std::size_t kNoLine = std::numeric_limits<std::size_t>::max();
-constexpr std::size_t kMaxRemovedShown = 6;
-
-// For each new line, the old one with its node, or else one that the page drew again with the same text.
-std::vector<std::size_t> pair_lines(const std::vector<Line>& before, const std::vector<Line>& after) {
-  std::unordered_map<std::string_view, std::size_t> by_key;
-  for (std::size_t at = 0; at < before.size(); ++at) {
-    if (!before[at].is_gap) by_key.emplace(before[at].key, at);
-  }
-  std::vector<std::size_t> partners(after.size(), kNoLine);
-  for (std::size_t at = 0; at < after.size(); ++at) {
-    if (after[at].is_gap) continue;
-    if (const auto found = by_key.extract(after[at].key)) partners[at] = found.mapped();
-  }
-  std::unordered_map<std::string_view, std::deque<std::size_t>> by_text;
-  for (std::size_t at = 0; at < before.size(); ++at) {
-    if (!before[at].is_gap && by_key.contains(before[at].key)) by_text[before[at].text].push_back(at);
-  }
-  for (std::size_t at = 0; at < after.size(); ++at) {
-    const auto found = by_text.find(after[at].text);
-    if (partners[at] != kNoLine || found == by_text.end() || found->second.empty()) continue;
-    partners[at] = found->second.front();
-    found->second.pop_front();
-  }
-  return partners;
-}
+// Lines that are gone: so many are shown at least, and so many if they are rows or texts that stood alone.
+constexpr std::size_t kRemovalsShown = 6;
+constexpr std::size_t kMostRemovalsShown = 16;
 
 // The most lines that kept their order: a longest increasing subsequence. The others have moved.
 std::vector<bool> find_unmoved(const std::vector<std::size_t>& partners) {
@@ -101,17 +78,101 @@ std::vector<char> mark_lines(const std::vector<Line>& before, std::vector<Line>&
   return marks;
 }
 
+// Of the lines that the model has seen.
+std::vector<bool> find_gone(const Listing& before, const Listing& after,
+                            const std::vector<std::size_t>& partners) {
+  const std::unordered_set<std::size_t> kept(partners.begin(), partners.end());
+  const std::unordered_set<std::string_view> elsewhere(after.elsewhere.begin(), after.elsewhere.end());
+  std::vector<bool> is_gone(before.lines.size());
+  for (std::size_t at = 0; at < is_gone.size(); ++at)
+    is_gone[at] = before.lines[at].shown && !kept.contains(at) && !elsewhere.contains(before.lines[at].key);
+  return is_gone;
+}
+
+// A row that is gone takes one line, without the buttons that every row has.
+std::vector<Removal> describe_removals(const std::vector<Line>& lines, const std::vector<bool>& is_gone) {
+  using enum Removal::Rank;
+  const std::vector<std::size_t> parents = find_parents(lines);
+  const std::vector<std::size_t> titles = find_row_titles(lines);
+  std::unordered_map<std::size_t, std::string> rest_of_row;
+  for (std::size_t at = 0; at < lines.size(); ++at) {
+    if (!is_gone[at] || titles[at] == kNoLine || titles[at] == at) continue;
+    std::string& rest = rest_of_row[titles[at]];
+    if (lines[at].text.starts_with("text ")) rest += " |" + lines[at].text.substr(4);
+  }
+  std::vector<Removal> removals;
+  for (std::size_t at = 0; at < lines.size(); ++at) {
+    if (!is_gone[at]) continue;
+    const std::size_t title = titles[at];
+    std::size_t outermost = at;
+    while (title != kNoLine && parents[outermost] != outermost && titles[parents[outermost]] == title)
+      outermost = parents[outermost];
+    const bool is_inner = parents[outermost] != outermost && is_gone[parents[outermost]];
+    Removal removal{clip(lines[at].text, 120), ref_in(lines[at].text).empty() ? kText : kControl};
+    if (title == at && rest_of_row.contains(at)) {
+      removal = {clip(lines[at].text + rest_of_row[at], 160), kRow};
+    } else if (title != kNoLine && title != at && !is_gone[title]) {
+      removal.text += " in " + clip(lines[title].text, 60);
+    }
+    if (is_inner) removal.rank = kInner;
+    if (title != kNoLine && title != at && is_gone[title]) removal.rank = kToldWithItsRow;
+    removals.push_back(std::move(removal));
+  }
+  return removals;
+}
+
+// In the page's order. If some must be left out, those are the ones that matter least.
+std::string print_removals(std::vector<Removal> removals) {
+  using enum Removal::Rank;
+  std::erase_if(removals, [](const Removal& removal) { return removal.rank == kToldWithItsRow; });
+  std::vector<std::size_t> order(removals.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&removals](std::size_t at) { return std::pair(removals[at].rank, at); });
+  const auto weighty = static_cast<std::size_t>(
+      std::ranges::count_if(removals, [](const Removal& removal) { return removal.rank <= kText; }));
+  std::size_t count = std::clamp(weighty, kRemovalsShown, kMostRemovalsShown);
+  if (order.size() <= count + 1) count = order.size();
+  const auto rows_left = std::count_if(order.begin() + static_cast<std::ptrdiff_t>(count), order.end(),
+                                       [&removals](std::size_t at) { return removals[at].rank == kRow; });
+  order.resize(count);
+  std::ranges::sort(order);
+  std::string text;
+  for (const std::size_t at : order) text += fmt::format("- {}\n", removals[at].text);
+  if (count == removals.size()) return text;
+  const std::string rows = rows_left > 0 ? fmt::format(", of which {} are whole rows", rows_left) : "";
+  return text + fmt::format("- ({} more lines{})\n", removals.size() - count, rows);
+}
+
+// The row that has moved up into the place of one that is gone shows where that was.
+void mark_successors(const std::vector<Line>& before, const std::vector<bool>& is_gone,
+                     const std::vector<std::size_t>& partners, std::vector<char>& marks) {
+  const std::vector<std::size_t> titles = find_row_titles(before);
+  std::unordered_set<std::size_t> successors;
+  bool follows_removal = false;
+  for (std::size_t at = 0; at < before.size(); ++at) {
+    if (titles[at] != at) continue;
+    if (std::exchange(follows_removal, is_gone[at]) && before[at].shown) successors.insert(at);
+  }
+  for (std::size_t at = 0; at < marks.size(); ++at) {
+    if (marks[at] == '\0' && successors.contains(partners[at])) marks[at] = ' ';
+  }
+}
+
 }  // namespace
 
 Changes compare_listings(const Listing& before, Listing& after) {
   const std::vector<std::size_t> partners = pair_lines(before.lines, after.lines);
   std::vector<char> marks = mark_lines(before.lines, after.lines, partners);
   const std::vector<std::size_t> parents = find_parents(after.lines);
+  const std::vector<std::size_t> titles = find_row_titles(after.lines);
+  const std::vector<bool> is_gone = find_gone(before, after, partners);
+  mark_successors(before.lines, is_gone, partners, marks);
   Changes changes;
   // A change means little without the row that it is in, and a move without the line that it now follows.
   for (std::size_t at = 0; at < marks.size(); ++at) {
-    if (marks[at] == '\0') continue;
+    if (marks[at] == '\0' || marks[at] == ' ') continue;
     if (marks[parents[at]] == '\0') marks[parents[at]] = ' ';
+    if (titles[at] != kNoLine && marks[titles[at]] == '\0') marks[titles[at]] = ' ';
     if (marks[at] == '>' && at > 0 && marks[at - 1] == '\0' && !after.lines[at - 1].is_gap)
       marks[at - 1] = ' ';
   }
@@ -124,24 +185,12 @@ Changes compare_listings(const Listing& before, Listing& after) {
     changes.lines.back().mark = marks[at];
     changes.lines.back().depth = depths[at];
   }
-  const std::unordered_set<std::size_t> kept(partners.begin(), partners.end());
-  const std::unordered_set<std::string_view> elsewhere(after.elsewhere.begin(), after.elsewhere.end());
-  for (std::size_t at = 0; at < before.lines.size(); ++at) {
-    const Line& old = before.lines[at];
-    if (old.shown && !kept.contains(at) && !elsewhere.contains(old.key)) changes.removed.push_back(old.text);
-  }
+  changes.removed = describe_removals(before.lines, is_gone);
   return changes;
 }
 
 std::string describe_changes(Changes changes, Listing& after, std::size_t budget) {
-  std::string text;
-  for (std::size_t at = 0; at < changes.removed.size(); ++at) {
-    if (at == kMaxRemovedShown && changes.removed.size() > at + 1) {
-      text += fmt::format("- ({} more lines)\n", changes.removed.size() - at);
-      break;
-    }
-    text += fmt::format("- {}\n", clip(changes.removed[at], 120));
-  }
+  std::string text = print_removals(changes.removed);
   text += fit_lines(changes.lines, budget - std::min(budget, count_characters(text)), Priority::kScreenFirst);
   std::unordered_set<std::string_view> shown;
   for (const Line& line : changes.lines) {

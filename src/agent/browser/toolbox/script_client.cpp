@@ -41,6 +41,7 @@ void add_frame_lines(Listing& listing, const Line& owner, Listing inner) {
   if (!listing.bot_check) listing.bot_check = inner.bot_check;
   for (Line& line : inner.lines) {
     line.key = owner.key + "." + line.key;
+    if (!line.row.empty()) line.row = owner.key + "." + line.row;
     line.depth += owner.depth + 1;
     line.on_screen = line.on_screen && owner.on_screen;
     line.on_top = owner.on_top;
@@ -154,8 +155,14 @@ Task<Listing> ScriptClient::complete(Json lines, Json request, std::string curso
   }
   request.erase("target");
   request.erase("within");
+  std::map<std::string, std::string> row_titles;
+  for (const Json& ids : member(lines, "rows")) {
+    for (const Json& id : ids)
+      row_titles[id.get<std::string>()] = listing.document + "-" + ids.at(0).get<std::string>();
+  }
   for (const Json& row : member(lines, "lines")) {
     Line line = to_line(row, listing.document);
+    line.row = row_titles[row.at(0).get<std::string>()];
     const bool is_frame = row.size() > 4;
     line.is_gap = line.is_gap || (is_frame && listing.lines.size() > kMaxLinesJoined);
     listing.lines.push_back(line);

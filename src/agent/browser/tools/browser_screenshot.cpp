@@ -1,18 +1,23 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "agent/browser/toolbox/tool.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::agent::browser_screenshot {
 
 inline ToolSpec spec() {
   return {
       .name = "browser_screenshot",
-      .description = "A picture of the screen, a target or the full page, for what a snapshot cannot show.",
+      .description =
+          "A picture of the screen or a target, or the full page in tiles, for what a snapshot cannot show.",
       .input_schema = parse_own_json(R"({
         "type": "object",
-        "properties": {"target": {"type": "string"}, "within": {"type": "string"}, "full_page": {"type": "boolean"}}
+        "properties": {"target": {"type": "string"}, "within": {"type": "string"}, "full_page": {"type": "boolean"},
+          "cursor": {"type": "string"},
+          "tall": {"type": "boolean", "description": "One picture for a person, not tiles"}}
       })"),
       .position = 14,
       .read_only = true,
@@ -26,43 +31,184 @@ inline ToolSpec spec() {
 #ifndef GLOVEBOX_SPECS_ONLY
 namespace {
 
-constexpr double kMaxImageSide = 7800;  // model APIs refuse more than 8,000 pixels
+constexpr std::size_t kMaxTiles = 6;
+constexpr double kTallSide = 7800;   // model APIs refuse more than 8,000 pixels
+constexpr double kLeastScale = 0.6;  // of the screen's, for a wide area. Smaller text cannot be read
+constexpr double kScrollStep = 0.9;  // of an area's height, as a sticky bar may hide its first lines
+
+// The screen, as the page script measured it, and the bounds of a picture that no model API shrinks.
+struct Viewport {
+  Shot shot;
+  double longest_side = 0;
+  double most_pixels = 0;
+};
+
+// A released extension tells none of this, and makes its pictures at its own scale.
+Viewport viewport_of(const Json& page) {
+  const Json screen = page.value("screen", Json::object());
+  const Point corner{page.value("scrollX", 0.0), page.value("scrollY", 0.0)};
+  const Area area{corner, screen.value("width", 0.0), screen.value("height", 0.0)};
+  return {{area, screen.value("scale", 1.0), true},
+          screen.value("longestSide", 1568.0),
+          screen.value("mostPixels", 1'150'000.0)};
+}
+
+// The pictures of one call, and what is said of them.
+class Album {
+ public:
+  Album(Toolbox& box, std::stop_token stop) : box_(box), stop_(std::move(stop)) {}
+
+  Task<> take(Shot shot) {
+    const std::string blanked = co_await box_.cover_secrets(false, stop_);
+    if (!blanked.empty()) blanked_ = blanked;
+    std::string picture = co_await box_.page().screenshot(shot, stop_);
+    pictures_.push_back(std::move(picture));
+  }
+
+  [[nodiscard]] std::size_t size() const { return pictures_.size(); }
+
+  [[nodiscard]] mcp::ToolResult result(std::string text) const {
+    if (box_.page().is_outdated()) {
+      text +=
+          "\nOn a dense or zoomed screen its points are not those of browser_click. Ask the user to update "
+          "the extension.";
+    }
+    mcp::ToolResult result = mcp::ToolResult::success(text + blanked_);
+    for (const std::string& picture : pictures_) result.add_image(picture, "image/jpeg");
+    return result;
+  }
+
+ private:
+  Toolbox& box_;
+  std::stop_token stop_;
+  std::vector<std::string> pictures_;
+  std::string blanked_;
+};
+
+std::string more_below(double cursor) {
+  return fmt::format("\n(more below: browser_screenshot with cursor=\"{:.0f}\", and the same arguments)",
+                     cursor);
+}
+
+Error cursor_past_end() {
+  return {ErrorCode::kRefused,
+          R"("cursor" is past the end of the page as it is now. Leave it out to start again.)"};
+}
+
+std::string how_points_map(const Area& first, double scale, const Viewport& screen) {
+  if (screen.shot.area.width == 0) return "";
+  if (scale != screen.shot.scale)
+    return "\nIt is shrunk to fit. For points to click, take a screenshot of the screen.";
+  const Point origin = screen.shot.area.corner;
+  return fmt::format(
+      "\nIts top left corner is the point {}, {} of the screen: add that to a point for browser_click, which "
+      "reaches only what is on screen.",
+      std::lround((first.corner.x - origin.x) * scale), std::lround((first.corner.y - origin.y) * scale));
+}
+
+// Cuts an area into pictures from the top down, starting `from` CSS pixels into it.
+Task<std::string> take_tiles(Album& album, Area whole, double from, bool is_tall, Viewport screen) {
+  if (from > 0 && from >= whole.height) throw cursor_past_end();
+  const double side = is_tall ? kTallSide : screen.longest_side;
+  const double scale =
+      is_tall ? 1 : std::clamp(side / whole.width, screen.shot.scale * kLeastScale, screen.shot.scale);
+  const double width = std::min(whole.width, side / scale);
+  const double tile_pixels = is_tall ? side : std::min(side, screen.most_pixels / (width * scale));
+  const double height = std::floor(std::floor(tile_pixels) / scale);
+  const Area first{{whole.corner.x, whole.corner.y + from}, width, height};
+  double done = from;
+  for (; done < whole.height && album.size() < (is_tall ? 1 : kMaxTiles); done += height) {
+    const Shot tile{
+        {{whole.corner.x, whole.corner.y + done}, width, std::clamp(whole.height - done, 2 / scale, height)},
+        scale};
+    co_await album.take(tile);
+  }
+  std::string text = is_tall ? "" : how_points_map(first, scale, screen);
+  if (album.size() > 1) {
+    text += fmt::format("\nIt comes as {} tiles from the top down, each {} pixels below the last.",
+                        album.size(), std::lround(height * scale));
+  }
+  if (whole.width > width + 1)
+    text += fmt::format("\nThe last {:.0f} pixels on the right are cut off. Scroll to see them.",
+                        whole.width - width);
+  co_return done < whole.height ? text + more_below(done) : text;
+}
+
+// Scrolls the area through its length, with a picture of the screen at each step, and back to where it was.
+Task<std::string> take_scrolled(Album& album, Toolbox& box, Json area, double from, Shot screen,
+                                std::stop_token stop) {
+  const double range = area.at("range");
+  if (from > range) throw cursor_past_end();
+  const double step = std::max(1.0, std::floor(area.at("shown").get<double>() * kScrollStep));
+  const FrameId frame = box.script().main_frame();
+  std::optional<Error> failure;
+  bool has_more = true;
+  try {
+    while (has_more && album.size() < kMaxTiles) {
+      Json request = {{"to", area.at("first").get<double>() + from}};
+      co_await box.script().call(frame, "scrollInnerArea", std::move(request), stop);
+      co_await album.take(screen);
+      has_more = from < range;
+      from = std::min(range, from + step);
+    }
+  } catch (const Error& problem) {
+    if (problem.code() != ErrorCode::kRefused) throw;
+    failure = problem;
+  }
+  Json back = {{"to", area.at("at")}};
+  co_await box.script().call(frame, "scrollInnerArea", std::move(back), stop);
+  if (failure) throw Error(*failure);
+  const std::string text = fmt::format(
+      "Took {} of the screen, scrolling {} from the top down, as that scrolls and the page does not.\nIt is "
+      "scrolled back. For points to click in it, take a screenshot of the screen.",
+      album.size() == 1 ? "a screenshot" : fmt::format("{} screenshots", album.size()),
+      string_member(area, "description"));
+  co_return has_more ? text + more_below(from) : text;
+}
 
 }  // namespace
 
 Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token stop) {
   const bool full_page = fields.boolean("full_page").value_or(false);
+  const bool is_tall = fields.boolean("tall").value_or(false);
+  const auto cursor = parse_count(fields.string("cursor").value_or("0"));
   Json request = Json::object();
   const FrameId frame = co_await box.frame_for(fields, request, stop);
-  if (full_page && !request.empty())
+  const bool has_target = !request.empty();
+  if (full_page && has_target)
     throw fields.error("full_page", R"(and "target" cannot go together. Give one.)");
-  std::optional<Area> area;
-  std::string text = "Took a screenshot.";
-  if (full_page || !request.empty()) {
-    const Json measured = co_await box.script().call(frame, "measure", request, stop);
-    const Point inner{measured.at("x"), measured.at("y")};
-    Point corner = inner;
-    if (!full_page) {
-      const Point middle{measured.at("anchorX"), measured.at("anchorY")};
-      const Point outer = co_await box.script().to_viewport(frame, middle, stop);
-      const Json page =
-          co_await box.script().call(box.script().main_frame(), "measure", Json::object(), stop);
-      corner = {inner.x + outer.x - middle.x + page.value("scrollX", 0.0),
-                inner.y + outer.y - middle.y + page.value("scrollY", 0.0)};
-    }
-    const double width = measured.at("width");
-    const double height = measured.at("height");
-    area = Area{corner, std::min(width, kMaxImageSide), std::min(height, kMaxImageSide)};
-    text = fmt::format("Took a screenshot of {}.", string_member(measured, "description"));
-    if (std::max(width, height) > kMaxImageSide) {
-      text += fmt::format("\nIt is cut off at {} pixels. Scroll to see the rest.", kMaxImageSide);
-    }
+  if (!cursor || (*cursor > 0 && !full_page && !has_target))
+    throw fields.error("cursor", "must be one that browser_screenshot gave, with the same other arguments.");
+  const auto from = static_cast<double>(*cursor);
+
+  request["fullPage"] = full_page;
+  const Json measured = co_await box.script().call(frame, "measure", request, stop);
+  Area whole{{measured.at("x"), measured.at("y")}, measured.at("width"), measured.at("height")};
+  Viewport screen = viewport_of(measured);
+  if (has_target) {
+    const Point inner{measured.at("anchorX"), measured.at("anchorY")};
+    const Point outer = co_await box.script().to_viewport(frame, inner, stop);
+    const Json page = co_await box.script().call(box.script().main_frame(), "measure", Json::object(), stop);
+    screen = viewport_of(page);
+    whole.corner.x += outer.x - inner.x + screen.shot.area.corner.x;
+    whole.corner.y += outer.y - inner.y + screen.shot.area.corner.y;
   }
-  text += co_await box.cover_secrets(false, stop);
-  const std::string image = co_await box.page().screenshot(area, stop);
-  mcp::ToolResult result = mcp::ToolResult::success(text);
-  result.add_image(image, "image/jpeg");
-  co_return result;
+  Album album(box, stop);
+  if (!full_page && !has_target) {
+    co_await album.take(screen.shot);
+    co_return album.result("Took a screenshot.");
+  }
+  const Json& inner_area = member(measured, "innerArea");
+  if (inner_area.contains("range") && !is_tall) {
+    const std::string text = co_await take_scrolled(album, box, inner_area, from, screen.shot, stop);
+    co_return album.result(text);
+  }
+  std::string text = fmt::format("Took a screenshot of {}.", string_member(measured, "description"));
+  text += co_await take_tiles(album, whole, from, is_tall, screen);
+  if (inner_area.is_object() || member(measured, "hasScrollingPart") == true)
+    text +=
+        "\nAn area or frame in it scrolls by itself, and shows only a part. Use browser_scroll for the rest.";
+  co_return album.result(text);
 }
 #endif
 

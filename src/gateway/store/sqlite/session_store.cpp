@@ -298,18 +298,20 @@ class SqliteSessionStore final : public SessionStore {
     });
   }
 
-  Task<std::optional<std::string>> find_screenshot(SessionRecord session, std::string call_id) override {
+  Task<std::optional<std::string>> find_screenshot(SessionRecord session, std::string call_id,
+                                                   std::int64_t index) override {
     return database_.read([=, this](Connection& db) {
       std::optional<std::string> jpeg;
       Rows kept =
           db.query("SELECT sealed FROM screenshots WHERE session = ? AND call_id = ?", session.key, call_id);
-      if (kept.next()) jpeg = seals_.open_screenshot(session, call_id, kept.text(0));
+      if (index == 0 && kept.next()) jpeg = seals_.open_screenshot(session, call_id, kept.text(0));
       if (jpeg) return jpeg;
       Rows taken = db.query(
           "SELECT block.value ->> 'data' FROM journal, json_each(entry, '$.result.content') block "
           "WHERE session = ? AND call_id = ? AND kind = 'result' "
-          "AND block.type = 'object' AND block.value ->> 'type' = 'image'",
-          session.key, call_id);
+          "AND block.type = 'object' AND block.value ->> 'type' = 'image' ORDER BY block.key LIMIT 1 OFFSET "
+          "?",
+          session.key, call_id, index);
       if (taken.next()) jpeg = from_base64(taken.text(0));
       return jpeg;
     });

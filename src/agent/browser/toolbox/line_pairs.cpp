@@ -1,0 +1,111 @@
+#include <array>
+#include <deque>
+#include <functional>
+#include <unordered_map>
+
+#include "agent/browser/toolbox/outline.hpp"
+
+// Which line of a listing is which line of the one before. A page may draw the same row with new nodes, or
+// another row with the same nodes, so a line's node is not the best evidence.
+
+namespace glovebox::agent {
+namespace {
+
+// What is known of a line beside its own fields.
+struct LineTraits {
+  const Line* line = nullptr;
+  std::string row;    // the same for the same row: its first ref, or else all its text
+  std::string title;  // of its row, without a ref
+};
+
+std::string without_ref(const std::string& text) {
+  const std::string_view ref = ref_in(text);
+  if (ref.empty()) return text;
+  return std::string(text).erase(static_cast<std::size_t>(ref.data() - text.data()), ref.size());
+}
+
+std::vector<LineTraits> traits_of(const std::vector<Line>& lines) {
+  const std::vector<std::size_t> titles = find_row_titles(lines);
+  std::unordered_map<std::size_t, std::string> refs;
+  std::unordered_map<std::size_t, std::string> texts;
+  for (std::size_t at = 0; at < lines.size(); ++at) {
+    if (titles[at] == kNoLine) continue;
+    if (refs[titles[at]].empty()) refs[titles[at]] = ref_in(lines[at].text);
+    texts[titles[at]] += lines[at].text;
+  }
+  for (auto& [title, ref] : refs) {
+    if (ref.empty()) ref = std::to_string(std::hash<std::string>()(texts[title]));
+  }
+  std::vector<LineTraits> traits;
+  for (std::size_t at = 0; at < lines.size(); ++at) {
+    traits.push_back({.line = &lines[at]});
+    if (titles[at] == kNoLine) continue;
+    traits.back().row = refs[titles[at]];
+    traits.back().title = without_ref(lines[titles[at]].text);
+  }
+  return traits;
+}
+
+// What two lines must share to be paired, the best evidence first. An empty string pairs with nothing.
+using Evidence = std::string (*)(const LineTraits&);
+constexpr std::array<Evidence, 6> kEvidence = {
+    [](const LineTraits& one) { return std::string(ref_in(one.line->text)); },
+    [](const LineTraits& one) { return one.line->key + '\n' + one.row + '\n' + one.line->text; },
+    [](const LineTraits& one) { return one.row.empty() ? "" : one.row + '\n' + one.line->text; },
+    [](const LineTraits& one) { return one.line->key; },
+    [](const LineTraits& one) { return one.title + '\n' + one.line->text; },
+    [](const LineTraits& one) { return one.title + '\n' + without_ref(one.line->text); },
+};
+
+}  // namespace
+
+std::string_view ref_in(std::string_view text) {
+  bool is_quoted = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (is_quoted && text[at] == '\\') {
+      ++at;
+    } else if (text[at] == '"') {
+      is_quoted = !is_quoted;
+    } else if (!is_quoted && text.substr(at).starts_with("[e")) {
+      return text.substr(at, text.find(']', at) - at + 1);
+    }
+  }
+  return {};
+}
+
+std::vector<std::size_t> find_row_titles(const std::vector<Line>& lines) {
+  std::unordered_map<std::string_view, std::size_t> by_key;
+  for (std::size_t at = 0; at < lines.size(); ++at) {
+    if (lines[at].row == lines[at].key) by_key.emplace(lines[at].key, at);
+  }
+  std::vector<std::size_t> titles(lines.size(), kNoLine);
+  for (std::size_t at = 0; at < lines.size(); ++at) {
+    if (const auto found = by_key.find(lines[at].row); found != by_key.end()) titles[at] = found->second;
+  }
+  return titles;
+}
+
+std::vector<std::size_t> pair_lines(const std::vector<Line>& before, const std::vector<Line>& after) {
+  const std::vector<LineTraits> old_traits = traits_of(before);
+  const std::vector<LineTraits> new_traits = traits_of(after);
+  std::vector<std::size_t> partners(after.size(), kNoLine);
+  std::vector<bool> is_taken(before.size());
+  for (const Evidence evidence : kEvidence) {
+    std::unordered_map<std::string, std::deque<std::size_t>> waiting;
+    for (std::size_t at = 0; at < before.size(); ++at) {
+      if (!is_taken[at] && !before[at].is_gap) waiting[evidence(old_traits[at])].push_back(at);
+    }
+    waiting.erase("");
+    for (std::size_t at = 0; at < after.size() && !waiting.empty(); ++at) {
+      if (partners[at] != kNoLine || after[at].is_gap) continue;
+      const auto found = waiting.find(evidence(new_traits[at]));
+      if (found == waiting.end() || found->second.empty()) continue;
+      partners[at] = found->second.front();
+      is_taken[partners[at]] = true;
+      found->second.pop_front();
+    }
+  }
+  return partners;
+}
+
+}  // namespace glovebox::agent

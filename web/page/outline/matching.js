@@ -1,0 +1,246 @@
+// Which items a name means, best first.
+import { fold, quote } from "../base/text.js";
+import { otherLabelInRow } from "../dom/labels.js";
+import { behindTest } from "../dom/layers.js";
+import { labelUnlikeName, markupHint, nearbyLabel, placeholderOf, titleOf } from "../dom/names.js";
+import { CONTROL_ROLES, FIELD_ROLES, isDisabled, isFileInput, TEXT_ROLES } from "../dom/roles.js";
+import { childrenOf, holds } from "../dom/tree.js";
+import { enter, isInline, textBox, visibleText } from "../dom/visibility.js";
+import { describeItem } from "./item_text.js";
+import { flatten } from "./outline.js";
+import { placeInWords } from "./places.js";
+import { holdingAll, wordsOf } from "./sieve.js";
+
+/** @typedef {import("./outline.js").Item} Item */
+/** @typedef {"click" | "fill" | "check" | "upload" | "any"} Use */
+/** @typedef {{score: number, matches: Item[]}} Ranking Scores can be compared between frames. */
+
+const MAX_MATCHES = 50;
+const MODAL_DIALOGS = '[aria-modal="true"], [role=alertdialog]';
+/** A time, a date, a count or an icon, which stands beside a name without changing what it means. */
+const TRIMMING = String.raw`(?:[^\p{L}\s]+|[\d:.]*[ap]\.?m\.?|[\d:.]+[ap])`;
+const TRIMMINGS = new RegExp(`^(?:${TRIMMING}(?: |$))*$`, "u");
+/** @type {Record<string, RegExp | undefined>} words that say what a control is, not what it is called */
+const KIND_WORDS = {
+  button: /button|clickable/,
+  link: /link/,
+  tab: /tab/,
+  option: /option|radio/,
+  checkbox: /checkbox|switch/,
+  radio: /radio/,
+  field: /box|spinbutton|slider/,
+  input: /box|spinbutton/,
+  box: /box/,
+  textbox: /box/,
+  dropdown: /combobox|listbox|button/,
+  menu: /./,
+  icon: /./,
+  slider: /slider/,
+};
+
+/**
+ * The ways to read "the Save button", best first.
+ * @param {string} typed
+ * @returns {{name: string, kind?: RegExp}[]}
+ */
+function readingsOf(typed) {
+  /** @param {string} text */
+  const unquoted = (text) => fold(text.replace(/^["'“‘](.*)["'”’]$/, "$1"));
+  const whole = fold(typed);
+  const bare = whole.replace(/^the /, "");
+  /** @type {{name: string, kind?: RegExp}[]} */
+  const readings = [{ name: whole }, { name: unquoted(bare) }];
+  const [, name, word] = /^(.+?) (?:text |input |radio )?(\S+)$/.exec(bare) ?? [];
+  if (Object.hasOwn(KIND_WORDS, word))
+    readings.push({ name: unquoted(name), kind: KIND_WORDS[word] }, { name: unquoted(name) });
+  const [, role, quoted] = /^([a-z]+) "(.+)"$/.exec(bare) ?? [];
+  if (role) readings.push({ name: fold(quoted), kind: new RegExp(`^${role}$`) });
+  return readings;
+}
+
+/**
+ * @param {Item} item
+ * @param {Use} use
+ * @returns {number} 4 for a control made for the use, 3 for another that will do, less for the rest
+ */
+export function fitness({ role, element, children }, use) {
+  const isControl = CONTROL_ROLES.has(role);
+  if (use === "check") return /checkbox|radio|switch/.test(role) && isControl ? 4 : 0;
+  if (use === "fill") {
+    if (FIELD_ROLES.has(role)) return 4;
+    const offersChoices =
+      /group/.test(role) &&
+      flatten(children).some((child) => /radio|checkbox|spinbutton|slider/.test(child.role));
+    return offersChoices || (isControl && element.matches("[aria-haspopup], [aria-pressed]"))
+      ? 3
+      : isControl
+        ? 2
+        : 0;
+  }
+  if (!isControl) return role === "text" || role === "heading" ? 1 : 2;
+  if (use === "upload") return isFileInput(element) ? 4 : 3;
+  return use === "any" || !TEXT_ROLES.has(role) ? 4 : 3;
+}
+
+/** @param {Item} item */
+function hintOf({ element, role, name }) {
+  return !name && CONTROL_ROLES.has(role) ? markupHint(element) : "";
+}
+
+/** @param {Item} item */
+function otherNamesOf({ element, role, scope, name }) {
+  if (FIELD_ROLES.has(role))
+    return [placeholderOf(element), titleOf(element)].includes(name)
+      ? [nearbyLabel(element), placeholderOf(element)]
+      : [placeholderOf(element), labelUnlikeName(element, name), otherLabelInRow(element, name)];
+  return CONTROL_ROLES.has(role) && element.matches("[aria-label], [aria-labelledby], :has(*)")
+    ? [visibleText(scope)]
+    : [];
+}
+
+/**
+ * The texts in a control, in the lines that they are drawn in.
+ * @param {import("../dom/geometry.js").Scope} scope
+ * @param {string[][]} lines
+ */
+function linesIn(scope, lines = [[]]) {
+  for (const child of childrenOf(scope.element)) {
+    if (lines.length > 20) break;
+    if (child instanceof Text && (!child.data.trim() || textBox(child, scope)))
+      lines.at(-1)?.push(child.data);
+    const inner = child instanceof Element ? enter(child, scope) : undefined;
+    if (!inner) continue;
+    if (!isInline(inner)) lines.push([]);
+    linesIn(inner, lines);
+    if (!isInline(inner)) lines.push([]);
+  }
+  return lines;
+}
+
+/**
+ * Whether the words are the control's title, with more beside or under it. "Delete" is not that of "Delete all".
+ * @param {Item} item
+ * @param {string} words folded
+ */
+function isTitleOf({ name, element, scope }, words) {
+  const whole = fold(name);
+  const at = whole.indexOf(words);
+  if (at < 0 || !/\p{L}/u.test(words)) return false;
+  /** @param {string} text */
+  const isTrimmed = (text) => {
+    const [before, after, ...more] = ` ${text} `.split(` ${words} `);
+    return (
+      after !== undefined &&
+      more.length === 0 &&
+      TRIMMINGS.test(before.trim()) &&
+      TRIMMINGS.test(after.trim())
+    );
+  };
+  // A chooser is named by its label, and then by what it holds.
+  if (element.matches("[aria-haspopup]") && whole.startsWith(`${words}: `)) return true;
+  if (isTrimmed(whole)) return true;
+  return linesIn(scope).some(
+    (line) =>
+      isTrimmed(fold(line.join(""))) || (words.includes(" ") && line.some((text) => fold(text) === words)),
+  );
+}
+
+/** @param {string} typed gives a test for the markup of a row that may have a control of this name */
+export function markupTestFor(typed) {
+  const tests = readingsOf(typed).map(({ name }) => holdingAll(wordsOf(name), true));
+  return (/** @type {string} */ markup) => tests.some((test) => test(markup));
+}
+
+/**
+ * The items that the name could mean, each with a score for its name and kind.
+ * @param {Item[]} items
+ * @param {string} typed
+ * @param {Use} use
+ * @param {boolean} controlsOnly
+ */
+function candidatesAmong(items, typed, use, controlsOnly) {
+  const readings = readingsOf(typed);
+  /** @type {(item: Item, isName: (name: string) => boolean) => number} */
+  const rank = (item, isName) => {
+    const index = readings.findIndex(
+      ({ name, kind }) => name && (kind?.test(item.role) ?? true) && isName(name),
+    );
+    return index < 0 ? 0 : 10 - index;
+  };
+  /** @type {(item: Item, name: string) => number} */
+  const closeness = (item, name, folded = fold(name)) => rank(item, (reading) => reading === folded);
+  return items.flatMap((item) => {
+    const fit = item.role === "gap" ? 0 : fitness(item, use);
+    if (fit < (controlsOnly ? 3 : 1)) return [];
+    const byName = closeness(item, item.name);
+    const close = byName
+      ? byName + 10
+      : Math.max(0, ...[...otherNamesOf(item), hintOf(item)].map((name) => closeness(item, name)));
+    const sameCase = !controlsOnly && typed.includes(item.name);
+    if (close) {
+      const score = (fit >= 3 ? 10_000 : fit * 2000) + close * 40 + fit * 4 + Number(sameCase);
+      return { item, score, lead: fit >= 3 ? 10_000 : 0 };
+    }
+    const byTitle = fit >= 3 && !controlsOnly ? rank(item, (name) => isTitleOf(item, name)) : 0;
+    // Whole names come first, however well this one could be used. For a look, a whole text does too.
+    return byTitle ? { item, score: (use === "any" ? 0 : 6000) + byTitle * 40 + fit * 4, lead: 500 } : [];
+  });
+}
+
+/**
+ * Of the controls with a name, those that can be used now come first: in a modal dialog, then not behind one.
+ * @param {Item[]} items
+ * @param {string} typed
+ * @param {Use} use
+ * @returns {Ranking}
+ */
+export function bestMatches(items, typed, use, controlsOnly = false) {
+  const candidates = candidatesAmong(items, typed, use, controlsOnly);
+  const modal = items.findLast(
+    ({ element, role }) => role.endsWith("dialog") && element.matches(MODAL_DIALOGS),
+  );
+  const isBehind = behindTest(candidates.flatMap(({ item, lead }) => (lead ? item.scope.element : [])));
+  let score = 0;
+  /** @type {Item[]} */
+  let matches = [];
+  for (const { item, score: byName, lead } of candidates) {
+    const isInFront = lead > 0 && !isBehind(item.scope.element);
+    const layer = isInFront ? 1 + Number(modal !== undefined && holds(modal.element, item.element)) : 0;
+    const own = byName + layer * lead + (isDisabled(item.element) ? 0 : 2);
+    if (own > score) [score, matches] = [own, []];
+    if (own === score && matches.length < MAX_MATCHES && !matches.some((other) => isSameThing(other, item)))
+      matches.push(item);
+  }
+  return { score, matches };
+}
+
+/**
+ * @param {Item[]} items
+ * @param {string} typed
+ * @param {Use} use
+ */
+export function allMatches(items, typed, use) {
+  return candidatesAmong(items, typed, use, false).map(({ item }) => item);
+}
+
+/**
+ * Two links to one page, or a control and one inside it, count as one match and not as an ambiguity.
+ * @param {Item} one
+ * @param {Item} other
+ */
+function isSameThing({ element: one }, { element: other }) {
+  if (holds(one, other)) return true;
+  if (!(one instanceof HTMLAnchorElement && other instanceof HTMLAnchorElement)) return false;
+  return (
+    one.href === other.href &&
+    /^http[^#]*$/.test(one.href) &&
+    one.href !== location.href &&
+    one.target === other.target
+  );
+}
+
+/** @param {Item} item */
+export function describeCandidate(item) {
+  const place = placeInWords(item.element);
+  return describeItem(item) + (place && place !== item.name ? ` in ${quote(place, 81)}` : "");
+}

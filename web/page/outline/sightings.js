@@ -1,0 +1,197 @@
+// A control as the model saw it, and whether one that is there now is plainly the same.
+import { nameOf } from "../dom/names.js";
+import { roleOf } from "../dom/roles.js";
+import { holds } from "../dom/tree.js";
+import { allTextsIn, MAX_TEXTS, placeOf, sectionOf, wordsBeside } from "./places.js";
+
+/**
+ * @typedef {object} Reading The texts of an element at one moment.
+ * @property {string[]} texts
+ * @property {string[]} slots for each text, the tag and class of what holds it
+ * @property {boolean} hovered
+ */
+/**
+ * @typedef {object} Sighting
+ * @property {number} number of its ref, or 0
+ * @property {WeakRef<Element>} element
+ * @property {string} role as it was listed
+ * @property {string} ownRole
+ * @property {string} name
+ * @property {string} kind its role, name, section and destination, which a successor must share
+ * @property {Reading} around the texts of its row, or else those nearest to it
+ * @property {string} signature the same texts as one
+ * @property {Reading} [inside] its own texts, if it is a whole row
+ * @property {{holder: WeakRef<Element>, own: WeakRef<Element>, key: string}} [row]
+ * @property {string} page the address, if only that tells it from its like on another page of the application
+ * @property {boolean} hasTwin another was listed that nothing told from it
+ */
+
+const WHOLE_ROWS = /^(clickable|option|treeitem|link)$/;
+const KEY_ATTRIBUTES = /^(data-(.+-)?(id|key)|row-id)$/;
+/** As in "Inbox (3)", "Total: 12" and "2 selected". "Order 17" is a name, and not a count. */
+const COUNTS = /\(\d+\)|: ?\d[\d.,]*$|^\d+( (?=\p{Ll})|$)/gu;
+
+/** @param {string} text */
+function withoutCounts(text) {
+  return text.replace(COUNTS, "").trim();
+}
+
+/**
+ * @param {Element} holder
+ * @param {import("./places.js").Words[]} words
+ * @returns {Reading}
+ */
+function readingOf(holder, words) {
+  return {
+    texts: words.map(({ text }) => text),
+    slots: words.map(({ parent }) => `${parent.localName}.${parent.classList[0] ?? ""}`),
+    hovered: holder.matches(":hover"),
+  };
+}
+
+/** @param {Element} row gives the id of the record that it shows, if the page wrote that down */
+function keyOf(row) {
+  const names = row.getAttributeNames().filter((name) => KEY_ATTRIBUTES.test(name));
+  return names.map((name) => row.getAttribute(name)).join();
+}
+
+/** @param {Element} element */
+function destinationOf(element) {
+  const href = element.localName === "a" ? element.getAttribute("href") : null;
+  return href && !/^(#?$|javascript:)/i.test(href) ? href : "";
+}
+
+/**
+ * @param {Element} element
+ * @param {string} role
+ * @param {string} name
+ * @returns {Sighting} with no number yet
+ */
+export function sight(element, role, name) {
+  const place = placeOf(element);
+  const { holder, isRow, own, words } = place;
+  const destination = destinationOf(element);
+  // A link that is in no row is known by where it leads.
+  const standsAlone = destination !== "" && !isRow;
+  const around = readingOf(holder, standsAlone ? [] : words);
+  const isWholeRow = WHOLE_ROWS.test(role) && element.childElementCount > 0;
+  const isOnEveryPage = isRow || standsAlone || element.closest("nav, aside, header, [role=tablist]");
+  return {
+    number: 0,
+    element: new WeakRef(element),
+    role,
+    ownRole: roleOf(element),
+    name,
+    kind: [role, name, destination, standsAlone ? "" : withoutCounts(sectionOf(place))].join("\n"),
+    around,
+    signature: around.texts.join("\n"),
+    inside: isWholeRow ? readingOf(element, wordsBeside(element)) : undefined,
+    row: isRow ? { holder: new WeakRef(holder), own: new WeakRef(own), key: keyOf(holder) } : undefined,
+    page: isOnEveryPage ? "" : location.pathname + location.hash,
+    hasTwin: false,
+  };
+}
+
+/**
+ * Whether a row is as it was, but for what it has gained, what it hides for now, and what the mouse swaps in it.
+ * Another text in the place of one that is gone makes it another row: that is how lists recycle their elements.
+ * @param {Reading} then
+ * @param {Reading} now
+ * @param {Element} holder
+ */
+function readsTheSame(then, now, holder) {
+  const lost = then.texts.filter((text) => !now.texts.includes(text));
+  if (lost.length === 0) return true;
+  if (lost.length === then.texts.length) return false;
+  const lostSlots = then.slots.filter((_, index) => lost.includes(then.texts[index]));
+  if (now.texts.some((text, index) => !then.texts.includes(text) && lostSlots.includes(now.slots[index])))
+    return false;
+  const hidden = allTextsIn(holder);
+  if (lost.every((text) => hidden.includes(text))) return true;
+  const keptMost = now.hovered ? lost.length * 2 <= then.texts.length : true;
+  return then.hovered !== now.hovered && keptMost && !lost.includes(then.texts[0]);
+}
+
+/**
+ * @param {Sighting} sighting
+ * @param {Element} element
+ * @param {string} name its name now
+ */
+export function hasSameName({ name: was, inside }, element, name) {
+  if (name === was) return true;
+  if (!inside?.texts.length || inside.hovered === element.matches(":hover")) return false;
+  return readsTheSame(inside, readingOf(element, wordsBeside(element)), element);
+}
+
+/**
+ * @param {Sighting} sighting
+ * @param {Element} element the one that was seen
+ */
+export function isInSameRow({ row, around }, element) {
+  if (!row) return true;
+  const [holder, own] = [row.holder.deref(), row.own.deref()];
+  // The last row of a list is no longer one of a series, so the row that was found before is asked first.
+  const known = holder && own && holds(holder, element) ? wordsBeside(holder, own) : [];
+  const place = holder && known.length > 0 ? { holder, words: known } : placeOf(element);
+  return (
+    keyOf(place.holder) === row.key &&
+    readsTheSame(around, readingOf(place.holder, place.words), place.holder)
+  );
+}
+
+/**
+ * How the element now differs from what was seen, or "".
+ * @param {Sighting} sighting
+ * @param {Element} element
+ */
+export function differenceFrom(sighting, element) {
+  if (!element.isConnected) return "is no longer on the page";
+  const name = sighting.role === "text" ? sighting.name : nameOf(element, sighting.role);
+  if (!hasSameName(sighting, element, name) || roleOf(element) !== sighting.ownRole)
+    return "has become something else";
+  return isInSameRow(sighting, element) ? "" : "is now in a row or dialog that says something else";
+}
+
+/**
+ * Around a control that is in no row, texts may come or go and counts may change, but none may be replaced.
+ * @param {string[]} before
+ * @param {string[]} after
+ */
+function isSameSetting(before, after) {
+  const [then, now] = [before, after].map((texts) => texts.map(withoutCounts));
+  const kept = then.filter((text) => now.includes(text)).length;
+  if (kept === then.length) return true;
+  // Of a long list beside it only the first texts are known, and others move up as rows go.
+  if (then.length >= MAX_TEXTS) return kept > (2 * then.length) / 3;
+  return kept > 0 && now.every((text) => then.includes(text));
+}
+
+/**
+ * Whether a control that the page has drawn since could take the place of one that was seen.
+ * @param {Sighting} old
+ * @param {Sighting} fresh
+ */
+export function couldSucceed(old, fresh) {
+  if (old.kind !== fresh.kind) return false;
+  if (!old.row && !fresh.row) {
+    if (old.page !== fresh.page) return false;
+    return old.signature === fresh.signature || isSameSetting(old.around.texts, fresh.around.texts);
+  }
+  // An element that was given another record's key shows that record, however alike the two read.
+  if (old.element.deref() === fresh.element.deref() && old.row?.key !== fresh.row?.key) return false;
+  if (old.signature === fresh.signature) return true;
+  const holder = old.row && fresh.row?.holder.deref();
+  return old.around.hovered !== fresh.around.hovered && !!holder && isHoverVariant(old, fresh, holder);
+}
+
+/**
+ * Two rows may differ only in that one has more text, so between elements a gain alone is not enough.
+ * @param {Sighting} old
+ * @param {Sighting} fresh
+ * @param {Element} holder the fresh one's row
+ */
+function isHoverVariant({ around: then }, { around: now }, holder) {
+  return then.texts.some((text) => !now.texts.includes(text))
+    ? readsTheSame(then, now, holder) && allTextsIn(holder).includes(then.texts[0])
+    : then.hovered && now.texts[0] === then.texts[0] && now.texts.length === then.texts.length + 1;
+}
