@@ -11,6 +11,7 @@ from measures import (
     cold_start,
     displays,
     memory,
+    search,
     speed,
     starts,
     storage,
@@ -35,6 +36,7 @@ MEASURES: dict[str, Callable[[Sizes], list[Row]]] = {
     "capacity": capacity.measure,
     "storage": storage.measure,
     "speed": speed.measure,
+    "search": search.measure,
 }
 
 

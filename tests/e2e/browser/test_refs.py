@@ -51,17 +51,17 @@ IN_PLACE = """const fresh = list.cloneNode(); fresh.innerHTML = rows.join('');
 @pytest.mark.parametrize(("markup", "redraw"), [("div", ANEW), ("table", ANEW), ("div", IN_PLACE)], ids="dtr")
 def test_a_redraw_keeps_the_refs_and_tells_only_what_changed(browser, markup, redraw):
     snapshot = browser.show(mail_page(markup, redraw))
-    tick = browser.click(ref(snapshot, "checkbox", after='"Subject 3"')).splitlines()
+    boxes, deletes = (re.findall(rf'"{name}" \[(e\d+)', snapshot) for name in ("Select", "Delete"))
+    tick = browser.click(boxes[4]).splitlines()
     assert browser.title == "4"
     assert [line[0] for line in tick if line[1] == " "].count("~") == 1, tick
     assert len(tick) <= 6, tick
     assert '"Bo"' in "".join(tick)
 
-    delete = ref(snapshot, "Delete", after='"Subject 2"')
-    removal = browser.click(delete)
-    assert re.findall(r"^[-+~>] .*", removal, re.MULTILINE) == ['- text "Cy" | "Subject 2" | "Feb 10"']
-    assert "stale" in browser.refuses.click(delete)
-    browser.click(ref(snapshot, "Delete", after='"Subject 20"'))
+    [removal] = re.findall(r"^[-+~>] .*", browser.click(deletes[2]), re.MULTILINE)
+    assert re.match(r'- .*"Cy" \| "Subject 2" \| "Feb 10"', removal)
+    assert "stale" in browser.refuses.click(deletes[2])
+    browser.click(deletes[20])
     assert browser.title == "20"
 
 

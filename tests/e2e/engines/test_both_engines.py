@@ -143,3 +143,16 @@ def test_a_missing_cli_says_how_to_get_it(own_gateway):
         assert "scripts/start --claude-code" in done["error"]["message"]
         other = {"intent": "hi", "session_id": done["session_id"], "engine": "native"}
         assert gateway.refusal("POST", "/run", json=other).startswith("409")
+
+
+def test_every_tile_of_a_page_reaches_the_model_and_the_caller(gateway, model, site, engine):
+    site.pages["/tall"] = "<body style='margin:0;height:1000px'>Tall"
+    shot = call("browser_screenshot", full_page=True)
+    model.script(Reply(shot), "Seen.")
+    events = gateway.stream("look", url=f"{site.url}/tall", engine=engine)
+    assert [block["type"] for block in model.tool_results()[shot["id"]]["content"]].count("image") == 2
+    call_id = named(events, "tool_result")[-1]["call_id"]
+    path = f"/api/sessions/{events[-1].data['session_id']}/screenshots/{call_id}"
+    answers = [gateway.http.get(path, params={"index": index}) for index in range(3)]
+    assert [answer.status_code for answer in answers] == [200, 200, 204]
+    assert answers[0].content != answers[1].content

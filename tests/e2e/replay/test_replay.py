@@ -170,3 +170,13 @@ def test_recordings_expire_and_survive_a_restart(own_gateway, model, site):
         gateway.edit_database("UPDATE recordings SET used_ms = 1")
         gateway.start().wait_for_log("recordings=1")
         assert gateway.items("/api/recordings") == []
+
+
+def test_a_step_keeps_what_it_was_within(replay, model, site):
+    form = "<h2>{0}</h2><form method=post action=/submit><button name=part value={0}>Clear</button></form>"
+    site.pages["/parts"] = "".join(f"<section>{form.format(part)}</section>" for part in ("Cart", "Wishes"))
+    model.script(Reply(call("browser_click", target="Clear", within="Wishes")), "Cleared.")
+    replay('clear my "Wishes"', "/parts")
+    second = replay('clear my "Cart"', "/parts")
+    assert (second["model_calls"], second["calls"][0]["input"]["within"]) == (0, "Cart")
+    assert site.submissions == [{"part": "Wishes"}, {"part": "Cart"}]

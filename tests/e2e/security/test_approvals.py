@@ -55,6 +55,7 @@ RISKY = {
         "password field",
     ),
     "buy": (SHOP, "click", {"target": "Buy now"}, 'Click button "Buy now" in "Teapot"'),
+    "within": (SHOP, "click", {"target": "Delete", "within": "kettle"}, 'in "Kettle", within "kettle"'),
     "delete by key": (SHOP, "press", {"target": "Delete", "keys": "Enter"}, "Kettle"),
     "Enter in a chat box": (SHOP, "press", {"target": "Message", "keys": "Enter"}, '"Send"'),
     "a card form": (SHOP, "click", {"target": "Next"}, "payment field"),

@@ -1,0 +1,35 @@
+"""Screenshots: their points can be clicked, and a long page comes in parts that a model can read."""
+
+import pytest
+
+from browser.driving import Browser, cursors
+from browser.pictures import RED_SQUARE, check_points, pictures_in, red_point
+
+
+def test_a_long_page_comes_as_tiles(browser):
+    browser.show(f"<body style='margin:0;height:6500px'>{RED_SQUARE.replace('TOP', '6400px')}")
+    first = browser.result("screenshot", full_page=True)
+    [cursor] = cursors(first["content"][0]["text"])
+    rest = browser.result("screenshot", full_page=True, cursor=cursor)
+    tiles = pictures_in(first) + pictures_in(rest)
+    assert (len(pictures_in(first)), sum(tile.height for tile in tiles)) == (6, 6500)
+    assert red_point(tiles[-1])
+    assert not cursors(rest["content"][0]["text"])
+    assert "past the end" in browser.refuses.screenshot(full_page=True, cursor="9000")
+
+
+def test_an_area_that_scrolls_in_place_of_the_page_is_gone_through(browser):
+    browser.show(f"""<main aria-label=Feed style="position:fixed;inset:0;overflow:auto">
+        <div style="height:1500px"></div>{RED_SQUARE.replace("TOP", "1400px")}</main>""")
+    result = browser.result("screenshot", full_page=True)
+    pictures = pictures_in(result)
+    assert 'scrolling main "Feed"' in result["content"][0]["text"]
+    assert (red_point(pictures[0]), bool(red_point(pictures[-1]))) == (None, True)
+    assert "scrolled=0%" in browser.snapshot()
+    assert "scrolls by itself" in browser.screenshot(target="Feed")
+
+
+@pytest.mark.sandbox_only("the user sizes their own window")
+def test_a_large_window_gives_smaller_pictures_whose_points_still_hold(browser):
+    large = Browser(browser.gateway, browser.server, viewport={"width": 1920, "height": 1080})
+    assert check_points(large) == (1430, 804)
