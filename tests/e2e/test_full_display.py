@@ -41,3 +41,20 @@ def test_it_is_isolated_makes_no_requests_of_its_own_and_shows_live(needs_root, 
         assert run_inside(sandbox, lambda: [name for _, name in socket.if_nameindex()]) == ["lo"]
         # The tests' gateways allow no public host, so any request of Chromium's own would be listed.
         assert [entry for entry in gateway.items("/api/audit") if entry["kind"] == "host_blocked"] == []
+
+
+def test_no_dialog_of_chromiums_own_blocks_the_tab(gateway, site):
+    askers = {
+        "App": "location = 'zoommtg://join'",
+        "Passkey": "navigator.credentials.get({publicKey: {challenge: new Uint8Array(16)}})",
+        "Screen": "navigator.mediaDevices.getDisplayMedia()",
+        "Device": "navigator.usb.requestDevice({filters: []})",
+    }
+    site.pages["/asks"] = "<label>Name <input></label>" + "".join(
+        f'<button onclick="{script}">{name}</button>' for name, script in askers.items()
+    )
+    session_id = gateway.run(f"go to localhost:{site.port}/asks", "completed", display="full")["session_id"]
+    for name in askers:
+        gateway.tool_text(session_id, "browser_click", target=name)
+        gateway.tool_text(session_id, "browser_click", target="Name", button="right")
+        gateway.tool_text(session_id, "browser_press", target="Name", text=name)

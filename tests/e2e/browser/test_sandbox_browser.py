@@ -54,7 +54,11 @@ def test_tabs_cookies_and_storage_come_back(own_browser, server):
         server.visits.clear()
         assert browser.title == title
         assert re.sub(r'".*"', "", browser.tabs(action="list")) == re.sub(r'".*"', "", tabs)
-        assert sorted(set(server.visits) - {"/case.js"}) == ["/20-trusted.html", "/in", "/tell"]
+        assert sorted(set(server.visits) - {"/case.js", "/favicon.ico"}) == [
+            "/20-trusted.html",
+            "/in",
+            "/tell",
+        ]
     assert int(ref(browser.snapshot(), "Go")[1:]) > int(old[1:]) + 1000
     browser.navigate(url=f"{other}/tell")
     assert json.loads(browser.title.removeprefix("None ")) == {"kept": 'é"localhost'}

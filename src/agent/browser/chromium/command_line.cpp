@@ -21,6 +21,8 @@ constexpr std::string_view kDesktopFeatures =
     "AutofillServerCommunication,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,Translate,"
     // These would open another address than the one asked for, or ask in a bubble that no tool sees.
     "HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,LocalNetworkAccessChecks,"
+    // This would undo the url_allowlist below.
+    "DowngradeURLAllowlistWildcardToNeutral,"
     // These draw parts of the toolbar in a renderer, which costs a second of CPU at each start.
     "InitialWebUI,PreloadTopChromeWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,"
     "WebUIReloadButton";
@@ -75,16 +77,24 @@ std::vector<std::string> full_arguments() {
   };
 }
 
+// A dialog of Chromium's own blocks all input to its tab, and no tool sees it. So none may open: devices and
+// the screen are refused, and url_allowlist passes an application's link on unasked, to a helper that is not
+// on the PATH.
 constexpr std::string_view kPreferences = R"({
   "alternate_error_pages": {"enabled": false},
   "autofill": {"credit_card_enabled": false, "profile_enabled": false},
   "browser": {"enable_spellchecking": false},
   "credentials_enable_service": false,
   "download_bubble": {"partial_view_enabled": false},
+  "hardware": {"screen_capture_enabled": false},
   "net": {"network_prediction_options": 2},
   "plugins": {"always_open_pdf_externally": true},
+  "policy": {"url_allowlist": ["*"]},
   "profile": {
-    "default_content_setting_values": {"automatic_downloads": 1},
+    "default_content_setting_values": {
+      "automatic_downloads": 1, "bluetooth_guard": 2, "hid_guard": 2, "serial_guard": 2, "usb_guard": 2, "webid_api": 2
+    },
+    "mixed_forms_warnings": false,
     "password_manager_leak_detection": false
   },
   "safebrowsing": {"enabled": false},

@@ -33,6 +33,8 @@ void Emulation::add(const std::string& session, const std::string& type) {
                     {"longitude", place->longitude},
                     {"accuracy", kPositionAccuracyMetres}});
   }
+  // Or a request for a passkey would open a dialog that blocks the tab.
+  if (setup_.display == Display::kFull) devtools_.send(session, "WebAuthn.enable", {{"enableUI", false}});
   // A real window has a least width, and bars that come and go.
   if (setup_.display == Display::kFull) {
     devtools_.send(session, "Emulation.setDeviceMetricsOverride",

@@ -114,7 +114,7 @@ std::unique_ptr<Chromium> launch(const Executor& executor, const ChromiumOptions
   net::ProcessOptions child{
       .program = display.server ? options.full_program : options.headless_program,
       .arguments = chromium_arguments(options),
-      .environment = {"HOME=" + options.scratch_dir.string(), "LANG=C.UTF-8",
+      .environment = {"HOME=" + options.scratch_dir.string(), "LANG=C.UTF-8", "PATH=/nonexistent",
                       "TZ=" + options.setup.time_zone},
       .descriptors = {-1, -1, STDERR_FILENO, their_commands.get(), their_messages.get()}};
   if (display.server) child.environment.push_back("DISPLAY=" + display.name);
