@@ -11,7 +11,7 @@ const [MAIN_FRAME_LIMIT_MS, CHILD_FRAME_LIMIT_MS] = [6000, 4000];
 const MAX_FACTS_AT_ONCE = 3000;
 const TEMPORARY_OBJECTS = { objectGroup: "glovebox-passing" };
 const INTERACTION_EVENTS =
-  /^(click|dblclick|mouse(down|up|over|enter)|pointer(down|up)|contextmenu|drop|key(down|up|press)|change|wheel)$/;
+  /^(click|dblclick|mouse(down|up|over|enter)|pointer(down|up)|contextmenu|drop|key(down|up|press)|change|input|blur|focusout|wheel)$/;
 const HIGHLIGHT = {
   contentColor: { r: 20, g: 184, b: 166, a: 0.3 },
   paddingColor: { r: 20, g: 184, b: 166, a: 0.3 },

@@ -7,6 +7,7 @@ import { learn, possibleHosts } from "./dom/revealed.js";
 import { watchChanges } from "./dom/waiting.js";
 import { guardSelection } from "./guards/secret_typing.js";
 import { watchMouse } from "./input/clicking.js";
+import { watchFocus } from "./input/leaving.js";
 import { nextRef, syncRefs } from "./outline/refs.js";
 import { begin, elementActedOn, resume } from "./run_action.js";
 import * as tools from "./tools/index.js";
@@ -43,6 +44,7 @@ function run(name, request) {
   watchChanges();
   watchMouse();
   watchTyping();
+  watchFocus();
   if (request.refs) syncRefs(request.refs);
   return startCall(async () => {
     try {

@@ -160,7 +160,9 @@ def test_a_code_in_boxes_that_pass_the_focus_on(browser):
         target.nextElementSibling.focus();
         verdict([...document.querySelectorAll('input')].map((box) => box.value).join('') === '123')
         }</script>""")
-    assert "browser_press" in browser.refuses.fill(Code="123")
+    assert "at most 3" in browser.refuses.fill(Code="1234")
+    assert 'boxes after it with "321"' in browser.fill(Code="321")
+    browser.navigate(go="reload")
     browser.press(target="Code", text="123")
     assert browser.title == "PASS"
 

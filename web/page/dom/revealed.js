@@ -29,7 +29,7 @@ const MAX_HOSTS_EXAMINED = 400;
 export function learn(facts, ...nodes) {
   facts.forEach(([kind, detail], index) => {
     const node = nodes[index];
-    if (node.ownerDocument !== document) return;
+    if ((node.ownerDocument ?? node) !== document) return;
     learnRootsAround(node);
     if (kind === "listener") listenedEvents.set(node, (listenedEvents.get(node) ?? new Set()).add(detail));
     if (kind === "chooser" && node instanceof HTMLInputElement) chooserInput = node;

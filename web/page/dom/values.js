@@ -1,4 +1,4 @@
-// What a field holds, and whether that is what was asked for.
+// What a field holds.
 import { secretFields, withoutSecrets } from "../base/secrets.js";
 import { quote, tidy } from "../base/text.js";
 import { drawnText } from "./editor_lines.js";
@@ -55,32 +55,4 @@ export function shownValue(element) {
   if (!value) return "nothing";
   if (secretFields.has(element)) return quote(readableValue(element), 100);
   return isPassword(element) ? `${[...value].length} hidden characters` : quote(value, 100);
-}
-
-/**
- * @param {string} text
- * @returns {number[]} what it could mean, with a point or a comma before the decimals
- */
-function readingsAsNumber(text) {
-  const plain = text.replace(/[\s\p{Sc}%']/gu, "");
-  const readings = [];
-  if (/^[-+]?(\d{1,3}(,\d{3})+|\d*)(\.\d*)?$/.test(plain)) readings.push(Number(plain.replaceAll(",", "")));
-  if (/^[-+]?(\d{1,3}(\.\d{3})+|\d*)(,\d*)?$/.test(plain))
-    readings.push(Number(plain.replaceAll(".", "").replace(",", ".")));
-  return /\d/.test(plain) && plain.length < 16 ? readings : [];
-}
-
-/**
- * Whether `held` is `wanted` as a mask or a formatter would write it: 1234.5 as 1,234.50, but not as 123.45.
- * @param {string} held
- * @param {string} wanted
- */
-export function isFormatted(held, wanted) {
-  const [have, want] = [held, wanted].map((text) => tidy(text).toLowerCase());
-  if (have === want) return true;
-  const [haveNumbers, wantNumbers] = [have, want].map(readingsAsNumber);
-  if (haveNumbers.length > 0 && wantNumbers.length > 0) return haveNumbers.includes(wantNumbers[0]);
-  if (want && !/\d/.test(want)) return false;
-  const bare = (/** @type {string} */ text) => text.replace(/[\s()/.:+_-]/g, "");
-  return bare(have) === bare(want) && want.startsWith("-") === have.startsWith("-");
 }

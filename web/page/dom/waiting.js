@@ -16,6 +16,7 @@ export let changeCount = 0;
 /** The same, tickers included. */
 export let mutationCount = 0;
 let lastChange = Number.NEGATIVE_INFINITY;
+let ownTimers = 0;
 let settledAtCount = -1;
 let lastRestyle = Number.NEGATIVE_INFINITY;
 /** @type {WeakMap<Node, {since: number, last: number}>} */
@@ -83,6 +84,7 @@ export function changedJustNow(node) {
  * @param {() => void} wake
  */
 function wakeAfter(delay, wake) {
+  ownTimers++;
   setTimeout(wake, delay);
   const { scheduler } = /** @type {any} */ (globalThis);
   scheduler.postTask(wake, { delay: delay + 10, priority: "background" });
@@ -100,6 +102,13 @@ export async function changeWithin(limit) {
   } finally {
     changeWaiters.delete(waiter);
   }
+}
+
+/** How many timers the page has set. Its world and ours take their timers' ids from one counter. */
+export function pageTimerCount() {
+  const id = setTimeout(() => {});
+  clearTimeout(id);
+  return Number(id) - ++ownTimers;
 }
 
 /** Lets the timers that the page has just set to zero run. */

@@ -23,7 +23,6 @@ const VALUE_FORMS = {
   month: "a month such as 2024-12",
   week: "a week such as 2024-W52",
   color: "a colour such as #ff8800",
-  range: "a number",
 };
 
 /**
@@ -86,14 +85,16 @@ export async function* setChecked(target, value) {
     );
     return replacement && checkedState(replacement.element) === wanted;
   };
-  // A box that is partly checked may pass through the other state.
-  for (let clicks = checkedState(element) === "mixed" ? 2 : 1; clicks > 0; clicks--) {
+  const before = checkedState(element);
+  // A box with three states may pass through the third.
+  for (let clicks = 0; clicks === 0 || (clicks === 1 && checkedState(element) !== before); clicks++) {
     yield* clickOn(target, `Clicked ${description}.`);
     await nextTask();
     if (await until(READ_BACK_MS, () => isSet() || undefined)) return done;
     if (isSet() === undefined) return `Clicked ${description}, and the page then took it away.`;
   }
-  throw new Refusal(`${subject} was clicked, but did not become ${state}.`);
+  const now = checkedState(element) === before ? "" : " It is no longer as it was: take a snapshot.";
+  throw new Refusal(`${subject} was clicked, but did not become ${state}.${now}`);
 }
 
 /**
@@ -115,9 +116,15 @@ export async function* chooseInGroup({ element, description }, names) {
   });
   if (chosen.filter(({ role }) => role === "radio").length > 1)
     throw new Refusal(`${capitalized(description)} takes one option.`);
-  for (const option of options) {
-    if (chosen.includes(option) || option.role !== "radio")
-      yield* setChecked(asTarget(option), chosen.includes(option));
+  const changed = [];
+  try {
+    for (const option of options) {
+      const wanted = chosen.includes(option);
+      if ((!wanted && option.role === "radio") || checkedState(option.element) === wanted) continue;
+      changed.push(yield* setChecked(asTarget(option), wanted));
+    }
+  } catch (problem) {
+    throw problem instanceof Refusal ? new Refusal([problem.message, ...changed].join("\n")) : problem;
   }
   return `Chose ${quoteAll(chosen.map(({ name }) => name))} in ${description}.`;
 }
@@ -213,7 +220,7 @@ export async function* chooseInSelect(target, select, names) {
 
 /**
  * @param {Target} target
- * @param {HTMLInputElement} input a date, a time, a colour or a range
+ * @param {HTMLInputElement} input a date, a time or a colour
  * @param {string} text
  * @returns {Steps}
  */
@@ -223,14 +230,12 @@ export async function* setTypedValue(target, input, text) {
   if (isReadOnly(input)) throw new Refusal(`${subject} is read-only.`);
   if (type === "color" && !/^#[0-9a-f]{6}$/i.test(text))
     throw new Refusal(`${subject} takes ${VALUE_FORMS.color}, not ${quote(text, 60)}.`);
-  const value =
-    text === "" && type !== "range" ? "" : refuseOutOfRange(input, text.trim(), subject, VALUE_FORMS[type]);
+  const value = text === "" ? "" : refuseOutOfRange(input, text.trim(), subject, VALUE_FORMS[type]);
   yield* focusOn(target);
-  const isSet = () => (type === "range" ? Number(input.value) === Number(value) : input.value === value);
+  const isSet = () => input.value === value;
   const done = `Set ${target.description} to ${quote(value)}.`;
   if (isSet()) return done;
-  const atTop = type === "range" && Number(value) + Number(input.step || 1) > Number(input.max || 100);
-  const keys = type === "color" || !value ? "" : atTop ? "ArrowDown ArrowUp" : "ArrowUp ArrowDown";
+  const keys = type === "color" || !value ? "" : "ArrowUp ArrowDown";
   yield* setAndAnnounce(input, () => (input.value = value), keys, done);
   if (!isSet()) throw new Refusal(`${subject} did not keep the value. It holds ${shownValue(input)}.`);
   return done;

@@ -1,32 +1,33 @@
-// Puts text into inputs and editors: in one piece if the field accepts that, and otherwise key by key.
+// Puts text into inputs and editors: in one piece, or key by key where the page handles keys itself.
 import { Refusal } from "../base/calls.js";
 import { secretFields } from "../base/secrets.js";
-import { capitalized, quote, tidy } from "../base/text.js";
-import { isPassword } from "../dom/passwords.js";
+import { capitalized, quote } from "../base/text.js";
 import { listensTo } from "../dom/revealed.js";
 import { isTextInput } from "../dom/roles.js";
-import { focusedElement, holds } from "../dom/tree.js";
-import { fieldValue, isFormatted, shownValue } from "../dom/values.js";
-import { nextTask, until } from "../dom/waiting.js";
-import { focusOn } from "../input/focus.js";
+import { changeCount, nextTask, until } from "../dom/waiting.js";
+import { KEY_EVENTS, suggests } from "./field.js";
+import { boxesFrom, MAX_TYPED, reclaimFocus, sendTo, typeKeys } from "./keys.js";
 
+/** @typedef {import("./field.js").Field} Field */
 /** @typedef {import("../outline/targets.js").Target} Target */
 /** @typedef {import("../input/steps.js").Step} Step */
 
-const MAX_TYPED = 500;
+const REDRAW_MS = 200;
 
 /**
  * @param {Target} target
  * @param {string} text
  */
-function refuseUnfit({ element, description }, text) {
+export function refuseUnfit({ element, description }, text) {
   const subject = capitalized(description);
   if (!isTextInput(element)) return;
-  if (element.maxLength >= 0 && text.length > element.maxLength && element.type !== "number") {
+  if (
+    element.maxLength >= 0 &&
+    text.length > element.maxLength * Math.max(1, boxesFrom(element).length) &&
+    element.type !== "number"
+  ) {
     throw new Refusal(
-      element.maxLength === 1
-        ? `${subject} takes one character. If it is the first box of a code, type the code with browser_press.`
-        : `${subject} takes at most ${element.maxLength} characters, not ${text.length}.`,
+      `${subject} takes at most ${element.maxLength * Math.max(1, boxesFrom(element).length)} characters, not ${text.length}.`,
     );
   }
   if (!(element instanceof HTMLInputElement)) return;
@@ -76,91 +77,92 @@ function selectContent(field) {
 }
 
 /**
- * @param {Element} field
- * @param {string} text
+ * Empties the field as far as it can be, and selects what is left, such as a mask's template.
+ * @param {Field} field
+ * @returns {AsyncGenerator<Step, void>}
  */
-function holdsText(field, text) {
-  const held = fieldValue(field);
-  if (!isTextInput(field)) return held === tidy(text);
-  return (
-    held === text ||
-    (!isPassword(field) && isFormatted(held, text) && (text !== "" || !/[\p{L}\p{N}]/u.test(held)))
-  );
+export async function* clearText(field) {
+  // A mask may ignore the selection, and drop only one character for each Backspace.
+  for (let left = "", presses = 0; field.value && field.value !== left && presses < MAX_TYPED; presses++) {
+    left = field.value;
+    reclaimFocus(field);
+    selectContent(field.element);
+    if ((yield* sendTo(field.element, { keys: "Backspace" })).strayed) left = "";
+    if (field.hasSetTimers) await nextTask();
+  }
+  reclaimFocus(field);
+  selectContent(field.element);
 }
 
 /**
- * Replaces the text of a field that has the focus.
- * @param {Target} target
+ * Types the first character, which has an effect only if a script handles the key in place of the browser.
+ * @param {Field} field
+ * @param {string} character
+ * @returns {AsyncGenerator<Step, boolean>} whether one did
+ */
+async function* isTakenByScript(field, character) {
+  let isTaken = true;
+  /** @param {Event} event */
+  const withhold = (event) => {
+    isTaken = false;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  addEventListener("beforeinput", withhold, true);
+  try {
+    const { strayed } = yield* sendTo(field.element, { type: character });
+    return isTaken && !strayed;
+  } finally {
+    removeEventListener("beforeinput", withhold, true);
+  }
+}
+
+/**
+ * Replaces the text of a field that has the focus. What it then holds is for the caller to judge.
+ * @param {Field} field
  * @param {string} text
  * @returns {AsyncGenerator<Step, void>}
  */
-export async function* replaceText({ element: field, description }, text, byKeys = false) {
-  const keepsFocus = () => {
-    if (holds(field, focusedElement())) return;
-    throw new Refusal(
-      `${capitalized(description)} lost the focus while it was filled. It holds ${shownValue(field)}.`,
-    );
-  };
+export async function* replaceText(field, text) {
+  const { element } = field;
   // In a chat box Enter would send the message, so lines are never typed.
   const typable = text.length <= MAX_TYPED && !text.includes("\n");
-  const keyByKey = typable && (byKeys || listensTo(field, "keydown", "keypress", "keyup"));
-  selectContent(field);
-  if (!isTextInput(field)) await nextTask();
-  keepsFocus();
+  const overflows = isTextInput(element) && element.maxLength > 0 && text.length > element.maxLength;
+  selectContent(element);
+  if (!isTextInput(element)) await nextTask();
+  reclaimFocus(field);
   // The selection is about to be replaced.
-  secretFields.delete(field);
-  const clearing = fieldValue(field) ? "Backspace" : "";
-  yield { input: keyByKey || !text ? { keys: clearing, type: text } : { insert: text } };
-  if (holdsText(field, text)) return;
-  if (await until(60, () => holdsText(field, text) || undefined)) return;
-
-  // A mask may ignore the selection, and drop only one character for each Backspace.
-  keepsFocus();
-  yield { input: { keys: "Control+A Backspace" } };
-  const left = Math.min(fieldValue(field).length, MAX_TYPED);
-  if (left > 0) yield { input: { keys: `End${" Backspace".repeat(left)}` } };
-  for (const piece of typable ? new Intl.Segmenter().segment(text) : []) {
-    await nextTask();
-    keepsFocus();
-    yield { input: { type: piece.segment } };
+  secretFields.delete(element);
+  if (!text) return yield* clearText(field);
+  if (typable && (overflows || suggests(element) || listensTo(element, ...KEY_EVENTS))) {
+    // Emptying a combobox would drop its choice before there is a new one.
+    if (!suggests(element)) yield* clearText(field);
+    yield* typeKeys(field, text);
+    return;
   }
-  if (!typable) yield { input: { insert: text } };
-  if (await until(200, () => holdsText(field, text) || undefined)) return;
-  const pattern = field.getAttribute("pattern");
-  const rule = pattern ? ` It takes text that matches ${quote(pattern)}.` : "";
-  throw new Refusal(
-    `${capitalized(description)} did not take the value. It holds ${shownValue(field)}.${rule}`,
-  );
-}
-
-/**
- * @param {Target} target
- * @param {string} value
- * @returns {import("../input/steps.js").Steps}
- */
-export async function* fillText(target, value) {
-  const { element, description } = target;
-  const text = value.replace(/\r\n?/g, "\n");
-  refuseUnfit(target, text);
-  yield* focusOn(target);
-  yield* replaceText(target, text);
-  const done = () => {
-    if (!text) return `Cleared ${description}.`;
-    const filled = `Filled ${description} with ${shownValue(element)}.`;
-    if (!isTextInput(element) || element.validity.valid) return filled;
-    return `${filled}\nThe page finds that invalid: ${quote(element.validationMessage)}`;
-  };
-  // A change event comes only when the focus leaves.
-  if (isTextInput(element) && listensTo(element, "change")) {
-    yield { input: {}, meaning: done() };
-    element.blur();
-    await nextTask();
-    if (focusedElement() === document.body) element.focus({ preventScroll: true });
-    if (element.isConnected && !holdsText(element, text)) {
-      throw new Refusal(
-        `${capitalized(description)} took the value, but changed it on leaving. It holds ${shownValue(element)}.`,
-      );
-    }
+  const [first] = text;
+  const mayHandleKeys = typable && isTextInput(element) && field.hears("keydown", "keypress");
+  if (mayHandleKeys && /\w/.test(first) && (yield* isTakenByScript(field, first))) {
+    if (field.before) yield* clearText(field);
+    yield* typeKeys(field, field.before ? text : text.slice(first.length));
+    return;
   }
-  return done();
+  const changes = changeCount;
+  let sent = yield* sendTo(field.element, { insert: text });
+  if (sent.strayed) {
+    reclaimFocus(field);
+    selectContent(field.element);
+    sent = yield* sendTo(field.element, { insert: text });
+  }
+  if (field.holds(text) || !typable || (await until(REDRAW_MS, () => field.holds(text) || undefined))) return;
+  // Keys follow only if the page refused the insertion, or takes one character at a time and kept only one.
+  const kept = field.value.replace(/[^\p{L}\p{N}]/gu, "");
+  const boxes = boxesFrom(field.element);
+  const keptOne =
+    kept.length === 1 && text.length > 2 && [first, text.at(-1)].includes(kept) && !boxes[1]?.value;
+  const wasRefused = !sent.edited && field.value === field.before;
+  if (changeCount !== changes && boxes.length === 0) return;
+  if (!wasRefused && !keptOne) return;
+  yield* clearText(field);
+  yield* typeKeys(field, text);
 }

@@ -86,6 +86,7 @@ class GuardedAction {
     this.asks = action.rules.confirm !== "none";
     /** What the model wrote in place of the secrets that this action types. */
     this.placeholder = "";
+    this.hasTyped = false;
     this.asksAtFirstEffect = false;
     /** @type {Element | undefined} a click that missed may be tried again */
     this.approvedClick = undefined;
@@ -136,9 +137,10 @@ class GuardedAction {
       const isSecret = this.placeholder !== "" && Boolean(part.insert || (part.type && part.type !== "\n"));
       if (this.action.rules.inUsersTab && pastes(part))
         throw new Refusal("Pasting and middle clicks are off in the user's tab, as the clipboard is theirs.");
-      refuseLeak(part, this.kind.sendsChosenKeys === true && (!isSecret || index === 0));
+      refuseLeak(part, this.kind.sendsChosenKeys === true && !(isSecret && this.hasTyped));
       if (this.asks && !isSecret) yield* this.approve(part);
       yield { input: isSecret ? {} : part, meaning: index === parts.length - 1 ? meaning : "" };
+      this.hasTyped = true;
       if (isSecret) await typeSecret(part, this.placeholder);
     }
   }

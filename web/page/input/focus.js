@@ -6,6 +6,7 @@ import { CONTROL_ROLES } from "../dom/roles.js";
 import { focusedElement, holds } from "../dom/tree.js";
 import { nextTask } from "../dom/waiting.js";
 import { clickOn } from "./clicking.js";
+import { moveFocus, unpark } from "./leaving.js";
 import { reachablePoint } from "./pointer.js";
 
 /** @typedef {import("../outline/targets.js").Target} Target */
@@ -33,7 +34,9 @@ export async function* focusOn(target) {
   const { element, role, description } = target;
   const hasFocus = () => holds(element, focusedElement()) && document.hasFocus();
   await reachablePoint(target, { mayBeCovered: (cover) => isDecoration(element, cover) });
-  if (element instanceof HTMLElement || element instanceof SVGElement) element.focus({ preventScroll: true });
+  unpark();
+  if (element instanceof HTMLElement || element instanceof SVGElement)
+    moveFocus(() => element.focus({ preventScroll: true }));
   // If focus() failed, click as a person would, except on a control that a click would activate.
   if (!hasFocus() && (!CONTROL_ROLES.has(role) || role === "textbox")) {
     yield* clickOn(target, "");

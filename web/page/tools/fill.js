@@ -2,25 +2,30 @@
 import { Refusal } from "../base/calls.js";
 import { capitalized } from "../base/text.js";
 import { isCodeEditor } from "../dom/editors.js";
+import { isFormatted } from "../dom/formats.js";
 import { isPassword } from "../dom/passwords.js";
 import { frameIdOf } from "../dom/revealed.js";
 import { CHECKED_ROLES, checkedState, isEditor, isFileInput, isReadOnly, isTextInput } from "../dom/roles.js";
-import { elementAt, focusedElement } from "../dom/tree.js";
-import { fieldValue, isFormatted, shownValue } from "../dom/values.js";
+import { fieldValue, shownValue } from "../dom/values.js";
 import { settle } from "../dom/waiting.js";
 import { chooseInGroup, chooseInSelect, setChecked, setTypedValue } from "../fields/choices.js";
-import { chooseInDropdown, fillWithSuggestions, suggests } from "../fields/dropdown.js";
+import { awaitTimers, leave, noteTimers } from "../fields/commit.js";
+import { chooseInDropdown } from "../fields/dropdown.js";
+import { Field, suggests } from "../fields/field.js";
 import { setSlider } from "../fields/slider.js";
-import { fillText } from "../fields/typing.js";
+import { fillList, takesList } from "../fields/tags.js";
+import { fillText, TextIgnored } from "../fields/text.js";
 import { widgetSteps } from "../fields/widgets.js";
 import { describeInRow, describeTyped } from "../guards/risks.js";
-import { isDecoration } from "../input/focus.js";
+import { focusOn } from "../input/focus.js";
+import { park } from "../input/leaving.js";
 import { asTarget } from "../outline/targets.js";
 
 /** @typedef {import("../outline/targets.js").Target} Target */
 /** @typedef {import("../dom/values.js").Value} Value */
+/** @typedef {import("../input/steps.js").Steps} Steps */
 
-/** @type {{batch: string, fields: Map<Element, {description: string, state: string}>}} */
+/** @type {{batch: string, fields: Map<Element, {field: Field, state: string}>}} */
 let filled = { batch: "", fields: new Map() };
 
 /** @param {Element} element */
@@ -44,117 +49,148 @@ function asText({ description }, value) {
 
 /**
  * Some spinners that a page draws take no digits, only the arrow keys.
- * @param {Target} target
+ * @param {Field} field
  * @param {string} text
- * @returns {import("../input/steps.js").Steps}
+ * @returns {Steps}
  */
-async function* typeOrStep(target, text) {
-  const before = fieldValue(target.element);
+async function* typeOrStep(field, text) {
   try {
-    return yield* fillText(target, text);
+    return yield* fillText(field, text);
   } catch (problem) {
-    const tookNoKeys = focusedElement() === target.element && fieldValue(target.element) === before;
-    if (!(problem instanceof Refusal && tookNoKeys)) throw problem;
-    return yield* setSlider(target, text);
+    if (!(problem instanceof TextIgnored)) throw problem;
+    return yield* setSlider(field.target, text);
   }
 }
 
 /**
- * @param {Target} target
- * @param {Value} value
- * @returns {import("../input/steps.js").Steps}
+ * Some date pickers are read-only until they have the focus.
+ * @param {Field} field
+ * @param {string} text
+ * @returns {Steps}
  */
-function fillSteps(target, value) {
-  const { element, role, description } = target;
+async function* fillOnceFocused(field, text) {
+  yield* focusOn(field.target);
+  await settle(field.changesBefore);
+  if (!isReadOnly(field.element)) return yield* fillText(field, text);
+  yield* leave(field);
+  throw new Refusal(`${field.subject} is read-only. If it has a picker, click it.`);
+}
+
+/**
+ * @param {Field} field
+ * @param {Steps} steps that set it, and leave the focus in it
+ * @returns {Steps}
+ */
+async function* setAndLeave(field, steps) {
+  const done = yield* steps;
+  filled.fields.set(field.element, { field, state: stateOf(field.element) });
+  yield* leave(field, done);
+  return done;
+}
+
+/**
+ * @param {Field} field
+ * @param {Value} value
+ * @returns {Steps}
+ */
+function fillSteps(field, value) {
+  const { target, subject } = field;
+  const { element, role } = target;
   const choices = () => (Array.isArray(value) ? value : [asText(target, value)]);
   const widget = widgetSteps(target, value);
   if (widget) return widget;
-  if (isFileInput(element)) throw new Refusal(`${capitalized(description)} takes files. Use browser_upload.`);
+  if (isFileInput(element)) throw new Refusal(`${subject} takes files. Use browser_upload.`);
   if (CHECKED_ROLES.has(role) || element.hasAttribute("aria-pressed")) return setChecked(target, value);
-  if (element instanceof HTMLSelectElement) return chooseInSelect(target, element, choices());
+  if (element instanceof HTMLSelectElement)
+    return setAndLeave(field, chooseInSelect(target, element, choices()));
   if (/group/.test(role)) return chooseInGroup(target, choices());
   if (
     element instanceof HTMLInputElement &&
-    /^(date|time|datetime-local|month|week|color|range)$/.test(element.type)
-  ) {
-    return setTypedValue(target, element, asText(target, value));
-  }
+    /^(date|time|datetime-local|month|week|color)$/.test(element.type)
+  )
+    return setAndLeave(field, setTypedValue(target, element, asText(target, value)));
   if ((isTextInput(element) || isEditor(element)) && !isReadOnly(element)) {
-    if (element.role === "spinbutton") return typeOrStep(target, asText(target, value));
-    return suggests(element)
-      ? fillWithSuggestions(target, choices())
-      : fillText(target, asText(target, value));
+    if (element.role === "spinbutton") return typeOrStep(field, asText(target, value));
+    return takesList(field, value)
+      ? fillList(field, choices(), Array.isArray(value))
+      : fillText(field, asText(target, value));
   }
-  if (role === "slider" || (role === "spinbutton" && !isReadOnly(element)))
-    return setSlider(target, asText(target, value));
-  const inner = element.querySelector("input:not([type=hidden], [readonly])");
-  if (role === "combobox" && inner?.checkVisibility() && isTextInput(inner)) {
-    return fillWithSuggestions(
-      { ...asTarget({ element: inner, role: "text", name: "" }), role: "textbox", description },
-      choices(),
-    );
-  }
-  if (/combobox|listbox|clickable/.test(role) || element.hasAttribute("aria-haspopup"))
-    return chooseInDropdown(target, choices());
-  if (isReadOnly(element))
-    throw new Refusal(`${capitalized(description)} is read-only. If it has a picker, click it.`);
-  throw new Refusal(`${capitalized(description)} is not a field. To press it, use browser_click.`);
+  if (role === "spinbutton" && !isReadOnly(element)) return setSlider(target, asText(target, value));
+  if (/combobox|listbox|clickable/.test(role) || element.matches("[aria-haspopup], [aria-expanded]"))
+    return chooseInDropdown(field, choices());
+  if (isTextInput(element)) return fillOnceFocused(field, asText(target, value));
+  if (isReadOnly(element)) throw new Refusal(`${subject} is read-only. If it has a picker, click it.`);
+  throw new Refusal(`${subject} is not a field. To press it, use browser_click.`);
 }
 
 /**
- * Whether a calendar or a list that the last field opened lies over this one.
- * @param {Element} element
+ * A drawn select is filled through the input that filters it.
+ * @param {Target} target
+ * @returns {Target}
  */
-function isUnderPopup(element) {
-  const focused = focusedElement();
-  if (!focused || focused === element || !filled.fields.has(focused)) return false;
-  const { x, y, width, height } = element.getBoundingClientRect();
-  const hit = elementAt(x + width / 2, y + height / 2);
-  return hit !== null && !hit.contains(element) && !isDecoration(element, hit);
+function innerTarget(target) {
+  const { element, role, description } = target;
+  const [inner, another] = element.querySelectorAll("input:not([type=hidden], [readonly])");
+  const isOwn = inner && !another && (role === "combobox" || (role === "clickable" && suggests(inner)));
+  if (!isOwn || !isTextInput(inner) || !inner.checkVisibility({ visibilityProperty: true })) return target;
+  return { ...asTarget({ element: inner, role: "text", name: "" }), role: "textbox", description };
 }
 
 /**
  * @param {Target} target
  * @param {Value} value
  * @param {string} batch the same for the fields of one call
- * @returns {import("../input/steps.js").Steps}
+ * @param {boolean} isLast
+ * @returns {Steps}
  */
-async function* fill(target, value, batch) {
-  const { element, description } = target;
-  const steps = fillSteps(target, value);
-  if (isUnderPopup(element)) {
-    yield { input: { keys: "Tab" } };
-    await settle();
-  }
+async function* fill(target, value, batch, isLast) {
   if (filled.batch !== batch) filled = { batch, fields: new Map() };
-  const done = yield* steps;
-  // What a code editor draws changes as it scrolls.
-  if (element.isConnected && !isCodeEditor(element))
-    filled.fields.set(element, { description, state: stateOf(element) });
-  return done;
+  const field = new Field(innerTarget(target), isLast);
+  filled.fields.delete(field.element);
+  try {
+    const done = yield* fillSteps(field, value);
+    const { element } = field;
+    // What a code editor draws changes as it scrolls.
+    if (!filled.fields.has(element) && !isCodeEditor(element))
+      filled.fields.set(element, { field, state: stateOf(element) });
+    if (field.isScripted) noteTimers(field);
+    if (isLast) await awaitTimers(() => undoneLines() !== "");
+    return done;
+  } finally {
+    if (isLast) park(field.element);
+  }
 }
 
-/** @param {{batch: string}} request Finds fields that the page emptied or changed after they were filled. */
-async function undoneFields({ batch }) {
+/** Tells of the fields that the page emptied or changed after they were filled. */
+function undoneLines() {
   let lines = "";
-  for (const [element, { description, state }] of filled.batch === batch ? filled.fields : []) {
-    const now = element.checkVisibility() ? stateOf(element) : state;
+  for (const { field, state } of filled.fields.values()) {
+    const { element } = field;
+    const now = field.isGone ? state : stateOf(element);
     if (now === state || (!isPassword(element) && isFormatted(now, state))) continue;
+    if (!now && field.isEchoed([state])) continue;
     const holding =
       now === "true" || now === "false"
         ? `is ${now === "true" ? "checked" : "unchecked"}`
         : `holds ${shownValue(element)}`;
-    lines += `${capitalized(description)} was set, but the page then changed it: it ${holding}.\n`;
+    lines += `${field.subject} was set, but the page then changed it: it ${holding}.\n`;
   }
+  return lines;
+}
+
+/** @param {{batch: string}} request */
+async function undoneFields({ batch }) {
+  const isOurs = filled.batch === batch;
+  if (isOurs) await awaitTimers(() => undoneLines() !== "");
   const frames = [...document.querySelectorAll("iframe, frame")].flatMap((owner) => frameIdOf(owner) ?? []);
-  return { lines, frames };
+  return { lines: isOurs ? undoneLines() : "", frames };
 }
 
 /** @type {import("../tool.js").Tool} */
 export const tool = {
   actions: {
     fill: {
-      onTarget: (target, { value, batch }) => fill(target, value, batch),
+      onTarget: (target, action) => fill(target, action.value, action.batch, action.settle === true),
       describe: ({ value }, element) =>
         `Fill ${describeInRow(element)} with ${describeTyped(value, element)}`,
       secretField: "value",

@@ -8,11 +8,14 @@ import { isEditor, isTextInput } from "../dom/roles.js";
 import { focusedElement, holds } from "../dom/tree.js";
 import { fieldValue, shownValue } from "../dom/values.js";
 import { changeCount, nextTask } from "../dom/waiting.js";
-import { awaitOptions, noteShown, suggests } from "../fields/dropdown.js";
+import { Field, suggests } from "../fields/field.js";
+import { boxesFrom, MAX_TYPED, shownCode, typeKeys } from "../fields/keys.js";
+import { awaitOptions } from "../fields/options.js";
 import { describeInRow, describeTyped, setsOff } from "../guards/risks.js";
 import { watchingValidation } from "../input/clicking.js";
 import { TO_END, tap } from "../input/editor_commands.js";
 import { focusOn, followFocus } from "../input/focus.js";
+import { resumeFocus } from "../input/leaving.js";
 import { selectWords } from "../input/selecting.js";
 
 /** @typedef {import("../outline/targets.js").Target} Target */
@@ -36,6 +39,7 @@ async function* send(input, meaning) {
  */
 async function* press(target, keys, text, words) {
   const hadFocus = target && holds(target.element, focusedElement());
+  if (text) resumeFocus();
   if (target) {
     yield* focusOn(target);
     yield* followFocus();
@@ -54,18 +58,49 @@ async function* press(target, keys, text, words) {
   if (!keys && !text) return `${selected}${where}.`;
   const verb = text ? "typed" : "pressed";
   const done = `${selected ? `${selected} and ${verb}` : capitalized(verb)} ${what}${where}.`;
+  if (text && takesText && !isCodeEditor(field) && text.length <= MAX_TYPED && !/[\n\r\t]/.test(text)) {
+    const typedIn = { element: field, role: "textbox", description: place, difference: () => "" };
+    return yield* typeLine(new Field(typedIn), text, done);
+  }
   const [before, changesBefore] = [takesText ? fieldValue(field) : "", changeCount];
-  const shown = text && suggests(field) ? noteShown() : undefined;
   yield* watchingValidation(send({ keys, type: text }, done), done, field.getRootNode());
   if (!text) return done;
   await nextTask();
-  if (shown) await awaitOptions(field, shown);
   const unmoved = changeCount === changesBefore && !text.includes("\n");
   if (!takesText) return unmoved ? `${done}\nNo text field had the focus.` : done;
   if (unmoved && fieldValue(field) === before && !before.includes(text)) {
     throw new Refusal(`${capitalized(place)} did not take the keys. It still holds ${shownValue(field)}.`);
   }
   return `${done}\nIt now holds ${shownValue(field)}.`;
+}
+
+/**
+ * @param {Field} field with the focus
+ * @param {string} text
+ * @param {string} done
+ * @returns {import("../input/steps.js").Steps}
+ */
+async function* typeLine(field, text, done) {
+  const boxes = boxesFrom(field.element);
+  const { reached, dropped, hasChanged } = yield* typeKeys(field, text, { follows: true, meaning: done });
+  await nextTask();
+  if (suggests(field.element)) await awaitOptions(field);
+  if (
+    !hasChanged &&
+    changeCount === field.changesBefore &&
+    field.value === field.before &&
+    !field.before.includes(text)
+  )
+    throw new Refusal(`${field.subject} did not take the keys. ${field.account()}`);
+  let holding = `It now holds ${shownValue(field.element)}.`;
+  if (reached.length > 1 && boxes.length > 0) holding = `The boxes now hold ${shownCode(boxes)}.`;
+  else {
+    for (const other of reached.filter((element) => element !== field.element))
+      holding += `\nThe page moved the focus on to ${describeElement(other)}, which holds ${shownValue(other)}.`;
+  }
+  if (dropped > 0)
+    throw new Refusal(`${field.subject} is full, so ${dropped} of the keys were lost. ${holding}`);
+  return `${done}\n${holding}`;
 }
 
 /** @type {import("../tool.js").Tool} */

@@ -17,9 +17,10 @@ constexpr auto kChildFrameLimit = std::chrono::seconds(4);
 constexpr std::size_t kMaxFactsAtOnce = 3000;
 constexpr const char* kPassingObjects = "glovebox-passing";
 
-constexpr std::array<std::string_view, 15> kTellingEvents = {
-    "click",      "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup", "contextmenu", "mouseover",
-    "mouseenter", "drop",     "keydown",   "keyup",   "keypress",    "change",    "wheel"};
+constexpr std::array<std::string_view, 18> kTellingEvents = {
+    "click",       "dblclick",  "mousedown",  "mouseup", "pointerdown", "pointerup",
+    "contextmenu", "mouseover", "mouseenter", "drop",    "keydown",     "keyup",
+    "keypress",    "change",    "wheel",      "input",   "blur",        "focusout"};
 
 // This awaits no timer or I/O, so it has emptied the page again before Chromium runs the next command.
 constexpr const char* kRehearsal = R"((async (script) => {

@@ -2,6 +2,7 @@
 
 #include "agent/browser/toolbox/tool.hpp"
 #include "glovebox/base/ids.hpp"
+#include "glovebox/base/text.hpp"
 
 namespace glovebox::agent::browser_fill {
 
@@ -121,7 +122,10 @@ Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token st
   if (listing) {
     const std::string undone =
         co_await box.script().undone_fields(string_member(actions.front(), "batch"), stop);
-    if (!undone.empty()) whole = {.text = undone, .failed = true};
+    if (!undone.empty()) {
+      const bool has_others = split(undone, '\n').size() < actions.size();
+      whole = {.text = undone + (has_others ? "\nThe other fields were filled." : ""), .failed = true};
+    }
   }
   co_return co_await box.reporter().report_settled(std::move(whole), std::move(listing));
 }

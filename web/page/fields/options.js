@@ -1,0 +1,128 @@
+// The options and the calendars that a field brings up.
+import { fold } from "../base/text.js";
+import { revealIfChanged } from "../dom/revealed.js";
+import { CHECKED_ROLES, isTextInput, OPTION_ROLES } from "../dom/roles.js";
+import { elementAt, holds, lineage, referencedBy } from "../dom/tree.js";
+import { isVisible } from "../dom/visibility.js";
+import { until } from "../dom/waiting.js";
+import { flatten, outline } from "../outline/outline.js";
+import { frameOf } from "./chips.js";
+import { optionNamed } from "./choices.js";
+import { suggests } from "./field.js";
+
+/** @typedef {import("../outline/outline.js").Item} Item */
+/** @typedef {import("./field.js").Field} Field */
+
+/** Long enough for a page that waits for a pause in typing, and then asks its server. */
+const OPTIONS_WAIT_MS = 1500;
+const NEAR_PIXELS = 30;
+
+/**
+ * The pop-up that holds the element, and not the field.
+ * @param {Element} element
+ * @param {Element} field
+ */
+function layerOf(element, field) {
+  return lineage(element).findLast(
+    (outer) =>
+      /absolute|fixed/.test(getComputedStyle(outer).position) && !holds(outer, field) && isVisible(outer),
+  );
+}
+
+/** A calendar that floats just below or above the field. @param {Element} field */
+export function calendarOf(field) {
+  const { left, right, top, bottom } = field.getBoundingClientRect();
+  return [left + NEAR_PIXELS, right - NEAR_PIXELS]
+    .flatMap((x) => [bottom + 2 * NEAR_PIXELS, top - 2 * NEAR_PIXELS].flatMap((y) => elementAt(x, y) ?? []))
+    .map((hit) => layerOf(hit, field))
+    .find((layer) => layer instanceof HTMLElement && /\b26\s+27\s+28\b/.test(layer.innerText));
+}
+
+/** Those with an option's role, or else those that take a click, or else the texts. @param {Item[]} items */
+function likeliestOptions(items) {
+  const named = items.filter(({ name }) => name);
+  const plain = named.filter(({ element }) => !element.closest("[role=status], [role=alert], [aria-live]"));
+  const kinds = [
+    named.filter(({ role }) => OPTION_ROLES.has(role)),
+    plain.filter(({ role }) => CHECKED_ROLES.has(role)),
+    plain.filter(({ role }) => /^(text|clickable|link|button)$/.test(role)),
+  ];
+  return kinds.find((kind) => kind.length > 0) ?? [];
+}
+
+/**
+ * @param {Field} field
+ * @returns {Item[]}
+ */
+export function optionsOf(field) {
+  const { element } = field;
+  const owners = [element, element.parentElement?.closest("[role=combobox]") ?? element];
+  const lists = owners.flatMap((owner) =>
+    ["aria-controls", "aria-owns"].flatMap((name) => referencedBy(owner, name)),
+  );
+  const stated = [...new Set([element, ...lists])].flatMap((list) => flatten(outline(list)));
+  if (stated.some(({ role }) => OPTION_ROLES.has(role))) return likeliestOptions(stated);
+  // The list that the field names may be an unseen one, beside the one that is drawn.
+  const layer = lists.map((list) => layerOf(list, element)).find(Boolean);
+  if (layer) return likeliestOptions(flatten(outline(layer)));
+  const frame = frameOf(element);
+  const box = frame.getBoundingClientRect();
+  const fresh = likeliestOptions(
+    field
+      .freshItems()
+      .filter(
+        ({ scope: { rect } }) =>
+          rect.bottom > box.bottom + 2 || rect.top < box.top - 2 || rect.left > box.right,
+      ),
+  );
+  if (fresh.length === 0 || !isTextInput(element) || OPTION_ROLES.has(fresh[0].role)) return fresh;
+  // Typing also brings up results, previews and tags. Suggestions hang from the field.
+  const hangs = (/** @type {Element} */ part) => {
+    const { top, bottom, left, right } = part.getBoundingClientRect();
+    const gap = Math.min(Math.abs(top - box.bottom), Math.abs(box.top - bottom));
+    return gap < NEAR_PIXELS && left < box.right && right > box.left;
+  };
+  return fresh.filter(({ element: option, role }) => {
+    const popup = layerOf(option, element);
+    if (popup) return suggests(element) || (role !== "link" && hangs(popup));
+    return (role === "clickable" || (suggests(element) && role === "text")) && hangs(fresh[0].element);
+  });
+}
+
+/**
+ * The option with this name, or the only one whose first line it is.
+ * @param {Item[]} options
+ * @param {string} wanted
+ */
+export function optionFor(options, wanted) {
+  const headed = () =>
+    options.filter(
+      ({ element }) =>
+        element instanceof HTMLElement && fold(element.innerText.trim().split("\n")[0]) === fold(wanted),
+    );
+  return (
+    optionNamed(options, ({ name }) => name, wanted) ?? (headed().length === 1 ? headed()[0] : undefined)
+  );
+}
+
+/**
+ * @param {Field} field
+ * @param {string} [wanted] wait on until this is among them
+ */
+export async function awaitOptions(field, wanted, limit = OPTIONS_WAIT_MS) {
+  /** @type {Item[]} */
+  let options = [];
+  await until(limit, async () => {
+    await revealIfChanged();
+    options = optionsOf(field);
+    return wanted === undefined ? options[0] : optionFor(options, wanted);
+  });
+  return options;
+}
+
+/** Whether it is marked as one of several choices. In other lists `aria-selected` may be only a highlight. @param {Item} option */
+export function isTicked({ element }) {
+  return element.matches(
+    ':checked, [aria-checked="true"], [aria-multiselectable="true"] [aria-selected="true"]',
+  );
+}

@@ -1,0 +1,179 @@
+// Inputs that hold several choices: tag boxes, and multiple selects with a filter.
+import { Refusal } from "../base/calls.js";
+import { fold, quote, quoteAll } from "../base/text.js";
+import { isTextInput } from "../dom/roles.js";
+import { settle, until } from "../dom/waiting.js";
+import { clickOn } from "../input/clicking.js";
+import { focusOn } from "../input/focus.js";
+import { pressForScripts } from "../input/leaving.js";
+import { asTarget } from "../outline/targets.js";
+import { choicesIn } from "./chips.js";
+import { noSuchOption } from "./choices.js";
+import { leave } from "./commit.js";
+import { clickOption, untickOthers } from "./dropdown.js";
+import { suggests } from "./field.js";
+import { reclaimFocus, typeKeys } from "./keys.js";
+import { awaitOptions, isTicked, optionFor, optionsOf } from "./options.js";
+import { clearText, replaceText } from "./typing.js";
+
+/** @typedef {import("./field.js").Field} Field */
+/** @typedef {import("../input/steps.js").Step} Step */
+
+const READ_BACK_MS = 400;
+/** Such as "+ 3 ...", for chips that do not fit. */
+const MORE_CHIPS = /^\+ ?\d/;
+
+/** @param {Field} field */
+function chipsOf(field) {
+  return choicesIn(field.element).filter(({ remover }) => remover);
+}
+
+/**
+ * @param {Field} field
+ * @param {import("../dom/values.js").Value} value
+ */
+export function takesList(field, value) {
+  const { element } = field;
+  if (!field.isScripted || !isTextInput(element) || typeof value === "boolean" || value === "") return false;
+  if (Array.isArray(value) && value.length !== 1) return true;
+  const isCalledTags = /\btags?\b/i.test(field.description) && field.hears("keydown", "keyup", "keypress");
+  if (Array.isArray(value)) return isCalledTags || chipsOf(field).length > 0;
+  return suggests(element) && !/[,;]/.test(value) && (isCalledTags || chipsOf(field).length > 0);
+}
+
+/**
+ * @param {Field} field
+ * @param {string} name
+ */
+function shows(field, name) {
+  return choicesIn(field.element).some((choice) => fold(choice.name) === fold(name));
+}
+
+/**
+ * Turns the typed text into a tag: by a comma, which is the most harmless, then by Enter, then by leaving.
+ * @param {Field} field
+ * @param {boolean} mayEnter
+ * @returns {AsyncGenerator<Step, void>}
+ */
+async function* enterTyped(field, mayEnter) {
+  const isTaken = () => until(field.hasSetTimers ? READ_BACK_MS : 0, () => !field.value.trim() || undefined);
+  yield* typeKeys(field, ",");
+  if (await isTaken()) return;
+  reclaimFocus(field);
+  if (field.value.endsWith(",")) yield { input: { keys: "Backspace" } };
+  await settle();
+  if (mayEnter && field.hears("keydown", "keyup", "keypress")) yield* pressForScripts("Enter");
+  if (!(await isTaken())) yield* leave(field);
+}
+
+/**
+ * @param {Field} field
+ * @param {string} name
+ * @returns {AsyncGenerator<Step, void>}
+ */
+async function* add(field, name) {
+  yield* focusOn({ ...field.target, element: field.element, difference: () => "" });
+  yield* replaceText(field, name);
+  const mayOffer = suggests(field.element) && (field.hasSetTimers || field.hears("input", "keyup"));
+  const options = await awaitOptions(field, name, mayOffer ? undefined : 0);
+  const offered = options.filter(({ role }) => role !== "text").map((other) => other.name);
+  // Such as: Create "name".
+  const creates = options.find(
+    (other) =>
+      ['"', "“", "'"].some((mark) => other.name.includes(mark + name)) &&
+      other.role !== "text" &&
+      !/^no\b/i.test(other.name),
+  );
+  const option = optionFor(options, name) ?? creates;
+  if (option && isTicked(option)) return yield* clearText(field);
+  if (option) yield* clickOption(field, option);
+  // Enter would pick a highlighted option that only begins like the text.
+  else if (field.value) yield* enterTyped(field, offered.length === 0);
+  const isAdded = () =>
+    shows(field, name) ||
+    optionsOf(field).some((other) => other.name === option?.name && isTicked(other)) ||
+    (!field.value.trim() && field.isEchoed([name]));
+  const wasAdded = await until(READ_BACK_MS, () => isAdded() || undefined);
+  if (field.value) yield* clearText(field);
+  if (wasAdded) return;
+  if (!option && offered.length > 0) throw noSuchOption(field.description, name, offered);
+  throw new Refusal(
+    `${field.subject} did not add ${quote(name, 60)}.${suggests(field.element) ? "" : " If it takes plain text, give one string."}`,
+  );
+}
+
+/**
+ * Removes the chips that are not wanted, by their crosses.
+ * @param {Field} field
+ * @param {(name: string) => boolean} isExtra
+ * @returns {AsyncGenerator<Step, void>}
+ */
+async function* removeChips(field, isExtra) {
+  for (const { name } of chipsOf(field).filter((chip) => isExtra(chip.name))) {
+    const remover = chipsOf(field).find((chip) => chip.name === name)?.remover;
+    if (remover)
+      yield* clickOn({ ...asTarget({ element: remover, role: "text", name }), difference: () => "" }, "");
+    if (!(await until(2 * READ_BACK_MS, () => !shows(field, name) || undefined)))
+      throw new Refusal(`${quote(name, 60)} stays in ${field.description}.`);
+  }
+}
+
+/**
+ * Removes chips that have no cross, from the last on. The first Backspace may only mark one.
+ * @param {Field} field
+ * @param {(name: string) => boolean} isExtra
+ * @returns {AsyncGenerator<Step, void>}
+ */
+async function* backspaceChips(field, isExtra) {
+  const texts = () => choicesIn(field.element).map(({ name }) => name);
+  for (let idle = 0; idle < 2 && texts().some(isExtra); ) {
+    const before = String(texts());
+    yield* focusOn({ ...field.target, element: field.element, difference: () => "" });
+    yield { input: { keys: "Backspace" } };
+    await settle();
+    idle = String(texts()) === before ? idle + 1 : 0;
+  }
+}
+
+/**
+ * @param {Field} field
+ * @param {string[]} names
+ * @param {boolean} replaces whether other choices go
+ * @returns {import("../input/steps.js").Steps}
+ */
+export async function* fillList(field, names, replaces) {
+  const texts = () => choicesIn(field.element).map(({ name }) => name);
+  const before = texts();
+  const isExtra = (/** @type {string} */ text) =>
+    replaces && before.includes(text) && !names.some((name) => fold(name) === fold(text));
+  const added = [];
+  try {
+    if (chipsOf(field).length === 0 && !field.value) yield* backspaceChips(field, isExtra);
+    // New ones come first, so that one which does not exist costs none of the old.
+    for (const name of names) {
+      if (shows(field, name)) continue;
+      yield* add(field, name);
+      added.push(name);
+    }
+    yield* removeChips(field, (text) => isExtra(text) && !MORE_CHIPS.test(text));
+    const hidesChoices = texts().some((text) => MORE_CHIPS.test(text)) || optionsOf(field).some(isTicked);
+    if (replaces && hidesChoices && !names.every((name) => shows(field, name)))
+      yield* untickOthers(field, names);
+  } catch (problem) {
+    if (!(problem instanceof Refusal)) throw problem;
+    yield* leave(field);
+    if (String(texts()) !== String(before))
+      problem.message += `\nIt showed ${quoteAll(before) || "nothing"}, and now shows ${quoteAll(texts()) || "nothing"}.`;
+    else if (added.length > 0) problem.message += `\nBefore that, it added ${quoteAll(added)}.`;
+    if (field.value !== field.before) problem.message += ` ${field.account()}`;
+    throw problem;
+  }
+  const done = `${replaces ? "Selected" : "Added"} ${quoteAll(names) || "nothing"} in ${field.description}.`;
+  yield* leave(field, done, optionsOf(field).find(({ role }) => role !== "text")?.element);
+  const isSingle = names.length > 1 && String(texts().map(fold)) === fold(names.at(-1) ?? "");
+  if (isSingle) throw new Refusal(`${field.subject} takes one option. It now shows ${quoteAll(texts())}.`);
+  const others = chipsOf(field)
+    .map(({ name }) => name)
+    .filter((text) => !names.some((name) => fold(name) === fold(text)));
+  return others.length > 0 ? `${done}\nIt also holds ${quoteAll(others)}.` : done;
+}
