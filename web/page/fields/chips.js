@@ -1,6 +1,6 @@
 // What a drawn select or a tag box shows as chosen: the texts in its frame, and the chips among them.
 import { tidy } from "../base/text.js";
-import { isTextInput } from "../dom/roles.js";
+import { isEditor, isTextInput } from "../dom/roles.js";
 import { childrenOf, holds, lineage } from "../dom/tree.js";
 import { enter, isVisible, scopeOf, textBox } from "../dom/visibility.js";
 
@@ -8,9 +8,14 @@ import { enter, isVisible, scopeOf, textBox } from "../dom/visibility.js";
 
 const FIELDS = "input, select, textarea, [role=combobox]";
 const NO_CHOICE =
-  "label, legend, h1, h2, h3, h4, [role=option], [role=menu], [role=status], [role=alert], [class*=placeholder i]";
+  "label, legend, h1, h2, h3, h4, [role=listbox], [role=menu], [role=status], [role=alert], [class*=placeholder i]";
 const CROSS = /^[x×✕✖⨯]$/i;
 const REMOVES = /remove|delete|close|dismiss|deselect/i;
+
+/** @param {Element} field */
+export function takesText(field) {
+  return isTextInput(field) || isEditor(field);
+}
 
 /** The elements around an input that hold no other field, nearest first. @param {Element} field */
 function wrappersOf(field) {
@@ -30,7 +35,7 @@ function hasBorder(element) {
 
 /** The box that a person takes for the field. @param {Element} field */
 export function frameOf(field) {
-  if (!isTextInput(field)) return field;
+  if (!takesText(field)) return field;
   const around = wrappersOf(field).slice(0, hasBorder(field) ? 1 : 5);
   return around.find(hasBorder) ?? field;
 }
@@ -67,7 +72,7 @@ function removerOf(text, field) {
  */
 export function choicesIn(field) {
   const frame = frameOf(field);
-  const wrapper = isTextInput(field) && frame === field ? wrappersOf(field).slice(0, 3).at(-1) : frame;
+  const wrapper = takesText(field) && frame === field ? wrappersOf(field).slice(0, 3).at(-1) : frame;
   const beside = field.previousElementSibling;
   const root = wrapper ?? (beside?.matches(`${FIELDS}, :has(${FIELDS})`) ? null : beside);
   const box = root?.getBoundingClientRect();
@@ -75,8 +80,10 @@ export function choicesIn(field) {
   const choices = [];
   /** @param {import("../dom/geometry.js").Scope | undefined} scope */
   const add = (scope) => {
-    if (!scope || !box || (scope.element !== root && scope.element.matches(NO_CHOICE))) return;
+    if (!scope || !box || (!holds(scope.element, field) && scope.element.matches(NO_CHOICE))) return;
     const { element, rect } = scope;
+    // Within a frame, a choice may have the role of an option.
+    if (isEditor(element) || (root !== frame && element.role === "option")) return;
     if (element.matches("label") || rect.top > box.bottom || rect.bottom < box.top) return;
     const children = childrenOf(element);
     const name = tidy(

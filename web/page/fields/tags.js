@@ -1,16 +1,16 @@
 // Inputs that hold several choices: tag boxes, and multiple selects with a filter.
 import { Refusal } from "../base/calls.js";
 import { fold, quote, quoteAll } from "../base/text.js";
-import { isTextInput } from "../dom/roles.js";
+import { isReadOnly } from "../dom/roles.js";
 import { settle, until } from "../dom/waiting.js";
 import { clickOn } from "../input/clicking.js";
 import { focusOn } from "../input/focus.js";
 import { pressForScripts } from "../input/leaving.js";
 import { asTarget } from "../outline/targets.js";
-import { choicesIn } from "./chips.js";
+import { choicesIn, takesText } from "./chips.js";
 import { noSuchOption } from "./choices.js";
 import { leave } from "./commit.js";
-import { clickOption, untickOthers } from "./dropdown.js";
+import { clickOption, findOption, untickOthers } from "./dropdown.js";
 import { suggests } from "./field.js";
 import { reclaimFocus, typeKeys } from "./keys.js";
 import { awaitOptions, isTicked, optionFor, optionsOf } from "./options.js";
@@ -34,8 +34,11 @@ function chipsOf(field) {
  */
 export function takesList(field, value) {
   const { element } = field;
-  if (!field.isScripted || !isTextInput(element) || typeof value === "boolean" || value === "") return false;
-  if (Array.isArray(value) && value.length !== 1) return true;
+  if (!field.isScripted || typeof value === "boolean" || value === "") return false;
+  if (!takesText(element)) return Array.isArray(value) && element.role === "combobox" && chipsOf(field).length > 0;
+  if (isReadOnly(element) && !suggests(element)) return false;
+  // A tag box is empty between tags.
+  if (Array.isArray(value) && value.length !== 1) return !field.before || suggests(element) || chipsOf(field).length > 0;
   const isCalledTags = /\btags?\b/i.test(field.description) && field.hears("keydown", "keyup", "keypress");
   if (Array.isArray(value)) return isCalledTags || chipsOf(field).length > 0;
   return suggests(element) && !/[,;]/.test(value) && (isCalledTags || chipsOf(field).length > 0);
@@ -72,10 +75,12 @@ async function* enterTyped(field, mayEnter) {
  * @returns {AsyncGenerator<Step, void>}
  */
 async function* add(field, name) {
-  yield* focusOn({ ...field.target, element: field.element, difference: () => "" });
-  yield* replaceText(field, name);
+  if (takesText(field.element)) yield* focusOn({ ...field.target, element: field.element, difference: () => "" });
+  if (isReadOnly(field.element)) await settle();
+  const isTypable = takesText(field.element) && !isReadOnly(field.element);
+  if (isTypable) yield* replaceText(field, name);
   const mayOffer = suggests(field.element) && (field.hasSetTimers || field.hears("input", "keyup"));
-  const options = await awaitOptions(field, name, mayOffer ? undefined : 0);
+  const options = isTypable ? await awaitOptions(field, name, mayOffer ? undefined : 0) : [yield* findOption(field, name)];
   const offered = options.filter(({ role }) => role !== "text").map((other) => other.name);
   // Such as: Create "name".
   const creates = options.find(
@@ -85,16 +90,15 @@ async function* add(field, name) {
       !/^no\b/i.test(other.name),
   );
   const option = optionFor(options, name) ?? creates;
-  if (option && isTicked(option)) return yield* clearText(field);
-  if (option) yield* clickOption(field, option);
+  if (option && !isTicked(option)) yield* clickOption(field, option);
   // Enter would pick a highlighted option that only begins like the text.
-  else if (field.value) yield* enterTyped(field, offered.length === 0);
+  else if (!option && field.value) yield* enterTyped(field, offered.length === 0);
   const isAdded = () =>
     shows(field, name) ||
     optionsOf(field).some((other) => other.name === option?.name && isTicked(other)) ||
     (!field.value.trim() && field.isEchoed([name]));
   const wasAdded = await until(READ_BACK_MS, () => isAdded() || undefined);
-  if (field.value) yield* clearText(field);
+  if (isTypable && field.value) yield* clearText(field);
   if (wasAdded) return;
   if (!option && offered.length > 0) throw noSuchOption(field.description, name, offered);
   throw new Refusal(

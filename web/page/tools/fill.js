@@ -109,11 +109,10 @@ function fillSteps(field, value) {
     /^(date|time|datetime-local|month|week|color)$/.test(element.type)
   )
     return setAndLeave(field, setTypedValue(target, element, asText(target, value)));
+  if (takesList(field, value)) return fillList(field, choices(), Array.isArray(value));
   if ((isTextInput(element) || isEditor(element)) && !isReadOnly(element)) {
     if (element.role === "spinbutton") return typeOrStep(field, asText(target, value));
-    return takesList(field, value)
-      ? fillList(field, choices(), Array.isArray(value))
-      : fillText(field, asText(target, value));
+    return fillText(field, asText(target, value));
   }
   if (role === "spinbutton" && !isReadOnly(element)) return setSlider(target, asText(target, value));
   if (/combobox|listbox|clickable/.test(role) || element.matches("[aria-haspopup], [aria-expanded]"))
