@@ -19,7 +19,9 @@ def test_formatting_is_a_success_and_a_change_is_not(browser):
     ]
     cases = formatted + changed
     browser.show(
-        "".join(f"""<input aria-label=F{at} onblur="value = '{shown}'">""" for at, (_, shown) in enumerate(cases))
+        "".join(
+            f"""<input aria-label=F{at} onblur="value = '{shown}'">""" for at, (_, shown) in enumerate(cases)
+        )
     )
     for at, (typed, shown) in enumerate(cases):
         tools = browser if at < len(formatted) else browser.refuses
@@ -51,7 +53,8 @@ def test_an_unannounced_suggestion_is_picked_and_a_search_result_is_not(browser)
     browser.show("""<input aria-label=Search oninput="found.innerHTML = '<li role=option>Oslo'">
         <ul id=found onclick=verdict(false)></ul>
         <input aria-label=City oninput="setTimeout(() => (menu.hidden = false), 200)"><div id=menu hidden
-          style="position:absolute" onclick="hidden = true; document.title += ' picked'"><div>Oslo</div></div>""")
+          style="position:absolute" onclick="hidden = true; document.title += ' picked'">
+          <div>Oslo</div></div>""")
     browser.fill(Search="Oslo", City="Oslo")
     assert browser.title == "pending picked"
 

@@ -34,19 +34,13 @@ export async function awaitTimers(isDecided) {
 /** A control of the same form or pop-up, such as Tab would reach. @param {Element} field */
 function neighbourOf(field) {
   const frame = frameOf(field);
-  const { bottom } = frame.getBoundingClientRect();
   const holder = lineage(frame)
     .slice(1)
     .find((outer) => outer.matches("form, dialog, [role=dialog], tr") || listensTo(outer, "focusout"));
   const stops = /** @type {HTMLElement[]} */ ([...(holder?.querySelectorAll(TAB_STOPS) ?? [])]);
   // One at the far end is no part of the field's own widget.
   const ends = stops.filter((stop) => !holds(frame, stop) && stop.checkVisibility());
-  return [ends.at(-1), ends[0]].find(
-    (stop) =>
-      stop &&
-      !stop.closest("[role=grid], [role=listbox]") &&
-      (stop.matches("input, [type=submit], button") || stop.getBoundingClientRect().top > bottom),
-  );
+  return [ends.at(-1), ends[0]].find((stop) => stop && !stop.closest("[role=grid], [role=listbox]"));
 }
 
 /**

@@ -123,7 +123,10 @@ export async function* typeKeys(field, text, { follows = false, meaning } = {}) 
     current.value.length >= current.maxLength &&
     current.selectionStart === current.selectionEnd;
   const aim = () => {
-    const [focused, next] = [focusedElement(), boxes[boxes.indexOf(/** @type {HTMLInputElement} */ (current)) + 1]];
+    const [focused, next] = [
+      focusedElement(),
+      boxes[boxes.indexOf(/** @type {HTMLInputElement} */ (current)) + 1],
+    ];
     const earlier = current;
     if (!current.isConnected && field.element.isConnected) {
       current = field.element;

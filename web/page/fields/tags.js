@@ -35,10 +35,12 @@ function chipsOf(field) {
 export function takesList(field, value) {
   const { element } = field;
   if (!field.isScripted || typeof value === "boolean" || value === "") return false;
-  if (!takesText(element)) return Array.isArray(value) && element.role === "combobox" && chipsOf(field).length > 0;
+  if (!takesText(element))
+    return Array.isArray(value) && element.role === "combobox" && chipsOf(field).length > 0;
   if (isReadOnly(element) && !suggests(element)) return false;
   // A tag box is empty between tags.
-  if (Array.isArray(value) && value.length !== 1) return !field.before || suggests(element) || chipsOf(field).length > 0;
+  if (Array.isArray(value) && value.length !== 1)
+    return !field.before || suggests(element) || chipsOf(field).length > 0;
   const isCalledTags = /\btags?\b/i.test(field.description) && field.hears("keydown", "keyup", "keypress");
   if (Array.isArray(value)) return isCalledTags || chipsOf(field).length > 0;
   return suggests(element) && !/[,;]/.test(value) && (isCalledTags || chipsOf(field).length > 0);
@@ -75,12 +77,15 @@ async function* enterTyped(field, mayEnter) {
  * @returns {AsyncGenerator<Step, void>}
  */
 async function* add(field, name) {
-  if (takesText(field.element)) yield* focusOn({ ...field.target, element: field.element, difference: () => "" });
+  if (takesText(field.element))
+    yield* focusOn({ ...field.target, element: field.element, difference: () => "" });
   if (isReadOnly(field.element)) await settle();
   const isTypable = takesText(field.element) && !isReadOnly(field.element);
   if (isTypable) yield* replaceText(field, name);
   const mayOffer = suggests(field.element) && (field.hasSetTimers || field.hears("input", "keyup"));
-  const options = isTypable ? await awaitOptions(field, name, mayOffer ? undefined : 0) : [yield* findOption(field, name)];
+  const options = isTypable
+    ? await awaitOptions(field, name, mayOffer ? undefined : 0)
+    : [yield* findOption(field, name)];
   const offered = options.filter(({ role }) => role !== "text").map((other) => other.name);
   // Such as: Create "name".
   const creates = options.find(

@@ -183,13 +183,7 @@ async function* commitText(field, text, option, offered) {
   }
   const taken = field.isGone || !field.holds(text) ? takenElsewhere(field, text) : undefined;
   if (taken) return taken;
-  if (
-    field.isGone &&
-    field.element.isConnected === false &&
-    text &&
-    !field.isEchoed([text]) &&
-    isSummoned(field.element)
-  )
+  if (field.isGone && text && isSummoned(field.element))
     throw new Refusal(`${field.subject} closed when it was left, and the page does not show the text.`);
   if (field.holds(text)) {
     const advice = `\nNo suggestion was picked. To pick one, fill in its whole text: ${quoteAll(offered, 10)}.`;

@@ -4,7 +4,7 @@ import { secretFields } from "../base/secrets.js";
 import { capitalized, quote } from "../base/text.js";
 import { listensTo } from "../dom/revealed.js";
 import { isTextInput } from "../dom/roles.js";
-import { changeCount, nextTask, until } from "../dom/waiting.js";
+import { changeCount, nextTask, settle, until } from "../dom/waiting.js";
 import { KEY_EVENTS, suggests } from "./field.js";
 import { boxesFrom, MAX_TYPED, reclaimFocus, sendTo, typeKeys } from "./keys.js";
 
@@ -124,6 +124,8 @@ async function* isTakenByScript(field, character) {
  * @returns {AsyncGenerator<Step, void>}
  */
 export async function* replaceText(field, text) {
+  // A page may prepare a field a moment after it gets the focus, and wipe what was typed by then.
+  if (field.isScripted && field.hasSetTimers) await settle(changeCount, true);
   const { element } = field;
   // In a chat box Enter would send the message, so lines are never typed.
   const typable = text.length <= MAX_TYPED && !text.includes("\n");

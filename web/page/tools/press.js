@@ -39,7 +39,7 @@ async function* send(input, meaning) {
  */
 async function* press(target, keys, text, words) {
   const hadFocus = target && holds(target.element, focusedElement());
-  if (text) resumeFocus();
+  if (text && !target) resumeFocus();
   if (target) {
     yield* focusOn(target);
     yield* followFocus();

@@ -5,7 +5,8 @@ import json
 from browser.driving import ref
 
 REPORT = """<script>const state = {};
-    const report = (name) => (value) => { state[name] = value; document.title = JSON.stringify(state) }</script>"""
+    const report = (name) => (value) => {
+      state[name] = value; document.title = JSON.stringify(state) }</script>"""
 JQUERY = f"{REPORT}<script src=/javascript/jquery/jquery.min.js></script>"
 
 
@@ -26,7 +27,8 @@ def show_ant_design(browser, widgets):
         import * as antd from '/pypi/ipyantd/assets/antd.mjs';
         const h = React.createElement;
         const options = (...names) => names.map((value) => ({{value}}));
-        const field = (name, type, props) => h('div', {{style: {{margin: 8}}}}, h('label', {{htmlFor: name}}, name),
+        const field = (name, type, props) => h('div', {{style: {{margin: 8}}}},
+          h('label', {{htmlFor: name}}, name),
           h(antd[type], {{id: name, style: {{width: 300}}, onChange: report(name), ...props}}));
         ReactDOM.createRoot(root).render(h('div', null, {widgets}, h('p', null, 'Ready')))</script>""")
     browser.wait(text="Ready", timeout_s=30)
@@ -35,7 +37,8 @@ def show_ant_design(browser, widgets):
 def test_ant_design(browser):
     show_ant_design(
         browser,
-        """field('Aggregate', 'Select', {showSearch: true, defaultValue: 'SUM', options: options('SUM', 'AVG')}),
+        """field('Aggregate', 'Select',
+          {showSearch: true, defaultValue: 'SUM', options: options('SUM', 'AVG')}),
         field('Year', 'Select', {options: options(...Array.from({length: 40}, (_, at) => `Y${at}`))}),
         field('Land', 'Select', {showSearch: true, options: [{value: 1, label: 'Norway'}]}),
         field('Colours', 'Select',
@@ -70,7 +73,8 @@ def test_select2(browser):
         <link rel=stylesheet href=/javascript/select2.js/select2.min.css>
         <p><select id=one><option>Apple<option>Pear<option>Plum</select>
         <p><select id=many multiple><option>Red<option selected>Green<option>Blue</select><script>
-        jQuery('select').select2({{width: 300}}).on('change', ({{target}}) => report(target.id)(jQuery(target).val()))
+        jQuery('select').select2({{width: 300}})
+          .on('change', ({{target}}) => report(target.id)(jQuery(target).val()))
         </script>""")
     one, many = ref(page, "combobox"), ref(page, "searchbox")
     assert '"Pear", "Plum"' in browser.refuses.fill({one: "Fig"})
@@ -84,7 +88,8 @@ def test_a_date_picker_and_a_mask(browser):
         <style>.dropdown-menu {{ position: absolute; background: white }}</style>
         <script src=/javascript/autonumeric/autoNumeric.min.js></script>
         <p><label>Day <input id=day></label><p><label>Price <input id=price value=5></label><script>
-        jQuery(day).datepicker().on('hide', () => report('day')(jQuery(day).datepicker('getDate').toDateString()));
+        jQuery(day).datepicker()
+          .on('hide', () => report('day')(jQuery(day).datepicker('getDate').toDateString()));
         jQuery(price).autoNumeric('init', {{aSign: '$'}})
           .on('focusout', () => report('price')(Number(jQuery(price).autoNumeric('get'))))</script>""")
     assert "changed it on leaving" in browser.refuses.fill(Day="2031-11-20")
