@@ -1,13 +1,14 @@
 #include "glovebox/protocol/turn.hpp"
 
 #include "glovebox/base/text.hpp"
+#include "glovebox/protocol/plain_password.hpp"
 #include "record_codec.hpp"
 
 namespace glovebox {
 
 TurnSpec masked(TurnSpec spec, const SecretMask& mask) {
   spec.url = mask.in_text(spec.url);
-  spec.arguments = mask.in_json(std::move(spec.arguments));
+  spec.arguments = without_plain_password(mask.in_json(std::move(spec.arguments)));
   return spec;
 }
 

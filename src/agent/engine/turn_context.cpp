@@ -2,6 +2,7 @@
 
 #include "glovebox/protocol/door.hpp"
 #include "glovebox/protocol/journal.hpp"
+#include "glovebox/protocol/plain_password.hpp"
 #include "glovebox/protocol/tools.hpp"
 
 namespace glovebox::agent {
@@ -41,7 +42,7 @@ Task<std::optional<mcp::ToolResult>> TurnContext::act(std::string call_id, std::
                                                       std::string if_failed) {
   co_await person_.wait_until_away(stop_);
   if (stopped()) co_return std::nullopt;
-  const Json shown = rules_.mask.in_json(input);
+  const Json shown = without_plain_password(rules_.mask.in_json(input));
   const door::from_agent::Call request{call_id, name, shown};
   const bool acknowledged = co_await gateway_.request_call(request);
   if (!acknowledged) co_return std::nullopt;

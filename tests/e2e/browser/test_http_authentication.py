@@ -35,6 +35,7 @@ def test_a_page_asks_and_a_wrong_password_is_told(browser, guarded, behind):
     assert PASSWORD not in result
     assert "Further in" in browser.click("Inside")
     assert "No HTTP sign-in dialog" in browser.refuses.dialog(**RIGHT)
+    assert browser.gateway.files_holding(PASSWORD) == []
 
 
 def test_it_can_be_dismissed_or_left_and_holds_up_no_other_tab(browser, guarded):
@@ -112,7 +113,8 @@ def test_secrets_go_only_to_their_domains_and_are_asked_for_again_after_a_resume
 
     gateway.suspend(session_id)
     assert "sign-in dialog" in gateway.tool(session_id, "browser_snapshot")["content"][0]["text"]
-    told = json.dumps([model.requests, [event.data for event in gateway.events(session_id)]]) + gateway.log
+    events = [event.data for event in gateway.events(session_id)]
+    told = json.dumps([model.requests, events], ensure_ascii=False) + gateway.log
     for spelling in (PASSWORD, base64.b64encode(f"ada:{PASSWORD}".encode()).decode().rstrip("=")):
         assert spelling not in told
         assert gateway.files_holding(spelling) == []

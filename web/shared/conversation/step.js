@@ -17,7 +17,8 @@ function named(target, otherwise) {
 /** @type {Record<string, (input: any) => string>} What a call sets out to do. */
 const AIMS = {
   browser_click: ({ target }) => `Click ${named(target, "on the page")}`,
-  browser_dialog: ({ accept }) => `${accept ? "Accept" : "Dismiss"} the dialog`,
+  browser_dialog: ({ accept, username, password }) =>
+    (username || password) && accept !== false ? "Sign in" : `${accept ? "Accept" : "Dismiss"} the dialog`,
   browser_drag: ({ from, to }) => `Drag ${named(from, "an item")} to ${named(to, "its place")}`,
   browser_fill: ({ fields }) =>
     `Fill ${fields?.length > 1 ? `${fields.length} fields` : named(fields?.[0]?.target, "a field")}`,

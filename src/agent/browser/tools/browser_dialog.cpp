@@ -4,14 +4,9 @@
 
 #include "agent/browser/toolbox/tool.hpp"
 #include "glovebox/base/text.hpp"
+#include "glovebox/protocol/plain_password.hpp"
 
 namespace glovebox::agent::browser_dialog {
-
-// A recording may hold a secret's name, and never a password.
-inline bool has_no_plain_password(const Json& input) {
-  const std::string password = string_member(input, "password");
-  return password.empty() || (password.rfind("{{") == 0 && password.find("}}") == password.size() - 2);
-}
 
 inline ToolSpec spec() {
   return {
@@ -30,7 +25,9 @@ inline ToolSpec spec() {
       .works_in_users_tab = true,
       .works_with_secrets = true,
       .approval = ToolApproval::kAsksItself,
-      .replay = {.mode = Replay::kRecorded, .only_if = has_no_plain_password, .commits = Commits::kNever},
+      .replay = {.mode = Replay::kRecorded,
+                 .only_if = [](const Json& input) { return !has_plain_password(input); },
+                 .commits = Commits::kNever},
   };
 }
 
