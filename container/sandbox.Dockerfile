@@ -11,11 +11,12 @@ RUN sh container/build-program glovebox-agent glovebox-pod-agent
 FROM ${BASE_IMAGE} AS system
 COPY scripts/install-packages /setup/
 COPY scripts/packages/sandbox.apt /setup/packages/
+# The font cache notes its folders' times, and a layer keeps only whole seconds, and only of what it made. With
+# a stale cache, each Chromium would read every font as it starts.
 RUN sh /setup/install-packages sandbox && rm -rf /setup /var/lib/apt/lists/* /var/cache/apt \
+ && find /usr/share/fonts /usr/local/share/fonts -type d -exec touch -d 2020-01-01 {} + \
  && groupadd --gid 65520 agent && useradd --uid 65520 --gid agent --home-dir /tmp --no-log-init agent
-# A layer keeps times in whole seconds. A font cache that noted finer ones would be stale, and each Chromium
-# would read every font as it starts.
-RUN find /usr/share/fonts /usr/local/share/fonts -type d -exec touch -d 2020-01-01 {} + && fc-cache --system-only --really-force
+RUN fc-cache --system-only --really-force
 # In a Pod, root owns that folder itself.
 RUN git config --system safe.directory /workspace
 ENV GLOVEBOX_CHROMIUM=/usr/lib/chromium/chromium-headless-shell GLOVEBOX_FULL_CHROMIUM=/usr/lib/chromium/chromium HOME=/tmp

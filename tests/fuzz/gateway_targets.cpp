@@ -10,6 +10,7 @@
 #include "glovebox/base/text.hpp"
 #include "glovebox/gateway/access/client_address.hpp"
 #include "glovebox/gateway/access/tokens.hpp"
+#include "glovebox/gateway/config/regions.hpp"
 #include "glovebox/gateway/files/workspaces.hpp"
 #include "glovebox/gateway/models/model_request.hpp"
 #include "glovebox/gateway/models/usage.hpp"
@@ -22,6 +23,16 @@ namespace glovebox::fuzz {
 namespace {
 
 using namespace gateway;
+
+void check_locale(std::string_view input) {
+  const std::string locale = checked_locale(input);
+  require(equals_ignoring_case(locale, input), "only the letter case changes");
+  require(locale.find_first_of(" ,;=\n") == std::string::npos, "it is one word of a flag and of a header");
+}
+
+void check_time_zone(std::string_view input) {
+  require(checked_time_zone(input).find('.') == std::string::npos, "it stays within the database");
+}
 
 void check_config(std::string_view input) {
   const Config config = parse_config(input, "g.toml", {{"HOME", "/home/ada"}}, dialect_names());
@@ -207,6 +218,8 @@ data: [DONE]
   const std::string token = Tokens(kJwtSecret).issue({.caller = {"key_1", "ada"}, .expires_ms = 1000});
   return {
       {"config", {config}, check_config},
+      {"locale", {"zh-hant-TW", "es-419"}, check_locale},
+      {"time_zone", {"America/Argentina/Buenos_Aires", "UTC"}, check_time_zone},
       {"text_file",
        {"\xFF\xFE"
         "a\0=\xD8\0\xDE"s,

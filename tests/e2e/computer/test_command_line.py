@@ -50,6 +50,16 @@ def glovebox(gateway, tmp_path):
     return CommandLine(gateway, tmp_path)
 
 
+def test_the_browsers_fields_go_to_a_new_session_only(gateway, tmp_path):
+    glovebox = CommandLine(gateway, tmp_path)
+    flags = ["--viewport", "390x844", "--geolocation", "-33.87,151.21", "--time-zone", "Australia/Sydney"]
+    script = "script=[innerWidth, new Date(0).getHours()].join()"
+    assert "390,10" in glovebox("tool", "--new", *flags, "browser_evaluate", script)[0]
+    assert gateway.items("/api/sessions")[0]["geolocation"] == {"latitude": -33.87, "longitude": 151.21}
+    assert "Add --new" in glovebox("tool", "--locale", "de", "browser_snapshot", status=2)[1]
+    assert '"locale" is fixed' in glovebox("run", "--continue", "--locale", "de", "press Tab", status=2)[1]
+
+
 def test_the_manuals_examples_run(gateway, tmp_path):
     environment = {
         "HOME": str(tmp_path),

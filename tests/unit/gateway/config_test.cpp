@@ -28,6 +28,16 @@ TEST(Config, AVariableOverridesTheFile) {
   EXPECT_EQ(config.server.data_dir, "/home/ada/.local/state/glovebox");
 }
 
+TEST(Config, TheBrowsersDefaultsAreWrittenAsASessionsFields) {
+  const Config config = config_from(
+      "[browser]\nlocale = 'ES-419'\nproxy = 'oslo'\nviewport = { width = 800, height = 600 }\n"
+      "geolocation = { latitude = -1.5, longitude = 2 }",
+      {{"GLOVEBOX_BROWSER_VIEWPORT_HEIGHT", "700"}, {"GLOVEBOX_PROXIES_OSLO_URL", "oslo.example:3128"}});
+  const BrowserSetup wanted{.locale = "es-419", .viewport = {800, 700}, .geolocation = Geolocation{-1.5, 2}};
+  EXPECT_EQ(config.browser.setup, wanted);
+  EXPECT_EQ(config.proxies.at(config.browser.proxy).address.text(), "oslo.example:3128");
+}
+
 TEST(Config, AMistakeIsNamedWithItsLine) {
   const std::map<std::string, std::string> mistakes = {
       {"\n[sandbx]\nwarm = 1", R"(line 3: "sandbx.warm" is an unknown key. Did you mean "sandbox.warm")"},
@@ -35,6 +45,12 @@ TEST(Config, AMistakeIsNamedWithItsLine) {
       {"sandbox.max = 0", "must be from 1"},
       {"[server\n", "line 1: this is not valid TOML"},
       {"server.listen = \"example.com:80\"", "an IP address"},
+      {"browser.locale = \"norsk\"", "not a language tag"},
+      {"browser.time_zone = \"CET\"", "not a time zone"},
+      {"browser.geolocation.latitude = 1", "go together"},
+      {"browser.proxy = \"oslo\"", "which has none"},
+      {"proxies.oslo.url = \"\"", "[proxies.oslo] has no url"},
+      {"proxies.oslo.url = \"http://a:b@c.com\"", "the secret oslo_proxy_credentials"},
       {"model.default = \"nobody/x\"", "model.default"},
       {"providers.anthropic.url = \"https://a:b@c.com\"", "password"}};
   for (const auto& mistake : mistakes)
