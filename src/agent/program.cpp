@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "agent/door/door_state_parts.hpp"
 #include "agent/door/door_workspace.hpp"
 #include "agent/door/egress_forwarder.hpp"
 #include "agent/session/agent.hpp"
@@ -80,6 +81,7 @@ Task<> serve_with_chromium(Executor executor, DoorAddress address, net::WebSocke
   DoorClient door_client(address);
   SessionGuard guard(door_client);
   DoorWorkspace workspace(door_client, guard.mask());
+  DoorStateParts state_parts(door_client);
   ChromiumOptions options;
   options.setup = parse_json(variable(door::kSetupVariable)).get<BrowserSetup>();
   options.headless_program = variable(door::kChromiumVariable);
@@ -90,6 +92,7 @@ Task<> serve_with_chromium(Executor executor, DoorAddress address, net::WebSocke
   options.explain_failure = [&egress](const HostPort& server) { return egress.explain_failure(server); };
   options.workspace = &workspace;
   options.guard = &guard;
+  options.state_parts = &state_parts;
   if (!address.certificates.empty())
     co_await trust_certificates(executor, address.certificates, options.scratch_dir);
   std::shared_ptr<OwnBrowser> browser = co_await start_chromium(options);

@@ -5,6 +5,7 @@ import { watchTyping } from "./dom/activity.js";
 import { passwordNames } from "./dom/passwords.js";
 import { learn, possibleHosts } from "./dom/revealed.js";
 import { watchChanges } from "./dom/waiting.js";
+import { beforeCall, withDraft } from "./drafts/draft.js";
 import { guardSelection } from "./guards/secret_typing.js";
 import { watchMouse } from "./input/clicking.js";
 import { watchFocus } from "./input/leaving.js";
@@ -33,8 +34,9 @@ function queriesInUsersTab() {
  * @param {{next: number, unheard: number}} [request.refs]
  * @param {number} [request.secretsVersion]
  * @param {{origin: string, known: import("./base/secrets.js").Secret[]}} [request.secrets]
+ * @param {import("./drafts/draft.js").DraftRequest} [ofDraft] only the sandbox's own browser gives it
  */
-function run(name, request) {
+function run(name, request, ofDraft) {
   uncoverSecrets();
   if (request.secretsVersion && request.secretsVersion !== secretsVersion) {
     if (request.secrets?.origin !== origin) return startCall(async () => ({ wantsSecretsOf: origin }));
@@ -46,14 +48,22 @@ function run(name, request) {
   watchTyping();
   watchFocus();
   if (request.refs) syncRefs(request.refs);
-  return startCall(async () => {
-    try {
-      return { ...(await QUERIES[name].answer(request)), nextRef, passwordNames: [...passwordNames] };
-    } catch (problem) {
-      if (problem instanceof Refusal) return { refusal: problem.message, nextRef };
-      throw problem;
-    }
-  });
+  if (!ofDraft) return startCall(() => answer(name, request));
+  beforeCall(name, ofDraft);
+  return startCall(async () => withDraft(await answer(name, request), ofDraft));
+}
+
+/**
+ * @param {string} name
+ * @param {object} request
+ */
+async function answer(name, request) {
+  try {
+    return { ...(await QUERIES[name].answer(request)), nextRef, passwordNames: [...passwordNames] };
+  } catch (problem) {
+    if (problem instanceof Refusal) return { refusal: problem.message, nextRef };
+    throw problem;
+  }
 }
 
 /** All that an adapter calls. After an answer of `{reveal: true}` it calls `learn`, then `proceed`. */

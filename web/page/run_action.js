@@ -2,6 +2,7 @@
 import { Refusal } from "./base/calls.js";
 import { forgetRestyling } from "./dom/restyling.js";
 import { changeCount, settle } from "./dom/waiting.js";
+import { notingEdits } from "./drafts/draft.js";
 import { guardedSteps } from "./guards/guarded_steps.js";
 import { eventsOf, modifierBit } from "./input/events.js";
 import { followFocus } from "./input/focus.js";
@@ -39,11 +40,12 @@ async function* stepsOf(kind, action) {
   const target = action.target ? await resolveTarget(action.target, action.use, action) : undefined;
   actedOn = target?.element;
   if (kind.sendsChosenKeys && !target) yield* followFocus();
-  return yield* guardedSteps(kind, action, target, (ready) => {
+  const steps = guardedSteps(kind, action, target, (ready) => {
     if (target) return kind.onTarget(target, ready);
     if (kind.withoutTarget) return kind.withoutTarget(ready);
     throw new Refusal("This action needs a target.");
   });
+  return yield* notingEdits(action, target, steps);
 }
 
 /** @param {Action} action */

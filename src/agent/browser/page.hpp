@@ -194,7 +194,7 @@ class Page {
 
   // Requests, tabs and downloads that begin between these two calls count as effects of the action.
   virtual void begin_action() = 0;
-  virtual void end_action(bool outcome_known) = 0;
+  virtual void end_action() = 0;
 
   [[nodiscard]] virtual Activity activity() const = 0;
   // The caller removes what it has told.

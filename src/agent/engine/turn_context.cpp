@@ -53,13 +53,23 @@ Task<std::optional<mcp::ToolResult>> TurnContext::act(std::string call_id, std::
   const OnExit acted([this] { person_.set_acting(false); });
   mcp::ToolResult result = mcp::ToolResult::failure("Not run: the turn was stopped.");
   if (watcher_ != nullptr) co_await watcher_->before_call(name, shown);
-  if (!stopped()) result = co_await run_planned(name, std::move(input));
+  const bool is_models_call = history_.progress().has_asked_model;
+  Notices* notices = tool_has(name, &ToolSpec::runs_in_browser) ? rules_.notices : nullptr;
+  const std::string held_back = notices != nullptr ? notices->why_held_back(name, is_models_call) : "";
+  if (!held_back.empty()) {
+    result = mcp::ToolResult::failure(rules_.mask.in_text(held_back));
+  } else if (!stopped()) {
+    result = co_await run_planned(name, std::move(input));
+  }
   if (watcher_ != nullptr) watcher_->after_call(result);
   const bool changes_browser = tool_has(name, &ToolSpec::changes_browser);
   // Before the result, so that a turn which goes on from that finds the cookies and the page that go with it.
   if (changes_browser) co_await gateway_.save_state();
   if (result.is_error && !if_failed.empty())
     result = mcp::ToolResult::failure(result.text() + "\n" + if_failed);
+  // Nobody reads the results of direct or recorded steps, so their turn's outcome tells instead.
+  const bool tells = notices != nullptr && (is_models_call || !spec_.tool.empty());
+  if (tells) notices->add_to(result, is_models_call, rules_.mask);
   history_.apply(journal::Result{call_id, result});
   door::from_agent::Result answer{call_id, result};
   if (spec_.screenshots && changes_browser && !stopped()) {
@@ -67,6 +77,7 @@ Task<std::optional<mcp::ToolResult>> TurnContext::act(std::string call_id, std::
     if (!picture.empty() && picture.size() <= door::kMaxPictureBytes) answer.screenshot = std::move(picture);
   }
   gateway_.send(std::move(answer));
+  if (tells) notices->note_delivered();
   co_return result;
 }
 

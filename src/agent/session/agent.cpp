@@ -1,14 +1,9 @@
 #include "agent/session/agent.hpp"
 
-#include <fmt/format.h>
 #include <malloc.h>
-#include <spdlog/spdlog.h>
-
-#include <algorithm>
 
 #include "agent/session/turn_runner.hpp"
 #include "agent/session/workspace_tools.hpp"
-#include "glovebox/base/text.hpp"
 #include "glovebox/protocol/door.hpp"
 #include "glovebox/protocol/tools.hpp"
 
@@ -18,39 +13,7 @@ namespace {
 namespace from_agent = door::from_agent;
 namespace to_agent = door::to_agent;
 
-// Well under the control socket's limit for one message.
-constexpr std::size_t kMaxStateBytes = net::WebSocket::kMaxMessageBytes / 2;
-
 constexpr auto kTrimDelay = std::chrono::milliseconds(100);
-
-bool differs_enough(const Json& state, const Json& saved) {
-  if (integer_member(state, "next_ref") - integer_member(saved, "next_ref") >= kMaxUnsavedRefs) return true;
-  const auto items = state.items();
-  return saved.is_null() || std::any_of(items.begin(), items.end(), [&saved](const auto& item) {
-           return item.key() != "next_ref" && item.value() != member(saved, item.key());
-         });
-}
-
-std::string forget_pages(Json& state) {
-  std::string note;
-  for (const Json& tab : member(state, "tabs")) {
-    note += fmt::format("Tab {} showed {}. It was not reopened, as the browser keeps ending with it open.\n",
-                        string_member(tab, "id"), quote(string_member(tab, "url"), 500));
-  }
-  state.erase("tabs");
-  return note;
-}
-
-// A form that is sent by GET puts what was typed in its address.
-void hide_typed_addresses(Json& state, const SecretMask& typed) {
-  if (typed.secrets().empty() || !state.contains("tabs")) return;
-  for (Json& tab : state["tabs"]) {
-    const std::string url = string_member(tab, "url");
-    const std::size_t query = std::min(url.find_first_of("?#"), url.size());
-    const std::string hidden = url.substr(0, query) + typed.in_text(url.substr(query));
-    if (hidden != url) tab.update({{"url", hidden}, {"reopen", false}});
-  }
-}
 
 }  // namespace
 
@@ -63,6 +26,8 @@ Agent::Agent(Executor executor, net::WebSocket control, Browser& browser, Sessio
       door_client_(door_client),
       frames_(executor_, browser.screen(), [this](from_agent::Live message) { send(std::move(message)); }),
       takeover_(executor_, browser.screen(), guard, [this] { send(from_agent::Yielded()); }),
+      state_(executor_, browser, guard, takeover_, notices_,
+             [this](Json late) { send(from_agent::State{std::move(late)}); }),
       model_(std::move(door)) {
   guard_.set_approver([this](std::string summary) { return request_approval(std::move(summary)); });
   browser_.register_tools(tool_server_);
@@ -123,7 +88,10 @@ void Agent::take(to_agent::Control message) {
 void Agent::take(to_agent::Live message) {
   const Overloaded handle{[this](to_agent::NextFrame&) { frames_.ask_for_frame(); },
                           [this](to_agent::Unwatched&) { frames_.stop(); },
-                          [this](to_agent::Input& given) { takeover_.give_input(std::move(given.input)); }};
+                          [this](to_agent::Input& given) {
+                            takeover_.give_input(std::move(given.input));
+                            if (takeover_.has_unmasked_input()) state_.note_person();
+                          }};
   std::visit(handle, message);
 }
 
@@ -133,6 +101,7 @@ void Agent::send(door::FromAgent message) {
 
 Task<bool> Agent::request_call(from_agent::Call call) {
   acknowledgement_.reset();
+  if (tool_has(call.name, &ToolSpec::changes_browser)) state_.note_action();
   send(std::move(call));
   while (!acknowledgement_) co_await arrived_.wait();
   co_return acknowledgement_.value_or(false);
@@ -170,36 +139,32 @@ Task<> Agent::carry_out_orders() {
 
 Task<> Agent::carry_out(to_agent::Attach order) {
   instructions_ = std::move(order.instructions);
-  saved_state_ = order.state;
-  if (order.state_is_lost) restore_note_ += "Its pages, cookies and storage could not be restored.";
-  if (!order.state.is_null()) {
-    if (!order.reopen_pages) restore_note_ += forget_pages(order.state);
-    try {
-      restore_note_ += co_await browser_.restore_state(std::move(order.state));
-    } catch (const std::exception& problem) {
-      restore_note_ +=
-          fmt::format("Its pages, cookies and storage could not all be restored: {}", problem.what());
-    }
-  }
+  co_await state_.restore(std::move(order));
   takeover_.set_acting(false);
 }
 
 Task<> Agent::carry_out(to_agent::Turn order) {
   if (!std::exchange(has_had_turn_, true) &&
-      (!history_.messages().empty() || history_.progress().has_started_work))
-    restore_note_.insert(0, browser_.restart_note());
+      (!history_.messages().empty() || history_.progress().has_started_work)) {
+    restore_note_ = browser_.restart_note();
+    if (!browser_.keeps_pages()) notices_.note_restart(restore_note_);
+  }
   guard_.apply(order.rules);
-  const TurnRules rules{guard_.mask(), std::move(order.rules.withheld), order.resumes};
+  const TurnRules rules{guard_.mask(), std::move(order.rules.withheld), order.resumes, &notices_};
   TurnContext turn(std::move(order.spec), turn_stop_.get_token(), *this, takeover_, history_, tools_, rules);
-  TurnRunner runner(turn,
-                    {*this, door_client_, browser_, guard_, model_, tool_list_, instructions_, restore_note_},
-                    std::move(order.model));
+  TurnRunner runner(
+      turn,
+      {*this, door_client_, browser_, guard_, model_, tool_list_, instructions_, restore_note_, notices_},
+      std::move(order.model));
   Outcome outcome = co_await runner.run();
   // A lone call needs no save here: one that changes the browser has saved, and the gateway's do not touch
   // it.
   const std::string& tool = turn.spec().tool;
-  if (!tool_has(tool, &ToolSpec::runs_in_gateway) && !tool_has(tool, &ToolSpec::changes_browser))
+  if (!tool_has(tool, &ToolSpec::runs_in_gateway) && !tool_has(tool, &ToolSpec::changes_browser)) {
     co_await save_state();
+  } else if (Json told = state_.changed_notices(); !told.is_null()) {
+    send(from_agent::State{std::move(told)});
+  }
   send(from_agent::Finish{std::move(outcome)});
   // Most sessions are idle most of the time, so the turn's memory goes back to the system.
   trim_timer_.set(after(kTrimDelay), [] { ::malloc_trim(0); });
@@ -207,37 +172,22 @@ Task<> Agent::carry_out(to_agent::Turn order) {
 
 Task<> Agent::carry_out(to_agent::Save /*order*/) {
   co_await save_state();
+  co_await state_.wait_until_sent();
   send(from_agent::Saved());
 }
 
 // If the person has taken over again meanwhile, this answers at once, and the next hand-back saves the state.
 Task<> Agent::carry_out(to_agent::HandBack /*order*/) {
   co_await takeover_.wait_until_away(takeover_.arrival());
-  Json state = co_await changed_state();
+  Json state = co_await state_.changes();
   from_agent::HandedBack answer;
   if (!state.is_null()) answer.state.emplace(std::move(state));
   send(std::move(answer));
 }
 
 Task<> Agent::save_state() {
-  Json state = co_await changed_state();
+  Json state = co_await state_.changes();
   if (!state.is_null()) send(from_agent::State{std::move(state)});
-}
-
-Task<Json> Agent::changed_state() {
-  try {
-    Json state = co_await browser_.save_state();
-    if (takeover_.has_unmasked_input()) co_return Json();
-    hide_typed_addresses(state, guard_.typed_mask());
-    if (!differs_enough(state, saved_state_)) co_return Json();
-    saved_state_ = state;
-    if (to_text(state).size() > kMaxStateBytes)
-      throw Error(ErrorCode::kTooLarge, fmt::format("it is over {} bytes", kMaxStateBytes));
-    co_return state;
-  } catch (const std::exception& problem) {
-    spdlog::warn("the browser's state was not saved: {}", problem.what());
-  }
-  co_return Json();
 }
 
 }  // namespace glovebox::agent

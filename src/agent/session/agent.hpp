@@ -7,6 +7,7 @@
 
 #include "agent/session/frame_sender.hpp"
 #include "agent/session/session_guard.hpp"
+#include "agent/session/state_keeper.hpp"
 #include "agent/session/takeover.hpp"
 #include "glovebox/agent/browser/browser.hpp"
 #include "glovebox/agent/engine/conversation.hpp"
@@ -45,8 +46,6 @@ class Agent final : GatewayLink {
   Task<> carry_out(door::to_agent::HandBack order);
 
   Task<Verdict> request_approval(std::string summary);
-  // Null if there is nothing new to store.
-  Task<Json> changed_state();
 
   Executor executor_;
   net::WebSocket control_;
@@ -55,6 +54,8 @@ class Agent final : GatewayLink {
   DoorClient& door_client_;
   FrameSender frames_;
   Takeover takeover_;
+  LossNotices notices_{browser_};
+  StateKeeper state_;
   mcp::Server tool_server_;
   mcp::Client tools_{tool_server_};
   Json tool_list_;
@@ -62,7 +63,6 @@ class Agent final : GatewayLink {
   History history_;
   std::string instructions_;
   std::string restore_note_;
-  Json saved_state_;
   bool has_had_turn_ = false;
   Timer trim_timer_{executor_};
 

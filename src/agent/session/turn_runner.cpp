@@ -16,6 +16,28 @@ namespace glovebox::agent {
 
 Task<Outcome> TurnRunner::run() {
   begin();
+  Outcome outcome = co_await work();
+  tell_losses(outcome);
+  co_return outcome;
+}
+
+// A model that completes a turn has read its briefing. No other outcome has passed on what a restart lost.
+void TurnRunner::tell_losses(Outcome& outcome) {
+  const bool is_models_answer = turn_.history().progress().has_asked_model && !outcome.error;
+  if (!turn_.spec().tool.empty() || is_models_answer || turn_.stopped()) return;
+  const std::string losses = shared_.guard.mask().in_text(shared_.notices.take_untold());
+  if (losses.empty()) return;
+  if (outcome.error && outcome.error->message().find(losses) != std::string::npos) return;
+  // As an event, it is committed before the state that has it as told.
+  turn_.send_event(event::Text{"\n" + losses});
+  if (outcome.error) {
+    outcome.error = Error(outcome.error->code(), outcome.error->message() + "\n" + losses);
+  } else {
+    outcome.text += "\n" + losses;
+  }
+}
+
+Task<Outcome> TurnRunner::work() {
   try {
     if (turn_.spec().tool.empty()) co_return co_await run_intent();
     co_return co_await run_tool();
@@ -135,7 +157,8 @@ Task<Outcome> TurnRunner::ask_model(std::string why) {
       .tools = Json::array(),
       .instructions = shared_.instructions,
       .session_note = shared_.guard.describe_secrets(),
-      .turn_note = shared_.guard.mask().in_text(std::exchange(shared_.restart_note, {}) + replay_note_)};
+      .turn_note = shared_.guard.mask().in_text(std::exchange(shared_.restart_note, {}) +
+                                                shared_.notices.take_briefing() + replay_note_)};
   const auto uses_shell = [this](const ToolSpec& tool) {
     return tool.runs_in_shell && !turn_.withholds(tool.name);
   };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/door/door_client.hpp"
+#include "agent/session/loss_notices.hpp"
 #include "agent/session/session_guard.hpp"
 #include "glovebox/agent/engine/conversation.hpp"
 #include "glovebox/agent/engine/direct_engine.hpp"
@@ -17,7 +18,8 @@ struct TurnDependencies {
   ModelClient& model;
   const Json& tool_list;
   const std::string& instructions;
-  std::string& restart_note;  // what a restart lost; cleared once a model has been told
+  std::string& restart_note;  // cleared once a model has been told
+  LossNotices& notices;
 };
 
 // Takes one turn from its start, or from where another sandbox left it, to its outcome: by a tool call,
@@ -31,6 +33,8 @@ class TurnRunner {
 
  private:
   void begin();
+  Task<Outcome> work();
+  void tell_losses(Outcome& outcome);
   Task<Outcome> run_tool();
   Task<Outcome> run_intent();
   Task<> open_url();

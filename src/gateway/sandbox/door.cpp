@@ -3,10 +3,12 @@
 #include <fcntl.h>
 
 #include "glovebox/base/ids.hpp"
+#include "glovebox/base/text.hpp"
 #include "glovebox/gateway/config/crypto.hpp"
 #include "glovebox/gateway/egress/egress_proxy.hpp"
 #include "glovebox/gateway/sandbox/door_port.hpp"
 #include "glovebox/gateway/sandbox/door_requests.hpp"
+#include "glovebox/protocol/browser_state.hpp"
 
 namespace glovebox::gateway {
 namespace fs = std::filesystem;
@@ -75,6 +77,21 @@ Task<> serve_recording(net::HttpExchange& exchange, std::shared_ptr<DoorSession>
   co_await exchange.respond(net::HttpResponse::json(200, script));
 }
 
+Task<> serve_state_part(net::HttpExchange& exchange, std::shared_ptr<DoorSession> session) {
+  const auto number = parse_count(exchange.request().path().substr(browser_state::kPartsPath.size()));
+  if (!number) throw invalid_request("A part of the browser's state is named by a number.");
+  net::HttpResponse answer = net::HttpResponse::json(200, Json::object());
+  if (exchange.request().method == "GET") {
+    std::optional<std::string> bytes = co_await session->find_state_part(*number);
+    if (!bytes) throw Error(ErrorCode::kNotFound, "A part of the browser's saved state is missing.");
+    answer = {.body = std::move(*bytes)};
+  } else {
+    std::string bytes = co_await exchange.read_body(browser_state::kMaxPartBytes);
+    co_await session->put_state_part(*number, std::move(bytes));
+  }
+  co_await exchange.respond(std::move(answer));
+}
+
 Task<> serve_model(std::shared_ptr<Door::State> door, net::HttpExchange& exchange,
                    std::shared_ptr<DoorSession> session) {
   const OnExit over([door] { --door->model_calls; });
@@ -113,6 +130,8 @@ Task<> choose_service(const std::shared_ptr<Door::State>& door, net::HttpExchang
   if (request.path() == door::kMessagesPath) return serve_model(door, exchange, std::move(session));
   if (request.path().starts_with(door::kCodesPath)) return serve_code(exchange, *session);
   if (request.path().starts_with(door::kRecordingsPath)) return serve_recording(exchange, std::move(session));
+  if (request.path().starts_with(browser_state::kPartsPath) && door->kind == SandboxKind::kBrowser)
+    return serve_state_part(exchange, std::move(session));
   if (request.path().starts_with(door::kFilesPath))
     return serve_file(door->services.workspaces, exchange, std::move(session));
   throw Error(ErrorCode::kNotFound, "The door has no such route.");

@@ -9,6 +9,8 @@ namespace glovebox::gateway {
 namespace {
 
 constexpr auto kPauseAfterRefusal = std::chrono::seconds(1);
+// For a sandbox that is being put away while it still sends large storage.
+constexpr auto kTimeToSendParts = std::chrono::seconds(20);
 // After so many with no result between them, the pages themselves may be what ends each sandbox.
 constexpr int kLossesThatBlameThePages = 3;
 
@@ -233,7 +235,10 @@ Deadline SessionMachine::next_deadline() const {
   if (turn_) next = std::min({next, turn_->deadline(), pause_by_});
   if (const Approval* approval = turn_ ? turn_->approval() : nullptr)
     next = std::min(next, approval->deadline);
-  if (is_saving()) next = std::min(next, sandbox_.since(Work::kSaving) + kAgentGrace);
+  if (is_saving()) {
+    const Duration grace = sandbox_.is_sending_parts() ? kTimeToSendParts : kAgentGrace;
+    next = std::min(next, sandbox_.since(Work::kSaving) + grace);
+  }
   if (idle_since() != kNever) next = std::min(next, idle_since() + seconds(context_.config.sandbox.idle_s));
   return next;
 }

@@ -5,10 +5,30 @@
 #include "breach.hpp"
 #include "glovebox/base/text.hpp"
 #include "glovebox/gateway/session/machine.hpp"
+#include "glovebox/protocol/browser_state.hpp"
 
 namespace glovebox::gateway {
 
 namespace from_agent = door::from_agent;
+
+namespace {
+
+bool is_late(const Json& state) {
+  return member(state, browser_state::kIsLate) == true;
+}
+
+StateParts parts_of(const Json& state) {
+  const Json& listed = member(state, browser_state::kParts);
+  StateParts parts{.next = integer_member(listed, "next")};
+  for (const Json& number : member(listed, "kept")) {
+    expect(number.is_number_integer() && parts.kept.size() < browser_state::kMaxHeldParts,
+           "It sent a browser state with a wrong list of parts.");
+    parts.kept.push_back(number);
+  }
+  return parts;
+}
+
+}  // namespace
 
 void SessionMachine::agent_said(door::FromAgent message, std::size_t bytes) {
   try {
@@ -59,7 +79,9 @@ bool SessionMachine::take_session_message(from_agent::Control& message) {
   } else if (auto* handed_back = std::get_if<from_agent::HandedBack>(&message)) {
     expect(sandbox_.take_hand_back_answer(), "It answered a hand-back that there never was.");
     if (handed_back->state) take_state(std::move(*handed_back->state));
-  } else if (auto* saved = std::get_if<from_agent::State>(&message); saved != nullptr && is_saving()) {
+  } else if (auto* saved = std::get_if<from_agent::State>(&message);
+             saved != nullptr && (is_saving() || is_late(saved->state))) {
+    expect(is_saving() || sandbox_.take_late_state(), "It sent a browser state that nobody expected.");
     take_state(std::move(saved->state));
   } else if (std::holds_alternative<from_agent::Saved>(message) && is_saving()) {
     drop_sandbox();
@@ -105,11 +127,19 @@ void SessionMachine::pass_gate(Turn& turn, from_agent::Call call) {
 
 void SessionMachine::take_state(Json state) {
   expect(state.is_object(), "It sent a browser state that is no object.");
+  sandbox_.set_sending_parts(member(state, browser_state::kMoreFollows) == true);
+  state.erase(browser_state::kMoreFollows);
+  state.erase(browser_state::kIsLate);
+
   Changes& changes = log_.pending().changes;
+  const Json& pages = member(state, browser_state::kPages);
+  for (const std::string_view section : browser_state::kPageSections) {
+    if (pages.contains(section)) changes.page_state[std::string(section)] = to_text(pages[section]);
+  }
+  if (state.erase(browser_state::kPages) > 0 && state.empty()) return;
+  changes.state_parts = parts_of(state);
   changes.browser_state = to_text(state);
-  // A profile keeps the logins, and not the pages.
-  state.erase("tabs");
-  if (settings_.profile) changes.profile_state = to_text(state);
+  if (settings_.profile) changes.profile_state = changes.browser_state;
 }
 
 }  // namespace glovebox::gateway

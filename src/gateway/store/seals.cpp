@@ -15,6 +15,14 @@ std::string browser_state_label(const SessionRecord& session, Seals::StateOf hol
       {"profile", session.owner.key_id, session.owner.subject, member(session.settings, "profile")});
 }
 
+std::string page_state_label(const SessionRecord& session, const std::string& section) {
+  return to_text({"pages", session.session_id, section});
+}
+
+std::string state_part_label(const SessionRecord& session, std::int64_t number) {
+  return to_text({"part", session.owner.key_id, session.owner.subject, number});
+}
+
 std::string screenshot_label(const SessionRecord& session, const std::string& call_id) {
   return session.session_id + " " + call_id;
 }
@@ -45,6 +53,26 @@ std::string Seals::seal_browser_state(const SessionRecord& session, StateOf hold
 std::string Seals::open_browser_state(const SessionRecord& session, StateOf holder,
                                       std::string_view sealed) const {
   return sealer_.open(sealed, browser_state_label(session, holder)).value_or("");
+}
+
+std::string Seals::seal_page_state(const SessionRecord& session, const std::string& section,
+                                   std::string_view text) const {
+  return sealer_.seal(text, page_state_label(session, section));
+}
+
+std::optional<std::string> Seals::open_page_state(const SessionRecord& session, const std::string& section,
+                                                  std::string_view sealed) const {
+  return sealer_.open(sealed, page_state_label(session, section));
+}
+
+std::string Seals::seal_state_part(const SessionRecord& session, std::int64_t number,
+                                   std::string_view bytes) const {
+  return sealer_.seal(bytes, state_part_label(session, number));
+}
+
+std::optional<std::string> Seals::open_state_part(const SessionRecord& session, std::int64_t number,
+                                                  std::string_view sealed) const {
+  return sealer_.open(sealed, state_part_label(session, number));
 }
 
 std::string Seals::seal_screenshot(const SessionRecord& session, const std::string& call_id,

@@ -30,6 +30,18 @@ class Seals {
   [[nodiscard]] std::string open_browser_state(const SessionRecord& session, StateOf holder,
                                                std::string_view sealed) const;
 
+  [[nodiscard]] std::string seal_page_state(const SessionRecord& session, const std::string& section,
+                                            std::string_view text) const;
+  [[nodiscard]] std::optional<std::string> open_page_state(const SessionRecord& session,
+                                                           const std::string& section,
+                                                           std::string_view sealed) const;
+
+  // A part opens for any session of its owner, as a profile hands it on.
+  [[nodiscard]] std::string seal_state_part(const SessionRecord& session, std::int64_t number,
+                                            std::string_view bytes) const;
+  [[nodiscard]] std::optional<std::string> open_state_part(const SessionRecord& session, std::int64_t number,
+                                                           std::string_view sealed) const;
+
   [[nodiscard]] std::string seal_screenshot(const SessionRecord& session, const std::string& call_id,
                                             std::string_view jpeg) const;
   [[nodiscard]] std::optional<std::string> open_screenshot(const SessionRecord& session,

@@ -64,32 +64,41 @@ def test_tabs_cookies_and_storage_come_back(own_browser, server):
     assert json.loads(browser.title.removeprefix("None ")) == {"kept": 'é"localhost'}
 
 
-@pytest.mark.parametrize(
-    ("control", "reopened"),
-    [
-        ("<a href=/done>Go</a>", True),
-        ("<form action=/done><button>Go</button></form>", False),
-        ("<form action=/done method=post><button>Go</button></form>", False),
-        ("<form action=/redirect method=post><button>Go</button></form>", False),
-        ("<form action=/script method=post><button>Go</button></form>", False),
-        ("<form action=/done target=_blank><button>Go</button></form>", False),
-        (
-            """<button onclick="fetch('/script', {method: 'POST'}).then(() =>
-                (location = '/done'))">Go</button>""",
-            False,
+def test_pages_come_back_unless_that_would_submit_again(own_browser, server):
+    """Each way to a page gets a tab, so that one suspend tries them all."""
+    ways = {
+        "link": ("<a href=/done-link>Go</a>", True),
+        "get": ("<form action=/done-get><input name=a value=1><button>Go</button></form>", False),
+        "post": ("<form action=/done-post method=post><button>Go</button></form>", False),
+        "redirect": ("<form action=/303 method=post><button>Go</button></form>", True),
+        "repost": ("<form action=/307 method=post><button>Go</button></form>", False),
+        "script": ("<form action=/onward method=post><button>Go</button></form>", True),
+        "fetch": (
+            """<button onclick="fetch('/api', {method: 'POST'}).then(() => (location = '/done-fetch'))">Go""",
+            True,
         ),
-    ],
-    ids=["link", "get", "post", "redirect", "script redirect", "new tab", "fetch"],
-)
-def test_a_submission_is_not_repeated(own_browser, server, control, reopened):
-    server.pages["/done"] = "Finished"
-    server.pages["/redirect"] = 303, b"", "text/html", {"Location": "/done"}
-    server.pages["/script"] = "<script>location = '/done'</script>"
-    own_browser.show(control)
-    assert "Finished" in own_browser.click("Go")
+        "tab-form": ("<form action=/done-tab-form target=_blank><button>Go</button></form>", False),
+        "tab-link": ("<a href=/done-tab-link?id=7 target=_blank>Go</a>", True),
+    }
+    server.pages |= {
+        "/303": (303, b"", "text/html", {"Location": "/done-redirect"}),
+        "/307": (307, b"", "text/html", {"Location": "/done-repost"}),
+        "/onward": "<script>location = '/done-script'</script>",
+        "/api": "",
+    }
+    for name, (control, _) in ways.items():
+        server.pages |= {f"/{name}": control, f"/done-{name}": "Finished"}
+        assert own_browser.tabs(action="open", url=f"{server.url}/{name}")
+        assert "Finished" in own_browser.click("Go")
     own_browser.gateway.suspend(own_browser.session_id)
-    assert ("Finished" in own_browser.snapshot()) == reopened
-    assert server.visits.count("/done") == 1 + reopened
+    server.visits.clear()
+    tabs = own_browser.tabs(action="list")
+    assert {name: f"/done-{name}" in server.visits for name in ways} == {
+        name: reopened for name, (_, reopened) in ways.items()
+    }
+    assert not {"/303", "/307", "/onward", "/api"} & set(server.visits)
+    assert tabs.count("It was not reopened, as that would submit its form again") == 4
+    assert f'shows "{server.url}/post" instead' in tabs
 
 
 def test_state_is_saved_while_a_dialog_is_open(own_browser):

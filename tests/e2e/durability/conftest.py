@@ -3,6 +3,7 @@ import signal
 
 import pytest
 
+from browser.driving import Browser, PageServer
 from harness.sandboxes import Sandbox
 
 
@@ -17,3 +18,14 @@ def crash(request):
             os.kill(Sandbox(gateway, session_id).agent, signal.SIGKILL)
 
     return strike
+
+
+@pytest.fixture
+def server():
+    with PageServer() as pages:
+        yield pages
+
+
+@pytest.fixture
+def browser(gateway, server):
+    return Browser(gateway, server)

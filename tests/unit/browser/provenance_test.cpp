@@ -4,40 +4,36 @@
 
 namespace glovebox::agent {
 
-TEST(Provenance, ASubmissionTaintsItsRedirectsUntilALinkLeadsOn) {
+TEST(Provenance, OnlyThePageThatAPostBroughtIsNotReopened) {
   Provenance tab;
-  tab.arrived("http://a/form");
-  tab.form_submitted();
+  tab.acted_on("http://a/form");
+  tab.requested(true);
   tab.arrived("http://a/pay");
-  tab.script_navigated();
-  tab.arrived("http://a/thanks");
-  tab.link_followed();
-  tab.arrived("http://a/home");
-  EXPECT_TRUE(tab.may_reopen("http://a/form"));
   EXPECT_FALSE(tab.may_reopen("http://a/pay#top"));
-  EXPECT_FALSE(tab.may_reopen("http://a/thanks"));
-  EXPECT_TRUE(tab.may_reopen("http://a/home"));
+  tab.acted_on("http://a/pay");
+  EXPECT_EQ(tab.last_safe_page(), "http://a/form");
+
+  tab.requested(true);
+  tab.requested(false);
+  tab.arrived("http://a/pay");
+  EXPECT_TRUE(tab.may_reopen("http://a/pay"))
+      << "a redirect led to it, though it has the address of the POST";
 }
 
-TEST(Provenance, AScriptsNavigationIsRiskyOnlyAfterDataWasSent) {
+TEST(Provenance, AFormsFieldsMarkEachAddressThatCarriesThemUntilOneIsAskedFor) {
   Provenance tab;
-  tab.script_navigated();
-  tab.arrived("http://a/one");
-  tab.data_sent();
-  tab.script_navigated();
-  tab.arrived("http://a/two");
-  EXPECT_TRUE(tab.may_reopen("http://a/one"));
-  EXPECT_FALSE(tab.may_reopen("http://a/two"));
-}
+  tab.form_submitted("http://a/order?item=7");
+  EXPECT_FALSE(tab.may_reopen("https://a/order/?item=7#top"));
+  EXPECT_TRUE(tab.may_reopen("http://a/order"));
+  EXPECT_TRUE(tab.may_reopen("http://a/thanks?order=1"));
 
-TEST(Provenance, AnUnknownOutcomeTaintsWhereItLedUntilThatIsAskedFor) {
-  Provenance tab;
-  tab.outcome_unknown("http://a/same", "http://a/same");
-  tab.outcome_unknown("http://a/next", "http://a/same");
-  EXPECT_TRUE(tab.may_reopen("http://a/same"));
-  EXPECT_FALSE(tab.may_reopen("http://a/next"));
-  tab.opened_directly("http://a/next");
-  EXPECT_TRUE(tab.may_reopen("http://a/next"));
+  tab.moved_within_document("http://a/order?item=7", "http://a/order?item=7&seen=1");
+  tab.moved_within_document("http://a/order?item=7", "http://a/item?id=7");
+  EXPECT_FALSE(tab.may_reopen("http://a/order?item=7&seen=1"));
+  EXPECT_TRUE(tab.may_reopen("http://a/item?id=7"));
+
+  tab.asked_for("http://a/order?item=7");
+  EXPECT_TRUE(tab.may_reopen("http://a/order?item=7"));
 }
 
 }  // namespace glovebox::agent

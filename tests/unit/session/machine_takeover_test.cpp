@@ -39,6 +39,20 @@ TEST(Takeover, LetsTheAgentAnswerEachHandBackOnce) {
   EXPECT_EQ(rig.machine.sandbox_number(), 0);
 }
 
+TEST(Takeover, LetsTheAgentSendAFewLateStatesAndNoFlood) {
+  MachineRig rig;
+  rig.machine.take_over({}, {});
+  rig.machine.sandbox_ready({});
+  const char* late = R"({"type":"state","state":{"is_late":true,"pages":{"is_taken_over":true,"other":1}}})";
+  rig.agent_says(late);
+  const Changes changes = rig.machine.take_effects().changes;
+  EXPECT_EQ(changes.page_state, (std::map<std::string, std::string>{{"is_taken_over", "true"}}));
+  EXPECT_EQ(changes.browser_state, std::nullopt) << "the storage stays as it is";
+  EXPECT_NE(rig.machine.sandbox_number(), 0);
+  for (int more = 0; more < 8; ++more) rig.agent_says(late);
+  EXPECT_EQ(rig.machine.sandbox_number(), 0);
+}
+
 TEST(Takeover, DoesNotHoldUpAStoppingGateway) {
   MachineRig rig;
   rig.machine.take_over({}, {});

@@ -108,6 +108,12 @@ class GatedStore final : public SessionStore {
   Task<SessionMemory> load_memory(const SessionRecord& session) override {
     return real_.load_memory(session);
   }
+  Task<> put_state_part(SessionRecord session, std::int64_t number, std::string bytes) override {
+    return real_.put_state_part(session, number, bytes);
+  }
+  Task<std::optional<std::string>> find_state_part(SessionRecord session, std::int64_t number) override {
+    return real_.find_state_part(session, number);
+  }
   Task<std::vector<SessionRecord>> sessions_with_unfinished_turns() override {
     return real_.sessions_with_unfinished_turns();
   }

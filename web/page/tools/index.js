@@ -6,6 +6,7 @@ export { tool as frames } from "./frames.js";
 export { tool as openSelect } from "./open_select.js";
 export { tool as pageSummary } from "./page_summary.js";
 export { tool as press } from "./press.js";
+export { tool as putBack } from "./put_back.js";
 export { tool as read } from "./read.js";
 export { tool as rows } from "./rows.js";
 export { tool as screenshot } from "./screenshot.js";

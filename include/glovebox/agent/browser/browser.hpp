@@ -6,9 +6,11 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "glovebox/agent/browser/guard.hpp"
 #include "glovebox/agent/browser/inspector.hpp"
+#include "glovebox/agent/browser/restart.hpp"
 #include "glovebox/agent/browser/screen.hpp"
 #include "glovebox/agent/browser/workspace.hpp"
 #include "glovebox/base/async.hpp"
@@ -41,13 +43,17 @@ class Browser {
   // Null for a user's own tab.
   virtual Screen* screen() { return nullptr; }
 
-  // Open pages, cookies and local storage. The format is stored, so later versions must read it.
+  // Its storage and pages, as in protocol/browser_state.hpp. A member or a section that is left out has not
+  // changed. The format is stored, so later versions must read it.
   virtual Task<Json> save_state() = 0;
+  // The same without the pages, and with nothing to follow. It may take long, and may run beside other calls.
+  virtual Task<Json> save_storage() { co_return Json::object(); }
 
-  // Brings a saved state into a fresh browser. Returns a note for the model on what did not come back.
-  virtual Task<std::string> restore_state(Json state) = 0;
+  // Brings a saved state, with its sections among its members, into a fresh browser.
+  virtual Task<std::vector<Loss>> restore_state(Json state) = 0;
+  virtual Bearing bearing_of(const Loss& /*loss*/) { return Bearing::kHere; }
 
-  // What the model is told when its session goes on in a new sandbox.
+  // What a caller is told when its session goes on in a new sandbox.
   [[nodiscard]] virtual std::string restart_note() const = 0;
 
   // Whether its pages, with all that was typed in them, outlive the sandbox.
@@ -79,8 +85,9 @@ struct ChromiumOptions {
   bool has_own_sandbox = true;        // which needs the right to make namespaces
   // Why the proxy lately refused, or could not reach, this server. Chromium sees only a failed connection.
   std::function<std::optional<std::string>(const HostPort& server)> explain_failure;
-  Workspace* workspace = nullptr;  // for uploads, downloads and PDFs; it must outlive the browser
-  Guard* guard = nullptr;          // so must this
+  Workspace* workspace = nullptr;     // for uploads, downloads and PDFs; it must outlive the browser
+  Guard* guard = nullptr;             // so must this
+  StateParts* state_parts = nullptr;  // and this
 };
 
 // Starts Chromium with one blank tab. Throws an Error with Chromium's own complaint if it fails.

@@ -45,11 +45,23 @@ class CallWatcher {
   virtual void after_call(const mcp::ToolResult& result) = 0;
 };
 
+// What callers have yet to be told of a restart of the browser.
+class Notices {
+ public:
+  virtual ~Notices() = default;
+  // The result for a call that may rely on a loss of which its caller does not know. Empty if it may run.
+  virtual std::string why_held_back(const std::string& tool, bool is_models_call) = 0;
+  virtual void add_to(mcp::ToolResult& result, bool is_models_call, const SecretMask& mask) = 0;
+  // That result has left for the gateway.
+  virtual void note_delivered() = 0;
+};
+
 // What the gateway has laid down for one turn.
 struct TurnRules {
   const SecretMask& mask;                       // for all that a tool takes and gives
   std::map<std::string, std::string> withheld;  // tools that may not run, each with the reason
   bool resumes = false;                         // another sandbox began the turn
+  Notices* notices = nullptr;
 };
 
 // One turn's way to report and to act. Every action passes through act().

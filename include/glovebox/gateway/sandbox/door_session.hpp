@@ -22,6 +22,9 @@ class DoorSession : public ModelSession, public EgressSession {
   virtual Task<mcp::ToolResult> run_open_call() = 0;
   // The recording for the running turn on that site, or null. Throws not_granted unless it asked for replay.
   virtual Task<Json> find_recording(std::string site) = 0;
+  // The parts of the browser's saved state, as in SessionStore.
+  virtual Task<> put_state_part(std::int64_t number, std::string bytes) = 0;
+  virtual Task<std::optional<std::string>> find_state_part(std::int64_t number) = 0;
 
   [[nodiscard]] virtual SecretMask mask() const = 0;
   // Adds to the audit log, with the session's secrets masked.

@@ -68,6 +68,12 @@ class SessionActor final : public DoorSession, public std::enable_shared_from_th
   [[nodiscard]] std::optional<std::string> one_time_code(const std::string& name) const override;
   Task<mcp::ToolResult> run_open_call() override;
   Task<Json> find_recording(std::string site) override;
+  Task<> put_state_part(std::int64_t number, std::string bytes) override {
+    return context_.store.put_state_part(session_, number, std::move(bytes));
+  }
+  Task<std::optional<std::string>> find_state_part(std::int64_t number) override {
+    return context_.store.find_state_part(session_, number);
+  }
   [[nodiscard]] EgressPolicy egress_policy() const override { return egress_policy_; }
   [[nodiscard]] std::stop_token egress_changes() const override { return egress_changes_.get_token(); }
   [[nodiscard]] SecretMask mask() const override {

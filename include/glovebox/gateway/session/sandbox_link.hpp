@@ -50,6 +50,12 @@ class SandboxLink {
   // False unless a hand-back awaits its answer. One may still arrive while it saves.
   bool take_hand_back_answer();
 
+  // These hold while it saves, too. Each order lets an agent send only a few late states.
+  bool take_late_state();
+  // Whether its last state said that parts of the next are on their way.
+  [[nodiscard]] bool is_sending_parts() const;
+  void set_sending_parts(bool is_sending);
+
   [[nodiscard]] bool has_messages() const;
   std::vector<std::string> take_messages();
 
@@ -68,6 +74,8 @@ class SandboxLink {
     std::vector<std::string> outbox;
     std::set<std::string> call_ids;
     int unanswered_hand_backs;
+    int late_states_expected;
+    bool is_sending_parts;
   };
 
   Connected* live() { return is_live() ? &std::get<Connected>(state_) : nullptr; }

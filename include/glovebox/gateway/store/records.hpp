@@ -79,6 +79,12 @@ struct JournalRow {
   std::string entry;
 };
 
+// The parts that a browser's state needs. Its session's other parts with a number below `next` are erased.
+struct StateParts {
+  std::vector<std::int64_t> kept;
+  std::int64_t next = 0;
+};
+
 // What one commit adds to a session.
 struct Changes {
   std::vector<NewTurn> turns;
@@ -91,11 +97,13 @@ struct Changes {
   std::optional<Json> secrets;
   std::optional<std::string> browser_state;
   std::optional<std::string> profile_state;
+  StateParts state_parts;                          // of those two
+  std::map<std::string, std::string> page_state;   // by section
   std::map<std::string, std::string> screenshots;  // by call; never without the event of that call's result
 
   [[nodiscard]] bool empty() const {
     return turns.empty() && events.empty() && journal.empty() && progress.empty() && checkpoints.empty() &&
-           !settings && !secrets && !browser_state && !profile_state;
+           !settings && !secrets && !browser_state && !profile_state && page_state.empty();
   }
 };
 
@@ -150,8 +158,9 @@ struct SessionHead {
 // What a new sandbox needs to go on with a session, read at one moment.
 struct SessionMemory {
   std::vector<JournalRow> journal;
-  std::string browser_state;           // its own, or else its profile's
-  bool browser_state_is_lost = false;  // it is stored, but the storage key does not open it
+  std::string browser_state;                      // its own, or else its profile's
+  bool browser_state_is_lost = false;             // it is stored, but the storage key does not open it
+  std::map<std::string, std::string> page_state;  // by section
 };
 
 }  // namespace glovebox::gateway

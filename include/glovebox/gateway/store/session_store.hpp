@@ -43,7 +43,12 @@ class SessionStore {
 
   // Nothing if the session is gone. Its cost grows with the count of journal entries, not their size.
   virtual Task<std::optional<SessionHead>> load_head(SessionKey session) = 0;
+  // A session that starts from its profile's state holds that state's parts from then on.
   virtual Task<SessionMemory> load_memory(const SessionRecord& session) = 0;
+  // A piece of the browser's storage, for a later commit to name. It replaces any of that number. Throws
+  // too_large past the limits in protocol/browser_state.hpp.
+  virtual Task<> put_state_part(SessionRecord session, std::int64_t number, std::string bytes) = 0;
+  virtual Task<std::optional<std::string>> find_state_part(SessionRecord session, std::int64_t number) = 0;
   virtual Task<std::vector<SessionRecord>> sessions_with_unfinished_turns() = 0;
 
   // The next page of events in order of id. A page ends at kEventPageSize events, or with the event that

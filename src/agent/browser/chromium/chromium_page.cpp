@@ -115,7 +115,7 @@ Task<> ChromiumPage::begin_load(DevTools::Pending command, std::stop_token stop)
 
 Task<> ChromiumPage::navigate(std::string url, std::stop_token stop) {
   co_await free_tab(stop);
-  tabs_.current().provenance.opened_directly(url);
+  tabs_.current().provenance.asked_for(url);
   const auto command = send("Page.navigate", {{"url", url}});
   co_await begin_load(command, stop);
 }
@@ -134,7 +134,6 @@ Task<bool> ChromiumPage::go(HistoryStep step, std::stop_token stop) {
   const Provenance provenance = tabs_.current().provenance;
   const bool kept = co_await free_tab(stop);
   tabs_.current().provenance = provenance;
-  if (provenance.may_reopen(url)) tabs_.current().provenance.link_followed();
   DevTools::Pending command;
   if (!kept) {
     command = send("Page.navigate", {{"url", url}});

@@ -37,7 +37,7 @@ class ChromiumPage final : public Page {
   Task<PrintedCopy> print_copy(Printout printout, Json secrets, std::filesystem::path file) override;
   Task<Json> evaluate(std::string script, std::stop_token stop) override;
   void begin_action() override;
-  void end_action(bool outcome_known) override { tabs_.end_action(outcome_known); }
+  void end_action() override { tabs_.end_action(); }
   [[nodiscard]] Activity activity() const override;
   News& news() override { return news_; }
   Task<bool> wait_for_event(Deadline deadline, std::stop_token stop) override;

@@ -126,6 +126,10 @@ Task<> ChromiumScreen::give_input(Json input) {
   // As for a tool, a tab that this opens becomes the current one, and what it submits is never sent again.
   const bool acts = member(input, "action") != "move" && member(input, "action") != "wheel";
   if (acts) page_.begin_action();
+  // A key or a button that is let go may reach the next page, where it does nothing.
+  if (Tabs& tabs = page_.open_tabs(); acts && member(input, "action") != "up") {
+    for (FrameState* frame : tabs.frames_of(tabs.current())) frame->draft.was_used_by_hand = true;
+  }
   // What the agent's actions left is not for the person.
   if (acts && !std::exchange(has_person_, true)) {
     page_.chooser().forget();
@@ -205,7 +209,7 @@ Task<> ChromiumScreen::end_input(std::vector<std::string> typed) {
   } catch (const Error& problem) {
     if (problem.code() == ErrorCode::kBrowserLost) throw;
   }
-  page_.end_action(true);
+  page_.end_action();
   // The person has seen these, and they may quote what was typed.
   page_.news().failed_navigation.reset();
   page_.news().failed_requests.clear();

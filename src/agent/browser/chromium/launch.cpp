@@ -11,6 +11,7 @@
 #include "glovebox/agent/browser/browser.hpp"
 #include "glovebox/base/cgroup_counters.hpp"
 #include "glovebox/net/process.hpp"
+#include "glovebox/protocol/browser_state.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -27,10 +28,10 @@ class Chromium final : public OwnBrowser {
         process_(std::move(process)),
         devtools_(std::move(devtools)),
         page_(*devtools_, options.scratch_dir / "downloads", options.setup),
-        state_(*devtools_, page_),
         toolbox_(page_, *options.guard,
                  {options.scratch_dir / "files", options.workspace, options.explain_failure,
                   options.setup.display == Display::kHeadless}),
+        state_(executor, *devtools_, page_, toolbox_, options),
         screen_(*devtools_, page_, toolbox_),
         throttle_(executor, devtools_),
         rehearsal_(executor) {}
@@ -66,18 +67,22 @@ class Chromium final : public OwnBrowser {
 
   Task<Json> save_state() override {
     Json state = co_await state_.save();
-    state["next_ref"] = toolbox_.next_ref();
+    state[browser_state::kPages]["next_ref"] = toolbox_.next_ref();
     co_return state;
   }
 
-  Task<std::string> restore_state(Json state) override {
+  Task<Json> save_storage() override { return state_.save_storage(); }
+  Bearing bearing_of(const Loss& loss) override { return state_.bearing_of(loss); }
+
+  Task<std::vector<Loss>> restore_state(Json state) override {
     toolbox_.go_on_from_ref(integer_member(state, "next_ref"));
     return state_.restore(std::move(state));
   }
 
   [[nodiscard]] std::string restart_note() const override {
-    return "The browser was restarted since your last message. Old refs are void, and what was typed or "
-           "chosen but not submitted is gone, as is all else that a page held only in memory.\n";
+    return "The browser was restarted, and its pages were loaded anew. Old refs are void, and tabs have no "
+           "history. Fields were filled in again, unless they are listed as lost. Anything else that a page "
+           "held in memory and had not submitted is gone.\n";
   }
 
   void set_idle(bool is_idle) override { throttle_.set_idle(is_idle); }
@@ -98,8 +103,8 @@ class Chromium final : public OwnBrowser {
   std::unique_ptr<net::Process> process_;
   std::shared_ptr<DevTools> devtools_;
   ChromiumPage page_;
-  SavedState state_;
   Toolbox toolbox_;
+  SavedState state_;
   ChromiumScreen screen_;
   IdleThrottle throttle_;
   Timer rehearsal_;

@@ -1,37 +1,49 @@
 #pragma once
 
-#include "agent/browser/chromium/chromium_page.hpp"
+#include "agent/browser/chromium/request_filter.hpp"
+#include "agent/browser/chromium/saved_databases.hpp"
+#include "agent/browser/chromium/saved_tabs.hpp"
+#include "agent/browser/chromium/web_storage.hpp"
 
 namespace glovebox::agent {
 
-// Saves and restores tabs, cookies and local storage. Local storage is mirrored from Chromium's events,
-// so that saving needs no answer from a page, and covers sites that are no longer open.
+// Saves and restores cookies, storage, tabs and what their pages hold. Browser says what each call does.
 class SavedState {
  public:
-  SavedState(DevTools& devtools, ChromiumPage& page);
+  SavedState(const Executor& executor, DevTools& devtools, ChromiumPage& page, Toolbox& tools,
+             const ChromiumOptions& options);
 
   Task<Json> save();
-  // Returns a note on what did not come back.
-  Task<std::string> restore(Json state);
+  Task<Json> save_storage();
+  Task<std::vector<Loss>> restore(Json state);
+  Bearing bearing_of(const Loss& loss);
 
  private:
-  using Items = std::map<std::string, std::string>;
+  // A tab as the restore left it.
+  struct Reopened {
+    FrameId main_frame;
+    int documents = 0;
+    std::set<std::pair<std::string, std::int64_t>>
+        edits;  // each field's name, and the number of its last edit
+  };
 
-  void storage_changed(const Json& event);
-  void storage_replaced(const std::string& origin, const Items& items);
   Task<> read_new_storage();
-  Task<> restore_cookies(const Json& cookies);
-  Task<> restore_storage(const Json& origins);
-  Task<std::string> restore_tabs(const Json& tabs);
-  Task<> wait_for_documents(Duration limit);
+  bool take_writes();
+  Json changed_storage(const Json& jar);
+  Task<> restore_cookies(const Json& cookies, std::vector<Loss>& losses);
+  Task<int> chromium_version();
 
   DevTools& devtools_;
   ChromiumPage& page_;
   Tabs& tabs_;
-  std::map<std::string, Items> storage_;  // by origin
-  std::size_t storage_bytes_ = 0;
-  std::set<std::string> overflowed_;  // origins with items that did not fit
-  bool is_restoring_storage_ = false;
+  Toolbox& tools_;
+  WebStorage local_storage_{WebStorage::Kind::kLocal};
+  WebStorage session_storage_{WebStorage::Kind::kSession};
+  SavedDatabases databases_;
+  SavedTabs saved_tabs_;
+  RequestFilter filter_;
+  int chromium_version_ = 0;
+  std::map<std::string, Reopened> reopened_;  // by tab
 };
 
 }  // namespace glovebox::agent

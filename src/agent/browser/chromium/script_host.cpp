@@ -38,6 +38,21 @@ Json by_value(const Json& value) {
   return {{"value", value}};
 }
 
+void take_draft(Json& reply, Draft& draft) {
+  if (!reply.contains("draft")) return;
+  Json& told = reply["draft"];
+  const auto has_risen = [&told](const char* name, std::int64_t& count) {
+    return std::exchange(count, integer_member(told, name)) < integer_member(told, name);
+  };
+  if (has_risen("changes", draft.changes)) draft.has_new_change = true;
+  if (has_risen("choices", draft.choices)) draft.has_new_choice = true;
+  draft.number = integer_member(told, "number");
+  draft.content = std::move(told["content"]);
+  draft.bytes = to_text(draft.content).size();
+  draft.was_used_by_hand = false;
+  reply.erase("draft");
+}
+
 }  // namespace
 
 // The script is large, so it is sent to each new document while that still loads.
@@ -49,11 +64,17 @@ ScriptHost::ScriptHost(DevTools& devtools, Tabs& tabs) : devtools_(devtools), ta
 Task<Json> ScriptHost::call(FrameId frame, std::string function, Json argument, std::stop_token stop) {
   has_been_called_ = true;
   const Place place = co_await enter(std::move(frame), std::move(stop));
-  auto pending = invoke(place, "run", Json::array({by_value(function), by_value(argument)}));
+  const Draft& draft = tabs_.frame(place.frame).draft;
+  const Json of_draft = {{"heard", draft.number}, {"wasUsedByHand", draft.was_used_by_hand}};
+  auto pending =
+      invoke(place, "run", Json::array({by_value(function), by_value(argument), by_value(of_draft)}));
   while (true) {
     Json reply = co_await wait(place, pending);
     Json& answer = reply["result"]["value"];
-    if (!answer.contains("reveal")) co_return std::move(answer["value"]);
+    if (!answer.contains("reveal")) {
+      if (FrameState* state = tabs_.with_world(*place.world)) take_draft(answer["value"], state->draft);
+      co_return std::move(answer["value"]);
+    }
     co_await reveal(place);
     pending = invoke(place, "proceed", Json::array());
   }

@@ -82,10 +82,6 @@ void Tabs::add_tab(const std::string& session, const Json& target) {
   frames_[frame] = {.main_frame = frame, .session = session};
   if (opening_) return;
   Tab& tab = tabs_.back();
-  if (const Tab* opener = with_main_frame(tab.opener)) {
-    tab.provenance = opener->provenance;
-    tab.provenance.script_navigated();
-  }
   tab.awaits_first_page = tabs_.size() > 1;
   if (tabs_.size() > 1) add_news(news_.opened_tabs, tab.id);
   if (acting_ || tabs_.size() == 1) current_ = frame;
@@ -138,9 +134,9 @@ void Tabs::watch_frames() {
   devtools_.on("Page.navigatedWithinDocument", [this](const std::string&, const Json& event) {
     Tab* tab = with_main_frame(string_member(event, "frameId"));
     if (tab == nullptr) return;
-    tab->url = string_member(event, "url");
+    const std::string left = std::exchange(tab->url, string_member(event, "url"));
     arrived_ = true;
-    tab->provenance.arrived(tab->url);
+    tab->provenance.moved_within_document(left, tab->url);
     if (tab->loading_url == tab->url && tab->loading == Loading::kAwaitingServer)
       tab->loading = Loading::kDone;
   });
@@ -155,6 +151,7 @@ void Tabs::navigated(const std::string& session, const Json& event) {
     found->second.world.reset();
     found->second.unused_context = 0;
     found->second.early_script = nullptr;
+    found->second.draft = {};
   }
   Tab* tab = with_main_frame(id);
   if (tab == nullptr) return;
@@ -168,6 +165,8 @@ void Tabs::navigated(const std::string& session, const Json& event) {
   tab->loading = Loading::kDocument;
   tab->crashed = false;
   tab->awaits_first_page = false;
+  ++tab->documents;
+  tab->writes_sent = 0;
   arrived_ = true;
   tab->provenance.arrived(tab->url);
 }
@@ -203,13 +202,8 @@ void Tabs::navigation_requested(const std::string& session, const Json& event) {
   }
   if (tab == nullptr) return;
   const std::string reason = string_member(event, "reason");
-  if (reason.starts_with("formSubmission")) {
-    tab->provenance.form_submitted();
-  } else if (reason == "anchorClick" && acting_) {
-    tab->provenance.link_followed();
-  } else {
-    tab->provenance.script_navigated();
-  }
+  if (reason == "formSubmissionGet") tab->provenance.form_submitted(string_member(event, "url"));
+  if (reason == "anchorClick" && acting_) tab->provenance.asked_for(string_member(event, "url"));
 }
 
 void Tabs::watch_prompts() {

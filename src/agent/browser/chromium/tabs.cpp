@@ -79,6 +79,21 @@ std::vector<Frame> Tabs::current_frames() const {
   return found;
 }
 
+std::vector<FrameState*> Tabs::frames_of(const Tab& tab) {
+  std::vector<FrameState*> found = {&frames_[tab.main_frame]};
+  for (auto& [id, state] : frames_) {
+    if (state.main_frame == tab.main_frame && id != tab.main_frame) found.push_back(&state);
+  }
+  return found;
+}
+
+FrameState* Tabs::with_world(const World& world) {
+  for (auto& [id, state] : frames_) {
+    if (state.world.get() == &world) return &state;
+  }
+  return nullptr;
+}
+
 Task<> Tabs::open() {
   opening_ = true;
   const OnExit done([this] { opening_ = false; });
@@ -165,14 +180,12 @@ void Tabs::begin_action() {
   arrived_ = false;
   tab_expected_ = false;
   chooser_opened_ = false;
-  if (const Tab* tab = find_current()) url_before_action_ = tab->url;
+  if (Tab* tab = with_main_frame(current_)) tab->provenance.acted_on(tab->url);
 }
 
-void Tabs::end_action(bool outcome_known) {
+void Tabs::end_action() {
   acting_ = false;
   tab_expected_ = false;
-  Tab* tab = with_main_frame(current_);
-  if (tab != nullptr && !outcome_known) tab->provenance.outcome_unknown(tab->url, url_before_action_);
 }
 
 }  // namespace glovebox::agent

@@ -26,6 +26,8 @@ struct Tab {
   bool awaits_first_page = false;  // a page opened it, and it has shown nothing yet
   std::string unread_origin;       // of a new document, until its local storage has been read
   Provenance provenance;
+  int documents = 0;                  // how many it has shown
+  int writes_sent = 0;                // requests other than GET, by its present document
   std::optional<BotCheck> bot_check;  // by its document's headers
 };
 
@@ -44,6 +46,18 @@ inline std::string world_name(const FrameId& frame) {
   return "glovebox-" + frame;
 }
 
+// What a document holds that would go with it, as its page script last told. web/page/drafts makes it.
+struct Draft {
+  Json content;
+  std::size_t bytes = 0;
+  std::int64_t number = 0;
+  std::int64_t changes = 0;
+  std::int64_t choices = 0;
+  bool has_new_change = false;  // since the last save
+  bool has_new_choice = false;
+  bool was_used_by_hand = false;  // and the script has yet to hear of it
+};
+
 // What is known of one frame. It lasts across the frame's documents; its World does not.
 struct FrameState {
   FrameId parent;
@@ -53,6 +67,7 @@ struct FrameState {
   std::int64_t unused_context = 0;  // Chromium makes a frame's world again in its next document
   DevTools::Pending early_script;   // the page script, on its way into that world
   std::int64_t chooser_input = 0;   // the node behind a file chooser that the script has yet to hear of
+  Draft draft;
 };
 
 // Chromium's tabs and frames, kept up to date from its events.
@@ -78,6 +93,9 @@ class Tabs {
   [[nodiscard]] const Tab* with_dialog() const;
   FrameState& frame(const FrameId& id);
   [[nodiscard]] std::vector<Frame> current_frames() const;
+  // The main frame comes first.
+  std::vector<FrameState*> frames_of(const Tab& tab);
+  FrameState* with_world(const World& world);
 
   // For each new document of the current tab that has a world already.
   void on_new_world(std::function<void(FrameState&)> function) { on_new_world_ = std::move(function); }
@@ -95,7 +113,7 @@ class Tabs {
   Task<Json> wait(DevTools::Pending pending, Duration limit, std::stop_token stop);
 
   void begin_action();
-  void end_action(bool outcome_known);
+  void end_action();
   [[nodiscard]] bool acting() const { return acting_; }
   [[nodiscard]] bool arrived() const { return arrived_; }
   [[nodiscard]] bool tab_expected() const { return tab_expected_; }
@@ -126,7 +144,6 @@ class Tabs {
   bool arrived_ = false;
   bool tab_expected_ = false;
   bool chooser_opened_ = false;
-  std::string url_before_action_;
 };
 
 }  // namespace glovebox::agent

@@ -101,10 +101,12 @@ void Traffic::request_began(const std::string& session, const Json& event) {
   request.only_reads = only_reads;
   request.is_navigation = is_document && request.frame == tab->main_frame;
   request.awaited = !is_polling(url, only_reads) && tabs_.acting() && !request.is_navigation;
+  if (request.is_navigation) tab->provenance.requested(!only_reads);
+  if (!only_reads) ++tab->writes_sent;
   // Chromium does not say whether a link or a form opened a tab, but a form's address has a query.
-  const bool may_be_form = tab->awaits_first_page && url.find('?') != std::string::npos;
-  if (request.is_navigation && (!only_reads || may_be_form)) tab->provenance.form_submitted();
-  if (!only_reads && tabs_.acting()) tab->provenance.data_sent();
+  const bool may_be_form = request.is_navigation && only_reads && tab->awaits_first_page &&
+                           !event.contains("redirectResponse") && url.find('?') != std::string::npos;
+  if (may_be_form) tab->provenance.form_submitted(url);
   if (is_document) {
     // The requests of a document that goes get no last event.
     std::erase_if(requests_, [&request](const auto& entry) {

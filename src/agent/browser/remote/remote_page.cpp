@@ -229,7 +229,7 @@ void RemotePage::begin_action() {
   relay_({{"type", "begin_action"}, {"id", action_id_}});
 }
 
-void RemotePage::end_action(bool /*outcome_known*/) {
+void RemotePage::end_action() {
   if (std::exchange(is_acting_, false)) relay_({{"type", "end_action"}});
 }
 

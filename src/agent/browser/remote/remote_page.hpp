@@ -32,7 +32,7 @@ class RemotePage final : public Page {
   Task<> print_to_pdf(std::filesystem::path file, std::stop_token stop) override;
   Task<Json> evaluate(std::string script, std::stop_token stop) override;
   void begin_action() override;
-  void end_action(bool outcome_known) override;
+  void end_action() override;
   [[nodiscard]] Activity activity() const override { return activity_; }
   News& news() override { return news_; }
   Task<bool> wait_for_event(Deadline deadline, std::stop_token stop) override;

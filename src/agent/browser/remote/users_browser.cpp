@@ -1,5 +1,6 @@
 #include "agent/browser/remote/remote_page.hpp"
 #include "agent/browser/toolbox/toolbox.hpp"
+#include "glovebox/protocol/browser_state.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -19,13 +20,14 @@ class UsersBrowser final : public Browser {
   PageInspector& inspector() override { return toolbox_.inspector(); }
 
   Task<Json> save_state() override {
-    Json state = {{"next_ref", toolbox_.next_ref()}};
+    Json state;
+    state[browser_state::kPages]["next_ref"] = toolbox_.next_ref();
     co_return state;
   }
 
-  Task<std::string> restore_state(Json state) override {
+  Task<std::vector<Loss>> restore_state(Json state) override {
     toolbox_.go_on_from_ref(integer_member(state, "next_ref"));
-    co_return "";
+    co_return std::vector<Loss>();
   }
 
   [[nodiscard]] std::string restart_note() const override { return "Refs from before now are void.\n"; }

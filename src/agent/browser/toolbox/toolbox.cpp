@@ -50,10 +50,9 @@ Task<mcp::ToolResult> Toolbox::run(const ToolSpec& spec, BrowserTool* tool, Json
   const bool acts = !spec.read_only;
   if (stop.stop_requested()) throw Error(ErrorCode::kCancelled, "The call was stopped. Nothing was done.");
   co_await page_.ready(stop);
-  bool outcome_known = true;
   Error failure = stopped_error();
   if (acts) page_.begin_action();
-  const OnExit end([&] { page_.end_action(outcome_known || !acts); });
+  const OnExit end([this] { page_.end_action(); });
   try {
     refuse_near_secrets(spec, guard_);
     if (spec.needs_approval(guard_.confirm()))
@@ -63,10 +62,7 @@ Task<mcp::ToolResult> Toolbox::run(const ToolSpec& spec, BrowserTool* tool, Json
     text = script_.passwords().apply(text);
     co_return result;
   } catch (const Error& problem) {
-    const ErrorCode code = problem.code();
-    outcome_known =
-        code != ErrorCode::kCancelled && code != ErrorCode::kPageHung && code != ErrorCode::kPageCrashed;
-    failure = Error(code, script_.passwords().apply(problem.message()));
+    failure = Error(problem.code(), script_.passwords().apply(problem.message()));
   }
   // The sandbox exits a moment after it loses its browser. Waiting for that keeps this failure from the
   // model.

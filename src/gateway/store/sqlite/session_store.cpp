@@ -1,3 +1,4 @@
+#include "browser_states.hpp"
 #include "glovebox/base/ids.hpp"
 #include "glovebox/base/text.hpp"
 #include "glovebox/protocol/event.hpp"
@@ -93,25 +94,6 @@ void add_event(Connection& db, SessionKey session, const StoredEvent& event) {
 void put_secrets(Connection& db, const Seals& seals, const SessionRecord& session, const Json& secrets) {
   db.run("INSERT OR REPLACE INTO session_secrets VALUES (?, ?)", session.key,
          Blob{seals.seal_secrets(session, secrets)});
-}
-
-void put_browser_data(Connection& db, const Seals& seals, const SessionRecord& session,
-                      const Changes& changes) {
-  if (changes.profile_state) {
-    db.run(
-        "UPDATE profiles SET sealed = ?, updated_ms = ? "
-        "WHERE key = (SELECT profile FROM sessions WHERE key = ?)",
-        Blob{seals.seal_browser_state(session, Seals::StateOf::kProfile, *changes.profile_state)}, now_ms(),
-        session.key);
-  }
-  for (const auto& [call_id, jpeg] : changes.screenshots) {
-    db.run("INSERT INTO screenshots VALUES (?, ?, ?)", session.key, call_id,
-           Blob{seals.seal_screenshot(session, call_id, jpeg)});
-  }
-  if (changes.browser_state) {
-    db.run("INSERT OR REPLACE INTO browser_states VALUES (?, ?)", session.key,
-           Blob{seals.seal_browser_state(session, Seals::StateOf::kSession, *changes.browser_state)});
-  }
 }
 
 void join_profile(Connection& db, const SessionRecord& session, const std::string& name) {
@@ -211,7 +193,11 @@ class SqliteSessionStore final : public SessionStore {
       if (changes.settings)
         db.run("UPDATE sessions SET settings = ? WHERE key = ?", to_text(*changes.settings), session.key);
       if (changes.secrets) put_secrets(db, seals_, session, *changes.secrets);
-      put_browser_data(db, seals_, session, changes);
+      for (const auto& [call_id, jpeg] : changes.screenshots) {
+        db.run("INSERT INTO screenshots VALUES (?, ?, ?)", session.key, call_id,
+               Blob{seals_.seal_screenshot(session, call_id, jpeg)});
+      }
+      put_browser_state(db, seals_, session, changes);
     });
   }
 
@@ -230,22 +216,31 @@ class SqliteSessionStore final : public SessionStore {
   }
 
   Task<SessionMemory> load_memory(const SessionRecord& session) override {
-    return database_.read([this, &session](Connection& db) {
-      SessionMemory memory;
+    SessionMemory memory;
+    bool must_adopt = false;
+    const Database::Job read = [&](Connection& db) {
       Rows rows = db.query("SELECT turn_id, kind, call_id, entry FROM journal WHERE session = ? ORDER BY key",
                            session.key);
       while (rows.next()) memory.journal.push_back({rows.text(0), rows.text(1), rows.text(2), rows.text(3)});
-      Rows state = db.query(
-          "SELECT sealed, 1 AS own FROM browser_states WHERE session = ?1 UNION ALL "
-          "SELECT sealed, 0 FROM profiles WHERE sealed IS NOT NULL "
-          "AND key = (SELECT profile FROM sessions WHERE key = ?1) ORDER BY own DESC",
-          session.key);
-      if (!state.next()) return memory;
-      const auto holder = state.integer(1) != 0 ? Seals::StateOf::kSession : Seals::StateOf::kProfile;
-      memory.browser_state = seals_.open_browser_state(session, holder, state.text(0));
-      memory.browser_state_is_lost = memory.browser_state.empty();
-      return memory;
-    });
+      must_adopt = starts_from_profile_parts(db, session.key);
+      if (!must_adopt) read_browser_state(db, seals_, session, memory);
+    };
+    const Database::Job adopt = [&](Connection& db) {
+      adopt_profile_parts(db, session.key);
+      read_browser_state(db, seals_, session, memory);
+    };
+    co_await database_.read(read);
+    if (must_adopt) co_await database_.write(adopt);
+    co_return memory;
+  }
+
+  Task<> put_state_part(SessionRecord session, std::int64_t number, std::string bytes) override {
+    return database_.write([this, number, session = std::move(session), bytes = std::move(bytes)](
+                               Connection& db) { put_part(db, seals_, session, number, bytes); });
+  }
+
+  Task<std::optional<std::string>> find_state_part(SessionRecord session, std::int64_t number) override {
+    return database_.read([=, this](Connection& db) { return find_part(db, seals_, session, number); });
   }
 
   Task<std::vector<SessionRecord>> sessions_with_unfinished_turns() override {
