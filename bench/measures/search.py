@@ -13,6 +13,7 @@ from table import Row, medians_row
 
 from browser.driving import PageServer
 from harness.sandboxes import descendants
+from harness.waiting import wait_until
 from measures.speed import playwright_page
 
 MOST_ROUNDS = 5  # each of Playwright's snapshots takes many seconds
@@ -45,7 +46,10 @@ def costs_of(work: Callable[[], str], expected: str) -> tuple[float, float]:
 def measure(sizes: Sizes) -> list[Row]:
     sizes = replace(sizes, rounds=min(sizes.rounds, MOST_ROUNDS), warm_up_rounds=min(sizes.warm_up_rounds, 1))
     with PageServer() as server, glovebox_browser(server) as browser, playwright_page() as page:
-        browser.show(PAGE)
+        server.pages["/page"] = PAGE
+        # Chromium's own layout of the table can outlast a tool's patience.
+        browser.result("navigate", url=f"{server.url}/page")
+        wait_until(lambda: not browser.result("snapshot")["isError"], "the table is laid out", 120)
         page.set_default_timeout(0)
         page.goto(f"{server.url}/page")
         cases = {

@@ -27,13 +27,10 @@ def red_point(picture):
 
 def check_points(browser):
     """A point of a screenshot is where a click or a drag lands, and a tile's is where its result says."""
-    browser.show(f"<body style='margin:0;height:3000px'>{RED_SQUARE.replace('TOP', '900px')}")
+    browser.show(f"<body style='margin:0;height:250vh'>{RED_SQUARE.replace('TOP', '120vh')}")
     browser.scroll(direction="down")
     [screen] = pictures_in(browser.result("screenshot"))
     point = red_point(screen)
-    if not point:
-        browser.scroll(direction="down")
-        point = red_point(*pictures_in(browser.result("screenshot")))
     browser.click(**point)
     browser.result("drag", **{"from": "5,5", "to": "{x},{y}".format(**point)})
     assert browser.title == "pending mouseup mouseup"
