@@ -16,7 +16,7 @@ import { outline } from "./outline.js";
 const [LARGE_PAGE, LARGE_PART] = [3000, 300];
 const [ROWS_A_ROUND, ROUND_MS] = [100, 700];
 /** The adapter takes a call that is silent for long for a page that hangs. */
-const LONGEST_SILENCE_MS = 1000;
+export const LONGEST_SILENCE_MS = 1000;
 const BLOCKS = /^(tr|tbody|li|ul|ol|div|p|pre|article|section|table|form|fieldset|details|dd|dt|figure)$|-/;
 const MAYBE_NAMED_BY_STYLE = "a, button, [role=button], [role=link]";
 

@@ -11,7 +11,7 @@ import { itemsNamed } from "./lookup.js";
 import { allMatches, bestMatches, describeCandidate, fitness } from "./matching.js";
 import { itemsNearScreen } from "./outline.js";
 import { handOverRefs, sightingOf } from "./refs.js";
-import { isLargePage } from "./sieve.js";
+import { isLargePage, LONGEST_SILENCE_MS } from "./sieve.js";
 import { couldSucceed, differenceFrom, sight } from "./sightings.js";
 import { anchorsOf, itemsWithin } from "./within.js";
 
@@ -101,7 +101,9 @@ export async function lookUp({ target, use, within, controlsOnly }, known) {
     const items = whole ?? (await itemsNamed(pageRoot(), target, use));
     return { ...bestMatches(items, target, use, controlsOnly), items, enclosed: [], isPlaced: true };
   }
+  const began = performance.now();
   const anchors = await resolveAnchors(within);
+  if (performance.now() - began > LONGEST_SILENCE_MS) await reveal();
   const wanted = (/** @type {Item[]} */ items) => allMatches(items, target, use);
   const { found, frames } = await itemsWithin(
     anchors,

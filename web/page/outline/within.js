@@ -18,6 +18,7 @@ import { wordsOf } from "./sieve.js";
  */
 
 const MAX_ANCHORS = 100;
+const PLAIN_TEXT = /^[ -~\n\t]*$/;
 const PARTS = `${ROWS}, ${DIALOGS}, article, section, fieldset, form, details, nav, aside, main, [role=article], [role=region], [role=group], [role=form], [role=tabpanel]`;
 const TITLES = `${HEADINGS}, summary`;
 const MENUS = "nav, [role=navigation], [role=tablist]";
@@ -41,11 +42,14 @@ function labelsOn(element) {
  */
 function elementsShowing(phrase) {
   const pattern = new RegExp(`(?<!${LETTER})${escapedForPattern(phrase)}(?!${LETTER})`, "v");
+  // Folding is slow, and changes nothing in plain text but its case, unless that holds a secret.
+  const clues = phrase.includes("{{") ? [] : wordsOf(phrase);
   /** @type {Record<"whole" | "part", Set<Element>>} */
   const found = { whole: new Set(), part: new Set() };
   /** @type {(raw: string, element: Element, isShown: () => unknown) => void} */
   const consider = (raw, element, isShown) => {
-    const text = raw.length >= phrase.length / 2 ? fold(raw) : "";
+    if (PLAIN_TEXT.test(raw) && !clues.every((clue) => raw.toLowerCase().includes(clue))) return;
+    const text = fold(raw);
     const kind = text === phrase ? found.whole : pattern.test(text) ? found.part : undefined;
     if (kind && kind.size <= MAX_ANCHORS && isShown()) kind.add(element);
   };
