@@ -6,9 +6,10 @@ import pytest
 
 from browser.driving import ref
 
-VIRTUAL_LIST = """<div id=box style="height:300px;overflow:auto"><div id=room style="position:relative;height:2400px">
-    </div></div><script>
-    const draw = () => room.innerHTML = Array.from({length: 13}, (_, at) => Math.floor(box.scrollTop / 30) + at)
+VIRTUAL_LIST = """<div id=box style="height:300px;overflow:auto">
+    <div id=room style="position:relative;height:2400px"></div></div><script>
+    const draw = () => room.innerHTML = Array.from({length: 13},
+        (_, at) => Math.floor(box.scrollTop / 30) + at)
       .filter((row) => row < 80).map((row) => `<div style="position:absolute;height:30px;top:${row * 30}px">
         <b>Song ${row % 70}</b> <i>${row % 2 ? 'live' : 'studio'}</i></div>`).join('');
     box.onscroll = () => { draw(); document.title = box.scrollTop }; draw()</script>"""
@@ -29,9 +30,11 @@ def test_a_whole_list_and_blank_room_need_no_remark(browser):
 
 
 def test_sections_that_fade_in_and_out_again(browser):
-    snapshot = browser.show("""<style>section { opacity: 0; transition: opacity .2s; margin-top: 1500px }
-          .in { opacity: 1 }</style><h1>Top</h1><section id=a>Price 49</section><section>CANARY</section>
-        <div id=b style="visibility:hidden;margin-top:1500px">Terms</div><div style="height:900px"></div><script>
+    snapshot = browser.show("""<style>section { opacity: 0; transition: opacity .2s;
+          margin-top: 1500px } .in { opacity: 1 }</style>
+        <h1>Top</h1><section id=a>Price 49</section><section>CANARY</section>
+        <div id=b style="visibility:hidden;margin-top:1500px">Terms</div>
+        <div style="height:900px"></div><script>
         onscroll = () => {
           a.classList.toggle('in', a.getBoundingClientRect().top < innerHeight - 100);
           if (b.getBoundingClientRect().top < innerHeight) b.style.visibility = '';
@@ -81,8 +84,10 @@ def test_embedded_pdfs_are_named(browser, server):
 
 def test_notices_that_came_and_went(browser, server):
     server.pages["/over"] = ""
-    browser.show("""<p role=status id=s></p><p role=alert id=h style="opacity:0"></p><script>onCue(() => {
-        document.body.insertAdjacentHTML('beforeend', '<div id=t style="position:fixed;top:0">No stock</div>');
+    browser.show("""<p role=status id=s></p>
+        <p role=alert id=h style="opacity:0"></p><script>onCue(() => {
+        document.body.insertAdjacentHTML('beforeend',
+          '<div id=t style="position:fixed;top:0">No stock</div>');
         s.textContent = 'Row 3 failed'; h.textContent = 'CANARY';
         setTimeout(() => { t.remove(); s.textContent = 'Ended'; h.textContent = ''; fetch('/over') }, 400)})
         </script>""")

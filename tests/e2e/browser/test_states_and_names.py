@@ -22,6 +22,9 @@ def test_state_that_only_a_class_or_a_style_shows(browser):
         <div><span>Beta</span><div class=toggle style="cursor:not-allowed"></div></div>
         <table><tr class=odd><td>A<td>{ICON.format("icon-check")}<td>1<tr><td>B<td><td>2
           <tr aria-selected=true><td>C<td><td>3</table>
+        <div><span>Wifi</span><div class=p style="width:36px;height:20px;display:flex;justify-content:end">
+          <i style="width:18px"></i></div></div>
+        <div><div class="mail unread"><p>Di</p><p>Hello</p></div><div class=mail><p>Ed</p></div></div>
         <div><span class="step current">Pay</span></div>""")
     assert_lines(
         snapshot,
@@ -38,6 +41,9 @@ def test_state_that_only_a_class_or_a_style_shows(browser):
         'clickable "Beta" disabled',
         'row "A" | icon="icon-check" | "1"',
         'row "C" | "" | "3" selected',
+        'clickable "Wifi" on',
+        'text "Di" unread',
+        'text "Hello"',
         'text "Pay" current',
     )
 
@@ -87,13 +93,13 @@ def test_a_row_keeps_its_cells_links_and_lines(browser):
     snapshot = browser.show("""<table><tr><th><th>Number<th>To<th>Total
           <tr style="cursor:pointer" onclick="verdict(event.target.localName === 'a')">
             <td><input type=checkbox><td><a>INV-7</a><td>Ada<br>Oslo<td>12.50
-          <tr><td><td><a href=/8>INV-8</a><td><td>9.00</table>
+          <tr onclick=0><td><td><a href=/8>INV-8</a><td><td>9.00</table>
         <div style="display:flex;gap:9px;cursor:pointer"><div>Bo</div><div>Lunch</div><div>May 4</div></div>
         <p style="white-space:pre-line">One\nTwo</p>""")
     assert_lines(
         snapshot,
         r'clickable * | "INV-7" | "Ada\nOslo" | "12.50"',
-        'row "" | "INV-8" | "" | "9.00"',
+        'row "" | "INV-8" | "" | "9.00" clickable',
         'link "INV-8"',
         'clickable "Bo" | "Lunch" | "May 4"',
         r'text "One\nTwo"',

@@ -160,6 +160,16 @@ def test_a_code_goes_into_one_box_a_digit(gateway, site, session_id):
     assert pyotp.TOTP(SEED).verify("".join(typed(site).values()), valid_window=1)
 
 
+def test_rows_hold_no_secret(gateway, site, session_id):
+    site.pages["/table"] = """<input aria-label=Word oninput="cell.textContent = value">
+        <table><tr><th>Word<tr><td id=cell></table>"""
+    gateway.tool_text(session_id, "browser_navigate", url=f"{site.url}/table")
+    fill_in(gateway, session_id, "Word", "{{WORD}}")
+    result = gateway.tool(session_id, "browser_read", format="rows")
+    assert result["structuredContent"]["rows"] == [["Word"], ["{{WORD}}"]]
+    assert MARK not in str(result)
+
+
 def test_the_model_cannot_get_a_secret_out_piece_by_piece(gateway, session_id):
     assert 'with "{{WORD}}"' in fill_in(gateway, session_id, "User", "{{WORD}}")["content"][0]["text"]
     for keys in ("Backspace", "Home x", "Control+A Control+C", "Tab ctrl+v", "Tab Shift+Tab Left Delete"):

@@ -21,12 +21,26 @@ const ROW_ENDS = "tr, li, form, body, dialog, [role=row], [role=listitem], [role
 const NEAR_LEVELS = 3;
 const MAX_LEVELS = 8;
 
+/**
+ * @param {Element} element
+ * @returns {"on" | "off" | undefined} if it is drawn as a track with a knob at one end
+ */
+export function knobOf(element) {
+  if (element.childElementCount === 0 || element.textContent?.trim() || element.querySelector("svg, img")) return undefined;
+  const track = element.getBoundingClientRect();
+  if (track.height < 10 || track.height > 40 || track.width < track.height * 1.5 || track.width > track.height * 3) return undefined;
+  const knob = [...element.querySelectorAll("*")]
+    .map((part) => part.getBoundingClientRect())
+    .find(({ width, height }) => Math.abs(width - height) < 3 && height > track.height * 0.55);
+  const offset = knob ? knob.x + knob.width / 2 - (track.x + track.width / 2) : 0;
+  if (Math.abs(offset) < track.width / 8) return undefined;
+  return offset > 0 === (getComputedStyle(element).direction === "ltr") ? "on" : "off";
+}
+
 /** @param {Element} element */
 export function isDrawnSwitch(element) {
-  return (
-    /toggle|switch|check/i.test(element.getAttribute("class") ?? "") &&
-    !/nav|menu|drop|side/i.test(element.className)
-  );
+  const classes = element.getAttribute("class") ?? "";
+  return (/toggle|switch|check/i.test(classes) && !/nav|menu|drop|side|checkout/i.test(classes)) || knobOf(element) !== undefined;
 }
 
 /**

@@ -1,5 +1,6 @@
 // State that a person sees, and that only a class, a style or an icon shows.
 import { shorten, tidy } from "../base/text.js";
+import { knobOf } from "./labels.js";
 import { iconHint } from "./names.js";
 import { mutationCount } from "./waiting.js";
 
@@ -46,6 +47,24 @@ export function statesInMarkup(element) {
   return states;
 }
 
+/**
+ * The state of a step, a card or a message that is no control, told with its first words.
+ * @param {Node} text
+ * @param {Element | undefined} listed the nearest element around it that has a line of its own
+ */
+export function statesAroundText(text, listed) {
+  const states = [];
+  const words = text.textContent?.trim() ?? "";
+  for (let at = text.parentElement, level = 0; at && at !== listed && level < 3; at = at.parentElement, level++) {
+    const own = statesInMarkup(at);
+    const all = own.length > 0 && at.childElementCount < 20 ? (at.textContent?.trim() ?? "") : "";
+    // A tab's panel is active too, but then it has no peer on view.
+    const hasPeer = () => [at?.previousElementSibling, at?.nextElementSibling].some((peer) => peer?.checkVisibility());
+    if (all.startsWith(words) && all.length < 300 && (all.length < 60 || hasPeer())) states.push(...own);
+  }
+  return [...new Set(states)];
+}
+
 /** @param {Element} element gives it and the wrappers that are there for it alone, innermost first */
 function withWrappers(element) {
   const chain = [element];
@@ -64,7 +83,7 @@ function withWrappers(element) {
 /** @param {Element} unit gives it and the elements on the way to its first words */
 function pathToText(unit) {
   const walker = document.createTreeWalker(unit, NodeFilter.SHOW_TEXT);
-  while (walker.nextNode() && !walker.currentNode.nodeValue?.trim());
+  while (walker.nextNode() && !/[\p{L}\p{N}]/u.test(walker.currentNode.nodeValue ?? ""));
   const path = [];
   for (
     let at = walker.currentNode.parentElement;
@@ -232,6 +251,8 @@ export function statesByLook({ element, style }, kind) {
   }
   const isStated = element.matches(STATED);
   if (isStated) states = states.filter((state) => !CHOSEN.test(state) && state !== "off");
+  const knob = states.length === 0 && !isStated ? knobOf(element) : undefined;
+  if (knob) return [knob];
   const isPlain =
     states.length === 0 &&
     !isStated &&

@@ -5,6 +5,7 @@ import { drawsOnlyPart } from "../dom/editor_lines.js";
 import { statesByLook, tellingIcons } from "../dom/looks.js";
 import { labelUnlikeName, markupHint, placeholderOf } from "../dom/names.js";
 import { isPassword } from "../dom/passwords.js";
+import { listensTo } from "../dom/revealed.js";
 import {
   CHECKED_ROLES,
   CONTROL_ROLES,
@@ -111,8 +112,11 @@ export function describeItem(item, rowText = "") {
   if (rowText) words.push(rowText);
   const isControl = CONTROL_ROLES.has(role);
   const isDateField = role === "group" && segmentsOf(element).length > 0;
-  if (isControl || isDateField || role === "text" || scope.scrolls || PARTS_WITH_REFS.test(role))
+  // A row with controls in it is no control itself, but may take clicks beside them.
+  const takesClicks = role === "row" && listensTo(element, "click", "dblclick");
+  if (isControl || isDateField || takesClicks || role === "text" || scope.scrolls || PARTS_WITH_REFS.test(role))
     words.push(`[${refFor(item)}]`);
+  if (takesClicks) words.push("clickable");
   if (isControl) words.push(...controlDetails(item));
   if (isControl || role === "row" || role === "listitem") words.push(...statesOf(item));
   if (item.found) words.push(`(${item.found})`);

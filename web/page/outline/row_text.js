@@ -6,6 +6,7 @@ import { cellsOf, TABLE_ROWS } from "../dom/tables.js";
 import { holds } from "../dom/tree.js";
 import { scopeOf, visibleText } from "../dom/visibility.js";
 import { sortOrder } from "./item_text.js";
+import { refFor } from "./refs.js";
 
 /** @typedef {import("./outline.js").Item} Item */
 
@@ -35,6 +36,17 @@ function unlistedCell(cell, isHalved) {
   if (!cell.checkVisibility() && !cell.closest("canvas")) return undefined;
   const text = isHalved && cell.textContent?.trim() ? visibleText(scopeOf(cell), CELL_LIMIT) : "";
   return text || !iconsHint(cell) ? quote(text) : `icon=${quote(iconsHint(cell))}`;
+}
+
+/**
+ * A calendar's days and a header's titles are controls in their own right.
+ * @param {Element} cell
+ * @param {Item} item all that is in it
+ */
+function takesItsClicks(cell, { role, element, name, children }) {
+  const isDay = /^\d\d?$/.test(name) && /^[\d\s]*$/.test(cell.parentElement?.textContent ?? "");
+  const isTitle = cell.matches("th, [role=columnheader]");
+  return role === "clickable" && element === cell && children.length === 0 && name.length <= 60 && !isDay && !isTitle;
 }
 
 /**
@@ -69,7 +81,11 @@ function tableCells(row, cells) {
       word === LISTED_BELOW
         ? []
         : [...sortOrder(cell), ...(cell.ariaSelected === "true" ? ["selected"] : statesInMarkup(cell))];
-    words.push([word, ...states].join(" "));
+    // Many grids listen on every cell. Such a cell gets its ref here, and no line of its own.
+    const [only] = parts;
+    const isOwnTarget = isPlain && text && parts.length === 1 && row.role === "row" && takesItsClicks(cell, only);
+    if (isOwnTarget) taken.push(only);
+    words.push([word, ...(isOwnTarget ? [`[${refFor(only)}]`] : []), ...states].join(" "));
     room -= word.length + 3;
   }
   while (words.at(-1) === LISTED_BELOW || words.at(-1) === '""') words.pop();
@@ -82,8 +98,9 @@ function tableCells(row, cells) {
  * @returns {Item[]} none unless they lie side by side
  */
 function columnTexts(row) {
-  const texts = (row.parts ?? row.children).filter(({ role }) => role === "text");
-  if (texts.length < (row.role === "row" ? 1 : 3) || texts.some(({ name }) => name.length >= CELL_LIMIT))
+  const parts = row.parts ?? row.children;
+  const texts = parts.filter(({ role }) => role === "text");
+  if (texts.length < (row.role === "row" ? 1 : parts.length > 2 ? 2 : 3) || texts.some(({ name }) => name.length >= CELL_LIMIT))
     return [];
   const boxes = texts.map(({ scope }) => scope.rect);
   const areBeside = boxes.every(
@@ -117,7 +134,7 @@ export function takeRowText(item) {
   if (cells.length > 0) ({ words, taken } = tableCells(item, cells));
   if (taken.length > 0)
     item.children = item.children.filter(
-      (child) => !taken.some(({ node }) => node === child.node && child.role === "text"),
+      (child) => !taken.some(({ node, role }) => node === child.node && role === child.role),
     );
   return words.join(" | ");
 }

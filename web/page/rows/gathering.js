@@ -1,5 +1,6 @@
 // Gathers rows from a cursor on. Where the page draws only those in view, it scrolls through them and back.
 import { Refusal } from "../base/calls.js";
+import { reveal } from "../dom/revealed.js";
 import { scrollerAround, scrollRange } from "../dom/scrollers.js";
 import { rowIndexOf } from "../dom/tables.js";
 import { holds } from "../dom/tree.js";
@@ -14,6 +15,9 @@ import { changeCount, nextFrame, settle, until } from "../dom/waiting.js";
 const TIME_LIMIT_MS = 3000;
 const DRAWING_MS = 1000;
 const CELL_OVERHEAD = 3;
+const SILENCE_MS = 2000;
+
+let lastHeardAt = 0;
 
 /** @param {Texts} cells */
 function sizeOf(cells) {
@@ -40,6 +44,10 @@ async function scrollTo(scroller, position) {
   if (scroller.scrollTop === top && scroller.scrollLeft === left) return;
   await nextFrame();
   await settle(before, true);
+  // On a slow page the steps add up, and the adapter takes a long silence for a hang.
+  if (performance.now() - lastHeardAt < SILENCE_MS) return;
+  await reveal();
+  lastHeardAt = performance.now();
 }
 
 /**

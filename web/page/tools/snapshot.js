@@ -3,7 +3,7 @@ import { Refusal } from "../base/calls.js";
 import { quote, tidy } from "../base/text.js";
 import { findBotCheck } from "../dom/bot_checks.js";
 import { forgetUntriedSections, withFadingSections } from "../dom/fading.js";
-import { statesInMarkup } from "../dom/looks.js";
+import { statesAroundText } from "../dom/looks.js";
 import { placeholderOf } from "../dom/names.js";
 import { takeGoneNotices } from "../dom/notices.js";
 import { isPassword } from "../dom/passwords.js";
@@ -54,8 +54,9 @@ function lineIdOf(node) {
  * @param {Item[]} items
  * @param {number} depth
  * @param {Line[]} lines
+ * @param {Element} [holder] of the line that these are under
  */
-function addLines(items, depth, lines, onTop = false) {
+function addLines(items, depth, lines, onTop = false, holder = undefined) {
   for (const item of items) {
     const { role, name } = item;
     if (role === "text" && SEPARATOR.test(name)) continue;
@@ -63,18 +64,16 @@ function addLines(items, depth, lines, onTop = false) {
     const flags = (item.onScreen ? ON_SCREEN : 0) | (raised ? ON_TOP : 0) | (role === "gap" ? IS_GAP : 0);
     const id = lineIdOf(item.node);
     if (role === "text") {
-      // A short text in an element of its own may be a step or a status, with a state.
-      const states =
-        name.length < 60 && item.element.textContent?.trim() === name ? statesInMarkup(item.element) : [];
+      const states = statesAroundText(item.node, holder);
       splitText(item.lines ?? name).forEach((piece, part) => {
-        const text = ["text", quote(piece, LINE_LIMIT + 1), ...new Set(states)].join(" ");
+        const text = ["text", quote(piece, LINE_LIMIT + 1), ...states].join(" ");
         lines.push([part ? `${id}p${part}` : id, depth, text, flags]);
       });
     } else if (role === "iframe") {
       lines.push([id, depth, describeItem(item), flags, frameIdOf(item.element)]);
     } else {
       lines.push([id, depth, role === "gap" ? "" : describeItem(item, takeRowText(item)), flags]);
-      addLines(item.children, depth + 1, lines, raised);
+      addLines(item.children, depth + 1, lines, raised, item.element);
     }
   }
 }

@@ -9,13 +9,15 @@ BOOTSTRAP = """<link rel=stylesheet href=/javascript/bootstrap4/css/bootstrap.mi
 
 def test_states_and_a_toast(browser, server):
     snapshot = browser.show(f"""{BOOTSTRAP}
-        <ul class="nav nav-pills"><li class=nav-item><a class="nav-link active" data-toggle=pill href=#a>Home</a>
+        <ul class="nav nav-pills">
+          <li class=nav-item><a class="nav-link active" data-toggle=pill href=#a>Home</a>
           <li class=nav-item><a class=nav-link data-toggle=pill href=#b>Billing</a>
           <li class=nav-item><a class="nav-link disabled" href=#c>Audit</a></ul>
         <ul class=pagination><li class="page-item disabled"><a class=page-link href=#>Back</a>
           <li class="page-item active"><a class=page-link href=#>1</a>
           <li class=page-item><a class=page-link href=#>2</a></ul>
-        <div class="custom-control custom-switch"><input type=checkbox class=custom-control-input id=s disabled>
+        <div class="custom-control custom-switch">
+          <input type=checkbox class=custom-control-input id=s disabled>
           <label class=custom-control-label for=s>Backups</label></div>
         <div class=toast role=alert data-delay=700 style="position:fixed;top:0;right:0">
           <div class=toast-body>The card was declined <button class=close>&times;</button></div></div>

@@ -12,7 +12,8 @@ AG_GRID = """<script src=/nodejs/react/umd/react.production.min.js></script>
 const names = Array.from({length: COLUMNS}, (_, at) => 'c' + at);
 const rowData = Array.from({length: ROWS}, (_, row) =>
   Object.fromEntries([['part', 'Part ' + row], ...names.map((name) => [name, name + '/' + row])]));
-const columnDefs = [{field: 'part', pinned: 'left', checkboxSelection: true}, ...names.map((field) => ({field}))];
+const columnDefs = [{field: 'part', pinned: 'left', checkboxSelection: true},
+  ...names.map((field) => ({field}))];
 ReactDOM.createRoot($('#root')).render(React.createElement(dash_ag_grid.AgGrid, {
   id: 'grid', rowData, columnDefs, style: {height: 600, width: 900},
   dashGridOptions: {rowSelection: 'multiple', rowHeight: 24, animateRows: false},
@@ -37,7 +38,8 @@ def data(rows, columns):
 
 def test_ag_grid_with_a_pinned_column_and_virtual_rows(browser):
     snapshot = show_grid(browser, rows=150, columns=2)
-    assert '"Part 3" | "c0/3" | "c1/3"' in snapshot
+    assert 'row "Part 3" | "c0/3" | "c1/3"' in without_refs(snapshot)
+    assert snapshot.count('"c0/3"') == 1
     for text in snapshot, browser.snapshot(find="Part 140"), browser.read():
         assert "only some of its 151 rows are drawn" in text
     assert "| Part 3 | c0/3 | c1/3 |" in browser.read()
@@ -54,7 +56,8 @@ def test_ag_grid_with_virtual_columns(browser):
 
 
 def test_datatables_with_a_header_of_its_own(browser):
-    snapshot = browser.show("""<link rel=stylesheet href=/javascript/jquery-datatables/css/jquery.dataTables.css>
+    snapshot = browser.show("""<link rel=stylesheet
+          href=/javascript/jquery-datatables/css/jquery.dataTables.css>
         <script src=/javascript/jquery/jquery.min.js></script>
         <script src=/javascript/jquery-datatables/jquery.dataTables.min.js></script>
         <table class=display style="width:100%"></table><script>
