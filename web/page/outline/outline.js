@@ -38,6 +38,7 @@ import { withoutDrawnParts } from "./drawn_parts.js";
 /**
  * @typedef {object} Extent
  * @property {number} [limit] about how many characters to gather off screen; the rest is a gap
+ * @property {boolean} [asFormerly] with the names of release 0.1, and so with the labels that it took for repeats
  * @property {Node} [from] start here, and count what is on screen too
  * @property {(element: Element) => boolean} [only] the elements that it refuses are left as gaps
  */
@@ -59,7 +60,8 @@ function floatingLineages() {
 
 class Walk {
   /** @param {Extent} extent */
-  constructor({ limit = Number.POSITIVE_INFINITY, from, only }) {
+  constructor({ limit = Number.POSITIVE_INFINITY, from, only, asFormerly = false }) {
+    this.asFormerly = asFormerly;
     this.only = only;
     this.room = limit;
     this.resumes = from !== undefined;
@@ -186,7 +188,7 @@ class Walk {
     }
     if (!CONTROL_ROLES.has(role) && !CONTAINER_ROLES.has(role) && scope.scrolls) role = "scroller";
     this.run = undefined;
-    const item = this.item(element, scope, role, role ? nameOf(standIn ?? element, role, scope) : "");
+    const item = this.item(element, scope, role, role ? nameOf(standIn ?? element, role, scope, this.asFormerly) : "");
     item.element = standIn ?? element;
     if (!isEditor(element)) this.addContent(scope, item.children);
     this.run = undefined;

@@ -53,11 +53,10 @@ function asFormerly(item) {
 /** The page's words, each line with its kind. */
 async function summarizePage() {
   await reveal();
-  const items = flatten(outline(pageRoot()));
+  const items = flatten(outline(pageRoot(), { asFormerly: true }));
   const texts = items.filter(({ role, name }) => name && /^(text|heading|link|alert|status)$/.test(role));
   const lines = texts
     .slice(0, MAX_SUMMARY_LINES)
-    .map(asFormerly)
     .map((item) => [kindOfLine(item.element), shorten(item.name, 200)]);
   return { lines, frames: framesAmong(items) };
 }
@@ -168,7 +167,7 @@ async function findAlike({ role, name, ref, byFormerNames }) {
     if (known.ref !== ref) return known;
     const isFocused = element === focusedElement();
     const details = { list: listAround(element), leadsTo: destinationOf(element), isFocused };
-    return { ...known, ...details, ...termsOf(element, items.map(named)) };
+    return { ...known, ...details, ...termsOf(element, byFormerNames ? flatten(outline(pageRoot(), { asFormerly: true })) : items) };
   });
   return { controls, frames: framesAmong(items) };
 }
