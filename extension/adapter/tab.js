@@ -104,7 +104,9 @@ export class Tab {
     this.isAttached = true;
     await Promise.race([this.#prepare(), new Promise((resolve) => setTimeout(resolve, FRAME_TREE_LIMIT_MS))]);
     const { status, pendingUrl } = await chrome.tabs.get(this.tabId);
-    if (status === "loading" && this.loading === "done") this.loading = pendingUrl ? "server" : "resources";
+    // An embedded PDF takes the debugger off for a moment, and leaves the page's own address as pending.
+    const isLeaving = pendingUrl !== undefined && pendingUrl !== this.url;
+    if (status === "loading" && this.loading === "done") this.loading = isLeaving ? "server" : "resources";
   }
 
   /** @param {string} [sessionId] */

@@ -2,8 +2,6 @@
 
 import re
 
-import pytest
-
 from browser.driving import ref
 
 VIRTUAL_LIST = """<div id=box style="height:300px;overflow:auto">
@@ -70,8 +68,7 @@ def test_a_canvas_gives_its_table_and_nothing_else(browser):
     assert browser.rows() == [["Area", "Sum"], ["North", "17"]]
 
 
-@pytest.mark.sandbox_only("a user's browser opens its viewer, which the extension may not look into")
-def test_embedded_pdfs_are_named(browser, server):
+def test_embedded_pdfs_are_named(browser, server, place):
     server.pages["/a.pdf"] = server.pages["/b"] = (200, b"%PDF-1.4", "application/pdf", {})
     snapshot = browser.show(
         "<embed src=/a.pdf><object data=/b type=application/pdf width=99 height=99></object>"
@@ -79,7 +76,8 @@ def test_embedded_pdfs_are_named(browser, server):
     for text in snapshot, browser.snapshot(find="total"), browser.read():
         assert f'url="{server.url}/a.pdf" (a PDF' in text
         assert f'url="{server.url}/b" (a PDF' in text
-    assert "Downloaded" in browser.navigate(url=f"{server.url}/a.pdf")
+    if place == "sandbox":
+        assert "Downloaded" in browser.navigate(url=f"{server.url}/a.pdf")
 
 
 def test_notices_that_came_and_went(browser, server):

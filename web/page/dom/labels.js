@@ -26,9 +26,16 @@ const MAX_LEVELS = 8;
  * @returns {"on" | "off" | undefined} if it is drawn as a track with a knob at one end
  */
 export function knobOf(element) {
-  if (element.childElementCount === 0 || element.textContent?.trim() || element.querySelector("svg, img")) return undefined;
+  if (element.childElementCount === 0 || element.textContent?.trim() || element.querySelector("svg, img"))
+    return undefined;
   const track = element.getBoundingClientRect();
-  if (track.height < 10 || track.height > 40 || track.width < track.height * 1.5 || track.width > track.height * 3) return undefined;
+  if (
+    track.height < 10 ||
+    track.height > 40 ||
+    track.width < track.height * 1.5 ||
+    track.width > track.height * 3
+  )
+    return undefined;
   const knob = [...element.querySelectorAll("*")]
     .map((part) => part.getBoundingClientRect())
     .find(({ width, height }) => Math.abs(width - height) < 3 && height > track.height * 0.55);
@@ -40,7 +47,10 @@ export function knobOf(element) {
 /** @param {Element} element */
 export function isDrawnSwitch(element) {
   const classes = element.getAttribute("class") ?? "";
-  return (/toggle|switch|check/i.test(classes) && !/nav|menu|drop|side|checkout/i.test(classes)) || knobOf(element) !== undefined;
+  return (
+    (/toggle|switch|check/i.test(classes) && !/nav|menu|drop|side|checkout/i.test(classes)) ||
+    knobOf(element) !== undefined
+  );
 }
 
 /**

@@ -55,11 +55,16 @@ export function statesInMarkup(element) {
 export function statesAroundText(text, listed) {
   const states = [];
   const words = text.textContent?.trim() ?? "";
-  for (let at = text.parentElement, level = 0; at && at !== listed && level < 3; at = at.parentElement, level++) {
+  for (
+    let at = text.parentElement, level = 0;
+    at && at !== listed && level < 3;
+    at = at.parentElement, level++
+  ) {
     const own = statesInMarkup(at);
     const all = own.length > 0 && at.childElementCount < 20 ? (at.textContent?.trim() ?? "") : "";
     // A tab's panel is active too, but then it has no peer on view.
-    const hasPeer = () => [at?.previousElementSibling, at?.nextElementSibling].some((peer) => peer?.checkVisibility());
+    const hasPeer = () =>
+      [at?.previousElementSibling, at?.nextElementSibling].some((peer) => peer?.checkVisibility());
     if (all.startsWith(words) && all.length < 300 && (all.length < 60 || hasPeer())) states.push(...own);
   }
   return [...new Set(states)];

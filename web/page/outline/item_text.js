@@ -114,7 +114,14 @@ export function describeItem(item, rowText = "") {
   const isDateField = role === "group" && segmentsOf(element).length > 0;
   // A row with controls in it is no control itself, but may take clicks beside them.
   const takesClicks = role === "row" && listensTo(element, "click", "dblclick");
-  if (isControl || isDateField || takesClicks || role === "text" || scope.scrolls || PARTS_WITH_REFS.test(role))
+  if (
+    isControl ||
+    isDateField ||
+    takesClicks ||
+    role === "text" ||
+    scope.scrolls ||
+    PARTS_WITH_REFS.test(role)
+  )
     words.push(`[${refFor(item)}]`);
   if (takesClicks) words.push("clickable");
   if (isControl) words.push(...controlDetails(item));

@@ -188,7 +188,12 @@ class Walk {
     }
     if (!CONTROL_ROLES.has(role) && !CONTAINER_ROLES.has(role) && scope.scrolls) role = "scroller";
     this.run = undefined;
-    const item = this.item(element, scope, role, role ? nameOf(standIn ?? element, role, scope, this.asFormerly) : "");
+    const item = this.item(
+      element,
+      scope,
+      role,
+      role ? nameOf(standIn ?? element, role, scope, this.asFormerly) : "",
+    );
     item.element = standIn ?? element;
     if (!isEditor(element)) this.addContent(scope, item.children);
     this.run = undefined;

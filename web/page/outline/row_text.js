@@ -46,7 +46,14 @@ function unlistedCell(cell, isHalved) {
 function takesItsClicks(cell, { role, element, name, children }) {
   const isDay = /^\d\d?$/.test(name) && /^[\d\s]*$/.test(cell.parentElement?.textContent ?? "");
   const isTitle = cell.matches("th, [role=columnheader]");
-  return role === "clickable" && element === cell && children.length === 0 && name.length <= 60 && !isDay && !isTitle;
+  return (
+    role === "clickable" &&
+    element === cell &&
+    children.length === 0 &&
+    name.length <= 60 &&
+    !isDay &&
+    !isTitle
+  );
 }
 
 /**
@@ -83,7 +90,8 @@ function tableCells(row, cells) {
         : [...sortOrder(cell), ...(cell.ariaSelected === "true" ? ["selected"] : statesInMarkup(cell))];
     // Many grids listen on every cell. Such a cell gets its ref here, and no line of its own.
     const [only] = parts;
-    const isOwnTarget = isPlain && text && parts.length === 1 && row.role === "row" && takesItsClicks(cell, only);
+    const isOwnTarget =
+      isPlain && text && parts.length === 1 && row.role === "row" && takesItsClicks(cell, only);
     if (isOwnTarget) taken.push(only);
     words.push([word, ...(isOwnTarget ? [`[${refFor(only)}]`] : []), ...states].join(" "));
     room -= word.length + 3;
@@ -100,7 +108,10 @@ function tableCells(row, cells) {
 function columnTexts(row) {
   const parts = row.parts ?? row.children;
   const texts = parts.filter(({ role }) => role === "text");
-  if (texts.length < (row.role === "row" ? 1 : parts.length > 2 ? 2 : 3) || texts.some(({ name }) => name.length >= CELL_LIMIT))
+  if (
+    texts.length < (row.role === "row" ? 1 : parts.length > 2 ? 2 : 3) ||
+    texts.some(({ name }) => name.length >= CELL_LIMIT)
+  )
     return [];
   const boxes = texts.map(({ scope }) => scope.rect);
   const areBeside = boxes.every(

@@ -167,7 +167,11 @@ async function findAlike({ role, name, ref, byFormerNames }) {
     if (known.ref !== ref) return known;
     const isFocused = element === focusedElement();
     const details = { list: listAround(element), leadsTo: destinationOf(element), isFocused };
-    return { ...known, ...details, ...termsOf(element, byFormerNames ? flatten(outline(pageRoot(), { asFormerly: true })) : items) };
+    return {
+      ...known,
+      ...details,
+      ...termsOf(element, byFormerNames ? flatten(outline(pageRoot(), { asFormerly: true })) : items),
+    };
   });
   return { controls, frames: framesAmong(items) };
 }
