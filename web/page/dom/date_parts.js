@@ -18,6 +18,20 @@ export function languagesAround(element) {
   return [...new Set(stated)].filter((tag) => /^[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2})?$/i.test(tag));
 }
 
+/** @type {Map<string, Map<string, Part>>} by language */
+const partNames = new Map();
+
+/** @param {string} language */
+function partsByName(language) {
+  let parts = partNames.get(language);
+  if (!parts) {
+    const names = new Intl.DisplayNames(language, { type: "dateTimeField" });
+    parts = new Map(PARTS.map((part) => [fold(names.of(part) ?? part), part]));
+    partNames.set(language, parts);
+  }
+  return parts;
+}
+
 /**
  * @param {Element} element
  * @returns {Part | undefined}
@@ -26,12 +40,13 @@ function partOf(element) {
   const own = ["data-type", "data-segment", "aria-label", "name"].map((name) => element.getAttribute(name));
   // The field's own label may follow, as in "month, Pay day".
   const words = [...own, nameOf(element, roleOf(element))].map((text) => fold(text ?? "").split(",")[0]);
-  const namers = languagesAround(element).map((tag) => new Intl.DisplayNames(tag, { type: "dateTimeField" }));
+  const languages = languagesAround(element);
   for (const word of words.filter(Boolean)) {
     if (/^(meridiem|dayperiod)$/.test(word)) return "dayPeriod";
-    const spellings = [word, word.replace(/s$/, "")];
-    const part = PARTS.find((one) => namers.some((namer) => spellings.includes(fold(namer.of(one) ?? ""))));
-    if (part) return part;
+    for (const parts of languages.map(partsByName)) {
+      const part = parts.get(word) ?? parts.get(word.replace(/s$/, ""));
+      if (part) return part;
+    }
   }
   return undefined;
 }

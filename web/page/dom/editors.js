@@ -9,6 +9,7 @@ import { isSeen, isVisible, scopeOf } from "./visibility.js";
 
 const MONOSPACE = /mono|courier|consolas|menlo|monaco/i;
 const FIELDS = "input, textarea, select, [contenteditable]";
+const PARTS_OF_A_PAGE = "h1, h2, h3, h4, nav, main, form, [contenteditable=true]";
 const MAX_GUTTER_WIDTH = 120;
 const MAX_PARTS_EXAMINED = 1000;
 
@@ -67,7 +68,7 @@ export function frameOfHiddenField(field) {
     if (outer.matches("body, form, main")) break;
     const { width, height } = outer.getBoundingClientRect();
     if (width < 60 || height < 12) continue;
-    if (!isVisible(outer) || !drawsLines(outer, field)) break;
+    if (!isVisible(outer) || outer.querySelector(PARTS_OF_A_PAGE) || !drawsLines(outer, field)) break;
     frames.set(field, outer);
     return outer;
   }
@@ -119,7 +120,7 @@ export function editorFrameOf(element) {
   const isPart = (/** @type {ChildNode} */ other) =>
     other === element ||
     (other instanceof Element
-      ? other.ariaHidden === "true" || isGutter(other) || !other.hasChildNodes()
+      ? other.ariaHidden === "true" || isGutter(other) || other.matches("div:empty")
       : !other.textContent?.trim());
   return [...parent.childNodes].every(isPart) ? parent : element;
 }

@@ -132,6 +132,7 @@ export async function* fillEditor(target, value) {
     throw new Refusal(`${subject} did not keep the text as it was given${how}. ${outcome}.`);
   } finally {
     if (oldSecret && !isSame(held, text)) secretFields.set(editor, oldSecret);
+    else if (!oldSecret && held.text === old.text && !isSame(held, text)) secretFields.delete(editor);
     deselect(editor);
   }
 }

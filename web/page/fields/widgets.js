@@ -1,5 +1,6 @@
 // Fields with a way of their own to be set, checked and put back: code editors, date segments and sliders.
 import { Refusal } from "../base/calls.js";
+import { holdsSecret } from "../base/secrets.js";
 import { capitalized } from "../base/text.js";
 import { segmentsOf } from "../dom/date_parts.js";
 import { isCodeEditor } from "../dom/editors.js";
@@ -16,6 +17,9 @@ export function widgetSteps(target, value) {
   const { element, role, description } = target;
   const texts = (most = Number.POSITIVE_INFINITY) => {
     const list = typeof value === "boolean" ? [] : [value].flat();
+    // Spread over segments or rounded to a stop, it would no longer be recognised and masked.
+    if (list.some(holdsSecret) && !isCodeEditor(element))
+      throw new Refusal(`${capitalized(description)} cannot be given a secret. Only text fields can.`);
     if (list.length > 0 && list.length <= most) return list;
     throw new Refusal(
       `${capitalized(description)} takes one string, not ${Array.isArray(value) ? "a list" : value}.`,

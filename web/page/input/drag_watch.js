@@ -1,4 +1,5 @@
 // Watches a drag from the frame of its source, and tells what came of it.
+import { showsIn } from "../dom/geometry.js";
 import { knownRoots } from "../dom/revealed.js";
 import { elementAt, focusedElement, holds, lineage } from "../dom/tree.js";
 import { VOLATILE_TEXT } from "../outline/recorded_rows.js";
@@ -39,6 +40,17 @@ function placeOf(element) {
   return [x, y, width, height];
 }
 
+/** @param {Element} element or the item that it is the handle or the text of */
+function positionInList(element) {
+  const isItem = (/** @type {Element} */ one) =>
+    one.matches("li, tr, [role=listitem], [role=row]") ||
+    [one.previousElementSibling, one.nextElementSibling].some(
+      (other) => other?.localName === one.localName && one.classList[0] && other.classList[0] === one.classList[0],
+    );
+  const item = lineage(element).slice(0, 4).find(isItem) ?? element;
+  return { list: item.parentElement, index: [...(item.parentElement?.children ?? [])].indexOf(item) };
+}
+
 export class DragWatch {
   /** The press was on the source. */
   grabbed = false;
@@ -55,6 +67,10 @@ export class DragWatch {
   #traces = [];
   /** @type {number[]} */
   #place = [];
+  /** @type {{list: Element | null, index: number}} */
+  #position = { list: null, index: 0 };
+  /** @type {Element | undefined} */
+  #namedGoal;
   #scrolled = "";
   #elementCount = 0;
   #focused = focusedElement();
@@ -77,8 +93,9 @@ export class DragWatch {
     this.grabbed = holds(this.source.element, elementAt(clientX, clientY));
     this.#traces = tracesOfPage();
     this.#place = placeOf(this.source.element);
+    this.#position = positionInList(this.source.element);
     this.#elementCount = document.getElementsByTagName("*").length;
-    this.noteScrolling();
+    this.#scrolled = this.#scrollPositions();
   }
 
   /** @param {MouseEvent} event */
@@ -91,8 +108,9 @@ export class DragWatch {
     return String(lineage(this.source.element).map(({ scrollLeft, scrollTop }) => [scrollLeft, scrollTop]));
   }
 
-  /** Scrolling up to now was ours, to reach the goal. */
-  noteScrolling() {
+  /** @param {Element} goal Any scrolling up to now was ours, to reach it. */
+  headFor(goal) {
+    this.#namedGoal = goal;
     this.#scrolled = this.#scrollPositions();
   }
 
@@ -100,6 +118,15 @@ export class DragWatch {
   hasMoved() {
     const { element } = this.source;
     return element.isConnected && placeOf(element).some((size, at) => Math.abs(size - this.#place[at]) > 0.5);
+  }
+
+  /** Whether it only changed places in its own list, on the way to a goal outside of that. */
+  fellShort() {
+    const goal = this.#namedGoal;
+    const { list, index } = positionInList(this.source.element);
+    if (!goal || !list || list !== this.#position.list || index === this.#position.index) return false;
+    const [box, own] = [goal, this.source.element].map((one) => one.getBoundingClientRect());
+    return goal.isConnected && !holds(list, goal) && !holds(goal, list) && !showsIn(own, box);
   }
 
   /** Whether the page differs from before the press, in more than the marks that the mouse and the focus leave. */

@@ -58,7 +58,7 @@ async function aim({ target: typed, stage, rules }) {
     mayBeCovered: (cover) => stage === "drop" || holds(target.element, cover),
   });
   if (stage === "grab") watchDrag(target);
-  if (stage === "drop") watchedDrag?.noteScrolling();
+  if (stage === "drop") watchedDrag?.headFor(target.element);
   aimedAt = [target, ...aimedAt.slice(0, 3)];
   setRiskyNames(rules.riskyNames ?? []);
   const isRisky =
@@ -124,8 +124,10 @@ async function checkDrop({ madeRequests, mayHoldLonger }) {
     watch.stop();
   }
   if (!watch.grabbed) throw new Refusal(`The mouse was pressed, but not on ${description}, which had moved.`);
-  if (watch.hasMoved()) return {};
   const subject = capitalized(description);
+  if (watch.fellShort())
+    throw new Refusal(`${subject} was dragged, but the goal did not take it. On the way it moved in its own list.`);
+  if (watch.hasMoved()) return {};
   // Some lists put an item in its new place while it is held, and take no drop.
   if (!watch.dropped && watch.effect === "none" && !(watch.hasChanged() && !element.isConnected))
     throw new Refusal(`${subject} was dragged, but the goal did not take it.`);

@@ -54,7 +54,7 @@ EDITORS = {
 
 def show(browser, editor, text):
     browser.show(PAGE % json.dumps(text) + editor)
-    browser.wait(text=text.split("(")[0], timeout_s=60)
+    wait_until(lambda: 'textbox "Source"' in browser.snapshot(), "the editor is drawn")
 
 
 def assert_holds(browser, text, caret=None):

@@ -24,6 +24,9 @@ def test_sortablejs(browser, options):
     assert browser.title == "Bo,Cy,Ann"
     browser.refuses.drag("Ann", "Di")
     assert browser.title == "Bo,Cy,Ann"
+    if options == "{}":
+        assert "moved in its own list" in browser.refuses.drag("Bo", "Di")
+        assert browser.title != "Bo,Cy,Ann"
 
 
 def test_dropzone_that_takes_no_click(browser, server):
