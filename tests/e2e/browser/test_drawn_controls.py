@@ -1,5 +1,7 @@
 """Controls that a page draws itself, in markup of many kinds, and the gestures that they need."""
 
+import pytest
+
 from browser.driving import ref
 
 BOX = "<b style='display:inline-block;width:30px;height:30px;border:1px solid'></b>"
@@ -43,6 +45,7 @@ def test_hidden_inputs_are_listed_only_where_something_is_drawn_for_them(browser
     assert browser.title == "1234,5678,true"
 
 
+@pytest.mark.sandbox_only("noUiSlider stands for them in a user's tab")
 def test_sliders_of_any_direction_size_and_scale(browser):
     browser.show(f"""{SLIDER}<script>
         slider('Inverted', {{now: 100, keys: {{ArrowRight: -1, ArrowLeft: 1}}}});

@@ -1,7 +1,7 @@
 // The lines that an editor has drawn, and whether it has others.
-import { frameOfHiddenField, isCodeEditor, isGutter, isLineStyle, keepsSpaces } from "./editors.js";
+import { editorFrameOf, frameOfHiddenField, isCodeEditor, isGutter, isLineStyle, keepsSpaces } from "./editors.js";
 import { scrollerAround } from "./scrollers.js";
-import { childrenOf } from "./tree.js";
+import { childrenOf, holds } from "./tree.js";
 import { enter, isInline, scopeOf, textBox } from "./visibility.js";
 
 /** @typedef {import("./geometry.js").Scope} Scope */
@@ -91,7 +91,8 @@ function linesOfFrame(frame) {
 /** @param {Element} editor one that is edited in place */
 function linesInPlace(editor) {
   const scope = scopeOf(editor);
-  const isHint = (/** @type {Element} */ part) => part.matches(PLACEHOLDERS) && !part.matches(":read-write");
+  const isHint = (/** @type {Element} */ part) =>
+    !part.matches(":read-write") && (part.matches(PLACEHOLDERS) || isGutter(part));
   return scope ? linesIn(scope, (inner) => (isHint(inner.element) ? undefined : inner)) : [];
 }
 
@@ -106,8 +107,8 @@ export function drawnText(editor) {
     const gap = frame && index > 0 ? (line.top - lines[index - 1].bottom) / lineHeightOf(line) : 0;
     return "\n".repeat(Math.min(100, Math.max(0, Math.floor(gap + 0.25)))) + line.text;
   });
-  const text = texts.join("\n").replaceAll("\u00a0", " ");
-  return /[^\s\u200b\ufeff]/.test(text) ? text : "";
+  const text = texts.join("\n").replaceAll("\u00a0", " ").replace(/[\u200b\ufeff]/g, "");
+  return text.trim() ? text : "";
 }
 
 /**
@@ -136,9 +137,11 @@ function hasGapOutOfView(editor) {
     scroller && scroller !== document.scrollingElement
       ? scroller.getBoundingClientRect()
       : { top: 0, bottom: innerHeight };
-  const top = editor.getBoundingClientRect().top - editor.scrollTop;
+  // The room for the other lines is kept in the editable element, or else around it.
+  const sheet = scroller && holds(editorFrameOf(editor) ?? editor, scroller) ? scroller : editor;
+  const top = sheet.getBoundingClientRect().top - sheet.scrollTop;
   const ends = [top, ...lines.map(({ bottom }) => bottom)];
-  const starts = [...lines.map((line) => line.top), top + editor.scrollHeight];
+  const starts = [...lines.map((line) => line.top), top + sheet.scrollHeight];
   const least = 2 * lineHeightOf(first);
   return starts.some(
     (start, index) =>

@@ -4,12 +4,13 @@ import { tidy } from "../base/text.js";
 import { showsIn } from "./geometry.js";
 import { knownRoots, listensTo } from "./revealed.js";
 import { hasEditContext, isEditor, roleOf } from "./roles.js";
-import { holds, lineage, parentOf } from "./tree.js";
-import { isSeen, isVisible, scopeOf } from "./visibility.js";
+import { holds, lineage } from "./tree.js";
+import { isSeen, isVisible, scopeOf, visibleText } from "./visibility.js";
 
 const MONOSPACE = /mono|courier|consolas|menlo|monaco/i;
 const FIELDS = "input, textarea, select, [contenteditable]";
 const PARTS_OF_A_PAGE = "h1, h2, h3, h4, nav, main, form, [contenteditable=true]";
+const MAX_WRAPPERS = 7;
 const MAX_GUTTER_WIDTH = 120;
 const MAX_PARTS_EXAMINED = 1000;
 
@@ -81,7 +82,8 @@ function isCodeInPlace(element) {
   if (!isBox || roleOf(element) !== "textbox") return false;
   const style = getComputedStyle(element);
   const isPlain = MONOSPACE.test(style.fontFamily) || element.matches("[autocorrect=off][translate=no]");
-  return style.whiteSpace === "pre" || (keepsSpaces(style) && isPlain) || hasEditContext(element);
+  const hasLines = keepsSpaces(style) || element.querySelector(":scope > pre, :scope > div > pre") !== null;
+  return style.whiteSpace === "pre" || (hasLines && isPlain) || hasEditContext(element);
 }
 
 /** @param {Element} element */
@@ -108,6 +110,13 @@ export function isGutter(element) {
   });
 }
 
+/** @param {Node} node beside an editor's lines: whether it is only a gutter, a caret, a scroll bar or the like */
+function isTrim(node) {
+  if (!(node instanceof Element)) return !(node instanceof Text && node.data.trim());
+  if (node.ariaHidden === "true" || isGutter(node)) return true;
+  return node.matches("div:not([role], :has(:not(div, span, pre), [role]))") && !visibleText(scopeOf(node));
+}
+
 /**
  * The box that holds a code editor's lines and its gutter, and little else.
  * @param {Element} element any
@@ -115,14 +124,13 @@ export function isGutter(element) {
 export function editorFrameOf(element) {
   const frame = frameOfHiddenField(element);
   if (frame || !isCodeInPlace(element)) return frame;
-  const parent = parentOf(element);
-  if (!parent || parent.matches("body, html, form, main")) return element;
-  const isPart = (/** @type {ChildNode} */ other) =>
-    other === element ||
-    (other instanceof Element
-      ? other.ariaHidden === "true" || isGutter(other) || other.matches("div:empty")
-      : !other.textContent?.trim());
-  return [...parent.childNodes].every(isPart) ? parent : element;
+  let whole = element;
+  for (const outer of lineage(element).slice(1, MAX_WRAPPERS)) {
+    const others = [...outer.childNodes].filter((child) => child !== whole);
+    if (outer.localName !== "div" || outer.role || others.length > 10 || !others.every(isTrim)) break;
+    whole = outer;
+  }
+  return whole;
 }
 
 /**

@@ -34,8 +34,9 @@ function labelOf(slider) {
   return tidy(slider.ariaValueText ?? fieldValue(slider));
 }
 
-/** @param {string} text such as "$1,200" */
+/** @param {string} text such as "$1,200", but not a sentence with a number in it */
 function numberIn(text) {
+  if (!/^(\S+ )?\S*\d\S*( \S+){0,2}$/.test(text.trim())) return Number.NaN;
   const [number, another] = text.match(NUMBER) ?? [];
   return number && !another ? Number(number.replaceAll(",", "").replace("−", "-")) : Number.NaN;
 }

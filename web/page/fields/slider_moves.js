@@ -150,7 +150,7 @@ export class Mover {
   async *#drag(wanted, tolerance) {
     const { element } = this.target;
     const track = trackOf(element);
-    if (!track || this.target.role !== "slider") return;
+    if (!track || this.target.role !== "slider" || Number.isNaN(this.read())) return;
     const upright = isUpright(element);
     const axis = upright ? "y" : "x";
     const size = upright ? "height" : "width";
@@ -167,6 +167,7 @@ export class Mover {
       const reach = track === element ? track.getBoundingClientRect()[size] / 2 - 0.5 : Infinity;
       const grip = clamp(offset, -reach, reach);
       const goal = clamp(offset + left / perPixel, -reach, reach);
+      if (!Number.isFinite(goal)) return;
       point[axis] += grip;
       const by = clamp(goal - grip, -point[axis], (upright ? innerHeight : innerWidth) - 1 - point[axis]);
       const moved = yield* this.send({ ...point, clicks: 1, dragBy: { x: 0, y: 0, [axis]: by } });

@@ -5,7 +5,7 @@ import zlib
 
 import pytest
 
-from browser.driving import ref
+from browser.driving import Browser, ref
 
 LONG = "".join(f"def step_{n}(x):\n\treturn [x,  {n}]  \n\n\n" for n in range(100)) + "print('the end')"
 SHORT = 'def f(x):\n    if (x):\n\n        return ["a", {\n}]\n    return 2'
@@ -36,6 +36,7 @@ EDITORS = {
     "monaco-textarea": MONACO % "false",
     "monaco-edit-context": MONACO % "true",
     "codemirror-5": CODEMIRROR_5 % "{}",
+    "codemirror-5-editable": CODEMIRROR_5 % "{inputStyle: 'contenteditable'}",
     "codemirror-6": """<style>.cm-editor { height: 260px }</style><script type=module>
         import '/pypi/spaday_codemirror/extension/cdn/index.js';
         const editor = Object.assign(document.createElement('spaday-codemirror'),
@@ -69,7 +70,13 @@ def text_read(result):
     return "\n".join(lines[lines.index("```") + 1 : len(lines) - lines[::-1].index("```") - 1])
 
 
-@pytest.mark.parametrize("name", EDITORS)
+# One page script drives them in both browsers, and a tab costs several times as much.
+SANDBOX_ONLY = pytest.mark.sandbox_only("Ace stands for them in a user's tab")
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=() if name == "ace" else SANDBOX_ONLY) for name in EDITORS]
+)
 def test_an_editor_is_one_field_that_is_read_and_replaced_exactly(browser, name):
     show(browser, EDITORS[name], LONG)
     listing = browser.snapshot()
@@ -100,6 +107,7 @@ def test_an_editor_is_one_field_that_is_read_and_replaced_exactly(browser, name)
     assert_holds(browser, LONG)
 
 
+@SANDBOX_ONLY
 def test_reading_changes_nothing_where_select_all_is_a_command_of_vim(browser):
     text = f"1 and(\n{LONG}"
     show(browser, CODEMIRROR_5 % "{keyMap: 'vim'}", text)
@@ -110,6 +118,7 @@ def test_reading_changes_nothing_where_select_all_is_a_command_of_vim(browser):
     assert text_read(browser.read(target="Source")) == text
 
 
+@SANDBOX_ONLY
 def test_text_that_an_editor_does_not_keep_leaves_it_as_it_was(browser):
     show(
         browser,
@@ -122,3 +131,17 @@ def test_text_that_an_editor_does_not_keep_leaves_it_as_it_was(browser):
     assert "holds what it did" in browser.refuses.fill(Source="locked")
     assert 'line 2 became "a x". Its old text is back' in browser.refuses.fill(Source="one\na secret")
     assert_holds(browser, SHORT)
+
+
+@SANDBOX_ONLY
+def test_a_secret_in_an_editor_stays_masked(browser, server):
+    secrets = {"KEY": {"value": "plum7731", "domains": [f"127.0.0.1:{server.port}"]}}
+    own = Browser(browser.gateway, server, secrets=secrets)
+    show(own, EDITORS["codemirror-5"], LONG + "plum7731")
+    said = own.read(target="Source") + own.refuses.press(target="Source", select="pl", keys="Delete")
+    assert "{{KEY}}" in said
+    assert "(no match)" in own.snapshot(find="plum77")
+    said += own.fill(Source="key = '{{KEY}}'\n") + own.read() + own.snapshot()
+    said += own.refuses.press(target="Source", keys="Backspace")
+    assert "plum" not in said
+    assert_holds(own, "key = 'plum7731'\n")

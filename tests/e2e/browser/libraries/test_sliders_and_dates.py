@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from browser.driving import FOLDERS, ref
 
 STREAMLIT = "streamlit/static/static/js"
@@ -43,6 +45,7 @@ def show_react_aria(browser, widgets):
     browser.wait(text="Ready", timeout_s=30)
 
 
+@pytest.mark.sandbox_only("its markup is played in small in a user's tab, at a tenth of the cost")
 def test_react_aria(browser):
     show_react_aria(
         browser,
