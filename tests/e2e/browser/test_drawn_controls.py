@@ -74,8 +74,8 @@ def test_a_range_that_the_page_holds_back_is_put_back(browser):
 
 def test_a_date_in_spinners_or_in_three_inputs(browser):
     listing = browser.show("""<div role=group aria-label=Leaving id=group></div>
-        <fieldset><legend>Born</legend><input type=number aria-label=Day><input type=number aria-label=Month>
-        <input type=number aria-label=Year></fieldset><script>
+        <fieldset><legend>Born</legend><input aria-label=Day><input aria-label=Month>
+        <input aria-label=Year></fieldset><script>
         const months = 'January February March April'.split(' ');
         const report = () => (document.title = [...document.querySelectorAll('[role=spinbutton], input')]
           .map((part) => part.value ?? part.textContent).join(' '));

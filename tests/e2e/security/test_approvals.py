@@ -56,7 +56,12 @@ RISKY = {
     ),
     "buy": (SHOP, "click", {"target": "Buy now"}, 'Click button "Buy now" in "Teapot"'),
     "within": (SHOP, "click", {"target": "Delete", "within": "kettle"}, 'in "Kettle", within "kettle"'),
-    "a long press": (SHOP, "click", {"target": "Buy now", "hold_s": 0.1}, 'down for 0.1 s on button "Buy now"'),
+    "a long press": (
+        SHOP,
+        "click",
+        {"target": "Buy now", "hold_s": 0.1},
+        'down for 0.1 s on button "Buy now"',
+    ),
     "delete by key": (SHOP, "press", {"target": "Delete", "keys": "Enter"}, "Kettle"),
     "Enter in a chat box": (SHOP, "press", {"target": "Message", "keys": "Enter"}, '"Send"'),
     "a card form": (SHOP, "click", {"target": "Next"}, "payment field"),

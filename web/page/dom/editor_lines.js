@@ -1,5 +1,12 @@
 // The lines that an editor has drawn, and whether it has others.
-import { editorFrameOf, frameOfHiddenField, isCodeEditor, isGutter, isLineStyle, keepsSpaces } from "./editors.js";
+import {
+  editorFrameOf,
+  frameOfHiddenField,
+  isCodeEditor,
+  isGutter,
+  isLineStyle,
+  keepsSpaces,
+} from "./editors.js";
 import { scrollerAround } from "./scrollers.js";
 import { childrenOf, holds } from "./tree.js";
 import { enter, isInline, scopeOf, textBox } from "./visibility.js";
@@ -107,7 +114,10 @@ export function drawnText(editor) {
     const gap = frame && index > 0 ? (line.top - lines[index - 1].bottom) / lineHeightOf(line) : 0;
     return "\n".repeat(Math.min(100, Math.max(0, Math.floor(gap + 0.25)))) + line.text;
   });
-  const text = texts.join("\n").replaceAll("\u00a0", " ").replace(/[\u200b\ufeff]/g, "");
+  const text = texts
+    .join("\n")
+    .replaceAll("\u00a0", " ")
+    .replace(/[\u200b\ufeff]/g, "");
   return text.trim() ? text : "";
 }
 

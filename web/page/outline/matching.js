@@ -1,5 +1,6 @@
 // Which items a name means, best first.
 import { fold, quote } from "../base/text.js";
+import { segmentsOf } from "../dom/date_parts.js";
 import { otherLabelInRow } from "../dom/labels.js";
 import { behindTest } from "../dom/layers.js";
 import { labelUnlikeName, markupHint, nearbyLabel, placeholderOf, titleOf } from "../dom/names.js";
@@ -70,7 +71,8 @@ export function fitness({ role, element, children }, use) {
     if (FIELD_ROLES.has(role)) return 4;
     const offersChoices =
       /group/.test(role) &&
-      flatten(children).some((child) => /radio|checkbox|spinbutton|slider/.test(child.role));
+      (flatten(children).some((child) => /radio|checkbox|slider/.test(child.role)) ||
+        segmentsOf(element).length > 0);
     return offersChoices || (isControl && element.matches("[aria-haspopup], [aria-pressed]"))
       ? 3
       : isControl

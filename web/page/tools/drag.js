@@ -126,7 +126,9 @@ async function checkDrop({ madeRequests, mayHoldLonger }) {
   if (!watch.grabbed) throw new Refusal(`The mouse was pressed, but not on ${description}, which had moved.`);
   const subject = capitalized(description);
   if (watch.fellShort())
-    throw new Refusal(`${subject} was dragged, but the goal did not take it. On the way it moved in its own list.`);
+    throw new Refusal(
+      `${subject} was dragged, but the goal did not take it. On the way it moved in its own list.`,
+    );
   if (watch.hasMoved()) return {};
   // Some lists put an item in its new place while it is held, and take no drop.
   if (!watch.dropped && watch.effect === "none" && !(watch.hasChanged() && !element.isConnected))

@@ -6,6 +6,7 @@ import zlib
 import pytest
 
 from browser.driving import Browser, ref
+from harness.waiting import wait_until
 
 LONG = "".join(f"def step_{n}(x):\n\treturn [x,  {n}]  \n\n\n" for n in range(100)) + "print('the end')"
 SHORT = 'def f(x):\n    if (x):\n\n        return ["a", {\n}]\n    return 2'
