@@ -127,7 +127,7 @@ export function editorFrameOf(element) {
   let whole = element;
   for (const outer of lineage(element).slice(1, MAX_WRAPPERS)) {
     const others = [...outer.childNodes].filter((child) => child !== whole);
-    if (outer.localName !== "div" || outer.role || others.length > 10 || !others.every(isTrim)) break;
+    if (outer.localName !== "div" || roleOf(outer) || others.length > 10 || !others.every(isTrim)) break;
     whole = outer;
   }
   return whole;

@@ -56,7 +56,8 @@ EDITORS = {
 
 def show(browser, editor, text):
     browser.show(PAGE % json.dumps(text) + editor)
-    wait_until(lambda: 'textbox "Source"' in browser.snapshot(), "the editor is drawn")
+    # Monaco may keep a slow machine's page from answering while it starts.
+    wait_until(lambda: 'textbox "Source"' in str(browser.result("snapshot")), "the editor is drawn")
 
 
 def assert_holds(browser, text, caret=None):
