@@ -55,8 +55,9 @@ EDITORS = {
 
 
 def show(browser, editor, text):
-    browser.show(PAGE % json.dumps(text) + editor)
+    browser.server.pages["/page"] = PAGE % json.dumps(text) + editor
     # Monaco may keep a slow machine's page from answering while it starts.
+    browser.result("navigate", url=f"{browser.server.url}/page")
     wait_until(lambda: 'textbox "Source"' in str(browser.result("snapshot")), "the editor is drawn")
 
 
