@@ -38,7 +38,7 @@ class _PageHandler(Handler):
 
 
 class PageServer(LoopbackServer):
-    """Serves `pages`, then the files of `folder`, and the JavaScript libraries of Debian's and PyPI's packages.
+    """Serves `pages`, then the files of `folder`, and the JavaScript libraries from Debian and PyPI.
 
     A page is HTML, (status, body, type, headers), or a function of the request for either.
     """

@@ -1,7 +1,7 @@
 """The cases of tests/pages/widgets. Each page is a widget in small, and its title is its verdict.
 
-A step is a `tool` with its `args`, where `$NAME` is what an earlier step saved. `error` is true if the call must
-fail, and "either" if it may. `contains` and `lacks` are words of the result, and `save` names patterns in it.
+A step is a `tool` with its `args`, where `$NAME` is what an earlier step saved. `error` is true if the call
+must fail, and "either" if it may. `contains` and `lacks` are words of the result. `save` names patterns in it.
 """
 
 import json
@@ -18,7 +18,9 @@ OF_THE_BROWSER_ITSELF = {"asks-for-position", "copy-button", "export-by-save-pic
 
 def as_parameter(case):
     name = case["page"].removesuffix(".html")
-    marks = pytest.mark.sandbox_only("a user's browser asks the user") if name in OF_THE_BROWSER_ITSELF else ()
+    marks = (
+        pytest.mark.sandbox_only("a user's browser asks the user") if name in OF_THE_BROWSER_ITSELF else ()
+    )
     return pytest.param(case, id=name, marks=marks)
 
 
