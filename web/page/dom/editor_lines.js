@@ -48,8 +48,9 @@ function linesIn(start, admit) {
       if (child instanceof Text) {
         const collapses = /^(normal|nowrap)$/.test(scope.style.whiteSpace);
         const text = collapses ? child.data.replace(/[ \t\r\n]+/g, " ") : child.data;
-        const box = text.trim() ? textBox(child, scope) : undefined;
-        if (box || (text && !text.trim() && (open || text !== " " || !collapses))) extend(scope, text, box);
+        const isBlank = /^[\s\u200b]*$/.test(text);
+        const box = isBlank ? undefined : textBox(child, scope);
+        if (box || (text && isBlank && (open || text !== " " || !collapses))) extend(scope, text, box);
       } else if (child instanceof HTMLBRElement) {
         extend(scope, open?.text.endsWith("\n") ? "\n" : "", child.getBoundingClientRect());
         close();
