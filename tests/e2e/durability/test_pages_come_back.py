@@ -86,7 +86,8 @@ def test_a_value_follows_its_row_and_a_field_that_sends_is_held_back(browser, se
             fetch('/save', {method: 'POST', body: 'title=' + this.value})
             .then(() => (saved.hidden = false)), 300)">
         <p id=saved hidden>Saved</p><input aria-label=Shelf id=shelf><script>
-        if (localStorage.seen) document.querySelector('[aria-label=Title]').onfocus = () => (shelf.value = 'B');
+        const title = document.querySelector('[aria-label=Title]');
+        if (localStorage.seen) title.onfocus = () => (shelf.value = 'B');
         localStorage.seen = true</script>"""
     )
     page = browser.open("list")

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "agent/browser/chromium/reopening.hpp"
 #include "agent/browser/chromium/unkept.hpp"
@@ -83,7 +84,8 @@ Task<> SavedState::read_new_storage() {
   const std::string key = std::exchange(tabs_.current().unread_origin, std::string()) + "/";
   if (!key.starts_with("http")) co_return;
   std::vector<std::pair<WebStorage*, DevTools::Pending>> asked;
-  for (WebStorage* storage : {&local_storage_, &session_storage_}) {
+  const std::array storages = {&local_storage_, &session_storage_};
+  for (WebStorage* storage : storages) {
     asked.emplace_back(storage, devtools_.send(tabs_.current().session, "DOMStorage.getDOMStorageItems",
                                                {{"storageId", storage->storage_id(key)}}));
   }
