@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import random
 import select
 import threading
 from dataclasses import dataclass, field
@@ -10,7 +11,8 @@ from . import model_rules as rules
 from .loopback import Handler, LoopbackServer
 from .waiting import wait_until
 
-_call_numbers = itertools.count(1)
+# The releases' stored sessions hold low numbers, and a gateway refuses a call id that its session has had.
+_call_numbers = itertools.count(random.randrange(100_000, 900_000))
 
 
 def text(words):

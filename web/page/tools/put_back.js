@@ -4,11 +4,13 @@ import { nameOf } from "../dom/names.js";
 import { revealIfChanged } from "../dom/revealed.js";
 import { isTextInput } from "../dom/roles.js";
 import { pageScroller } from "../dom/scrollers.js";
+import { focusedElement } from "../dom/tree.js";
 import { settle, until } from "../dom/waiting.js";
 import { isWatching } from "../drafts/draft.js";
 import { formattingOf, noteEdit, stateOf } from "../drafts/fields.js";
 import { elementAtPath, elementWith, placeOfFrame } from "../drafts/marks.js";
 import { focusOn } from "../input/focus.js";
+import { moveFocus, unpark } from "../input/leaving.js";
 import { refFor } from "../outline/refs.js";
 
 /** @typedef {import("../drafts/fields.js").DraftField} DraftField */
@@ -88,7 +90,10 @@ function scrollsTo({ path, left, top }) {
 async function putViewBack({ scrolls, focus }) {
   await revealIfChanged();
   const field = focus && elementOf(focus.mark);
-  if (field instanceof HTMLElement) field.focus({ preventScroll: true });
+  if (field instanceof HTMLElement && field !== focusedElement()) {
+    unpark();
+    moveFocus(() => field.focus({ preventScroll: true }));
+  }
   const [start, end] = focus?.selection ?? [];
   if (field && isTextInput(field) && typeof start === "number") field.setSelectionRange(start, end ?? start);
   // Filling may have scrolled a page that was at its top.
