@@ -1,5 +1,7 @@
 """A fill commits its field as a person would, and does no harm by that."""
 
+import re
+
 
 def test_formatting_is_a_success_and_a_change_is_not(browser):
     formatted = [
@@ -76,3 +78,90 @@ def test_a_checkbox_that_passes_through_mixed(browser):
         onclick="document.title = ariaChecked = ariaChecked === 'false' ? 'mixed' : 'true'">All</div>""")
     browser.fill(All=True)
     assert browser.title == "true"
+
+
+CHIP_BOX = """<div style="border:1px solid;display:flex"><span id=chips style=display:contents>
+    </span><input id=box role=combobox aria-label=Regions aria-controls=menu style=border:0></div>
+    <div id=menu role=listbox></div><script>
+    let held = ['North'];
+    const draw = () => {
+      const chip = name => `<span style=display:inline-flex><b>${name}</b>CROSS</span>`;
+      chips.innerHTML = held.map(chip).join('');
+      document.title = held;
+      box.value = menu.innerHTML = '';
+    };
+    box.oninput = () => (menu.innerHTML = `<div role=option>Add: ${box.value}</div>`);
+    menu.onclick = () => draw(held.push(box.value));
+    chips.onclick = ({target}) => draw(held = held.filter(name => name !== target.previousSibling.innerText));
+    draw()</script>"""
+
+
+def test_a_list_creates_its_choices_and_never_hides_an_old_one(browser):
+    browser.show(CHIP_BOX.replace("CROSS", "<button>x</button>"))
+    assert 'Selected "South", "West"' in browser.fill(Regions=["South", "West"])
+    assert browser.title == "South,West"
+    browser.show(CHIP_BOX.replace("CROSS", ""))
+    assert '"North" stays' in browser.refuses.fill(Regions=["South", "West"])
+
+
+def test_a_picker_takes_several_and_its_filter_is_not_its_value(browser):
+    browser.show("""<div data-mode=multiple><div role=combobox tabindex=0 style=position:relative
+        onclick="menu.hidden = false" onkeydown="if (event.key === 'Escape') menu.hidden = true">Labels
+        <div id=menu hidden style=position:absolute;top:100%
+          onclick="event.target.classList.toggle('checked');
+          document.title = [...querySelectorAll('.checked')].map(link => link.text)"><input aria-label=Filter>
+        <p><a href=#>bug</a><p><a href=#>idea</a><p><a href=#>task</a></div></div></div>""")
+    assert 'Selected "bug", "idea"' in browser.fill(Labels=["bug", "idea"])
+    assert browser.title == "bug,idea"
+    opened = browser.click("Labels")
+    picker = re.search(r"combobox.*?\[(e\d+)\]", opened)[1]
+    assert 'also holds "bug", "idea"' in browser.fill({picker: "task"})
+    browser.fill({picker: ["idea"]})
+    assert browser.title == "idea"
+
+
+def test_tags_that_are_kept_as_text_get_no_enter(browser):
+    browser.show("""<div onkeydown="if (event.key === 'Enter') document.title = 'sent'">
+        <textarea role=combobox aria-label=Tags onkeydown=0></textarea>
+        <input role=combobox aria-label=Keywords onkeydown=0></div>""")
+    result = browser.fill(Tags="intro", Keywords=["a", "b"])
+    assert 'with "intro"' in result
+    assert 'with "a, b"' in result
+    assert browser.title == "pending"
+
+
+def test_a_pop_over_stays_open_until_the_focus_leaves_it(browser):
+    browser.show("""<button>Away</button><div id=pop style=position:absolute;top:50px><input aria-label=Year>
+        <select aria-label=Month><option>May<option>June</select><input aria-label=Day></div><script>
+        let closing;
+        addEventListener('focusin', ({target}) => pop.contains(target) && clearTimeout(closing));
+        pop.addEventListener('focusout', () => (closing = setTimeout(() => (pop.hidden = true))))</script>""")
+    browser.fill(Year="2031", Month="June", Day="9")
+    assert 'value="2031"' in browser.snapshot()
+    browser.click("Away")
+    assert "Year" not in browser.snapshot()
+
+
+def test_the_calendar_of_a_field_is_closed(browser):
+    segments = "".join(
+        f"<input role=spinbutton aria-label={part} size=4>" for part in ("year", "month", "day")
+    )
+    browser.show(f"""<div id=date role=group aria-label=Start style=width:300px>{segments}</div>
+        <div id=days hidden style=position:absolute;width:300px;height:200px>25 26 27 28</div><script>
+        date.addEventListener('focusin', () => (days.hidden = false));
+        onmousedown = ({{target}}) => (days.hidden = !date.contains(target))</script>""")
+    assert "26 27" not in browser.fill(Start="2031-03-09")
+    browser.open("jquery-ui.html")
+    browser.fill(Day="03/14/2031")
+    assert "March" not in browser.snapshot()
+
+
+def test_a_chooser_is_found_by_its_label_and_keeps_to_its_cell(browser):
+    browser.show("""<table><tr><td><span id=label>Metal</span> <button id=chooser aria-haspopup=listbox
+        aria-labelledby="label chooser" onclick="menu.hidden = false; note.focus()">Tin</button>
+        <ul id=menu role=listbox hidden onclick="chooser.innerText = event.target.innerText; hidden = true">
+        <li role=option>Tin<li role=option>Zinc</ul>
+        <td><input id=note aria-label=Note oninput="document.title = 'typed'"></table>""")
+    assert 'Selected "Zinc"' in browser.fill(Metal="Zinc")
+    assert 'no option "Gold"' in browser.refuses.fill(Metal="Gold")
+    assert browser.title == "pending"

@@ -9,6 +9,7 @@ import { enter, isVisible, scopeOf, textBox } from "../dom/visibility.js";
 const FIELDS = "input, select, textarea, [role=combobox]";
 const NO_CHOICE =
   "label, legend, h1, h2, h3, h4, [role=listbox], [role=menu], [role=status], [role=alert], [class*=placeholder i]";
+const CAPTIONS = "label, legend, [class*=placeholder i]";
 const CROSS = /^[x×✕✖⨯]$/i;
 const REMOVES = /remove|delete|close|dismiss|deselect/i;
 
@@ -31,6 +32,11 @@ function wrappersOf(field) {
 function hasBorder(element) {
   const { borderBottomWidth, boxShadow } = getComputedStyle(element);
   return Number.parseFloat(borderBottomWidth) > 0 || boxShadow !== "none";
+}
+
+/** @param {Element} element */
+function hasBox(element) {
+  return getComputedStyle(element).display !== "contents";
 }
 
 /** The box that a person takes for the field. @param {Element} field */
@@ -58,7 +64,7 @@ function removerOf(text, field) {
       ) ?? blanks.find((part) => part.matches("button, [role=button]") || tidy(part.textContent));
     if (!remover) continue;
     const { display, float } = getComputedStyle(chip);
-    const row = getComputedStyle(chip.parentElement ?? chip);
+    const row = getComputedStyle(lineage(chip).slice(1).find(hasBox) ?? chip);
     const isInLine =
       /inline/.test(display) || float !== "none" || (/flex/.test(row.display) && row.flexDirection === "row");
     return isInLine ? remover : undefined;
@@ -84,7 +90,8 @@ export function choicesIn(field) {
     const { element, rect } = scope;
     // Within a frame, a choice may have the role of an option.
     if (isEditor(element) || (root !== frame && element.role === "option")) return;
-    if (element.matches("label") || rect.top > box.bottom || rect.bottom < box.top) return;
+    if (hasBox(element) && (rect.top > box.bottom || rect.bottom < box.top)) return;
+    if (element.matches("label")) return;
     const children = childrenOf(element);
     const name = tidy(
       children.map((node) => (node instanceof Text && textBox(node, scope) ? node.data : "")).join(""),
@@ -95,4 +102,24 @@ export function choicesIn(field) {
   };
   if (root) add(scopeOf(root));
   return choices;
+}
+
+/**
+ * Every text on view in the field's frame, whether or not it is understood as a choice.
+ * @param {Element} field
+ * @returns {Choice[]}
+ */
+export function textsInFrame(field) {
+  const frame = frameOf(field);
+  const box = frame.getBoundingClientRect();
+  const walker = document.createTreeWalker(frame, NodeFilter.SHOW_TEXT);
+  const texts = [];
+  for (let node = walker.nextNode(); node instanceof Text; node = walker.nextNode()) {
+    const [name, element] = [tidy(node.data), node.parentElement];
+    if (!element || !/[\p{L}\p{N}]/u.test(name) || CROSS.test(name)) continue;
+    const scope = frame.contains(element.closest(CAPTIONS)) ? undefined : scopeOf(element);
+    const drawn = scope && textBox(node, scope);
+    if (drawn && drawn.top < box.bottom && drawn.bottom > box.top) texts.push({ name, element });
+  }
+  return texts;
 }

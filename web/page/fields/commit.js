@@ -3,7 +3,7 @@ import { listensTo } from "../dom/revealed.js";
 import { isEditor } from "../dom/roles.js";
 import { focusedElement, holds, lineage } from "../dom/tree.js";
 import { isVisible } from "../dom/visibility.js";
-import { changeCount, nextFrame, settle, until } from "../dom/waiting.js";
+import { changeCount, nextFrame, nextTask, settle, until } from "../dom/waiting.js";
 import { moveFocusOff, park, pressForScripts } from "../input/leaving.js";
 import { frameOf } from "./chips.js";
 import { calendarOf, optionsOf } from "./options.js";
@@ -31,16 +31,53 @@ export async function awaitTimers(isDecided) {
   timersDue = 0;
 }
 
-/** A control of the same form or pop-up, such as Tab would reach. @param {Element} field */
-function neighbourOf(field) {
-  const frame = frameOf(field);
-  const holder = lineage(frame)
-    .slice(1)
-    .find((outer) => outer.matches("form, dialog, [role=dialog], tr") || listensTo(outer, "focusout"));
+/** A control of the holder, such as Tab would reach. @param {Element} frame @param {Element} [holder] */
+function neighbourIn(frame, holder) {
   const stops = /** @type {HTMLElement[]} */ ([...(holder?.querySelectorAll(TAB_STOPS) ?? [])]);
   // One at the far end is no part of the field's own widget.
   const ends = stops.filter((stop) => !holds(frame, stop) && stop.checkVisibility());
   return [ends.at(-1), ends[0]].find((stop) => stop && !stop.closest("[role=grid], [role=listbox]"));
+}
+
+/** Moves the focus to another control of the same form or pop-up. @param {Element} field */
+function moveFocusOn(field) {
+  const frame = frameOf(field);
+  const around = lineage(frame).slice(1);
+  const popup = around.find(
+    (outer) => /absolute|fixed/.test(getComputedStyle(outer).position) && neighbourIn(frame, outer),
+  );
+  const holder = around.find(
+    (outer) =>
+      outer === popup || outer.matches("form, dialog, [role=dialog], tr") || listensTo(outer, "focusout"),
+  );
+  moveFocusOff(neighbourIn(frame, holder), popup !== undefined);
+}
+
+/**
+ * Lets a calendar hear a press on the blank space around its field. No click follows.
+ * @param {Element} field
+ * @param {Element} calendar
+ */
+function pressBeside(field, calendar) {
+  const around = lineage(frameOf(field)).slice(1);
+  const blank = around.find(
+    (outer) =>
+      outer.matches("body, form, dialog, [role=dialog]") ||
+      (!holds(outer, calendar) && /absolute|fixed/.test(getComputedStyle(outer).position)),
+  );
+  const init = { bubbles: true, composed: true };
+  for (const phase of ["down", "up"]) {
+    blank?.dispatchEvent(new PointerEvent(`pointer${phase}`, init));
+    blank?.dispatchEvent(new MouseEvent(`mouse${phase}`, init));
+  }
+}
+
+/** Commits a control that opens nothing, and keeps it ready for keys. @param {Element} element */
+export async function leaveAndPark(element) {
+  if (focusedElement() !== element) return;
+  moveFocusOn(element);
+  await nextTask();
+  park(element);
 }
 
 /**
@@ -59,7 +96,8 @@ export async function* leave(field, meaning = "", option = undefined) {
   if (calendar) yield* pressForScripts("Tab");
   if (meaning && listensTo(element, "change", "blur", "focusout")) yield { input: {}, meaning };
   const changes = changeCount;
-  if (hasFocus) moveFocusOff(field.isScripted ? neighbourOf(element) : undefined);
+  if (hasFocus && field.isScripted) moveFocusOn(element);
+  else if (hasFocus) moveFocusOff();
   if (field.isScripted) {
     await nextFrame();
     await settle(changes);
@@ -77,6 +115,11 @@ export async function* leave(field, meaning = "", option = undefined) {
   if (!(await closes()) && mayEscape && !calendar) {
     park(field.element);
     yield* pressForScripts("Escape");
+    await closes();
+  }
+  // Escape might take the date back.
+  if (calendar && isOpen()) {
+    pressBeside(element, calendar);
     await closes();
   }
   return calendar !== undefined;

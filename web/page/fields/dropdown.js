@@ -15,7 +15,7 @@ import { choicesIn } from "./chips.js";
 import { noSuchOption } from "./choices.js";
 import { leave } from "./commit.js";
 import { Field } from "./field.js";
-import { awaitOptions, isTicked, optionFor, optionsOf } from "./options.js";
+import { awaitOptions, creatorOf, layerOf, optionFor, optionsOf } from "./options.js";
 import { replaceText } from "./typing.js";
 
 /** @typedef {import("../outline/outline.js").Item} Item */
@@ -23,7 +23,7 @@ import { replaceText } from "./typing.js";
 /** @typedef {import("../input/steps.js").Steps} Steps */
 
 const LIST_SCROLL_MS = 3000;
-const READ_BACK_MS = 500;
+export const READ_BACK_MS = 500;
 
 /** The texts that the field shows: its own, and those in its frame. @param {Field} field */
 export function textsOf(field) {
@@ -35,7 +35,7 @@ export function textsOf(field) {
  * @param {string} text
  * @param {string} words
  */
-function hasWords(text, words) {
+export function hasWords(text, words) {
   return new RegExp(`(?<![\\p{L}\\p{N}])${escapedForPattern(fold(words))}(?![\\p{L}\\p{N}])`, "u").test(
     fold(text),
   );
@@ -85,6 +85,20 @@ export async function* openList(field) {
 }
 
 /**
+ * Whether it is the search box of the field's list, and not another field that has the focus.
+ * @param {Field} field
+ * @param {Element} input
+ */
+function isFilterOf(field, input) {
+  if (input === field.element || !isTextInput(input)) return false;
+  return (
+    holds(field.element, input) ||
+    layerOf(input, field.element) !== undefined ||
+    field.freshItems().some(({ element }) => element === input)
+  );
+}
+
+/**
  * Finds an option in the field's list: by the list's own search box if it has one, or else by scrolling.
  * @param {Field} field
  * @param {string} name
@@ -94,12 +108,14 @@ export async function* findOption(field, name) {
   let options = yield* openList(field);
   const offered = options.map((option) => option.name);
   const filter = focusedElement();
-  if (!optionFor(options, name) && filter && filter !== field.element && isTextInput(filter)) {
+  if (!optionFor(options, name) && filter && isFilterOf(field, filter)) {
+    field.filters.add(filter);
     yield* replaceText(new Field({ ...field.target, element: filter }), name);
     options = await awaitOptions(field, name);
   }
   const { option, names } = await findByScrolling(field, name, options);
-  if (option) return option;
+  const found = option ?? creatorOf(options, name);
+  if (found) return found;
   yield* leave(field, "", options[0]?.element);
   const known = [...new Set([...offered, ...names])];
   const problem =
@@ -130,14 +146,14 @@ export async function* clickOption(field, found) {
  * Picks the one choice of a field, leaves the field, and tells what it then shows.
  * @param {Field} field
  * @param {Item} found
+ * @param {string} [name] of the choice, if the option creates it
  * @returns {Steps}
  */
-export async function* pickOne(field, found) {
+export async function* pickOne(field, found, name = found.name) {
   const { description } = field;
-  const { name } = found;
   const others = optionsOf(field)
     .map((other) => fold(other.name))
-    .filter((other) => other !== fold(name));
+    .filter((other) => other !== fold(found.name));
   const before = textsOf(field);
   const changes = changeCount;
   const { element } = yield* clickOption(field, found);
@@ -167,87 +183,4 @@ export async function* pickOne(field, found) {
   throw new Refusal(
     `${clicked}, but it ${String(textsOf(field)) === String(before) ? "still" : "now"} shows ${quoteAll(textsOf(field)) || "nothing"}.`,
   );
-}
-
-/** @param {Item} option */
-function takesMany({ element, role }) {
-  return /checkbox/.test(role) || element.closest('[aria-multiselectable="true"]') !== null;
-}
-
-/**
- * Unticks the options that are not wanted.
- * @param {Field} field
- * @param {string[]} names
- * @returns {AsyncGenerator<Step, void>}
- */
-export async function* untickOthers(field, names) {
-  const extra = (/** @type {Item[]} */ options) => {
-    const wanted = names.map((name) => optionFor(options, name));
-    return options.find((option) => isTicked(option) && !wanted.includes(option));
-  };
-  const tried = new Set();
-  for (let option = extra(yield* openList(field)); option; option = extra(yield* openList(field))) {
-    if (tried.has(option.name))
-      throw new Refusal(`${quote(option.name)} stays selected in ${field.description}.`);
-    tried.add(option.name);
-    yield* clickOption(field, option);
-  }
-}
-
-/**
- * @param {Field} field a dropdown that takes no text
- * @param {string[]} names
- * @returns {Steps}
- */
-export async function* chooseInDropdown(field, names) {
-  const { description, subject, element } = field;
-  // Picking the present choice again may clear it.
-  if (
-    names.length === 1 &&
-    textsOf(field).length === 1 &&
-    fold(textsOf(field)[0]) === fold(names[0]) &&
-    element.matches("[role=combobox]")
-  )
-    return `${subject} already shows ${quote(names[0], 60)}.`;
-  const [first] = yield* openList(field);
-  const isMany =
-    first !== undefined &&
-    (takesMany(first) || (names.length > 1 && !first.element.closest("[role=listbox]")));
-  if (!isMany && names.length === 1) return yield* pickOne(field, yield* findOption(field, names[0]));
-  if (!isMany) {
-    yield* leave(field, "", first?.element);
-    throw new Refusal(
-      first
-        ? `${subject} takes one option, not ${names.length}.`
-        : `${subject} was clicked, but showed no options.`,
-    );
-  }
-  const picked = [];
-  try {
-    for (const name of names) {
-      const option = yield* findOption(field, name);
-      if (isTicked(option)) continue;
-      yield* clickOption(field, option);
-      const isChosen = () =>
-        optionsOf(field).some((other) => other.name === option.name && isTicked(other)) ||
-        textsOf(field).some((text) => hasWords(text, name));
-      if (!(await until(READ_BACK_MS, () => isChosen() || undefined)))
-        throw new Refusal(
-          `Clicked the option ${quote(name, 60)} of ${description}, but it did not become selected.`,
-        );
-      picked.push(name);
-    }
-    yield* untickOthers(field, names);
-  } catch (problem) {
-    if (problem instanceof Refusal && picked.length > 0)
-      problem.message += `\nBefore that, it selected ${quoteAll(picked)}.`;
-    throw problem;
-  }
-  const done = `Selected ${quoteAll(names) || "nothing"} in ${description}.`;
-  if (element.matches("[role=listbox]")) return done;
-  // Closing a list that has a button to apply it would drop the choice.
-  if (field.freshItems().some(({ role, element: button }) => role === "button" && !holds(element, button)))
-    return `${done}\nThe list is still open, as it has buttons of its own.`;
-  yield* leave(field, done, optionsOf(field)[0]?.element);
-  return done;
 }

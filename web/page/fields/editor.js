@@ -7,7 +7,8 @@ import { isEditor, isReadOnly } from "../dom/roles.js";
 import { focusedElement, holds } from "../dom/tree.js";
 import { changeCount, settle, until } from "../dom/waiting.js";
 import { hasOwnCommands, paste, SELECT_ALL } from "../input/editor_commands.js";
-import { focusOn, leaveAndReturn } from "../input/focus.js";
+import { focusOn } from "../input/focus.js";
+import { leaveAndPark } from "./commit.js";
 import { copyAll, deselect } from "./editor_text.js";
 
 /** @typedef {import("../outline/targets.js").Target} Target */
@@ -68,7 +69,7 @@ async function* replaceSelection({ element: editor, description }, text) {
   const shows = () => isSame({ text: drawnText(editor), source: text ? "part" : "screen" }, text);
   await until(READ_BACK_MS / 2, () => (shows() && (!text || drawnText(editor) !== "")) || undefined);
   await settle(before);
-  await leaveAndReturn(editor);
+  await leaveAndPark(editor);
   return heldBy(editor);
 }
 

@@ -39,6 +39,8 @@ export class Field {
   #place;
   #identity;
   #shown;
+  /** @type {Set<Element>} the search boxes of its list that this fill typed in */
+  filters = new Set();
 
   /**
    * @param {import("../outline/targets.js").Target} target

@@ -1,5 +1,6 @@
 // The options and the calendars that a field brings up.
 import { fold } from "../base/text.js";
+import { statesByLook } from "../dom/looks.js";
 import { revealIfChanged } from "../dom/revealed.js";
 import { CHECKED_ROLES, isTextInput, OPTION_ROLES } from "../dom/roles.js";
 import { elementAt, holds, lineage, referencedBy } from "../dom/tree.js";
@@ -22,11 +23,20 @@ const NEAR_PIXELS = 30;
  * @param {Element} element
  * @param {Element} field
  */
-function layerOf(element, field) {
+export function layerOf(element, field) {
   return lineage(element).findLast(
     (outer) =>
       /absolute|fixed/.test(getComputedStyle(outer).position) && !holds(outer, field) && isVisible(outer),
   );
+}
+
+/** A pop-up that is the field's child in the markup, and hangs out of it. @param {Element} field */
+function popupWithin(field) {
+  const { top, bottom } = field.getBoundingClientRect();
+  return [...field.children].find((child) => {
+    const box = child.getBoundingClientRect();
+    return (box.bottom > bottom + NEAR_PIXELS || box.top < top - NEAR_PIXELS) && layerOf(child, field);
+  });
 }
 
 /** A calendar that floats just below or above the field. @param {Element} field */
@@ -63,7 +73,7 @@ export function optionsOf(field) {
   const stated = [...new Set([element, ...lists])].flatMap((list) => flatten(outline(list)));
   if (stated.some(({ role }) => OPTION_ROLES.has(role))) return likeliestOptions(stated);
   // The list that the field names may be an unseen one, beside the one that is drawn.
-  const layer = lists.map((list) => layerOf(list, element)).find(Boolean);
+  const layer = lists.map((list) => layerOf(list, element)).find(Boolean) ?? popupWithin(element);
   if (layer) return likeliestOptions(flatten(outline(layer)));
   const frame = frameOf(element);
   const box = frame.getBoundingClientRect();
@@ -106,6 +116,24 @@ export function optionFor(options, wanted) {
 }
 
 /**
+ * The option that makes a new choice of the typed text, such as `Create "text"`, `Add: text` or `text (new)`.
+ * @param {Item[]} options
+ * @param {string} text
+ */
+export function creatorOf(options, text) {
+  return options.find(({ name, role }) => {
+    const at = name.lastIndexOf(text);
+    if (role === "text" || at < 0 || /^no\b/i.test(name)) return false;
+    const [before, after] = [name.slice(0, at), name.slice(at + text.length)];
+    if (/["“'«]$/.test(before) && /^["”'»]/.test(after)) return true;
+    // "New York" and "Add users" are options in their own right.
+    return after
+      ? !before && /^\s*[([](add|create|new)\b[^)\]]*[)\]]$/i.test(after)
+      : /^\W*((add|create|new)\b[^:]*:|(add|create) (a )?new( \w+)?)\s*$/i.test(before);
+  });
+}
+
+/**
  * @param {Field} field
  * @param {string} [wanted] wait on until this is among them
  */
@@ -121,8 +149,7 @@ export async function awaitOptions(field, wanted, limit = OPTIONS_WAIT_MS) {
 }
 
 /** Whether it is marked as one of several choices. In other lists `aria-selected` may be only a highlight. @param {Item} option */
-export function isTicked({ element }) {
-  return element.matches(
-    ':checked, [aria-checked="true"], [aria-multiselectable="true"] [aria-selected="true"]',
-  );
+export function isTicked({ element, scope }) {
+  const stated = ':checked, [aria-checked="true"], [aria-multiselectable="true"] [aria-selected="true"]';
+  return element.matches(stated) || statesByLook(scope, "control").includes("checked");
 }

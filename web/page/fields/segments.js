@@ -7,8 +7,11 @@ import { isReadOnly, isTextInput, roleOf } from "../dom/roles.js";
 import { focusedElement, lineage } from "../dom/tree.js";
 import { shownValue } from "../dom/values.js";
 import { nextTask, until } from "../dom/waiting.js";
-import { focusOn, leaveAndReturn } from "../input/focus.js";
+import { focusOn } from "../input/focus.js";
+import { park } from "../input/leaving.js";
 import { asTarget } from "../outline/targets.js";
+import { leave } from "./commit.js";
+import { Field } from "./field.js";
 import { positionOf, setSlider } from "./slider.js";
 import { Mover } from "./slider_moves.js";
 
@@ -193,6 +196,21 @@ function shownTogether(segments) {
 }
 
 /**
+ * Leaves the field as a whole, which commits it and closes its calendar.
+ * @param {Segment[]} segments
+ * @returns {AsyncGenerator<Step, void>}
+ */
+async function* leaveSegments(segments) {
+  const focused = focusedElement();
+  const whole = lineage(segments[0].element).find((outer) =>
+    segments.every(({ element }) => outer.contains(element)),
+  );
+  if (!focused || !whole) return;
+  yield* leave(new Field({ ...targetOf(segments[0]), element: whole }));
+  park(focused);
+}
+
+/**
  * @param {Target} target
  * @param {Segment[]} segments all of the field
  * @param {[Segment, string][]} wanted
@@ -211,8 +229,7 @@ async function* setSegments({ element, description }, segments, wanted) {
     yield* setSegment(other, old.get(other) ?? "");
   // Leaving a date that is half filled may empty it.
   const isWhole = datesAmong(segments).every((date) => new Set(date.map((one) => !heldBy(one))).size === 1);
-  const focused = focusedElement();
-  if (!missed() && isWhole && focused) await leaveAndReturn(focused);
+  if (!missed() && isWhole) yield* leaveSegments(segments);
   const wrong = missed();
   if (!wrong) {
     const isOne = wanted.length === 1 && wanted[0][0].element === element;
@@ -227,8 +244,7 @@ async function* setSegments({ element, description }, segments, wanted) {
   );
   const changed = segments.some(isChanged);
   for (const segment of inOrder) yield* setSegment(segment, old.get(segment) ?? "");
-  const last = focusedElement();
-  if (changed && last) await leaveAndReturn(last);
+  if (changed) yield* leaveSegments(segments);
   const state = segments.some(isChanged) ? "and could not be put back" : "as before";
   throw new Refusal(`${why} The field holds ${shownTogether(segments)}, ${state}.`);
 }

@@ -5,9 +5,10 @@ import { nameOf } from "../dom/names.js";
 import { isReadOnly, roleOf } from "../dom/roles.js";
 import { lineage } from "../dom/tree.js";
 import { fieldValue } from "../dom/values.js";
-import { focusOn, leaveAndReturn } from "../input/focus.js";
+import { focusOn } from "../input/focus.js";
 import { reachablePoint, surfaceOf } from "../input/pointer.js";
 import { asTarget } from "../outline/targets.js";
+import { leaveAndPark } from "./commit.js";
 import { boundOf, isNear, isUpright, Mover, RangeMover, trackOf } from "./slider_moves.js";
 import { refuseOutOfRange } from "./typing.js";
 
@@ -209,7 +210,7 @@ export async function* setSlider(target, text) {
   else yield* mover.moveTo(wanted);
   if (isSet()) {
     yield { input: {}, meaning: `Set ${description} to ${quote(labelOf(element))}.` };
-    await leaveAndReturn(element);
+    await leaveAndPark(element);
     why = `took the value, but changed it to ${quote(labelOf(element))} on leaving`;
   } else if (wanted !== undefined) {
     why = whyNotAt(mover, wanted);

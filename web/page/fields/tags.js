@@ -1,19 +1,24 @@
 // Inputs that hold several choices: tag boxes, and multiple selects with a filter.
 import { Refusal } from "../base/calls.js";
 import { fold, quote, quoteAll } from "../base/text.js";
+import { placeholderOf } from "../dom/names.js";
+import { listensTo } from "../dom/revealed.js";
 import { isReadOnly } from "../dom/roles.js";
+import { referencedBy } from "../dom/tree.js";
 import { settle, until } from "../dom/waiting.js";
 import { clickOn } from "../input/clicking.js";
 import { focusOn } from "../input/focus.js";
 import { pressForScripts } from "../input/leaving.js";
 import { asTarget } from "../outline/targets.js";
-import { choicesIn, takesText } from "./chips.js";
+import { choicesIn, frameOf, takesText, textsInFrame } from "./chips.js";
 import { noSuchOption } from "./choices.js";
 import { leave } from "./commit.js";
-import { clickOption, findOption, untickOthers } from "./dropdown.js";
-import { suggests } from "./field.js";
+import { clickOption, findOption } from "./dropdown.js";
+import { KEY_EVENTS, suggests } from "./field.js";
 import { reclaimFocus, typeKeys } from "./keys.js";
-import { awaitOptions, isTicked, optionFor, optionsOf } from "./options.js";
+import { awaitOptions, creatorOf, isTicked, optionFor, optionsOf } from "./options.js";
+import { untickOthers } from "./picker.js";
+import { fillText } from "./text.js";
 import { clearText, replaceText } from "./typing.js";
 
 /** @typedef {import("./field.js").Field} Field */
@@ -23,9 +28,17 @@ const READ_BACK_MS = 400;
 /** Such as "+ 3 ...", for chips that do not fit. */
 const MORE_CHIPS = /^\+ ?\d/;
 
+/** The field keeps its choices as text, with commas between them. */
+class KeepsText extends Error {}
+
 /** @param {Field} field */
 function chipsOf(field) {
   return choicesIn(field.element).filter(({ remover }) => remover);
+}
+
+/** @param {Field} field */
+function isCalledTags({ description }) {
+  return /\b(tags?|keywords)\b|\bcomma/i.test(description);
 }
 
 /**
@@ -41,9 +54,9 @@ export function takesList(field, value) {
   // A tag box is empty between tags.
   if (Array.isArray(value) && value.length !== 1)
     return !field.before || suggests(element) || chipsOf(field).length > 0;
-  const isCalledTags = /\btags?\b/i.test(field.description) && field.hears("keydown", "keyup", "keypress");
-  if (Array.isArray(value)) return isCalledTags || chipsOf(field).length > 0;
-  return suggests(element) && !/[,;]/.test(value) && (isCalledTags || chipsOf(field).length > 0);
+  const isTagBox = isCalledTags(field) && field.hears(...KEY_EVENTS);
+  if (Array.isArray(value)) return isTagBox || chipsOf(field).length > 0;
+  return suggests(element) && !/[,;]/.test(value) && (isTagBox || chipsOf(field).length > 0);
 }
 
 /**
@@ -52,6 +65,28 @@ export function takesList(field, value) {
  */
 function shows(field, name) {
   return choicesIn(field.element).some((choice) => fold(choice.name) === fold(name));
+}
+
+/**
+ * Whether there is a sign that Enter makes a tag. Elsewhere a script may take it to submit the form.
+ * @param {Field} field
+ */
+function entersTags(field) {
+  const { element } = field;
+  if (!field.hears(...KEY_EVENTS)) return false;
+  if (chipsOf(field).length > 0) return true;
+  const notes = [element.nextElementSibling, ...referencedBy(element, "aria-describedby")];
+  const hints = [field.description, placeholderOf(element), ...notes.map((note) => note?.textContent)];
+  if (/\b(press|hit|with|or|then|and) (the )?(enter|return)\b|\benter (key|to)\b|[↵⏎]/i.test(hints.join()))
+    return true;
+  if (element instanceof HTMLTextAreaElement) return false;
+  // An autocomplete listens to keys for its list's sake.
+  if (listensTo(element, ...KEY_EVENTS) && !suggests(element)) return true;
+  const beside = [element.previousElementSibling, element.nextElementSibling, element.parentElement];
+  return (
+    frameOf(element) !== element ||
+    beside.some((part) => part?.matches("[class*=chip i], [class*=token i], [class*=tag i]:empty, ul:empty"))
+  );
 }
 
 /**
@@ -67,7 +102,7 @@ async function* enterTyped(field, mayEnter) {
   reclaimFocus(field);
   if (field.value.endsWith(",")) yield { input: { keys: "Backspace" } };
   await settle();
-  if (mayEnter && field.hears("keydown", "keyup", "keypress")) yield* pressForScripts("Enter");
+  if (mayEnter && entersTags(field)) yield* pressForScripts("Enter");
   if (!(await isTaken())) yield* leave(field);
 }
 
@@ -87,14 +122,7 @@ async function* add(field, name) {
     ? await awaitOptions(field, name, mayOffer ? undefined : 0)
     : [yield* findOption(field, name)];
   const offered = options.filter(({ role }) => role !== "text").map((other) => other.name);
-  // Such as: Create "name".
-  const creates = options.find(
-    (other) =>
-      ['"', "“", "'"].some((mark) => other.name.includes(mark + name)) &&
-      other.role !== "text" &&
-      !/^no\b/i.test(other.name),
-  );
-  const option = optionFor(options, name) ?? creates;
+  const option = optionFor(options, name) ?? creatorOf(options, name);
   if (option && !isTicked(option)) yield* clickOption(field, option);
   // Enter would pick a highlighted option that only begins like the text.
   else if (!option && field.value) yield* enterTyped(field, offered.length === 0);
@@ -103,6 +131,8 @@ async function* add(field, name) {
     optionsOf(field).some((other) => other.name === option?.name && isTicked(other)) ||
     (!field.value.trim() && field.isEchoed([name]));
   const wasAdded = await until(READ_BACK_MS, () => isAdded() || undefined);
+  const isKept = option ? /,\s*$/.test(field.value) : field.holds(name);
+  if (!wasAdded && isKept && chipsOf(field).length === 0 && isCalledTags(field)) throw new KeepsText();
   if (isTypable && field.value) yield* clearText(field);
   if (wasAdded) return;
   if (!option && offered.length > 0) throw noSuchOption(field.description, name, offered);
@@ -145,6 +175,25 @@ async function* backspaceChips(field, isExtra) {
 }
 
 /**
+ * What the frame showed before a list replaced its choices, and shows still. An old text that is drawn as the
+ * new choices are is one of them, and so a failure. Any other may be a caption.
+ * @param {Field} field
+ * @param {string[]} names
+ * @param {string[]} before
+ */
+function leftOver(field, names, before) {
+  const now = [...textsInFrame(field.element), ...chipsOf(field)];
+  const isWanted = (/** @type {string} */ text) => names.some((name) => fold(name) === fold(text));
+  const kindOf = (/** @type {Element} */ part) => `${part.localName} ${part.getAttribute("class")}`;
+  const kinds = now.filter(({ name }) => isWanted(name)).map(({ element }) => kindOf(element));
+  const old = now.filter(({ name }) => before.includes(name) && !isWanted(name) && !MORE_CHIPS.test(name));
+  const texts = [...new Set(old.map(({ name }) => name))];
+  if (!old.some(({ element, remover }) => remover || kinds.includes(kindOf(element)))) return texts;
+  const shown = quoteAll([...new Set(now.map(({ name }) => name))]);
+  throw new Refusal(`${quoteAll(texts)} stays in ${field.description}. It now shows ${shown}.`);
+}
+
+/**
  * @param {Field} field
  * @param {string[]} names
  * @param {boolean} replaces whether other choices go
@@ -153,6 +202,10 @@ async function* backspaceChips(field, isExtra) {
 export async function* fillList(field, names, replaces) {
   const texts = () => choicesIn(field.element).map(({ name }) => name);
   const before = texts();
+  const framed = textsInFrame(field.element).map(({ name }) => name);
+  // A tag box is empty between tags.
+  if (field.before && isCalledTags(field) && chipsOf(field).length === 0 && !isReadOnly(field.element))
+    return yield* fillText(field, names.join(", "));
   const isExtra = (/** @type {string} */ text) =>
     replaces && before.includes(text) && !names.some((name) => fold(name) === fold(text));
   const added = [];
@@ -169,6 +222,7 @@ export async function* fillList(field, names, replaces) {
     if (replaces && hidesChoices && !names.every((name) => shows(field, name)))
       yield* untickOthers(field, names);
   } catch (problem) {
+    if (problem instanceof KeepsText) return yield* fillText(field, names.join(", "));
     if (!(problem instanceof Refusal)) throw problem;
     yield* leave(field);
     if (String(texts()) !== String(before))
@@ -177,10 +231,14 @@ export async function* fillList(field, names, replaces) {
     if (field.value !== field.before) problem.message += ` ${field.account()}`;
     throw problem;
   }
-  const done = `${replaces ? "Selected" : "Added"} ${quoteAll(names) || "nothing"} in ${field.description}.`;
+  const choices = `${quoteAll(names) || "nothing"} in ${field.description}.`;
+  const done = `${replaces ? "Selected" : "Added"} ${choices}`;
   yield* leave(field, done, optionsOf(field).find(({ role }) => role !== "text")?.element);
   const isSingle = names.length > 1 && String(texts().map(fold)) === fold(names.at(-1) ?? "");
   if (isSingle) throw new Refusal(`${field.subject} takes one option. It now shows ${quoteAll(texts())}.`);
+  const left = replaces ? leftOver(field, names, [...before, ...framed]) : [];
+  if (left.length > 0)
+    return `Added ${choices}\nIt still shows ${quoteAll(left)}, which may be an old choice.`;
   const others = chipsOf(field)
     .map(({ name }) => name)
     .filter((text) => !names.some((name) => fold(name) === fold(text)));

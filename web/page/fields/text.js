@@ -13,7 +13,7 @@ import { awaitTimers, leave, noteTimers } from "./commit.js";
 import { findOption, pickOne } from "./dropdown.js";
 import { suggests } from "./field.js";
 import { boxesFrom, reclaimFocus, shownCode } from "./keys.js";
-import { awaitOptions, optionFor } from "./options.js";
+import { awaitOptions, creatorOf, optionFor } from "./options.js";
 import { refuseUnfit, replaceText } from "./typing.js";
 
 /** @typedef {import("./field.js").Field} Field */
@@ -146,6 +146,8 @@ export async function* fillText(field, value) {
   const options = await optionsFor(field, text);
   const option = optionFor(options, text);
   if (option && !isSearchBox(field)) return yield* pickOne(field, option);
+  const creator = isSearchBox(field) ? undefined : creatorOf(options, text);
+  if (creator) return yield* pickOne(field, creator, text);
   const offered = options.filter(({ role }) => role !== "text").map(({ name }) => name);
   if (field.isLast && isSearchBox(field) && !listensTo(field.element, "change") && field.holds(text))
     return filledWith(field, text);

@@ -4,7 +4,6 @@ import { capitalized } from "../base/text.js";
 import { frameIdOf, reveal } from "../dom/revealed.js";
 import { CONTROL_ROLES } from "../dom/roles.js";
 import { focusedElement, holds } from "../dom/tree.js";
-import { nextTask } from "../dom/waiting.js";
 import { clickOn } from "./clicking.js";
 import { moveFocus, unpark } from "./leaving.js";
 import { reachablePoint } from "./pointer.js";
@@ -44,18 +43,6 @@ export async function* focusOn(target) {
   }
   if (!hasFocus())
     throw new Refusal(`${capitalized(description)} does not take the focus, so it can get no keys.`);
-}
-
-/**
- * Many fields pass their value on, or correct it, only when the focus leaves. It comes back for any keys that follow.
- * @param {Element} element
- */
-export async function leaveAndReturn(element) {
-  if (!(element instanceof HTMLElement || element instanceof SVGElement) || focusedElement() !== element)
-    return;
-  element.blur();
-  await nextTask();
-  if (focusedElement() === document.body) element.focus({ preventScroll: true });
 }
 
 /**

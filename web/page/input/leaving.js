@@ -1,6 +1,6 @@
 // Leaves a field as a person would, and then parks the focus in it without the page hearing of that. So Enter
 // still reaches the field, while no calendar opens again and nothing is saved twice.
-import { focusedElement, holds, labelsOf } from "../dom/tree.js";
+import { focusedElement, holds, labelsOf, lineage } from "../dom/tree.js";
 
 const MOST_FIELDS_NOTED = 500;
 
@@ -9,6 +9,10 @@ let parked;
 /** @type {RegExp | undefined} the events that the page is not to hear just now */
 let muted;
 let isOwnMove = false;
+/** @type {Element | undefined} the part of a pop-up that was told that the focus is still in it */
+let occupied;
+/** @type {WeakSet<Event>} */
+const ownEvents = new WeakSet();
 /** @type {Set<Element> | undefined} the fields on view at the last click or key */
 let fieldsAtGesture;
 /** @type {WeakSet<EventTarget>} */
@@ -24,11 +28,35 @@ export function moveFocus(move, unheard) {
   [muted, isOwnMove] = [undefined, false];
 }
 
+/**
+ * @param {Element} holder
+ * @param {string[]} types
+ * @param {Element | null} relatedTarget
+ */
+function tell(holder, types, relatedTarget) {
+  for (const type of types) {
+    const event = new FocusEvent(type, { bubbles: /in|out/.test(type), composed: true, relatedTarget });
+    ownEvents.add(event);
+    holder.dispatchEvent(event);
+  }
+}
+
+/** @param {Element | null} next where the focus goes, now that the page hears of it again */
+function vacate(next) {
+  const holder = occupied;
+  occupied = undefined;
+  if (holder && !(next && holds(holder, next))) tell(holder, ["blur", "focusout"], next);
+}
+
 /** @param {Event} event */
 function onFocusEvent(event) {
   const [element] = event.composedPath();
-  if (!(element instanceof Element)) return;
+  if (!(element instanceof Element) || ownEvents.has(event)) return;
   const leavesParked = parked !== undefined && /blur|focusout/.test(event.type);
+  const goesNowhere = event instanceof FocusEvent && event.type === "focusout" && !event.relatedTarget;
+  if (event.type === "focus" && !muted) vacate(element);
+  else if (goesNowhere && !isOwnMove && leavesParked) vacate(null);
+  else if (event.type === "focusout" && !leavesParked && !muted) occupied = undefined;
   if (leavesParked || muted?.test(event.type)) event.stopImmediatePropagation();
   if (event.type.startsWith("focus")) parked = undefined;
   const isNew = fieldsAtGesture && !fieldsAtGesture.has(element) && element.getRootNode() === document;
@@ -80,10 +108,12 @@ export function resumeFocus() {
 }
 
 /**
- * A pop-up form closes if the focus goes nowhere, so it goes to a neighbour, which is not told.
+ * A pop-up form closes if the focus goes nowhere, so it goes to a neighbour. That is not told, as it might open a
+ * list of its own, but the pop-up is.
  * @param {HTMLElement} [neighbour]
+ * @param {boolean} [isInPopup]
  */
-export function moveFocusOff(neighbour) {
+export function moveFocusOff(neighbour, isInPopup = false) {
   const focused = focusedElement();
   if (!(focused instanceof HTMLElement) || focused === document.body) return;
   const root = focused.getRootNode();
@@ -91,6 +121,9 @@ export function moveFocusOff(neighbour) {
   moveFocus(() => neighbour?.focus({ preventScroll: true }), /^focus(in)?$/);
   if (focusedElement() === neighbour) parked = neighbour;
   else if (focusedElement() === focused) focused.blur();
+  if (!isInPopup || !neighbour || parked !== neighbour) return;
+  occupied = lineage(neighbour).find((outer) => holds(outer, focused));
+  if (occupied) tell(occupied, ["focus", "focusin"], focused);
 }
 
 /** @param {Element} field that has been left. If the page has put the focus somewhere since, it stays there. */

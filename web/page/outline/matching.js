@@ -5,8 +5,9 @@ import { otherLabelInRow } from "../dom/labels.js";
 import { behindTest } from "../dom/layers.js";
 import { labelUnlikeName, markupHint, nearbyLabel, placeholderOf, titleOf } from "../dom/names.js";
 import { CONTROL_ROLES, FIELD_ROLES, isDisabled, isFileInput, TEXT_ROLES } from "../dom/roles.js";
-import { childrenOf, holds } from "../dom/tree.js";
-import { enter, isInline, textBox, visibleText } from "../dom/visibility.js";
+import { childrenOf, holds, referencedBy } from "../dom/tree.js";
+import { fieldValue } from "../dom/values.js";
+import { enter, isInline, scopeOf, textBox, visibleText } from "../dom/visibility.js";
 import { describeItem } from "./item_text.js";
 import { flatten } from "./outline.js";
 import { placeInWords } from "./places.js";
@@ -91,6 +92,15 @@ function hintOf({ element, role, name }) {
 
 /** @param {Item} item */
 function otherNamesOf({ element, role, scope, name }) {
+  // A chooser may be named by its label and then by its own text, or have only its own text.
+  const labels = element.matches("[aria-haspopup]") ? referencedBy(element, "aria-labelledby") : [];
+  if (labels.length > 1 && labels.some((label) => holds(element, label)))
+    return [
+      ...labels.map((label) => visibleText(scopeOf(label)).replace(/\s*:$/, "")),
+      visibleText(scopeOf(labels[0])),
+    ];
+  if (role === "combobox" && !name && !element.matches("input, select, textarea"))
+    return [placeholderOf(element), fieldValue(element)];
   if (FIELD_ROLES.has(role))
     return [placeholderOf(element), titleOf(element)].includes(name)
       ? [nearbyLabel(element), placeholderOf(element)]

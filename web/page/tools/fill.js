@@ -10,8 +10,8 @@ import { fieldValue, shownValue } from "../dom/values.js";
 import { settle } from "../dom/waiting.js";
 import { chooseInGroup, chooseInSelect, setChecked, setTypedValue } from "../fields/choices.js";
 import { awaitTimers, leave, noteTimers } from "../fields/commit.js";
-import { chooseInDropdown } from "../fields/dropdown.js";
 import { Field, suggests } from "../fields/field.js";
+import { chooseInDropdown } from "../fields/picker.js";
 import { setSlider } from "../fields/slider.js";
 import { fillList, takesList } from "../fields/tags.js";
 import { fillText, TextIgnored } from "../fields/text.js";
@@ -116,14 +116,29 @@ function fillSteps(field, value) {
   }
   if (role === "spinbutton" && !isReadOnly(element)) return setSlider(target, asText(target, value));
   if (/combobox|listbox|clickable/.test(role) || element.matches("[aria-haspopup], [aria-expanded]"))
-    return chooseInDropdown(field, choices());
+    return chooseInDropdown(field, choices(), Array.isArray(value));
   if (isTextInput(element)) return fillOnceFocused(field, asText(target, value));
   if (isReadOnly(element)) throw new Refusal(`${subject} is read-only. If it has a picker, click it.`);
   throw new Refusal(`${subject} is not a field. To press it, use browser_click.`);
 }
 
 /**
- * A drawn select is filled through the input that filters it.
+ * Whether an input belongs to a dropdown's open list, where its text only filters.
+ * @param {Element} input
+ * @param {Element} dropdown
+ */
+function isInList(input, dropdown) {
+  const [inner, outer] = [input.getBoundingClientRect(), dropdown.getBoundingClientRect()];
+  const middle = inner.y + inner.height / 2;
+  return (
+    middle > outer.bottom ||
+    middle < outer.top ||
+    dropdown.contains(input.closest("[role=listbox], [role=menu]"))
+  );
+}
+
+/**
+ * A drawn select is filled through the input that it shows its choice in.
  * @param {Target} target
  * @returns {Target}
  */
@@ -132,6 +147,7 @@ function innerTarget(target) {
   const [inner, another] = element.querySelectorAll("input:not([type=hidden], [readonly])");
   const isOwn = inner && !another && (role === "combobox" || (role === "clickable" && suggests(inner)));
   if (!isOwn || !isTextInput(inner) || !inner.checkVisibility({ visibilityProperty: true })) return target;
+  if (isInList(inner, element)) return target;
   return { ...asTarget({ element: inner, role: "text", name: "" }), role: "textbox", description };
 }
 
