@@ -18,7 +18,7 @@ export const stopped = () => new PageError("cancelled", "The call was stopped.")
 export const notResponding = () =>
   new PageError(
     "page_hung",
-    "The page is not responding. Try again, or use browser_navigate to reload it or go on.",
+    "The page is not responding. It may only be busy: use browser_wait. If it stays so, use browser_navigate to reload it or go on.",
   );
 
 /** @param {string} chromesWords */

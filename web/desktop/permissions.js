@@ -1,12 +1,12 @@
 // Tells of each request for which a desktop browser would ask its user.
 import { replaceMethod, tell, whenUsed } from "./hooks.js";
 
-/** Chromium refuses these by itself. Each is a part of `navigator`, its method, and the agent's name for it. */
-const PROMPTS = [
-  ["clipboard", "read", "clipboard"],
-  ["clipboard", "readText", "clipboard"],
-];
-/** For these Chromium would open a window of its own, which nobody could answer. */
+/** Editors also try the clipboard when they are handed a paste, and do without it. */
+const PASTE_MS = 2000;
+/**
+ * For these Chromium would open a window of its own, which nobody could answer.
+ * Each is a part of `navigator`, its method, and the agent's name for it.
+ */
 const CHOOSERS = [
   ["mediaDevices", "getDisplayMedia", "screen"],
   ["bluetooth", "requestDevice", "device"],
@@ -67,8 +67,21 @@ function askForCredential(ask, ...given) {
   return given[0]?.publicKey && given[0].mediation !== "conditional" ? refuse("passkey") : ask(...given);
 }
 
+/** Chromium refuses these by itself. */
+function watchClipboardReads() {
+  let pastedAt = Number.NEGATIVE_INFINITY;
+  addEventListener("paste", () => (pastedAt = performance.now()), true);
+  whenUsed("clipboard", (owner) => {
+    for (const method of ["read", "readText"])
+      replaceMethod(owner, method, (ask, ...given) => {
+        if (performance.now() - pastedAt > PASTE_MS) tellAsked("clipboard");
+        return ask(...given);
+      });
+  });
+}
+
 export function watchPermissions() {
-  for (const [part, method, name] of PROMPTS) whenUsed(part, (owner) => watch(owner, method, name));
+  watchClipboardReads();
   for (const [part, method, name] of CHOOSERS)
     whenUsed(part, (owner) => replaceMethod(owner, method, () => refuse(name)));
   whenUsed("geolocation", (owner) => {

@@ -89,7 +89,12 @@ function firstWordsIn(element) {
 function isControlsText(element, { isTick }) {
   for (let scope = firstWordsIn(element); scope && element.contains(scope.element); scope = scope.outer) {
     const role = roleOf(scope.element);
-    if (scope.element.matches(DRAWN_LISTS) || (CONTROL_ROLES.has(role) && role !== "link")) return true;
+    // A label may start with a link, but is more than that.
+    const isControl =
+      role === "link"
+        ? tidy(scope.element.textContent) === tidy(element.textContent)
+        : CONTROL_ROLES.has(role);
+    if (isControl || scope.element.matches(DRAWN_LISTS)) return true;
     // A box's label takes clicks for it.
     if (!isTick && clickability(scope) && !scope.element.matches(LABELS)) return true;
   }

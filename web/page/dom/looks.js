@@ -12,6 +12,8 @@ const SWITCHED = /^(on|off|enabled)$/;
 const BEFORE_SWITCHED = /^(is|toggle|switch|state|btn|button|knob|track)$/;
 const NEGATING = /^(not|no|non|un|in|has|if|when|hide|show|allow|can|enter|leave|exit|appear)$/;
 const PARTS = /^(tab|row|item|link|option|page|step|button|btn|day|state|message|mail|email|nav|card)$/;
+/** Lists use these both for their choice and for the row that the keys are on. */
+const CURSOR = /^(active|selected)$/;
 const STATED = "input, [aria-checked], [aria-pressed], [aria-selected], [aria-current]";
 const CONTROLS = "a[href], button, input, select, textarea, [role=button], [role=checkbox], [role=switch]";
 const ICONS = "svg, i, img:not([alt]), img[alt=''], [class*=icon i], [class*=dot i], [class*=indicator i]";
@@ -169,7 +171,7 @@ export function iconsHint(element) {
 }
 
 /** @typedef {{count: number, look: ReturnType<typeof lookOf>}} Kind of peers with the same marks */
-/** @typedef {{at: number, count: number, kinds: Map<string, Kind>, commonIcons?: string[]}} Peers */
+/** @typedef {{at: number, count: number, kinds: Map<string, Kind>, sample: Element[], commonIcons: Map<string, string[] | undefined>}} Peers */
 
 /** @type {WeakMap<Node, Map<string, Peers>>} by parent, and then by tag */
 const peerGroups = new WeakMap();
@@ -198,9 +200,14 @@ function peersOf(unit) {
         count: alike.length,
         look: lookOf(alike.find((peer) => !peer.matches(":hover")) ?? alike[0]),
       });
-    const icons = peers.length > 1 ? peers.slice(0, 30).map((peer) => iconsOf(peer).map(iconHint)) : [];
-    const commonIcons = icons.sort((one, other) => one.length - other.length).at(0);
-    groups.set(unit.localName, { at: mutationCount, count: peers.length, kinds, commonIcons });
+    const sample = peers.slice(0, 30);
+    groups.set(unit.localName, {
+      at: mutationCount,
+      count: peers.length,
+      kinds,
+      sample,
+      commonIcons: new Map(),
+    });
   }
   return /** @type {Peers} */ (groups.get(unit.localName));
 }
@@ -238,6 +245,31 @@ function looksDisabled(element, style) {
 }
 
 /**
+ * A link that draws no tick and has no unticked peer, such as a copy of a chosen option, only carries the class.
+ * @param {Element} element
+ * @param {Element} unit its outermost wrapper
+ */
+function isUnmarkedLink(element, unit) {
+  if (!element.matches("a[href]:not([role])") || iconsOf(element).length > 0) return false;
+  const isDrawn =
+    getComputedStyle(element).backgroundImage !== "none" ||
+    ["::before", "::after"].some((pseudo) => getComputedStyle(element, pseudo).content !== "none");
+  return !isDrawn && peersOf(unit).kinds.size === 0;
+}
+
+/** @param {Element} option whether its list marks the choice in another way, on other options */
+function isPassedOver(option) {
+  const chosen = option
+    .closest("[role=listbox], [role=menu]")
+    ?.querySelectorAll(".checked, [aria-checked=true], [aria-selected=true]");
+  return (
+    chosen !== undefined &&
+    chosen.length > 0 &&
+    ![...chosen].some((one) => option.contains(one) || one.contains(option))
+  );
+}
+
+/**
  * The words for a control's or a row's state that its role and ARIA attributes do not give.
  * @param {import("./geometry.js").Scope} scope of what is drawn for it
  * @param {"field" | "control" | "row"} kind
@@ -254,6 +286,15 @@ export function statesByLook({ element, style }, kind) {
     );
     states.push(...shown.flatMap(statesInMarkup).filter((state) => state !== "disabled"));
   }
+  if (states.includes("checked") && isUnmarkedLink(element, chain[chain.length - 1]))
+    states = states.filter((state) => state !== "checked");
+  else if (
+    states.some((state) => CURSOR.test(state)) &&
+    !states.includes("checked") &&
+    !element.matches(STATED) &&
+    isPassedOver(element)
+  )
+    states = states.map((state) => (CURSOR.test(state) ? "highlighted" : state));
   const isStated = element.matches(STATED);
   if (isStated) states = states.filter((state) => !CHOSEN.test(state) && state !== "off");
   const knob = states.length === 0 && !isStated ? knobOf(element) : undefined;
@@ -266,6 +307,24 @@ export function statesByLook({ element, style }, kind) {
 }
 
 /**
+ * The icons of the plainest of its peers. None if it has no peers, or if most have an ornament of their own.
+ * @param {Element} element
+ */
+function commonIconsOf(element) {
+  const unit = withWrappers(element).at(-1) ?? element;
+  const { sample, commonIcons } = peersOf(unit);
+  const tag = unit !== element && element.matches("a, button") ? element.localName : "";
+  if (!commonIcons.has(tag)) {
+    const icons = sample.map((peer) => iconsOf((tag && peer.querySelector(tag)) || peer).map(iconHint));
+    const kinds = new Set(icons.filter((hints) => hints.length > 0).map(String)).size;
+    const areOrnaments = kinds > 3 && kinds > icons.length * 0.7 && icons.every((hints) => hints.length < 2);
+    const plainest = icons.sort((one, other) => one.length - other.length).at(0);
+    commonIcons.set(tag, icons.length > 1 && !areOrnaments ? plainest : undefined);
+  }
+  return commonIcons.get(tag);
+}
+
+/**
  * The icons that a row or an option has and its peers lack, such as a paper clip or a tick.
  * @param {Element} element
  * @param {(icon: Element) => boolean} isTold whether a cell says it already
@@ -273,7 +332,7 @@ export function statesByLook({ element, style }, kind) {
 export function tellingIcons(element, isTold) {
   const icons = element.firstElementChild ? iconsOf(element) : [];
   if (icons.length === 0) return "";
-  const { commonIcons } = peersOf(withWrappers(element).at(-1) ?? element);
+  const commonIcons = commonIconsOf(element);
   const hints = icons.filter((icon) => !isTold(icon)).map(iconHint);
   const isExtra = commonIcons !== undefined && icons.length > commonIcons.length;
   const telling = hints.filter(

@@ -19,6 +19,9 @@ const MAX_NAME = 120;
 const STYLE_CLASSES =
   /[:[/]|^-?([mp][trblxyse]?|[wh]|d|gap|size|text|bg|border|rounded|shadow|flex|grid|items|justify|align|font|inline|block|absolute|relative|cursor|transition|opacity|shrink|css|sc|ng|jss)(-|$)/;
 
+/** Classes that end in a hash, or are in no alphabet that an author would use. */
+export const GENERATED_CLASS = /^(css|sc|jss)-|^\u037c|(^|-)(?=[a-z\d]{6,8}$)[a-z]*\d+[a-z][a-z\d]*$/i;
+
 /** @param {CSSStyleDeclaration} style */
 function isHiddenPseudo(style) {
   const isFlat = style.overflow !== "visible" && [style.height, style.width].includes("0px");
@@ -51,6 +54,8 @@ function generatedText(element, pseudo, { asFormerly }) {
  */
 function contentText(element, naming) {
   let text = generatedText(element, "::before", naming);
+  /** @type {[start: number, end: number][]} the parts of the text that stand for pictures */
+  const pictures = [];
   for (const child of childrenOf(element)) {
     if (text.length > 4 * MAX_NAME && tidy(text).length > MAX_NAME) break;
     if (child instanceof Text) text += child.data;
@@ -63,9 +68,32 @@ function contentText(element, naming) {
     if ((hidden && !naming.withHidden) || child.matches("[role=group], [role=menu], [role=listbox]"))
       continue;
     const space = /^(inline|contents)$/.test(display) && !child.matches("br, img") ? "" : " ";
+    const start = text.length;
     text += space + textAlternative(child, naming) + space;
+    if (!naming.asFormerly && isPicture(child)) pictures.push([start, text.length]);
   }
-  return text + generatedText(element, "::after", naming);
+  return withoutEchoes(text, pictures) + generatedText(element, "::after", naming);
+}
+
+/** @param {Element} element or a wrapper of one */
+function isPicture(element) {
+  const pictures = "img, svg, [role=img]";
+  return (
+    element.matches(pictures) || (!element.textContent?.trim() && element.querySelector(pictures) !== null)
+  );
+}
+
+/**
+ * Takes out what a picture's text only repeats of the words beside it.
+ * @param {string} text
+ * @param {[start: number, end: number][]} pictures
+ */
+function withoutEchoes(text, pictures) {
+  return pictures.reduceRight((whole, [start, end]) => {
+    const own = tidy(whole.slice(start, end)).toLowerCase();
+    const rest = `${whole.slice(0, start)} ${whole.slice(end)}`;
+    return own && ` ${tidy(rest).toLowerCase()} `.includes(` ${own} `) ? rest : whole;
+  }, text);
 }
 
 /**
@@ -108,7 +136,8 @@ function textAlternative(element, naming) {
         withHidden: !label.checkVisibility({ visibilityProperty: true }),
       }),
     );
-    if (names.join("").trim()) return names.join(" ");
+    if (names.join("").trim())
+      return (naming.asFormerly ? names : [...new Set(names.map((name) => tidy(name)))]).join(" ");
   }
   const role = roleOf(element);
   if (!isSubject && FIELD_ROLES.has(role) && !CHECKED_ROLES.has(role)) {
@@ -227,7 +256,9 @@ export function iconHint(icon) {
 
 /** @param {Element} element Of "fa fa-trash", the first says nothing that the second does not. */
 function specificClasses(element) {
-  const names = [...element.classList].filter((name) => !STYLE_CLASSES.test(name));
+  const names = [...element.classList].filter(
+    (name) => !STYLE_CLASSES.test(name) && !GENERATED_CLASS.test(name),
+  );
   return names.filter((name) => !names.some((other) => other.startsWith(`${name}-`))).join(" ");
 }
 

@@ -1,6 +1,6 @@
 // Changes of class and style. They may be an action's only effect, and show in no line of a listing.
 import { quote } from "../base/text.js";
-import { describeElement } from "./names.js";
+import { describeElement, GENERATED_CLASS } from "./names.js";
 import { isVisible } from "./visibility.js";
 import { onChanges } from "./waiting.js";
 
@@ -46,10 +46,12 @@ function describeRestyling(element, values) {
   const after = [...values.keys()].flatMap((name) => partsOf(name, element.getAttribute(name) ?? ""));
   /** @type {(verb: string, parts: string[], others: string[]) => string[]} */
   const differing = (verb, parts, others) => {
-    const own = parts.filter((part) => !others.includes(part));
+    const own = parts.filter((part) => !others.includes(part) && !GENERATED_CLASS.test(part));
     return own.length > 0 ? [`${verb} ${quote(own.join(" "), 60)}`] : [];
   };
   const changes = [...differing("gained", after, before), ...differing("lost", before, after)];
+  const isRestyled = before.length !== after.length || before.some((part) => !after.includes(part));
+  if (changes.length === 0 && isRestyled) changes.push("has another style");
   return changes.length > 0 && isVisible(element)
     ? `${describeElement(element)} ${changes.join(" and ")}`
     : "";

@@ -8,6 +8,7 @@ import { elementAt } from "../dom/tree.js";
 import { isVisible } from "../dom/visibility.js";
 import { until } from "../dom/waiting.js";
 import { reachablePoint, reaches } from "./pointer.js";
+import { endPress, watchPress } from "./press_effects.js";
 
 /** @typedef {import("../outline/targets.js").Target} Target */
 /** @typedef {{button?: string, clicks?: number, modifiers?: number, holdMs?: number}} Gesture */
@@ -24,6 +25,9 @@ const MOUSE_EVENTS = [
   "dblclick",
   "contextmenu",
 ];
+
+/** The target got the press, and the page changed before the release. That may be all that was needed. */
+export class PressedOnly extends Refusal {}
 
 /** @param {Target} target */
 function guardClick(target) {
@@ -43,6 +47,7 @@ function guardClick(target) {
     if (event.type === "pointerdown" && !seen.pressed && !seen.blocked) {
       seen.pressed = onTarget() && !fellThrough && !target.difference();
       seen.blocked = !seen.pressed;
+      watchPress();
     }
     if (seen.blocked) {
       event.preventDefault();
@@ -124,10 +129,12 @@ export async function* clickOn(target, meaning, { button = "left", clicks = 1, m
     const point = await reachablePoint(target);
     const before = target.element.getBoundingClientRect();
     const { seen, stop } = guardClick(target);
+    let hasChanged;
     try {
       yield { input: { ...point, button, clicks, modifiers, holdMs }, meaning };
     } finally {
       stop();
+      hasChanged = endPress();
     }
     if (seen.blocked) continue;
     if (!seen.pressed)
@@ -146,8 +153,10 @@ export async function* clickOn(target, meaning, { button = "left", clicks = 1, m
       return (isVisible(target.element) && isFree) || undefined;
     };
     if (!(await until(300, mayTryAgain))) {
+      if (hasChanged())
+        throw new PressedOnly(`${subject} was pressed, and the page changed before the release.`);
       throw new Refusal(
-        `${subject} was pressed, but the page changed before the release, so it got no click.`,
+        `${subject} was pressed, but was redrawn or covered before the release, so it got no click.`,
       );
     }
   }

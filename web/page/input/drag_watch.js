@@ -74,6 +74,7 @@ export class DragWatch {
   #namedGoal;
   #scrolled = "";
   #elementCount = 0;
+  #mentions = 0;
   #focused = focusedElement();
   #hadSelection = getSelection()?.isCollapsed === false;
 
@@ -96,7 +97,18 @@ export class DragWatch {
     this.#place = placeOf(this.source.element);
     this.#position = positionInList(this.source.element);
     this.#elementCount = document.getElementsByTagName("*").length;
+    this.#mentions = this.#countMentions();
     this.#scrolled = this.#scrollPositions();
+  }
+
+  #countMentions() {
+    const words = this.source.element.textContent?.trim();
+    return words ? (document.body.textContent ?? "").split(words).length : 0;
+  }
+
+  /** Whether the source's words are now in one more place, as after a drag from a palette. */
+  wasCopied() {
+    return this.#countMentions() > this.#mentions;
   }
 
   /** @param {MouseEvent} event */

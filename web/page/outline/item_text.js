@@ -1,4 +1,5 @@
 // An item in words: its role, name, ref and state, as snapshots and refusals show it.
+import { withoutSecrets } from "../base/secrets.js";
 import { quote, quoteAll } from "../base/text.js";
 import { segmentsOf } from "../dom/date_parts.js";
 import { drawsOnlyPart } from "../dom/editor_lines.js";
@@ -24,14 +25,32 @@ import { refFor } from "./refs.js";
 /** @typedef {import("./outline.js").Item} Item */
 
 const VALUE_LIMIT = 300;
+const OPTIONS_TOLD = 12;
 
 const PARTS_WITH_REFS =
   /^(dialog|alertdialog|form|table|grid|treegrid|main|navigation|tabpanel|canvas|document|radiogroup)$/;
 
-/** @param {Item} item */
-function fieldDetails({ element, role, name }) {
+/**
+ * A long list that an earlier select had too is only begun.
+ * @param {HTMLSelectElement} select
+ * @param {Set<string>} toldLists
+ */
+function optionsOf(select, toldLists) {
+  const labels = offeredOptions(select).map(optionLabel);
+  const list = labels.join("\n");
+  const isRepeat = labels.length > OPTIONS_TOLD && toldLists.has(list);
+  toldLists.add(list);
+  return `options=[${quoteAll(labels, isRepeat ? 2 : OPTIONS_TOLD)}]`;
+}
+
+/**
+ * @param {Item} item
+ * @param {Set<string>} toldLists
+ */
+function fieldDetails({ element, role, name }, toldLists) {
   const details = [];
-  const value = CHECKED_ROLES.has(role) ? "" : readableValue(element);
+  const stop = role === "slider" ? withoutSecrets(element.ariaValueText ?? "") : "";
+  const value = CHECKED_ROLES.has(role) ? "" : stop || readableValue(element);
   if (
     element instanceof HTMLInputElement &&
     !/^(text|search|number|range|checkbox|radio)$/.test(element.type)
@@ -44,7 +63,8 @@ function fieldDetails({ element, role, name }) {
   if (value.length > VALUE_LIMIT && !isPassword(element)) details.push("(cut: browser_read gives it all)");
   else if (role === "textbox" && drawsOnlyPart(element))
     details.push("(the lines on view: browser_read gives it all)");
-  for (const bound of ["min", "max"]) {
+  // The bounds of a slider whose stops are words only count those.
+  for (const bound of stop && !/\d/.test(stop) ? [] : ["min", "max"]) {
     const limit = element.getAttribute(bound) ?? element.getAttribute(`aria-value${bound}`);
     if (limit) details.push(`${bound}=${quote(limit, 20)}`);
   }
@@ -52,15 +72,17 @@ function fieldDetails({ element, role, name }) {
   if (element.matches('[required], [aria-required="true"]')) details.push("required");
   if (element.matches(':user-invalid, [aria-invalid="true"]')) details.push("invalid");
   if (isReadOnly(element)) details.push("readonly");
-  if (element instanceof HTMLSelectElement)
-    details.push(`options=[${quoteAll(offeredOptions(element).map(optionLabel), 12)}]`);
+  if (element instanceof HTMLSelectElement) details.push(optionsOf(element, toldLists));
   return details;
 }
 
-/** @param {Item} item */
-function controlDetails(item) {
+/**
+ * @param {Item} item
+ * @param {Set<string>} toldLists
+ */
+function controlDetails(item, toldLists) {
   const { element, role, name } = item;
-  const details = FIELD_ROLES.has(role) || isFileInput(element) ? fieldDetails(item) : [];
+  const details = FIELD_ROLES.has(role) || isFileInput(element) ? fieldDetails(item, toldLists) : [];
   const hint = name ? "" : markupHint(element);
   if (hint) details.unshift(`hint=${quote(hint)}`);
   const label = FIELD_ROLES.has(role) ? labelUnlikeName(element, name) : "";
@@ -104,8 +126,9 @@ function statesOf({ element, role, scope }) {
 /**
  * @param {Item} item
  * @param {string} [rowText] its cells, which take the place of a name that is made of them
+ * @param {Set<string>} [toldLists] the lists of options that earlier lines gave
  */
-export function describeItem(item, rowText = "") {
+export function describeItem(item, rowText = "", toldLists = new Set()) {
   const { element, role, name, scope } = item;
   const words = [role];
   if (name && !(rowText && role === "clickable")) words.push(quote(name));
@@ -124,7 +147,7 @@ export function describeItem(item, rowText = "") {
   )
     words.push(`[${refFor(item)}]`);
   if (takesClicks) words.push("clickable");
-  if (isControl) words.push(...controlDetails(item));
+  if (isControl) words.push(...controlDetails(item, toldLists));
   if (isControl || role === "row" || role === "listitem") words.push(...statesOf(item));
   if (item.found) words.push(`(${item.found})`);
   if (role === "heading")

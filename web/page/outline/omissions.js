@@ -27,12 +27,21 @@ function adviceOnPdf(url) {
   return "a PDF, whose text is not listed: browser_navigate to its url, and browser_read the download";
 }
 
+/** @param {Element} grid Its stated count takes in the header's rows, if it numbers them. */
+function countedHeaderRows(grid) {
+  const headers = grid.querySelectorAll(
+    "[aria-rowindex]:has(th, [role=columnheader]):not(:has(td, [role=gridcell], [role=cell]))",
+  );
+  return new Set([...headers].map(({ ariaRowIndex }) => ariaRowIndex)).size;
+}
+
 /** @param {Element} element */
 function undrawnOf(element) {
   const { rows, columns } = statedSizeOf(element);
-  const counts = [rows && `${rows < 0 ? "" : `${rows} `}rows`, columns && `${columns} columns`].filter(
-    Boolean,
-  );
+  const counts = [
+    rows && `${rows < 0 ? "" : `${rows - countedHeaderRows(element)} `}rows`,
+    columns && `${columns} columns`,
+  ].filter(Boolean);
   return counts.length > 0 ? `only some of its ${counts.join(" and ")} are drawn` : "";
 }
 

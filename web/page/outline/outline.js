@@ -1,23 +1,16 @@
 // Walks the page into items: controls, the containers that give them meaning, and runs of text.
 
-import { fold, tidy, tidyLines } from "../base/text.js";
+import { tidy } from "../base/text.js";
 import { editorFrameOf } from "../dom/editors.js";
 import { showsIn } from "../dom/geometry.js";
 import { nameOf } from "../dom/names.js";
 import { frameIdOf, listensTo } from "../dom/revealed.js";
-import {
-  CONTAINER_ROLES,
-  CONTROL_ROLES,
-  clickability,
-  FIELD_ROLES,
-  isEditor,
-  isFileInput,
-  roleOf,
-} from "../dom/roles.js";
+import { CONTAINER_ROLES, CONTROL_ROLES, clickability, FIELD_ROLES, isEditor, roleOf } from "../dom/roles.js";
 import { drawnFor } from "../dom/surfaces.js";
 import { childrenOf, labelsOf, lineage, pageRoot } from "../dom/tree.js";
 import { boxOf, enter, isInline, isSeen, isVisible, scopeOf, textBox } from "../dom/visibility.js";
 import { withoutDrawnParts } from "./drawn_parts.js";
+import { withoutFaces, withoutRepeats } from "./repeats.js";
 
 /** @typedef {import("../dom/geometry.js").Scope} Scope */
 /**
@@ -293,48 +286,6 @@ function isWorthALine({ role, name, children, scope }) {
   return (role !== "listitem" && role !== "row") || children.length > 1 || children[0].role === "text";
 }
 
-/** @param {Item} text */
-function tidyText(text) {
-  const keepsLines =
-    text.name.trim().includes("\n") && !/^(normal|nowrap)$/.test(text.scope.style.whiteSpace);
-  if (keepsLines) text.lines = tidyLines(text.name);
-  text.name = tidy(text.name);
-}
-
-/**
- * Tidies the texts, and drops those that only repeat the name of their parent or a neighbour.
- * @param {Item[]} items
- * @param {Item} [parent]
- * @returns {Item[]}
- */
-function withoutRepeats(items, parent) {
-  /** @type {(item: Item | undefined, text: string) => boolean} */
-  const isLabelOf = (item, text) =>
-    item !== undefined &&
-    (FIELD_ROLES.has(item.role) || isFileInput(item.element)) &&
-    fold(item.name) === fold(text);
-  return items.flatMap((item, index) => {
-    if (item.role === "row" || item.role === "clickable") item.parts = item.children;
-    item.children = withoutRepeats(item.children, item.role === "heading" || item.name ? item : undefined);
-    if (item.role === "text") tidyText(item);
-    if (item.role === "heading" && item.children.length === 1 && item.children[0].name === item.name) {
-      item.name = "";
-    }
-    const isWrapper = /^(listitem|row)$/.test(item.role) && item.children.length === 1 && !item.scope.scrolls;
-    if (isWrapper && CONTROL_ROLES.has(item.children[0].role)) return item.children;
-    if (!/^(text|img|heading)$/.test(item.role) || item.children.length > 0) return item;
-    const repeats =
-      parent?.name.includes(item.name) &&
-      (CONTROL_ROLES.has(parent.role) || parent.role === "heading" || parent.name === item.name);
-    return !item.name ||
-      repeats ||
-      isLabelOf(items[index + 1], item.name) ||
-      isLabelOf(items[index - 1], item.name)
-      ? []
-      : item;
-  });
-}
-
 /**
  * @param {Element | null} root
  * @param {Extent} [extent]
@@ -347,7 +298,8 @@ export function outline(root, extent = {}) {
   const items = [];
   if (walk.awaited === root) walk.awaited = undefined;
   walk.addElement(scope, items);
-  return withoutRepeats(withoutDrawnParts(items, walk.surfaces));
+  const own = withoutDrawnParts(items, walk.surfaces);
+  return withoutRepeats(extent.asFormerly ? own : withoutFaces(own));
 }
 
 export function itemsNearScreen() {

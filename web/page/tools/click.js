@@ -8,7 +8,7 @@ import { CHECKED_ROLES, CONTROL_ROLES, checkedState, roleOf } from "../dom/roles
 import { elementAt, holds, lineage } from "../dom/tree.js";
 import { nextTask, until } from "../dom/waiting.js";
 import { describeInRow } from "../guards/risks.js";
-import { clickOn, HOVER_WAIT_MS, watchingValidation } from "../input/clicking.js";
+import { clickOn, HOVER_WAIT_MS, PressedOnly, watchingValidation } from "../input/clicking.js";
 import { frameOrigin, reachablePoint } from "../input/pointer.js";
 import { itemsNearScreen } from "../outline/outline.js";
 
@@ -46,7 +46,12 @@ async function* click(target, gesture) {
     );
   const done = `${clickVerb(gesture)} ${description}.`;
   const wasChecked = checkedState(element);
-  yield* watchingValidation(clickOn(target, done, gesture), done, element.getRootNode());
+  try {
+    yield* watchingValidation(clickOn(target, done, gesture), done, element.getRootNode());
+  } catch (problem) {
+    if (problem instanceof PressedOnly) return problem.message;
+    throw problem;
+  }
   if (!CHECKED_ROLES.has(role) || !element.isConnected) return done;
   await nextTask();
   const checked = checkedState(element);

@@ -143,7 +143,10 @@ async function checkDrop({ madeRequests, mayHoldLonger }) {
   const stays = "\nIt is still in its old place";
   if (await until(LATE_RESULT_MS, () => watch.hasMoved() || watch.hasChanged() || undefined))
     return {
-      remark: watch.hasMoved() || !element.isConnected ? "" : `${stays}, and something else changed.`,
+      remark:
+        watch.hasMoved() || !element.isConnected || watch.wasCopied()
+          ? ""
+          : `${stays}, and something else changed.`,
     };
   if (madeRequests && watch.lifted)
     return { remark: `${stays}. The page sent a request, and shows no change.` };

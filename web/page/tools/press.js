@@ -1,6 +1,7 @@
 // browser_press: sends keys or text to a target, or to whatever has the focus.
 import { Refusal } from "../base/calls.js";
 import { capitalized, quote } from "../base/text.js";
+import { drawsOnlyPart } from "../dom/editor_lines.js";
 import { isCodeEditor } from "../dom/editors.js";
 import { describeElement } from "../dom/names.js";
 import { isPassword } from "../dom/passwords.js";
@@ -71,7 +72,16 @@ async function* press(target, keys, text, words) {
   if (unmoved && fieldValue(field) === before && !before.includes(text)) {
     throw new Refusal(`${capitalized(place)} did not take the keys. It still holds ${shownValue(field)}.`);
   }
-  return `${done}\nIt now holds ${shownValue(field)}.`;
+  if (drawsOnlyPart(field)) return `${done}\nIt draws only some of its lines: browser_read gives them all.`;
+  // An editor of blocks starts a new one at each line break.
+  const last = focusedElement();
+  const hasMovedOn = last && !holds(field, last) && (isTextInput(last) || isEditor(last));
+  return `${done}\nIt now holds ${shownValue(field)}.${hasMovedOn ? movedOnTo(last) : ""}`;
+}
+
+/** @param {Element} other */
+function movedOnTo(other) {
+  return `\nThe page moved the focus on to ${describeElement(other)}, which holds ${shownValue(other)}.`;
 }
 
 /**
@@ -95,8 +105,7 @@ async function* typeLine(field, text, done) {
   let holding = `It now holds ${shownValue(field.element)}.`;
   if (reached.length > 1 && boxes.length > 0) holding = `The boxes now hold ${shownCode(boxes)}.`;
   else {
-    for (const other of reached.filter((element) => element !== field.element))
-      holding += `\nThe page moved the focus on to ${describeElement(other)}, which holds ${shownValue(other)}.`;
+    for (const other of reached.filter((element) => element !== field.element)) holding += movedOnTo(other);
   }
   if (dropped > 0)
     throw new Refusal(`${field.subject} is full, so ${dropped} of the keys were lost. ${holding}`);

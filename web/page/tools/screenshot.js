@@ -8,6 +8,7 @@ import { screenFacts } from "../dom/picture_scale.js";
 import { frameIdOf, reveal } from "../dom/revealed.js";
 import { canScroll, pageScroller, scrollRange } from "../dom/scrollers.js";
 import { childrenOf } from "../dom/tree.js";
+import { isVisible } from "../dom/visibility.js";
 import { changeCount, nextFrame, settle } from "../dom/waiting.js";
 import { drawn, reachablePoint, surfaceOf } from "../input/pointer.js";
 import { resolveTarget } from "../outline/targets.js";
@@ -108,8 +109,9 @@ function measureInnerArea() {
   };
 }
 
-/** @param {{to: number}} request */
-async function scrollInnerArea({ to }) {
+/** @param {{to: number, ofPage?: boolean}} request */
+async function scrollInnerArea({ to, ofPage }) {
+  if (ofPage) photographed = pageScroller();
   if (!photographed?.isConnected) throw new Refusal("The page changed while it was photographed. Try again.");
   const before = changeCount;
   photographed.scrollTo({ top: to, behavior: "instant" });
@@ -122,6 +124,19 @@ async function scrollInnerArea({ to }) {
 function hasScrollingPart(root) {
   const parts = [root, ...root.querySelectorAll("div, main, section, aside, ul, pre")].slice(0, 3000);
   return parts.some((part) => part !== pageScroller() && canScroll(part, true));
+}
+
+/** What stays on the screen as the page scrolls, and so may lie over its content in a picture of all of it. */
+function pinnedParts() {
+  if (scrollRange(pageScroller(), true) <= 0) return {};
+  const pinned = [...document.querySelectorAll("body :not(tbody *, svg *, p *)")]
+    .slice(0, 10_000)
+    .filter((part) => /^(fixed|sticky)$/.test(getComputedStyle(part).position) && isVisible(part));
+  const hasFixedFoot = pinned.some((part) => {
+    const { top } = part.getBoundingClientRect();
+    return getComputedStyle(part).position === "fixed" && top > innerHeight / 2 && top < innerHeight;
+  });
+  return { hasPinnedPart: pinned.length > 0, hasFixedFoot };
 }
 
 /** @param {{fullPage?: boolean}} request */
@@ -141,6 +156,7 @@ async function measurePage({ fullPage }) {
   await reveal();
   return {
     ...page,
+    ...pinnedParts(),
     innerArea: measureInnerArea(),
     hasScrollingPart: hasScrollingPart(document.documentElement),
   };

@@ -55,8 +55,9 @@ function lineIdOf(node) {
  * @param {number} depth
  * @param {Line[]} lines
  * @param {Element} [holder] of the line that these are under
+ * @param {Set<string>} [toldLists]
  */
-function addLines(items, depth, lines, onTop = false, holder = undefined) {
+function addLines(items, depth, lines, onTop = false, holder = undefined, toldLists = new Set()) {
   for (const item of items) {
     const { role, name } = item;
     if (role === "text" && SEPARATOR.test(name)) continue;
@@ -72,8 +73,8 @@ function addLines(items, depth, lines, onTop = false, holder = undefined) {
     } else if (role === "iframe") {
       lines.push([id, depth, describeItem(item), flags, frameIdOf(item.element)]);
     } else {
-      lines.push([id, depth, role === "gap" ? "" : describeItem(item, takeRowText(item)), flags]);
-      addLines(item.children, depth + 1, lines, raised, item.element);
+      lines.push([id, depth, role === "gap" ? "" : describeItem(item, takeRowText(item), toldLists), flags]);
+      addLines(item.children, depth + 1, lines, raised, item.element, toldLists);
     }
   }
 }

@@ -169,7 +169,8 @@ Task<Json> Tabs::wait(DevTools::Pending pending, Duration limit, std::stop_token
     const bool in_time = co_await devtools_.wait_for_message(deadline, stop);
     if (!in_time) {
       throw Error(ErrorCode::kPageHung,
-                  "The page is not responding. Try again, or use browser_navigate to reload it or go on.");
+                  "The page is not responding. It may only be busy: use browser_wait. If it stays so, use "
+                  "browser_navigate to reload it or go on.");
     }
   }
   co_return pending->take();

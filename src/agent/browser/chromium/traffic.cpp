@@ -92,6 +92,8 @@ void Traffic::request_began(const std::string& session, const Json& event) {
   const Json& sent = member(event, "request");
   const std::string url = string_member(sent, "url");
   if (tab == nullptr || !can_change_page(member(event, "type")) || !url.starts_with("http")) return;
+  // A worker's script has no loader, and its end is told to the worker, not to the page.
+  if (member(event, "type") == "Script" && string_member(event, "loaderId").empty()) return;
   Request request{.url = clip(url, kMaxUrlBytes),
                   .frame = string_member(event, "frameId"),
                   .main_frame = tab->main_frame};

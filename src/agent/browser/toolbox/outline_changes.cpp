@@ -89,6 +89,13 @@ std::vector<bool> find_gone(const Listing& before, const Listing& after,
   return is_gone;
 }
 
+// Whether the line that names a row is a control of its own, which does not hold the line `at`.
+bool is_neighbour(const std::vector<Line>& lines, const std::vector<std::size_t>& parents, std::size_t title,
+                  std::size_t at) {
+  while (at != title && parents[at] != at) at = parents[at];
+  return at != title && !ref_in(lines[title].text).empty();
+}
+
 // A row that is gone takes one line, without the buttons that every row has.
 std::vector<Removal> describe_removals(const std::vector<Line>& lines, const std::vector<bool>& is_gone) {
   using enum Removal::Rank;
@@ -112,7 +119,8 @@ std::vector<Removal> describe_removals(const std::vector<Line>& lines, const std
     if (title == at && rest_of_row.contains(at)) {
       removal = {clip(lines[at].text + rest_of_row[at], 160), kRow};
     } else if (title != kNoLine && title != at && !is_gone[title]) {
-      removal.text += " in " + clip(lines[title].text, 60);
+      removal.text +=
+          (is_neighbour(lines, parents, title, at) ? " beside " : " in ") + clip(lines[title].text, 60);
     }
     if (is_inner) removal.rank = kInner;
     if (title != kNoLine && title != at && is_gone[title]) removal.rank = kToldWithItsRow;

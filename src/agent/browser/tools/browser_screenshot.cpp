@@ -166,6 +166,11 @@ Task<std::string> take_scrolled(Album& album, Toolbox& box, Json area, double fr
   co_return has_more ? text + more_below(from) : text;
 }
 
+Task<> scroll_page(Toolbox& box, double to, std::stop_token stop) {
+  Json request = {{"to", to}, {"ofPage", true}};
+  co_await box.script().call(box.script().main_frame(), "scrollInnerArea", std::move(request), stop);
+}
+
 }  // namespace
 
 Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token stop) {
@@ -204,7 +209,21 @@ Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token st
     co_return album.result(text);
   }
   std::string text = fmt::format("Took a screenshot of {}.", string_member(measured, "description"));
-  text += co_await take_tiles(album, whole, from, is_tall, screen);
+  // A fixed header is drawn where the page is scrolled to, so over rows unless that is the top.
+  const bool starts_at_top = member(measured, "hasPinnedPart") == true && screen.shot.area.corner.y > 0;
+  if (starts_at_top) co_await scroll_page(box, 0, stop);
+  std::optional<Error> failure;
+  try {
+    text += co_await take_tiles(album, whole, from, is_tall, screen);
+  } catch (const Error& problem) {
+    if (problem.code() != ErrorCode::kRefused) throw;
+    failure = problem;
+  }
+  if (starts_at_top) co_await scroll_page(box, screen.shot.area.corner.y, stop);
+  if (failure) throw Error(*failure);
+  if (member(measured, "hasFixedFoot") == true)
+    text +=
+        "\nSomething is fixed to the foot of the screen, and may cover a part of the page in the picture.";
   if (inner_area.is_object() || member(measured, "hasScrollingPart") == true)
     text +=
         "\nAn area or frame in it scrolls by itself, and shows only a part. Use browser_scroll for the rest.";

@@ -133,28 +133,54 @@ Task<Waited> wait_for_text(Toolbox& box, std::string text, bool until_gone, Dead
   co_return Waited{met, fmt::format("The text {} is {}on the page", quote(text), met ? "" : "not ")};
 }
 
-}  // namespace
+struct Wish {
+  std::optional<std::string> text;  // none for a quiet page
+  bool until_gone = false;
+  double timeout_s = 0;
+};
 
-Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token stop) {
-  const bool until_gone = fields.find("gone") != nullptr;
-  if (until_gone && fields.find("text") != nullptr)
-    throw fields.error("text", R"(and "gone" cannot go together. Give one.)");
-  const double timeout = fields.number("timeout_s", 0, 60).value_or(kDefaultWaitSeconds);
-  const Deadline deadline = after(seconds(timeout));
+Task<mcp::ToolResult> wait_and_report(Toolbox& box, Wish wish, Deadline deadline, std::stop_token stop) {
   Waited waited;
-  if (until_gone || fields.find("text") != nullptr) {
-    std::string text = fields.required_string(until_gone ? "gone" : "text");
-    waited = co_await wait_for_text(box, std::move(text), until_gone, deadline, stop);
+  if (wish.text) {
+    waited = co_await wait_for_text(box, *wish.text, wish.until_gone, deadline, stop);
   } else {
     waited = co_await wait_for_quiet(box, deadline, stop);
   }
   const bool timed_out = !waited.met && !box.page().activity().dialog;
-  ActionOutcome outcome{.text = waited.state + (timed_out ? fmt::format(" after {} s.", timeout) : "."),
-                        .failed = !waited.met};
+  ActionOutcome outcome{
+      .text = waited.state + (timed_out ? fmt::format(" after {} s.", wish.timeout_s) : "."),
+      .failed = !waited.met};
   std::optional<Listing> listing;
   if (box.page().activity().loading != Loading::kAwaitingServer)
     listing = co_await box.reporter().settle(Json(), stop);
   co_return co_await box.reporter().report_settled(std::move(outcome), std::move(listing));
+}
+
+}  // namespace
+
+Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token stop) {
+  Wish wish;
+  wish.until_gone = fields.find("gone") != nullptr;
+  if (wish.until_gone && fields.find("text") != nullptr)
+    throw fields.error("text", R"(and "gone" cannot go together. Give one.)");
+  wish.timeout_s = fields.number("timeout_s", 0, 60).value_or(kDefaultWaitSeconds);
+  if (wish.until_gone || fields.find("text") != nullptr)
+    wish.text = fields.required_string(wish.until_gone ? "gone" : "text");
+  const Deadline deadline = after(seconds(wish.timeout_s));
+  // A heavy application answers nothing while it starts, which is the very thing to wait out.
+  for (bool in_time = true; in_time; in_time = Clock::now() < deadline) {
+    try {
+      co_return co_await wait_and_report(box, wish, deadline, stop);
+    } catch (const Error& problem) {
+      if (problem.code() != ErrorCode::kPageHung) throw;
+    }
+    co_await sleep_for(kLookPause, stop);
+    if (stop.stop_requested()) throw stopped_error();
+  }
+  throw Error(ErrorCode::kPageHung,
+              fmt::format("The page is still not responding after {} s. Wait longer, or use browser_navigate "
+                          "to reload it or go on.",
+                          wish.timeout_s));
 }
 #endif
 

@@ -1,0 +1,76 @@
+// Takes out of an outline what says again what another of its items says.
+import { fold, tidy, tidyLines } from "../base/text.js";
+import { CHECKED_ROLES, CONTROL_ROLES, FIELD_ROLES, isFileInput } from "../dom/roles.js";
+
+/** @typedef {import("./outline.js").Item} Item */
+
+/**
+ * Whether an item is only what a control looks like: all that a button shows, or the tick drawn over a box.
+ * @param {Item} item
+ * @param {Item | undefined} previous
+ * @param {Item | undefined} soleParent its parent, if that holds nothing else
+ */
+function isFaceOfControl({ role, name, children, scope }, previous, soleParent) {
+  if (role !== "clickable" || name || children.length > 0) return false;
+  if (soleParent?.role === "button") return !soleParent.element.textContent?.trim();
+  if (!previous || !CHECKED_ROLES.has(previous.role)) return false;
+  const [own, box] = [scope.rect, previous.scope.rect];
+  const [x, y] = [(own.left + own.right) / 2, (own.top + own.bottom) / 2];
+  return x > box.left && x < box.right && y > box.top && y < box.bottom;
+}
+
+/**
+ * @param {Item[]} items
+ * @param {Item} [parent]
+ * @returns {Item[]}
+ */
+export function withoutFaces(items, parent) {
+  for (const item of items) if (item.children.length > 0) item.children = withoutFaces(item.children, item);
+  const soleParent = items.length === 1 ? parent : undefined;
+  return items.filter((item, index) => !isFaceOfControl(item, items[index - 1], soleParent));
+}
+
+/** @param {Item} text */
+function tidyText(text) {
+  const keepsLines =
+    text.name.trim().includes("\n") && !/^(normal|nowrap)$/.test(text.scope.style.whiteSpace);
+  if (keepsLines) text.lines = tidyLines(text.name);
+  text.name = tidy(text.name);
+}
+
+/**
+ * Tidies the texts, and drops those that only repeat the name of their parent or a neighbour.
+ * @param {Item[]} items
+ * @param {Item} [parent]
+ * @returns {Item[]}
+ */
+export function withoutRepeats(items, parent) {
+  /** @type {(item: Item | undefined, text: string) => boolean} */
+  const isLabelOf = (item, text) =>
+    item !== undefined &&
+    (FIELD_ROLES.has(item.role) || isFileInput(item.element)) &&
+    fold(item.name) === fold(text);
+  return items.flatMap((item, index) => {
+    if (item.role === "row" || item.role === "clickable") item.parts = item.children;
+    item.children = withoutRepeats(item.children, item.role === "heading" || item.name ? item : undefined);
+    if (item.role === "text") tidyText(item);
+    if (item.role === "heading" && item.children.length === 1 && item.children[0].name === item.name) {
+      item.name = "";
+    }
+    const isWrapper = /^(listitem|row)$/.test(item.role) && item.children.length === 1 && !item.scope.scrolls;
+    if (isWrapper && CONTROL_ROLES.has(item.children[0].role)) return item.children;
+    if (!/^(text|img|heading)$/.test(item.role) || item.children.length > 0) return item;
+    const repeats =
+      parent !== undefined &&
+      (item.role === "img"
+        ? parent.name.toLowerCase().includes(item.name.toLowerCase())
+        : parent.name.includes(item.name)) &&
+      (CONTROL_ROLES.has(parent.role) || parent.role === "heading" || parent.name === item.name);
+    return !item.name ||
+      repeats ||
+      isLabelOf(items[index + 1], item.name) ||
+      isLabelOf(items[index - 1], item.name)
+      ? []
+      : item;
+  });
+}
