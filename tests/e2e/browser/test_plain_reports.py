@@ -35,7 +35,8 @@ def test_a_shared_worker_is_not_waited_for(browser, server):
 def test_names_and_states_are_a_controls_own(browser):
     lines = without_refs(
         browser.show(f"""
-        <table><tr><td><input type=checkbox name=pick><td><a href=/e>{ICON.format("edit")} Edit</a><td>7</table>
+        <table><tr><td><input type=checkbox name=pick>
+        <td><a href=/e>{ICON.format("edit")} Edit</a><td>7</table>
         <p><a href=/b>Bora Bora</a> <a href=/c>{ICON.format("Locked")} Notes</a></p>
         <div><a href=/l class="item checked">bug</a></div>
         <div role=listbox><div class="active selected" onclick=";">Clear</div>
@@ -83,7 +84,8 @@ def test_a_control_that_goes_is_not_placed_in_its_neighbour(browser):
 
 def test_typing_that_goes_on_in_a_new_block(browser):
     browser.show("""<p contenteditable aria-label=First id=a></p><p contenteditable aria-label=Next id=b></p>
-        <script>a.onkeydown = (event) => { if (event.key == 'Enter') { b.focus(); return false } }</script>""")
+        <script>a.onkeydown = (event) => { if (event.key == 'Enter') { b.focus(); return false } }
+        </script>""")
     assert 'textbox "Next", which holds "Peas"' in browser.press(target="First", text="Beans\nPeas")
 
 

@@ -1,7 +1,8 @@
 """The cases of tests/pages/widgets. Each page is a widget in small, and its title is its verdict.
 
 A step is a `tool` with its `args`, where `$NAME` is what an earlier step saved. `error` is true if the call
-must fail, and "either" if it may. `contains` and `lacks` are words of the result. `save` names patterns in it.
+must fail, and "either" if it may. `contains` and `lacks` are words of the result.
+`save` names patterns in it.
 """
 
 import json
