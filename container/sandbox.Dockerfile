@@ -9,6 +9,10 @@ COPY . .
 RUN sh container/build-program glovebox-agent glovebox-pod-agent
 
 FROM ${BASE_IMAGE} AS system
+# Before the packages, as each step costs time by the size of the image.
+ENV GLOVEBOX_CHROMIUM=/usr/lib/chromium/chromium-headless-shell GLOVEBOX_FULL_CHROMIUM=/usr/lib/chromium/chromium HOME=/tmp
+WORKDIR /tmp
+ENTRYPOINT ["/usr/bin/glovebox-agent"]
 COPY scripts/install-packages /setup/
 COPY scripts/packages/sandbox.apt /setup/packages/
 # The font cache notes its folders' times, and a layer keeps only whole seconds, and only of what it made. With
@@ -16,13 +20,9 @@ COPY scripts/packages/sandbox.apt /setup/packages/
 RUN sh /setup/install-packages sandbox && rm -rf /setup /var/lib/apt/lists/* /var/cache/apt \
  && find /usr/share/fonts /usr/local/share/fonts -type d -exec touch -d 2020-01-01 {} + \
  && groupadd --gid 65520 agent && useradd --uid 65520 --gid agent --home-dir /tmp --no-log-init agent
-RUN fc-cache --system-only --really-force
-# In a Pod, root owns that folder itself.
-RUN git config --system safe.directory /workspace
-ENV GLOVEBOX_CHROMIUM=/usr/lib/chromium/chromium-headless-shell GLOVEBOX_FULL_CHROMIUM=/usr/lib/chromium/chromium HOME=/tmp
+# In a Pod, root owns /workspace itself.
+RUN fc-cache --system-only --really-force && git config --system safe.directory /workspace
 USER agent
-WORKDIR /tmp
-ENTRYPOINT ["/usr/bin/glovebox-agent"]
 
 # The programs come last in each image, so that a new build replaces one small layer.
 FROM system AS sandbox
