@@ -55,7 +55,11 @@ def any_missed(rows: Sequence[Row]) -> bool:
 
 
 def as_markdown(rows: Sequence[Row]) -> str:
-    lines = [HEADINGS, *(row.cells() for row in rows)]
+    return markdown_table(HEADINGS, [row.cells() for row in rows])
+
+
+def markdown_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    lines = [headings, *rows]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, tuple("-" * width for width in widths))
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)

@@ -1,0 +1,1 @@
+"""A rig in which a model or a person solves tasks through Glovebox's tools or Playwright MCP's."""
