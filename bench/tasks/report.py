@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from table import Row, any_missed, as_markdown, count_row, markdown_table, ratio_row
+from table import Row, any_missed, as_markdown, count_row, markdown_table
 
 from .records import Outcome, read_outcomes, read_plan
 
@@ -30,24 +30,28 @@ def arm_table(outcomes: Sequence[Outcome]) -> str:
     return markdown_table(headings, [*(cells(one.task, [one]) for one in outcomes), cells("All", outcomes)])
 
 
+def compared(measure: str, ours: int, theirs: int, most: float | None = None) -> Row:
+    row = Row(measure, f"{ours:,}", f"{theirs:,}, Playwright", f"{ours / theirs:.3f}" if theirs else "")
+    if most is not None:
+        row.target, row.met = f"ratio <= {most:g}", ours <= most * theirs
+    return row
+
+
 def comparison(ours: Sequence[Outcome], theirs: Sequence[Outcome]) -> list[Row]:
     def both(count: str) -> tuple[int, int]:
         return total(ours, count), total(theirs, count)
 
-    def compared(measure: str, counts: Sequence[float], most: float | None = None, unit: str = "") -> Row:
-        return ratio_row(measure, counts[0], "Playwright", counts[1], most, unit)
-
-    our_passes, their_passes = both("passed")
-    passes = Row("Passed", str(our_passes), f"{their_passes}, Playwright", "", "no fewer")
-    passes.met = our_passes >= their_passes
-    kilobytes = [size / 1000 for size in both("bytes")]
-    later = [size - first / 1000 for size, first in zip(kilobytes, both("first_snapshot_bytes"), strict=True)]
+    passes = compared("Passed", *both("passed"))
+    if any(outcome.passed is not None for outcome in ours):
+        passes.target, passes.met = "no fewer", total(ours, "passed") >= total(theirs, "passed")
+    later_bytes = [total(arm, "bytes") - total(arm, "first_snapshot_bytes") for arm in (ours, theirs)]
     return [
-        *([passes] if any(outcome.passed is not None for outcome in ours) else []),
-        compared("Replies", both("replies"), MOST_OF_PLAYWRIGHTS, "in all"),
-        compared("Calls", both("calls"), unit="in all"),
-        compared("Results", kilobytes, MOST_OF_PLAYWRIGHTS, "kB"),
-        compared("The same, less the first snapshots", later, unit="kB"),
+        passes,
+        compared("Replies", *both("replies"), MOST_OF_PLAYWRIGHTS),
+        compared("Calls", *both("calls")),
+        compared("Failed calls", *both("failed_calls")),
+        compared("Bytes", *both("bytes"), MOST_OF_PLAYWRIGHTS),
+        compared("The same, less the first snapshots", *later_bytes),
     ]
 
 

@@ -105,7 +105,7 @@ def test_a_solver_is_counted_and_judged(apps, tmp_path):
     (run / "records/glovebox/notes/b.json").unlink()
     ended = subprocess.run([*RIG, "report", run], env=ENVIRONMENT, capture_output=True, text=True)
     missed = [line.split()[1] for line in ended.stdout.splitlines() if "MISSED" in line]
-    assert (ended.returncode, missed) == (1, ["Replies", "Results"])
+    assert (ended.returncode, missed) == (1, ["Replies", "Bytes"])
 
 
 def test_the_agent_is_counted_and_judged(apps, tmp_path, model):
