@@ -17,10 +17,10 @@ find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
 add_library(prometheus_core INTERFACE)
 target_link_libraries(prometheus_core INTERFACE "${PROMETHEUS_CORE}")
 # Linked statically, so that the agent loads no more libraries. Abseil's CMake file offers only shared ones.
-add_library(abseil_strings INTERFACE)
-foreach(name strings strings_internal int128 raw_logging_internal throw_delegate)
+add_library(abseil INTERFACE)
+foreach(name time time_zone civil_time strings strings_internal int128 raw_logging_internal throw_delegate)
   find_library(ABSEIL_${name} libabsl_${name}.a REQUIRED)
-  target_link_libraries(abseil_strings INTERFACE "${ABSEIL_${name}}")
+  target_link_libraries(abseil INTERFACE "${ABSEIL_${name}}")
 endforeach()
 find_package(PkgConfig REQUIRED)
 # SHA-256 for the agent, which loads no TLS library.

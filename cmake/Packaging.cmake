@@ -24,7 +24,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION web)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "adduser, bubblewrap, ca-certificates, chromium-headless-shell, fontconfig, fonts-dejavu-core, fonts-liberation, fonts-noto-cjk, fonts-noto-color-emoji, fonts-noto-core, init-system-helpers, libnss3-tools, poppler-utils, tzdata")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "chromium, curl, git, procps, python3, xvfb")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "chromium, curl, git, procps, python3, python3-openpyxl, xvfb")
 foreach(name conffiles postinst postrm prerm)
   list(APPEND CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA "${PROJECT_SOURCE_DIR}/deploy/debian/${name}")
 endforeach()

@@ -26,6 +26,7 @@ std::string_view name_of(ErrorCode code) {
     case ErrorCode::kStepFailed: return "step_failed";
     case ErrorCode::kNavigationFailed: return "navigation_failed";
     case ErrorCode::kRepeatedFailure: return "repeated_failure";
+    case ErrorCode::kNoProgress: return "no_progress";
     case ErrorCode::kInvalidOutput: return "invalid_output";
     case ErrorCode::kEngineUnavailable: return "engine_unavailable";
     case ErrorCode::kNoModelKey: return "no_model_key";

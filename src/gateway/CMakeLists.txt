@@ -1,4 +1,4 @@
-glovebox_part(config USES net protocol LIBRARIES PkgConfig::oath PkgConfig::toml OpenSSL::Crypto)
+glovebox_part(config USES net protocol LIBRARIES abseil PkgConfig::oath PkgConfig::toml OpenSSL::Crypto)
 
 glovebox_part(telemetry USES base LIBRARIES prometheus_core)
 

@@ -38,18 +38,19 @@ Routes Parts::routes() {
   const std::vector<Routes> groups = {
       health_routes(sessions, store, pools),
       openapi_routes(config.server),
-      turn_routes(config, sealer, sessions, store),
-      session_routes(config, sessions, store),
+      turn_routes(config, sealer, sessions, store, takeover_links),
+      session_routes(config, sessions, store, takeover_links),
       file_routes(sessions, workspaces),
-      live_routes(sessions),
+      live_routes(sessions, takeover_links),
       browser_routes(sealer, sessions),
       approval_routes(sessions, store),
+      question_routes(sessions, store, takeover_links),
       profile_routes(storage->profiles()),
       recording_routes(storage->recordings()),
       key_routes(config, sessions, keys, tokens, audit),
       report_routes(audit, storage->usage()),
       sandbox_routes(outputs),
-      mcp_routes(config, sealer, sessions, store, storage->mcp_clients()),
+      mcp_routes(config, sealer, sessions, store, storage->mcp_clients(), takeover_links),
   };
   Routes all;
   for (const Routes& group : groups) all.insert(all.end(), group.begin(), group.end());

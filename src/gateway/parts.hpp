@@ -5,6 +5,7 @@
 
 #include "glovebox/gateway/access/gatekeeper.hpp"
 #include "glovebox/gateway/api/routes.hpp"
+#include "glovebox/gateway/api/takeover_links.hpp"
 #include "glovebox/gateway/config/secrets.hpp"
 #include "glovebox/gateway/session/sessions.hpp"
 #include "open_storage.hpp"
@@ -43,6 +44,7 @@ struct Parts {
       make_launcher(executor, make_backends(), door_services(), outputs, config.browser.setup);
   SandboxPools pools{executor, *launcher, config.sandbox};
   Sessions sessions;
+  TakeoverLinks takeover_links{config.server, sealer};
 };
 
 // Throws invalid_config with the cure.

@@ -151,6 +151,10 @@ void Process::kill_group() const {
   if (state_->ending.empty()) ::kill(-state_->pid, SIGKILL);
 }
 
+void Process::terminate() const {
+  if (state_->ending.empty()) ::kill(state_->pid, SIGTERM);
+}
+
 void Process::kill() const {
   if (state_->ending.empty()) ::kill(state_->pid, SIGKILL);
 }

@@ -19,6 +19,16 @@ std::string describe_command(const Json& arguments) {
                      folder.empty() ? "" : ", in " + quote(folder), quote(command, kMaxShownCommandBytes));
 }
 
+std::string describe_script(const Json& arguments) {
+  const std::string script = string_member(arguments, "script");
+  return fmt::format(
+      "Run {} in the sandbox: {}",
+      script.size() > kMaxShownCommandBytes
+          ? fmt::format("a Python script of {} bytes, too long to show in full,", script.size())
+          : "this Python script",
+      quote(script, kMaxShownCommandBytes));
+}
+
 std::string describe_write(const Json& arguments) {
   return fmt::format("Write the file {}.", quote(string_member(arguments, "path")));
 }
@@ -61,6 +71,36 @@ ToolSpec run_command_spec() {
       .runs_in_shell = true,
       .approval = ToolApproval::kAtRisky,
       .summarize = describe_command,
+  };
+}
+
+ToolSpec run_script_spec() {
+  return {
+      .name = "run_script",
+      .description =
+          "Run Python in the workspace (standard library, openpyxl), for loops, conditions and data. Each "
+          "browser tool is a function that returns its text or raises browser.Error: "
+          "browser.click(target=\"Next\"), browser.fill({\"Name\": \"Ada\"}). browser.rows(target=None) "
+          "gives a "
+          "whole table as lists, header first. browser.find(role=None, name=None, within=None) gives "
+          "controls "
+          "with .ref .role .name .value .state (words) .row (text). browser.save_rows(rows, path) writes "
+          ".csv "
+          "or .xlsx. You get only what it prints, a count of its actions, and the page's changes.",
+      .input_schema = parse_own_json(R"({
+        "type": "object",
+        "properties": {"script": {"type": "string"}, "timeout_s": {"type": "number", "description": "Default 120"}},
+        "required": ["script"]
+      })"),
+      .runner = ToolRunner::kGateway,
+      .grants = {Grant::kScript, Grant::kShell},
+      .works_in_users_tab = true,
+      .works_with_secrets = true,
+      .runs_in_shell = true,
+      .makes_actions = true,
+      .approval = ToolApproval::kAtAll,
+      .summarize = describe_script,
+      .replay = {.mode = Replay::kRecorded, .is_program = true},
   };
 }
 
@@ -130,6 +170,50 @@ ToolSpec task_failed_spec() {
   };
 }
 
+ToolSpec note_spec() {
+  return {
+      .name = "note",
+      .description =
+          "Add facts or a plan to your notes, which are kept whole when old pages and thoughts are dropped.",
+      .input_schema = parse_own_json(R"({
+        "type": "object",
+        "properties": {"text": {"type": "string"}, "replace": {"type": "boolean", "description": "All earlier notes"}},
+        "required": ["text"]
+      })"),
+      .runner = ToolRunner::kConversation,
+      .read_only = true,
+      .works_in_users_tab = true,
+      .works_with_secrets = true,
+      .approval = ToolApproval::kNever,
+      .keeps_note = true,
+      .replay = {.mode = Replay::kSkipped},
+  };
+}
+
+ToolSpec ask_user_spec() {
+  return {
+      .name = "ask_user",
+      .description =
+          "Ask the user for a missing fact, a choice or a code, or to take over the browser, as to sign in.",
+      .input_schema = parse_own_json(R"({
+        "type": "object",
+        "properties": {
+          "question": {"type": "string"},
+          "choices": {"type": "array", "items": {"type": "string"}},
+          "secret": {"type": "string", "description": "A NAME for a password or code, which you then type as {{NAME}}"},
+          "takeover": {"type": "boolean"}
+        },
+        "required": ["question"]
+      })"),
+      .runner = ToolRunner::kConversation,
+      .read_only = true,
+      .works_in_users_tab = true,
+      .works_with_secrets = true,
+      .approval = ToolApproval::kNever,
+      .asks_user = true,
+  };
+}
+
 ToolSpec run_intent_spec() {
   return {
       .name = "run_intent",
@@ -151,7 +235,9 @@ ToolSpec run_intent_spec() {
           "confirm": {"enum": ["none", "risky", "all"]},
           "replay": {"type": "boolean", "description": "Reuse the steps that this intent took before"},
           "screenshots": {"type": "boolean", "description": "Keep a picture of each step, for the console"},
+          "interactive": {"type": "boolean", "description": "Wait for the user's answers to its questions"},
           "shell": {"type": "boolean"},
+          "script": {"type": "boolean"},
           "profile": {"type": "string"},
           "display": {"enum": ["headless", "full"], "description": "full: for sites that refuse a headless browser"},
           "locale": {"type": "string", "description": "Like nb-NO"},
@@ -173,7 +259,8 @@ ToolSpec run_intent_spec() {
 }  // namespace
 
 std::vector<ToolSpec> builtin_tools() {
-  return {run_command_spec(), read_file_spec(), write_file_spec(), task_failed_spec(), run_intent_spec()};
+  return {run_command_spec(), run_script_spec(), read_file_spec(), write_file_spec(),
+          task_failed_spec(), note_spec(),       ask_user_spec(),  run_intent_spec()};
 }
 
 }  // namespace glovebox

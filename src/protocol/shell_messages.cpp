@@ -16,6 +16,14 @@ std::string encode_reply(Reply reply) {
   return to_text(codec::write(std::move(reply)));
 }
 
+std::string encode_script_message(ScriptMessage message) {
+  return to_text(codec::write_tagged(std::move(message), "type"));
+}
+
+ScriptMessage parse_script_message(std::string_view text) {
+  return codec::read_tagged<ScriptMessage>(parse_json(text), "type");
+}
+
 Order parse_order(std::string_view text) {
   return codec::read_tagged<Order>(parse_json(text), "type");
 }

@@ -5,8 +5,8 @@
 
 namespace glovebox {
 
-bool ToolSpec::needs_approval(Confirm level) const {
-  return (approval == ToolApproval::kAtRisky && level >= Confirm::kRisky) ||
+bool ToolSpec::needs_approval(Confirm level, bool has_web) const {
+  return ((approval == ToolApproval::kAtRisky || (runs_in_shell && has_web)) && level >= Confirm::kRisky) ||
          (approval == ToolApproval::kAtAll && level >= Confirm::kAll);
 }
 

@@ -20,6 +20,7 @@ void to_json(Json& json, const TurnSpec& spec) {
   if (!spec.output_schema.is_null()) json["output_schema"] = spec.output_schema;
   if (spec.replay) json["replay"] = true;
   if (spec.screenshots) json["screenshots"] = true;
+  if (spec.interactive) json["interactive"] = true;
 }
 
 void from_json(const Json& json, TurnSpec& spec) {
@@ -33,7 +34,8 @@ void from_json(const Json& json, TurnSpec& spec) {
           .arguments = member(json, "arguments"),
           .output_schema = member(json, "output_schema"),
           .replay = member(json, "replay") == true,
-          .screenshots = member(json, "screenshots") == true};
+          .screenshots = member(json, "screenshots") == true,
+          .interactive = member(json, "interactive") == true};
 }
 
 std::string to_string(Confirm level) {
@@ -84,6 +86,7 @@ void to_json(Json& json, const Outcome& outcome) {
           {"output", outcome.output},
           {"error", nullptr}};
   if (outcome.error) json["error"] = {{"code", outcome.error->code()}, {"message", outcome.error->message()}};
+  if (outcome.question) json["question"] = to_stored(*outcome.question);
 }
 
 void from_json(const Json& json, Outcome& outcome) {
@@ -93,6 +96,7 @@ void from_json(const Json& json, Outcome& outcome) {
   }
   if (outcome.status == TurnStatus::kCompleted) {
     outcome.output = member(json, "output");
+    if (json.contains("question")) outcome.question = question_from_stored(json["question"]);
     return;
   }
   const Json& error = member(json, "error");

@@ -29,6 +29,7 @@ enum class ErrorCode : std::uint8_t {
   kStepFailed,
   kNavigationFailed,
   kRepeatedFailure,
+  kNoProgress,
   kInvalidOutput,
   kEngineUnavailable,
   kNoModelKey,

@@ -40,6 +40,8 @@ class Process {
   // Known after wait().
   [[nodiscard]] Exit exit() const;
   void kill() const;
+  // Sends SIGTERM.
+  void terminate() const;
   // Kills the process group that the child leads. Does nothing once the child has ended.
   void kill_group() const;
 

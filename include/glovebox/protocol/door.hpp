@@ -7,7 +7,7 @@
 // The names that gateway and agent share. messages.hpp has the messages.
 namespace glovebox::door {
 
-inline constexpr int kProtocolVersion = 4;
+inline constexpr int kProtocolVersion = 5;
 
 // Tool arguments and model replies, themselves up to kMaxJsonDepth, are wrapped in a few more levels.
 inline constexpr int kMaxMessageDepth = 2 * kMaxJsonDepth;
@@ -15,6 +15,7 @@ inline constexpr int kMaxMessageDepth = 2 * kMaxJsonDepth;
 // How often in a turn the provider may say that the prompt is too long.
 inline constexpr int kMaxOverflows = 4;
 
+inline constexpr int kMaxFilesTold = 50;
 inline constexpr std::size_t kMaxRecordingBytes = std::size_t{256} * 1024;
 
 inline constexpr std::string_view kFolderInSandbox = "/door";
@@ -46,12 +47,15 @@ inline constexpr std::string_view kClaimPath = "/claim";
 
 inline constexpr std::string_view kControlPath = "/control";
 inline constexpr std::string_view kMessagesPath = "/v1/messages";
-// Followed by a path. GET reads, PUT writes, and POST writes under a name that is free.
+// Followed by a path. GET reads, PUT writes, and POST writes under a name that is free. With no path, GET
+// lists the first files.
 inline constexpr std::string_view kFilesPath = "/files/";
 // Followed by a secret's name. GET gives its one-time code, so that the seed stays in the gateway.
 inline constexpr std::string_view kCodesPath = "/codes/";
 // POST has the gateway run the open call, if that is to a command or a file. The answer is MCP's result.
 inline constexpr std::string_view kOpenCallPath = "/call";
+// A WebSocket that does the same for a script. shell_messages.hpp has its messages.
+inline constexpr std::string_view kOpenScriptPath = "/script";
 // Followed by the site of the open page. GET gives the running turn's recording, or null.
 inline constexpr std::string_view kRecordingsPath = "/recordings/";
 // For a shell only. GET with a SHA-256 after it reads a file's bytes, and POST stores some when asked.

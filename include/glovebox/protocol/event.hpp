@@ -42,8 +42,9 @@ struct ToolCall {
   std::string call_id;
   std::string name;
   Json input;
+  std::optional<std::string> parent_call_id;  // of the script whose action it is
 };
-GLOVEBOX_RECORD(ToolCall, call_id, name, input)
+GLOVEBOX_RECORD(ToolCall, call_id, name, input, parent_call_id)
 
 struct ToolResult {
   static constexpr std::string_view kName = "tool_result";
@@ -52,8 +53,9 @@ struct ToolResult {
   bool is_error = false;
   std::string text;
   std::optional<bool> has_screenshot;
+  std::optional<std::string> parent_call_id;
 };
-GLOVEBOX_RECORD(ToolResult, call_id, is_error, text, has_screenshot)
+GLOVEBOX_RECORD(ToolResult, call_id, is_error, text, has_screenshot, parent_call_id)
 
 struct Approval {
   static constexpr std::string_view kName = "approval";
@@ -73,6 +75,32 @@ struct ApprovalResolved {
   Verdict reason = Verdict::kDenied;
 };
 GLOVEBOX_RECORD(ApprovalResolved, approval_id, approved, reason)
+
+struct Question {
+  static constexpr std::string_view kName = "question";
+  static constexpr std::string_view kMeaning =
+      "The turn waits for the user's answer, and its clock stands still";
+  std::string question_id;
+  std::string call_id;
+  std::string text;
+  std::vector<std::string> choices;
+  Timestamp expires_at;
+  std::optional<std::string> secret;
+  std::optional<std::string> site;
+  std::optional<bool> takeover;
+  std::optional<std::string> takeover_url;  // added as the event is sent, and never stored
+};
+GLOVEBOX_RECORD(Question, question_id, call_id, text, choices, expires_at, secret, site, takeover,
+                takeover_url)
+
+struct QuestionResolved {
+  static constexpr std::string_view kName = "question_resolved";
+  static constexpr std::string_view kMeaning = "A question waits no longer";
+  std::string question_id;
+  bool answered = false;
+  QuestionEnd reason = QuestionEnd::kAnswered;
+};
+GLOVEBOX_RECORD(QuestionResolved, question_id, answered, reason)
 
 struct Retry {
   static constexpr std::string_view kName = "retry";
@@ -132,16 +160,18 @@ struct Done {
   Nullable<Failure> error;
   Usage usage;
   Nullable<std::string> model;
+  std::optional<AskedQuestion> question;
 };
-GLOVEBOX_RECORD(Done, session_id, status, text, output, files, error, usage, model)
+GLOVEBOX_RECORD(Done, session_id, status, text, output, files, error, usage, model, question)
 
 }  // namespace glovebox::event
 
 namespace glovebox {
 
-using Event = std::variant<event::Start, event::Text, event::Say, event::ToolCall, event::ToolResult,
-                           event::Approval, event::ApprovalResolved, event::Retry, event::Resumed,
-                           event::Takeover, event::TakeoverEnded, event::Replay, event::Done>;
+using Event =
+    std::variant<event::Start, event::Text, event::Say, event::ToolCall, event::ToolResult, event::Approval,
+                 event::ApprovalResolved, event::Question, event::QuestionResolved, event::Retry,
+                 event::Resumed, event::Takeover, event::TakeoverEnded, event::Replay, event::Done>;
 // Those that an agent may report. The gateway makes all others, and all ids.
 using AgentEvent = std::variant<event::Text, event::Say, event::Retry, event::Replay>;
 

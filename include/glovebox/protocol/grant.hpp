@@ -15,7 +15,8 @@ enum class Grant : std::uint8_t {
   kPrivateNetwork,
   kTokens,
   kAdmin,
-  kMetrics
+  kMetrics,
+  kScript
 };
 
 }  // namespace glovebox

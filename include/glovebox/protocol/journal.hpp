@@ -45,7 +45,8 @@ struct Message {
 };
 GLOVEBOX_RECORD(Message, role, content, stop_reason)
 
-// A call passed the gate, and may have run. Only the gateway writes this.
+// A call passed the gate, and may have run. Only the gateway writes this. A script's actions are no part of
+// the history, and so are only in the events.
 struct Call {
   static constexpr std::string_view kName = "call";
   std::string call_id;
@@ -70,9 +71,10 @@ GLOVEBOX_RECORD(Result, call_id, result, cut_off)
 struct Compact {
   static constexpr std::string_view kName = "compact";
   Json content;
-  std::int64_t context_tokens = 0;  // set if the provider has shown that the model takes no more
+  std::int64_t context_tokens = 0;     // set if the provider has shown that the model takes no more
+  std::optional<std::string> summary;  // the model's own, if it gave one
 };
-GLOVEBOX_RECORD(Compact, content, context_tokens)
+GLOVEBOX_RECORD(Compact, content, context_tokens, summary)
 
 // A turn ended without completing. Only the gateway writes this.
 struct End {

@@ -78,8 +78,9 @@ struct Rules {
   std::vector<std::string> risky_names;
   std::map<std::string, std::string> withheld;  // tools that may not run, each with the reason
   std::optional<Secrets> secrets;
+  bool scripts_have_web = false;
 };
-GLOVEBOX_RECORD(Rules, confirm, risky_names, withheld, secrets)
+GLOVEBOX_RECORD(Rules, confirm, risky_names, withheld, secrets, scripts_have_web)
 
 // Comes only after the last turn's Finish.
 struct Turn {
@@ -88,8 +89,9 @@ struct Turn {
   bool resumes = false;  // another sandbox began it
   ModelPlan model;
   Rules rules;
+  std::string today;  // the date and time in the session's zone, in words
 };
-GLOVEBOX_RECORD(Turn, spec, resumes, model, rules)
+GLOVEBOX_RECORD(Turn, spec, resumes, model, rules, today)
 
 // The answer to a Call. If it is granted, the call is committed.
 struct Ack {
@@ -105,6 +107,14 @@ struct Answer {
   Verdict verdict = Verdict::kDenied;
 };
 GLOVEBOX_RECORD(Answer, verdict)
+
+// The answer to an AskUser: the open call's result, and the rules with any secret that the user gave.
+struct UserReply {
+  static constexpr std::string_view kName = "user_reply";
+  mcp::ToolResult result;
+  Rules rules;
+};
+GLOVEBOX_RECORD(UserReply, result, rules)
 
 // Stop the newest turn, or a shell's command.
 struct Cancel {
@@ -149,7 +159,7 @@ struct Input {
 };
 GLOVEBOX_RECORD(Input, input)
 
-using Control = std::variant<Attach, Journal, Turn, Ack, Answer, Cancel, Save, TakeOver, HandBack>;
+using Control = std::variant<Attach, Journal, Turn, Ack, Answer, UserReply, Cancel, Save, TakeOver, HandBack>;
 using Live = std::variant<NextFrame, Unwatched, Input>;
 
 }  // namespace to_agent
@@ -190,8 +200,9 @@ struct Call {
   std::string call_id;
   std::string name;
   Json input;
+  std::optional<std::string> parent_call_id;  // the open call, if that is the script which wants this
 };
-GLOVEBOX_RECORD(Call, call_id, name, input)
+GLOVEBOX_RECORD(Call, call_id, name, input, parent_call_id)
 
 // The open call needs a person's yes.
 struct AskApproval {
@@ -199,6 +210,13 @@ struct AskApproval {
   std::string summary;
 };
 GLOVEBOX_RECORD(AskApproval, summary)
+
+// The open call puts a question to the user of an interactive turn.
+struct AskUser {
+  static constexpr std::string_view kName = "question";
+  AskedQuestion question;
+};
+GLOVEBOX_RECORD(AskUser, question)
 
 // Closes the open call.
 struct Result {
@@ -322,8 +340,8 @@ struct Malformed {
   std::string cause;
 };
 
-using Control = std::variant<Ready, Dying, Oversized, Record, Call, AskApproval, Result, State, Recording,
-                             Finish, Saved, HandedBack>;
+using Control = std::variant<Ready, Dying, Oversized, Record, Call, AskApproval, AskUser, Result, State,
+                             Recording, Finish, Saved, HandedBack>;
 using Live = std::variant<Frame, Page, Yielded>;
 
 }  // namespace from_agent

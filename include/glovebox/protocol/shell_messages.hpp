@@ -7,17 +7,18 @@
 #include "glovebox/protocol/messages.hpp"
 #include "glovebox/protocol/workspace.hpp"
 
-// The messages on a shell's control socket, after its from_agent::Ready. A Sync or an Upload gets one Reply,
-// and the next order comes only after that.
+// The messages on a shell's control socket, after its from_agent::Ready. A Sync, an Upload or an Answer gets
+// one Reply, and the next order comes only after that.
 namespace glovebox::door::shell {
 
-// A script for bash. `cwd` is relative to the workspace.
+// A text for bash, or a script for Python. `cwd` is relative to the workspace.
 struct Command {
   std::string command;
   std::string cwd;
   double timeout_s = 0;
+  bool is_script = false;
 };
-GLOVEBOX_RECORD(Command, command, cwd, timeout_s)
+GLOVEBOX_RECORD(Command, command, cwd, timeout_s, is_script)
 
 // Take the entries that others wrote, run the command if there is one, and report what has changed.
 struct Sync {
@@ -35,7 +36,40 @@ struct Upload {
 };
 GLOVEBOX_RECORD(Upload, paths)
 
-using Order = std::variant<Sync, Upload, to_agent::Cancel>;
+// A call to a browser tool that a script wants. The script stands still until the Answer.
+struct Action {
+  static constexpr std::string_view kName = "action";
+  std::string tool;
+  Json arguments;
+};
+GLOVEBOX_RECORD(Action, tool, arguments)
+
+// What came of an Action. The browser's agent gives it, and the gateway adds the files.
+struct Answer {
+  static constexpr std::string_view kName = "answer";
+  std::string text;
+  bool is_error = false;
+  Json data;
+  double waited_s = 0;              // for a person, which does not count as the script's time
+  std::optional<std::string> stop;  // why the script must end here
+  std::vector<WorkspaceEntry> put;
+};
+GLOVEBOX_RECORD(Answer, text, is_error, data, waited_s, stop, put)
+
+// Has an action carried out. It never throws.
+using ActionHandler = std::function<Task<Answer>(Action)>;
+
+// The gateway's last message on a script's socket.
+struct ScriptEnded {
+  static constexpr std::string_view kName = "ended";
+  mcp::ToolResult result;
+};
+GLOVEBOX_RECORD(ScriptEnded, result)
+
+// What the gateway sends on a script's socket. The agent sends an Answer to each Action.
+using ScriptMessage = std::variant<Action, ScriptEnded>;
+
+using Order = std::variant<Sync, Upload, Answer, to_agent::Cancel>;
 
 GLOVEBOX_ENUM(Limit, kMemory, kProcesses, kDisk)
 
@@ -52,23 +86,30 @@ struct CommandResult {
   bool stdout_truncated = false;
   std::string stderr_;
   bool stderr_truncated = false;
+  // For a script, whose two streams are joined in stdout.
+  std::optional<int> line;           // at which it failed or was ended
+  std::optional<std::string> error;  // its exception
+  bool has_other_inputs = true;      // than the page: files, the web, the clock or chance
 };
 GLOVEBOX_RECORD(CommandResult, exit_code, signal, timed_out, stopped, limit, stdout_, stdout_truncated,
-                stderr_, stderr_truncated)
+                stderr_, stderr_truncated, line, error, has_other_inputs)
 
 // A shell's own word, which the gateway checks against what it has stored.
 struct Reply {
+  std::optional<Action> action;  // the script goes on after its Answer
   std::optional<CommandResult> result;
   std::optional<std::string> refusal;  // why the command did not start
   std::vector<std::string> notes;      // sentences for the model
   WorkspaceChanges changes;
 };
-GLOVEBOX_RECORD(Reply, result, refusal, notes, changes)
+GLOVEBOX_RECORD(Reply, action, result, refusal, notes, changes)
 
 std::string encode_order(Order order);
 std::string encode_reply(Reply reply);
-// These two throw an Error for what is no such message.
+std::string encode_script_message(ScriptMessage message);
+// These throw an Error for what is no such message.
 Order parse_order(std::string_view text);
 Reply parse_reply(std::string_view text);
+ScriptMessage parse_script_message(std::string_view text);
 
 }  // namespace glovebox::door::shell

@@ -17,7 +17,7 @@ namespace glovebox {
 // Who carries out a call.
 enum class ToolRunner : std::uint8_t {
   kBrowser,       // the agent, on the page; a person's takeover waits for it
-  kGateway,       // the gateway, on the workspace; a model gets it only in a session with `shell`
+  kGateway,       // the gateway, on the workspace or in the shell
   kConversation,  // the agent, for a model's use alone
   kMcpRoute,      // /mcp, as a whole intent; no model gets it
 };
@@ -51,7 +51,8 @@ struct ReplayTraits {
   bool targets_focus = false;      // with no target, it acts on what has the focus
   bool fills_fields = false;       // it sets each target to its `fields[].value`
   bool only_waits = false;         // its texts are looked for, not entered, and a failed call is left out
-  bool reads_answer = false;       // a turn that ends with it needs a model for its answer
+  bool is_program = false;    // its `script` may name parameters, and its actions are checked in its place
+  bool reads_answer = false;  // a turn that ends with it needs a model for its answer
 };
 
 // All that is known of a tool outside its own code. A trait that is left out has its most careful value.
@@ -71,12 +72,16 @@ struct ToolSpec {
   bool works_with_secrets = false;
   bool runs_page_script = false;  // the caller's own; a refusal then gives that as its reason
   bool runs_in_shell = false;
+  bool makes_actions = false;     // its call holds calls to the browser's tools
+  bool only_for_scripts = false;  // its result is data, which would be too much for a model
 
   ToolApproval approval = ToolApproval::kAtRisky;
   // What the person is asked, for kAtRisky and kAtAll. Without it, they see the name and the arguments.
   std::string (*summarize)(const Json& input) = nullptr;
 
-  bool gives_up = false;  // a call that succeeds ends the turn as failed, with its result as the reason
+  bool gives_up = false;   // a call that succeeds ends the turn as failed, with its result as the reason
+  bool asks_user = false;  // a call that succeeds ends the turn with its question, unless that is interactive
+  bool keeps_note = false;             // its `text` outlasts compactions
   bool yields_to_takeover = false;     // it is cut short when a person comes, and starts again after them
   bool repeats_after_restart = false;  // its effect goes with the page, and doing it twice does no harm
   bool runs_despite_loss = false;      // it relies on nothing that a restart may have taken from the page
@@ -85,14 +90,15 @@ struct ToolSpec {
   [[nodiscard]] bool runs_in_gateway() const { return runner == ToolRunner::kGateway; }
   [[nodiscard]] bool runs_in_browser() const { return runner == ToolRunner::kBrowser; }
   // Whether a caller may run it as a turn of its own, with no model.
-  [[nodiscard]] bool is_callable() const { return runs_in_browser() || runs_in_gateway(); }
+  [[nodiscard]] bool is_callable() const { return is_public() && runner != ToolRunner::kMcpRoute; }
   // Whether callers are told of it, on /mcp and in the metrics.
-  [[nodiscard]] bool is_public() const { return runner != ToolRunner::kConversation; }
+  [[nodiscard]] bool is_public() const { return runner != ToolRunner::kConversation && !only_for_scripts; }
   [[nodiscard]] bool changes_browser() const { return runs_in_browser() && !read_only; }
+  [[nodiscard]] bool is_command() const { return runs_in_shell && !makes_actions; }
   [[nodiscard]] bool changes_workspace() const { return runs_in_gateway() && !read_only; }
 
-  // Whether every call waits for a yes at this level, whatever its arguments.
-  [[nodiscard]] bool needs_approval(Confirm level) const;
+  // Whether every call waits for a yes at this level, whatever its arguments. What has the web is risky.
+  [[nodiscard]] bool needs_approval(Confirm level, bool has_web = false) const;
   [[nodiscard]] std::string approval_summary(const Json& input) const;
 
   // For tools/list, with no `run`.

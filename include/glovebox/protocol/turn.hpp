@@ -6,6 +6,7 @@
 
 #include "glovebox/base/error.hpp"
 #include "glovebox/base/json.hpp"
+#include "glovebox/protocol/question.hpp"
 #include "glovebox/protocol/record.hpp"
 #include "glovebox/protocol/secret_mask.hpp"
 
@@ -24,6 +25,7 @@ struct TurnSpec {
   Json output_schema;  // null if the caller wants no `output`
   bool replay = false;
   bool screenshots = false;
+  bool interactive = false;
 };
 
 // As it may be shown and stored.
@@ -61,6 +63,7 @@ struct Outcome {
   std::string text;
   std::optional<Error> error;
   Json output;
+  std::optional<AskedQuestion> question;  // with which it completed, in place of a result
 
   static Outcome completed(std::string text);
   static Outcome failed(Error error);
@@ -68,7 +71,8 @@ struct Outcome {
   static Outcome cancelled(const std::string& message);
 };
 
-// {"status", "text", "output", "error": null or {"code", "message"}}. An unknown status reads as failed.
+// {"status", "text", "output", "error": null or {"code", "message"}, "question"}. An unknown status reads as
+// failed.
 void to_json(Json& json, const Outcome& outcome);
 void from_json(const Json& json, Outcome& outcome);
 

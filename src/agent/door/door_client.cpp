@@ -5,10 +5,10 @@
 namespace glovebox::agent {
 namespace {
 
-constexpr std::size_t kMaxAnswerBytes = std::size_t{8} * 1024 * 1024;
+constexpr std::size_t kMaxDoorAnswerBytes = std::size_t{8} * 1024 * 1024;
 
 Task<Json> read_answer(net::HttpStream& response) {
-  const std::string body = co_await response.read_all(kMaxAnswerBytes);
+  const std::string body = co_await response.read_all(kMaxDoorAnswerBytes);
   co_return parse_json(body);
 }
 
@@ -43,6 +43,12 @@ Task<Json> DoorClient::upload(std::string method, std::string path, const Descri
   call.read_body = [&file](std::size_t most) { return read_some(file, most); };
   const auto response = co_await send(std::move(call));
   co_return co_await read_answer(*response);
+}
+
+Task<net::WebSocket> DoorClient::open_socket(std::string path) const {
+  const net::Headers headers = call_to("GET", path).headers;
+  const net::Socket socket = co_await door_.connect();
+  co_return co_await net::WebSocket::connect(socket, std::move(path), headers);
 }
 
 Task<> DoorClient::download(std::string path, const Descriptor& file) {

@@ -5,6 +5,7 @@
 #include "glovebox/agent/door_address.hpp"
 #include "glovebox/base/files.hpp"
 #include "glovebox/base/json.hpp"
+#include "glovebox/net/websocket.hpp"
 
 namespace glovebox::agent {
 
@@ -17,6 +18,7 @@ class DoorClient {
   Task<Json> ask(std::string method, std::string path, std::string body);
   Task<Json> upload(std::string method, std::string path, const Descriptor& file, std::int64_t size);
   Task<> download(std::string path, const Descriptor& file);
+  [[nodiscard]] Task<net::WebSocket> open_socket(std::string path) const;
 
  private:
   [[nodiscard]] net::HttpCall call_to(const std::string& method, const std::string& path) const;

@@ -10,6 +10,7 @@
 #include "glovebox/protocol/door.hpp"
 #include "glovebox/protocol/journal.hpp"
 #include "glovebox/protocol/tools.hpp"
+#include "summary.hpp"
 #include "user_message.hpp"
 
 namespace glovebox::agent {
@@ -18,10 +19,6 @@ namespace {
 constexpr int kMaxRepairs = 2;
 constexpr int kMaxSameFailures = 4;
 constexpr std::int64_t kFewestTokensKept = 500;
-
-Task<mcp::ToolResult> run_task_failed(Json arguments, std::stop_token) {
-  co_return mcp::ToolResult::success(Fields(arguments, {"reason"}).required_string("reason"));
-}
 
 Json blocks_of_type(const Json& content, std::string_view type) {
   Json blocks = Json::array();
@@ -92,15 +89,6 @@ std::string without_server(const std::string& name) {
 
 }  // namespace
 
-void register_conversation_tools(mcp::Server& server) {
-  const std::map<std::string, decltype(mcp::Tool::run)> code = {{"task_failed", run_task_failed}};
-  for (const ToolSpec* spec : tools_run_by(ToolRunner::kConversation)) {
-    mcp::Tool tool = spec->definition();
-    tool.run = code.at(spec->name);
-    server.add(std::move(tool));
-  }
-}
-
 Conversation::Conversation(TurnContext& turn, ModelClient& client, Briefing briefing)
     : turn_(turn),
       client_(client),
@@ -114,12 +102,17 @@ Task<> Conversation::open() {
   if (goes_on) co_await resume();
   if (outcome_) co_return;
   note_prompt();
+  Situation now = co_await look_around();
+  now.browser_note += turn_.person().take_news();
+  turn_.record(journal::Message{journal::Role::kUser,
+                                goes_on ? resuming_content(turn_.spec(), history, now)
+                                        : opening_content(turn_.spec(), history, now, turn_.resumes())});
+}
+
+Task<Situation> Conversation::look_around() {
+  const std::string files = co_await briefing_.list_files();
   const mcp::ToolResult snapshot = co_await turn_.prepare("browser_snapshot", Json::object());
-  const std::string note = briefing_.session_note + briefing_.turn_note + turn_.person().take_news();
-  turn_.record(journal::Message{
-      journal::Role::kUser,
-      goes_on ? resuming_content(turn_.spec(), history, note, snapshot.text())
-              : opening_content(turn_.spec(), history, note, snapshot.text(), turn_.resumes())});
+  co_return Situation{briefing_.session_note + briefing_.turn_note, snapshot.text(), files, briefing_.today};
 }
 
 Task<> Conversation::resume() {
@@ -127,6 +120,8 @@ Task<> Conversation::resume() {
   steps_ = progress.replies;
   if (progress.given_up) {
     give_up(*progress.given_up);
+  } else if (progress.asked && !turn_.spec().interactive) {
+    end_with_question(*progress.asked);
   } else if (progress.final_reply) {
     reply_ = *progress.final_reply;
     outcome_ = outcome_of(reply_);
@@ -140,6 +135,16 @@ Task<> Conversation::resume() {
 void Conversation::give_up(const std::string& reason) {
   outcome_ = Outcome::failed(Error(ErrorCode::kTaskFailed, reason));
   outcome_->text = reason;
+}
+
+void Conversation::end_with_question(const Json& arguments) {
+  const AskedQuestion question = question_in_arguments(arguments);
+  outcome_ = Outcome{.text = question.text, .question = question};
+}
+
+std::string Conversation::request_with(const std::string& fields) const {
+  return fmt::format(R"({{"model":{},"max_tokens":{},"stream":true,{}}})", to_text(model().name),
+                     model().max_tokens, fields);
 }
 
 void Conversation::note_prompt() {
@@ -172,11 +177,29 @@ Task<> Conversation::make_room() {
   const std::int64_t limit = context_tokens();
   const std::int64_t room = limit - (tokens() - turn_.history().tokens());
   const auto bytes = static_cast<std::size_t>(std::max(room / 4, kFewestTokensKept) * kBytesForToken);
-  const mcp::ToolResult snapshot = co_await turn_.prepare("browser_snapshot", Json::object());
-  Json content = compacted_content(turn_.spec(), turn_.history(),
-                                   briefing_.session_note + briefing_.turn_note, snapshot.text(), bytes);
-  turn_.record(journal::Compact{std::move(content), limit < model().context_tokens ? limit : 0});
+  const std::string summary = co_await ask_for_summary(bytes / 4);
+  const Situation now = co_await look_around();
+  journal::Compact compact{compacted_content(turn_.spec(), turn_.history(), now, summary, bytes),
+                           limit < model().context_tokens ? limit : 0};
+  if (!summary.empty()) compact.summary = summary;
+  turn_.record(std::move(compact));
   if (std::exchange(overflowed_at_, 0) != 0 && tokens() * 2 >= limit * 3) overflows_ = door::kMaxOverflows;
+}
+
+Task<std::string> Conversation::ask_for_summary(std::size_t max_bytes) {
+  const History& history = turn_.history();
+  // A turn that has no step left could not use it.
+  if (history.messages().size() < 2 || steps_ >= turn_.spec().max_steps ||
+      circles_.stale_replies() >= Circles::kRepliesToStop)
+    co_return "";
+  const auto history_bytes = static_cast<std::size_t>(context_tokens() * kBytesForToken * 2 / 3);
+  try {
+    const std::string request = request_with(summary_request(history.messages(), history_bytes, max_bytes));
+    const ModelReply reply = co_await client_.ask_aside(turn_, request);
+    if (reply.stop_reason == "end_turn") co_return clip(trim(text_of(reply)), max_bytes);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the digest needs no model
+  }
+  co_return "";
 }
 
 Task<bool> Conversation::ask(std::string fields) {
@@ -187,10 +210,17 @@ Task<bool> Conversation::ask(std::string fields) {
         fmt::format("The turn used all its {} model calls. Raise max_steps, or send another intent to go on.",
                     steps_)));
   }
+  if (!outcome_ && circles_.stale_replies() >= Circles::kRepliesToStop) {
+    outcome_ = Outcome::failed(
+        Error(ErrorCode::kNoProgress,
+              fmt::format("The agent was stopped, as it went in circles: {} replies in a row only repeated "
+                          "earlier calls, with the "
+                          "same results. Look at the turn's events, and send an intent that says more.",
+                          Circles::kRepliesToStop)));
+  }
   if (outcome_) co_return false;
   const bool has_fallback = model_index_ + 1 < briefing_.models.size();
-  fields = fmt::format(R"({{"model":{},"max_tokens":{},"stream":true,{}}})", to_text(model().name),
-                       model().max_tokens, fields);
+  fields = request_with(fields);
   try {
     reply_ = co_await client_.ask(turn_, std::move(fields), has_fallback ? 0 : briefing_.max_retries);
   } catch (const Error& failure) {
@@ -198,6 +228,7 @@ Task<bool> Conversation::ask(std::string fields) {
     co_return false;
   }
   ++steps_;
+  circles_.begin_reply();
   why_skipped_.clear();
   record_reply(turn_, reply_);
   outcome_ = outcome_of(reply_);
@@ -301,7 +332,11 @@ Task<mcp::ToolResult> Conversation::act(std::string call_id, std::string name, J
         "task_failed.",
         earlier->second + 1, kMaxSameFailures);
   }
-  const auto result = co_await turn_.act(call_id, name, std::move(input), warning);
+  const TurnContext::Remark remark = [&](const mcp::ToolResult& given) {
+    const std::string circling = circles_.note_call(name, input, given);
+    return given.is_error && !warning.empty() ? warning : circling;
+  };
+  const auto result = co_await turn_.act(call_id, name, input, remark);
   if (!result) {
     why_skipped_ = "Not run: the turn was stopped.";
     co_return mcp::ToolResult::failure(why_skipped_);
@@ -310,6 +345,13 @@ Task<mcp::ToolResult> Conversation::act(std::string call_id, std::string name, J
     why_skipped_ = "Skipped: the task was given up.";
     give_up(result->text());
     turn_.write(result->text());
+    turn_.end_text();
+  }
+  if (const std::optional<Json> asked = turn_.history().progress().asked;
+      asked && !turn_.spec().interactive) {
+    why_skipped_ = "Skipped: the turn ended with the question.";
+    end_with_question(*asked);
+    turn_.write(string_member(*asked, "question"));
     turn_.end_text();
   }
   co_return *result;

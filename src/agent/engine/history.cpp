@@ -37,6 +37,7 @@ bool is_thinking(const Json& block) {
 
 void History::apply(const JournalEntry& entry) {
   digest_.apply(entry);
+  notebook_.apply(entry);
   progress_.apply(entry);
   std::visit([this](const auto& known) { take(known); }, entry);
 }

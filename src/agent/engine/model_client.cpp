@@ -30,7 +30,7 @@ std::optional<ModelFailure> find_flaw(const ModelReply& reply, const History& hi
 }
 
 Task<std::optional<ModelFailure>> stream_reply(net::HttpClient& http, net::HttpCall call, TurnContext& turn,
-                                               ModelStream& stream) {
+                                               ModelStream& stream, bool is_shown) {
   try {
     const auto response = co_await http.send(std::move(call));
     if (response->head().status != 200) {
@@ -40,7 +40,8 @@ Task<std::optional<ModelFailure>> stream_reply(net::HttpClient& http, net::HttpC
     while (!stream.is_whole()) {
       const std::string bytes = co_await response->read();
       if (bytes.empty()) co_return transient_failure("The model's stream was cut before the reply ended");
-      turn.write(stream.feed(bytes));
+      const std::string text = stream.feed(bytes);
+      if (is_shown) turn.write(text);
       if (!stream.error().is_null()) co_return failure_from_error_event(stream.error());
     }
   } catch (const Error& problem) {
@@ -55,7 +56,7 @@ Task<ModelReply> ModelClient::ask(TurnContext& turn, std::string request_body, i
   for (int attempt = 1;; ++attempt) {
     ModelStream stream;
     net::HttpCall call = call_for(turn, request_body);
-    const auto failure = co_await stream_reply(*http_, std::move(call), turn, stream);
+    const auto failure = co_await stream_reply(*http_, std::move(call), turn, stream, true);
     if (!failure) {
       turn.end_text();
       co_return stream.reply();
@@ -66,6 +67,14 @@ Task<ModelReply> ModelClient::ask(TurnContext& turn, std::string request_body, i
     const bool waited = co_await sleep_for(retry_delay(*failure, attempt, jitter), turn.stop());
     if (!waited) throw failure->error;
   }
+}
+
+Task<ModelReply> ModelClient::ask_aside(TurnContext& turn, std::string request_body) {
+  ModelStream stream;
+  net::HttpCall call = call_for(turn, request_body);
+  const auto failure = co_await stream_reply(*http_, std::move(call), turn, stream, false);
+  if (failure) throw failure->error;
+  co_return stream.reply();
 }
 
 net::HttpCall ModelClient::call_for(const TurnContext& turn, const std::string& body) const {

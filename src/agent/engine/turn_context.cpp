@@ -1,5 +1,6 @@
 #include "glovebox/agent/engine/turn_context.hpp"
 
+#include "glovebox/base/ids.hpp"
 #include "glovebox/protocol/door.hpp"
 #include "glovebox/protocol/journal.hpp"
 #include "glovebox/protocol/plain_password.hpp"
@@ -39,7 +40,7 @@ void TurnContext::announce_retry(const std::string& reason) {
 }
 
 Task<std::optional<mcp::ToolResult>> TurnContext::act(std::string call_id, std::string name, Json input,
-                                                      std::string if_failed) {
+                                                      Remark remark) {
   co_await person_.wait_until_away(stop_);
   if (stopped()) co_return std::nullopt;
   const Json shown = without_plain_password(rules_.mask.in_json(input));
@@ -47,6 +48,7 @@ Task<std::optional<mcp::ToolResult>> TurnContext::act(std::string call_id, std::
   const bool acknowledged = co_await gateway_.request_call(request);
   if (!acknowledged) co_return std::nullopt;
   history_.apply(journal::Call{call_id, name, shown});
+  open_call_id_ = call_id;
 
   co_await person_.wait_until_away(stop_);
   person_.set_acting(tool_has(name, &ToolSpec::runs_in_browser));
@@ -54,7 +56,9 @@ Task<std::optional<mcp::ToolResult>> TurnContext::act(std::string call_id, std::
   mcp::ToolResult result = mcp::ToolResult::failure("Not run: the turn was stopped.");
   if (watcher_ != nullptr) co_await watcher_->before_call(name, shown);
   const bool is_models_call = history_.progress().has_asked_model;
-  Notices* notices = tool_has(name, &ToolSpec::runs_in_browser) ? rules_.notices : nullptr;
+  const bool uses_browser =
+      tool_has(name, &ToolSpec::runs_in_browser) || tool_has(name, &ToolSpec::makes_actions);
+  Notices* notices = uses_browser ? rules_.notices : nullptr;
   const std::string held_back = notices != nullptr ? notices->why_held_back(name, is_models_call) : "";
   if (!held_back.empty()) {
     result = mcp::ToolResult::failure(rules_.mask.in_text(held_back));
@@ -65,19 +69,53 @@ Task<std::optional<mcp::ToolResult>> TurnContext::act(std::string call_id, std::
   const bool changes_browser = tool_has(name, &ToolSpec::changes_browser);
   // Before the result, so that a turn which goes on from that finds the cookies and the page that go with it.
   if (changes_browser) co_await gateway_.save_state();
-  if (result.is_error && !if_failed.empty())
-    result = mcp::ToolResult::failure(result.text() + "\n" + if_failed);
+  if (const std::string added = remark ? remark(result) : ""; !added.empty())
+    result.content.at(0)["text"] = string_member(result.content.at(0), "text") + "\n" + added;
   // Nobody reads the results of direct or recorded steps, so their turn's outcome tells instead.
   const bool tells = notices != nullptr && (is_models_call || !spec_.tool.empty());
   if (tells) notices->add_to(result, is_models_call, rules_.mask);
   history_.apply(journal::Result{call_id, result});
   door::from_agent::Result answer{call_id, result};
-  if (spec_.screenshots && changes_browser && !stopped()) {
-    std::string picture = co_await take_screenshot();
-    if (!picture.empty() && picture.size() <= door::kMaxPictureBytes) answer.screenshot = std::move(picture);
-  }
+  if (changes_browser) co_await add_screenshot(answer);
   gateway_.send(std::move(answer));
   if (tells) notices->note_delivered();
+  co_return result;
+}
+
+// The script is not the caller. So a loss that holds an action back holds back the next too, until the
+// script's own result has told of it.
+Task<std::optional<mcp::ToolResult>> TurnContext::act_for_script(std::string name, Json input,
+                                                                 std::stop_token script_stop) {
+  if (stopped() || script_stop.stop_requested()) co_return std::nullopt;
+  const std::string call_id = new_id("call");
+  const Json shown = without_plain_password(rules_.mask.in_json(input));
+  const door::from_agent::Call request{call_id, name, shown, open_call_id_};
+  const bool acknowledged = co_await gateway_.request_call(request);
+  if (!acknowledged) co_return std::nullopt;
+
+  mcp::ToolResult result = mcp::ToolResult::failure("Not run: the script was stopped.");
+  door::from_agent::Result answer{call_id, result};
+  if (!stopped() && !script_stop.stop_requested()) {
+    person_.set_acting(true);
+    const OnExit acted([this] { person_.set_acting(false); });
+    if (watcher_ != nullptr) watcher_->script_acts(name, input);
+    const bool is_models_call = history_.progress().has_asked_model;
+    const std::string held_back =
+        rules_.notices != nullptr ? rules_.notices->why_held_back(name, is_models_call) : "";
+    result = mcp::ToolResult::failure(rules_.mask.in_text(held_back));
+    const std::stop_token stop = tool_has(name, &ToolSpec::yields_to_takeover) ? script_stop : stop_;
+    if (held_back.empty()) result = co_await call_tool(name, std::move(input), stop);
+    answer.result = mcp::ToolResult::success(result.text());
+    answer.result.is_error = result.is_error;
+    if (const std::string picture = result.content.size() > 1 ? string_member(result.content[1], "data") : "";
+        !picture.empty() && picture.size() <= door::kMaxPictureBytes)
+      answer.screenshot = picture;
+    if (tool_has(name, &ToolSpec::changes_browser)) {
+      co_await gateway_.save_state();
+      co_await add_screenshot(answer);
+    }
+  }
+  gateway_.send(std::move(answer));
   co_return result;
 }
 
@@ -94,9 +132,11 @@ Task<mcp::ToolResult> TurnContext::run_planned(std::string name, Json input) {
   co_return result;
 }
 
-Task<std::string> TurnContext::take_screenshot() {
+Task<> TurnContext::add_screenshot(door::from_agent::Result& answer) {
+  if (!spec_.screenshots || stopped()) co_return;
   const mcp::ToolResult taken = co_await run_tool("browser_screenshot", Json::object());
-  co_return taken.is_error ? "" : string_member(taken.content.back(), "data");
+  std::string picture = taken.is_error ? "" : string_member(taken.content.back(), "data");
+  if (!picture.empty() && picture.size() <= door::kMaxPictureBytes) answer.screenshot = std::move(picture);
 }
 
 Task<mcp::ToolResult> TurnContext::prepare(std::string name, Json input) {

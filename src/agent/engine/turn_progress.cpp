@@ -11,9 +11,14 @@ void TurnProgress::apply(const JournalEntry& entry) {
   const Overloaded take{
       [this](const journal::Intent&) { *this = {}; },
       [this](const journal::Resume& resume) { steps.resize(std::min(steps.size(), resume.steps_kept)); },
-      [this](const journal::Call& call) { open_tool = call.name; },
+      [this](const journal::Call& call) {
+        open_tool = call.name;
+        if (tool_has(call.name, &ToolSpec::asks_user)) open_question = call.input;
+      },
       [this](const journal::Result& closed) {
         const mcp::ToolResult& result = closed.result;
+        asked.reset();
+        if (tool_has(open_tool, &ToolSpec::asks_user) && !result.is_error) asked.emplace(open_question);
         if (tool_has(std::exchange(open_tool, {}), &ToolSpec::gives_up) && !result.is_error)
           given_up = result.text();
         if (!has_asked_model && closed.cut_off != journal::CutOff::kUnapproved)

@@ -17,20 +17,11 @@ constexpr std::string_view kResumeNote =
     "unknown, "
     "look at the site first; if it does not tell, say so and do not try again. The request is still:";
 
-void add_text(Json& content, std::string_view text) {
-  content.push_back({{"type", "text"}, {"text", text}});
-}
-
-// The data cannot close its own tag, so nothing in it can pass for the user's words.
-void add_data(Json& content, std::string_view tag, std::string data) {
-  if (trim(data).empty()) return;
-  const std::string lowered = to_lower(data);
-  const std::string closing = fmt::format("</{}", tag);
-  for (auto at = lowered.rfind(closing); at != std::string::npos;
-       at = std::string_view(lowered).substr(0, at).rfind(closing)) {
-    data.replace(at, 1, "&lt;");
-  }
-  add_text(content, fmt::format("<{0}>\n{1}\n</{0}>", tag, data));
+void add_situation(Json& content, const Situation& now, std::size_t max_page_bytes = std::string::npos) {
+  add_text(content, "Today is " + now.today + ".");
+  add_data(content, "files", now.files);
+  add_data(content, "browser", now.browser_note);
+  add_data(content, "page", clip(now.snapshot, max_page_bytes));
 }
 
 void add_request(Json& content, const TurnSpec& spec) {
@@ -47,18 +38,31 @@ void add_request(Json& content, const TurnSpec& spec) {
 
 }  // namespace
 
+void add_text(Json& content, std::string_view text) {
+  content.push_back({{"type", "text"}, {"text", text}});
+}
+
+void add_data(Json& content, std::string_view tag, std::string data) {
+  if (trim(data).empty()) return;
+  const std::string lowered = to_lower(data);
+  const std::string closing = fmt::format("</{}", tag);
+  for (auto at = lowered.rfind(closing); at != std::string::npos;
+       at = std::string_view(lowered).substr(0, at).rfind(closing)) {
+    data.replace(at, 1, "&lt;");
+  }
+  add_text(content, fmt::format("<{0}>\n{1}\n</{0}>", tag, data));
+}
+
 journal::Message user_text(std::string_view text) {
   journal::Message message{journal::Role::kUser, Json::array()};
   add_text(message.content, text);
   return message;
 }
 
-Json opening_content(const TurnSpec& spec, const History& history, const std::string& browser_note,
-                     const std::string& snapshot, bool is_resumed) {
+Json opening_content(const TurnSpec& spec, const History& history, const Situation& now, bool is_resumed) {
   Json content = history.answers_for_open_calls("Not run: the turn ended first.");
   add_data(content, "earlier", history.earlier_notes());
-  add_data(content, "browser", browser_note);
-  add_data(content, "page", snapshot);
+  add_situation(content, now);
   add_data(content, "context", spec.context);
   if (const std::string done = history.current_notes(); !done.empty()) {
     add_data(content, "already_done", done);
@@ -69,18 +73,16 @@ Json opening_content(const TurnSpec& spec, const History& history, const std::st
   return content;
 }
 
-Json resuming_content(const TurnSpec& spec, const History& history, const std::string& browser_note,
-                      const std::string& snapshot) {
+Json resuming_content(const TurnSpec& spec, const History& history, const Situation& now) {
   Json content = history.answers_for_open_calls("Not run: the sandbox was replaced first.");
-  add_data(content, "browser", browser_note);
-  add_data(content, "page", snapshot);
+  add_situation(content, now);
   add_text(content, kResumeNote);
   add_request(content, spec);
   return content;
 }
 
-Json compacted_content(const TurnSpec& spec, const History& history, const std::string& browser_note,
-                       const std::string& snapshot, std::size_t max_bytes) {
+Json compacted_content(const TurnSpec& spec, const History& history, const Situation& now,
+                       const std::string& summary, std::size_t max_bytes) {
   std::string results;
   std::vector<Json> images;  // of the last result that has any
   for (const Json& block : history.messages().back()["content"]) {
@@ -96,11 +98,12 @@ Json compacted_content(const TurnSpec& spec, const History& history, const std::
       content,
       "The conversation grew too long, so the pages are gone from it. What was asked and done is below, up "
       "to the latest step of the request at the end. Do not repeat a step that is done.");
-  add_data(content, "earlier", history.digest().text(max_bytes / 2));
+  add_data(content, "summary", summary.empty() ? history.notebook().summary() : summary);
+  add_data(content, "notes", history.notebook().text());
+  add_data(content, "earlier", history.digest().text(summary.empty() ? max_bytes / 2 : max_bytes / 4));
   add_data(content, "already_done", clip(results, max_bytes / 4));
   for (Json& image : images) content.push_back(std::move(image));
-  add_data(content, "browser", browser_note);
-  add_data(content, "page", clip(snapshot, max_bytes / 4));
+  add_situation(content, now, max_bytes / 4);
   add_data(content, "context", spec.context);
   add_request(content, spec);
   return content;

@@ -49,6 +49,8 @@ class Player {
     if (replay_of(step.tool, step.input) != Replay::kRecorded)
       co_return fmt::format("The next step is a call to {} that cannot be replayed.", clip(step.tool, 50));
     Json input = filled_in(step.input);
+    if (replay_traits(step.tool).is_program)
+      input["script"] = parameters_.fill_python(string_member(step.input, "script"));
     const std::string difference = co_await wait_for_fit(step, input);
     if (!difference.empty()) co_return difference;
     const auto result = co_await turn_.act(new_id("call"), step.tool, std::move(input));

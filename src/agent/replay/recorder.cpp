@@ -119,6 +119,45 @@ void Recorder::parameterize_input(Pending& pending) {
     if (!traits.only_waits) parameterize(input[name], false);
   }
   if (input.contains("url")) input["url"] = parameterize_address(pending, string_member(input, "url"));
+  if (!traits.is_program) return;
+  pending.python = string_member(input, "script");
+  input["script"] = parameters_.parameterize_python(pending.python);
+}
+
+void Recorder::script_acts(const std::string& name, const Json& input) {
+  if (!pending_ || !pending_->obstacle.empty()) return;
+  if (replay_of(name, input) == Replay::kNever)
+    pending_->obstacle =
+        fmt::format("The next step is a script with a call to {} that cannot be recorded.", name);
+  check_written_out(*pending_, "", input);
+}
+
+// What a script works out from the page, it works out again at a replay. What the model wrote into it must
+// pass as it would in a step of its own.
+void Recorder::check_written_out(Pending& pending, const std::string& argument, const Json& value) {
+  if (value.is_structured()) {
+    for (const auto& inner : value.items())
+      check_written_out(pending, value.is_object() ? inner.key() : argument, inner.value());
+    return;
+  }
+  const std::string text = value.is_string() ? value.get<std::string>() : to_text(value);
+  const auto is_quoted = [&](char mark) {
+    return pending.python.find(mark + text + mark) != std::string::npos;
+  };
+  const bool is_number = parse_amount(text) && std::ranges::count(words_of(pending.python), text) > 0;
+  if (!is_quoted('"') && !is_quoted('\'') && !is_number) return;
+  if (argument == "value" || argument == "text" || argument == "paths") {
+    parameterize_value(pending, text, false);
+  } else if (argument == "url") {
+    parameterize_address(pending, text);
+  } else if (argument == "target" || argument == "within" || argument == "name" || argument == "from" ||
+             argument == "to") {
+    const std::vector<std::string> foreign = parameters_.foreign_words(parameters_.parameterize_shown(text));
+    if (ref_number(text) || std::ranges::any_of(foreign, has_digit) ||
+        (argument == "within" && !foreign.empty()))
+      pending.obstacle =
+          "The next step is a script that names a ref or a row which the request does not give.";
+  }
 }
 
 // A value that is not in the request was read from the page, worked out, or made up by the model. Only a
@@ -154,6 +193,8 @@ void Recorder::after_call(const mcp::ToolResult& result) {
   if (!pending ||
       (result.is_error && (pending->has_no_target || replay_traits(pending->step.tool).only_waits)))
     return;
+  if (member(result.structured, "has_other_inputs") == true)
+    pending->obstacle = "The next step is a script that reads more than the page.";
   if (result.is_error) pending->obstacle = "The next step failed when it was recorded.";
   script_.why_partial = pending->obstacle;
   if (!script_.why_partial.empty()) return;
@@ -170,9 +211,11 @@ std::vector<std::size_t> Recorder::pinned() const {
   std::set<std::size_t> typed;
   std::set<std::size_t> in_field_names;
   std::set<std::size_t> used;
+  std::set<std::size_t> written_out;
   std::map<std::size_t, std::set<std::string>> names;
   for (const ScriptStep& step : script_.steps) {
     Json input = step.input;
+    written_out.merge(parameters_.left_in_python(string_member(input, "script")));
     for (const TargetFingerprint& target : step.targets) {
       if (!target.place.empty()) input[Json::json_pointer(target.place)] = "";
       used.merge(parameters_.placeholders_in(target.name + to_text(target.row_keys)));
@@ -191,7 +234,7 @@ std::vector<std::size_t> Recorder::pinned() const {
                             (typed.contains(index) && in_field_names.contains(index)) ||
                             std::ranges::count_if(values, is_twin) > 1;
     const bool is_unexplained = !used.contains(index) && !typed.contains(index);
-    if (pins_all_ || is_unclear || is_unexplained) pinned.push_back(index);
+    if (pins_all_ || is_unclear || is_unexplained || written_out.contains(index)) pinned.push_back(index);
   }
   return pinned;
 }

@@ -31,8 +31,9 @@ Agent::Agent(Executor executor, net::WebSocket control, Browser& browser, Sessio
       model_(std::move(door)) {
   guard_.set_approver([this](std::string summary) { return request_approval(std::move(summary)); });
   browser_.register_tools(tool_server_);
-  register_workspace_tools(tool_server_, door_client, guard_);
-  register_conversation_tools(tool_server_);
+  const CurrentTurn turn = [this]() -> TurnContext& { return *turn_; };
+  register_workspace_tools(tool_server_, door_client, guard_, browser_, turn);
+  register_conversation_tools(tool_server_, turn, browser_.inspector());
 }
 
 Task<> Agent::prepare() {
@@ -69,6 +70,10 @@ void Agent::take(to_agent::Control message) {
       },
       [this](to_agent::Ack& ack) { acknowledgement_ = ack.granted; },
       [this](to_agent::Answer& answer) { verdict_ = answer.verdict; },
+      [this](to_agent::UserReply& reply) {
+        guard_.apply(reply.rules);
+        user_reply_ = std::move(reply.result);
+      },
       [this](to_agent::Cancel&) { turn_stop_.request_stop(); },
       [this](to_agent::TakeOver&) { takeover_.begin(); },
       [this](to_agent::HandBack& order) {
@@ -123,6 +128,13 @@ Task<Verdict> Agent::request_approval(std::string summary) {
   co_return verdict;
 }
 
+Task<mcp::ToolResult> Agent::ask_user(AskedQuestion question) {
+  user_reply_.reset();
+  send(from_agent::AskUser{std::move(question)});
+  while (!user_reply_) co_await arrived_.wait();
+  co_return user_reply_.value_or(mcp::ToolResult());
+}
+
 Task<> Agent::carry_out_orders() {
   const OnExit broken([control = control_] { control.close(); });
   const auto begin = [this](auto& order) { return carry_out(std::move(order)); };
@@ -152,13 +164,14 @@ Task<> Agent::carry_out(to_agent::Turn order) {
   guard_.apply(order.rules);
   const TurnRules rules{guard_.mask(), std::move(order.rules.withheld), order.resumes, &notices_};
   TurnContext turn(std::move(order.spec), turn_stop_.get_token(), *this, takeover_, history_, tools_, rules);
+  turn_ = &turn;
+  const OnExit over([this] { turn_ = nullptr; });
   TurnRunner runner(
       turn,
       {*this, door_client_, browser_, guard_, model_, tool_list_, instructions_, restore_note_, notices_},
-      std::move(order.model));
+      std::move(order.model), std::move(order.today));
   Outcome outcome = co_await runner.run();
-  // A lone call needs no save here: one that changes the browser has saved, and the gateway's do not touch
-  // it.
+  // A lone call needs no save here: each action that changes the browser has saved.
   const std::string& tool = turn.spec().tool;
   if (!tool_has(tool, &ToolSpec::runs_in_gateway) && !tool_has(tool, &ToolSpec::changes_browser)) {
     co_await save_state();

@@ -32,6 +32,7 @@ class Agent final : GatewayLink {
 
   void send(door::FromAgent message) override;
   Task<bool> request_call(door::from_agent::Call call) override;
+  Task<mcp::ToolResult> ask_user(AskedQuestion question) override;
   Task<> save_state() override;
 
   void hear(door::ToAgent message);
@@ -68,9 +69,11 @@ class Agent final : GatewayLink {
 
   std::deque<Order> orders_;
   bool is_carrying_out_ = false;
+  TurnContext* turn_ = nullptr;
   std::stop_source turn_stop_;
   std::optional<bool> acknowledgement_;
   std::optional<Verdict> verdict_;
+  std::optional<mcp::ToolResult> user_reply_;
   Signal arrived_;
 };
 

@@ -16,6 +16,7 @@ constexpr const char* kTypedName = "typed";
 void SessionGuard::apply(const door::to_agent::Rules& rules) {
   confirm_ = rules.confirm;
   risky_names_ = rules.risky_names;
+  scripts_have_web_ = rules.scripts_have_web;
   const door::to_agent::Secrets secrets = rules.secrets.value_or(door::to_agent::Secrets());
   if (rules.secrets.has_value() == has_secrets_ && secrets.current == secrets_) return;
   has_secrets_ = rules.secrets.has_value();
@@ -53,7 +54,9 @@ std::string SessionGuard::describe_secrets() const {
 
 Task<> SessionGuard::require_approval(std::string summary) {
   summary = mask_.in_text(summary);
+  const Deadline asked = Clock::now();
   const Verdict verdict = co_await approver_(summary);
+  time_waited_ += Clock::now() - asked;
   if (verdict == Verdict::kApproved) co_return;
   std::string cause = "the turn ended before anyone approved it";
   if (verdict == Verdict::kDenied) cause = "the user declined it";

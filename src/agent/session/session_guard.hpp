@@ -24,6 +24,9 @@ class SessionGuard final : public Guard {
   // What a person typed is masked as a secret is, unless it is so short that it would match anywhere.
   void keep_secret(const std::vector<TypedText::Run>& typed);
   [[nodiscard]] const SecretMask& typed_mask() const { return typed_mask_; }
+  [[nodiscard]] bool scripts_have_web() const { return scripts_have_web_; }
+  // For approvals, in all.
+  [[nodiscard]] Duration time_waited() const { return time_waited_; }
   // Tells the model which secrets it has. Empty if there are none.
   [[nodiscard]] std::string describe_secrets() const;
 
@@ -44,6 +47,8 @@ class SessionGuard final : public Guard {
   Approver approver_;
   Confirm confirm_ = Confirm::kNone;
   bool is_exempt_ = false;
+  bool scripts_have_web_ = false;
+  Duration time_waited_{};
   std::vector<std::string> risky_names_;
   std::map<std::string, door::to_agent::Secret> secrets_;  // by name
   bool has_secrets_ = false;                               // or has had some, so that `secrets_` may be empty

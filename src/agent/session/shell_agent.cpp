@@ -51,6 +51,10 @@ Task<> ShellAgent::serve() {
         spawn(executor_, answer(synchronize(std::move(order), stop.get_token())));
       },
       [&](door::shell::Upload order) { spawn(executor_, answer(upload(std::move(order)))); },
+      [&](door::shell::Answer given) {
+        answer_ = std::move(given);
+        answered_.notify();
+      },
       [&](door::to_agent::Cancel) { stop.request_stop(); }};
   for (;;) {
     const auto text = co_await control_.read();
@@ -80,7 +84,13 @@ Task<door::shell::Reply> ShellAgent::synchronize(door::shell::Sync order, std::s
     std::ignore = egress_.take_refusals();
     try {
       if (stop.stop_requested()) throw Error(ErrorCode::kCancelled, "Not run: the turn was stopped.");
-      reply.result = co_await run_shell_command(command, environment_, stop);
+      if (command.is_script) {
+        const door::shell::ActionHandler act =
+            std::bind_front(&ShellAgent::request_action, this, order.quota_bytes);
+        reply.result = co_await run_python_script(command, environment_, act, stop);
+      } else {
+        reply.result = co_await run_shell_command(command, environment_, stop);
+      }
     } catch (const Error& problem) {
       reply.refusal = problem.message();
     }
@@ -88,6 +98,25 @@ Task<door::shell::Reply> ShellAgent::synchronize(door::shell::Sync order, std::s
   }
   reply.changes = mirror_.scan(order.quota_bytes);
   co_return reply;
+}
+
+// A scan costs by the size of the workspace, so only an action that names a file has one before it.
+Task<door::shell::Answer> ShellAgent::request_action(std::int64_t quota_bytes, door::shell::Action action) {
+  door::shell::Reply reply;
+  if (action.arguments.contains("path") || action.arguments.contains("paths"))
+    reply.changes = mirror_.scan(quota_bytes);
+  reply.action = std::move(action);
+  answer_.reset();
+  control_.send(door::shell::encode_reply(std::move(reply)));
+  while (!answer_) co_await answered_.wait();
+  door::shell::Answer answer = std::move(answer_).value_or(door::shell::Answer());
+  try {
+    co_await mirror_.pull(std::move(answer.put));
+  } catch (const Error& problem) {
+    spdlog::error("{}", problem.what());
+    control_.close();
+  }
+  co_return answer;
 }
 
 Task<door::shell::Reply> ShellAgent::upload(door::shell::Upload order) {

@@ -8,7 +8,8 @@
 
 namespace glovebox::agent {
 
-// Serves a session's second sandbox: it runs commands, and keeps /workspace in step with the gateway.
+// Serves a session's second sandbox: it runs commands and scripts, and keeps /workspace in step with the
+// gateway.
 class ShellAgent final : BlobStore {
  public:
   ShellAgent(const Executor& executor, net::WebSocket control, const DoorAddress& door);
@@ -24,6 +25,7 @@ class ShellAgent final : BlobStore {
   // unknown.
   Task<> answer(Task<door::shell::Reply> work);
   Task<door::shell::Reply> synchronize(door::shell::Sync order, std::stop_token stop);
+  Task<door::shell::Answer> request_action(std::int64_t quota_bytes, door::shell::Action action);
   Task<door::shell::Reply> upload(door::shell::Upload order);
 
   Executor executor_;
@@ -32,6 +34,8 @@ class ShellAgent final : BlobStore {
   EgressForwarder egress_;
   Mirror mirror_;
   std::vector<std::string> environment_;
+  std::optional<door::shell::Answer> answer_;
+  Signal answered_;
 };
 
 }  // namespace glovebox::agent

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "agent/session/workspace_tools.hpp"
 #include "glovebox/agent/engine/engine.hpp"
 #include "glovebox/agent/replay/player.hpp"
 #include "glovebox/base/ids.hpp"
@@ -103,7 +104,7 @@ Task<Outcome> TurnRunner::run_intent() {
   if (run.outcome && (run.outcome->error || spec.output_schema.is_null())) co_return std::move(*run.outcome);
 
   Outcome outcome = co_await ask_model(run.why_model);
-  if (!replays || outcome.status != TurnStatus::kCompleted) co_return outcome;
+  if (!replays || outcome.status != TurnStatus::kCompleted || outcome.question) co_return outcome;
   Json script = co_await recorder.finish();
   if (!script.is_null() && to_text(script).size() <= door::kMaxRecordingBytes)
     shared_.gateway.send(door::from_agent::Recording{recorder.start_url(), std::move(script)});
@@ -144,6 +145,15 @@ Task<DirectRun> TurnRunner::replay(Recorder& recorder) {
   co_return run;
 }
 
+Task<std::string> TurnRunner::list_files() {
+  try {
+    const std::string files = co_await list_workspace(shared_.door);
+    co_return shared_.guard.mask().in_text(files);
+  } catch (const Error& problem) {
+    co_return "They could not be listed. " + problem.message();
+  }
+}
+
 Task<Outcome> TurnRunner::ask_model(std::string why) {
   if (const std::string missing = model_.missing_key.value_or(""); !missing.empty()) {
     if (!steps_are_lost_) throw Error(ErrorCode::kNoModelKey, std::string(trim(why + " " + missing)));
@@ -151,21 +161,25 @@ Task<Outcome> TurnRunner::ask_model(std::string why) {
                 "The sandbox was replaced during the steps, at a point from which only a model could go on "
                 "safely, and the gateway has no key for one. Check the turn's events, and send the rest.");
   }
-  Briefing briefing{
-      .models = model_.choices,
-      .max_retries = model_.max_retries,
-      .tools = Json::array(),
-      .instructions = shared_.instructions,
-      .session_note = shared_.guard.describe_secrets(),
-      .turn_note = shared_.guard.mask().in_text(std::exchange(shared_.restart_note, {}) +
-                                                shared_.notices.take_briefing() + replay_note_)};
+  Briefing briefing{.models = model_.choices,
+                    .max_retries = model_.max_retries,
+                    .tools = Json::array(),
+                    .instructions = shared_.instructions,
+                    .session_note = shared_.guard.describe_secrets(),
+                    .turn_note = shared_.guard.mask().in_text(std::exchange(shared_.restart_note, {}) +
+                                                              shared_.notices.take_briefing() + replay_note_),
+                    .today = today_,
+                    .list_files = [this] { return list_files(); }};
   const auto uses_shell = [this](const ToolSpec& tool) {
-    return tool.runs_in_shell && !turn_.withholds(tool.name);
+    return tool.is_command() && !turn_.withholds(tool.name);
   };
   if (turn_.resumes() && std::ranges::any_of(tool_specs(), uses_shell))
     briefing.turn_note += "\nThe shell was restarted too: /workspace is kept, and its processes are gone.";
   std::copy_if(shared_.tool_list.begin(), shared_.tool_list.end(), std::back_inserter(briefing.tools),
-               [this](const Json& tool) { return !turn_.withholds(string_member(tool, "name")); });
+               [this](const Json& tool) {
+                 const std::string name = string_member(tool, "name");
+                 return !turn_.withholds(name) && !tool_has(name, &ToolSpec::only_for_scripts);
+               });
   Conversation conversation(turn_, shared_.model, std::move(briefing));
   co_await run_engine(model_.engine, conversation);
   co_return conversation.outcome().value_or(Outcome::cancelled("The turn was stopped."));

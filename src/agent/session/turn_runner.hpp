@@ -26,8 +26,8 @@ struct TurnDependencies {
 // direct steps, a recording or the model.
 class TurnRunner {
  public:
-  TurnRunner(TurnContext& turn, TurnDependencies shared, door::to_agent::ModelPlan model)
-      : turn_(turn), shared_(shared), model_(std::move(model)) {}
+  TurnRunner(TurnContext& turn, TurnDependencies shared, door::to_agent::ModelPlan model, std::string today)
+      : turn_(turn), shared_(shared), model_(std::move(model)), today_(std::move(today)) {}
 
   Task<Outcome> run();
 
@@ -40,10 +40,12 @@ class TurnRunner {
   Task<> open_url();
   Task<DirectRun> replay(Recorder& recorder);
   Task<Outcome> ask_model(std::string why);
+  Task<std::string> list_files();
 
   TurnContext& turn_;
   TurnDependencies shared_;
   door::to_agent::ModelPlan model_;
+  std::string today_;
   std::optional<std::vector<DirectStep>> direct_steps_;
   bool steps_are_lost_ = false;
   std::string replay_note_;

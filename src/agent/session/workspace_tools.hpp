@@ -1,13 +1,17 @@
 #pragma once
 
 #include "agent/door/door_client.hpp"
-#include "glovebox/agent/browser/guard.hpp"
-#include "glovebox/protocol/mcp.hpp"
+#include "agent/session/session_guard.hpp"
+#include "glovebox/agent/browser/browser.hpp"
+#include "glovebox/agent/engine/conversation_tools.hpp"
 
 namespace glovebox::agent {
 
-// Adds the tools that the gateway runs. Each gets its approval here, and the gateway then runs the call
-// just as it logged it.
-void register_workspace_tools(mcp::Server& server, DoorClient& door, Guard& guard);
+// Adds the tools that the gateway runs, each after the approval that it needs.
+void register_workspace_tools(mcp::Server& server, DoorClient& door, SessionGuard& guard, Browser& browser,
+                              const CurrentTurn& turn);
+
+// The workspace's first files, a line each.
+Task<std::string> list_workspace(DoorClient& door);
 
 }  // namespace glovebox::agent

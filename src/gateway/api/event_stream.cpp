@@ -1,6 +1,7 @@
 #include "event_stream.hpp"
 
 #include "glovebox/base/text.hpp"
+#include "glovebox/gateway/api/takeover_links.hpp"
 #include "glovebox/gateway/session/sessions.hpp"
 #include "glovebox/protocol/event.hpp"
 #include "glovebox/protocol/sse.hpp"
@@ -22,7 +23,7 @@ std::int64_t resume_point(const Call& call) {
   return *id;
 }
 
-Task<> stream_events(Call& call, Sessions& sessions, StreamRange range) {
+Task<> stream_events(Call& call, Sessions& sessions, const TakeoverLinks& links, StreamRange range) {
   EventReader reader = sessions.read_events(range.session, range.after_id);
   net::Headers headers;
   headers.add("Content-Type", "text/event-stream");
@@ -44,7 +45,11 @@ Task<> stream_events(Call& call, Sessions& sessions, StreamRange range) {
     std::string bytes;
     for (const StoredEvent& event : events) {
       if (!range.turn_id.empty() && event.turn_id != range.turn_id) continue;
-      bytes += encode_sse(event.id, event.name, event.data);
+      if (event.name == event::Question::kName) {
+        bytes += encode_sse(event.id, event.name, to_text(links.with_link(parse_own_json(event.data), call)));
+      } else {
+        bytes += encode_sse(event.id, event.name, event.data);
+      }
       over |= event.name == event::Done::kName && !range.turn_id.empty();
     }
     if (is_last) bytes += ": the key or token is no longer valid\n\n";

@@ -16,6 +16,6 @@ struct StreamRange {
 std::int64_t resume_point(const Call& call);
 
 // Answers with Server-Sent Events, until the range ends, the peer leaves or the caller's key or token ends.
-Task<> stream_events(Call& call, Sessions& sessions, StreamRange range);
+Task<> stream_events(Call& call, Sessions& sessions, const TakeoverLinks& links, StreamRange range);
 
 }  // namespace glovebox::gateway

@@ -1,3 +1,4 @@
+#include "glovebox/gateway/api/takeover_links.hpp"
 #include "live_input.hpp"
 #include "session_calls.hpp"
 #include "socket_call.hpp"
@@ -12,8 +13,19 @@ constexpr auto kStatusPeriod = std::chrono::seconds(15);  // so that no proxy ta
 struct Watcher {
   net::WebSocket socket;
   std::shared_ptr<SessionActor> actor;
+  std::optional<event::Question> link_for;  // if it came by a link, and not with a key
   std::stop_source ended;
   bool wants_frame = true;
+
+  [[nodiscard]] bool is_spent() const {
+    const Question* waiting = actor->machine() != nullptr ? actor->machine()->question() : nullptr;
+    return link_for && (waiting == nullptr || waiting->shown.question_id != link_for->question_id);
+  }
+  [[nodiscard]] Json status() const {
+    Json status = actor->live_view().status();
+    if (link_for) status["question"] = link_for->text;
+    return status;
+  }
 };
 
 // Sends only the latest frame and status, so that nothing queues up for a slow watcher.
@@ -23,8 +35,8 @@ Task<> show(std::shared_ptr<Watcher> watcher) {
   Json shown_status;
   std::uint64_t shown_frame = 0;
   Deadline status_due = Clock::now();
-  while (!watcher->ended.stop_requested() && !watcher->actor->why_closed()) {
-    if (Json status = view.status(); status != shown_status || Clock::now() >= status_due) {
+  while (!watcher->ended.stop_requested() && !watcher->actor->why_closed() && !watcher->is_spent()) {
+    if (Json status = watcher->status(); status != shown_status || Clock::now() >= status_due) {
       shown_status = std::move(status);
       status_due = after(kStatusPeriod);
       watcher->socket.send(to_text(shown_status));
@@ -43,6 +55,12 @@ Task<> show(std::shared_ptr<Watcher> watcher) {
 void obey(Call& call, const Sessions& sessions, Watcher& watcher, const Json& message) {
   const std::string type = string_member(message, "type");
   SessionActor& actor = *watcher.actor;
+  if (watcher.is_spent()) {
+    watcher.ended.request_stop();
+    return;
+  }
+  if (watcher.link_for && !member(message, "paths").empty())
+    throw Error(ErrorCode::kNotGranted, "A link does not reach the session's files. Choose one of your own.");
   if (type == "next_frame") {
     watcher.wants_frame = true;
     return actor.live_view().changed().notify();
@@ -58,21 +76,47 @@ void obey(Call& call, const Sessions& sessions, Watcher& watcher, const Json& me
   actor.tell(&SessionMachine::note_input);
 }
 
-Task<> serve_watcher(Call& call, Sessions& sessions, net::WebSocket socket, Json hello) {
-  if (member(hello, "type") != "hello")
-    throw invalid_request(R"(The first message must be {"type": "hello", "key"}.)");
-  call.sign_in(string_member(hello, "key"), {});
+Task<Watcher> admit_by_key(Call& call, Sessions& sessions, net::WebSocket socket, std::string key) {
+  call.sign_in(key, {});
   const SessionRecord session = co_await find_session(call, sessions);
   if (session.settings.get<SessionSettings>().is_in_tab())
     throw Error(ErrorCode::kConflict,
                 "This session works in a user's own tab, which the gateway cannot show.");
   call.caller.require(Grant::kSandbox);
+  const auto actor = co_await sessions.actor_for(session);
+  co_return Watcher{socket, actor};
+}
+
+// Its holder stands in for the caller whose turn asked.
+Watcher admit_by_link(Call& call, const Sessions& sessions, const TakeoverLinks& links, net::WebSocket socket,
+                      const std::string& token) {
+  const auto actor = sessions.find_asking(call.path_values.at(0));
+  const Question* question = actor ? actor->machine()->question() : nullptr;
+  if (question == nullptr || !question->wants_takeover() ||
+      !secrets_equal(token, links.token_for(question->shown.question_id)))
+    throw Error(ErrorCode::kUnauthenticated,
+                "This link no longer works: its question was answered, or it expired.");
+  call.caller = actor->machine()->turn()->request().caller;
+  call.session_id = actor->session().session_id;
+  return {std::move(socket), actor, question->shown};
+}
+
+Task<> serve_watcher(Call& call, Sessions& sessions, const TakeoverLinks& links, net::WebSocket socket,
+                     Json hello) {
+  if (member(hello, "type") != "hello")
+    throw invalid_request(R"(The first message must be {"type": "hello", "key"}.)");
+  const std::string key = string_member(hello, "key");
+  std::shared_ptr<Watcher> watcher;
+  if (TakeoverLinks::is_token(key)) {
+    watcher = std::make_shared<Watcher>(admit_by_link(call, sessions, links, socket, key));
+  } else {
+    Watcher admitted = co_await admit_by_key(call, sessions, socket, key);
+    watcher = std::make_shared<Watcher>(std::move(admitted));
+  }
   call.count_as_stream();
   socket.limit_messages(kMaxInputBytes);
 
-  const auto actor = co_await sessions.actor_for(session);
-  const std::shared_ptr<void> watching = actor->live_view().watch();
-  const auto watcher = std::make_shared<Watcher>(Watcher{socket, actor});
+  const std::shared_ptr<void> watching = watcher->actor->live_view().watch();
   const OnExit left([watcher] { watcher->ended.request_stop(); });
   const std::stop_callback hang_up(watcher->ended.get_token(), [socket] { socket.close(); });
   const std::stop_callback at_stop(sessions.stopped(), [socket] { socket.close(); });
@@ -90,17 +134,17 @@ Task<> serve_watcher(Call& call, Sessions& sessions, net::WebSocket socket, Json
   }
 }
 
-Task<> watch_session(Call& call, Sessions& sessions) {
+Task<> watch_session(Call& call, Sessions& sessions, const TakeoverLinks& links) {
   return serve_socket(call, [&](net::WebSocket socket, Json hello) {
-    return serve_watcher(call, sessions, std::move(socket), std::move(hello));
+    return serve_watcher(call, sessions, links, std::move(socket), std::move(hello));
   });
 }
 
 }  // namespace
 
-Routes live_routes(Sessions& sessions) {
+Routes live_routes(Sessions& sessions, const TakeoverLinks& links) {
   return {
-      {"GET", "/api/sessions/{session_id}/live", given(watch_session, sessions), {}, {}, false},
+      {"GET", "/api/sessions/{session_id}/live", given(watch_session, sessions, links), {}, {}, false},
   };
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "glovebox/gateway/api/takeover_links.hpp"
 #include "glovebox/gateway/config/crypto.hpp"
 #include "glovebox/gateway/store/mcp_client_store.hpp"
 #include "session_calls.hpp"
@@ -15,6 +16,7 @@ struct McpEndpoint {
   Sessions& sessions;
   SessionStore& store;
   McpClientStore& clients;
+  const TakeoverLinks& links;
   // The requests under way, by Mcp-Session-Id and request id, so that a client can cancel one.
   std::multimap<std::string, std::stop_source> running;
 };
@@ -37,7 +39,17 @@ struct McpCall {
 // The tools that the caller's grants allow. Each call is a turn of a session.
 mcp::Server tools_for(McpCall& mcp_call);
 
-// Passes on a client's answer to the elicitation of an approval.
-Task<> take_elicited(McpCall& mcp_call, std::string approval_id, Json result);
+// A request to the client's user, for an approval or a question.
+struct Elicitation {
+  std::string id;  // the approval's or the question's
+  Json request;
+};
+
+// Nothing for another event, or one that this client cannot put to its user.
+std::optional<Elicitation> elicitation_for(const McpCall& mcp_call, const Event& event);
+// The id of the elicitation that an event makes needless, or an empty text.
+std::string elicitation_ended_by(const Event& event);
+// Passes on a client's answer.
+Task<> take_elicited(McpCall& mcp_call, std::string id, Json result);
 
 }  // namespace glovebox::gateway

@@ -209,8 +209,9 @@ Task<> McpCall::send_early(std::string sse) {
 }
 
 Routes mcp_routes(const Config& config, const Sealer& sealer, Sessions& sessions, SessionStore& store,
-                  McpClientStore& clients) {
-  const auto endpoint = std::make_shared<McpEndpoint>(McpEndpoint{config, sealer, sessions, store, clients});
+                  McpClientStore& clients, const TakeoverLinks& links) {
+  const auto endpoint =
+      std::make_shared<McpEndpoint>(McpEndpoint{config, sealer, sessions, store, clients, links});
   return {
       {"POST",
        "/mcp",

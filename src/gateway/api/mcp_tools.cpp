@@ -11,14 +11,18 @@ namespace {
 constexpr auto kMcpHeartbeat = std::chrono::seconds(15);
 
 // A turn that a call follows. In the stateless revision it passes through the client, sealed, while the
-// user is asked for an approval.
+// user is asked for an approval or an answer.
 struct Followed {
   std::string session_id;
   std::string turn_id;
   std::int64_t after_event = 0;
-  std::string approval_id;
+  std::string approval_id;  // or a question's id
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Followed, session_id, turn_id, after_event, approval_id)
+
+const char* input_name(const std::string& elicitation_id) {
+  return is_question_id(elicitation_id) ? "question" : "approval";
+}
 
 bool takes_intent(std::string_view tool) {
   return tool_has(tool, [](const ToolSpec& spec) { return spec.runner == ToolRunner::kMcpRoute; });
@@ -36,7 +40,7 @@ std::string state_owner(const McpCall& mcp_call) {
       {"mcp", caller.key_id, caller.subject, member(params, "name"), member(params, "arguments")}));
 }
 
-Task<Followed> resume_after_approval(McpCall& mcp_call) {
+Task<Followed> resume_after_input(McpCall& mcp_call) {
   const Json& params = params_of(mcp_call);
   const auto state = mcp_call.endpoint.sealer.open(from_base64(string_member(params, "requestState")),
                                                    state_owner(mcp_call));
@@ -44,7 +48,7 @@ Task<Followed> resume_after_approval(McpCall& mcp_call) {
   const auto followed = parse_own_json(*state).get<Followed>();
   mcp_call.call.count_as_stream();
   co_await take_elicited(mcp_call, followed.approval_id,
-                         member(member(params, "inputResponses"), "approval"));
+                         member(member(params, "inputResponses"), input_name(followed.approval_id)));
   co_return followed;
 }
 
@@ -67,6 +71,8 @@ Task<Followed> begin_turn(McpCall& mcp_call, std::string name, Json arguments, D
   IntentRequest request;
   if (takes_intent(name)) {
     request = parse_intent(arguments, call.caller, mcp_call.endpoint.config);
+    if (member(arguments, "interactive").is_null())
+      request.turn.spec.interactive = mcp_call.client.can_elicit;
     if (request.wait_s) leave_at = after(seconds(*request.wait_s));
   } else {
     const Json named = {{"session_id", member(arguments, "session_id")}};
@@ -85,14 +91,6 @@ Task<Followed> begin_turn(McpCall& mcp_call, std::string name, Json arguments, D
   co_return Followed{turn.session_id, turn.turn_id, turn.events_after};
 }
 
-Json elicitation_for(const event::Approval& approval) {
-  const Json approve = {{"type", "boolean"}, {"title", "Allow this"}, {"default", true}};
-  return {{"method", "elicitation/create"},
-          {"params",
-           {{"message", "Glovebox asks for your approval: " + approval.summary},
-            {"requestedSchema", {{"type", "object"}, {"properties", {{"approve", approve}}}}}}}};
-}
-
 // One line on what the turn is doing. Empty for an event that is not worth a notification.
 std::string progress_text(const Event& event) {
   const Overloaded describe{
@@ -102,6 +100,9 @@ std::string progress_text(const Event& event) {
       [](const event::Retry& retry) { return "Trying again: " + retry.reason; },
       [](const event::Approval& approval) {
         return fmt::format("Waiting for POST /api/approvals/{}: {}", approval.approval_id, approval.summary);
+      },
+      [](const event::Question& question) {
+        return fmt::format("Waiting for POST /api/questions/{}: {}", question.question_id, question.text);
       },
       [](const auto&) { return std::string(); }};
   return std::visit(describe, event);
@@ -120,26 +121,23 @@ std::vector<Json> messages_for(const McpCall& mcp_call, std::int64_t event_id, c
          {"params", {{"progressToken", token}, {"progress", event_id}, {"message", clip(step, 500)}}}});
   }
   if (mcp_call.client.can_elicit && !mcp::is_stateless(mcp_call.message)) {
-    if (approval != nullptr) {
-      messages.push_back(elicitation_for(*approval));
-      messages.back()["id"] = approval->approval_id;
+    if (auto elicitation = elicitation_for(mcp_call, event)) {
+      messages.push_back(std::move(elicitation->request));
+      messages.back()["id"] = elicitation->id;
     }
-    const auto* resolved = std::get_if<event::ApprovalResolved>(&event);
-    if (resolved != nullptr &&
-        (resolved->reason == Verdict::kExpired || resolved->reason == Verdict::kTurnEnded))
-      messages.push_back(
-          {{"method", "notifications/cancelled"}, {"params", {{"requestId", resolved->approval_id}}}});
+    if (const std::string ended = elicitation_ended_by(event); !ended.empty())
+      messages.push_back({{"method", "notifications/cancelled"}, {"params", {{"requestId", ended}}}});
   }
   for (Json& message : messages) message["jsonrpc"] = "2.0";
   return messages;
 }
 
 mcp::ToolResult ask_for_input(const McpCall& mcp_call, Followed followed, std::int64_t event_id,
-                              const event::Approval& approval) {
+                              const Elicitation& elicitation) {
   followed.after_event = event_id;
-  followed.approval_id = approval.approval_id;
+  followed.approval_id = elicitation.id;
   const std::string sealed = mcp_call.endpoint.sealer.seal(to_text(followed), state_owner(mcp_call));
-  return {.input_required = {{"inputRequests", {{"approval", elicitation_for(approval)}}},
+  return {.input_required = {{"inputRequests", {{input_name(elicitation.id), elicitation.request}}},
                              {"requestState", to_base64(sealed)}}};
 }
 
@@ -153,6 +151,8 @@ mcp::ToolResult intent_result(std::string_view text, const std::string& session_
 mcp::ToolResult result_of_intent(const event::Done& done, const StoredEvent& stored) {
   const bool completed = done.status == TurnStatus::kCompleted;
   std::string text = done.output.is_null() ? done.text : to_text(done.output);
+  if (done.question)
+    text = "The agent asks: " + done.question->text + "\nAnswer with another run_intent in this session.";
   if (!completed)
     text = fmt::format("The turn's status is {}. {}", to_string(done.status),
                        done.error.value_or(event::Failure()).message);
@@ -167,7 +167,7 @@ Task<mcp::ToolResult> call_tool(McpCall& mcp_call, std::string name, Json argume
   Deadline leave_at = kNever;
   Followed followed;
   if (params_of(mcp_call).contains("requestState")) {
-    followed = co_await resume_after_approval(mcp_call);
+    followed = co_await resume_after_input(mcp_call);
   } else {
     followed = co_await begin_turn(mcp_call, name, std::move(arguments), leave_at);
   }
@@ -193,9 +193,9 @@ Task<mcp::ToolResult> call_tool(McpCall& mcp_call, std::string name, Json argume
         if (takes_intent(name)) co_return result_of_intent(*done, stored);
         co_return co_await result_of_tool_turn(mcp_call.endpoint.store, session.key, stored.turn_id, *done);
       }
-      const auto* approval = std::get_if<event::Approval>(&*event);
-      if (approval != nullptr && mcp_call.client.can_elicit && mcp::is_stateless(mcp_call.message))
-        co_return ask_for_input(mcp_call, followed, stored.id, *approval);
+      if (const auto elicitation = elicitation_for(mcp_call, *event);
+          elicitation && mcp::is_stateless(mcp_call.message))
+        co_return ask_for_input(mcp_call, followed, stored.id, *elicitation);
       const std::vector<Json> messages = messages_for(mcp_call, stored.id, *event);
       for (const Json& message : messages) co_await mcp_call.send_message(message);
     }
@@ -224,22 +224,6 @@ mcp::Server tools_for(McpCall& mcp_call) {
     server.add(std::move(tool));
   }
   return server;
-}
-
-Task<> take_elicited(McpCall& mcp_call, std::string approval_id, Json result) {
-  const Call& call = mcp_call.call;
-  // A client that could not ask its user gives no action, and POST /api/approvals can still answer.
-  if (!member(result, "action").is_string()) co_return;
-  const Json& ticked = member(member(result, "content"), "approve");
-  const bool approve = result["action"] == "accept" && (ticked.is_null() || ticked == true);
-  const auto session = co_await mcp_call.endpoint.store.find_by_approval(call.caller.id(), approval_id);
-  if (!session) co_return;
-  try {
-    const AuditEntry by_whom = call.audit_entry(audit_kind::kApprovalResolved, "");
-    co_await mcp_call.endpoint.sessions.answer(*session, approval_id, approve, by_whom);
-  } catch (const Error& problem) {
-    if (problem.code() != ErrorCode::kConflict) throw;  // a late answer; the call's result tells the client
-  }
 }
 
 }  // namespace glovebox::gateway

@@ -18,7 +18,7 @@ constexpr std::size_t kMaxDomains = 1000;
 
 std::vector<std::string_view> session_fields() {
   std::vector<std::string_view> names = {"model",   "allowed_domains", "instructions", "browser", "engine",
-                                         "confirm", "shell",           "secrets",      "profile"};
+                                         "confirm", "shell",           "secrets",      "profile", "script"};
   names.insert(names.end(), kBrowserFields.begin(), kBrowserFields.end());
   return names;
 }
@@ -29,6 +29,8 @@ SessionSettings parse_settings(const Fields& fields, const Caller& caller, const
   settings.engine = fields.choice("engine", engine_names());
   settings.shell = fields.boolean("shell");
   if (settings.shell.value_or(false)) caller.require(Grant::kShell);
+  settings.script = fields.boolean("script");
+  if (settings.script.value_or(false) && !caller.grants.has(Grant::kShell)) caller.require(Grant::kScript);
   settings.browser = read_name(fields, "browser");
   if (settings.is_in_tab() && settings.profile)
     throw fields.error("profile",
@@ -87,7 +89,7 @@ IntentRequest parse_intent(const Json& body, const Caller& caller, const Config&
   std::vector<std::string_view> known = session_fields();
   known.insert(known.begin(),
                {"intent", "session_id", "url", "context", "voice", "max_steps", "timeout_s", "interrupt",
-                "direct", "wait_s", "output_schema", "max_cost_usd", "replay", "screenshots"});
+                "direct", "wait_s", "output_schema", "max_cost_usd", "replay", "screenshots", "interactive"});
   const Fields fields(body, known);
 
   TurnSpec spec{.intent = fields.required_string("intent"),
@@ -99,6 +101,7 @@ IntentRequest parse_intent(const Json& body, const Caller& caller, const Config&
                                           &Tier::max_steps, caller, config)};
   spec.replay = fields.boolean("replay").value_or(false);
   spec.screenshots = fields.boolean("screenshots").value_or(false);
+  spec.interactive = fields.boolean("interactive").value_or(false);
   if (!spec.url.empty()) fields.blame("url", [&spec] { spec.url = normalize_url(spec.url); });
   if (const Json* schema = fields.find("output_schema")) {
     fields.blame("output_schema", [schema] { vet_output_schema(*schema); });

@@ -26,7 +26,8 @@ Json describe_session(const SessionRecord& session, const Caller& caller, const 
                     {"secrets", Json::array()},
                     {"browser", "sandbox"},
                     {"engine", kDefaultEngine},
-                    {"shell", false}};
+                    {"shell", false},
+                    {"script", false}};
   described.update(settings.describe_browser());
   described.update(session.settings);
   return described;
@@ -108,17 +109,18 @@ Task<> get_screenshot(Call& call, Sessions& sessions, SessionStore& store) {
   co_await call.exchange.respond(std::move(response));
 }
 
-Task<> stream_session_events(Call& call, Sessions& sessions) {
+Task<> stream_session_events(Call& call, Sessions& sessions, const TakeoverLinks& links) {
   StreamRange range{.after_id = resume_point(call), .follow = call.flag_parameter("follow").value_or(true)};
   const SessionRecord session = co_await find_session(call, sessions);
   range.session = session.key;
   call.count_as_stream();
-  co_await stream_events(call, sessions, range);
+  co_await stream_events(call, sessions, links, range);
 }
 
 }  // namespace
 
-Routes session_routes(const Config& config, Sessions& sessions, SessionStore& store) {
+Routes session_routes(const Config& config, Sessions& sessions, SessionStore& store,
+                      const TakeoverLinks& links) {
   return {
       {"POST", "/api/sessions", given(create_session, config, sessions), {Grant::kSandbox}},
       {"GET",
@@ -130,7 +132,7 @@ Routes session_routes(const Config& config, Sessions& sessions, SessionStore& st
       {"DELETE", "/api/sessions/{session_id}", given(delete_session, sessions)},
       {"GET",
        "/api/sessions/{session_id}/events",
-       given(stream_session_events, sessions),
+       given(stream_session_events, sessions, links),
        {},
        {"after", "follow"}},
       {"GET",

@@ -44,7 +44,8 @@ Task<> run_intent(Call& call, const Config& config, const Sealer& sealer, Sessio
   co_await call.reply_text(status, *done);
 }
 
-Task<> stream_intent(Call& call, const Config& config, const Sealer& sealer, Sessions& sessions) {
+Task<> stream_intent(Call& call, const Config& config, const Sealer& sealer, Sessions& sessions,
+                     const TakeoverLinks& links) {
   const std::int64_t seen = resume_point(call);
   IntentRequest request = co_await read_intent(call, config, sealer);
   const std::string new_turn_id = request.turn.turn_id;
@@ -55,7 +56,7 @@ Task<> stream_intent(Call& call, const Config& config, const Sealer& sealer, Ses
       .after_id = turn.turn_id == new_turn_id ? turn.events_after : std::max(turn.events_after, seen),
       .turn_id = turn.turn_id,
       .follow = !turn.done};
-  co_await stream_events(call, sessions, range);
+  co_await stream_events(call, sessions, links, range);
 }
 
 Task<> run_tool(Call& call, const Config& config, const Sealer& sealer, Sessions& sessions,
@@ -100,10 +101,14 @@ Task<> cancel_turn(Call& call, Sessions& sessions, SessionStore& store) {
 
 }  // namespace
 
-Routes turn_routes(const Config& config, const Sealer& sealer, Sessions& sessions, SessionStore& store) {
+Routes turn_routes(const Config& config, const Sealer& sealer, Sessions& sessions, SessionStore& store,
+                   const TakeoverLinks& links) {
   return {
       {"POST", "/run", given(run_intent, config, sealer, sessions), {Grant::kIntent, Grant::kSandbox}},
-      {"POST", "/stream", given(stream_intent, config, sealer, sessions), {Grant::kIntent, Grant::kSandbox}},
+      {"POST",
+       "/stream",
+       given(stream_intent, config, sealer, sessions, links),
+       {Grant::kIntent, Grant::kSandbox}},
       {"GET", "/api/sessions/{session_id}/turns/{turn_id}", given(get_turn, sessions, store), {}, {"wait_s"}},
       {"POST", "/api/sessions/{session_id}/cancel", given(cancel_turn, sessions, store)},
       {"POST",

@@ -1,5 +1,7 @@
 #include "glovebox/gateway/config/regions.hpp"
 
+#include <absl/time/time.h>
+
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
@@ -68,6 +70,12 @@ std::string checked_time_zone(std::string_view text) {
         R"( is not a time zone. Write an IANA name, like "Europe/Oslo" or "America/New_York", or "UTC".)");
   }
   return std::string(text);
+}
+
+std::string describe_moment(std::int64_t unix_ms, const std::string& time_zone) {
+  absl::TimeZone zone;
+  absl::LoadTimeZone(time_zone, &zone);
+  return absl::FormatTime("%A %Y-%m-%d, %H:%M in ", absl::FromUnixMillis(unix_ms), zone) + zone.name();
 }
 
 }  // namespace glovebox::gateway

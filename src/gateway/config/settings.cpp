@@ -346,6 +346,7 @@ std::vector<Setting> settings_of(Config& config, const ProviderApis& apis) {
       hosts("network.no_proxy", config.network.no_proxy),
       optional_word("network.ca_file", config.network.ca_file),
       number("approvals.timeout_s", config.approvals.timeout_s, 0.01, kLongestTurnSeconds),
+      number("approvals.question_timeout_s", config.approvals.question_timeout_s, 0.01, kLongestTurnSeconds),
       words("approvals.risky_names", config.approvals.risky_names),
       integer("limits.failed_sign_ins_per_minute", config.limits.failed_sign_ins_per_minute, 0, 10000),
       integer("limits.audit_entries", config.limits.audit_entries, 1, 100000000),

@@ -67,8 +67,50 @@ Task<> serve_blob(Workspaces& workspaces, net::HttpExchange& exchange, SessionKe
 }
 
 Task<> serve_open_call(net::HttpExchange& exchange, std::shared_ptr<DoorSession> session) {
-  const mcp::ToolResult result = co_await session->run_open_call();
+  const mcp::ToolResult result = co_await session->run_open_call(nullptr);
   co_await exchange.respond(net::HttpResponse::json(200, result.to_json()));
+}
+
+Task<door::shell::Answer> relay_action(net::WebSocket agent, door::shell::Action action) {
+  agent.send(door::shell::encode_script_message(std::move(action)));
+  const auto text = co_await agent.read();
+  door::shell::Answer answer{.stop = "The browser's sandbox is gone."};
+  try {
+    door::shell::Order order = door::shell::parse_order(text.value_or(""));
+    if (auto* given = std::get_if<door::shell::Answer>(&order)) answer = std::move(*given);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): an agent that gives no answer is as good as gone
+  }
+  co_return answer;
+}
+
+Task<> serve_open_script(net::HttpExchange& exchange, std::shared_ptr<DoorSession> session) {
+  const net::Socket socket = exchange.take_over().first;
+  const net::WebSocket agent = co_await net::WebSocket::accept(socket, exchange.request());
+  const door::shell::ActionHandler act = std::bind_front(relay_action, agent);
+  door::shell::ScriptEnded ended;
+  try {
+    ended.result = co_await session->run_open_call(act);
+  } catch (const Error& problem) {
+    ended.result = mcp::ToolResult::failure(problem.message());
+    if (problem.code() == ErrorCode::kNotGranted)
+      session->report(audit_kind::kRefused, "At the sandbox's door: " + problem.message());
+  }
+  agent.send(door::shell::encode_script_message(std::move(ended)));
+  co_await agent.flush(after(kAgentSilenceLimit));
+}
+
+Task<> refuse_script_the_web(net::HttpExchange& exchange, DoorSession& session) {
+  const std::string reason =
+      R"(The script has no network, as that takes "shell". Use the browser's functions.)";
+  session.report_blocked_host(reason);
+  net::HttpResponse refusal{.status = 403, .body = reason};
+  refusal.headers.add(door::kRefusalHeader, reason);
+  return exchange.respond(std::move(refusal));
+}
+
+Task<> serve_file_list(Workspaces& workspaces, net::HttpExchange& exchange, SessionKey session) {
+  const std::vector<WorkspaceEntry> files = co_await workspaces.list(session, "", door::kMaxFilesTold + 1);
+  co_await exchange.respond(net::HttpResponse::json(200, files));
 }
 
 Task<> serve_recording(net::HttpExchange& exchange, std::shared_ptr<DoorSession> session) {
@@ -122,16 +164,21 @@ Task<> choose_service(const std::shared_ptr<Door::State>& door, net::HttpExchang
   if (!session) throw Error(ErrorCode::kNotGranted, "The sandbox has no session.");
   if (for_the_web && door->kind == SandboxKind::kTab)
     throw Error(ErrorCode::kNotGranted, "A sandbox for a user's tab has no way to the web.");
+  if (for_the_web && door->kind == SandboxKind::kShell && !session->shell_has_web())
+    return refuse_script_the_web(exchange, *session);
   if (for_the_web)
     return serve_egress(exchange, door->services.egress, door->services.outbound, std::move(session));
   if (door->kind == SandboxKind::kShell)
     return serve_blob(door->services.workspaces, exchange, session->session().key);
   if (request.path() == door::kOpenCallPath) return serve_open_call(exchange, std::move(session));
+  if (request.path() == door::kOpenScriptPath) return serve_open_script(exchange, std::move(session));
   if (request.path() == door::kMessagesPath) return serve_model(door, exchange, std::move(session));
   if (request.path().starts_with(door::kCodesPath)) return serve_code(exchange, *session);
   if (request.path().starts_with(door::kRecordingsPath)) return serve_recording(exchange, std::move(session));
   if (request.path().starts_with(browser_state::kPartsPath) && door->kind == SandboxKind::kBrowser)
     return serve_state_part(exchange, std::move(session));
+  if (request.path() == door::kFilesPath && request.method == "GET")
+    return serve_file_list(door->services.workspaces, exchange, session->session().key);
   if (request.path().starts_with(door::kFilesPath))
     return serve_file(door->services.workspaces, exchange, std::move(session));
   throw Error(ErrorCode::kNotFound, "The door has no such route.");

@@ -125,7 +125,7 @@ std::optional<std::string> SessionActor::one_time_code(const std::string& name) 
   return machine_ ? machine_->one_time_code(name) : std::nullopt;
 }
 
-Task<mcp::ToolResult> SessionActor::run_open_call() {
+Task<mcp::ToolResult> SessionActor::run_open_call(door::shell::ActionHandler act) {
   WorkspaceCall call;
   tell([&call](SessionMachine& machine) {
     if (!machine.is_busy()) throw Error(ErrorCode::kNotGranted, "No call to a command or a file is open.");
@@ -136,7 +136,10 @@ Task<mcp::ToolResult> SessionActor::run_open_call() {
   const std::stop_token stop = workspace_call_stop_.get_token();
   co_await caught_up();
   if (stop.stop_requested()) throw Error(ErrorCode::kCancelled, "Not run: the turn was stopped.");
-  const WorkspaceAccess access{shared_from_this(), shell_, context_.workspaces, context_.machine.config};
+  const auto account = [this] { return turn() != nullptr ? turn()->script_account() : nullptr; };
+  const WorkspaceAccess access{
+      shared_from_this(), shell_, context_.workspaces, context_.machine.config, call.has_web,
+      std::move(act),     account};
   co_return co_await run_workspace_tool(access, call.name, std::move(call.arguments), stop);
 }
 

@@ -142,7 +142,9 @@ void SessionMachine::note_input() {
 }
 
 void SessionMachine::hand_back(AuditEntry by_whom) {
+  const bool answers = takeover_ && question() != nullptr && question()->wants_takeover();
   end_takeover(TakeoverEnd::kHandedBack, std::move(by_whom));
+  if (answers) resolve_question(QuestionEnd::kAnswered, "The user has finished in the browser.");
   advance();
 }
 
@@ -235,6 +237,8 @@ Deadline SessionMachine::next_deadline() const {
   if (turn_) next = std::min({next, turn_->deadline(), pause_by_});
   if (const Approval* approval = turn_ ? turn_->approval() : nullptr)
     next = std::min(next, approval->deadline);
+  // A person who is at work in the browser is not hurried.
+  if (question() != nullptr && !takeover_) next = std::min(next, question()->deadline);
   if (is_saving()) {
     const Duration grace = sandbox_.is_sending_parts() ? kTimeToSendParts : kAgentGrace;
     next = std::min(next, sandbox_.since(Work::kSaving) + grace);
@@ -263,6 +267,8 @@ void SessionMachine::time_passed() {
     sandbox_.drop();
   } else if (turn_ && turn_->approval() != nullptr) {
     resolve_approval(Verdict::kExpired);
+  } else if (question() != nullptr) {
+    resolve_question(QuestionEnd::kExpired);
   } else if (is_saving()) {
     drop_sandbox();
   } else {
@@ -283,7 +289,8 @@ Effects SessionMachine::take_effects() {
 
 void SessionMachine::advance() {
   const bool is_between_actions =
-      turn_ && !turn_->stopping() && (!turn_->open_call() || turn_->approval() != nullptr);
+      turn_ && !turn_->stopping() &&
+      (!turn_->open_call() || turn_->approval() != nullptr || turn_->open_call()->outlasts_sandbox());
   if (closing_ == Closing::kPausing && is_between_actions) leave_to_next_gateway();
   start_next_turn();
 
@@ -292,7 +299,9 @@ void SessionMachine::advance() {
     if (closing_ != Closing::kNo) begin_saving();
   } else if (sandbox_.is_none()) {
     if (closing_ != Closing::kPaused) sandbox_.start();
-  } else if (turn_ && sandbox_.is(Work::kIdle) && turn_->has_browser()) {
+  } else if (turn_ && sandbox_.is(Work::kIdle) && turn_->has_browser() && question() == nullptr) {
+    if (const std::string answer = turn_->close_answered_call(); !answer.empty()) sandbox_.send_entry(answer);
+    turn_->add_answers(settings_.secrets);
     in_force_ = {turn_->request().caller, turn_->request().settings};
     sandbox_.send(turn_order(turn_->request(), turn_->is_in_journal(), context_));
     sandbox_.set_work(Work::kTurnSent, context_.now());
@@ -317,11 +326,15 @@ void SessionMachine::stop_running(const Outcome& outcome) {
   turn_->begin_stopping(outcome);
   sandbox_.send(door::to_agent::Cancel{});
   resolve_approval(Verdict::kTurnEnded);
+  resolve_question(QuestionEnd::kTurnEnded);
 }
 
 void SessionMachine::finish(const Outcome& outcome) {
   resolve_approval(Verdict::kTurnEnded);
+  resolve_question(QuestionEnd::kTurnEnded);
   if (!turn_) return;
+  // A sandbox that came while a question waited has a history in which that call has no result.
+  if (turn_->open_call()) drop_sandbox();
   const std::string last_entry = turn_->end(outcome);
   turn_.reset();
   if (!last_entry.empty()) sandbox_.send_entry(last_entry);

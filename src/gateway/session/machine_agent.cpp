@@ -104,6 +104,7 @@ void SessionMachine::take_turn_message(Turn& turn, from_agent::Control message) 
         report(audit_kind::kApprovalRequested, fmt::format("{}: {}", approval.approval_id, approval.summary));
         if (turn.stopping()) resolve_approval(Verdict::kTurnEnded);
       },
+      [&](from_agent::AskUser& asked) { put_question(turn, std::move(asked.question)); },
       [&](from_agent::Result& result) { turn.close(std::move(result)); },
       [&](from_agent::State& saved) { take_state(std::move(saved.state)); },
       [&](from_agent::Recording& recording) { turn.keep_recording(std::move(recording)); },
@@ -119,7 +120,7 @@ void SessionMachine::take_turn_message(Turn& turn, from_agent::Control message) 
 void SessionMachine::pass_gate(Turn& turn, from_agent::Call call) {
   expect(!call.call_id.empty() && call.call_id.size() <= kMaxCallIdBytes,
          "It sent a call with no usable id.");
-  expect(!turn.open_call(), "It sent a call with another open.");
+  turn.expect_room_for(call);
   const bool granted = !turn.stopping() && sandbox_.claim_call_id(call.call_id);
   sandbox_.send(door::to_agent::Ack{call.call_id, granted});
   if (granted) turn.open(std::move(call));

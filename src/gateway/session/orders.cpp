@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 
+#include "glovebox/gateway/config/regions.hpp"
 #include "glovebox/gateway/config/secrets.hpp"
 #include "glovebox/protocol/engines.hpp"
 #include "glovebox/protocol/tools.hpp"
@@ -32,15 +33,6 @@ door::to_agent::ModelPlan model_plan(const TurnRequest& request, const MachineCo
   return plan;
 }
 
-door::to_agent::Rules rules_for(const TurnRequest& request, const Config& config) {
-  door::to_agent::Rules rules{.confirm = request.confirm(), .risky_names = config.approvals.risky_names};
-  for (const ToolSpec& tool : tool_specs()) {
-    if (const auto reason = request.why_withheld(tool.name)) rules.withheld[tool.name] = *reason;
-  }
-  if (request.settings.secrets) rules.secrets = request.settings.secrets->for_agent();
-  return rules;
-}
-
 }  // namespace
 
 std::string instructions_for(const SessionSettings& settings, const Config& config) {
@@ -67,8 +59,22 @@ std::vector<ModelName> models_for(const TurnRequest& request, const MachineConte
   return models;
 }
 
+door::to_agent::Rules rules_for(const TurnRequest& request, const Config& config) {
+  door::to_agent::Rules rules{.confirm = request.confirm(), .risky_names = config.approvals.risky_names};
+  for (const ToolSpec& tool : tool_specs()) {
+    if (const auto reason = request.why_withheld(tool.name)) rules.withheld[tool.name] = *reason;
+  }
+  rules.scripts_have_web = request.scripts_have_web();
+  if (request.settings.secrets) rules.secrets = request.settings.secrets->for_agent();
+  return rules;
+}
+
 door::to_agent::Turn turn_order(const TurnRequest& request, bool resumes, const MachineContext& context) {
-  return {request.spec, resumes, model_plan(request, context), rules_for(request, context.config)};
+  // A user's tab has that user's zone, which the gateway does not know.
+  const BrowserSetup setup =
+      request.settings.is_in_tab() ? context.config.browser.setup : request.settings.browser_setup();
+  return {request.spec, resumes, model_plan(request, context), rules_for(request, context.config),
+          describe_moment(now_ms(), setup.time_zone)};
 }
 
 }  // namespace glovebox::gateway

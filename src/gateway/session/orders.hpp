@@ -17,6 +17,7 @@ std::string instructions_for(const SessionSettings& settings, const Config& conf
 std::vector<ModelName> models_for(const TurnRequest& request, const MachineContext& context);
 
 // All that an agent needs to run the request.
+door::to_agent::Rules rules_for(const TurnRequest& request, const Config& config);
 door::to_agent::Turn turn_order(const TurnRequest& request, bool resumes, const MachineContext& context);
 
 }  // namespace glovebox::gateway

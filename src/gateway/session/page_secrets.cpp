@@ -61,7 +61,8 @@ PageSecrets PageSecrets::from_stored(const Json& stored) {
   PageSecrets secrets;
   for (const auto& [name, secret] : member(stored, "current").items()) {
     secrets.current_[name] = {string_member(secret, "value"), string_member(secret, "totp"),
-                              member(secret, "domains").get<std::vector<std::string>>()};
+                              member(secret, "domains").get<std::vector<std::string>>(),
+                              member(secret, "is_answer") == true};
   }
   for (const Json& pair : member(stored, "retired")) secrets.retired_.emplace_back(pair.at(0), pair.at(1));
   return secrets;
@@ -79,6 +80,41 @@ PageSecrets PageSecrets::replaced_by(const PageSecrets& next) const {
   }
   while (merged.retired_.size() > kMaxRetired) merged.retired_.erase(merged.retired_.begin());
   return merged;
+}
+
+void PageSecrets::require_room_for_answer(const std::string& name, const std::string& host) const {
+  if (!is_secret_name(name))
+    throw invalid_request(R"("secret" must be 1 to 64 letters, digits, "_" and "-".)");
+  if (host.empty() || host.find('*') != std::string::npos)
+    throw invalid_request("A secret is for one site. Open the page that needs it, and then ask.");
+  std::ignore = HostList({host});
+  const auto held = current_.find(name);
+  if (held != current_.end() && !held->second.is_answer)
+    throw invalid_request("The session has a secret of that name. Use it, or ask under another name.");
+  if (held == current_.end() && current_.size() >= kMaxSecrets)
+    throw invalid_request(
+        "The session has 32 secrets, and takes no more. Ask under the name of an earlier answer.");
+}
+
+PageSecrets PageSecrets::with_answer(const std::string& name, const std::string& value,
+                                     const std::string& host) const {
+  if (trim(value).size() < kFewestValueBytes || value.size() > kMostValueBytes)
+    throw invalid_request(R"("answer" is a secret, and must be 3 to 4096 bytes long.)");
+  PageSecrets answer;
+  answer.current_[name] = {.value = value, .domains = {host}, .is_answer = true};
+  return with_answers_of(answer);
+}
+
+PageSecrets PageSecrets::with_answers_of(const PageSecrets& later) const {
+  PageSecrets next = *this;
+  for (const auto& [name, secret] : later.current_) {
+    if (secret.is_answer) next.current_[name] = secret;
+  }
+  return replaced_by(next);
+}
+
+bool PageSecrets::has_answers() const {
+  return std::ranges::any_of(current_, [](const auto& entry) { return entry.second.is_answer; });
 }
 
 std::vector<std::string> PageSecrets::names() const {
@@ -105,7 +141,10 @@ std::optional<std::string> PageSecrets::one_time_code(const std::string& name, s
 Json PageSecrets::to_stored() const {
   Json stored = {{"current", Json::object()}, {"retired", Json::array()}};
   for (const auto& [name, secret] : current_)
-    stored["current"][name] = {{"value", secret.value}, {"totp", secret.totp}, {"domains", secret.domains}};
+    stored["current"][name] = {{"value", secret.value},
+                               {"totp", secret.totp},
+                               {"domains", secret.domains},
+                               {"is_answer", secret.is_answer}};
   for (const auto& [name, value] : retired_) stored["retired"].push_back(Json::array({name, value}));
   return stored;
 }

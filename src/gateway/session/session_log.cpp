@@ -54,6 +54,14 @@ void SessionLog::result(const std::string& turn_id, journal::Result result) {
   add_entry(turn_id, std::move(result));
 }
 
+void SessionLog::action_result(const std::string& turn_id, const journal::Result& result,
+                               const std::string& script_id) {
+  event::ToolResult shown{result.call_id, result.result.is_error, result.result.text(), std::nullopt,
+                          script_id};
+  if (pending_.changes.screenshots.contains(result.call_id)) shown.has_screenshot = true;
+  add_event(turn_id, std::move(shown));
+}
+
 void SessionLog::done(const TurnRequest& request, const Outcome& outcome, const TurnProgress& progress,
                       std::optional<Duration> duration) {
   event::Done done{.session_id = session_id_,
@@ -61,7 +69,8 @@ void SessionLog::done(const TurnRequest& request, const Outcome& outcome, const 
                    .text = outcome.text,
                    .output = outcome.output,
                    .files = progress.files,
-                   .usage = progress.usage};
+                   .usage = progress.usage,
+                   .question = outcome.question};
   done.usage.cost_usd = round_usd(done.usage.cost_usd);
   if (!progress.model.empty()) done.model = progress.model;
   EndedTurn ended{request.turn_id, request.trace_id, outcome.status,

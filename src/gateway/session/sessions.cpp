@@ -62,6 +62,7 @@ Task<SessionRecord> Sessions::create(Caller caller, SessionSettings settings) {
   caller.require(settings.browser_grant());
   settings.refuse_in_tab(settings);
   settings.fix_browser_defaults(context_.machine.config.browser);
+  if (!settings.script && caller.grants.has_any({Grant::kScript, Grant::kShell})) settings.script = true;
   const std::string browser_id = settings.browser.value_or("");
   if (const auto browser = browsers_.find(browser_id);
       settings.is_in_tab() && !(browser && browser->is_seen_by(caller.id()))) {
@@ -224,6 +225,35 @@ Task<> Sessions::answer(SessionRecord session, std::string approval_id, bool app
   const auto actor = co_await actor_for(session);
   actor->tell([&](SessionMachine& machine) { machine.answer(approval_id, approve, by_whom); });
   co_await actor->committed();
+}
+
+Task<std::vector<WaitingQuestion>> Sessions::waiting_questions(CallerId caller) {
+  std::vector<WaitingQuestion> waiting;
+  for (const auto& actor : actors_.all()) {
+    const SessionMachine* machine = actor->machine();
+    if (machine == nullptr || machine->question() == nullptr || !caller.sees(actor->session().owner))
+      continue;
+    waiting.push_back({actor->session().session_id, machine->turn()->id(), machine->question()->shown});
+    co_await actor->committed();
+  }
+  std::ranges::sort(waiting, {}, [](const WaitingQuestion& one) { return one.shown.question_id; });
+  co_return waiting;
+}
+
+Task<> Sessions::answer_question(SessionRecord session, std::string question_id,
+                                 std::optional<std::string> answer, AuditEntry by_whom) {
+  const auto actor = co_await actor_for(session);
+  actor->tell([&](SessionMachine& machine) { machine.answer_question(question_id, answer, by_whom); });
+  co_await actor->committed();
+}
+
+std::shared_ptr<SessionActor> Sessions::find_asking(const std::string& session_id) const {
+  for (const auto& actor : actors_.all()) {
+    if (actor->session().session_id == session_id && actor->machine() != nullptr &&
+        actor->machine()->question() != nullptr)
+      return actor;
+  }
+  return nullptr;
 }
 
 Task<std::optional<std::string>> Sessions::wait_for_done(TurnRecord turn, Deadline deadline,

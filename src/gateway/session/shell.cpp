@@ -28,10 +28,16 @@ Task<std::unique_ptr<OnExit>> Shell::lock() {
   });
 }
 
-Task<ShellReport> Shell::run(std::weak_ptr<DoorSession> owner, door::shell::Command command,
-                             std::stop_token stop) {
+Task<ShellReport> Shell::run(std::weak_ptr<DoorSession> owner, ShellJob job, std::stop_token stop) {
   const auto locked = co_await lock();
   ShellReport report;
+  if (sandbox_ && has_web_ != job.has_web) {
+    co_await sync_quietly(stop);
+    drop();
+    report.notes.emplace_back(
+        "The shell was restarted, as only one of this and the last call has the web. /workspace is kept.");
+  }
+  has_web_ = job.has_web;
   if (!sandbox_) {
     try {
       sandbox_ = co_await pool_.acquire(stop);
@@ -46,7 +52,7 @@ Task<ShellReport> Shell::run(std::weak_ptr<DoorSession> owner, door::shell::Comm
     }
   }
   if (stop.stop_requested()) throw Error(ErrorCode::kCancelled, "Not run: the turn was stopped.");
-  std::optional<door::shell::Command> order(std::move(command));
+  std::optional<ShellJob> order(std::move(job));
   try {
     co_await exchange_files(std::move(order), report, std::move(stop));
   } catch (const Error& cause) {
@@ -90,8 +96,7 @@ Task<> Shell::sync_quietly(std::stop_token stop) {
   }
 }
 
-Task<> Shell::exchange_files(std::optional<door::shell::Command> command, ShellReport& report,
-                             std::stop_token stop) {
+Task<> Shell::exchange_files(std::optional<ShellJob> job, ShellReport& report, std::stop_token stop) {
   std::vector<WorkspaceEntry> entries;
   if (workspace_) {
     entries = co_await workspaces_.take_written(session_);
@@ -99,29 +104,42 @@ Task<> Shell::exchange_files(std::optional<door::shell::Command> command, ShellR
     workspace_ = workspaces_.open(session_);
     entries = co_await workspaces_.all_entries(session_);
   }
-  door::shell::Order order =
-      door::shell::Sync{std::move(entries), workspaces_.quota_bytes(), std::move(command)};
-  door::shell::Reply reply = co_await ask(std::move(order), report, stop);
-  report.result = std::move(reply.result);
-  if (reply.refusal) report.notes.insert(report.notes.begin(), clip(*reply.refusal, kMaxNoteBytes));
+  door::shell::Sync first{std::move(entries), workspaces_.quota_bytes()};
+  if (job) first.run = job->command;
+  const double runs_for_s = job ? job->command.timeout_s : 0;
   const Workspaces::Upload send = [&](std::vector<std::string> paths) {
     return upload(std::move(paths), report, stop);
   };
-  report.saved_files = co_await workspaces_.save(session_, std::move(reply.changes), send);
+  // A script's files are saved before an action that may read them, and it gets those that an action wrote.
+  for (door::shell::Order order = std::move(first);;) {
+    door::shell::Reply reply = co_await ask(std::move(order), runs_for_s, report, stop);
+    report.result = std::move(reply.result);
+    if (reply.refusal) report.notes.insert(report.notes.begin(), clip(*reply.refusal, kMaxNoteBytes));
+    const std::vector<std::string> saved =
+        co_await workspaces_.save(session_, std::move(reply.changes), send);
+    report.saved_files.insert(report.saved_files.end(), saved.begin(), saved.end());
+    if (!reply.action) co_return;
+    if (!job || !job->act) throw Error(ErrorCode::kProtocol, "The shell asked for an action out of turn.");
+    door::shell::Answer answer = co_await job->act(std::move(*reply.action));
+    if (answer.stop) job->act = nullptr;
+    answer.put.clear();
+    if (!workspace_->written.empty()) answer.put = co_await workspaces_.take_written(session_);
+    order = std::move(answer);
+  }
 }
 
 Task<std::vector<WorkspaceEntry>> Shell::upload(std::vector<std::string> paths, ShellReport& report,
                                                 std::stop_token stop) {
   door::shell::Order order = door::shell::Upload{std::move(paths)};
-  door::shell::Reply reply = co_await ask(std::move(order), report, std::move(stop));
+  door::shell::Reply reply = co_await ask(std::move(order), 0, report, std::move(stop));
   co_return std::move(reply.changes.put);
 }
 
-Task<door::shell::Reply> Shell::ask(door::shell::Order order, ShellReport& report, std::stop_token stop) {
+Task<door::shell::Reply> Shell::ask(door::shell::Order order, double runs_for_s, ShellReport& report,
+                                    std::stop_token stop) {
   const auto sandbox = sandbox_;
   const auto workspace = workspace_;
-  const auto* sync = std::get_if<door::shell::Sync>(&order);
-  const Duration patience = kShellPatience + seconds(sync != nullptr && sync->run ? sync->run->timeout_s : 0);
+  const Duration patience = kShellPatience + seconds(runs_for_s);
   sandbox->send(door::shell::encode_order(std::move(order)));
 
   Timer timer(executor_);

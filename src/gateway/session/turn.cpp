@@ -47,14 +47,36 @@ Turn::Turn(TurnRequest request, const UnfinishedTurn& stored, SessionLog& log, c
   const Json& spent_usd = member(checkpoint, "spent_usd");
   spend_->spent = {integer_member(checkpoint, "spent_tokens"),
                    spent_usd.is_number() ? spent_usd.get<double>() : 0};
-  if (stored.open_call_id.empty()) return;
-  OpenCall& call = call_.emplace(OpenCall{.call_id = stored.open_call_id});
-  if (!stored.open_approval_id.empty()) call.consent = Approval{stored.open_approval_id, id()};
+  if (!stored.open_call_id.empty()) take_up_open_call(stored);
+}
+
+// The checkpoint may tell of a call that has ended since, so each part names its call.
+void Turn::take_up_open_call(const UnfinishedTurn& stored) {
+  call_.emplace(OpenCall{.call_id = stored.open_call_id});
+  const Json& kept = member(stored.checkpoint, "open_call");
+  if (member(kept, "call_id") == stored.open_call_id) {
+    if (kept.contains("account"))
+      script_ = {stored.open_call_id, ScriptAccount::from_stored(kept["account"])};
+    if (script_ && kept.contains("action_id"))
+      script_->call = std::exchange(call_, OpenCall{.call_id = kept["action_id"]});
+    if (kept.contains("answer"))
+      call_->consent = OpenCall::Answered{mcp::ToolResult::from_json(kept["answer"])};
+    if (kept.contains("question")) {
+      const auto shown = std::get<event::Question>(
+          parse_event(event::Question::kName, string_member(kept, "question")).value_or(event::Question()));
+      const auto left = std::chrono::milliseconds(shown.expires_at.unix_ms - now_ms());
+      call_->consent = Question{shown, context_.now() + left};
+      deadline_ = context_.now() + std::chrono::milliseconds(integer_member(kept, "time_left_ms"));
+      hold_clock();
+    }
+  }
+  if (call_ && !stored.open_approval_id.empty()) call_->consent = Approval{stored.open_approval_id, id()};
 }
 
 // A model call that is under way counts as all that it could cost, since a crash would leave that unknown.
 void Turn::store_checkpoint() {
-  const auto time_left = std::chrono::ceil<std::chrono::milliseconds>(deadline_ - context_.now());
+  const auto time_left =
+      std::chrono::ceil<std::chrono::milliseconds>(deadline_ - clock_stopped_.value_or(context_.now()));
   Json checkpoint = {{"deadline_ms", now_ms() + time_left.count()},
                      {"began_ms", began_ms_},
                      {"losses", losses_.counted},
@@ -64,6 +86,17 @@ void Turn::store_checkpoint() {
                      {"spent_usd", spend_->spent.usd + spend_->held.usd}};
   if (stopping_) checkpoint["stopping"] = *stopping_;
   if (is_paused_) checkpoint["is_paused"] = true;
+  if (script_) {
+    checkpoint["open_call"] = {{"call_id", script_->call_id}, {"account", script_->account.to_stored()}};
+    if (script_->call && call_) checkpoint["open_call"]["action_id"] = call_->call_id;
+  } else if (const Question* waiting = question()) {
+    checkpoint["open_call"] = {{"call_id", waiting->shown.call_id},
+                               {"question", event_data(waiting->shown, id(), {})},
+                               {"time_left_ms", time_left.count()}};
+  } else if (call_ && call_->is<OpenCall::Answered>()) {
+    checkpoint["open_call"] = {{"call_id", call_->call_id},
+                               {"answer", std::get<OpenCall::Answered>(call_->consent).result.to_json()}};
+  }
   log_.pending().changes.checkpoints[id()] = std::move(checkpoint);
 }
 
@@ -77,9 +110,9 @@ RecordingKey Turn::recording_key(const std::string& site) const {
 
 std::optional<ModelGrant> Turn::grant_model_call() {
   // Each step may be retried. Beyond that, a call may go to a fallback, be refused as too long, or be cut off
-  // with its sandbox.
+  // with its sandbox. A summary may come before each step.
   const ModelConfig& limits = context_.config.model;
-  const int tries = request_.spec.max_steps * (1 + limits.max_retries);
+  const int tries = request_.spec.max_steps * (2 + limits.max_retries);
   const auto most = tries + std::ssize(limits.fallback) + door::kMaxOverflows + losses_.counted;
   if (stopping_ || model_calls_granted_ >= most) return std::nullopt;
   ++model_calls_granted_;
@@ -117,10 +150,16 @@ WorkspaceCall Turn::claim_workspace_call() {
   call_->unclaimed_arguments.reset();
   const bool is_approved = call_->is<OpenCall::Approved>();
   if (const auto reason = request_.why_withheld(claimed.name)) throw Error(ErrorCode::kNotGranted, *reason);
-  if (request_.confirm() >= Confirm::kRisky && find_tool(claimed.name)->needs_approval(Confirm::kRisky) &&
+  const ToolSpec& tool = *find_tool(claimed.name);
+  claimed.has_web = tool.is_command() || request_.scripts_have_web();
+  if (request_.confirm() >= Confirm::kRisky && tool.needs_approval(Confirm::kRisky, claimed.has_web) &&
       !is_approved)
     throw Error(ErrorCode::kNotGranted, "Not run: the command has no approval.");
   if (stopping_) throw Error(ErrorCode::kCancelled, "Not run: the turn was stopped.");
+  if (tool.makes_actions) {
+    script_ = RunningScript{claimed.call_id};
+    store_checkpoint();
+  }
   return claimed;
 }
 
@@ -141,15 +180,46 @@ std::optional<std::string> Turn::resolve_approval(Verdict verdict) {
   return approval_id;
 }
 
+void Turn::resolve_question(QuestionEnd reason, mcp::ToolResult result) {
+  if (!call_ || !call_->is<Question>()) return;
+  log_.add_event(
+      id(), event::QuestionResolved{question()->shown.question_id, reason == QuestionEnd::kAnswered, reason});
+  call_->since = context_.now();
+  call_->consent = OpenCall::Answered{std::move(result)};
+  release_clock();
+  store_checkpoint();
+}
+
+std::string Turn::close_answered_call() {
+  if (!call_ || !call_->is<OpenCall::Answered>()) return "";
+  abandon_call();
+  return log_.pending().changes.journal.back().entry;
+}
+
+void Turn::add_answers(const std::optional<PageSecrets>& sessions_secrets) {
+  std::optional<PageSecrets>& own = request_.settings.secrets;
+  if (sessions_secrets && sessions_secrets->has_answers())
+    own = own.value_or(PageSecrets()).with_answers_of(*sessions_secrets);
+}
+
+void Turn::hold_clock() {
+  if (clock_holds_++ == 0) clock_stopped_ = context_.now();
+}
+
+void Turn::release_clock() {
+  if (!clock_stopped_ || --clock_holds_ > 0) return;
+  if (!stopping_) deadline_ += context_.now() - *clock_stopped_;
+  clock_stopped_.reset();
+}
+
 void Turn::stop_clock() {
-  clock_stopped_ = context_.now();
+  hold_clock();
   had_takeover_ = true;
   log_.add_event(id(), event::Takeover{});
 }
 
 void Turn::restart_clock(TakeoverEnd reason) {
-  if (clock_stopped_ && !stopping_) deadline_ += context_.now() - *clock_stopped_;
-  clock_stopped_.reset();
+  release_clock();
   log_.add_event(id(), event::TakeoverEnded{reason});
   store_checkpoint();
 }
@@ -177,7 +247,7 @@ std::optional<Outcome> Turn::outcome_of_loss(const Error& cause) const {
                     cause.what(), most)));
   }
   // A turn that is one tool call has no model to look at the page and find out whether the call took effect.
-  if (!request_.spec.tool.empty() && call_ && !call_->is<Approval>())
+  if (!request_.spec.tool.empty() && call_ && (script_ || !call_->is<Approval>()))
     return Outcome::failed(Error(cause.code(), cause.message() + " The call's outcome is unknown."));
   return std::nullopt;
 }
@@ -187,7 +257,7 @@ void Turn::resume(const Error& cause) {
     ++losses_.counted;
     ++losses_.since_result;
   }
-  abandon_call();
+  if (call_ && !call_->outlasts_sandbox()) abandon_call();
   has_tab_ = false;
   recording_.reset();
   if (is_in_journal_) log_.add_event(id(), event::Resumed{++losses_.resumes, cause.message()});
@@ -211,17 +281,39 @@ std::string Turn::end(Outcome outcome) {
 }
 
 void Turn::abandon_call() {
-  if (call_ && call_->is<OpenCall::Declined>())
-    return answer_in_place_of_agent("Not done: it needed an approval, and none was given.", std::nullopt);
+  if (call_ && call_->is<OpenCall::Answered>()) {
+    end_call({call_->call_id, std::get<OpenCall::Answered>(call_->consent).result});
+  } else if (call_ && call_->is<OpenCall::Declined>()) {
+    answer_in_place_of_agent("Not done: it needed an approval, and none was given.", std::nullopt);
+  } else if (!script_ || has_open_action()) {
+    answer_in_place_of_agent(
+        "The outcome is unknown: the sandbox went while this action ran, so it may or may not have happened. "
+        "Check before you repeat it.",
+        journal::CutOff::kRunning);
+  }
+  if (!script_) return;
   answer_in_place_of_agent(
-      "The outcome is unknown: the sandbox went while this action ran, so it may or may not have happened. "
-      "Check before you repeat it.",
+      "The sandbox went while the script ran, and it is not run again. What it printed is lost, and so may "
+      "be "
+      "the files that it wrote. Look at the page, and do only what is left. " +
+          script_->account.full(),
       journal::CutOff::kRunning);
 }
 
 void Turn::answer_in_place_of_agent(const std::string& text, std::optional<journal::CutOff> cut_off) {
-  if (const auto call = std::exchange(call_, std::nullopt))
-    log_.result(id(), {call->call_id, mcp::ToolResult::failure(text), cut_off});
+  if (call_) end_call({call_->call_id, mcp::ToolResult::failure(text), cut_off});
+}
+
+void Turn::end_call(journal::Result result) {
+  if (!script_ || !script_->call) {
+    call_.reset();
+    script_.reset();
+    return log_.result(id(), std::move(result));
+  }
+  call_ = std::exchange(script_->call, std::nullopt);
+  script_->account.end(result.result);
+  log_.action_result(id(), result, script_->call_id);
+  store_checkpoint();
 }
 
 }  // namespace glovebox::gateway

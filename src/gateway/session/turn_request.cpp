@@ -18,6 +18,7 @@ SessionSettings SessionSettings::updated_by(const SessionSettings& change) const
   require_same("browser", change.browser, browser.value_or("sandbox"));
   require_same("engine", change.engine, engine.value_or(kDefaultEngine));
   require_same("shell", change.shell, shell.value_or(false));
+  require_same("script", change.script, script.value_or(false));
   refuse_in_tab(change);
   for (const auto& field : change.browser_fields.items())
     require_same(field.key(), &field.value(), member(describe_browser(), field.key()));
@@ -54,9 +55,16 @@ void SessionSettings::refuse_in_tab(const SessionSettings& asked) const {
 }
 
 std::optional<std::string> TurnRequest::why_withheld(std::string_view tool) const {
-  if (tool_has(tool, &ToolSpec::runs_in_gateway) && spec.tool.empty() && !settings.shell.value_or(false))
+  if (tool_has(tool, &ToolSpec::is_command) && spec.tool.empty() && !settings.shell.value_or(false))
     return std::string(tool) + R"( is only for a session that was made with "shell": true.)";
+  if (tool_has(tool, &ToolSpec::makes_actions) && !settings.script.value_or(!spec.tool.empty()))
+    return std::string(tool) + R"( is only for a session that was made with "script": true.)";
   return why_not_granted(tool);
+}
+
+bool TurnRequest::scripts_have_web() const {
+  return caller.grants.has(Grant::kShell) &&
+         (settings.shell.value_or(false) || (!spec.tool.empty() && confirm() == Confirm::kNone));
 }
 
 std::optional<std::string> TurnRequest::why_not_granted(std::string_view tool) const {
@@ -110,6 +118,7 @@ void to_json(Json& json, const SessionSettings& settings) {
   if (settings.browser) json["browser"] = *settings.browser;
   if (settings.engine) json["engine"] = *settings.engine;
   if (settings.shell) json["shell"] = *settings.shell;
+  if (settings.script) json["script"] = *settings.script;
   if (settings.confirm) json["confirm"] = to_string(*settings.confirm);
   if (settings.secrets) json["secrets"] = settings.secrets->names();
 }
@@ -124,6 +133,7 @@ void from_json(const Json& json, SessionSettings& settings) {
   if (json.contains("browser")) settings.browser = string_member(json, "browser");
   if (json.contains("engine")) settings.engine = string_member(json, "engine");
   if (json.contains("shell")) settings.shell = json["shell"] == true;
+  if (json.contains("script")) settings.script = json["script"] == true;
   if (json.contains("confirm")) settings.confirm = to_confirm(string_member(json, "confirm"));
   if (json.contains("secrets")) settings.secrets = PageSecrets();
   for (const std::string_view name : kBrowserFields) {

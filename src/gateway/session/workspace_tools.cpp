@@ -8,85 +8,7 @@
 namespace glovebox::gateway {
 namespace {
 
-constexpr double kUsualCommandSeconds = 45;
-constexpr std::size_t kMaxCommandBytes = 100000;  // the kernel takes 128 KiB in one argument
-constexpr std::size_t kMaxOutputBytes = std::size_t{3} * 64 * 1024;  // a broken byte becomes three
 constexpr std::size_t kMaxReadBytes = std::size_t{128} * 1024;
-constexpr std::size_t kMaxFilesListed = 100;
-
-door::shell::Command read_command(const Fields& fields) {
-  door::shell::Command command{
-      fields.required_string("command"), fields.string("cwd").value_or(""),
-      fields.number("timeout_s", 0.001, kLongestTurnSeconds).value_or(kUsualCommandSeconds)};
-  const auto check = [&fields](const char* name, const std::string& text) {
-    if (text.size() > kMaxCommandBytes || text.find('\0') != std::string::npos)
-      throw fields.error(name, "takes 100,000 bytes at most, and no NUL. Put more in a file, and run that.");
-  };
-  check("command", command.command);
-  check("cwd", command.cwd);
-  return command;
-}
-
-std::string describe_limit(door::shell::Limit limit, const Config& config) {
-  if (limit == door::shell::Limit::kMemory)
-    return fmt::format("A process was killed at the limit of {} MiB of memory ([sandbox] memory_mb).",
-                       config.sandbox.memory_mb);
-  if (limit == door::shell::Limit::kProcesses)
-    return fmt::format("The limit of {} processes was hit ([sandbox] max_processes), and all were killed.",
-                       config.sandbox.max_processes);
-  return fmt::format("The disk is full: /workspace holds {} MiB ([limits] workspace_mb), and /tmp {} MiB.",
-                     config.limits.workspace_mb, config.sandbox.memory_mb / 2);
-}
-
-std::string describe_ending(const door::shell::CommandResult& ended, double timeout_s) {
-  if (ended.exit_code) return fmt::format("Exit code {}.", *ended.exit_code);
-  if (ended.timed_out)
-    return fmt::format(
-        "The command was killed at its time limit of {} s. Raise timeout_s, or run it in the background.",
-        timeout_s);
-  if (ended.stopped) return "The command was killed, as the turn was stopped.";
-  return fmt::format("The command was killed by signal {}.", ended.signal.value_or(0));
-}
-
-// The output is cut again here, as the shell may have been taken over.
-mcp::ToolResult command_result(ShellReport report, double timeout_s, const Config& config) {
-  if (!report.result) return mcp::ToolResult::failure(fmt::format("{}", fmt::join(report.notes, "\n")));
-  const door::shell::CommandResult& ended = *report.result;
-
-  Json facts = {{"timed_out", ended.timed_out},
-                {"exit_code", ended.exit_code ? Json(*ended.exit_code) : Json()},
-                {"signal", ended.signal ? Json(*ended.signal) : Json()},
-                {"limit", ended.limit ? Json(to_string(*ended.limit)) : Json()}};
-  if (ended.limit) report.notes.insert(report.notes.begin(), describe_limit(*ended.limit, config));
-  facts["notes"] = report.notes;
-
-  std::string text = describe_ending(ended, timeout_s);
-  for (const std::string& note : report.notes) text += "\n" + note;
-  const auto add_stream = [&](const std::string& stream, const std::string& bytes, bool truncated) {
-    const std::string output = clip(bytes, kMaxOutputBytes);
-    facts[stream] = output;
-    facts[stream + "_truncated"] = truncated;
-    if (output.empty()) return;
-    if (!text.ends_with('\n')) text += '\n';
-    text += fmt::format("{}{}:\n{}", stream,
-                        truncated ? " (its first 64 KiB; send it to a file for all)" : "", output);
-  };
-  add_stream("stdout", ended.stdout_, ended.stdout_truncated);
-  add_stream("stderr", ended.stderr_, ended.stderr_truncated);
-
-  mcp::ToolResult result = mcp::ToolResult::success(text);
-  result.is_error = ended.exit_code != 0 || ended.limit == door::shell::Limit::kProcesses || !report.is_saved;
-  result.structured = std::move(facts);
-  return result;
-}
-
-Task<mcp::ToolResult> run_command(const WorkspaceAccess& access, const Fields& fields, std::stop_token stop) {
-  const door::shell::Command command = read_command(fields);
-  ShellReport report = co_await access.shell.run(access.session, command, std::move(stop));
-  report.saved_files.resize(std::min(report.saved_files.size(), kMaxFilesListed));
-  for (const std::string& path : report.saved_files) access.session->note_saved_file(path);
-  co_return command_result(std::move(report), command.timeout_s, access.config);
-}
 
 std::optional<std::string> read_encoding(const Fields& fields) {
   return fields.choice("encoding", {"utf-8", "base64"});
@@ -159,8 +81,10 @@ Task<mcp::ToolResult> write_workspace_file(const WorkspaceAccess& access, const 
 }  // namespace
 
 const std::map<std::string, WorkspaceTool*>& workspace_tools() {
-  static const std::map<std::string, WorkspaceTool*> tools = {
-      {"run_command", run_command}, {"read_file", read_workspace_file}, {"write_file", write_workspace_file}};
+  static const std::map<std::string, WorkspaceTool*> tools = {{"run_command", run_command},
+                                                              {"run_script", run_script},
+                                                              {"read_file", read_workspace_file},
+                                                              {"write_file", write_workspace_file}};
   return tools;
 }
 

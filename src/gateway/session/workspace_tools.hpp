@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "glovebox/gateway/session/script_account.hpp"
 #include "glovebox/gateway/session/shell.hpp"
 #include "glovebox/protocol/mcp.hpp"
 
@@ -13,10 +14,18 @@ struct WorkspaceAccess {
   Shell& shell;
   Workspaces& workspaces;
   const Config& config;
+  bool has_web = false;
+  // For a script: the browser's agent, and what the gate has seen of it. Null once its turn has moved on.
+  door::shell::ActionHandler act;
+  std::function<const ScriptAccount*()> account;
 };
 
 using WorkspaceTool = Task<mcp::ToolResult>(const WorkspaceAccess& access, const Fields& fields,
                                             std::stop_token stop);
+
+// In shell_tools.cpp.
+WorkspaceTool run_command;
+WorkspaceTool run_script;
 
 // The code of each tool whose spec says that the gateway runs it.
 const std::map<std::string, WorkspaceTool*>& workspace_tools();

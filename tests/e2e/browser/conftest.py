@@ -39,7 +39,7 @@ def new_browser(place, shared_gateways, page_server, tmp_path_factory):
         yield lambda: Browser(gateway, page_server)
         gateway.delete_sessions()
         return
-    user = gateway.new_key(TAB_GRANTS)
+    user = gateway.new_key([*TAB_GRANTS, "script"])
     with Chrome(tmp_path_factory.mktemp("chrome"), arguments=PAGE_ONLY) as chrome, chrome.saying_yes():
         browser_id = chrome.connect(user.url, user.credential)
 

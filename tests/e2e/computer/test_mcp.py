@@ -140,6 +140,31 @@ def test_an_approval_is_elicited(gateway, style):
 
 
 @both_styles
+def test_questions_are_elicited_and_a_script_runs(gateway, model, style):
+    questions = [
+        call("ask_user", question="Which?", choices=["Red", "Green"]),
+        call("ask_user", question="Why?"),
+    ]
+    model.script(*map(Reply, questions), "Done.")
+
+    async def answer(_context, params):
+        if params.message == "Why?":
+            return ElicitResult(action="decline")
+        return ElicitResult(
+            action="accept", content={"answer": params.requested_schema["properties"]["answer"]["enum"][1]}
+        )
+
+    async def work():
+        async with connected(gateway, style, elicitation_callback=answer) as client:
+            assert not (await client.call_tool("run_intent", {"intent": "choose", "url": DEMO_URL})).is_error
+            return await client.call_tool("run_script", {"script": "print(browser.fill({'Name': 'Ada'}))"})
+
+    assert asyncio.run(work()).structured_content["stdout"].startswith('Filled textbox "Name"')
+    assert model.result_text(questions[0]) == 'The user answered: "Green"'
+    assert "declined" in model.result_text(questions[1])
+
+
+@both_styles
 def test_without_elicitation_an_approval_waits_for_its_route(gateway, style):
     session_id = gateway.new_session(confirm="risky")
 

@@ -39,7 +39,7 @@ def test_one_turn_outlasts_a_model_that_is_smaller_than_the_config_says(gateway,
     )
     done = gateway.run("read on", "completed", url=f"{site.url}/large", context="Note 7731", engine=engine)
     assert model.overflows == 1, "it learns the limit"
-    assert done["usage"]["model_calls"] == 13
+    assert done["usage"]["model_calls"] == 13 + len(model.summary_requests)
     assert all("read on" in text and "Note 7731" in text for text in map(json.dumps, model.requests))
 
 

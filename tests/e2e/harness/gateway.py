@@ -224,6 +224,11 @@ class Gateway:
             f"/api/approvals/{approval['approval_id']}", json={"approve": approve}
         ).raise_for_status()
 
+    def reply(self, question, answer):
+        self.http.post(
+            f"/api/questions/{question['question_id']}", json={"answer": answer}
+        ).raise_for_status()
+
     def run(self, intent, expect=None, **fields):
         """Posts to /run and returns the `done`, whose status must be `expect` if that is given."""
         response = self.http.post("/run", json={"intent": intent, **fields})

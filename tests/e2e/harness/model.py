@@ -97,6 +97,10 @@ class _ModelHandler(Handler):
         if len(body) // 4 > server.context_tokens:
             server.overflows += 1
             return self.fail(Failure(400, "invalid_request_error", "prompt is too long", {}))
+        if not request.get("tools") and "<transcript>" in json.dumps(request["messages"][0]):
+            server.summary_requests.append(request)
+            step = server.summary
+            return self.fail(step) if isinstance(step, Failure) else self.play(step, request)
         server.requests.append(request)
         if not (step := server.next_step(request)):
             server.rejections.append("the script has no reply left")
@@ -189,6 +193,8 @@ class Model(LoopbackServer):
     def reset(self):
         self.steps, self.requests, self.rejections, self.usages = [], [], [], []
         self.context_tokens, self.overflows = 1_000_000, 0
+        # A compaction asks at a moment that no script knows, so it has an answer of its own.
+        self.summary, self.summary_requests = Reply("Some pages were read."), []
         self._cached.clear()
 
     def next_step(self, request):

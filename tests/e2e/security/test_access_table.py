@@ -7,7 +7,7 @@ import pytest
 
 from extension.wire import greet
 from harness.gateway import DEMO_URL, named
-from harness.model import Reply, fill
+from harness.model import Reply, call, fill
 from harness.waiting import wait_until
 
 ALL_GRANTS = [
@@ -16,6 +16,7 @@ ALL_GRANTS = [
     "tab",
     "evaluate",
     "shell",
+    "script",
     "files",
     "private_network",
     "tokens",
@@ -51,6 +52,8 @@ TABLE = {
     "GET /api/browsers": (["tab"], "nothing"),
     "GET /api/approvals": ([], "nothing"),
     "POST /api/approvals/{approval_id}": ([], 404, {"approve": True}),
+    "GET /api/questions": ([], "nothing"),
+    "POST /api/questions/{question_id}": (["intent"], 404, {"answer": "Yes"}),
     "GET /api/profiles": ([], "nothing"),
     "DELETE /api/profiles/{name}": ([], 404),
     "GET /api/recordings": ([], "nothing"),
@@ -85,6 +88,9 @@ def world(shared_gateways, model_server):
     victim.http.put(f"/api/sessions/{session_id}/files/a.txt", content=b"mine").raise_for_status()
     turn = victim.begin("click Submit", session_id=session_id, confirm="all")
     (approval,) = wait_until(lambda: victim.items("/api/approvals"), "the approval waits")
+    model_server.script(Reply(call("ask_user", question="Which?")))
+    victim.begin("choose", interactive=True)
+    (question,) = wait_until(lambda: victim.items("/api/questions"), "the question waits")
     call_id = named(victim.events(session_id), "tool_result")[0]["call_id"]
     victim.http.get(f"/api/sessions/{session_id}/screenshots/{call_id}").raise_for_status()
     sandbox = owner.items("/api/sandboxes", session_id=session_id)[0]
@@ -102,9 +108,11 @@ def world(shared_gateways, model_server):
         | sandbox
         | turn
         | approval
+        | {"question_id": question["question_id"]}
         | {"call_id": call_id, "key_id": key.key_id, "name": "browser_snapshot", "path": "a.txt"},
     )
     assert victim.items("/api/approvals") == [approval], "nobody else touched it"
+    assert victim.items("/api/questions") == [question]
     assert victim.http.get(f"/api/sessions/{session_id}/files/a.txt").content == b"mine"
     extension.close()
     owner.http.delete(f"/api/keys/{key.key_id}").raise_for_status()

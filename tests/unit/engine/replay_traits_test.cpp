@@ -24,6 +24,7 @@ struct WillingTurn final : GatewayLink, Person, PageInspector {
 
   void send(door::FromAgent) override {}
   Task<bool> request_call(door::from_agent::Call) override { co_return true; }
+  Task<mcp::ToolResult> ask_user(AskedQuestion) override { return succeed("ask_user"); }
   Task<> save_state() override { co_return; }
 
   Task<> wait_until_away(std::stop_token) override { co_return; }
@@ -55,7 +56,7 @@ Task<Script> record_around(std::string tool) {
   co_await recorder.start();
   const Json input = {{"target", "Next"}};
   const std::vector<std::string> calls = {"browser_click", tool, "browser_click"};
-  for (const std::string& name : calls) co_await turn.context.act(new_id("call"), name, input, "");
+  for (const std::string& name : calls) co_await turn.context.act(new_id("call"), name, input);
   const Json stored = co_await recorder.finish();
   co_return read_script(stored).value_or(Script());
 }

@@ -100,7 +100,7 @@ export function sortOrder({ ariaSort }) {
 }
 
 /** @param {Item} item a control or a row */
-function statesOf({ element, role, scope }) {
+export function statesOf({ element, role, scope }) {
   const details = [];
   const expanded =
     element.localName === "summary"

@@ -83,7 +83,7 @@ let lastWalk = { at: -1, items: [] };
  * @param {string} within
  * @returns {Promise<import("./within.js").Anchors>}
  */
-async function resolveAnchors(within) {
+export async function resolveAnchors(within) {
   const number = refNumber(within);
   return number === undefined
     ? anchorsOf(within)

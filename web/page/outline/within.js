@@ -147,9 +147,10 @@ function outranks(one, other) {
  * @param {Anchors} anchors
  * @param {(items: T[]) => T[]} wantedAmong
  * @param {(root: Element) => T[] | Promise<T[]>} itemsOf at least those in `root`
+ * @param {boolean} [wantsAll] of that part, and not only the nearest
  * @returns {Promise<{found: T[], frames: Element[]}>} `frames` are in that part too
  */
-export async function itemsWithin({ elements, isRef, words }, wantedAmong, itemsOf) {
+export async function itemsWithin({ elements, isRef, words }, wantedAmong, itemsOf, wantsAll = false) {
   /** @type {Map<Element, {wanted: T[], frames: T[]}>} */
   const contents = new Map();
   /** @type {Set<T>} */
@@ -178,7 +179,9 @@ export async function itemsWithin({ elements, isRef, words }, wantedAmong, items
       const here = inside.wanted.filter(belongs);
       for (const item of here) found.add(item);
       // A text of that name, such as a column's heading or a field's label, is not yet the control.
-      if (here.some(({ role }) => CONTROL_ROLES.has(role)) || isWhole || outer === document.body) break;
+      const controls = here.filter(({ role }) => CONTROL_ROLES.has(role));
+      const isInCell = wantsAll && (outer === anchor || outer.parentElement?.closest("tr, [role=row]"));
+      if ((controls.length > 0 && !isInCell) || isWhole || outer === document.body) break;
       if (
         outer.matches(PARTS) &&
         (outer !== anchor || !CONTROL_ROLES.has(roleOf(anchor))) &&

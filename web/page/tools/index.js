@@ -1,5 +1,6 @@
 // The page side of every tool, one line each. ../tool.js says what a module declares.
 export { tool as click } from "./click.js";
+export { tool as controls } from "./controls.js";
 export { tool as drag } from "./drag.js";
 export { tool as fill } from "./fill.js";
 export { tool as frames } from "./frames.js";

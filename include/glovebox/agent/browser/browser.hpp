@@ -39,6 +39,11 @@ class Browser {
   // "button". If it is one, the tools take the same name as a target for that control.
   virtual Task<int> count_controls(std::string name, ControlUse use, std::stop_token stop) = 0;
 
+  // The results of a script's actions go to the script. This gives, in about `budget` characters, what they
+  // would have told a model in all, and later results count changes from there.
+  virtual void begin_script() = 0;
+  virtual std::string end_script(std::size_t budget) = 0;
+
   virtual PageInspector& inspector() = 0;
   // Null for a user's own tab.
   virtual Screen* screen() { return nullptr; }

@@ -5,10 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "glovebox/agent/engine/circles.hpp"
 #include "glovebox/agent/engine/model_client.hpp"
 #include "glovebox/agent/engine/turn_context.hpp"
 
 namespace glovebox::agent {
+
+struct Situation;
 
 // What a conversation is given at its start. It does not change during the turn.
 struct Briefing {
@@ -18,10 +21,9 @@ struct Briefing {
   std::string instructions;
   std::string session_note;  // about the browser, and true all session, such as which secrets it has
   std::string turn_note;     // about the browser, for this turn alone, such as what a restart lost
+  std::string today;
+  std::function<Task<std::string>()> list_files;
 };
-
-// Adds task_failed, with which the model ends a turn as failed.
-void register_conversation_tools(mcp::Server& server);
 
 // The rules of one turn with a model, which are the same whichever engine runs the loop: steps, fallback,
 // compaction, the order of calls, and the check of the answer.
@@ -54,6 +56,11 @@ class Conversation {
   [[nodiscard]] std::int64_t context_tokens() const;
   [[nodiscard]] std::int64_t tokens() const;
   Task<> resume();
+  Task<Situation> look_around();
+  // Nothing if the model gives none.
+  Task<std::string> ask_for_summary(std::size_t max_bytes);
+  [[nodiscard]] std::string request_with(const std::string& fields) const;
+  void end_with_question(const Json& arguments);
   void give_up(const std::string& reason);
   void note_prompt();
   void recover_from(const Error& failure);
@@ -74,6 +81,7 @@ class Conversation {
   ModelReply reply_;
   std::string why_skipped_;
   std::map<std::pair<std::string, std::string>, int> failures_;  // by tool and arguments
+  Circles circles_;
   std::optional<Outcome> outcome_;
 };
 

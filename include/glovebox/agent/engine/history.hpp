@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "glovebox/agent/engine/digest.hpp"
+#include "glovebox/agent/engine/notebook.hpp"
 #include "glovebox/agent/engine/turn_progress.hpp"
 #include "glovebox/base/json.hpp"
 #include "glovebox/protocol/journal.hpp"
@@ -29,6 +30,7 @@ class History {
   [[nodiscard]] bool has_call(const std::string& call_id) const { return call_ids_.contains(call_id); }
 
   [[nodiscard]] const Digest& digest() const { return digest_; }
+  [[nodiscard]] const Notebook& notebook() const { return notebook_; }
   [[nodiscard]] const TurnProgress& progress() const { return progress_; }
   // A high estimate of the messages' tokens.
   [[nodiscard]] std::int64_t tokens() const { return tokens_; }
@@ -63,6 +65,7 @@ class History {
 
   Json messages_ = Json::array();
   Digest digest_;
+  Notebook notebook_;
   TurnProgress progress_;
   std::int64_t tokens_ = 0;
   int images_ = 0;

@@ -16,6 +16,8 @@ class ModelClient {
 
   // A whole reply, whose text has been written to the turn. Throws an Error when there is none to be had.
   Task<ModelReply> ask(TurnContext& turn, std::string request_body, int max_retries);
+  // Asks once, and shows the caller nothing of it.
+  Task<ModelReply> ask_aside(TurnContext& turn, std::string request_body);
 
  private:
   [[nodiscard]] net::HttpCall call_for(const TurnContext& turn, const std::string& body) const;

@@ -17,6 +17,8 @@ class GatewayLink {
   virtual void send(door::FromAgent message) = 0;
   // Sends a call, and says whether the gateway committed and acknowledged it.
   virtual Task<bool> request_call(door::from_agent::Call call) = 0;
+  // For the open call. Gives its result once the user has answered, or no longer can.
+  virtual Task<mcp::ToolResult> ask_user(AskedQuestion question) = 0;
   // Sends the browser's state, if it has changed.
   virtual Task<> save_state() = 0;
 };
@@ -43,6 +45,8 @@ class CallWatcher {
   virtual ~CallWatcher() = default;
   virtual Task<> before_call(std::string name, Json input) = 0;
   virtual void after_call(const mcp::ToolResult& result) = 0;
+  // Between those two, for each action of a script.
+  virtual void script_acts(const std::string& name, const Json& input) = 0;
 };
 
 // What callers have yet to be told of a restart of the browser.
@@ -64,9 +68,12 @@ struct TurnRules {
   Notices* notices = nullptr;
 };
 
-// One turn's way to report and to act. Every action passes through act().
+// One turn's way to report and to act. Every action passes through act() or act_for_script().
 class TurnContext {
  public:
+  // Words to add to a call's result before it is logged, or none.
+  using Remark = std::function<std::string(const mcp::ToolResult&)>;
+
   TurnContext(TurnSpec spec, std::stop_token stop, GatewayLink& gateway, Person& person, History& history,
               mcp::Client& tools, TurnRules rules);
 
@@ -91,9 +98,13 @@ class TurnContext {
   void announce_retry(const std::string& reason);
 
   // Runs a tool once the gateway has logged the call. Nothing comes back if the gateway refused it.
-  // `if_failed` is added to the result of a call that fails.
   Task<std::optional<mcp::ToolResult>> act(std::string call_id, std::string name, Json input,
-                                           std::string if_failed = {});
+                                           Remark remark = {});
+  // The same for a browser tool that the open call's script wants. It is not run once `script_stop` has
+  // fired.
+  Task<std::optional<mcp::ToolResult>> act_for_script(std::string name, Json input,
+                                                      std::stop_token script_stop);
+  Task<mcp::ToolResult> ask_user(AskedQuestion question) { return gateway_.ask_user(std::move(question)); }
 
   // Runs a tool without the gate. It is only for opening the turn's `url`, which its start has logged, and
   // for looking.
@@ -103,7 +114,7 @@ class TurnContext {
   Task<mcp::ToolResult> run_planned(std::string name, Json input);
   Task<mcp::ToolResult> run_tool(std::string name, Json input);
   Task<mcp::ToolResult> call_tool(std::string name, Json input, std::stop_token stop);
-  Task<std::string> take_screenshot();
+  Task<> add_screenshot(door::from_agent::Result& answer);
   void say(const std::vector<std::string>& sentences);
 
   TurnSpec spec_;
@@ -114,6 +125,7 @@ class TurnContext {
   mcp::Client& tools_;
   TurnRules rules_;
   CallWatcher* watcher_ = nullptr;
+  std::string open_call_id_;
   SentenceSplitter speech_;
   int retries_ = 0;  // since the last whole reply
 };

@@ -27,7 +27,9 @@ struct TurnProgress {
   int replies = 0;
   std::optional<ModelReply> final_reply;  // a reply that calls no tool, with nothing after it
   std::optional<std::string> given_up;    // the reason, once task_failed has run
-  std::string open_tool;                  // of the call that has no result yet
+  std::optional<Json> asked;              // the arguments, if the last call that ran was a question
+  Json open_question;
+  std::string open_tool;  // of the call that has no result yet
 };
 
 }  // namespace glovebox::agent

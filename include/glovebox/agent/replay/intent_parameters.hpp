@@ -26,6 +26,13 @@ class IntentParameters {
     return fill_placeholders(templated, values());
   }
 
+  // The same for a Python script, where a parameter counts only as a whole string literal. It is filled in
+  // with escapes, so that no value can become code.
+  [[nodiscard]] std::string parameterize_python(std::string_view script) const;
+  [[nodiscard]] std::string fill_python(std::string_view templated) const;
+  // Those that the script still has in some other form, and that would so keep their old value there.
+  [[nodiscard]] std::set<std::size_t> left_in_python(std::string_view templated) const;
+
   // The parameters whose placeholders it has.
   [[nodiscard]] std::set<std::size_t> placeholders_in(std::string_view templated) const;
   // Its words that are no parameter, no secret's name, and nowhere in the request.

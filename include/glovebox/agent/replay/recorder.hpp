@@ -23,14 +23,17 @@ class Recorder final : CallWatcher {
     ScriptStep step;
     PageSummary page;
     FilledFields filled;
+    std::string python;          // a script as the model wrote it
     std::string obstacle;        // why it cannot be recorded
     bool has_no_target = false;  // none was found, so a failed call did nothing and is left out
   };
 
   Task<> before_call(std::string name, Json input) override;
   void after_call(const mcp::ToolResult& result) override;
+  void script_acts(const std::string& name, const Json& input) override;
 
   Task<> note_target(Pending& pending, std::string place);
+  void check_written_out(Pending& pending, const std::string& argument, const Json& value);
   void parameterize_input(Pending& pending);
   std::string parameterize_value(Pending& pending, const std::string& value, bool is_choice);
   std::string parameterize_address(Pending& pending, const std::string& url);

@@ -20,6 +20,7 @@ class SandboxPools;
 class Sealer;
 class SessionStore;
 class Sessions;
+class TakeoverLinks;
 class Tokens;
 class UsageStore;
 class Workspaces;
@@ -46,12 +47,15 @@ using Routes = std::vector<Route>;
 // Each group is declared in the file of its name, and keeps references to what it is given here.
 Routes health_routes(Sessions& sessions, SessionStore& store, const SandboxPools& pools);
 Routes openapi_routes(const ServerConfig& server);
-Routes turn_routes(const Config& config, const Sealer& sealer, Sessions& sessions, SessionStore& store);
-Routes session_routes(const Config& config, Sessions& sessions, SessionStore& store);
+Routes turn_routes(const Config& config, const Sealer& sealer, Sessions& sessions, SessionStore& store,
+                   const TakeoverLinks& links);
+Routes session_routes(const Config& config, Sessions& sessions, SessionStore& store,
+                      const TakeoverLinks& links);
 Routes file_routes(Sessions& sessions, Workspaces& workspaces);
-Routes live_routes(Sessions& sessions);
+Routes live_routes(Sessions& sessions, const TakeoverLinks& links);
 Routes browser_routes(const Sealer& sealer, Sessions& sessions);
 Routes approval_routes(Sessions& sessions, SessionStore& store);
+Routes question_routes(Sessions& sessions, SessionStore& store, const TakeoverLinks& links);
 Routes profile_routes(ProfileStore& profiles);
 Routes recording_routes(RecordingStore& recordings);
 Routes key_routes(const Config& config, Sessions& sessions, KeyRing& keys, const Tokens& tokens,
@@ -59,6 +63,6 @@ Routes key_routes(const Config& config, Sessions& sessions, KeyRing& keys, const
 Routes report_routes(Audit& audit, UsageStore& usage);
 Routes sandbox_routes(SandboxOutputs& outputs);
 Routes mcp_routes(const Config& config, const Sealer& sealer, Sessions& sessions, SessionStore& store,
-                  McpClientStore& clients);
+                  McpClientStore& clients, const TakeoverLinks& links);
 
 }  // namespace glovebox::gateway

@@ -163,8 +163,8 @@ struct Tier {
   double tokens_per_month = 0;
   double usd_per_day = 0;
   double usd_per_month = 0;
-  int max_steps = 50;
-  double timeout_s = 600;
+  int max_steps = 150;
+  double timeout_s = 1800;
   double max_cost_usd = 0;
 };
 
@@ -176,9 +176,10 @@ struct LimitsConfig : Tier {
   int audit_entries = 20000;
 };
 
-// [approvals]: how long an approval waits, and the words that make a control risky.
+// [approvals]: how long an approval and a question wait, and the words that make a control risky.
 struct ApprovalsConfig {
   double timeout_s = 300;
+  double question_timeout_s = 1800;
   std::vector<std::string> risky_names = {"buy",       "purchase",    "pay",       "checkout",
                                           "check out", "place order", "order now", "send",
                                           "transfer",  "delete",      "remove"};

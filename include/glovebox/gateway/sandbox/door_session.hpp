@@ -6,7 +6,7 @@
 #include "glovebox/gateway/access/audit.hpp"
 #include "glovebox/gateway/egress/egress_session.hpp"
 #include "glovebox/gateway/models/model_session.hpp"
-#include "glovebox/protocol/mcp.hpp"
+#include "glovebox/protocol/shell_messages.hpp"
 
 namespace glovebox::gateway {
 
@@ -19,7 +19,9 @@ class DoorSession : public ModelSession, public EgressSession {
   // Nothing unless a call is open and the secret has a seed.
   [[nodiscard]] virtual std::optional<std::string> one_time_code(const std::string& name) const = 0;
   // Runs the open call to a command or a file, once. Throws not_granted if there is none that may run.
-  virtual Task<mcp::ToolResult> run_open_call() = 0;
+  // A script's actions go to `act`.
+  virtual Task<mcp::ToolResult> run_open_call(door::shell::ActionHandler act) = 0;
+  [[nodiscard]] virtual bool shell_has_web() const = 0;
   // The recording for the running turn on that site, or null. Throws not_granted unless it asked for replay.
   virtual Task<Json> find_recording(std::string site) = 0;
   // The parts of the browser's saved state, as in SessionStore.

@@ -66,7 +66,8 @@ class SessionActor final : public DoorSession, public std::enable_shared_from_th
   void stop_at_limit(const std::string& turn_id, const Error& limit) override;
   void note_saved_file(const std::string& path) override;
   [[nodiscard]] std::optional<std::string> one_time_code(const std::string& name) const override;
-  Task<mcp::ToolResult> run_open_call() override;
+  Task<mcp::ToolResult> run_open_call(door::shell::ActionHandler act) override;
+  [[nodiscard]] bool shell_has_web() const override { return shell_.has_web(); }
   Task<Json> find_recording(std::string site) override;
   Task<> put_state_part(std::int64_t number, std::string bytes) override {
     return context_.store.put_state_part(session_, number, std::move(bytes));

@@ -30,6 +30,10 @@ class SessionMachine {
   void suspend();
   // The only way to a yes. Throws conflict unless that approval is waiting.
   void answer(const std::string& approval_id, bool approve, AuditEntry by_whom);
+  // Throws conflict unless that question is waiting, and invalid_request for an answer that it cannot take.
+  // With no answer, the user has declined.
+  void answer_question(const std::string& question_id, const std::optional<std::string>& answer,
+                       AuditEntry by_whom);
   // A person has the browser until hand_back(), and the turn's time stands still. Throws conflict.
   void take_over(const Caller& caller, AuditEntry by_whom);
   // Puts off the end of a takeover that is left alone.
@@ -75,6 +79,7 @@ class SessionMachine {
   // Null unless one is running.
   [[nodiscard]] const Turn* turn() const { return turn_ ? &*turn_ : nullptr; }
   Turn* turn() { return turn_ ? &*turn_ : nullptr; }
+  [[nodiscard]] const Question* question() const { return turn_ ? turn_->question() : nullptr; }
   [[nodiscard]] bool is_busy() const { return turn_.has_value(); }
   [[nodiscard]] bool is_taken_over() const { return takeover_.has_value(); }
   [[nodiscard]] bool is_saving() const { return sandbox_.is(Work::kSaving); }
@@ -110,6 +115,11 @@ class SessionMachine {
   void end_takeover(TakeoverEnd reason, std::optional<AuditEntry> by_whom = {});
   void begin_saving();
   void drop_sandbox();
+
+  // In machine_questions.cpp.
+  void put_question(Turn& turn, AskedQuestion question);
+  void resolve_question(QuestionEnd reason, const std::string& result_text = {});
+  void send_user_reply(const Turn& turn);
 
   // In machine_agent.cpp. They throw an Error when the agent breaks the protocol.
   bool take_session_message(door::from_agent::Control& message);

@@ -16,6 +16,7 @@ struct PageSecret {
   std::string value;
   std::string totp;  // a seed, in place of a value
   std::vector<std::string> domains;
+  bool is_answer = false;  // to a question of the model's
 
   bool operator==(const PageSecret&) const = default;
 };
@@ -32,6 +33,14 @@ class PageSecrets {
   static PageSecrets from_stored(const Json& stored);
 
   [[nodiscard]] PageSecrets replaced_by(const PageSecrets& next) const;
+  // Throws invalid_request unless a user's answer could become the secret of this name, for that host.
+  void require_room_for_answer(const std::string& name, const std::string& host) const;
+  // Throws invalid_request if the value can be no secret.
+  [[nodiscard]] PageSecrets with_answer(const std::string& name, const std::string& value,
+                                        const std::string& host) const;
+  // These, and the answers among `later`.
+  [[nodiscard]] PageSecrets with_answers_of(const PageSecrets& later) const;
+  [[nodiscard]] bool has_answers() const;
   [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] SecretMask mask() const;
   [[nodiscard]] std::optional<std::string> one_time_code(const std::string& name, std::int64_t unix_ms) const;

@@ -65,6 +65,8 @@ class SessionLog {
   void start(const TurnRequest& request);
   void call(const std::string& turn_id, journal::Call call);
   void result(const std::string& turn_id, journal::Result result);
+  // A script's action is only in the events.
+  void action_result(const std::string& turn_id, const journal::Result& result, const std::string& script_id);
   void done(const TurnRequest& request, const Outcome& outcome, const TurnProgress& progress = {},
             std::optional<Duration> duration = {});
   // `entry` says who it was.
@@ -73,6 +75,7 @@ class SessionLog {
   // The size of the whole journal, with what is pending.
   [[nodiscard]] std::size_t journal_bytes() const { return journal_bytes_; }
 
+  [[nodiscard]] const std::string& session_id() const { return session_id_; }
   [[nodiscard]] std::int64_t last_event_id() const { return last_event_id_; }
   [[nodiscard]] const Effects& pending() const { return pending_; }
   Effects& pending() { return pending_; }

@@ -19,6 +19,13 @@ struct WaitingApproval {
   Approval approval;
 };
 
+// A question whose event is committed, with its session and turn.
+struct WaitingQuestion {
+  std::string session_id;
+  std::string turn_id;
+  event::Question shown;
+};
+
 // Every session, as the routes see them. Failures are Errors with the API's codes.
 class Sessions final : private SandboxHolders {
  public:
@@ -54,6 +61,13 @@ class Sessions final : private SandboxHolders {
   // Those that the caller sees, in order of approval_id.
   Task<std::vector<WaitingApproval>> waiting_approvals(CallerId caller);
   Task<> answer(SessionRecord session, std::string approval_id, bool approve, AuditEntry by_whom);
+
+  // Those that the caller sees, in order of question_id.
+  Task<std::vector<WaitingQuestion>> waiting_questions(CallerId caller);
+  Task<> answer_question(SessionRecord session, std::string question_id, std::optional<std::string> answer,
+                         AuditEntry by_whom);
+  // Null unless that session has a question waiting. It is for a link, whose holder is no caller.
+  [[nodiscard]] std::shared_ptr<SessionActor> find_asking(const std::string& session_id) const;
 
   // It stays in memory while it is held.
   Task<std::shared_ptr<SessionActor>> actor_for(SessionRecord session);

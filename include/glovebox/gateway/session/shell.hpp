@@ -17,31 +17,40 @@ struct ShellReport {
   std::vector<std::string> saved_files;
 };
 
-// A session's second sandbox, which starts with the first command. It does one thing at a time, and each
-// ends with the workspace's changes committed.
+// A command or a script, with what it may use.
+struct ShellJob {
+  door::shell::Command command;
+  bool has_web = false;
+  door::shell::ActionHandler act;  // for a script
+};
+
+// A session's second sandbox, which starts with the first command or script. It does one thing at a time, and
+// each ends with the workspace's changes committed.
 class Shell {
  public:
   Shell(Executor executor, SandboxPool& pool, Workspaces& workspaces, SessionKey session)
       : executor_(std::move(executor)), pool_(pool), workspaces_(workspaces), session_(session) {}
 
   // Throws an Error that says whether it may have run.
-  Task<ShellReport> run(std::weak_ptr<DoorSession> owner, door::shell::Command command, std::stop_token stop);
+  Task<ShellReport> run(std::weak_ptr<DoorSession> owner, ShellJob job, std::stop_token stop);
   // If there is a sandbox, it takes what others wrote, and saves what its background processes did.
   Task<> sync(std::stop_token stop);
   // Gives it a moment for a last sync, and destroys it.
   Task<> release();
   Task<> wait_until_quiet();
   [[nodiscard]] bool is_in_use() const { return sandbox_ || is_busy_; }
+  // It holds for the sandbox's whole life, so that nothing which a script leaves behind can gain it.
+  [[nodiscard]] bool has_web() const { return sandbox_ && has_web_; }
 
  private:
   // A mutex: the next in line goes on when the result is destroyed.
   Task<std::unique_ptr<OnExit>> lock();
   Task<> sync_quietly(std::stop_token stop);
-  Task<> exchange_files(std::optional<door::shell::Command> command, ShellReport& report,
-                        std::stop_token stop);
+  Task<> exchange_files(std::optional<ShellJob> job, ShellReport& report, std::stop_token stop);
   Task<std::vector<WorkspaceEntry>> upload(std::vector<std::string> paths, ShellReport& report,
                                            std::stop_token stop);
-  Task<door::shell::Reply> ask(door::shell::Order order, ShellReport& report, std::stop_token stop);
+  Task<door::shell::Reply> ask(door::shell::Order order, double runs_for_s, ShellReport& report,
+                               std::stop_token stop);
   void drop();
 
   Executor executor_;
@@ -51,6 +60,7 @@ class Shell {
   std::shared_ptr<Sandbox> sandbox_;
   std::weak_ptr<Sandbox> last_sandbox_;
   std::shared_ptr<OpenWorkspace> workspace_;  // once the sandbox has been sent the manifest
+  bool has_web_ = false;
   bool is_busy_ = false;
   int waiting_ = 0;
   Signal freed_;

@@ -7,6 +7,7 @@
 #include "glovebox/gateway/sandbox/door_session.hpp"
 #include "glovebox/gateway/session/machine_context.hpp"
 #include "glovebox/gateway/session/open_call.hpp"
+#include "glovebox/gateway/session/script_account.hpp"
 #include "glovebox/gateway/session/session_log.hpp"
 #include "glovebox/protocol/messages.hpp"
 
@@ -15,9 +16,9 @@ namespace glovebox::gateway {
 // For an agent to stop a turn, to finish its action before a pause, or to save its browser.
 inline constexpr auto kAgentGrace = std::chrono::seconds(3);
 
-// A turn from its `start` to its `done`, across sandboxes and gateways. It has at most one open call, and
-// end() answers that and its approval, so every `tool_call` gets one `tool_result`. It writes its own events,
-// and a checkpoint from which another gateway can go on.
+// A turn from its `start` to its `done`, across sandboxes and gateways. It has at most one open call, or a
+// script with at most one open action, and end() answers those, so every `tool_call` gets one `tool_result`.
+// It writes its own events, and a checkpoint from which another gateway can go on.
 class Turn {
  public:
   // Bounds on what sandboxes may send in one turn.
@@ -39,8 +40,14 @@ class Turn {
   [[nodiscard]] const std::string& id() const { return request_.turn_id; }
   [[nodiscard]] const TurnRequest& request() const { return request_; }
   [[nodiscard]] const Losses& losses() const { return losses_; }
+  // While a script's action is open, that.
   [[nodiscard]] const std::optional<OpenCall>& open_call() const { return call_; }
-  // Null unless one is waiting.
+  // Null unless a script is running.
+  [[nodiscard]] const ScriptAccount* script_account() const { return script_ ? &script_->account : nullptr; }
+  // These two are null unless one is waiting.
+  [[nodiscard]] const Question* question() const {
+    return call_ ? std::get_if<Question>(&call_->consent) : nullptr;
+  }
   [[nodiscard]] const Approval* approval() const {
     return call_ ? std::get_if<Approval>(&call_->consent) : nullptr;
   }
@@ -54,7 +61,7 @@ class Turn {
   [[nodiscard]] Deadline deadline() const { return clock_stopped_ && !stopping_ ? kNever : deadline_; }
   // Whether a command or file operation for that call may still run.
   [[nodiscard]] bool awaits(const std::string& call_id) const {
-    return call_ && call_->call_id == call_id && !stopping_;
+    return ((call_ && call_->call_id == call_id) || (script_ && script_->call_id == call_id)) && !stopping_;
   }
   // Throws not_granted unless it asked for replay.
   [[nodiscard]] RecordingKey recording_key(const std::string& site) const;
@@ -63,10 +70,13 @@ class Turn {
   void count_message(const door::FromAgent& message, std::size_t bytes);
   void add_event(AgentEvent event);
   void add_entry(JournalEntry entry);
+  void expect_room_for(const door::from_agent::Call& call) const;
   // The call must have passed the gate.
   void open(door::from_agent::Call call);
   // Returns the approval, which waits until resolve_approval().
   Approval ask_approval(const std::string& masked_summary);
+  // The question waits until resolve_question(). False if it could not be put, and has its result already.
+  bool ask_user(AskedQuestion question);
   void close(door::from_agent::Result result);
   void keep_recording(door::from_agent::Recording recording);
 
@@ -79,6 +89,12 @@ class Turn {
 
   // Returns the id of the approval that was waiting, if one was. kInterrupted also answers its call.
   std::optional<std::string> resolve_approval(Verdict verdict);
+  // `result` is what the model is told. The call stays open, for its agent or close_answered_call().
+  void resolve_question(QuestionEnd reason, mcp::ToolResult result);
+  // For a call whose sandbox went before the answer reached it. Returns the journal entry, or an empty text.
+  std::string close_answered_call();
+  // Takes up the secrets that the user has given as answers, in this turn or one before.
+  void add_answers(const std::optional<PageSecrets>& sessions_secrets);
   void note_tab() { has_tab_ = true; }
   // For the length of a takeover.
   void stop_clock();
@@ -102,6 +118,18 @@ class Turn {
     int messages = 0;
   };
 
+  // A script's call is the open call, and waits here while one of its actions is.
+  struct RunningScript {
+    std::string call_id;
+    ScriptAccount account;
+    std::optional<OpenCall> call;
+  };
+
+  [[nodiscard]] bool has_open_action() const { return script_ && script_->call; }
+  void take_up_open_call(const UnfinishedTurn& stored);
+  void end_call(journal::Result result);
+  void hold_clock();
+  void release_clock();
   void answer_in_place_of_agent(const std::string& text, std::optional<journal::CutOff> cut_off);
   void abandon_call();
   void store_checkpoint();
@@ -113,6 +141,7 @@ class Turn {
   std::int64_t began_ms_ = now_ms();
   Deadline deadline_;
   std::optional<Deadline> clock_stopped_;
+  int clock_holds_ = 0;  // by a takeover and by a question
   std::optional<Outcome> stopping_;
   bool is_in_journal_ = false;
   bool is_paused_ = false;
@@ -120,6 +149,7 @@ class Turn {
   Losses losses_;
 
   std::optional<OpenCall> call_;
+  std::optional<RunningScript> script_;
   Traffic traffic_;
   int model_calls_granted_ = 0;
   std::shared_ptr<SpendCounter> spend_ = std::make_shared<SpendCounter>();

@@ -26,13 +26,14 @@ struct SessionSettings {
   std::optional<std::string> browser;  // "sandbox", or a browser_id
   std::optional<bool> shell;
   std::optional<std::string> engine;
+  std::optional<bool> script;  // unset in a session whose maker could run none
   // Those of kBrowserFields, checked, in their JSON form. A new session gets the defaults for the rest.
   Json browser_fields = Json::object();
 
   // These, with the kept fields of `change`. Throws conflict if it has another value for a fixed field.
   [[nodiscard]] SessionSettings updated_by(const SessionSettings& change) const;
   [[nodiscard]] bool has_fixed_fields() const {
-    return instructions || profile || browser || engine || shell || !browser_fields.empty();
+    return instructions || profile || browser || engine || shell || script || !browser_fields.empty();
   }
   // Sets the browser's fields that are not set, so that a later change of the config leaves the session
   // alone.
@@ -72,6 +73,9 @@ struct TurnRequest {
   [[nodiscard]] std::optional<std::string> why_not_granted(std::string_view tool) const;
   // The same, or why its model is not offered the tool.
   [[nodiscard]] std::optional<std::string> why_withheld(std::string_view tool) const;
+  // A script has the web where the turn could run a command. If commands need a yes, that takes a session
+  // made with `shell`, and the script needs a yes too.
+  [[nodiscard]] bool scripts_have_web() const;
   // As it may be shown and stored.
   [[nodiscard]] TurnSpec masked_spec() const { return masked(spec, settings.mask()); }
   [[nodiscard]] Confirm confirm() const {

@@ -17,6 +17,9 @@ class UsersBrowser final : public Browser {
     return toolbox_.count_controls(std::move(name), use, std::move(stop));
   }
 
+  void begin_script() override { toolbox_.reporter().begin_script(); }
+  std::string end_script(std::size_t budget) override { return toolbox_.reporter().end_script(budget); }
+
   PageInspector& inspector() override { return toolbox_.inspector(); }
 
   Task<Json> save_state() override {

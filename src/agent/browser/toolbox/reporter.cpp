@@ -19,6 +19,7 @@ constexpr int kMaxSettleRounds = 4;
 constexpr std::size_t kChangesBudget = 6000;
 constexpr std::size_t kMaxOutcomeBytes = 4000;
 constexpr std::size_t kMaxNewsBytes = 4000;
+constexpr std::size_t kMaxScriptNewsBytes = 800;
 constexpr std::size_t kMaxProblemsTold = 3;
 
 // How long what the page is doing is worth waiting for: zero if it is doing nothing.
@@ -62,6 +63,14 @@ std::string first_distinct(const std::vector<std::string>& lines) {
     if (text.find(line) == std::string::npos && told++ < kMaxProblemsTold) text += line;
   }
   return text;
+}
+
+void add_new_lines(std::string& told, const std::string& lines) {
+  for (const std::string_view line : split(lines, '\n')) {
+    if (told.size() > kMaxScriptNewsBytes || told.find(line) != std::string::npos) continue;
+    told.append(clip(line, kMaxScriptNewsBytes)).append("\n");
+    if (told.size() > kMaxScriptNewsBytes) told += "(any more of the kind is left out)\n";
+  }
 }
 
 // The site chooses the name, so it gets no say in the folder.
@@ -213,6 +222,19 @@ std::string Reporter::changes(Listing listing, std::size_t budget) {
   return text;
 }
 
+std::string Reporter::end_script(std::size_t budget) {
+  BeforeScript before = std::exchange(before_script_, std::nullopt).value_or(BeforeScript());
+  std::string text = before.news_since;
+  if (const auto dialog = page_.activity().dialog) text += dialog_advice(*dialog) + "\n";
+  if (seen_) {
+    Listing last = std::move(*seen_);
+    for (Line& line : last.lines) line.shown = false;
+    seen_ = std::move(before.seen);
+    text += changes(std::move(last), budget);
+  }
+  return script_.passwords().apply(text);
+}
+
 std::string Reporter::explain(const FailedRequest& failure) const {
   if (!failure.refusal.empty()) return failure.refusal;
   if (failure.status != 0) return fmt::format("The server answered with HTTP status {}.", failure.status);
@@ -286,6 +308,7 @@ Task<std::string> Reporter::news() {
                                    without_advice(explain(failure))));
   }
   text += first_distinct(errors) + first_distinct(failures);
+  if (before_script_) add_new_lines(before_script_->news_since, text);
   co_return text.size() > kMaxNewsBytes ? clip(text, kMaxNewsBytes) + "\n" : text;
 }
 

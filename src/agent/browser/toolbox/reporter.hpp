@@ -43,7 +43,16 @@ class Reporter {
   // Why the last navigation failed, if it did and that has not been told yet.
   std::optional<std::string> take_navigation_failure();
 
+  // As in Browser.
+  void begin_script() { before_script_ = BeforeScript{seen_}; }
+  std::string end_script(std::size_t budget);
+
  private:
+  struct BeforeScript {
+    std::optional<Listing> seen;
+    std::string news_since;
+  };
+
   std::string changes(Listing listing, std::size_t budget);
   [[nodiscard]] std::optional<BotCheck> bot_check_of(const Listing& listing) const;
   [[nodiscard]] std::string explain(const FailedRequest& failure) const;
@@ -53,6 +62,7 @@ class Reporter {
   ScriptClient& script_;
   const Surroundings& surroundings_;
   std::optional<Listing> seen_;
+  std::optional<BeforeScript> before_script_;
 };
 
 }  // namespace glovebox::agent

@@ -183,10 +183,11 @@ Task<Listing> ScriptClient::complete(Json lines, Json request, std::string curso
   co_return listing;
 }
 
-Task<std::vector<ScriptClient::Match>> ScriptClient::search(Json request, std::stop_token stop) {
+Task<std::vector<ScriptClient::Visit>> ScriptClient::call_frames_within(std::string function, Json request,
+                                                                        std::stop_token stop) {
   const auto scope_ref = ref_number(string_member(request, "within"));
   const FrameId first = scope_ref ? frame_of_ref(*scope_ref) : main_frame();
-  std::vector<Visit> visits = co_await call_frames_from(first, "search", request, stop);
+  std::vector<Visit> visits = co_await call_frames_from(first, function, request, stop);
   // A frame cannot see what is around it, so those that `within` encloses are searched whole.
   const std::size_t scoped = visits.size();
   request.erase("within");
@@ -195,18 +196,24 @@ Task<std::vector<ScriptClient::Match>> ScriptClient::search(Json request, std::s
     for (const Json& frame : enclosed) {
       if (visits.size() >= kMaxFramesVisited) break;
       const FrameId id = frame;
-      const std::vector<Visit> inner = co_await call_frames_from(id, "search", request, stop);
+      const std::vector<Visit> inner = co_await call_frames_from(id, function, request, stop);
       visits.insert(visits.end(), inner.begin(), inner.end());
     }
   }
+  for (std::size_t at = scoped; at < visits.size(); ++at) visits[at].is_enclosed = true;
+  co_return visits;
+}
+
+Task<std::vector<ScriptClient::Match>> ScriptClient::search(Json request, std::stop_token stop) {
+  const std::vector<Visit> visits = co_await call_frames_within("search", std::move(request), stop);
   std::vector<Match> matches;
   std::int64_t best = 0;
-  for (std::size_t at = 0; at < visits.size(); ++at) {
-    const std::int64_t score = integer_member(visits[at].reply, "score");
+  for (const Visit& visit : visits) {
+    const std::int64_t score = integer_member(visit.reply, "score");
     if (score < best) continue;
     if (std::exchange(best, score) < score) matches.clear();
-    for (const Json& match : member(visits[at].reply, "matches"))
-      matches.push_back({visits[at].frame, match, at >= scoped});
+    for (const Json& match : member(visit.reply, "matches"))
+      matches.push_back({visit.frame, match, visit.is_enclosed});
   }
   co_return matches;
 }

@@ -24,6 +24,7 @@ class ScriptClient {
   struct Visit {
     FrameId frame;
     Json reply;
+    bool is_enclosed = false;  // what `within` names lies around it
   };
 
   ScriptClient(Page& page, const Guard& guard) : page_(page), guard_(guard) {}
@@ -31,6 +32,8 @@ class ScriptClient {
   [[nodiscard]] FrameId main_frame() const { return page_.frames().front().id; }
   Task<Json> call(FrameId frame, std::string function, Json argument, std::stop_token stop);
   Task<std::vector<Visit>> call_visible_frames(std::string function, Json argument, std::stop_token stop);
+  // The same for the frames that the request's `within` may lie in or around.
+  Task<std::vector<Visit>> call_frames_within(std::string function, Json request, std::stop_token stop);
 
   // The request may have `target`, `find` and `settle`.
   Task<Listing> list(FrameId frame, Json request, std::string cursor, std::stop_token stop);
