@@ -5,12 +5,16 @@ import { ConversationView } from "./conversation.generated.js";
  * @typedef {object} ChatListener
  * @property {() => void} changed
  * @property {() => void} turnEnded
+ * @property {() => void} answered the gateway took the user's answer to a question
  * @property {(sentence: string) => void} say
  * @property {(problem: Error & {code?: string}) => void} failed
  */
 
 export class Chat {
-  view = new ConversationView();
+  view = new ConversationView(undefined, undefined, {
+    answer: (questionId, answer) =>
+      this.#client.answerQuestion(questionId, answer, { giveUpS: 20 }).then(this.#listener.answered),
+  });
   title = "";
   #closed = new AbortController();
   /** What was said before this was opened is not spoken again. */
@@ -50,7 +54,7 @@ export class Chat {
         this.sessionId = id;
         this.#follow(id, false);
       }
-      await this.#client.begin({ ...intent, session_id: this.sessionId }, { giveUpS: 20 });
+      await this.#begin({ ...intent, session_id: this.sessionId });
     });
     this.#sending = sent.catch(() => bubble.remove()).then(this.#listener.changed);
     this.#listener.changed();
@@ -61,6 +65,19 @@ export class Chat {
   cancel() {
     for (const turn_id of this.view.runningTurnIds) {
       this.#client.cancel({ session_id: this.sessionId ?? "", turn_id }).catch(() => {});
+    }
+  }
+
+  /** @param {import("../client/client.js").Intent} intent */
+  async #begin(intent) {
+    const options = { giveUpS: 20 };
+    try {
+      await this.#client.begin({ ...intent, interactive: true }, options);
+    } catch (problem) {
+      // An older gateway has no questions, and has started nothing.
+      if (!(/** @type {Error} */ (problem).message.startsWith('"interactive" is an unknown field')))
+        throw problem;
+      await this.#client.begin(intent, options);
     }
   }
 

@@ -17,6 +17,8 @@ export class Composer {
   /** What was typed before the microphone opened. */
   #draft = "";
   #hasHeardWords = false;
+  /** @type {import("./conversation.generated.js").QuestionCard | undefined} */
+  #question;
   #listener;
 
   /** @param {ComposerListener} listener */
@@ -36,6 +38,7 @@ export class Composer {
     form.onsubmit = (event) => {
       event.preventDefault();
       const words = this.#box.value.trim();
+      if (this.#question?.isSecret) return this.#question.focus();
       if (!words || this.microphone.isListening) return;
       this.write("");
       this.#send(words, false);
@@ -61,6 +64,27 @@ export class Composer {
     this.#box.focus();
   }
 
+  /**
+   * While a question asks for a secret, neither the box nor the microphone takes any words.
+   * @param {import("./conversation.generated.js").QuestionCard | undefined} question the one that waits
+   */
+  followQuestion(question) {
+    if (question === this.#question) return;
+    this.#question = question;
+    const isSecret = question?.isSecret ?? false;
+    if (isSecret) this.microphone.abandon();
+    this.#box.readOnly = isSecret;
+    this.#talk.disabled = isSecret;
+    this.#showPlaceholder();
+    if (isSecret && document.activeElement === this.#box && !this.#box.value) question?.focus();
+  }
+
+  #showPlaceholder() {
+    const hint = this.#question?.isSecret ? "Answer in the question's own field" : "Answer the question";
+    const whenSilent = this.#question ? hint : this.#placeholder;
+    this.#box.placeholder = this.microphone.isListening ? "Listening…" : whenSilent;
+  }
+
   #enableSend() {
     byId("send", HTMLButtonElement).disabled = !this.#box.value.trim();
   }
@@ -79,7 +103,7 @@ export class Composer {
     if (isOn) this.#draft = this.#box.value;
     this.#hasHeardWords = false;
     this.#box.value = isOn ? "" : this.#draft;
-    this.#box.placeholder = isOn ? "Listening…" : this.#placeholder;
+    this.#showPlaceholder();
     this.#talk.ariaPressed = String(isOn);
     this.#enableSend();
     if (isOn) this.#listener.listening();
@@ -88,7 +112,7 @@ export class Composer {
   #holdToTalk() {
     const { microphone } = this;
     this.#talk.onpointerdown = ({ pointerId, button }) => {
-      if (button !== 0) return;
+      if (button !== 0 || this.#talk.disabled) return;
       this.#talk.setPointerCapture(pointerId);
       microphone.press();
     };
@@ -97,7 +121,7 @@ export class Composer {
     const isTalkKey = ({ code, altKey, target }) =>
       (altKey && code === "KeyM") || (target === this.#talk && (code === "Space" || code === "Enter"));
     addEventListener("keydown", (event) => {
-      if (!isTalkKey(event)) return;
+      if (!isTalkKey(event) || this.#talk.disabled) return;
       event.preventDefault();
       if (!event.repeat) microphone.press();
     });

@@ -29,7 +29,7 @@ const composer = new Composer({
     notice.temporary = undefined;
     speaker.hush();
   },
-  speaking: () => chat.cancel(),
+  speaking: () => chat.view.waitingQuestion || chat.cancel(),
   cannotListen: (text, needsGrant) => {
     // Chrome shows its question about the microphone in a tab only.
     notice.temporary = { text, action: needsGrant ? ["Allow it", openSettings] : undefined };
@@ -56,6 +56,7 @@ function startChat(sessionId) {
   const started = new Chat(client, sessionId, {
     changed: draw,
     turnEnded: () => remember(started),
+    answered: () => composer.focus(),
     say: (sentence) => composer.microphone.isListening || speaker.say(sentence),
     failed: (problem) => {
       if (problem.code !== "not_found") return showProblem(problem);
@@ -111,6 +112,12 @@ async function send(intent, voice) {
   followsEnd = true;
   showsEarlier = false;
   speaker.hush();
+  const question = target.view.waitingQuestion;
+  if (question) {
+    draw();
+    if (question.isSecret || !(await question.answer(intent))) throw new Error("The answer was not taken.");
+    return;
+  }
   try {
     await target.send({ intent, voice, interrupt: voice }, prepare);
   } catch (problem) {
@@ -188,6 +195,7 @@ function draw() {
   part("cost").textContent = chat.view.costUsd > 0 && !showsEarlier ? formatCost(chat.view.costUsd) : "";
   part("stop").hidden = !isRunning();
   notice.persistent = persistentMessage();
+  composer.followQuestion(chat.view.waitingQuestion);
 }
 
 /** @param {KeyboardEvent} event */

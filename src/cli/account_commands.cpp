@@ -59,6 +59,13 @@ Task<int> show_status(Client& client, const Options& options) {
   const Json health = co_await client.get("/healthz");
   const Json sessions = co_await client.get_all("/api/sessions");
   const Json approvals = co_await client.get_all("/api/approvals");
+  Json questions = Json::array();
+  try {
+    const Json listed = co_await client.get_all("/api/questions");
+    questions = member(listed, "items");
+  } catch (const Error& cause) {
+    if (cause.code() != ErrorCode::kNotFound) throw;  // an older gateway has no questions
+  }
   std::string problem;
   try {
     co_await client.get("/readyz");
@@ -75,7 +82,8 @@ Task<int> show_status(Client& client, const Options& options) {
                 {"problem", problem.empty() ? Json() : Json(problem)},
                 {"sessions", items.size()},
                 {"running", running},
-                {"approvals", member(approvals, "items")}});
+                {"approvals", member(approvals, "items")},
+                {"questions", questions}});
   } else {
     print(fmt::format("Glovebox {} at {} is {}\nSessions: {}, of which {} running\n",
                       string_member(health, "version"), client.url(),
@@ -83,6 +91,9 @@ Task<int> show_status(Client& client, const Options& options) {
     for (const Json& approval : member(approvals, "items"))
       print(fmt::format("Waiting for {}: {}\n", string_member(approval, "approval_id"),
                         string_member(approval, "summary")));
+    for (const Json& question : questions)
+      print(fmt::format("Waiting for {}: {}\n", string_member(question, "question_id"),
+                        string_member(question, "text")));
   }
   co_return problem.empty() ? 0 : kFailed;
 }

@@ -40,6 +40,12 @@ struct CommandLine {
                     const std::string& description) {
     command.add_flag_callback(flag, [this, name] { options.fields[name] = true; }, description);
   }
+  // --NAME and --no-NAME. The description is the first one's.
+  void on_off_field(CLI::App& command, const std::string& name, const std::string& description) {
+    switch_field(command, "--" + name, name, description);
+    const auto turn_off = [this, name] { options.fields[name] = false; };
+    command.add_flag_callback("--no-" + name, turn_off, "Do not")->excludes(command.get_option("--" + name));
+  }
   void json_flag(CLI::App& command) { command.add_flag("--json", options.json, "Print the answer as JSON"); }
   CLI::Option* session_option(CLI::App& command) {
     return command.add_option("-s,--session", options.session_id, "Work in this session")->type_name("ID");
@@ -99,6 +105,8 @@ void CommandLine::add_run() {
   field(run, "--profile", "profile", "A saved login to start from and save to");
   field(run, "--browser", "browser", "The browser_id of a shared tab");
   switch_field(run, "--shell", "shell", "Offer the agent commands and files");
+  on_off_field(run, "script", "Let the agent write scripts of browser actions");
+  on_off_field(run, "interactive", "Answer the agent's questions here, as is usual on a terminal");
   switch_field(run, "--replay", "replay", "Reuse the steps that this intent took before, and record them");
   switch_field(run, "--screenshots", "screenshots", "Keep a picture of the page after each action");
   list_field(run, "--allow", "allowed_domains", "The only hosts that it may reach, with commas between");
@@ -163,9 +171,9 @@ void CommandLine::add_account_commands() {
   CLI::App& list = add(keys, "list", "List keys", list_keys);
   CLI::App& create = add(keys, "create", "Make a key, and print it once", create_key);
   words(create, "name", "What it is for").required()->expected(1);
-  list_field(
-      create, "--grants", "grants",
-      "Of intent,sandbox,tab,evaluate,shell,files,private_network,tokens,admin,metrics (intent,sandbox)");
+  list_field(create, "--grants", "grants",
+             "Of intent,sandbox,tab,evaluate,script,shell,files,private_network,tokens,admin,metrics "
+             "(intent,sandbox)");
   list_field(create, "--allow", "allowed_domains", "The only hosts that it may reach");
   field(create, "--confirm", "confirm", "Its least level of approvals: none, risky or all");
   field(create, "--tier", "tier", "Its limits, from the gateway's config");

@@ -5,6 +5,7 @@
 #include "commands.hpp"
 #include "glovebox/base/ids.hpp"
 #include "glovebox/base/text.hpp"
+#include "question_prompt.hpp"
 #include "terminal.hpp"
 #include "turn_watcher.hpp"
 
@@ -17,6 +18,7 @@ struct Progress {
   std::size_t events_seen = 0;
   bool has_begun = false;
   bool text_is_open = false;
+  std::string reply;  // the text since the last call
   Json done;
 };
 
@@ -24,27 +26,41 @@ void end_text(Progress& progress) {
   if (std::exchange(progress.text_is_open, false)) print("\n");
 }
 
+// A turn that cannot wait for an answer ends with its question.
+void show_last_question(const Progress& progress, const Json& question) {
+  const std::string text = string_member(question, "text");
+  if (progress.reply.find(text) == std::string::npos) print(text + "\n");
+  show_choices(question);
+}
+
 void show_event(Progress& progress, const std::string& name, const Json& data) {
   if (name == "text") {
     std::string delta = string_member(data, "delta");
     if (!progress.text_is_open) delta.erase(0, delta.find_first_not_of(" \n"));
     print(delta);
+    progress.reply += delta;
     progress.text_is_open |= !delta.empty();
     return;
   }
   if (name != "say") end_text(progress);
-  if (name == "tool_call")
-    remark(fmt::format("> {} {}", string_member(data, "name"), clip(to_text(member(data, "input")), 160)),
+  const std::string indent = member(data, "parent_call_id").is_string() ? "    " : "";
+  if (name == "tool_call") {
+    progress.reply.clear();
+    remark(fmt::format("{}> {} {}", indent, string_member(data, "name"),
+                       clip(to_text(member(data, "input")), 160)),
            Tone::kFaint);
+  }
   if (name == "tool_result") {
     const std::string text = string_member(data, "text");
-    remark("  " + clip(text.substr(0, text.find('\n')), 300),
+    remark(indent + "  " + clip(text.substr(0, text.find('\n')), 300),
            member(data, "is_error") == true ? Tone::kBad : Tone::kFaint);
   }
   if (name == "resumed") remark("Going on: " + string_member(data, "reason"), Tone::kFaint);
   if (name == "replay" && member(data, "difference").is_string())
     remark("The model takes over: " + string_member(data, "difference"), Tone::kFaint);
   if (name == "retry") remark("Trying again: " + string_member(data, "reason"), Tone::kFaint);
+  if (name == "done" && member(data, "question").is_object())
+    show_last_question(progress, member(data, "question"));
 }
 
 // The same Idempotency-Key joins the turn again, from its first event.
@@ -94,6 +110,10 @@ Task<int> run_intent(Client& client, const Options& options) {
   body.update(options.browser_fields);
   body["intent"] = fmt::format("{}", fmt::join(options.words, " "));
   if (options.go_on || !options.session_id.empty()) body["session_id"] = session_to_continue(client, options);
+  const bool assumes_interactive = !body.contains("interactive") && input_is_terminal();
+  if (assumes_interactive) body["interactive"] = true;
+  // False is the default, and an older gateway refuses the field.
+  if (member(body, "interactive") == false) body.erase("interactive");
   net::HttpCall call = client.prepare("POST", "/stream");
   call.body = to_text(body);
   call.headers.add("Idempotency-Key", new_id("cli"));
@@ -106,6 +126,11 @@ Task<int> run_intent(Client& client, const Options& options) {
       if (failures > 0) co_await sleep_for(seconds(1));
       co_await read_turn(client, call, watcher, progress, options.json);
     } catch (const Error& problem) {
+      const bool lacks_questions = problem.message().starts_with(R"("interactive" is an unknown field)");
+      if (lacks_questions && assumes_interactive && body.erase("interactive") > 0) {
+        call.body = to_text(body);
+        continue;
+      }
       const bool may_pass = problem.code() == ErrorCode::kIoError || problem.code() == ErrorCode::kTimeout ||
                             problem.code() == ErrorCode::kNoCapacity;
       if (!progress.has_begun || !may_pass || failures == kMaxReconnects) throw;

@@ -46,6 +46,32 @@ std::string cell_text(const Json& value) {
   return fmt::format("{}", fmt::join(parts, ","));
 }
 
+// Keeps a terminal from echoing, for as long as it lives.
+class HiddenTyping {
+ public:
+  HiddenTyping() {
+    is_hidden_ = ::tcgetattr(STDIN_FILENO, &usual_) == 0;
+    if (!is_hidden_) return;
+    termios quiet = usual_;
+    quiet.c_lflag = (quiet.c_lflag & ~ECHO) | ECHONL;
+    ::tcsetattr(STDIN_FILENO, TCSAFLUSH, &quiet);
+  }
+  HiddenTyping(const HiddenTyping&) = delete;
+  HiddenTyping& operator=(const HiddenTyping&) = delete;
+  ~HiddenTyping() { restore(TCSANOW); }
+
+  // Also drops a line that is half typed, which the shell would get and show.
+  void abandon() { restore(TCSAFLUSH); }
+
+ private:
+  void restore(int when) {
+    if (std::exchange(is_hidden_, false)) ::tcsetattr(STDIN_FILENO, when, &usual_);
+  }
+
+  termios usual_{};
+  bool is_hidden_ = false;
+};
+
 }  // namespace
 
 std::string harmless(std::string_view text) {
@@ -102,9 +128,20 @@ void show_progress(std::string_view text) {
   if (::isatty(STDERR_FILENO) == 1) std::cerr << fmt::format("\r{:78}\r", harmless(clip(text, 75)));
 }
 
-Task<std::optional<std::string>> read_line(std::stop_token stop) {
+bool input_is_terminal() {
+  return ::isatty(STDIN_FILENO) == 1;
+}
+
+Task<std::optional<std::string>> read_line(std::string prompt, Typing typing, std::stop_token stop) {
   // What was typed before the question is no answer to it.
   ::tcflush(STDIN_FILENO, TCIFLUSH);
+  std::optional<HiddenTyping> hidden;
+  if (typing == Typing::kHidden) hidden.emplace();
+  // After a stop, the program may exit before this coroutine runs again.
+  const std::stop_callback on_stop(stop, [&hidden] {
+    if (hidden) hidden->abandon();
+  });
+  if (!stop.stop_requested()) remark(prompt, Tone::kAsking);
   std::string line;
   while (!stop.stop_requested()) {
     pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
@@ -122,17 +159,10 @@ Task<std::optional<std::string>> read_line(std::stop_token stop) {
 }
 
 std::string read_unechoed_line(std::string_view prompt) {
-  termios usual{};
-  const bool is_terminal = ::tcgetattr(STDIN_FILENO, &usual) == 0;
-  if (is_terminal) {
-    termios quiet = usual;
-    quiet.c_lflag = (quiet.c_lflag & ~ECHO) | ECHONL;
-    ::tcsetattr(STDIN_FILENO, TCSAFLUSH, &quiet);
-    std::cerr << prompt;
-  }
+  const HiddenTyping hidden;
+  if (input_is_terminal()) std::cerr << prompt;
   std::string line;
   std::getline(std::cin, line);
-  if (is_terminal) ::tcsetattr(STDIN_FILENO, TCSANOW, &usual);
   return line;
 }
 

@@ -14,6 +14,8 @@ namespace glovebox::cli {
 
 // How a remark is coloured on a terminal.
 enum class Tone : std::uint8_t { kPlain, kFaint, kBad, kAsking };
+// Whether a terminal echoes what is typed.
+enum class Typing : std::uint8_t { kShown, kHidden };
 
 // With U+FFFD for broken bytes, controls other than tab and line feed, and marks that reorder text.
 std::string harmless(std::string_view text);
@@ -28,8 +30,9 @@ void remark(std::string_view line, Tone tone = Tone::kPlain);
 // Rewrites one line, on a terminal only. Empty text clears it.
 void show_progress(std::string_view text);
 
-// Nothing at the end of the input, or on a stop.
-Task<std::optional<std::string>> read_line(std::stop_token stop);
+bool input_is_terminal();
+// Shows the prompt, and reads the answer. Nothing at the end of the input, or on a stop.
+Task<std::optional<std::string>> read_line(std::string prompt, Typing typing, std::stop_token stop);
 std::string read_unechoed_line(std::string_view prompt);
 
 }  // namespace glovebox::cli

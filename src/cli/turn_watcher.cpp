@@ -4,6 +4,7 @@
 
 #include "commands.hpp"
 #include "glovebox/base/text.hpp"
+#include "question_prompt.hpp"
 #include "terminal.hpp"
 
 namespace glovebox::cli {
@@ -33,16 +34,17 @@ Task<> cancel_on_signal(Watch watch) {
   co_await wait_for_stop_signal();
   if (watch->over.stop_requested()) co_return;
   watch->was_interrupted = true;
+  watch->question.request_stop();  // so that leaving at once finds the terminal's echo on
   remark("Cancelling. Ctrl-C again leaves at once.", Tone::kAsking);
   spawn(watch->executor, cancel_turn(watch));
   co_await wait_for_stop_signal();
   std::_Exit(kCancelled);
 }
 
-Task<> ask_user(Watch watch, Json approval, std::stop_token settled) {
-  remark(fmt::format("{}\nAllow this? [y/N]", replace_all(string_member(approval, "summary"), "\n", " ")),
-         Tone::kAsking);
-  const auto line = co_await read_line(settled);
+Task<> answer_approval(Watch watch, Json approval, std::stop_token settled) {
+  const std::string prompt =
+      fmt::format("{}\nAllow this? [y/N]", replace_all(string_member(approval, "summary"), "\n", " "));
+  const auto line = co_await read_line(prompt, Typing::kShown, settled);
   if (settled.stop_requested()) co_return;
   if (!line) remark("Declined, as the input has ended.");
   const std::string word = to_lower(trim(line.value_or("")));
@@ -56,10 +58,13 @@ Task<> ask_user(Watch watch, Json approval, std::stop_token settled) {
 }
 
 void take_event(const Watch& watch, const SseMessage& event) {
-  if (!event.name.starts_with("approval")) return;
+  if (!event.name.starts_with("approval") && !event.name.starts_with("question")) return;
   std::exchange(watch->question, std::stop_source()).request_stop();
-  if (event.name == "approval")
-    spawn(watch->executor, ask_user(watch, parse_json(event.data), watch->question.get_token()));
+  const Json data = parse_json(event.data);
+  const std::stop_token settled = watch->question.get_token();
+  if (event.name == "approval") spawn(watch->executor, answer_approval(watch, data, settled));
+  if (event.name == "question") spawn(watch->executor, answer_question(watch->client, data, settled));
+  if (event.name == "question_resolved") show_question_end(data);
 }
 
 Task<> read_log(Watch watch, std::int64_t after_event, std::string tool) {

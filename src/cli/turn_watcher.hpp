@@ -8,7 +8,7 @@
 
 namespace glovebox::cli {
 
-// The user's part in a running turn: answering its approvals, and Ctrl-C, which cancels it.
+// The user's part in a running turn: answering its approvals and questions, and Ctrl-C, which cancels it.
 class TurnWatcher {
  public:
   TurnWatcher(const Executor& executor, Client& client);

@@ -1,6 +1,7 @@
 // Signs in, and shows the view that the address names.
 import { sessionView } from "./session/view.js";
 import { byId, GatewayClient, GatewayError, make } from "./shared.js";
+import { takeoverPage, takeoverToken } from "./takeover_page.js";
 import { approvalsView } from "./views/approvals.js";
 import { auditView } from "./views/audit.js";
 import { keysView } from "./views/keys.js";
@@ -100,13 +101,14 @@ function open(client, grants) {
 
 /**
  * @param {GatewayClient} client
- * @param {HTMLElement} waiting shows how many approvals wait
+ * @param {HTMLElement} waiting shows how many approvals and questions wait
  */
 async function checkUp(client, waiting) {
   const health = byId("health", HTMLElement);
   try {
     const { items } = await client.request("GET", "/api/approvals");
-    waiting.textContent = items.length > 0 ? String(items.length) : "";
+    const count = items.length + (await client.questions({ giveUpS: 0 })).length;
+    waiting.textContent = count > 0 ? String(count) : "";
     await client.request("GET", "/readyz");
     health.textContent = "";
   } catch (problem) {
@@ -121,6 +123,15 @@ byId("sign-in", HTMLFormElement).addEventListener("submit", (event) => {
   signIn(byId("key", HTMLInputElement).value);
 });
 byId("sign-out", HTMLElement).addEventListener("click", () => signOut());
-const kept = sessionStorage.getItem(KEY_ITEM);
-if (kept) signIn(kept);
-else signOut();
+
+// A takeover link's page and the console share no state, so going from one to the other loads afresh.
+const token = takeoverToken();
+addEventListener("hashchange", () => takeoverToken() !== token && location.reload());
+if (token) {
+  document.title = "Take over · Glovebox";
+  document.body.replaceChildren(takeoverPage(ROOT, token));
+} else {
+  const kept = sessionStorage.getItem(KEY_ITEM);
+  if (kept) signIn(kept);
+  else signOut();
+}

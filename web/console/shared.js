@@ -8,4 +8,5 @@ export {
   formatCost,
   icon,
   make,
+  QuestionCard,
 } from "../shared/conversation/index.js";

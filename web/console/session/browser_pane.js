@@ -58,6 +58,7 @@ export class BrowserPane {
   #inputListeners = new AbortController();
   /** @type {LiveLink | undefined} */
   #link;
+  hasHandedBack = false;
 
   constructor() {
     /** @param {"back" | "reload"} go @param {string} label */
@@ -85,20 +86,24 @@ export class BrowserPane {
    * @param {import("../shared.js").GatewayClient} client
    * @param {string} sessionId
    * @param {AbortSignal} signal
+   * @param {object} [options]
+   * @param {(message: any) => void} [options.hear] gets the link's messages too
+   * @param {boolean} [options.hasWorkspace] false if the client's key opens only the live view
    */
-  watch(client, sessionId, signal) {
+  watch(client, sessionId, signal, { hear, hasWorkspace = true } = {}) {
     // Hand back before the socket closes, so that leaving the view does not keep the agent waiting.
     signal.addEventListener("abort", () => {
       if (this.#hasAsked) this.#send({ type: "hand_back" });
       this.#inputListeners.abort();
     });
     // Without the grant for files, a person can still give their own.
-    this.#listWorkspace = () => workspacePaths(client, sessionId).catch(() => []);
+    if (hasWorkspace) this.#listWorkspace = () => workspacePaths(client, sessionId).catch(() => []);
     this.#showBlank("Connecting…");
     this.#link = new LiveLink(client, sessionId, signal, (message) => {
       if (message.type === "frame") this.#draw(message.jpeg);
       if (message.type === "status") this.#show(message);
       if (message.type === "error") this.#problem.textContent = message.message;
+      hear?.(message);
       if (message.type !== "refused" && message.type !== "closed") return;
       this.#show({ browser: "none", control: "agent", page: null });
       this.#switch.disabled = true;
@@ -106,10 +111,16 @@ export class BrowserPane {
     });
   }
 
+  takeOver() {
+    if (this.#control === "agent") this.#send({ type: "take_over" });
+  }
+
   /** @param {Record<string, unknown>} message */
   #send(message) {
-    if (message.type === "take_over" || message.type === "hand_back")
+    if (message.type === "take_over" || message.type === "hand_back") {
       this.#hasAsked = message.type === "take_over";
+      this.hasHandedBack = !this.#hasAsked;
+    }
     if (message.type !== "mouse" && message.type !== "next_frame") this.#problem.textContent = "";
     if (message.action === "down") this.#lastPressAt = performance.now();
     this.#link?.send(message);

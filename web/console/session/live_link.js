@@ -14,7 +14,7 @@ export class LiveLink {
    * @param {import("../shared.js").GatewayClient} client
    * @param {string} sessionId
    * @param {AbortSignal} signal
-   * @param {(message: any) => void} hear also gets `{type: "closed"}`
+   * @param {(message: any) => void} hear also gets `{type: "closed"}`. A refusal has `isFinal` if no try follows
    */
   constructor(client, sessionId, signal, hear) {
     this.#open = () => {
@@ -26,7 +26,7 @@ export class LiveLink {
         const message = JSON.parse(data);
         wasRefused = message.type === "refused";
         this.#isRefused = wasRefused && !TRANSIENT_REFUSALS.includes(message.code);
-        hear(message);
+        hear(wasRefused ? { ...message, isFinal: this.#isRefused } : message);
       });
       socket.addEventListener("close", () => {
         this.#socket = undefined;

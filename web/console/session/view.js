@@ -45,9 +45,18 @@ function newSessionView({ client }) {
  * @param {HTMLElement} problem
  */
 function workbenchOf({ client, grants, signal, id }, session, problem) {
-  const conversation = new ConversationView((approvalId, approve) => client.answer(approvalId, approve), {
-    drawScreenshot: screenshotDrawer(client, id, signal),
-  });
+  const browser = new BrowserPane();
+  const conversation = new ConversationView(
+    (approvalId, approve) => client.answer(approvalId, approve),
+    { drawScreenshot: screenshotDrawer(client, id, signal) },
+    {
+      answer: (questionId, answer) => client.answerQuestion(questionId, answer),
+      takeOver: () => {
+        browser.takeOver();
+        browser.element.scrollIntoView({ block: "nearest" });
+      },
+    },
+  );
   const scroller = make("div", "scroller", conversation.element);
   const composer = new Composer(false, async (fields) => {
     const bubble = conversation.showUnstarted(fields.intent);
@@ -60,7 +69,6 @@ function workbenchOf({ client, grants, signal, id }, session, problem) {
   composer.stop.addEventListener("click", () =>
     attempt(problem, () => client.request("POST", `${sessionPath(id)}/cancel`)),
   );
-  const browser = new BrowserPane();
   browser.watch(client, id, signal);
   const files = grants.includes("files") ? filesPane(client, id) : undefined;
   const more = files ? [files.element] : [];
@@ -87,6 +95,7 @@ function workbenchOf({ client, grants, signal, id }, session, problem) {
   attempt(problem, async () => {
     for await (const event of client.events(id, { signal, giveUpS: Number.POSITIVE_INFINITY })) {
       conversation.show(event);
+      composer.followQuestion(conversation.waitingQuestion);
       composer.stop.hidden = conversation.runningTurnIds.length === 0;
       if (event.name !== "done") continue;
       cost.textContent = formatCost(conversation.costUsd);

@@ -1,5 +1,5 @@
-// The actions that wait for a yes, in all of the caller's sessions.
-import { ApprovalCard, make } from "../shared.js";
+// The actions that wait for a yes and the questions that wait for an answer, in all of the caller's sessions.
+import { ApprovalCard, make, QuestionCard } from "../shared.js";
 import { attempt, emptyState, page, problemLine, sessionLink, when, whileVisible } from "../widgets.js";
 
 /** @param {import("../context.js").Context} context */
@@ -8,32 +8,49 @@ export function approvalsView({ client, signal }) {
   const list = make("div", "approvals");
   const empty = emptyState(
     "Nothing is waiting",
-    "An action waits here when its session is set to ask first, as for a click on Pay or Delete.",
+    "An action waits here when its session is set to ask first, as for a click on Pay or Delete. So does a question from the agent.",
   );
   empty.hidden = true;
   /** @type {Map<string, HTMLElement>} */
   const shown = new Map();
 
   /** @param {any} approval */
-  const draw = ({ approval_id, summary, session_id, expires_at }) => {
+  const approvalCard = ({ approval_id, summary }) => {
     const card = new ApprovalCard(summary, async (approve) => {
       await client.answer(approval_id, approve);
       card.resolve(approve ? "approved" : "denied");
     });
-    const source = make("p", "quiet", "In ", sessionLink(session_id), ", until ", when(expires_at));
-    shown.set(approval_id, list.appendChild(make("div", "", card.element, source)));
+    return card;
+  };
+
+  /** @param {any} question */
+  const questionCard = (question) => {
+    const card = new QuestionCard(question, async (answer) => {
+      await client.answerQuestion(question.question_id, answer);
+      card.resolve("answered");
+    });
+    return card;
+  };
+
+  /** @param {any} item an approval or a question */
+  const draw = (item) => {
+    const card = item.question_id ? questionCard(item) : approvalCard(item);
+    const source = make("p", "quiet", "In ", sessionLink(item.session_id), ", until ", when(item.expires_at));
+    return list.appendChild(make("div", "", card.element, source));
   };
 
   whileVisible(signal, () =>
     attempt(problem, async () => {
       /** @type {{items: any[]}} */
       const { items } = await client.request("GET", "/api/approvals?limit=1000");
+      items.push(...(await client.questions({ giveUpS: 0 })));
+      const waiting = new Map(items.map((item) => [item.question_id ?? item.approval_id, item]));
       for (const [id, element] of shown) {
-        if (items.some(({ approval_id }) => approval_id === id)) continue;
+        if (waiting.has(id)) continue;
         element.remove();
         shown.delete(id);
       }
-      for (const approval of items) if (!shown.has(approval.approval_id)) draw(approval);
+      for (const [id, item] of waiting) if (!shown.has(id)) shown.set(id, draw(item));
       empty.hidden = shown.size > 0;
     }),
   );

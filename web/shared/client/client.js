@@ -105,6 +105,33 @@ export class GatewayClient {
   }
 
   /**
+   * The questions that wait in all of the caller's sessions, each with its `session_id` and `turn_id`.
+   * @param {RetryOptions} [options]
+   * @returns {Promise<any[]>}
+   */
+  async questions(options = {}) {
+    const items = [];
+    let cursor = "";
+    do {
+      const path = `/api/questions?${new URLSearchParams({ limit: "1000", cursor })}`;
+      const page = await this.#ask({ method: "GET", path }, options);
+      items.push(...page.items);
+      cursor = page.next_cursor;
+    } while (cursor);
+    return items;
+  }
+
+  /**
+   * @param {string} questionId
+   * @param {string} answer
+   * @param {RetryOptions} [options]
+   */
+  answerQuestion(questionId, answer, options = {}) {
+    const path = `/api/questions/${encodeURIComponent(questionId)}`;
+    return this.#ask({ method: "POST", path, body: { answer } }, options);
+  }
+
+  /**
    * @param {string} sessionId
    * @param {RetryOptions} [options]
    */

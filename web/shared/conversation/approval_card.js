@@ -1,4 +1,4 @@
-// A question that only the user can answer.
+// An action that waits for the user's yes.
 import { button, icon, make } from "./dom.js";
 import { forPeople } from "./step.js";
 

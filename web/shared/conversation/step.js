@@ -2,6 +2,10 @@
 import { icon, make } from "./dom.js";
 import { timeBetween } from "./duration.js";
 
+/** @typedef {{call_id: string, parent_call_id?: string, time?: string}} CallEvent */
+/** @typedef {CallEvent & {name: string, input: any}} Call */
+/** @typedef {CallEvent & {is_error: boolean, text: string, has_screenshot?: boolean}} Result */
+
 /** @param {unknown} text */
 const quoted = (text) => `“${text}”`;
 
@@ -16,17 +20,20 @@ function named(target, otherwise) {
 
 /** @type {Record<string, (input: any) => string>} What a call sets out to do. */
 const AIMS = {
+  ask_user: () => "Ask a question",
   browser_click: ({ target }) => `Click ${named(target, "on the page")}`,
   browser_dialog: ({ accept, username, password }) =>
     (username || password) && accept !== false ? "Sign in" : `${accept ? "Accept" : "Dismiss"} the dialog`,
   browser_drag: ({ from, to }) => `Drag ${named(from, "an item")} to ${named(to, "its place")}`,
   browser_fill: ({ fields }) =>
     `Fill ${fields?.length > 1 ? `${fields.length} fields` : named(fields?.[0]?.target, "a field")}`,
+  browser_find: () => "Search the page",
   browser_hover: ({ target }) => `Hover over ${named(target, "an item")}`,
   browser_navigate: ({ url, go }) => (url ? `Open ${url}` : go === "reload" ? "Reload the page" : `Go ${go}`),
   browser_pdf: () => "Save the page as a PDF",
   browser_press: ({ keys }) => (keys ? `Press ${keys}` : "Type text"),
   browser_read: () => "Read the page",
+  browser_rows: () => "Read the rows",
   browser_screenshot: () => "Take a screenshot",
   browser_scroll: ({ direction }) => `Scroll ${direction}`,
   browser_snapshot: ({ find }) => (find ? `Look for ${quoted(find)}` : "Look at the page"),
@@ -34,13 +41,20 @@ const AIMS = {
   browser_upload: () => "Upload files",
   browser_wait: ({ text, gone }) =>
     gone ? `Wait for ${quoted(gone)} to go` : `Wait for ${text ? quoted(text) : "the page"}`,
+  note: () => "Take a note",
+  run_script: () => "Run a script",
   task_failed: () => "Give up",
 };
 
 /** @type {Record<string, (input: any) => string>} The other tools' results begin with what was done. */
 const DEEDS = {
+  ask_user: () => "Asked a question",
+  browser_find: () => "Searched the page",
   browser_read: () => "Read the page",
+  browser_rows: () => "Read the rows",
   browser_snapshot: ({ find }) => (find ? `Looked for ${quoted(find)}` : "Looked at the page"),
+  note: () => "Took a note",
+  run_script: () => "Ran a script",
   task_failed: () => "Gave up",
 };
 
@@ -49,6 +63,16 @@ export function forPeople(text) {
   return text.replace(/"((?:[^"\\]|\\.)*)"| \[e\d+\]/g, (_, inside) =>
     inside === undefined ? "" : quoted(inside.replace(/\\(["\\])/g, "$1")),
   );
+}
+
+/**
+ * A script and a note have lines, which JSON would hide.
+ * @param {string} name
+ * @param {any} input
+ */
+function describeCall(name, input) {
+  const lines = name === "run_script" ? input?.script : name === "note" && input?.text;
+  return typeof lines === "string" ? lines : `${name} ${JSON.stringify(input)}`;
 }
 
 export class Step {
@@ -67,7 +91,7 @@ export class Step {
     this.#input = input ?? {};
     this.#aim = Object.hasOwn(AIMS, name) ? AIMS[name](this.#input) : `Use ${name}`;
     this.#line = make("span", "step-line", `${this.#aim}…`);
-    this.#details = make("div", "step-details", make("pre", "step-call", `${name} ${JSON.stringify(input)}`));
+    this.#details = make("div", "step-details", make("pre", "step-call", describeCall(name, input)));
     const summary = make("summary", "", this.#statusIcon, this.#line, icon("chevron"));
     this.element = make("details", "step is-running", summary, this.#details);
   }

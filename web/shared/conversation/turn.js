@@ -3,6 +3,7 @@ import { formatCost } from "./cost.js";
 import { make } from "./dom.js";
 import { timeBetween } from "./duration.js";
 import { renderProse } from "./prose.js";
+import { ScriptActions } from "./script_actions.js";
 import { forPeople, Step } from "./step.js";
 
 /** @typedef {{drawScreenshot: (callId: string) => HTMLElement}} Timeline */
@@ -35,6 +36,8 @@ export class Turn {
   #activity = make("p", "activity", "Working");
   /** @type {Map<string, Step>} */
   #steps = new Map();
+  /** @type {Map<string, ScriptActions>} by the id of the script's call */
+  #scripts = new Map();
   /** @type {{element: HTMLElement, text: string, drawnLength: number} | undefined} the reply that is arriving */
   #reply;
   #hasReplied = false;
@@ -84,21 +87,20 @@ export class Turn {
     this.#activity.textContent = "Working";
   }
 
-  /** @param {{call_id: string, name: string, input: unknown, time?: string}} data */
+  /** @param {import("./step.js").Call} data */
   call(data) {
+    if (data.parent_call_id) return this.#actionsOf(data.parent_call_id).call(data);
     const step = new Step(data);
     this.#steps.set(data.call_id, step);
     this.add(step.element);
     this.#activity.textContent = "Working";
   }
 
-  /** @param {{call_id: string, is_error: boolean, text: string, time?: string, has_screenshot?: boolean}} data */
+  /** @param {import("./step.js").Result} data */
   result(data) {
+    if (data.parent_call_id) return this.#actionsOf(data.parent_call_id).result(data);
     const step = this.#steps.get(data.call_id);
-    step?.finish(data);
-    if (this.#timeline) step?.showDuration(data.time);
-    if (this.#timeline && data.has_screenshot)
-      step?.element.after(this.#timeline.drawScreenshot(data.call_id));
+    if (step) (this.#scripts.get(data.call_id) ?? step).element.after(...this.#finishStep(step, data));
     this.#lastOutcome = data.text.split("\n", 1)[0];
   }
 
@@ -126,9 +128,10 @@ export class Turn {
     if (!this.#isResuming) this.#activity.textContent = "The model is slow to answer. Trying again";
   }
 
-  /** @param {{status: string, text: string, error?: {code: string, message: string}, files?: string[], usage: any, time?: string, output?: unknown}} done */
-  finish({ status, text, error, files, usage, time, output }) {
-    if (status === "completed" && !this.#hasReplied && this.#steps.size === 0 && text)
+  /** @param {{status: string, text: string, error?: {code: string, message: string}, files?: string[], usage: any, time?: string, output?: unknown, question?: {text: string, choices: string[]}}} done */
+  finish({ status, text, error, files, usage, time, output, question }) {
+    if (question) this.#endWithQuestion(question);
+    else if (status === "completed" && !this.#hasReplied && this.#steps.size === 0 && text)
       this.text({ delta: text });
     const message = error?.message ?? "";
     if (status === "cancelled") {
@@ -153,6 +156,37 @@ export class Turn {
     }
     this.add(make("p", "usage", facts.filter(Boolean).join(" · ")));
     this.#activity.remove();
+  }
+
+  /**
+   * @param {Step} step
+   * @param {import("./step.js").Result} result
+   * @returns {HTMLElement[]} what goes below the step
+   */
+  #finishStep(step, result) {
+    step.finish(result);
+    if (!this.#timeline) return [];
+    step.showDuration(result.time);
+    return result.has_screenshot ? [this.#timeline.drawScreenshot(result.call_id)] : [];
+  }
+
+  /** @param {string} scriptCallId */
+  #actionsOf(scriptCallId) {
+    const known = this.#scripts.get(scriptCallId);
+    if (known) return known;
+    const actions = new ScriptActions(({ call, result }) => {
+      const step = new Step(call);
+      return [step.element, ...(result ? this.#finishStep(step, result) : [])];
+    });
+    this.#scripts.set(scriptCallId, actions);
+    this.add(actions.element);
+    return actions;
+  }
+
+  /** @param {{text: string, choices: string[]}} question of a turn that could not wait for the answer */
+  #endWithQuestion({ text, choices }) {
+    if (!this.#reply?.text.includes(text)) this.add(make("p", "reply", text));
+    if (choices.length > 0) this.add(make("p", "outcome", `Choices: ${choices.join(" · ")}`));
   }
 
   /** @param {string} text */

@@ -1,26 +1,37 @@
 // Draws a session's events. It knows nothing of extensions, so that any page can use it.
 import { ApprovalCard } from "./approval_card.js";
 import { make } from "./dom.js";
+import { QuestionCard } from "./question_card.js";
 import { intentBubble, Turn } from "./turn.js";
 
 /** @typedef {(approvalId: string, approve: boolean) => Promise<unknown>} Answer */
+/**
+ * @typedef {object} Answerer
+ * @property {(questionId: string, answer: string) => Promise<unknown>} answer
+ * @property {() => void} [takeOver] where the page has a live view of its own
+ */
 
 export class ConversationView {
   /** @type {Map<string, Turn>} the turns that have not ended */
   #turns = new Map();
   /** @type {Map<string, ApprovalCard>} those that wait */
   #approvals = new Map();
+  /** @type {QuestionCard | undefined} the latest. A session has one open call, so no other can wait */
+  #question;
   #log = make("div", "turns");
   #outbox = make("div", "outbox");
   #answer;
   #timeline;
+  #answerer;
   costUsd = 0;
 
   /**
    * @param {Answer} [answer] without it, an approval shows only once it is settled
    * @param {import("./turn.js").Timeline} [timeline] with it, turns show their timings and screenshots
+   * @param {Answerer} [answerer] takes the answers to the agent's questions
    */
-  constructor(answer, timeline) {
+  constructor(answer, timeline, answerer) {
+    this.#answerer = answerer;
     this.#timeline = timeline;
     this.#answer = answer;
     this.#log.role = "log";
@@ -30,6 +41,10 @@ export class ConversationView {
 
   get runningTurnIds() {
     return [...this.#turns.keys()];
+  }
+
+  get waitingQuestion() {
+    return this.#question?.isWaiting ? this.#question : undefined;
   }
 
   /**
@@ -64,11 +79,29 @@ export class ConversationView {
       this.#approvals.get(data.approval_id)?.resolve(data.reason);
       this.#approvals.delete(data.approval_id);
     }
+    if (name === "question") this.#ask(turn, data);
+    if (name === "question_resolved") this.waitingQuestion?.resolve(data.reason);
+    if (name === "tool_result" && !data.is_error && data.call_id === this.#question?.question.call_id)
+      this.#question?.showResult(data.text);
     if (name === "done") {
       turn.finish(data);
       this.#turns.delete(data.turn_id);
       this.costUsd += data.usage.cost_usd;
     }
+  }
+
+  /**
+   * @param {Turn} turn
+   * @param {import("./question_card.js").Question} question
+   */
+  #ask(turn, question) {
+    if (question.question_id === this.waitingQuestion?.question.question_id) return;
+    this.#question = new QuestionCard(
+      question,
+      async (answer) => this.#answerer?.answer(question.question_id, answer),
+      this.#answerer?.takeOver,
+    );
+    turn.add(this.#question.element);
   }
 
   /** @param {{turn_id: string, intent: string}} start */
