@@ -69,8 +69,10 @@ export class Traffic {
    * @param {Tab} tab
    * @param {any} event
    */
-  #began(tab, { requestId, frameId: frame, type, request: { url, method } }) {
+  #began(tab, { requestId, frameId: frame, loaderId, type, request: { url, method } }) {
     if (!CAN_CHANGE_PAGE.includes(type) || !url.startsWith("http")) return;
+    // A worker's script has no loader, and its end is told to the worker, not to the page.
+    if (type === "Script" && !loaderId) return;
     const isNavigation = type === "Document" && frame === tab.mainFrame;
     const isAwaited = !this.#isPolling(url, method === "GET") && this.isActing && !isNavigation;
     // Chromium sends no final event for the requests of a document that is unloaded.

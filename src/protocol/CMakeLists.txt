@@ -1,4 +1,4 @@
-glovebox_part(protocol FOLDERS . USES base LIBRARIES abseil_strings)
+glovebox_part(protocol FOLDERS . USES base LIBRARIES abseil)
 
 # A browser tool's spec lies beside its code. tools.cpp includes each such file with the code left out, so the
 # gateway has the specs and links nothing of the agent's.

@@ -258,7 +258,7 @@ def test_a_dragged_item_takes_the_place_of_its_goal(browser, source, goal, order
         <script>jQuery('ul').sortable({{stop: () => (document.title = $('ul').textContent)}})</script>""")
     assert "old place" not in browser.drag(source, goal)
     assert browser.title == order
-    assert "still in its old place" in browser.drag(order[-1], "Wall")
+    assert "still in its old place" in browser.refuses.drag(order[-1], "Wall")
 
 
 def test_a_hover_waits_for_a_late_tooltip(browser):

@@ -43,7 +43,7 @@ def test_names_and_states_are_a_controls_own(browser):
         <div class=checked onclick=";">Ada</div></div>
         <b id=s>Size</b><b id=t hidden>Size</b>
         <input type=range max=3 value=2 aria-valuetext=L aria-labelledby="s t">""")
-    ).splitlines()
+    )
     for line in [
         'checkbox hint="pick"',
         'link "Edit"',
@@ -77,7 +77,7 @@ def test_what_only_repeats_is_left_out(browser):
 
 
 def test_a_control_that_goes_is_not_placed_in_its_neighbour(browser):
-    row = "<li><input aria-label='Name {0}'> Row {0} <button onclick='remove()'>Drop</button>"
+    row = "<li><input aria-label='Name {0}'> Row {0} <button onclick='this.remove()'>Drop</button>"
     snapshot = browser.show(f"<div>{row.format(1)}{row.format(2)}</div>".replace("li>", "p>"))
     assert 'beside textbox "Name 1"' in browser.click(ref(snapshot, 'button "Drop"'))
 
@@ -91,18 +91,20 @@ def test_typing_that_goes_on_in_a_new_block(browser):
 
 def test_a_drag_that_copies(browser):
     browser.show("""<p draggable=true>Region</p>
-        <p ondragover="return false" ondrop="append(' Region')">Columns</p>""")
+        <p ondragover="return false" ondrop="this.append(' Region')">Columns</p>""")
     assert "old place" not in browser.drag("Region", "Columns")
 
 
 def test_a_fixed_header_is_pictured_at_the_top(browser):
     browser.show("""<body style="margin:0;height:1500px">
         <div style="position:fixed;top:0;width:100%;height:40px;background:red"></div>
-        <button style="margin-top:900px" onclick="document.title = scrollY">Where</button>""")
+        <button style="margin-top:900px"
+        onclick="document.title = scrollY + '!'.repeat(!event.detail)">Where</button>""")
     browser.click("Where")
     place = browser.title
     assert float(place) > 0
     first, *rest = pictures_in(browser.result("screenshot", full_page=True))
     assert red_point(first)["y"] < 40
     assert not any(map(red_point, rest))
-    assert browser.evaluate(script="scrollY").count(place) == 1
+    browser.press(keys="Enter")
+    assert browser.title == place + "!"

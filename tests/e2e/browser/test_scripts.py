@@ -9,7 +9,8 @@ import pytest
 from harness.gateway import named
 
 INVOICES = "<table><tr><th>No<th>Sum<th>Paid<th>" + "".join(
-    f"""<tr><td><a href=/inv/{n}>INV-{n}</a><td>{n}0<td><input type=checkbox aria-label=Paid {"checked" * (n % 2)}>
+    f"""<tr><td><a href=/inv/{n}>INV-{n}</a><td>{n}0
+    <td><input type=checkbox aria-label=Paid {"checked" * (n % 2)}>
     <td><button onclick="closest('tr').remove()">Archive</button>"""
     for n in range(1, 7)
 )
@@ -49,7 +50,8 @@ def test_a_loop_acts_through_the_gate_and_reports_the_change_once(browser):
 def test_find_by_role_name_and_place(browser):
     browser.show(
         INVOICES
-        + """</table><label>Note <input value=hi required></label><input type=password aria-label=Pin value=x7731>
+        + """</table><label>Note <input value=hi required></label>
+        <input type=password aria-label=Pin value=x7731>
         <button>Archive all</button><iframe srcdoc="<button>Archive</button>"></iframe>"""
     )
     assert len(printed(browser, 'browser.find(name="Archive")')) == 7

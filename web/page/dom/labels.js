@@ -89,10 +89,11 @@ function firstWordsIn(element) {
 function isControlsText(element, { isTick }) {
   for (let scope = firstWordsIn(element); scope && element.contains(scope.element); scope = scope.outer) {
     const role = roleOf(scope.element);
-    // A label may start with a link, but is more than that.
+    // A link may label the box beside it, but one that has a cell to itself is that column's.
     const isControl =
       role === "link"
-        ? tidy(scope.element.textContent) === tidy(element.textContent)
+        ? element.matches("td, th, [role=cell], [role=gridcell]") &&
+          tidy(scope.element.textContent) === tidy(element.textContent)
         : CONTROL_ROLES.has(role);
     if (isControl || scope.element.matches(DRAWN_LISTS)) return true;
     // A box's label takes clicks for it.

@@ -251,6 +251,7 @@ function looksDisabled(element, style) {
  */
 function isUnmarkedLink(element, unit) {
   if (!element.matches("a[href]:not([role])") || iconsOf(element).length > 0) return false;
+  if (element.closest("[role=combobox], [role=listbox], [role=menu]")) return false;
   const isDrawn =
     getComputedStyle(element).backgroundImage !== "none" ||
     ["::before", "::after"].some((pseudo) => getComputedStyle(element, pseudo).content !== "none");

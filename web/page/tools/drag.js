@@ -152,7 +152,7 @@ async function checkDrop({ madeRequests, mayHoldLonger }) {
     return { remark: `${stays}. The page sent a request, and shows no change.` };
   watch.undoSelection();
   if (watch.lifted)
-    throw new Refusal(`${subject} was dragged, but went back to its place, and nothing changed.`);
+    throw new Refusal(`${subject} was dragged, but is still in its old place, and nothing changed.`);
   if (mayHoldLonger && !madeRequests && !followsAtOnce(element)) return { holdLonger: true };
   throw new Refusal(
     `${subject} did not follow the mouse, and nothing changed. It may have a handle to drag.`,

@@ -133,6 +133,8 @@ void SignIns::show_next(Tab& tab) {
 void SignIns::page_left(const FrameId& main_frame, const std::string& new_loader) {
   Tab* tab = tabs_.with_main_frame(main_frame);
   if (tab == nullptr) return;
+  for (Challenge& challenge : challenges_)
+    challenge.has_arrived |= !new_loader.empty() && challenge.loader == new_loader;
   std::erase_if(dismissed_, [&main_frame](const auto& entry) { return entry.first == main_frame; });
   std::erase_if(challenges_, [&](const Challenge& challenge) {
     if (challenge.main_frame != main_frame || (!new_loader.empty() && challenge.loader == new_loader))
@@ -162,6 +164,13 @@ std::vector<SignIns::Challenge> SignIns::take_shown(Tab& tab) {
 }
 
 Task<bool> SignIns::answer(FrameId main_frame, Credentials credentials) {
+  // The dialog opens with the server's refusal, a moment before that becomes the tab's document.
+  const auto is_on_its_way = [&main_frame](const Challenge& one) {
+    return one.frame == main_frame && !one.loader.empty() && !one.has_arrived;
+  };
+  const Deadline arrival = after(std::chrono::seconds(2));
+  for (bool in_time = true; in_time && std::ranges::any_of(challenges_, is_on_its_way);)
+    in_time = co_await devtools_.wait_for_message(arrival, std::stop_token());
   Tab* tab = tabs_.with_main_frame(main_frame);
   if (tab == nullptr) co_return false;
   const std::string session = tab->session;

@@ -11,6 +11,7 @@ namespace glovebox::agent {
 namespace {
 
 constexpr int kDragMoves = 4;
+constexpr auto kRestAtGoal = std::chrono::milliseconds(80);
 constexpr auto kDropRequestLimit = std::chrono::seconds(3);
 
 Json mouse_event(std::string_view type, Point at, std::string_view button = "left") {
@@ -93,9 +94,12 @@ Task<> ActionRunner::move_held(Point from, Point to, std::stop_token stop) {
     const Point at{from.x + ((to.x - from.x) * part), from.y + ((to.y - from.y) * part)};
     moves.push_back(mouse_event("mouseMoved", at));
   }
-  // Once more on the spot: the first move over a place only enters it.
-  moves.push_back(Json(moves.back()));
-  co_await page_.send_input(std::move(moves), std::move(stop));
+  // Again on the spot, after a rest: the first move over a place only enters it, and a list that has just
+  // made room takes no notice of the mouse for a moment.
+  Json again = Json::array({moves.back(), moves.back()});
+  co_await page_.send_input(std::move(moves), stop);
+  co_await sleep_for(kRestAtGoal, stop);
+  co_await page_.send_input(std::move(again), std::move(stop));
 }
 
 Task<> ActionRunner::carry(Drag& drag, ActionOutcome& outcome, std::stop_token stop) {

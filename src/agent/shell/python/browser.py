@@ -5,6 +5,10 @@ import json
 import os
 from collections.abc import Callable, Iterable
 
+TYPE_CHECKING = False  # importing `typing` would add to every start
+if TYPE_CHECKING:
+    from typing import Any
+
 _MAX_ACTION_BYTES = 1_000_000
 _POSITIONAL = {
     "click": ["target"],
@@ -55,7 +59,7 @@ def _plain(value: object) -> object:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
-def _act(tool: str, arguments: dict[str, object]) -> dict:
+def _act(tool: str, arguments: dict[str, object]) -> "dict[str, Any]":
     asked = json.dumps(
         {"tool": "browser_" + tool, "arguments": _plain(arguments)}, ensure_ascii=False, allow_nan=False
     )
@@ -64,7 +68,7 @@ def _act(tool: str, arguments: dict[str, object]) -> dict:
     with _one_at_a_time:
         _requests.write(request + b"\n")
         _requests.flush()
-        answer = json.loads(_answers.readline())
+        answer: dict[str, Any] = json.loads(_answers.readline())
     if answer["is_error"]:
         raise Error(answer["text"])
     # What could not be read must not pass in silence, though the script sees only the data.
