@@ -37,9 +37,8 @@ ToolSpec run_command_spec() {
   return {
       .name = "run_command",
       .description =
-          "Run a bash command in a Linux sandbox with coreutils, curl, git and python3. It starts in "
-          "/workspace, which lasts and holds the browser's downloads. Shell variables do not last. The first "
-          "64 KiB of each stream are kept.",
+          "Run bash with coreutils, curl, git and python3, in /workspace, which lasts and holds the "
+          "browser's downloads. Shell variables do not last.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {

@@ -41,7 +41,7 @@ def test_what_it_reads_from_the_page_is_read_again(replay, model, site):
     [
         SIGN_UP.replace('"Ada"', '"Dear Ada"'),
         SIGN_UP.replace('"Ada"', '"7731"'),
-        SIGN_UP.replace('"Submit"', '"e4"'),
+        'browser.snapshot("e1")\n' + SIGN_UP,
         "import os\nos.listdir('.')\n" + SIGN_UP,
         "import random\n" + SIGN_UP,
     ],

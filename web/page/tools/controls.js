@@ -87,7 +87,7 @@ async function controls({ role, name, within }) {
   const idsOf = (/** @type {Element[]} */ frames) => frames.flatMap((frame) => frameIdOf(frame) ?? []);
   return {
     controls: found.map(asData),
-    isPlaced: !anchors || anchors.elements.length > 0,
+    isPlaced: !anchors || found.length > 0 || (!anchors.words && anchors.elements.length > 0),
     frames: isInOneFrame ? [] : idsOf(others),
     enclosedFrames: idsOf(enclosed),
     remarks: within ? [] : omissionsUnder(pageRoot()),

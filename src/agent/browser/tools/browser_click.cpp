@@ -7,9 +7,7 @@ namespace glovebox::agent::browser_click {
 inline ToolSpec spec() {
   return {
       .name = "browser_click",
-      .description =
-          "Click a target, or the point x, y of a screenshot. Scrolls to it first; refuses if it is covered, "
-          "disabled or no longer what was listed.",
+      .description = "Click a target, or the point x, y of a screenshot. Scrolls to it first.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
@@ -18,8 +16,8 @@ inline ToolSpec spec() {
           "x": {"type": "number"},
           "y": {"type": "number"},
           "button": {"enum": ["left", "right", "middle"]},
-          "count": {"type": "integer", "description": "2 for a double click"},
-          "hold_s": {"type": "number", "description": "For a long press"},
+          "count": {"type": "integer"},
+          "hold_s": {"type": "number"},
           "modifiers": {"type": "array", "items": {"enum": ["Alt", "Control", "Meta", "Shift"]}}
         }
       })"),

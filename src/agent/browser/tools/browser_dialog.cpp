@@ -16,7 +16,7 @@ inline ToolSpec spec() {
         "type": "object",
         "properties": {
           "accept": {"type": "boolean"},
-          "text": {"type": "string", "description": "For a prompt"},
+          "text": {"type": "string"},
           "username": {"type": "string"},
           "password": {"type": "string"}
         }

@@ -10,9 +10,9 @@ inline ToolSpec spec() {
   return {
       .name = "browser_fill",
       .description =
-          "Set fields in order, replacing what they hold, and read them back. Handles text, editors, dates "
-          "(2024-12-31), times (13:45), sliders, checkboxes and radios (true or false), selects, custom "
-          "dropdowns and autocompletes (the option's text) and multiple selects (a list).",
+          "Set fields in order, and read them back: text, editors, dates (2024-12-31), times (13:45), "
+          "sliders, checkboxes, switches and radios (true or false), and any dropdown or autocomplete (the "
+          "option's text, or a list).",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {

@@ -5,7 +5,7 @@ namespace glovebox::agent::browser_hover {
 inline ToolSpec spec() {
   return {
       .name = "browser_hover",
-      .description = "Move the mouse over a target, to show its menu or tooltip.",
+      .description = "Move the mouse over a target.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {"target": {"type": "string"}, "within": {"type": "string"}},

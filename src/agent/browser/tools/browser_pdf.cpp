@@ -12,7 +12,7 @@ inline ToolSpec spec() {
       .description = "Print the page to a PDF in the workspace.",
       .input_schema = parse_own_json(R"({
         "type": "object",
-        "properties": {"path": {"type": "string", "description": "Default page.pdf"}}
+        "properties": {"path": {"type": "string"}}
       })"),
       .position = 15,
       .works_in_users_tab = true,

@@ -19,15 +19,15 @@ inline ToolSpec spec() {
   return {
       .name = "browser_read",
       .description =
-          "Read the page or a target as Markdown with link URLs, or the text of a workspace PDF. Lines that "
-          "start with > are the page's own.",
+          "Read the page or a target as Markdown, or a workspace PDF. Lines that start with > are the page's "
+          "own.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
           "target": {"type": "string"},
           "within": {"type": "string"},
           "format": {"enum": ["markdown", "rows"], "description": "rows: a whole table, grid or list"},
-          "path": {"type": "string", "description": "A PDF in the workspace"},
+          "path": {"type": "string"},
           "cursor": {"type": "string"}
         }
       })"),

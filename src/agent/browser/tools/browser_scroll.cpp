@@ -5,9 +5,7 @@ namespace glovebox::agent::browser_scroll {
 inline ToolSpec spec() {
   return {
       .name = "browser_scroll",
-      .description =
-          "Scroll the page, or the area that holds a target, by most of a screen. Returns what came into "
-          "view.",
+      .description = "Scroll the page, or the area that holds a target, by a screen.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {

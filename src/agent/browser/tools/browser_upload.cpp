@@ -9,9 +9,7 @@ inline ToolSpec spec() {
   return {
       .name = "browser_upload",
       .description =
-          "Give workspace files to a file field, a drop zone, the button that opens a file chooser, or with "
-          "no "
-          "target the open chooser.",
+          "Give workspace files to a file field, drop zone or button, or with no target to the open chooser.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {

@@ -11,8 +11,8 @@ inline ToolSpec spec() {
   return {
       .name = "browser_wait",
       .description =
-          "Wait until text shows or is gone; with neither, until the page has loaded and stopped changing. "
-          "Actions already wait for their own effects.",
+          "Wait until text shows or is gone, or else until the page is quiet. Actions already wait for their "
+          "own effects.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
