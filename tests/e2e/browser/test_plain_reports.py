@@ -38,7 +38,7 @@ def test_names_and_states_are_a_controls_own(browser):
         <table><tr><td><input type=checkbox name=pick>
         <td><a href=/e>{ICON.format("edit")} Edit</a><td>7</table>
         <p><a href=/b>Bora Bora</a> <a href=/c>{ICON.format("Locked")} Notes</a></p>
-        <div><a href=/l class="item checked">bug</a></div>
+        <aside><a href=/l class="item checked">bug</a></aside>
         <div role=listbox><div class="active selected" onclick=";">Clear</div>
         <div class=checked onclick=";">Ada</div></div>
         <b id=s>Size</b><b id=t hidden>Size</b>

@@ -92,7 +92,7 @@ function linesOfFrame(frame) {
       ? undefined
       : widened(inner);
   return linesIn(widened(scope), admit)
-    .filter((line) => line.text.trim() && isLineStyle(line.scope.style))
+    .filter((line) => Number.isFinite(line.top) && line.text.trim() && isLineStyle(line.scope.style))
     .sort((one, other) => one.top - other.top);
 }
 

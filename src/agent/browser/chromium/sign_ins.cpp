@@ -133,8 +133,6 @@ void SignIns::show_next(Tab& tab) {
 void SignIns::page_left(const FrameId& main_frame, const std::string& new_loader) {
   Tab* tab = tabs_.with_main_frame(main_frame);
   if (tab == nullptr) return;
-  for (Challenge& challenge : challenges_)
-    challenge.has_arrived |= !new_loader.empty() && challenge.loader == new_loader;
   std::erase_if(dismissed_, [&main_frame](const auto& entry) { return entry.first == main_frame; });
   std::erase_if(challenges_, [&](const Challenge& challenge) {
     if (challenge.main_frame != main_frame || (!new_loader.empty() && challenge.loader == new_loader))
@@ -164,13 +162,6 @@ std::vector<SignIns::Challenge> SignIns::take_shown(Tab& tab) {
 }
 
 Task<bool> SignIns::answer(FrameId main_frame, Credentials credentials) {
-  // The dialog opens with the server's refusal, a moment before that becomes the tab's document.
-  const auto is_on_its_way = [&main_frame](const Challenge& one) {
-    return one.frame == main_frame && !one.loader.empty() && !one.has_arrived;
-  };
-  const Deadline arrival = after(std::chrono::seconds(2));
-  for (bool in_time = true; in_time && std::ranges::any_of(challenges_, is_on_its_way);)
-    in_time = co_await devtools_.wait_for_message(arrival, std::stop_token());
   Tab* tab = tabs_.with_main_frame(main_frame);
   if (tab == nullptr) co_return false;
   const std::string session = tab->session;
@@ -194,13 +185,18 @@ Task<bool> SignIns::answer(FrameId main_frame, Credentials credentials) {
   const bool is_page = ended.is_document && ended.frame == main_frame;
   if (!is_page && !(ended.is_document && ended.is_get)) co_return false;
   // The server refused the request, so it may be sent again, as any browser would do.
-  const Json address = {{"frameId", ended.frame}, {"url", ended.url}};
-  const DevTools::Pending again =
-      is_page ? devtools_.send(session, "Page.reload") : devtools_.send(session, "Page.navigate", address);
+  // The dialog opens a moment before the refusal becomes the tab's document. A reload that names its loader
+  // is refused until then, where any other would load the page before it.
+  const Json what =
+      is_page ? Json{{"loaderId", ended.loader}} : Json{{"frameId", ended.frame}, {"url", ended.url}};
   const Deadline deadline = after(std::chrono::seconds(6));
-  for (bool in_time = true; in_time && !again->ready && unsent_.contains(ended.origin);)
-    in_time = co_await devtools_.wait_for_message(deadline, std::stop_token());
-  co_return !again->failure;
+  for (;;) {
+    const DevTools::Pending again = devtools_.send(session, is_page ? "Page.reload" : "Page.navigate", what);
+    for (bool in_time = true; in_time && !again->ready && unsent_.contains(ended.origin);)
+      in_time = co_await devtools_.wait_for_message(deadline, std::stop_token());
+    if (!again->failure || !is_page || Clock::now() >= deadline) co_return !again->failure;
+    co_await sleep_for(std::chrono::milliseconds(20));
+  }
 }
 
 void SignIns::dismiss(Tab& tab) {

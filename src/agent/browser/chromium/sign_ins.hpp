@@ -33,7 +33,6 @@ class SignIns {
     std::string origin;
     std::string realm;
     bool is_document = false;
-    bool has_arrived = false;  // that document is the tab's, so a reload asks for it again
     bool is_get = false;
     bool was_refused = false;
   };
