@@ -108,3 +108,31 @@ def test_a_fixed_header_is_pictured_at_the_top(browser):
     assert not any(map(red_point, rest))
     browser.press(keys="Enter")
     assert browser.title == place + "!"
+
+
+def test_a_new_row_is_whole_though_an_old_one_had_its_texts(browser):
+    browser.show("""<div id=list></div><button onclick="draw(3)">Next</button><script>
+        const draw = (from) => (list.innerHTML = [from, from + 1].map((n) =>
+          `<div style=cursor:pointer><h3>Issue ${n}</h3><p>Due ${n}<p>JO<p>OS<p>Age ${n}</div>`).join(''));
+        draw(1)</script>""")
+    added = [line for line in browser.click("Next").splitlines() if not line.startswith("-")]
+    assert sum('"JO"' in line for line in added) == 2, added
+
+
+def test_a_new_view_leaves_out_the_sidebar_that_stayed(browser):
+    links = "".join(f"<li><a href=#{name}>{name}</a>" for name in ["Inbox", "Sent", "Drafts", "Spam", "Bin"])
+    browser.show(f"""<nav><ul>{links}</ul></nav><main></main><script>
+        (onhashchange = () => ($('main').innerHTML = Array.from({{length: 30}},
+          (_, n) => `<p>Mail ${{n}} of ${{location.hash}}`).join('')))()</script>""")
+    result = browser.click("Sent")
+    assert "(as before)" in result
+    assert "Drafts" not in result
+    assert 'text "Mail 29 of #Sent"' in result
+    assert "No change" in browser.click("Sent")
+
+
+def test_a_menu_is_no_list_of_rows(browser):
+    browser.show(
+        "<nav><ul><li><a href=a>One</a><li><a href=b>Two</a><li><a href=c>Three</a></ul></nav>None yet"
+    )
+    assert "No table" in browser.refuses.read(format="rows")

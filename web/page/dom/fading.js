@@ -37,6 +37,22 @@ function isFadingIn(element) {
   });
 }
 
+/** @param {Element} element whether it is a button or two beside a text that shows */
+function isOnlyButtons(element) {
+  const own = element.textContent?.trim() ?? "";
+  const buttons = element.matches("button") ? [element] : [...element.querySelectorAll(":scope > button")];
+  const { height, top } = element.getBoundingClientRect();
+  const row = element.parentElement?.getBoundingClientRect();
+  const isBeside = row !== undefined && row.height < 4 * height && top >= row.top;
+  return (
+    isBeside &&
+    buttons
+      .map((button) => button.textContent)
+      .join("")
+      .replace(/\s/g, "") === own.replace(/\s/g, "")
+  );
+}
+
 /**
  * Whether a clear element is known to show once it is scrolled to. One that is not known yet becomes a suspect.
  * @param {Element} element
@@ -49,7 +65,8 @@ export function showsOnScroll(element, box, region) {
   if (verdict === false || suspects.size >= MAX_SUSPECTS) return false;
   if (isWellInView(box, region.view) || !showsIn(box, region.reach)) return false;
   // What is clear inside a row is as a rule the row's buttons, which show on hover.
-  if (element.textContent?.trim() && !element.parentElement?.closest(ROWS)) suspects.add(element);
+  const isOfRow = element.parentElement?.closest(ROWS) || isOnlyButtons(element);
+  if (element.textContent?.trim() && !isOfRow) suspects.add(element);
   return false;
 }
 

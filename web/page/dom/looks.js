@@ -14,6 +14,9 @@ const NEGATING = /^(not|no|non|un|in|has|if|when|hide|show|allow|can|enter|leave
 const PARTS = /^(tab|row|item|link|option|page|step|button|btn|day|state|message|mail|email|nav|card)$/;
 /** Lists use these both for their choice and for the row that the keys are on. */
 const CURSOR = /^(active|selected)$/;
+const MENU_ICON = /^(nav|menu|sidebar)[-_]((item|link)[-_])?icon$/;
+/** A colour that says what a button does, and not that it is chosen. */
+const WARNING = "[class*=danger], [class*=destructive]";
 const STATED = "input, [aria-checked], [aria-pressed], [aria-selected], [aria-current]";
 const CONTROLS = "a[href], button, input, select, textarea, [role=button], [role=checkbox], [role=switch]";
 const ICONS = "svg, i, img:not([alt]), img[alt=''], [class*=icon i], [class*=dot i], [class*=indicator i]";
@@ -270,6 +273,16 @@ function isPassedOver(option) {
   );
 }
 
+/** @param {Element} cell whether it differs from its row only as the cells above and below it do */
+function hasColumnsLook(cell) {
+  if (!(cell instanceof HTMLTableCellElement)) return false;
+  const row = cell.parentElement;
+  const others = [row?.previousElementSibling, row?.nextElementSibling].flatMap(
+    (one) => one?.children[cell.cellIndex] ?? [],
+  );
+  return others.length > 0 && others.every((other) => marksOf(other) === marksOf(cell));
+}
+
 /**
  * The words for a control's or a row's state that its role and ARIA attributes do not give.
  * @param {import("./geometry.js").Scope} scope of what is drawn for it
@@ -303,6 +316,8 @@ export function statesByLook({ element, style }, kind) {
   const isPlain =
     states.length === 0 &&
     !isStated &&
+    !element.matches(WARNING) &&
+    !hasColumnsLook(chain[chain.length - 1]) &&
     !element.matches(":disabled, [type=submit], [class*=primary]:is(form *, dialog *, [role=dialog] *)");
   return isPlain ? contrastOf(chain[chain.length - 1]) : [...new Set(states)];
 }
@@ -334,7 +349,10 @@ export function tellingIcons(element, isTold) {
   const icons = element.firstElementChild ? iconsOf(element) : [];
   if (icons.length === 0) return "";
   const commonIcons = commonIconsOf(element);
-  const hints = icons.filter((icon) => !isTold(icon)).map(iconHint);
+  const hints = icons
+    .filter((icon) => !isTold(icon))
+    .map(iconHint)
+    .filter((hint) => !MENU_ICON.test(hint));
   const isExtra = commonIcons !== undefined && icons.length > commonIcons.length;
   const telling = hints.filter(
     (hint) => /check|tick/i.test(hint) || (isExtra && !commonIcons.includes(hint)),

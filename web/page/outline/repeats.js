@@ -20,6 +20,18 @@ function isFaceOfControl({ role, name, children, scope }, previous, soleParent) 
 }
 
 /**
+ * @param {Item} item
+ * @param {Item} field before it
+ */
+function isPartOfLabel({ role, name, element }, field) {
+  return (
+    role === "text" &&
+    element.closest("label")?.control === field.element &&
+    fold(field.name).includes(fold(name))
+  );
+}
+
+/**
  * @param {Item[]} items
  * @param {Item} [parent]
  * @returns {Item[]}
@@ -27,7 +39,12 @@ function isFaceOfControl({ role, name, children, scope }, previous, soleParent) 
 export function withoutFaces(items, parent) {
   for (const item of items) if (item.children.length > 0) item.children = withoutFaces(item.children, item);
   const soleParent = items.length === 1 ? parent : undefined;
-  return items.filter((item, index) => !isFaceOfControl(item, items[index - 1], soleParent));
+  /** @type {Item | undefined} */
+  let field;
+  return items.filter((item, index) => {
+    if (item.role !== "text") field = FIELD_ROLES.has(item.role) ? item : undefined;
+    return !isFaceOfControl(item, items[index - 1], soleParent) && !(field && isPartOfLabel(item, field));
+  });
 }
 
 /** @param {Item} text */

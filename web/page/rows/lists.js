@@ -2,6 +2,8 @@
 import { cellAround } from "../dom/tables.js";
 import { childrenOf } from "../dom/tree.js";
 
+/** On every page, and so never the list that is meant, unless it is the target. */
+const MENUS = "nav, [role=navigation], [role=menubar], [role=tablist]";
 const AROUND_THE_CONTENT =
   "nav, aside, footer, body > header, [role=navigation], [role=menu], [role=tablist]";
 const MAX_COLUMNS = 50;
@@ -88,7 +90,7 @@ export function largestListIn(root) {
     if (weight > most) [best, most] = [parent, weight];
     // No list inside one item outweighs a long list of them.
     if (items.length < 50 && parent.localName !== "svg")
-      for (const child of elementsIn(parent)) parents.push(child);
+      for (const child of elementsIn(parent)) if (!child.matches(MENUS)) parents.push(child);
   }
   return best;
 }

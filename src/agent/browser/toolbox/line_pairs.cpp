@@ -14,15 +14,10 @@ namespace {
 // What is known of a line beside its own fields.
 struct LineTraits {
   const Line* line = nullptr;
-  std::string row;    // the same for the same row: its first ref, or else all its text
-  std::string title;  // of its row, without a ref
+  std::string row;         // the same for the same row: its first ref, or else all its text
+  std::string title;       // of its row, without a ref
+  bool is_unique = false;  // no other line of its listing has its text
 };
-
-std::string without_ref(const std::string& text) {
-  const std::string_view ref = ref_in(text);
-  if (ref.empty()) return text;
-  return std::string(text).erase(static_cast<std::size_t>(ref.data() - text.data()), ref.size());
-}
 
 std::vector<LineTraits> traits_of(const std::vector<Line>& lines) {
   const std::vector<std::size_t> titles = find_row_titles(lines);
@@ -37,8 +32,10 @@ std::vector<LineTraits> traits_of(const std::vector<Line>& lines) {
     if (ref.empty()) ref = std::to_string(std::hash<std::string>()(texts[title]));
   }
   std::vector<LineTraits> traits;
+  std::unordered_map<std::string_view, int> counts;
+  for (const Line& line : lines) ++counts[line.text];
   for (std::size_t at = 0; at < lines.size(); ++at) {
-    traits.push_back({.line = &lines[at]});
+    traits.push_back({.line = &lines[at], .is_unique = counts[lines[at].text] == 1});
     if (titles[at] == kNoLine) continue;
     traits.back().row = refs[titles[at]];
     traits.back().title = without_ref(lines[titles[at]].text);
@@ -48,13 +45,15 @@ std::vector<LineTraits> traits_of(const std::vector<Line>& lines) {
 
 // What two lines must share to be paired, the best evidence first. An empty string pairs with nothing.
 using Evidence = std::string (*)(const LineTraits&);
-constexpr std::array<Evidence, 6> kEvidence = {
+constexpr std::array<Evidence, 7> kEvidence = {
     [](const LineTraits& one) { return std::string(ref_in(one.line->text)); },
     [](const LineTraits& one) { return one.line->key + '\n' + one.row + '\n' + one.line->text; },
     [](const LineTraits& one) { return one.row.empty() ? "" : one.row + '\n' + one.line->text; },
     [](const LineTraits& one) { return one.line->key; },
     [](const LineTraits& one) { return one.title + '\n' + one.line->text; },
     [](const LineTraits& one) { return one.title + '\n' + without_ref(one.line->text); },
+    // The last of a series is no longer known as a row.
+    [](const LineTraits& one) { return one.is_unique ? one.line->text : ""; },
 };
 
 }  // namespace
@@ -71,6 +70,12 @@ std::string_view ref_in(std::string_view text) {
     }
   }
   return {};
+}
+
+std::string without_ref(const std::string& text) {
+  const std::string_view ref = ref_in(text);
+  if (ref.empty()) return text;
+  return std::string(text).erase(static_cast<std::size_t>(ref.data() - text.data()), ref.size());
 }
 
 std::vector<std::size_t> find_row_titles(const std::vector<Line>& lines) {

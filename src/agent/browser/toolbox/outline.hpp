@@ -56,6 +56,10 @@ struct Changes {
   std::vector<Line> lines;       // marked + (new), ~ (changed) or > (moved), with some context
   std::vector<Removal> removed;  // of the lines that the model had seen
   std::size_t unchanged = 0;
+  std::vector<Line> page;  // if they replace it: all its lines, less those of the parts that stayed
+
+  // A page that has replaced most of itself reads better whole.
+  [[nodiscard]] bool replace_page() const { return removed.size() > 10 && removed.size() > 2 * unchanged; }
 };
 
 // Also carries over to `after` which of its lines the model has seen.
@@ -63,6 +67,8 @@ Changes compare_listings(const Listing& before, Listing& after);
 
 // At most `budget` characters. Marks the lines of `after` that it shows.
 std::string describe_changes(Changes changes, Listing& after, std::size_t budget);
+// The same for changes that replace the page.
+std::string describe_new_page(Changes changes, Listing& after, std::size_t budget);
 
 inline constexpr std::size_t kNoLine = static_cast<std::size_t>(-1);
 
@@ -74,6 +80,7 @@ std::vector<std::size_t> find_row_titles(const std::vector<Line>& lines);
 
 // The ref in a line, such as "[e7]", as a part of it. Empty if it has none.
 std::string_view ref_in(std::string_view text);
+std::string without_ref(const std::string& text);
 
 // For each line, the index of the one it is nested in, or its own.
 std::vector<std::size_t> find_parents(const std::vector<Line>& lines);

@@ -50,6 +50,26 @@ bool was_unwalked(const std::vector<Line>& before, const std::vector<std::size_t
   return false;
 }
 
+// For a container with no name, which gets a new ref whenever it is drawn again.
+bool differs_only_by_ref(const Line& old, const Line& line) {
+  const bool is_container = line.text.find('"') == std::string::npos && !line.text.starts_with("clickable");
+  return is_container && old.depth == line.depth && without_ref(old.text) == without_ref(line.text);
+}
+
+// The same for rows that have no line of their own: a few old texts among new lines are shown with them.
+void mark_enclosed(const std::vector<Line>& lines, std::vector<char>& marks) {
+  constexpr std::size_t kFew = 3;
+  for (std::size_t at = 0, last_new = kNoLine; at < marks.size(); ++at) {
+    if (marks[at] == '+' && last_new != kNoLine && at - last_new <= kFew + 1) {
+      for (std::size_t between = last_new + 1; between < at; ++between) {
+        if (marks[between] == '\0') marks[between] = ' ';
+      }
+    }
+    if (marks[at] == '+') last_new = at;
+    if (marks[at] == '\0' && (lines[at].is_gap || !lines[at].text.starts_with("text "))) last_new = kNoLine;
+  }
+}
+
 std::vector<char> mark_lines(const std::vector<Line>& before, std::vector<Line>& after,
                              const std::vector<std::size_t>& partners) {
   const std::vector<bool> unmoved = find_unmoved(partners);
@@ -65,7 +85,11 @@ std::vector<char> mark_lines(const std::vector<Line>& before, std::vector<Line>&
     }
     const Line& old = before[partners[at]];
     const std::size_t parent_before = partners[parents[at]];
-    if (old.text != line.text) {
+    const bool is_leaf = at + 1 == after.size() || after[at + 1].depth <= line.depth;
+    if (is_leaf && marks[parents[at]] == '+' && ref_in(line.text).empty()) {
+      // A new row must be whole, though an old one had some of the same texts.
+      marks[at] = '+';
+    } else if (old.text != line.text && (is_leaf || !differs_only_by_ref(old, line))) {
       marks[at] = '~';
     } else if (!old.shown) {
       if (line.on_screen && !old.on_screen) marks[at] = '+';
@@ -89,11 +113,11 @@ std::vector<bool> find_gone(const Listing& before, const Listing& after,
   return is_gone;
 }
 
-// Whether the line that names a row is a control of its own, which does not hold the line `at`.
+// Whether the line that names a row stands beside the line `at`, and does not hold it.
 bool is_neighbour(const std::vector<Line>& lines, const std::vector<std::size_t>& parents, std::size_t title,
                   std::size_t at) {
   while (at != title && parents[at] != at) at = parents[at];
-  return at != title && !ref_in(lines[title].text).empty();
+  return at != title;
 }
 
 // A row that is gone takes one line, without the buttons that every row has.
@@ -115,7 +139,7 @@ std::vector<Removal> describe_removals(const std::vector<Line>& lines, const std
     while (title != kNoLine && parents[outermost] != outermost && titles[parents[outermost]] == title)
       outermost = parents[outermost];
     const bool is_inner = parents[outermost] != outermost && is_gone[parents[outermost]];
-    Removal removal{clip(lines[at].text, 120), ref_in(lines[at].text).empty() ? kText : kControl};
+    Removal removal{clip(lines[at].text, 80), ref_in(lines[at].text).empty() ? kText : kControl};
     if (title == at && rest_of_row.contains(at)) {
       removal = {clip(lines[at].text + rest_of_row[at], 160), kRow};
     } else if (title != kNoLine && title != at && !is_gone[title]) {
@@ -166,6 +190,43 @@ void mark_successors(const std::vector<Line>& before, const std::vector<bool>& i
   }
 }
 
+// A part at the top level, such as a sidebar, that lost nothing and kept most of its lines is given by its
+// changes.
+std::vector<Line> with_kept_parts_folded(const std::vector<Line>& before, const std::vector<Line>& lines,
+                                         const std::vector<char>& marks, const std::vector<bool>& is_gone,
+                                         const std::vector<std::size_t>& partners) {
+  const auto end_of = [](const std::vector<Line>& all, std::size_t at) {
+    for (++at; at < all.size() && all[at].depth > 0;) ++at;
+    return static_cast<std::ptrdiff_t>(at);
+  };
+  std::vector<Line> page;
+  for (std::size_t first = 0; first < lines.size();) {
+    const auto end = static_cast<std::size_t>(end_of(lines, first));
+    const std::size_t old = partners[first];
+    std::size_t kept = 0;
+    for (std::size_t at = first; at < end; ++at) kept += lines[at].shown && marks[at] == '\0' ? 1 : 0;
+    const bool folds = old != kNoLine && kept >= 3 && 2 * kept > end - first &&
+                       std::count(is_gone.begin() + static_cast<std::ptrdiff_t>(old),
+                                  is_gone.begin() + end_of(before, old), true) == 0;
+    for (std::size_t at = first; at < end; ++at) {
+      if (folds && at > first && lines[at].shown && marks[at] == '\0') continue;
+      page.push_back(lines[at]);
+      if (folds && at == first)
+        page.back().text += kept + 1 >= end - first ? " (as before)" : " (as before, but for these)";
+    }
+    first = end;
+  }
+  return page;
+}
+
+void mark_shown(const std::vector<Line>& printed, Listing& after) {
+  std::unordered_set<std::string_view> shown;
+  for (const Line& line : printed) {
+    if (line.shown) shown.insert(line.key);
+  }
+  for (Line& line : after.lines) line.shown = line.shown || shown.contains(line.key);
+}
+
 }  // namespace
 
 Changes compare_listings(const Listing& before, Listing& after) {
@@ -175,6 +236,7 @@ Changes compare_listings(const Listing& before, Listing& after) {
   const std::vector<std::size_t> titles = find_row_titles(after.lines);
   const std::vector<bool> is_gone = find_gone(before, after, partners);
   mark_successors(before.lines, is_gone, partners, marks);
+  mark_enclosed(after.lines, marks);
   Changes changes;
   // A change means little without the row that it is in, and a move without the line that it now follows.
   for (std::size_t at = 0; at < marks.size(); ++at) {
@@ -194,18 +256,22 @@ Changes compare_listings(const Listing& before, Listing& after) {
     changes.lines.back().depth = depths[at];
   }
   changes.removed = describe_removals(before.lines, is_gone);
+  if (changes.replace_page())
+    changes.page = with_kept_parts_folded(before.lines, after.lines, marks, is_gone, partners);
   return changes;
 }
 
 std::string describe_changes(Changes changes, Listing& after, std::size_t budget) {
   std::string text = print_removals(changes.removed);
   text += fit_lines(changes.lines, budget - std::min(budget, count_characters(text)), Priority::kScreenFirst);
-  std::unordered_set<std::string_view> shown;
-  for (const Line& line : changes.lines) {
-    if (line.shown) shown.insert(line.key);
-  }
-  for (Line& line : after.lines) line.shown = line.shown || shown.contains(line.key);
+  mark_shown(changes.lines, after);
   return text;
+}
+
+std::string describe_new_page(Changes changes, Listing& after, std::size_t budget) {
+  std::string text = fit_lines(changes.page, budget, Priority::kScreenFirst);
+  mark_shown(changes.page, after);
+  return text.empty() ? "(nothing is shown)\n" : text;
 }
 
 }  // namespace glovebox::agent

@@ -198,7 +198,7 @@ std::optional<BotCheck> Reporter::bot_check_of(const Listing& listing) const {
 std::string Reporter::snapshot(Listing listing, std::size_t budget) {
   std::string text = page_header(listing);
   if (const auto check = bot_check_of(listing)) text += bot_check_advice(*check, surroundings_.is_headless);
-  text += fit_lines(listing.lines, budget - count_characters(text), Priority::kScreenFirst);
+  text += fit_lines(listing.lines, budget - std::min(budget, count_characters(text)), Priority::kScreenFirst);
   if (listing.lines.empty()) text += "(nothing is shown)\n";
   seen_ = std::move(listing);
   return text;
@@ -207,17 +207,15 @@ std::string Reporter::snapshot(Listing listing, std::size_t budget) {
 std::string Reporter::changes(Listing listing, std::size_t budget) {
   if (!seen_ || seen_->document != listing.document) return snapshot(std::move(listing), budget);
   Changes found = compare_listings(*seen_, listing);
-  // A page that has replaced most of itself reads better whole.
-  if (found.removed.size() > 10 && found.removed.size() > 2 * found.unchanged) {
-    return snapshot(std::move(listing), budget);
-  }
+  const bool is_replaced = found.replace_page();
   std::string text;
-  if (listing.url != seen_->url) text += fmt::format("URL: {}\n", clip(listing.url, 500));
-  if (listing.title != seen_->title) text += fmt::format("Title: {}\n", quote(listing.title));
-  if (const auto check = bot_check_of(listing); check && check != bot_check_of(*seen_))
+  if (is_replaced || listing.url != seen_->url) text += fmt::format("URL: {}\n", clip(listing.url, 500));
+  if (is_replaced || listing.title != seen_->title) text += fmt::format("Title: {}\n", quote(listing.title));
+  if (const auto check = bot_check_of(listing); check && (is_replaced || check != bot_check_of(*seen_)))
     text += bot_check_advice(*check, surroundings_.is_headless);
-  text +=
-      describe_changes(std::move(found), listing, std::min(kChangesBudget, budget - count_characters(text)));
+  const std::size_t room = budget - std::min(budget, count_characters(text));
+  text += is_replaced ? describe_new_page(std::move(found), listing, room)
+                      : describe_changes(std::move(found), listing, std::min(kChangesBudget, room));
   seen_ = std::move(listing);
   return text;
 }
