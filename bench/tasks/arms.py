@@ -48,9 +48,13 @@ class GloveboxArm:
     portal: BlockingPortal
     gateway: Gateway
     name = "glovebox"
+    has_task_done = True
 
     def prompt(self) -> str:
-        return f"{SYSTEM_PROMPT.read_text()}\nHere, `done` with the reason stands for task_failed."
+        return (
+            f"{SYSTEM_PROMPT.read_text()}\nHere, `done` with the reason stands for task_failed, and there is no note or "
+            'ask_user. The call {"name": "task_done", "arguments": {"answer": "…"}} ends the task, with no `done`.'
+        )
 
     @contextmanager
     def browser(self, hosts: Sequence[str]) -> Iterator[Tools]:
@@ -73,6 +77,7 @@ class GloveboxArm:
 class PlaywrightArm:
     portal: BlockingPortal
     name = "playwright"
+    has_task_done = False
 
     def prompt(self) -> str:
         return (

@@ -22,6 +22,7 @@ class Outcome:
     reason: str = ""
     answer: str = ""
     replies: int = 0
+    early_answers: int = 0  # 1 if the answer came in the reply of the last actions
     calls: int = 0
     failed_calls: int = 0
     pictures: int = 0

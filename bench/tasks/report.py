@@ -48,6 +48,11 @@ def comparison(ours: Sequence[Outcome], theirs: Sequence[Outcome]) -> list[Row]:
     return [
         passes,
         compared("Replies", *both("replies"), MOST_OF_PLAYWRIGHTS),
+        compared(
+            "The same, with a reply for every answer",
+            total(ours, "replies") + total(ours, "early_answers"),
+            total(theirs, "replies"),
+        ),
         compared("Calls", *both("calls")),
         compared("Failed calls", *both("failed_calls")),
         compared("Bytes", *both("bytes"), MOST_OF_PLAYWRIGHTS),

@@ -9,6 +9,7 @@ INTERFACE_ONLY = (
     "controls and read what the page shows. Do not call the application's API, read its source or its "
     "requests, or touch its JavaScript objects or its storage."
 )
+LOOKING_TOOLS = ("browser_snapshot", "browser_read", "browser_screenshot", "browser_wait")
 CODE_ARGUMENTS = ("code", "function", "script", "source", "url")
 SHORTCUTS = re.compile(
     r"""\bfetch\s*\( | XMLHttpRequest | sendBeacon | \.request\b | \.route\s*\( | /api/
@@ -26,3 +27,15 @@ def flags_for(call: Call) -> list[str]:
         return [f"{call.name} reads the application's traffic"]
     code = "\n".join(str(call.arguments.get(name, "")) for name in CODE_ARGUMENTS)
     return [f"{call.name} has `{found}`" for found in SHORTCUTS.findall(code)]
+
+
+def is_checked(calls: list[Call]) -> bool:
+    """The agent's rule for task_done: a script or a wait for a text has run since the reply's last action."""
+    for call in reversed(calls):
+        if call.name == "run_script" or (
+            call.name == "browser_wait" and {"text", "gone"} & call.arguments.keys()
+        ):
+            return True
+        if call.name not in LOOKING_TOOLS:
+            return False
+    return True

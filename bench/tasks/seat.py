@@ -14,7 +14,7 @@ from .catalog import Task
 from .errors import Refusal
 from .records import Record
 from .replies import FORMAT, parse_reply
-from .rules import INTERFACE_ONLY
+from .rules import INTERFACE_ONLY, is_checked
 from .site import Site, open_site
 from .tools import Tools
 
@@ -64,6 +64,15 @@ class Seat:
         attempt.record.add_reply(reply)
         lines = []
         for number, call in enumerate(calls, 1):
+            if call.name == "task_done" and self.arm.has_task_done:
+                if not is_checked(calls[: number - 1]):
+                    lines.append(
+                        "Not ended: nothing has checked the last action. Read its result, and then answer."
+                    )
+                    break
+                attempt.record.outcome.early_answers = 1
+                lines.append(self.finish(attempt, str(call.arguments.get("answer", ""))))
+                break
             result = attempt.tools.call(call)
             attempt.record.add_call(call, result.text, result.failed, len(result.pictures))
             lines += [f"[{number}] {call.name}{' FAILED' if result.failed else ''}", result.text]
@@ -77,9 +86,11 @@ class Seat:
 
     def done(self, answer: str) -> str:
         attempt = self.current_attempt()
-        verdict = attempt.site.judge()
         attempt.record.add_reply(answer)
-        attempt.record.finish(answer, verdict)
+        return self.finish(attempt, answer)
+
+    def finish(self, attempt: Attempt, answer: str) -> str:
+        attempt.record.finish(answer, attempt.site.judge())
         self.tasks_done += 1
         self.close()
         return "Recorded. " + ("No tasks are left." if self.is_finished else "`start` gives the next task.")

@@ -169,6 +169,26 @@ ToolSpec task_failed_spec() {
   };
 }
 
+ToolSpec task_done_spec() {
+  return {
+      .name = "task_done",
+      .description =
+          "End the turn with your answer in this same reply, after a call that fails unless the task is "
+          "done: a "
+          "script with asserts, or browser_wait for a text.",
+      .input_schema = parse_own_json(R"({
+        "type": "object", "properties": {"answer": {"type": "string"}}, "required": ["answer"]
+      })"),
+      .runner = ToolRunner::kConversation,
+      .read_only = true,
+      .works_in_users_tab = true,
+      .works_with_secrets = true,
+      .approval = ToolApproval::kNever,
+      .answers = true,
+      .replay = {.mode = Replay::kSkipped},
+  };
+}
+
 ToolSpec note_spec() {
   return {
       .name = "note",
@@ -258,8 +278,8 @@ ToolSpec run_intent_spec() {
 }  // namespace
 
 std::vector<ToolSpec> builtin_tools() {
-  return {run_command_spec(), run_script_spec(), read_file_spec(), write_file_spec(),
-          task_failed_spec(), note_spec(),       ask_user_spec(),  run_intent_spec()};
+  return {run_command_spec(), run_script_spec(), read_file_spec(), write_file_spec(), task_failed_spec(),
+          task_done_spec(),   note_spec(),       ask_user_spec(),  run_intent_spec()};
 }
 
 }  // namespace glovebox

@@ -80,6 +80,7 @@ struct ToolSpec {
   std::string (*summarize)(const Json& input) = nullptr;
 
   bool gives_up = false;   // a call that succeeds ends the turn as failed, with its result as the reason
+  bool answers = false;    // the same, as completed, with its result as the turn's text
   bool asks_user = false;  // a call that succeeds ends the turn with its question, unless that is interactive
   bool keeps_note = false;             // its `text` outlasts compactions
   bool yields_to_takeover = false;     // it is cut short when a person comes, and starts again after them

@@ -118,11 +118,8 @@ Task<Situation> Conversation::look_around() {
 Task<> Conversation::resume() {
   const TurnProgress progress = turn_.history().progress();
   steps_ = progress.replies;
-  if (progress.given_up) {
-    give_up(*progress.given_up);
-  } else if (progress.asked && !turn_.spec().interactive) {
-    end_with_question(*progress.asked);
-  } else if (progress.final_reply) {
+  if (end_by_call()) co_return;
+  if (progress.final_reply) {
     reply_ = *progress.final_reply;
     outcome_ = outcome_of(reply_);
     if (outcome_ && outcome_->status == TurnStatus::kCompleted && !turn_.spec().output_schema.is_null())
@@ -132,14 +129,18 @@ Task<> Conversation::resume() {
   }
 }
 
-void Conversation::give_up(const std::string& reason) {
-  outcome_ = Outcome::failed(Error(ErrorCode::kTaskFailed, reason));
-  outcome_->text = reason;
-}
-
-void Conversation::end_with_question(const Json& arguments) {
-  const AskedQuestion question = question_in_arguments(arguments);
-  outcome_ = Outcome{.text = question.text, .question = question};
+bool Conversation::end_by_call() {
+  const TurnProgress& progress = turn_.history().progress();
+  if (progress.given_up) {
+    outcome_ = Outcome::failed(Error(ErrorCode::kTaskFailed, *progress.given_up));
+    outcome_->text = *progress.given_up;
+  } else if (progress.answer) {
+    outcome_ = Outcome::completed(*progress.answer);
+  } else if (progress.asked && !turn_.spec().interactive) {
+    const AskedQuestion question = question_in_arguments(*progress.asked);
+    outcome_ = Outcome{.text = question.text, .question = question};
+  }
+  return outcome_.has_value();
 }
 
 std::string Conversation::request_with(const std::string& fields) const {
@@ -341,17 +342,9 @@ Task<mcp::ToolResult> Conversation::act(std::string call_id, std::string name, J
     why_skipped_ = "Not run: the turn was stopped.";
     co_return mcp::ToolResult::failure(why_skipped_);
   }
-  if (tool_has(name, &ToolSpec::gives_up) && !result->is_error) {
-    why_skipped_ = "Skipped: the task was given up.";
-    give_up(result->text());
-    turn_.write(result->text());
-    turn_.end_text();
-  }
-  if (const std::optional<Json> asked = turn_.history().progress().asked;
-      asked && !turn_.spec().interactive) {
-    why_skipped_ = "Skipped: the turn ended with the question.";
-    end_with_question(*asked);
-    turn_.write(string_member(*asked, "question"));
+  if (end_by_call() && outcome_) {
+    why_skipped_ = "Skipped: the turn has ended.";
+    turn_.write(outcome_->text);
     turn_.end_text();
   }
   co_return *result;

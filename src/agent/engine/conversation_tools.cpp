@@ -15,6 +15,17 @@ Task<mcp::ToolResult> run_task_failed(TurnContext& /*turn*/, PageInspector& /*in
   co_return mcp::ToolResult::success(Fields(arguments, {"reason"}).required_string("reason"));
 }
 
+// The answer was written before the reply's actions ran, so something must have checked them for the model.
+Task<mcp::ToolResult> run_task_done(TurnContext& turn, PageInspector& /*inspector*/, Json arguments) {
+  std::ignore = Fields(arguments, {"answer"}).required_string("answer");
+  if (!turn.spec().output_schema.is_null())
+    throw invalid_request("Not ended: reply with the JSON value instead.");
+  if (turn.history().progress().has_unchecked_action)
+    throw invalid_request(
+        "Not ended: nothing has checked the last action. Read its result, and then answer.");
+  co_return mcp::ToolResult::success("The turn has ended.");
+}
+
 // The history takes the note from the journal, once the call has succeeded.
 Task<mcp::ToolResult> run_note(TurnContext& turn, PageInspector& /*inspector*/, Json arguments) {
   const Fields fields(arguments, {"text", "replace"});
@@ -50,8 +61,10 @@ Task<mcp::ToolResult> run_ask_user(TurnContext& turn, PageInspector& inspector, 
 }  // namespace
 
 void register_conversation_tools(mcp::Server& server, const CurrentTurn& turn, PageInspector& inspector) {
-  const std::map<std::string, ConversationTool*> code = {
-      {"task_failed", run_task_failed}, {"note", run_note}, {"ask_user", run_ask_user}};
+  const std::map<std::string, ConversationTool*> code = {{"task_failed", run_task_failed},
+                                                         {"task_done", run_task_done},
+                                                         {"note", run_note},
+                                                         {"ask_user", run_ask_user}};
   for (const ToolSpec* spec : tools_run_by(ToolRunner::kConversation)) {
     mcp::Tool tool = spec->definition();
     tool.run = [turn, &inspector, run = code.at(spec->name)](Json arguments, const std::stop_token&) {

@@ -79,3 +79,18 @@ def test_the_same_call_with_new_results_is_no_circle(gateway, model, site):
     model.script(*(Reply(click("Add")) for _ in range(55)), "Counted.")
     gateway.run("count", "completed", url=f"{site.url}/count")
     assert "in circles" not in json.dumps(model.requests[-1]["messages"])
+
+
+def test_an_answer_beside_the_actions_counts_only_after_a_check(gateway, model, site, engine):
+    early, wrong, late = (call("task_done", answer=answer) for answer in ("Early.", "Wrong.", "Signed up."))
+    model.script(
+        Reply(click("Terms and conditions"), early),
+        Reply(call("run_script", script="assert 'Thanks' in browser.read()"), wrong),
+        Reply(click("Submit"), call("browser_wait", text="Thanks for"), late, click("Submit")),
+    )
+    events = gateway.stream("sign up", url=f"{site.url}/form", engine=engine)
+    assert (events[-1].data["status"], events[-1].data["text"]) == ("completed", "Signed up.")
+    assert [event.data["delta"] for event in events if event.name == "text"] == ["Signed up."]
+    assert "nothing has checked" in model.result_text(early)
+    assert "Skipped" in model.result_text(wrong)
+    assert (len(model.requests), len(site.submissions)) == (3, 1)

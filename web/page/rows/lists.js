@@ -2,10 +2,10 @@
 import { cellAround } from "../dom/tables.js";
 import { childrenOf } from "../dom/tree.js";
 
-/** On every page, and so never the list that is meant, unless it is the target. */
-const MENUS = "nav, [role=navigation], [role=menubar], [role=tablist]";
 const AROUND_THE_CONTENT =
   "nav, aside, footer, body > header, [role=navigation], [role=menu], [role=tablist]";
+/** On every page, and so never the list that is meant, unless it is the target. */
+const MENUS = "nav, [role=navigation], [role=menubar], [role=tablist]";
 const MAX_COLUMNS = 50;
 
 /** @param {Element} element gives its tag and first class, which a state's class seldom comes before */

@@ -60,8 +60,8 @@ class Conversation {
   // Nothing if the model gives none.
   Task<std::string> ask_for_summary(std::size_t max_bytes);
   [[nodiscard]] std::string request_with(const std::string& fields) const;
-  void end_with_question(const Json& arguments);
-  void give_up(const std::string& reason);
+  // Takes the outcome from a call that ends the turn, if the last was one.
+  bool end_by_call();
   void note_prompt();
   void recover_from(const Error& failure);
   Task<> check_output();

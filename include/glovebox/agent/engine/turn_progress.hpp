@@ -27,9 +27,14 @@ struct TurnProgress {
   int replies = 0;
   std::optional<ModelReply> final_reply;  // a reply that calls no tool, with nothing after it
   std::optional<std::string> given_up;    // the reason, once task_failed has run
+  std::optional<std::string> answer;      // once task_done has run
   std::optional<Json> asked;              // the arguments, if the last call that ran was a question
-  Json open_question;
-  std::string open_tool;  // of the call that has no result yet
+  bool has_unchecked_action = false;      // in the last reply, with no script or wait for a text after it
+
+ private:
+  void take_result(const journal::Result& closed);
+
+  journal::Call open_call_;
 };
 
 }  // namespace glovebox::agent
