@@ -52,8 +52,9 @@ class GloveboxArm:
 
     def prompt(self) -> str:
         return (
-            f"{SYSTEM_PROMPT.read_text()}\nHere, `done` with the reason stands for task_failed, and there is no note or "
-            'ask_user. The call {"name": "task_done", "arguments": {"answer": "…"}} ends the task, with no `done`.'
+            f"{SYSTEM_PROMPT.read_text()}\nHere, `done` with the reason stands for task_failed, and there "
+            'is no note or ask_user. The call {"name": "task_done", "arguments": {"answer": "…"}} ends the '
+            "task, with no `done`."
         )
 
     @contextmanager

@@ -106,7 +106,7 @@ ToolSpec run_script_spec() {
 ToolSpec read_file_spec() {
   return {
       .name = "read_file",
-      .description = "Read up to 128 KiB of a file in /workspace.",
+      .description = "Read a file in /workspace.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
@@ -130,7 +130,7 @@ ToolSpec read_file_spec() {
 ToolSpec write_file_spec() {
   return {
       .name = "write_file",
-      .description = "Make or replace a file in /workspace, and the folders above it.",
+      .description = "Make or replace a file in /workspace.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
@@ -153,10 +153,10 @@ ToolSpec write_file_spec() {
 ToolSpec task_failed_spec() {
   return {
       .name = "task_failed",
-      .description = "End the turn as failed, because the task cannot be done.",
+      .description = "End the turn, as the task cannot be done.",
       .input_schema = parse_own_json(R"({
         "type": "object",
-        "properties": {"reason": {"type": "string", "description": "For the user, in a sentence or two"}},
+        "properties": {"reason": {"type": "string", "description": "For the user"}},
         "required": ["reason"]
       })"),
       .position = 1,

@@ -113,7 +113,8 @@ def test_a_fixed_header_is_pictured_at_the_top(browser):
 def test_a_new_row_is_whole_though_an_old_one_had_its_texts(browser):
     browser.show("""<div id=list></div><button onclick="draw(3)">Next</button><script>
         const draw = (from) => (list.innerHTML = [from, from + 1].map((n) =>
-          `<div style=cursor:pointer><h3>Issue ${n}</h3><p>Due ${n}<p>JO<p>OS<p>Age ${n}</div>`).join(''));
+          `<div style=cursor:pointer><h3>Issue ${n} ${'with a long title '.repeat(9)}</h3>
+          <p>Due ${n}<p>JO<p>OS<p>Age ${n}</div>`).join(''));
         draw(1)</script>""")
     added = [line for line in browser.click("Next").splitlines() if not line.startswith("-")]
     assert sum('"JO"' in line for line in added) == 2, added
