@@ -44,6 +44,9 @@ void check_placeholders(std::string_view input) {
   if (find_invalid_utf8(input)) throw invalid_request("not text");
   require(parameters.fill(parameters.parameterize_typed(input)) == input,
           "with the same values, the same is typed");
+  const std::string script = parameters.fill_python("'" + placeholder_for(0) + "'");
+  require(std::ranges::count(script, '\'') == 2 && script.find_first_of("\"\n\r{}") == std::string::npos,
+          "no value ends its string in a script");
 }
 
 void check_script(std::string_view input) {

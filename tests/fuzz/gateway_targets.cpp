@@ -108,10 +108,19 @@ void check_agent_messages(std::string_view input) {
   const Config config;
   SessionMachine machine({}, Error(ErrorCode::kGatewayStopped, "Stopped."),
                          {config, [](const std::string&) { return true; }});
-  machine.submit({.turn_id = "t", .spec = {.max_steps = 1}, .timeout_s = 60});
+  machine.submit({.turn_id = "t",
+                  .spec = {.max_steps = 1, .interactive = true},
+                  .timeout_s = 60,
+                  .settings = {.script = true},
+                  .caller = {.grants = Grants({"script"})}});
   machine.sandbox_ready({});
-  for (const std::string_view line : split(input, '\n'))
+  for (const std::string_view line : split(input, '\n')) {
     machine.agent_said(door::parse_from_agent(line), line.size());
+    const Turn* turn = machine.turn();
+    if (turn != nullptr && turn->open_call() && turn->open_call()->tool == "run_script" &&
+        turn->open_call()->unclaimed_arguments)
+      machine.turn()->claim_workspace_call();
+  }
   machine.abort(Outcome::cancelled("Over."));
   const std::vector<StoredEvent> events = machine.take_effects().changes.events;
   const auto count = [&events](const char* name) {
@@ -120,6 +129,7 @@ void check_agent_messages(std::string_view input) {
   require(count("done") == 1 && events.back().name == "done", "a turn ends with one done");
   require(count("tool_call") == count("tool_result"), "every call is answered");
   require(count("approval") == count("approval_resolved"), "every approval is resolved");
+  require(count("question") == count("question_resolved"), "every question is resolved");
 }
 
 void check_workspace_changes(std::string_view input) {
@@ -215,6 +225,13 @@ data: [DONE]
   const std::string pod =
       R"({"spec":{"nodeName":"n"},"status":{"phase":"Failed","conditions":[{"type":"PodScheduled"}],)"
       R"("containerStatuses":[{"name":"agent","state":{"terminated":{"reason":"Error","exitCode":137}}}]}})";
+  const std::string nested = R"({"type":"journal","entry":{"kind":"intent"}}
+{"type":"call","call_id":"s","name":"run_script","input":{}}
+{"type":"call","call_id":"a","name":"browser_click","parent_call_id":"s"}
+{"type":"result","call_id":"a","result":{}}
+{"type":"result","call_id":"s","result":{}}
+{"type":"call","call_id":"q","name":"ask_user"}
+{"type":"question","question":{"text":"Code?","secret":"A","site":"a.b"}})";
   const std::string token = Tokens(kJwtSecret).issue({.caller = {"key_1", "ada"}, .expires_ms = 1000});
   return {
       {"config", {config}, check_config},
@@ -238,7 +255,7 @@ data: [DONE]
       {"openai_stream", {chunks}, check_openai_stream},
       {"openai_error", {R"({"error":{"message":"context length"}})"}, check_openai_error},
       {"output_schema", {schema}, check_output_schema},
-      {"agent_messages", {messages}, check_agent_messages},
+      {"agent_messages", {messages, nested}, check_agent_messages},
       {"workspace_path", {"/workspace/./a/b..c"}, check_workspace_path},
       {"workspace_changes",
        {R"({"removed":["a"],"put":[["d/l",2,511,"../f",0,0],["f",0,420,")" + std::string(64, 'a') +

@@ -136,11 +136,20 @@ Task<mcp::ToolResult> SessionActor::run_open_call(door::shell::ActionHandler act
   const std::stop_token stop = workspace_call_stop_.get_token();
   co_await caught_up();
   if (stop.stop_requested()) throw Error(ErrorCode::kCancelled, "Not run: the turn was stopped.");
-  const auto account = [this] { return turn() != nullptr ? turn()->script_account() : nullptr; };
+  const auto account = [this] { return account_of_script(); };
   const WorkspaceAccess access{
       shared_from_this(), shell_, context_.workspaces, context_.machine.config, call.has_web,
       std::move(act),     account};
   co_return co_await run_workspace_tool(access, call.name, std::move(call.arguments), stop);
+}
+
+// The last action's result comes on the control socket, and so may be read after the script has ended.
+Task<ScriptAccount> SessionActor::account_of_script() {
+  const Deadline deadline = after(kAgentGrace);
+  for (bool in_time = true; in_time && turn() != nullptr && turn()->has_open_action();)
+    in_time = co_await changed_.wait(deadline);
+  const ScriptAccount* account = turn() != nullptr ? turn()->script_account() : nullptr;
+  co_return account != nullptr ? *account : ScriptAccount();
 }
 
 Task<Json> SessionActor::find_recording(std::string site) {

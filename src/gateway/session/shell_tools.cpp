@@ -181,9 +181,8 @@ Task<mcp::ToolResult> run_script(const WorkspaceAccess& access, const Fields& fi
   } catch (const Error& problem) {
     report.notes.push_back(problem.message());
   }
-  const ScriptAccount* account = access.account();
-  co_return script_result(std::move(report), job.command, account != nullptr ? *account : ScriptAccount(),
-                          why_stopped, access.config);
+  const ScriptAccount account = co_await access.account();
+  co_return script_result(std::move(report), job.command, account, why_stopped, access.config);
 }
 
 }  // namespace glovebox::gateway

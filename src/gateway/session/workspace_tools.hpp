@@ -15,9 +15,9 @@ struct WorkspaceAccess {
   Workspaces& workspaces;
   const Config& config;
   bool has_web = false;
-  // For a script: the browser's agent, and what the gate has seen of it. Null once its turn has moved on.
+  // For a script: the browser's agent, and what the gate has seen of it.
   door::shell::ActionHandler act;
-  std::function<const ScriptAccount*()> account;
+  std::function<Task<ScriptAccount>()> account;
 };
 
 using WorkspaceTool = Task<mcp::ToolResult>(const WorkspaceAccess& access, const Fields& fields,

@@ -91,6 +91,7 @@ class SessionActor final : public DoorSession, public std::enable_shared_from_th
   void hear_agent(std::string_view text);
   [[nodiscard]] Task<> read_head(Error interruption);
   Task<> caught_up();
+  Task<ScriptAccount> account_of_script();
   Task<bool> store(const Changes& changes);
   static Task<> commit_effects(std::shared_ptr<SessionActor> self);
   static Task<> release_shell(std::shared_ptr<SessionActor> self);

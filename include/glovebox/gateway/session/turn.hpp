@@ -44,6 +44,7 @@ class Turn {
   [[nodiscard]] const std::optional<OpenCall>& open_call() const { return call_; }
   // Null unless a script is running.
   [[nodiscard]] const ScriptAccount* script_account() const { return script_ ? &script_->account : nullptr; }
+  [[nodiscard]] bool has_open_action() const { return script_ && script_->call; }
   // These two are null unless one is waiting.
   [[nodiscard]] const Question* question() const {
     return call_ ? std::get_if<Question>(&call_->consent) : nullptr;
@@ -125,7 +126,6 @@ class Turn {
     std::optional<OpenCall> call;
   };
 
-  [[nodiscard]] bool has_open_action() const { return script_ && script_->call; }
   void take_up_open_call(const UnfinishedTurn& stored);
   void end_call(journal::Result result);
   void hold_clock();
