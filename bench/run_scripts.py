@@ -36,9 +36,8 @@ def compare_clicks(browser: Browser, rounds: int) -> float:
         routed += [timed(lambda: browser.click("Count"))[0] for _ in range(CLICKS_A_ROUND)]
     assert f'text "{2 * rounds * CLICKS_A_ROUND}"' in browser.snapshot()
     ratio = statistics.median(scripted) / statistics.median(routed)
-    print(
-        f"click: {spread(scripted)} | tools route: {spread(routed)} | ratio {ratio:.2f} | target {MOST_OF_THE_ROUTES}"
-    )
+    print(f"a script's click: {spread(scripted)} | the tools route's: {spread(routed)}")
+    print(f"ratio {ratio:.2f} | target {MOST_OF_THE_ROUTES}")
     return ratio
 
 
@@ -49,9 +48,8 @@ def time_starts(browser: Browser, rounds: int) -> float:
         browser.snapshot()
         for times in first, later:
             times.append(timed(lambda: printed_by(browser, "pass"))[0])
-    print(
-        f"an empty script: {spread(later)} | with its shell's start: {spread(first)} | target {LONGEST_START_MS} ms"
-    )
+    print(f"an empty script: {spread(later)} | with its shell's start: {spread(first)}")
+    print(f"target {LONGEST_START_MS} ms")
     return statistics.median(first)
 
 

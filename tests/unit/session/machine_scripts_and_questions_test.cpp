@@ -1,4 +1,4 @@
-#include "machine_rig.hpp"
+#include "session/machine_rig.hpp"
 
 namespace glovebox::gateway {
 namespace {
