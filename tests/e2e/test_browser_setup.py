@@ -53,7 +53,8 @@ def test_the_fields_hold_in_every_tab_frame_and_worker_and_after_a_suspend(gatew
         for control in ("Pop-up", "More"):
             gateway.tool_text(session_id, "browser_tabs", action="select", tab_id="t1")
             gateway.tool_text(session_id, "browser_click", target=control)
-        wait_until(lambda: len(reports(site)) == 7, "all have reported")
+        for who in "top", "frame", "tab", "pop-up", "worker", "shared", "service":
+            wait_until(lambda who=who: who in reports(site), f"the {who} has reported")
 
         region = {"language": "nb-NO", "number": "1,5", "hour": 13}
         window = region | {"size": [390, 844], "place": [59.91, 10.75]}

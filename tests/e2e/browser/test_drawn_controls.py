@@ -102,7 +102,7 @@ def test_a_drag_that_moves_nothing_is_a_failure(browser):
           onpointermove = ({pageY}) => (card.style.translate = `0 ${pageY - 20}px`);
           onpointerup = () => { onpointermove = null; card.style.translate = ''; news.append('Not there') } }
         </script>""")
-    assert "went back" in browser.refuses.drag("Card", "Wall")
+    assert "still in its old place" in browser.refuses.drag("Card", "Wall")
     assert "did not follow" in browser.refuses.drag("Wall", "Card")
 
 

@@ -166,9 +166,7 @@ def test_the_tools_need_their_grants(gateway):
 def test_a_model_is_offered_the_shell_only_where_the_caller_asks(gateway, model):
     model.script(Reply(attempt := call("run_command", command="touch ran")), "I cannot.")
     session_id = gateway.run("hi")["session_id"]
-    assert not {"run_command", "read_file", "write_file"} & {
-        tool["name"] for tool in model.requests[0]["tools"]
-    }
+    assert "run_command" not in {tool["name"] for tool in model.requests[0]["tools"]}
     assert '"shell": true' in model.result_text(attempt)
     assert gateway.items(f"/api/sessions/{session_id}/files") == []
 

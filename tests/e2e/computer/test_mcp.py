@@ -259,7 +259,7 @@ def test_the_list_has_what_the_grants_allow(gateway):
     assert len(least) == 15
     assert names("sandbox", "intent", "evaluate") - least == {"run_intent", "browser_evaluate"}
     assert names("sandbox", "files") - least == {"read_file", "write_file"}
-    assert names("sandbox", "shell") - least == {"read_file", "write_file", "run_command"}
+    assert names("sandbox", "shell") - least == {"read_file", "write_file", "run_command", "run_script"}
     assert names("tab", "evaluate", path="/mcp?browser=any") == least
     refused = post(
         gateway.new_key(["sandbox"]), "tools/call", {"name": "run_command", "arguments": {"command": "id"}}

@@ -20,7 +20,9 @@ def test_a_form_is_filled_and_a_second_turn_follows_in_a_new_sandbox(backend, ga
     assert "".join(one["delta"] for one in named(events, "text")) == "On it.Signed up."
     assert (len(site.submissions), done["usage"]["model_calls"]) == (1, 2)
     offered = {tool["name"] for tool in model.requests[0]["tools"]}
-    assert all("browser_" in name or "task_failed" in name for name in offered), "no built-in tool is on"
+    others = {name.removeprefix("mcp__glovebox__") for name in offered if "browser_" not in name}
+    own = {"task_failed", "task_done", "note", "ask_user", "read_file", "write_file", "run_script"}
+    assert others == own, "no built-in tool is on"
     assert ("Claude Agent SDK" in json.dumps(model.requests[0]["system"])) == (engine == "claude-code")
 
     if backend == "docker":

@@ -52,7 +52,10 @@ def test_a_request_that_can_never_fit_fails_and_the_session_goes_on(gateway, mod
 
 
 def test_many_tall_screenshots_are_dropped_before_the_api_refuses_them(gateway, model, site):
-    site.pages["/tall"] = "<body style='height:2100px'>Tall"
+    site.pages["/tall"] = (
+        "<body style='height:2100px'>"
+        "<script>setInterval(() => (document.body.innerText = Date.now()), 9)</script>"
+    )
     model.script(*(Reply(call("browser_screenshot", full_page=True)) for _ in range(23)), "Seen.")
     gateway.run("look", "completed", url=f"{site.url}/tall")
     assert all('"image"' in json.dumps(request["messages"][-1]) for request in model.requests[1:])

@@ -41,7 +41,7 @@ class Rogue:
         self.http = httpx.Client(
             transport=transport, base_url="http://door", headers=self.headers, timeout=60
         )
-        self.send(type="ready", protocol=4)
+        self.send(type="ready", protocol=5)
 
     def send(self, **message):
         self.control.send(json.dumps(message))

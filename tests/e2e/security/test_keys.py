@@ -97,8 +97,8 @@ def test_a_request_cannot_widen_its_key(gateway, model, site):
     for field, value in {
         "model": "claude-sonnet-5-6",
         "confirm": "none",
-        "max_steps": 51,
-        "timeout_s": 601,
+        "max_steps": 151,
+        "timeout_s": 1801,
     }.items():
         assert key.refusal("POST", "/run", json={"intent": "hi", field: value}).startswith("403 not_granted")
     model.script("Hello.")

@@ -1,3 +1,4 @@
+#include "glovebox/agent/engine/conversation_tools.hpp"
 #include "glovebox/agent/engine/engine.hpp"
 #include "glovebox/base/text.hpp"
 #include "support.hpp"
@@ -13,8 +14,17 @@ TEST(Engines, EachRowHasItsCodeAndEachFileItsRow) {
 }
 
 TEST(ConversationTools, EachSpecHasItsCode) {
+  struct BlankPage : PageInspector {
+    Task<PageSummary> summarize(std::stop_token) override { co_return PageSummary(); }
+    Task<std::optional<Control>> identify(std::string, std::string, std::string, std::stop_token) override {
+      co_return std::nullopt;
+    }
+    Task<std::vector<Control>> find_alike(Control, std::stop_token) override {
+      co_return std::vector<Control>();
+    }
+  } page;
   mcp::Server server;
-  EXPECT_NO_THROW(register_conversation_tools(server));
+  EXPECT_NO_THROW(register_conversation_tools(server, {}, page));
 }
 
 }  // namespace glovebox::agent

@@ -6,7 +6,7 @@ import { isEditor, isReadOnly, isTextInput } from "./roles.js";
 import { isSeen, isVisible, scopeOf } from "./visibility.js";
 
 const SPINNERS =
-  "[role=progressbar], [class*=spin i], [class*=load i], [class*=typing i], [class*=skeleton i]";
+  "[role=progressbar], [class*=spin i], [class*=load i], [class*=typing i], [class*=skeleton i], [data-testid*=skeleton i]";
 
 /** @type {WeakMap<EventTarget, string>} what each input held after it was last typed in */
 const typedValues = new WeakMap();

@@ -8,6 +8,21 @@ const LEAST_SIZE = 20;
 /** @type {WeakMap<Element, Box>} the least and the most that each has been seen scrolled by */
 const seenOffsets = new WeakMap();
 
+/** @type {WeakMap<Element, number>} the heights at which boxes were seen to scroll */
+const scrollerHeights = new WeakMap();
+
+/**
+ * Whether a box scrolls up and down, or did at this size: a pop-up often locks the one under it while it is open.
+ * @param {Element} element
+ * @param {string} overflow
+ * @param {number} height
+ */
+export function scrollsUpright(element, overflow, height) {
+  const scrolls = /auto|scroll/.test(overflow);
+  if (scrolls) scrollerHeights.set(element, height);
+  return scrolls || (overflow === "hidden" && scrollerHeights.get(element) === height);
+}
+
 /** @param {Element} element A framework's root listens for every event, keys included. */
 export function takesWheel(element) {
   return listensTo(element, "wheel") && !listensTo(element, "keypress");

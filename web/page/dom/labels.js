@@ -57,9 +57,11 @@ export function isDrawnSwitch(element) {
  * @param {Element} label
  * @param {Search} search
  */
-function isFreeLabel(label, { isTick }) {
+function isFreeLabel(label, { field, isTick }) {
   if (!(label instanceof HTMLLabelElement) || !label.checkVisibility()) return false;
   const { control } = label;
+  // Where a page repeats an id, the browser gives all its labels to the first field.
+  if (field.id && label.htmlFor === field.id) return true;
   // A drawn field often stands for a hidden one, whose label is then its own.
   return (
     !control ||
@@ -102,6 +104,15 @@ function isControlsText(element, { isTick }) {
   return false;
 }
 
+/** @param {Element} element whether it is one of a field's choices, with its cross */
+function isChip(element) {
+  return (
+    element.childElementCount <= 2 &&
+    element.lastElementChild?.matches("i, svg, span:empty") === true &&
+    /\b(delete|remove|close)\b/i.test(element.lastElementChild.getAttribute("class") ?? "")
+  );
+}
+
 /** @param {string} text */
 function isCaption(text) {
   return text.length <= 60 && !/( \S+){3}\.$/.test(text);
@@ -113,7 +124,7 @@ function isCaption(text) {
  * @returns {Caption | undefined | null} null if it belongs to another control
  */
 function captionIn(element, search) {
-  if (!element.checkVisibility()) return undefined;
+  if (!element.checkVisibility() || isChip(element)) return undefined;
   const box = element.getBoundingClientRect();
   const hasShown = (/** @type {string} */ selector) =>
     element.matches(selector) ||

@@ -298,7 +298,10 @@ export function statesByLook({ element, style }, kind) {
     const shown = parts.filter((part) =>
       part.checkVisibility({ visibilityProperty: true, opacityProperty: true }),
     );
-    states.push(...shown.flatMap(statesInMarkup).filter((state) => state !== "disabled"));
+    const isWhole = (/** @type {Element} */ part) =>
+      tidy(part.textContent) === (tidy(element.textContent) || null);
+    for (const part of shown)
+      states.push(...statesInMarkup(part).filter((state) => state !== "disabled" || isWhole(part)));
   }
   if (states.includes("checked") && isUnmarkedLink(element, chain[chain.length - 1]))
     states = states.filter((state) => state !== "checked");
@@ -357,5 +360,5 @@ export function tellingIcons(element, isTold) {
   const telling = hints.filter(
     (hint) => /check|tick/i.test(hint) || (isExtra && !commonIcons.includes(hint)),
   );
-  return shorten(telling.map((hint) => hint || "unnamed").join(" "), 60);
+  return shorten([...new Set(telling.map((hint) => hint || "unnamed"))].join(" "), 60);
 }

@@ -97,12 +97,28 @@ function withoutEchoes(text, pictures) {
 }
 
 /**
+ * Several labels as one, without those that another says already.
+ * @param {string[]} labels
+ * @param {Naming} naming
+ */
+function joined(labels, { asFormerly }) {
+  if (asFormerly) return labels.join(" ");
+  const texts = [...new Set(labels.map((label) => tidy(label)))];
+  const isSaid = (/** @type {string} */ text) =>
+    text.includes(" ") && texts.some((other) => other !== text && other.includes(text));
+  return texts.filter((text) => !isSaid(text)).join(" ");
+}
+
+/**
  * @param {Element} element
  * @param {Naming} naming
  */
 function nativeName(element, naming) {
   const labels = labelsOf(element).filter((label) => !naming.visited.has(label));
-  const labelled = labels.map((label) => textAlternative(label, naming)).join(" ");
+  const labelled = joined(
+    labels.map((label) => textAlternative(label, naming)),
+    naming,
+  );
   if (labelled.trim()) return labelled;
   if (element instanceof HTMLInputElement && /^(submit|reset|button|image)$/.test(element.type)) {
     return (
@@ -136,8 +152,7 @@ function textAlternative(element, naming) {
         withHidden: !label.checkVisibility({ visibilityProperty: true }),
       }),
     );
-    if (names.join("").trim())
-      return (naming.asFormerly ? names : [...new Set(names.map((name) => tidy(name)))]).join(" ");
+    if (names.join("").trim()) return joined(names, naming);
   }
   const role = roleOf(element);
   if (!isSubject && FIELD_ROLES.has(role) && !CHECKED_ROLES.has(role)) {
@@ -214,15 +229,20 @@ export function nameOf(element, role, scope, asFormerly = false) {
   return shorten(name, MAX_NAME);
 }
 
+/** @param {Element} field gives its visible label, if ARIA names it */
+export function overriddenLabel(field) {
+  if (!field.matches("[aria-label], [aria-labelledby]")) return "";
+  const [label] = labelsOf(field);
+  return label ? visibleText(scopeOf(label), 60) : markedLabel(field);
+}
+
 /**
  * A field's visible label, where its ARIA name says something else.
  * @param {Element} field
  * @param {string} name
  */
 export function labelUnlikeName(field, name) {
-  if (!field.matches("[aria-label], [aria-labelledby]")) return "";
-  const [label] = labelsOf(field);
-  const words = label ? visibleText(scopeOf(label), 60) : markedLabel(field);
+  const words = overriddenLabel(field);
   const isSaid = fold(words)
     .split(" ")
     .every((word) => fold(name).includes(word));
@@ -276,6 +296,7 @@ export function phrase(role, name) {
  */
 export function describeElement(element) {
   const role = roleOf(element);
+  if (isEditor(element)) return phrase(role, nameOf(element, role));
   const name = (role && nameOf(element, role)) || visibleText(scopeOf(element), 80);
   if (role && name) return phrase(role, name);
   const hint = markupHint(element);

@@ -147,3 +147,16 @@ export function fallbackText(element) {
     )
     .join("");
 }
+
+/** @param {Element} cell with no text; gives what a style writes in it, such as a line's number or a diff's sign */
+export function generatedTextIn(cell) {
+  const parts = [cell, cell.firstElementChild ?? []].flat().filter((part) => part.checkVisibility());
+  const texts = parts.flatMap((part) =>
+    ["::before", "::after"].map((pseudo) => {
+      const { content, display, visibility, opacity, fontSize } = getComputedStyle(part, pseudo);
+      const shows = display !== "none" && visibility === "visible" && opacity === "1" && fontSize !== "0px";
+      return (shows && /^"([\d+-]{1,9})"$/.exec(content)?.[1]) || "";
+    }),
+  );
+  return texts.join("");
+}

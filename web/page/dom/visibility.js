@@ -1,6 +1,6 @@
 // What a person could see, if need be after scrolling.
 import { tidy } from "../base/text.js";
-import { partSeenOf } from "./clipped.js";
+import { partSeenOf, scrollsUpright } from "./clipped.js";
 import { blendsIn } from "./contrast.js";
 import { showsOnScroll } from "./fading.js";
 import { overlap, showsIn, viewport } from "./geometry.js";
@@ -70,9 +70,8 @@ function clipContent(scope) {
   if (style.overflow === "visible" || /^(inline|contents)$/.test(scope.display)) return;
   // The root's overflow, or else the body's, belongs to the viewport.
   if (!scope.outer || (element === document.body && scope.outer.style.overflow === "visible")) return;
-  const [sideways, upright] = [style.overflowX, style.overflowY].map((overflow) =>
-    /auto|scroll/.test(overflow),
-  );
+  const sideways = /auto|scroll/.test(style.overflowX);
+  const upright = scrollsUpright(element, style.overflowY, rect.height);
   const reach = overlap(own.reach, rect);
   const content = scrollableBox(element, rect, style);
   const shown = showsIn(rect, own.reach);

@@ -52,9 +52,8 @@ export function noSuchOption(description, wanted, names) {
           (one, other) => Number(fold(other).includes(start)) - Number(fold(one).includes(start)),
         )
       : names;
-  return new Refusal(
-    `${capitalized(description)} has no option ${quote(wanted, 60)}. It takes: ${quoteAll(likeliestFirst)}.`,
-  );
+  const cure = names.length > 0 ? ` It takes: ${quoteAll(likeliestFirst)}.` : "";
+  return new Refusal(`${capitalized(description)} has no option ${quote(wanted, 60)}.${cure}`);
 }
 
 /**
@@ -238,5 +237,5 @@ export async function* setTypedValue(target, input, text) {
   const keys = type === "color" || !value ? "" : "ArrowUp ArrowDown";
   yield* setAndAnnounce(input, () => (input.value = value), keys, done);
   if (!isSet()) throw new Refusal(`${subject} did not keep the value. It holds ${shownValue(input)}.`);
-  return done;
+  return value && input.ariaInvalid === "true" ? `${done}\nThe page marks that as invalid.` : done;
 }

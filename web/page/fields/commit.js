@@ -93,8 +93,9 @@ export async function* leave(field, meaning = "", option = undefined) {
   const hasFocus = holds(element, focusedElement());
   const calendar = field.isScripted && hasFocus && !isEditor(element) ? calendarOf(element) : undefined;
   // Many calendars close at Tab, and not when the focus leaves.
-  if (calendar) yield* pressForScripts("Tab");
-  if (meaning && listensTo(element, "change", "blur", "focusout")) yield { input: {}, meaning };
+  if (calendar) yield* pressForScripts("Tab", meaning);
+  // A list may save its choices as it closes.
+  if (meaning && (option || listensTo(element, "change", "blur", "focusout"))) yield { input: {}, meaning };
   const changes = changeCount;
   if (hasFocus && field.isScripted) moveFocusOn(element);
   else if (hasFocus) moveFocusOff();
@@ -114,7 +115,7 @@ export async function* leave(field, meaning = "", option = undefined) {
     element.ariaExpanded === "true" || !element.closest("dialog, [role=dialog], [aria-modal]");
   if (!(await closes()) && mayEscape && !calendar) {
     park(field.element);
-    yield* pressForScripts("Escape");
+    yield* pressForScripts("Escape", meaning);
     await closes();
   }
   // Escape might take the date back.

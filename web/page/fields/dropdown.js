@@ -15,7 +15,15 @@ import { choicesIn } from "./chips.js";
 import { noSuchOption } from "./choices.js";
 import { leave } from "./commit.js";
 import { Field } from "./field.js";
-import { awaitOptions, creatorOf, layerOf, optionFor, optionsOf } from "./options.js";
+import {
+  awaitOptions,
+  creatorOf,
+  layerOf,
+  namesOffered,
+  optionFor,
+  optionsOf,
+  titleOfOption,
+} from "./options.js";
 import { replaceText } from "./typing.js";
 
 /** @typedef {import("../outline/outline.js").Item} Item */
@@ -48,7 +56,7 @@ export function hasWords(text, words) {
  * @param {Item[]} options
  */
 async function findByScrolling(field, wanted, options) {
-  const names = new Set(options.map(({ name }) => name));
+  const names = new Set(namesOffered(options));
   // A list that draws its own scroll bar hides its overflow.
   const list = (options[0] ? lineage(options[0].element).slice(1) : []).find(
     (outer) => scrollRange(outer, true) > 2 && getComputedStyle(outer).overflowY !== "visible",
@@ -106,7 +114,7 @@ function isFilterOf(field, input) {
  */
 export async function* findOption(field, name) {
   let options = yield* openList(field);
-  const offered = options.map((option) => option.name);
+  const offered = namesOffered(options);
   const filter = focusedElement();
   if (!optionFor(options, name) && filter && isFilterOf(field, filter)) {
     field.filters.add(filter);
@@ -151,9 +159,10 @@ export async function* clickOption(field, found) {
  */
 export async function* pickOne(field, found, name = found.name) {
   const { description } = field;
-  const others = optionsOf(field)
-    .map((other) => fold(other.name))
-    .filter((other) => other !== fold(found.name));
+  const rivals = optionsOf(field).filter((other) => fold(other.name) !== fold(found.name));
+  const others = rivals.map((other) => fold(other.name));
+  const title = titleOfOption(found);
+  const isKnownByTitle = !rivals.some((other) => titleOfOption(other) === title);
   const before = textsOf(field);
   const changes = changeCount;
   const { element } = yield* clickOption(field, found);
@@ -165,6 +174,7 @@ export async function* pickOne(field, found, name = found.name) {
     textsOf(field).some(
       (text) =>
         fold(text) === fold(name) ||
+        (isKnownByTitle && fold(text) === title) ||
         (hasWords(name, text) && !others.includes(fold(text)) && text === field.value),
     ) || fresh().some((text) => hasWords(text, name) || hasWords(name, text));
   // What was typed to find the option proves nothing while the list is open.

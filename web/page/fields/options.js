@@ -17,6 +17,7 @@ import { suggests } from "./field.js";
 /** Long enough for a page that waits for a pause in typing, and then asks its server. */
 const OPTIONS_WAIT_MS = 1500;
 const NEAR_PIXELS = 30;
+const NOTHING_FOUND = /^no(thing)?\b.*\b(results?|options?|match(es)?|data|items?|found)\b/i;
 
 /**
  * The pop-up that holds the element, and not the field.
@@ -99,17 +100,27 @@ export function optionsOf(field) {
   });
 }
 
+/** @param {Item} option gives its first line, without the words that stand for its icons */
+export function titleOfOption({ element }) {
+  return element instanceof HTMLElement ? fold(element.innerText.trim().split("\n")[0]) : "";
+}
+
+/**
+ * The names to offer instead of one that is not there. A list that is empty may say so in an option.
+ * @param {Item[]} options
+ */
+export function namesOffered(options) {
+  const names = options.map(({ name }) => name);
+  return names.length === 1 && NOTHING_FOUND.test(names[0]) ? [] : names;
+}
+
 /**
  * The option with this name, or the only one whose first line it is.
  * @param {Item[]} options
  * @param {string} wanted
  */
 export function optionFor(options, wanted) {
-  const headed = () =>
-    options.filter(
-      ({ element }) =>
-        element instanceof HTMLElement && fold(element.innerText.trim().split("\n")[0]) === fold(wanted),
-    );
+  const headed = () => options.filter((option) => wanted !== "" && titleOfOption(option) === fold(wanted));
   return (
     optionNamed(options, ({ name }) => name, wanted) ?? (headed().length === 1 ? headed()[0] : undefined)
   );

@@ -236,6 +236,8 @@ async function* setSegments({ element, description }, segments, wanted) {
     const remarks = others
       .filter(isChanged)
       .map((other) => `\nThat changed ${targetOf(other).description} to ${shownValue(other.element)}.`);
+    if (segments.some((segment) => segment.element.closest('[aria-invalid="true"]')))
+      remarks.push("\nThe page marks that as invalid.");
     return `Set ${description} to ${isOne ? shownValue(element) : shownTogether(segments)}.${remarks.join("")}`;
   }
   const why = `${capitalized(targetOf(wrong).description)} did not keep the value, and showed ${shownValue(wrong.element)}.`;

@@ -13,10 +13,10 @@ import { asTarget } from "../outline/targets.js";
 import { choicesIn, frameOf, takesText, textsInFrame } from "./chips.js";
 import { noSuchOption } from "./choices.js";
 import { leave } from "./commit.js";
-import { clickOption, findOption } from "./dropdown.js";
+import { clickOption, findOption, openList } from "./dropdown.js";
 import { KEY_EVENTS, suggests } from "./field.js";
 import { reclaimFocus, typeKeys } from "./keys.js";
-import { awaitOptions, creatorOf, isTicked, optionFor, optionsOf } from "./options.js";
+import { awaitOptions, creatorOf, isTicked, namesOffered, optionFor, optionsOf } from "./options.js";
 import { untickOthers } from "./picker.js";
 import { fillText } from "./text.js";
 import { clearText, replaceText } from "./typing.js";
@@ -121,11 +121,12 @@ async function* add(field, name) {
   const options = isTypable
     ? await awaitOptions(field, name, mayOffer ? undefined : 0)
     : [yield* findOption(field, name)];
-  const offered = options.filter(({ role }) => role !== "text").map((other) => other.name);
+  const listed = options.filter(({ role }) => role !== "text");
+  const offered = namesOffered(listed);
   const option = optionFor(options, name) ?? creatorOf(options, name);
   if (option && !isTicked(option)) yield* clickOption(field, option);
   // Enter would pick a highlighted option that only begins like the text.
-  else if (!option && field.value) yield* enterTyped(field, offered.length === 0);
+  else if (!option && field.value) yield* enterTyped(field, listed.length === 0);
   const isAdded = () =>
     shows(field, name) ||
     optionsOf(field).some((other) => other.name === option?.name && isTicked(other)) ||
@@ -135,7 +136,12 @@ async function* add(field, name) {
   if (!wasAdded && isKept && chipsOf(field).length === 0 && isCalledTags(field)) throw new KeepsText();
   if (isTypable && field.value) yield* clearText(field);
   if (wasAdded) return;
-  if (!option && offered.length > 0) throw noSuchOption(field.description, name, offered);
+  if (!option && listed.length > 0)
+    throw noSuchOption(
+      field.description,
+      name,
+      offered.length > 0 ? offered : namesOffered(yield* openList(field)),
+    );
   throw new Refusal(
     `${field.subject} did not add ${quote(name, 60)}.${suggests(field.element) ? "" : " If it takes plain text, give one string."}`,
   );

@@ -5,6 +5,7 @@ import { quote, quoteAll } from "../base/text.js";
 import { isPassword } from "../dom/passwords.js";
 import { listensTo } from "../dom/revealed.js";
 import { isTextInput } from "../dom/roles.js";
+import { lineage } from "../dom/tree.js";
 import { shownValue } from "../dom/values.js";
 import { changeCount, settle, until } from "../dom/waiting.js";
 import { focusOn } from "../input/focus.js";
@@ -13,7 +14,7 @@ import { awaitTimers, leave, noteTimers } from "./commit.js";
 import { findOption, pickOne } from "./dropdown.js";
 import { suggests } from "./field.js";
 import { boxesFrom, reclaimFocus, shownCode } from "./keys.js";
-import { awaitOptions, creatorOf, optionFor } from "./options.js";
+import { awaitOptions, creatorOf, namesOffered, optionFor } from "./options.js";
 import { refuseUnfit, replaceText } from "./typing.js";
 
 /** @typedef {import("./field.js").Field} Field */
@@ -45,8 +46,9 @@ function staysOpen(field) {
   )
     return false;
   const holder = element.closest("td, li, [role=gridcell], form, dialog, [role=dialog]");
+  const form = holder ?? lineage(element).find((outer) => getComputedStyle(outer).position === "fixed");
   const isPartOfForm =
-    holder?.matches("form, dialog, [role=dialog]") && holder.querySelector("button, [type=submit]");
+    !form?.matches("td, li, [role=gridcell]") && form?.querySelector("button, [type=submit]");
   return !isPartOfForm || (suggests(element) && element.matches("[type=search], [role=searchbox]"));
 }
 
@@ -148,13 +150,15 @@ export async function* fillText(field, value) {
   if (option && !isSearchBox(field)) return yield* pickOne(field, option);
   const creator = isSearchBox(field) ? undefined : creatorOf(options, text);
   if (creator) return yield* pickOne(field, creator, text);
-  const offered = options.filter(({ role }) => role !== "text").map(({ name }) => name);
+  const offered = namesOffered(options.filter(({ role }) => role !== "text"));
   if (field.isLast && isSearchBox(field) && !listensTo(field.element, "change") && field.holds(text))
     return filledWith(field, text);
   if (staysOpen(field) && field.holds(text)) {
     const advice = suggests(field.element)
       ? "No option has that text, so none was picked."
-      : "Press Enter or Tab to commit it.";
+      : isTextInput(field.element)
+        ? "Press Enter or Tab to commit it."
+        : "If it needs a commit, click beside it.";
     const result = `${filledWith(field, text)}\nIt is still being edited. ${advice}`;
     if (suggests(field.element) && !isSearchBox(field) && offered.length === 0) throw new Refusal(result);
     return result;
@@ -189,7 +193,9 @@ async function* commitText(field, text, option, offered) {
     throw new Refusal(`${field.subject} closed when it was left, and the page does not show the text.`);
   if (field.holds(text)) {
     const advice = `\nNo suggestion was picked. To pick one, fill in its whole text: ${quoteAll(offered, 10)}.`;
-    return filledWith(field, text) + (offered.length > 0 && !hadCalendar ? advice : "");
+    return (
+      filledWith(field, text) + (offered.length > 0 && !hadCalendar && !text.includes("\n") ? advice : "")
+    );
   }
   // It takes only its own options, and its filter may go by something other than their text.
   if (

@@ -137,15 +137,16 @@ export function park(field) {
 /**
  * Sends a key that only the page's scripts act on: it moves no focus, clears no search and submits no form.
  * @param {"Tab" | "Enter" | "Escape"} key
+ * @param {string} [meaning] what can be said if the key takes the page away
  * @returns {AsyncGenerator<import("./steps.js").Step, void>}
  */
-export async function* pressForScripts(key) {
+export async function* pressForScripts(key, meaning) {
   // Enter submits at its keypress. A script may pass over a keydown that is already cancelled.
   const type = key === "Enter" ? "keypress" : "keydown";
   const cancel = (/** @type {Event} */ event) => event.preventDefault();
   addEventListener(type, cancel, key === "Enter");
   try {
-    yield { input: { keys: key } };
+    yield { input: { keys: key }, meaning };
   } finally {
     removeEventListener(type, cancel, key === "Enter");
   }

@@ -3,7 +3,7 @@ import { Refusal } from "../base/calls.js";
 import { capitalized } from "../base/text.js";
 import { overlap, showsIn } from "../dom/geometry.js";
 import { describeElement } from "../dom/names.js";
-import { CONTROL_ROLES, isDisabled, roleOf } from "../dom/roles.js";
+import { CONTROL_ROLES, clickability, isDisabled, roleOf } from "../dom/roles.js";
 import { drawnFor } from "../dom/surfaces.js";
 import { elementAt, holds, labelsOf, lineage, pageRoot } from "../dom/tree.js";
 import { boxOf, isVisible, scopeOf, visibleText } from "../dom/visibility.js";
@@ -44,6 +44,18 @@ export function reaches(element, hit) {
     // An item that is only a wrapper for its link is meant to pass the click on.
     if (CONTROL_ROLES.has(role) && outer.textContent?.trim() !== element.textContent?.trim()) return false;
   }
+  return false;
+}
+
+/**
+ * Whether the point is on something in a card that takes clicks for itself, such as a poll's answer.
+ * @param {Target} target
+ * @param {Element} hit
+ */
+function isOnOwnPart({ element, role }, hit) {
+  if (role !== "clickable" || !holds(element, hit)) return false;
+  for (let scope = scopeOf(hit); scope && scope.element !== element; scope = scope.outer)
+    if (clickability(scope) && scope.element.textContent?.trim() !== element.textContent?.trim()) return true;
   return false;
 }
 
@@ -141,11 +153,15 @@ async function tryToReach(target, { mayBeDisabled, mayBeCovered }) {
   for (const block of /** @type {const} */ ([undefined, "center", "end", "start"])) {
     if (block) await bringIntoView(surface, block);
     if (await isMoving(surface)) return "keeps moving";
+    /** @type {Point | undefined} */
+    let onPart;
     for (const spot of spotsOn(target, surface)) {
       const hit = elementAt(spot.x, spot.y);
-      if (reaches(element, hit) || (hit && mayBeCovered?.(hit))) return spot;
-      cover ??= hit;
+      if (!reaches(element, hit) && !(hit && mayBeCovered?.(hit))) cover ??= hit;
+      else if (hit && isOnOwnPart(target, hit)) onPart ??= spot;
+      else return spot;
     }
+    if (onPart) return onPart;
     if (block && cover && showsFully(cover)) break;
   }
   if (!cover) return "cannot be scrolled into view";

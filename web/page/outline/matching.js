@@ -3,9 +3,9 @@ import { fold, quote } from "../base/text.js";
 import { segmentsOf } from "../dom/date_parts.js";
 import { otherLabelInRow } from "../dom/labels.js";
 import { behindTest } from "../dom/layers.js";
-import { labelUnlikeName, markupHint, nearbyLabel, placeholderOf, titleOf } from "../dom/names.js";
+import { markupHint, nearbyLabel, overriddenLabel, placeholderOf, titleOf } from "../dom/names.js";
 import { CONTROL_ROLES, FIELD_ROLES, isDisabled, isFileInput, TEXT_ROLES } from "../dom/roles.js";
-import { childrenOf, holds, referencedBy } from "../dom/tree.js";
+import { childrenOf, holds, labelsOf, referencedBy } from "../dom/tree.js";
 import { fieldValue } from "../dom/values.js";
 import { enter, isInline, scopeOf, textBox, visibleText } from "../dom/visibility.js";
 import { describeItem } from "./item_text.js";
@@ -22,6 +22,8 @@ const MODAL_DIALOGS = '[aria-modal="true"], [role=alertdialog]';
 /** A time, a date, a count or an icon, which stands beside a name without changing what it means. */
 const TRIMMING = String.raw`(?:[^\p{L}\s]+|[\d:.]*[ap]\.?m\.?|[\d:.]+[ap])`;
 const TRIMMINGS = new RegExp(`^(?:${TRIMMING}(?: |$))*$`, "u");
+/** A shortcut in brackets, or advice after a semicolon. */
+const AFTERWORD = /^ \((\p{L}|[^\s+]+\+\S+)\)$|^; /u;
 /** @type {Record<string, RegExp | undefined>} words that say what a control is, not what it is called */
 const KIND_WORDS = {
   button: /button|clickable/,
@@ -82,7 +84,11 @@ export function fitness({ role, element, children }, use) {
   }
   if (!isControl) return role === "text" || role === "heading" ? 1 : 2;
   if (use === "upload") return isFileInput(element) ? 4 : 3;
-  return use === "any" || !TEXT_ROLES.has(role) ? 4 : 3;
+  // A row's box that has no label of its own is named after the link beside it.
+  const borrowsName =
+    element.matches("input[type=checkbox]:not([aria-label], [aria-labelledby])") &&
+    labelsOf(element).length === 0;
+  return use === "any" || !(TEXT_ROLES.has(role) || borrowsName) ? 4 : 3;
 }
 
 /** @param {Item} item */
@@ -104,7 +110,7 @@ function otherNamesOf({ element, role, scope, name }) {
   if (FIELD_ROLES.has(role))
     return [placeholderOf(element), titleOf(element)].includes(name)
       ? [nearbyLabel(element), placeholderOf(element)]
-      : [placeholderOf(element), labelUnlikeName(element, name), otherLabelInRow(element, name)];
+      : [placeholderOf(element), overriddenLabel(element), otherLabelInRow(element, name)];
   return CONTROL_ROLES.has(role) && element.matches("[aria-label], [aria-labelledby], :has(*)")
     ? [visibleText(scope)]
     : [];
@@ -150,7 +156,7 @@ function isTitleOf({ name, element, scope }, words) {
   };
   // A chooser is named by its label, and then by what it holds.
   if (element.matches("[aria-haspopup]") && whole.startsWith(`${words}: `)) return true;
-  if (isTrimmed(whole)) return true;
+  if (isTrimmed(whole) || (at === 0 && AFTERWORD.test(whole.slice(words.length)))) return true;
   return linesIn(scope).some(
     (line) =>
       isTrimmed(fold(line.join(""))) || (words.includes(" ") && line.some((text) => fold(text) === words)),
@@ -159,6 +165,7 @@ function isTitleOf({ name, element, scope }, words) {
 
 /** @param {string} typed gives a test for the markup of a row that may have a control of this name */
 export function markupTestFor(typed) {
+  if (CONTROL_ROLES.has(fold(typed))) return () => true;
   const tests = readingsOf(typed).map(({ name }) => holdingAll(wordsOf(name), true));
   return (/** @type {string} */ markup) => tests.some((test) => test(markup));
 }
@@ -194,6 +201,9 @@ function candidatesAmong(items, typed, use, controlsOnly) {
       return { item, score, lead: fit >= 3 ? 10_000 : 0 };
     }
     const byTitle = fit >= 3 && !controlsOnly ? rank(item, (name) => isTitleOf(item, name)) : 0;
+    // "checkbox" is all that there is to say of the one in a row.
+    if (!byTitle && fit >= 3 && use !== "any" && !controlsOnly && item.role === readings[1].name)
+      return { item, score: 1000, lead: 500 };
     // Whole names come first, however well this one could be used. For a look, a whole text does too.
     return byTitle ? { item, score: (use === "any" ? 0 : 6000) + byTitle * 40 + fit * 4, lead: 500 } : [];
   });

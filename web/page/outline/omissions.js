@@ -1,5 +1,6 @@
 // Says what a listing, a search or a reading could not give, and how to get it.
 import { quote } from "../base/text.js";
+import { busySign } from "../dom/activity.js";
 import { hasPartUnseen } from "../dom/clipped.js";
 import { codeEditorsIn, editorFrameOf } from "../dom/editors.js";
 import { hasUntriedSections } from "../dom/fading.js";
@@ -69,10 +70,17 @@ export function omissionIn({ element, scrolls }, role) {
     : "(it holds more than it shows: scroll it)";
 }
 
+/** @param {Scope} scope A snapshot lists a canvas as what it is, and other results would pass over it. */
+function drawingIn({ element, rect }) {
+  const isDrawing = element.localName === "canvas" && rect.width >= 200 && rect.height >= 100;
+  return isDrawing && !fallbackTableOf(element) ? "(it is a drawing: browser_screenshot shows it)" : "";
+}
+
 /** @returns {string[]} what is missing of the document as a whole */
 export function omissionsInPage() {
   return [
     document.contentType === "application/pdf" ? `(this is ${adviceOnPdf(location.href)})` : "",
+    busySign() ? "(the page shows that it is still busy: browser_wait waits for it)" : "",
     hasUntriedSections() ? "(more may fade in on scrolling: browser_read and find look for it)" : "",
     virtualRowsIn(pageScroller()) ? `(the page draws only the rows near the view: ${GET_ROWS})` : "",
   ].filter(Boolean);
@@ -117,7 +125,7 @@ export function omissionsUnder(root) {
     if (remarks.length === MAX_REMARKS) return [...remarks, "(and more such parts: a snapshot marks them)"];
     const scope = element === pageScroller() ? undefined : scopeOf(element);
     const role = roleOf(element) || "scroller";
-    const omission = scope && isSeen(scope) && omissionIn(scope, role);
+    const omission = scope && isSeen(scope) && (omissionIn(scope, role) || drawingIn(scope));
     if (!omission) continue;
     const name = nameOf(element, role, scope);
     remarks.push(`Not covered in full: ${describePart(element, role, name)} ${omission}`);

@@ -27,6 +27,7 @@ function isPartOfLabel({ role, name, element }, field) {
   return (
     role === "text" &&
     element.closest("label")?.control === field.element &&
+    element.closest("td, th") === field.element.closest("td, th") &&
     fold(field.name).includes(fold(name))
   );
 }

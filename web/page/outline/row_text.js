@@ -2,7 +2,7 @@
 import { quote, shorten } from "../base/text.js";
 import { iconsHint, statesInMarkup } from "../dom/looks.js";
 import { CONTROL_ROLES } from "../dom/roles.js";
-import { cellsOf, TABLE_ROWS } from "../dom/tables.js";
+import { cellsOf, generatedTextIn, TABLE_ROWS } from "../dom/tables.js";
 import { holds } from "../dom/tree.js";
 import { scopeOf, visibleText } from "../dom/visibility.js";
 import { sortOrder } from "./item_text.js";
@@ -34,7 +34,8 @@ function wordsOf(parts) {
  */
 function unlistedCell(cell, isHalved) {
   if (!cell.checkVisibility() && !cell.closest("canvas")) return undefined;
-  const text = isHalved && cell.textContent?.trim() ? visibleText(scopeOf(cell), CELL_LIMIT) : "";
+  const text =
+    isHalved && cell.textContent?.trim() ? visibleText(scopeOf(cell), CELL_LIMIT) : generatedTextIn(cell);
   return text || !iconsHint(cell) ? quote(text) : `icon=${quote(iconsHint(cell))}`;
 }
 

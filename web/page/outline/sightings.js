@@ -1,7 +1,7 @@
 // A control as the model saw it, and whether one that is there now is plainly the same.
 import { nameOf } from "../dom/names.js";
 import { roleOf } from "../dom/roles.js";
-import { holds } from "../dom/tree.js";
+import { holds, lineage } from "../dom/tree.js";
 import { allTextsIn, MAX_TEXTS, placeOf, sectionOf, wordsBeside } from "./places.js";
 
 /**
@@ -22,18 +22,34 @@ import { allTextsIn, MAX_TEXTS, placeOf, sectionOf, wordsBeside } from "./places
  * @property {string} signature the same texts as one
  * @property {Reading} [inside] its own texts, if it is a whole row
  * @property {{holder: WeakRef<Element>, own: WeakRef<Element>, key: string}} [row]
+ * @property {WeakRef<Element>[]} homes the elements around it, if it is in no row
  * @property {string} page the address, if only that tells it from its like on another page of the application
  * @property {boolean} hasTwin another was listed that nothing told from it
  */
 
 const WHOLE_ROWS = /^(clickable|option|treeitem|link)$/;
 const KEY_ATTRIBUTES = /^(data-(.+-)?(id|key)|row-id)$/;
+const HOME_LEVELS = 7;
 /** As in "Inbox (3)", "Total: 12" and "2 selected". "Order 17" is a name, and not a count. */
 const COUNTS = /\(\d+\)|: ?\d[\d.,]*$|^\d+( (?=\p{Ll})|$)/gu;
 
 /** @param {string} text */
 function withoutCounts(text) {
   return text.replace(COUNTS, "").trim();
+}
+
+/**
+ * A menu's item is the same whatever number its badge shows.
+ * @param {Element} element
+ * @param {string} name
+ */
+function withoutBadge(element, name) {
+  const badge = / \d+$/.test(name) ? element.lastElementChild : null;
+  const isCount =
+    badge?.matches("[class*=count i], [class*=badge i]") && /^\d+$/.test(badge.textContent?.trim() ?? "");
+  return isCount && element.closest("nav, aside, [role=navigation], [role=tablist]")
+    ? name.replace(/ \d+$/, "")
+    : name;
 }
 
 /**
@@ -82,11 +98,19 @@ export function sight(element, role, name) {
     role,
     ownRole: roleOf(element),
     name,
-    kind: [role, name, destination, standsAlone ? "" : withoutCounts(sectionOf(place))].join("\n"),
+    kind: [
+      role,
+      withoutBadge(element, name),
+      destination,
+      standsAlone ? "" : withoutCounts(sectionOf(place)),
+    ].join("\n"),
     around,
     signature: around.texts.join("\n"),
     inside: isWholeRow ? readingOf(element, wordsBeside(element)) : undefined,
     row: isRow ? { holder: new WeakRef(holder), own: new WeakRef(own), key: keyOf(holder) } : undefined,
+    homes: (isRow || standsAlone ? [] : lineage(element).slice(1, HOME_LEVELS)).map(
+      (outer) => new WeakRef(outer),
+    ),
     page: isOnEveryPage ? "" : location.pathname + location.hash,
     hasTwin: false,
   };
@@ -118,17 +142,37 @@ function readsTheSame(then, now, holder) {
  * @param {string} name its name now
  */
 export function hasSameName({ name: was, inside }, element, name) {
-  if (name === was) return true;
+  if (name === was || withoutBadge(element, name) === withoutBadge(element, was)) return true;
   if (!inside?.texts.length || inside.hovered === element.matches(":hover")) return false;
   return readsTheSame(inside, readingOf(element, wordsBeside(element)), element);
+}
+
+/**
+ * Whether it is now in a peer of the block that it was in, as a toolbar is that follows the active cell.
+ * @param {Sighting} sighting
+ * @param {Element} element
+ */
+function hasMovedHome({ homes }, element) {
+  const left = homes
+    .map((home) => home.deref())
+    .findLast((home) => home?.isConnected && !holds(home, element));
+  const peer = left && lineage(element).find((outer) => outer.parentElement === left.parentElement);
+  return (
+    peer !== undefined &&
+    peer.localName === left?.localName &&
+    peer.classList[0] === left.classList[0] &&
+    left.checkVisibility() &&
+    left.textContent?.trim() !== ""
+  );
 }
 
 /**
  * @param {Sighting} sighting
  * @param {Element} element the one that was seen
  */
-export function isInSameRow({ row, around }, element) {
-  if (!row) return true;
+export function isInSameRow(sighting, element) {
+  const { row, around } = sighting;
+  if (!row) return !hasMovedHome(sighting, element);
   const [holder, own] = [row.holder.deref(), row.own.deref()];
   // The last row of a list is no longer one of a series, so the row that was found before is asked first.
   const known = holder && own && holds(holder, element) ? wordsBeside(holder, own) : [];
@@ -174,7 +218,10 @@ function isSameSetting(before, after) {
 export function couldSucceed(old, fresh) {
   if (old.kind !== fresh.kind) return false;
   if (!old.row && !fresh.row) {
-    if (old.page !== fresh.page) return false;
+    const [was, now] = [old.element.deref(), fresh.element.deref()];
+    // An editor's block changes its name as it is filled, and the next empty one is another.
+    const isStillThere = old.role === "textbox" && was !== now && was?.isConnected && was.checkVisibility();
+    if (old.page !== fresh.page || isStillThere || (now && hasMovedHome(old, now))) return false;
     return old.signature === fresh.signature || isSameSetting(old.around.texts, fresh.around.texts);
   }
   // An element that was given another record's key shows that record, however alike the two read.

@@ -4,12 +4,14 @@ import { fold, quote } from "../base/text.js";
 import { tryFadingSections } from "../dom/fading.js";
 import { describeElement, phrase } from "../dom/names.js";
 import { reveal, revealIfChanged } from "../dom/revealed.js";
-import { pageRoot } from "../dom/tree.js";
+import { lineage, pageRoot } from "../dom/tree.js";
+import { isVisible } from "../dom/visibility.js";
 import { mutationCount, until } from "../dom/waiting.js";
 import { describeItem } from "./item_text.js";
 import { itemsNamed } from "./lookup.js";
 import { allMatches, bestMatches, describeCandidate, fitness } from "./matching.js";
 import { itemsNearScreen } from "./outline.js";
+import { ROWS } from "./places.js";
 import { handOverRefs, sightingOf } from "./refs.js";
 import { isLargePage, LONGEST_SILENCE_MS } from "./sieve.js";
 import { couldSucceed, differenceFrom, sight } from "./sightings.js";
@@ -53,26 +55,49 @@ export function asTarget({ element, role, name, node }, sighting = sight(element
 }
 
 /**
+ * @param {Element} anchor
+ * @param {string} typed
+ */
+function hidesControl(anchor, typed) {
+  const row =
+    anchor.closest(ROWS) ??
+    lineage(anchor)
+      .slice(0, 4)
+      .findLast((outer) => outer.childElementCount < 10);
+  return [...(row?.querySelectorAll("a, button, [role=button]") ?? [])]
+    .slice(0, 50)
+    .some((control) => fold(control.textContent ?? "") === fold(typed) && !isVisible(control));
+}
+
+/**
  * @param {Item[]} items
  * @param {string} typed
  * @param {Use} use
- * @param {string} where such as ` within "Billing"`
+ * @param {string} [within]
  */
-function noMatch(items, typed, use, where) {
+async function noMatch(items, typed, use, within) {
+  const where = within ? ` within ${quote(within)}` : "";
+  const usable = (/** @type {Item[]} */ all) => all.filter((item) => fitness(item, use) >= 3);
+  const anchors = within ? await resolveAnchors(within) : { elements: [] };
+  const inside = new Set((await itemsWithin(anchors, usable, () => items, true)).found);
   const words = fold(typed)
     .split(" ")
     .filter((word) => word !== "the");
   const likeness = (/** @type {Item} */ item) =>
     words.filter((word) => fold(item.name).includes(word.slice(0, 4))).length;
-  const controls = items
-    .filter((item) => fitness(item, use) >= 3)
-    .map((item) => ({ item, like: likeness(item) * 2 + Number(item.onScreen) }));
+  const controls = usable(items).map((item) => ({
+    item,
+    like: likeness(item) * 2 + Number(item.onScreen) + (inside.has(item) ? 2 * words.length + 2 : 0),
+  }));
   const nearest = controls.sort((one, other) => other.like - one.like).slice(0, 8);
   const what = use === "fill" ? "field" : "control";
-  if (nearest.length === 0)
-    return new Refusal(`No ${what} is named ${quote(typed)}${where}. Take a snapshot to see what there is.`);
+  const hint = anchors.elements.some((anchor) => hidesControl(anchor, typed))
+    ? " One is hidden there: hover over the row first."
+    : "";
+  const problem = `No ${what} is named ${quote(typed)}${where}.${hint}`;
+  if (nearest.length === 0) return new Refusal(`${problem} Take a snapshot to see what there is.`);
   return new Refusal(
-    `No ${what} is named ${quote(typed)}${where}. The nearest are:\n${nearest.map(({ item }) => (where ? describeCandidate : describeItem)(item)).join("\n")}`,
+    `${problem} The nearest are:\n${nearest.map(({ item }) => (where ? describeCandidate : describeItem)(item)).join("\n")}`,
   );
 }
 
@@ -152,7 +177,8 @@ async function resolveName(typed, use, { within, batch }) {
     throw new Refusal(
       `No row, card, section or dialog shows ${quote(within ?? "")}. Give words that it has, or a ref in it.`,
     );
-  if (matches.length === 0) throw noMatch(isLargePage() ? itemsNearScreen() : items, typed, use, where);
+  if (matches.length === 0)
+    throw await noMatch(isLargePage() ? itemsNearScreen() : items, typed, use, within);
   handOverRefs(matches);
   const candidates = matches.slice(0, MAX_CANDIDATES).map(describeCandidate);
   if (matches.length > MAX_CANDIDATES) candidates.push("(and more: use browser_snapshot with find)");

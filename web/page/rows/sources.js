@@ -1,11 +1,13 @@
 // A table, a grid or a repeated list as rows of texts, as far as the page has drawn it.
 import { tidy } from "../base/text.js";
 import { iconsHint } from "../dom/looks.js";
+import { nameOf } from "../dom/names.js";
 import { checkedState } from "../dom/roles.js";
 import {
   cellsOf,
   columnIndexOf,
   fallbackText,
+  generatedTextIn,
   isHeaderRow,
   isKept,
   outermostIn,
@@ -47,10 +49,14 @@ function cellReader() {
   return (/** @type {Element} */ cell) => {
     if (cell.closest("canvas")) return tidy(fallbackText(cell));
     const scope = scopeFor(cell);
-    const text = scope ? cellText(scope, MAX_CELL) : "";
+    const text = scope ? cellText(scope, MAX_CELL) || generatedTextIn(cell) : "";
     if (text || !cell.firstElementChild || !isVisible(cell)) return text;
-    const control = cell.querySelector("input, button, a, [role=checkbox], [role=switch]");
-    if (control) return checkedState(control) ? "checked" : "";
+    const [control, another] = cell.querySelectorAll("input, button, a, [role=checkbox], [role=switch]");
+    if (control && checkedState(control)) return "checked";
+    // The name of a lone icon, such as a star's or an avatar's, is often all that tells its state.
+    const name =
+      control?.matches("a, button") && !another && isVisible(control) ? nameOf(control, "button") : "";
+    if (control) return name && `(icon: ${name})`;
     return iconsHint(cell) && `(icon: ${iconsHint(cell)})`;
   };
 }

@@ -9,6 +9,7 @@ import { CHECKED_ROLES, CONTROL_ROLES, checkedState, FIELD_ROLES, isReadOnly } f
 import { pageRoot } from "../dom/tree.js";
 import { readableValue } from "../dom/values.js";
 import { scopeOf, visibleText } from "../dom/visibility.js";
+import { choicesIn, frameOf } from "../fields/chips.js";
 import { statesOf } from "../outline/item_text.js";
 import { allMatches, markupTestFor } from "../outline/matching.js";
 import { omissionsUnder } from "../outline/omissions.js";
@@ -42,6 +43,12 @@ async function itemsIn(root, name, wantedAmong) {
   return flatten(whole);
 }
 
+/** @param {Item} item A drawn select shows its choices beside its input, which stays empty. */
+function drawnChoices({ element, role }) {
+  const choices = role === "combobox" && frameOf(element) !== element ? choicesIn(element) : [];
+  return choices.map(({ name }) => name).join(", ");
+}
+
 /** @param {Item} item */
 function asData(item) {
   const { element, role, name } = item;
@@ -55,12 +62,16 @@ function asData(item) {
   if (element.matches(':user-invalid, [aria-invalid="true"]')) state.push("invalid");
   const { holder, isRow } = placeOf(element);
   const row =
-    element.matches(ROWS) || (role === "clickable" && !isRow) ? element : isRow ? holder : undefined;
+    element.matches(ROWS) || (role === "clickable" && !isRow)
+      ? element
+      : isRow
+        ? holder
+        : element.closest(ROWS);
   return {
     ref: refFor(item),
     role,
     name: name || (CONTROL_ROLES.has(role) ? markupHint(element) : ""),
-    value: isField && !isPassword(element) ? readableValue(element) : value,
+    value: isField && !isPassword(element) ? readableValue(element) || drawnChoices(item) : value,
     state,
     row: row ? visibleText(scopeOf(row), ROW_LIMIT) : "",
   };

@@ -8,11 +8,11 @@ import { describeElement } from "../dom/names.js";
 import { takeGoneNotices } from "../dom/notices.js";
 import { isPassword } from "../dom/passwords.js";
 import { frameIdOf, reveal } from "../dom/revealed.js";
-import { embeddedPdf, isReadOnly, isTextInput } from "../dom/roles.js";
-import { cellsOf, fallbackTableOf, fallbackText, rowsOf } from "../dom/tables.js";
+import { checkedState, embeddedPdf, isReadOnly, isTextInput } from "../dom/roles.js";
+import { cellsOf, fallbackTableOf, fallbackText, generatedTextIn, rowsOf } from "../dom/tables.js";
 import { childrenOf, pageRoot } from "../dom/tree.js";
 import { readableValue } from "../dom/values.js";
-import { enter, isInline, isSeen, scopeOf, textBox } from "../dom/visibility.js";
+import { enter, isInline, isSeen, isVisible, scopeOf, textBox } from "../dom/visibility.js";
 import { readEditors } from "../fields/editor_text.js";
 import { omissionsUnder } from "../outline/omissions.js";
 import { resolveTarget } from "../outline/targets.js";
@@ -67,6 +67,21 @@ function asCodeBlock(code) {
   return asBlock(`\`\`\`\n${kept}\n\`\`\``);
 }
 
+/** @param {HTMLImageElement} picture gives what it stands for, unless the words beside it say that */
+function wordsFor(picture) {
+  const words = tidy(picture.alt || picture.title);
+  return fold(picture.parentElement?.textContent ?? "") === fold(words) ? "" : words;
+}
+
+/** @param {Scope} scope gives the mark of the box or radio button that it is, or is drawn for */
+function tickOf(scope) {
+  const { element } = scope;
+  const control = element instanceof HTMLLabelElement ? element.control : element;
+  if (!control?.matches("[type=checkbox], [type=radio], [aria-checked]") || !isSeen(scope)) return "";
+  if (control !== element && isVisible(control)) return "";
+  return checkedState(control) ? " [x] " : " [ ] ";
+}
+
 class Reading {
   /**
    * @param {number} limit in characters; the walk stops soon after
@@ -114,7 +129,7 @@ class Reading {
     if (embeddedPdf(element) || (this.form === "saved" && holdsDraft(element))) return " ";
     if (element.localName === "canvas") return isSeen(scope) ? this.canvas(element) : "";
     if (this.form === "cell" && element instanceof HTMLImageElement)
-      return isSeen(scope) ? ` ${tidy(element.alt)} ` : "";
+      return isSeen(scope) ? ` ${wordsFor(element)} ` : "";
     if (frame) return isSeen(scope) ? FRAME_DELIMITER + frame + FRAME_DELIMITER : "";
     if (
       isTextInput(element) ||
@@ -129,7 +144,7 @@ class Reading {
         return value && this.form !== "cell" ? ` [${lines}] ` : ` ${lines} `;
     }
     if (this.form === "markdown" && element.matches(GRIDS)) return this.grid(scope);
-    const text = this.content(scope);
+    const text = (this.form === "markdown" ? tickOf(scope) : "") + this.content(scope);
     const marked = this.form === "markdown" ? asMarkdown(scope, text) : undefined;
     return marked ?? (element.localName === "br" ? "\n" : isInline(scope) ? text : asBlock(text));
   }
@@ -175,7 +190,7 @@ function asMarkdown(scope, text) {
   if (element instanceof HTMLAnchorElement && element.href.startsWith("http")) {
     return wrapInline(text, (inner) => `[${inner}](${element.href.slice(0, 300)})`);
   }
-  if (element instanceof HTMLTableCellElement) return asCell(text);
+  if (element instanceof HTMLTableCellElement) return asCell(text.trim() ? text : generatedTextIn(element));
   if (element instanceof HTMLTableRowElement) {
     const rule = element.rowIndex === 0 ? `|${" --- |".repeat(element.cells.length)}\n` : "";
     return /[^\s|]/.test(text) ? `| ${asOneLine(text)}\n${rule}` : "";

@@ -1,9 +1,10 @@
 // browser_read with the format "rows": finds the table, grid or repeated list that is meant, and gives its rows.
+import { quote } from "../base/text.js";
 import { withFadingSections } from "../dom/fading.js";
 import { nameOf } from "../dom/names.js";
 import { takeGoneNotices } from "../dom/notices.js";
 import { frameIdOf, reveal } from "../dom/revealed.js";
-import { roleOf } from "../dom/roles.js";
+import { isDisabled, roleOf } from "../dom/roles.js";
 import { pageScroller, scrollerAround } from "../dom/scrollers.js";
 import { fallbackTableOf, outermostIn, TABLE_ROWS, TABLES, tableAround } from "../dom/tables.js";
 import { holds, lineage, pageRoot } from "../dom/tree.js";
@@ -16,6 +17,8 @@ import { largestListIn, seriesIn } from "../rows/lists.js";
 import { headerTableOf, listSource, tableSource } from "../rows/sources.js";
 
 const MAX_OTHERS_NAMED = 5;
+const PAGERS = "a[href], button, [type=submit], [role=button]";
+const NEXT_PAGE = /^\W*(go to )?next( page)?\W*$|^[>›]$/i;
 
 /**
  * The tables with data under the root, largest first. One that only lays out others does not count.
@@ -111,6 +114,25 @@ async function rowsOf(element, after, limit) {
   };
 }
 
+/** @param {Element} element gives the control near it that turns to its next page, in words */
+function nextPageControl(element) {
+  for (const outer of lineage(element).slice(0, 5)) {
+    const siblings = [...(outer.parentElement?.children ?? [])];
+    const at = siblings.indexOf(outer);
+    const around = [...siblings.slice(at + 1, at + 5), ...siblings.slice(Math.max(0, at - 4), at)];
+    const controls = around.flatMap((part) =>
+      part.matches(PAGERS) ? part : [...part.querySelectorAll(PAGERS)].slice(0, 40),
+    );
+    for (const control of controls) {
+      const [role, name] = [roleOf(control), nameOf(control, roleOf(control))];
+      const isNext = control.matches("[rel=next]") || NEXT_PAGE.test(name);
+      if (isNext && isVisible(control) && !isDisabled(control) && !control.closest(".disabled"))
+        return `${role} ${quote(name, 40)}`;
+    }
+  }
+  return undefined;
+}
+
 /** @param {{target?: string, within?: string, limit: number, after: string, orList: boolean}} request */
 async function rows({ target, within, limit, after, orList }) {
   await reveal();
@@ -124,6 +146,10 @@ async function rows({ target, within, limit, after, orList }) {
         .flatMap((owner) => frameIdOf(owner) ?? []),
     };
   const read = await rowsOf(element, after, limit);
+  if (!largest && !after)
+    read.remarks.push("(there is no table, so these are the items of the longest list)");
+  const pager = read.next ? undefined : nextPageControl(element);
+  if (pager) read.remarks.push(`(these are the rows of one page. For more, click ${pager})`);
   const named = (after ? [] : others).slice(0, MAX_OTHERS_NAMED).flatMap((other) => {
     const table = other?.closest("canvas") ?? other;
     return table ? describePart(table, roleOf(table), nameOf(table, roleOf(table))) : [];

@@ -26,7 +26,11 @@ Task<> Toolbox::approve(Confirm level, std::string what) {
   co_await guard_.require_approval(summary);
   const Activity now = page_.activity();
   const auto words = [](const Activity& state) { return state.dialog.value_or(Dialog()).message; };
-  if (now.tab_id != before.tab_id || now.url != before.url || words(now) != words(before))
+  // A sign-in dialog opens a moment before the server's refusal becomes the tab's page.
+  const auto place = [](const Activity& state) {
+    return state.dialog && state.dialog->is_sign_in() ? state.dialog->origin : state.url;
+  };
+  if (now.tab_id != before.tab_id || place(now) != place(before) || words(now) != words(before))
     throw Error(ErrorCode::kRefused,
                 "Not done: the page changed while the approval was waiting. Take a new snapshot.");
 }

@@ -114,8 +114,7 @@ std::vector<bool> find_gone(const Listing& before, const Listing& after,
 }
 
 // Whether the line that names a row stands beside the line `at`, and does not hold it.
-bool is_neighbour(const std::vector<Line>& lines, const std::vector<std::size_t>& parents, std::size_t title,
-                  std::size_t at) {
+bool is_neighbour(const std::vector<std::size_t>& parents, std::size_t title, std::size_t at) {
   while (at != title && parents[at] != at) at = parents[at];
   return at != title;
 }
@@ -143,8 +142,7 @@ std::vector<Removal> describe_removals(const std::vector<Line>& lines, const std
     if (title == at && rest_of_row.contains(at)) {
       removal = {clip(lines[at].text + rest_of_row[at], 160), kRow};
     } else if (title != kNoLine && title != at && !is_gone[title]) {
-      removal.text +=
-          (is_neighbour(lines, parents, title, at) ? " beside " : " in ") + clip(lines[title].text, 60);
+      removal.text += (is_neighbour(parents, title, at) ? " beside " : " in ") + clip(lines[title].text, 60);
     }
     if (is_inner) removal.rank = kInner;
     if (title != kNoLine && title != at && is_gone[title]) removal.rank = kToldWithItsRow;

@@ -1,0 +1,107 @@
+"""Pages that save, lock or move things by themselves, and names that are not quite what a person reads."""
+
+from browser.driving import ref, without_refs
+
+
+def test_a_list_that_saves_and_reloads_as_it_closes_was_filled(browser, server):
+    server.pages["/saved"] = "Saved"
+    browser.show("""<div id=box role=combobox tabindex=0 aria-label=Labels aria-controls=list>None</div>
+        <div id=list role=listbox aria-multiselectable=true hidden>
+        <div role=option>bug</div><div role=option>urgent</div></div><script>
+        box.onclick = () => (list.hidden = false);
+        list.onclick = ({ target }) => (target.ariaSelected = true);
+        onkeydown = ({ key }) => key === 'Escape' && location.assign('/saved')</script>""")
+    result = browser.fill(Labels=["bug", "urgent"])
+    assert 'Selected "bug", "urgent" in combobox "Labels".' in result
+    assert "Saved" in result
+
+
+def test_an_options_icon_is_no_part_of_the_choice(browser):
+    browser.show("""<div style="border: 1px solid"><span id=shown></span>
+        <input id=box role=combobox aria-label=Column aria-controls=list></div>
+        <div id=list role=listbox hidden></div><script>
+        const icon = '<span role=img aria-label="text icon"></span>';
+        box.onclick = box.oninput = () => {
+            const names = ['region', 'product'].filter((name) => name.includes(box.value));
+            list.innerHTML = names.map((name) => `<div role=option>${icon} ${name}</div>`).join('')
+                || '<div role=option>No results</div>';
+            list.hidden = false };
+        box.onblur = () => { box.value = ''; list.hidden = true };
+        list.onmousedown = (event) => event.preventDefault();
+        list.onclick = ({ target }) => { shown.textContent = target.innerText; box.onblur() }</script>""")
+    assert "Selected" in browser.fill(Column="region")
+    refusal = browser.refuses.fill(Column="Atlantis")
+    assert "product" in refusal
+    assert "No results" not in refusal
+
+
+def test_a_date_that_the_page_rejects_is_said_to_be_invalid(browser):
+    browser.show("<label>Start <input type=date oninput='this.ariaInvalid = true'></label>")
+    assert "The page marks that as invalid." in browser.fill(Start="2045-03-09")
+
+
+def test_a_click_on_a_card_avoids_its_own_buttons(browser):
+    browser.show("""<div style="cursor: pointer; padding: 20px" onclick="document.title = 'card'">Poll
+        <div data-action=vote style="height: 90px" onclick="event.stopPropagation(); document.title = 'vote'">
+        Yes</div></div>""")
+    browser.click("Poll")
+    assert browser.title == "card"
+
+
+def test_a_ref_does_not_follow_a_toolbar_to_another_cell(browser):
+    page = browser.show("""<div class=cell onclick="this.append(bar)"><p>First</p>
+        <div id=bar><button>Delete</button></div></div>
+        <div class=cell onclick="this.append(bar)"><p>Second</p></div>""")
+    browser.click("Second")
+    assert "stale" in browser.refuses.click(ref(page, 'button "Delete"'))
+
+
+def test_a_ref_outlasts_its_badges_count(browser):
+    page = browser.show("""<nav id=menu></nav><button onclick="draw(56)">Close</button><script>
+        const draw = (count) => (menu.innerHTML = `<button>Issues <i class=count>${count}</i></button>`);
+        draw(57)</script>""")
+    browser.click("Close")
+    assert "Issues 56" in browser.click(ref(page, 'button "Issues 57"'))
+
+
+def test_a_panel_that_a_pop_up_locks_keeps_its_content(browser):
+    browser.show("""<div id=panel style="height: 80px; overflow: auto">
+        <button onclick="panel.style.overflow = 'hidden'">Open</button>
+        <p style="margin-top: 300px"><button>Row limit</button></div>""")
+    assert '- button "Row limit"' not in browser.click("Open")
+    assert 'button "Row limit"' in browser.snapshot()
+
+
+def test_names_as_a_person_reads_them(browser):
+    lines = without_refs(
+        browser.show("""<p><label for=n>Rows:</label> <input id=n></p>
+        <p><label for=n>Rows:</label> <input id=n></p>
+        <p><label for=a>aggregate</label> <input id=a aria-label="Select aggregate options"></p>
+        <span style="cursor: pointer"><span class="button disabled">Fork</span></span>
+        <button title="Insert a cell (B)" style="width: 20px; height: 20px"></button>
+        <table><tr><td><input type=checkbox id=c><th><label for=c>city</label><td>text
+        <tr><td><input type=checkbox><td><a href=#inv>INV-1</a><td>paid
+        <button style="visibility: hidden">Void</button></table>""")
+    )
+    assert lines[3:5] == ['textbox "Rows:"', 'textbox "Rows"']
+    assert 'clickable "Fork" disabled' in lines
+    assert 'row * | "city" | "text"' in "\n".join(lines)
+    browser.fill(aggregate="AVG")
+    browser.click("Insert a cell")
+    assert 'Clicked link "INV-1"' in browser.click("INV-1")
+    ticked = browser.call("fill", fields=[{"target": "checkbox", "within": "paid", "value": True}])
+    assert 'row * | "INV-1" | "paid"' in ticked
+    assert "hover over the row" in browser.refuses.click("Void", within="paid")
+
+
+def test_a_reading_gives_ticks_signs_and_icons_and_says_what_it_lacks(browser):
+    browser.show("""<style>[data-sign]::before { content: attr(data-sign) }</style>
+        <label><input type=radio checked> Train</label> <label><input type=checkbox> Remote</label>
+        <div><table><tr><td data-sign=+><td><a href=/e><img width=9 height=9 alt=Edit> Edit</a>
+        <td><button aria-label=starred style="width: 9px; height: 9px"></button></table>
+        <a href=/2>Next</a></div><canvas width=400 height=200></canvas><p aria-busy=true>…</p>""")
+    text = browser.read()
+    for part in "[x] Train", "[ ] Remote", "| + |", "it is a drawing", "still busy":
+        assert part in text
+    assert browser.rows() == [["+", "Edit", "(icon: starred)"]]
+    assert 'For more, click link "Next"' in browser.read(format="rows")
