@@ -106,12 +106,13 @@ void check_output_schema(std::string_view input) {
 // Each line is a message of the agent.
 void check_agent_messages(std::string_view input) {
   const Config config;
-  SessionMachine machine({}, Error(ErrorCode::kGatewayStopped, "Stopped."),
+  SessionHead head;
+  head.record.settings = {{"script", true}};
+  SessionMachine machine(head, Error(ErrorCode::kGatewayStopped, "Stopped."),
                          {config, [](const std::string&) { return true; }});
   machine.submit({.turn_id = "t",
                   .spec = {.max_steps = 1, .interactive = true},
                   .timeout_s = 60,
-                  .settings = {.script = true},
                   .caller = {.grants = Grants({"script"})}});
   machine.sandbox_ready({});
   for (const std::string_view line : split(input, '\n')) {

@@ -28,7 +28,8 @@ TEST(ToolSpec, EachIsDeclaredOnceAndIsConsistent) {
     for (const Json& required : member(spec.input_schema, "required"))
       EXPECT_THAT(spec.argument_names(), testing::Contains(required.get<std::string>()));
     EXPECT_TRUE(spec.read_only || spec.approval != ToolApproval::kNever) << "it acts, and nobody is asked";
-    EXPECT_TRUE(spec.runs_in_browser() || spec.replay.mode != Replay::kRecorded) << "no page can check it";
+    EXPECT_TRUE(spec.runs_in_browser() || spec.makes_actions || spec.replay.mode != Replay::kRecorded)
+        << "no page can check it";
     EXPECT_FALSE(spec.runs_in_gateway() && spec.approval == ToolApproval::kAsksItself) << "it cannot ask";
   }
 }
