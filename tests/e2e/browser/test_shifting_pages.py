@@ -105,3 +105,17 @@ def test_a_reading_gives_ticks_signs_and_icons_and_says_what_it_lacks(browser):
         assert part in text
     assert browser.rows() == [["+", "Edit", "(icon: starred)"]]
     assert 'For more, click link "Next"' in browser.read(format="rows")
+
+
+def test_a_drawn_dropdown_goes_by_its_label_whether_open_or_shut(browser):
+    page = browser.show("""<style>#shown, #people > *, #states > * { cursor: pointer }</style>
+        <div><label>To</label><div class=dropdown><input placeholder=Search oninput="people.hidden = false">
+        <div id=people hidden><div>Ada</div></div></div></div>
+        <div><label>Save as</label><div class=dropdown>
+        <div id=shown class=dropdown-trigger onclick="states.hidden = false">Draft</div>
+        <div id=states hidden onclick="shown.textContent = event.target.textContent; this.hidden = true">
+        <div>Draft</div><div>Approved</div></div></div></div>""")
+    assert 'Selected "Approved"' in browser.fill({"Save as": "Approved"})
+    field = ref(page, 'textbox "To"')
+    browser.press(target=field, text="A")
+    assert 'holds "Ad"' in browser.press(target=field, text="d")

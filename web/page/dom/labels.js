@@ -44,6 +44,11 @@ export function knobOf(element) {
   return offset > 0 === (getComputedStyle(element).direction === "ltr") ? "on" : "off";
 }
 
+/** @param {Element} element a clickable one, which then shows its choice and not its label */
+export function isDrawnDropdown(element) {
+  return element.matches(DRAWN_LISTS) && !element.matches("[class*=item i], [class*=option i]");
+}
+
 /** @param {Element} element */
 export function isDrawnSwitch(element) {
   const classes = element.getAttribute("class") ?? "";
@@ -133,7 +138,7 @@ function captionIn(element, search) {
   if (label && isFreeLabel(label, search) && !hasShown(FIELDS)) {
     const text = visibleText(scopeOf(label), 120);
     const isOfAnother =
-      label.nextElementSibling !== null &&
+      label.nextElementSibling?.contains(search.field) === false &&
       isControlsText(label.nextElementSibling, { ...search, isTick: false });
     return isOfAnother ? null : text ? { text, box, isLabel: true } : undefined;
   }

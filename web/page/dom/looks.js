@@ -320,6 +320,7 @@ export function statesByLook({ element, style }, kind) {
     states.length === 0 &&
     !isStated &&
     !element.matches(WARNING) &&
+    !(element.localName === "button" && element.nextElementSibling?.matches(WARNING)) &&
     !hasColumnsLook(chain[chain.length - 1]) &&
     !element.matches(":disabled, [type=submit], [class*=primary]:is(form *, dialog *, [role=dialog] *)");
   return isPlain ? contrastOf(chain[chain.length - 1]) : [...new Set(states)];

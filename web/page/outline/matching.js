@@ -1,7 +1,7 @@
 // Which items a name means, best first.
 import { fold, quote } from "../base/text.js";
 import { segmentsOf } from "../dom/date_parts.js";
-import { otherLabelInRow } from "../dom/labels.js";
+import { isDrawnDropdown, markedLabel, otherLabelInRow } from "../dom/labels.js";
 import { behindTest } from "../dom/layers.js";
 import { markupHint, nearbyLabel, overriddenLabel, placeholderOf, titleOf } from "../dom/names.js";
 import { CONTROL_ROLES, FIELD_ROLES, isDisabled, isFileInput, TEXT_ROLES } from "../dom/roles.js";
@@ -76,7 +76,8 @@ export function fitness({ role, element, children }, use) {
       /group/.test(role) &&
       (flatten(children).some((child) => /radio|checkbox|slider/.test(child.role)) ||
         segmentsOf(element).length > 0);
-    return offersChoices || (isControl && element.matches("[aria-haspopup], [aria-pressed]"))
+    const isDropdown = role === "clickable" && isDrawnDropdown(element);
+    return offersChoices || isDropdown || (isControl && element.matches("[aria-haspopup], [aria-pressed]"))
       ? 3
       : isControl
         ? 2
@@ -107,6 +108,7 @@ function otherNamesOf({ element, role, scope, name }) {
     ];
   if (role === "combobox" && !name && !element.matches("input, select, textarea"))
     return [placeholderOf(element), fieldValue(element)];
+  if (role === "clickable" && isDrawnDropdown(element)) return [markedLabel(element), visibleText(scope)];
   if (FIELD_ROLES.has(role))
     return [placeholderOf(element), titleOf(element)].includes(name)
       ? [nearbyLabel(element), placeholderOf(element)]
