@@ -33,8 +33,9 @@ void TypedText::add(const Json& input, const std::string& origin) {
   if (input.contains("password")) {
     const std::string username = string_member(input, "username");
     const std::string password = string_member(input, "password");
+    const std::string both = to_base64(username + ":" + password);
     // The last is how Basic authentication sends them, and some pages show their request's headers.
-    for (const std::string& text : {username, password, to_base64(username + ":" + password)}) {
+    for (const std::string& text : {username, password, both}) {
       is_open_ = false;
       add({{"type", "dialog"}, {"text", text}}, origin);
     }

@@ -179,6 +179,14 @@ void check_pod_state(std::string_view input) {
   require(!state.exit_status || state.ending.has_value(), "a Pod whose agent has exited has ended");
 }
 
+constexpr const char* kScriptAndQuestion = R"({"type":"journal","entry":{"kind":"intent"}}
+{"type":"call","call_id":"s","name":"run_script","input":{}}
+{"type":"call","call_id":"a","name":"browser_click","parent_call_id":"s"}
+{"type":"result","call_id":"a","result":{}}
+{"type":"result","call_id":"s","result":{}}
+{"type":"call","call_id":"q","name":"ask_user"}
+{"type":"question","question":{"text":"Code?","secret":"A","site":"a.b"}})";
+
 }  // namespace
 
 std::vector<Target> gateway_targets() {
@@ -226,13 +234,6 @@ data: [DONE]
   const std::string pod =
       R"({"spec":{"nodeName":"n"},"status":{"phase":"Failed","conditions":[{"type":"PodScheduled"}],)"
       R"("containerStatuses":[{"name":"agent","state":{"terminated":{"reason":"Error","exitCode":137}}}]}})";
-  const std::string nested = R"({"type":"journal","entry":{"kind":"intent"}}
-{"type":"call","call_id":"s","name":"run_script","input":{}}
-{"type":"call","call_id":"a","name":"browser_click","parent_call_id":"s"}
-{"type":"result","call_id":"a","result":{}}
-{"type":"result","call_id":"s","result":{}}
-{"type":"call","call_id":"q","name":"ask_user"}
-{"type":"question","question":{"text":"Code?","secret":"A","site":"a.b"}})";
   const std::string token = Tokens(kJwtSecret).issue({.caller = {"key_1", "ada"}, .expires_ms = 1000});
   return {
       {"config", {config}, check_config},
@@ -256,7 +257,7 @@ data: [DONE]
       {"openai_stream", {chunks}, check_openai_stream},
       {"openai_error", {R"({"error":{"message":"context length"}})"}, check_openai_error},
       {"output_schema", {schema}, check_output_schema},
-      {"agent_messages", {messages, nested}, check_agent_messages},
+      {"agent_messages", {messages, kScriptAndQuestion}, check_agent_messages},
       {"workspace_path", {"/workspace/./a/b..c"}, check_workspace_path},
       {"workspace_changes",
        {R"({"removed":["a"],"put":[["d/l",2,511,"../f",0,0],["f",0,420,")" + std::string(64, 'a') +

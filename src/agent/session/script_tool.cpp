@@ -32,17 +32,22 @@ class ScriptActions {
     answer.is_error = result->is_error;
     answer.data = std::move(result->structured);
     const Json& last = result->content.back();
-    if (member(last, "type") == "image") pictures_ = Json(result->content.begin() + 1, result->content.end());
+    if (member(last, "type") == "image") {
+      pictures_ = Json(result->content.begin() + 1, result->content.end());
+      ++screenshots_;
+    }
     co_return answer;
   }
 
   // Of its last screenshot, which a script cannot look at.
   [[nodiscard]] const Json& pictures() const { return pictures_; }
+  [[nodiscard]] int screenshots() const { return screenshots_; }
 
  private:
   TurnContext& turn_;
   const SessionGuard& guard_;
   Json pictures_ = Json::array();
+  int screenshots_ = 0;
   std::stop_source stop_;
   std::function<void()> end_ = [this] { stop_.request_stop(); };
   std::stop_callback<std::function<void()>> at_stop_{turn_.stop(), end_};
@@ -75,6 +80,7 @@ Task<mcp::ToolResult> serve_script(TurnContext& turn, DoorClient& door, Browser&
       browser.end_script(result.is_error ? kChangesAfterFailure : kChangesAfterSuccess);
 
   std::string text = result.text();
+  if (actions.screenshots() > 1) text += "\nOnly its last screenshot is shown.";
   if (!trim(changes).empty()) text.append("\n").append(trim(changes));
   if (const std::string printed = string_member(result.structured, "stdout"); !printed.empty()) {
     const bool is_cut = member(result.structured, "stdout_truncated") == true;

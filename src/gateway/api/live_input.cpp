@@ -55,12 +55,12 @@ Json parse_navigation(const Json& message) {
 
 Json parse_dialog(const Json& message) {
   const Fields fields(message, {"type", "accept", "text", "username", "password"});
-  Json input = {{"accept", fields.boolean("accept").value_or(false)},
-                {"text", fields.string("text").value_or("")}};
+  const std::string text = fields.string("text").value_or("");
+  Json input = {{"accept", fields.boolean("accept").value_or(false)}, {"text", text}};
   const std::string username = fields.string("username").value_or("");
   const std::string password = fields.string("password").value_or("");
   if (username.empty() && password.empty()) return input;
-  if (input["text"] != "") throw fields.error("text", R"(cannot go with "username" and "password".)");
+  if (!text.empty()) throw fields.error("text", R"(cannot go with "username" and "password".)");
   input.update({{"username", username}, {"password", password}});
   return input;
 }

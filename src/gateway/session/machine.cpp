@@ -334,8 +334,9 @@ void SessionMachine::finish(const Outcome& outcome) {
   resolve_question(QuestionEnd::kTurnEnded);
   if (!turn_) return;
   // A sandbox that came while a question waited has a history in which that call has no result.
-  if (turn_->open_call()) drop_sandbox();
-  const std::string last_entry = turn_->end(outcome);
+  Turn& turn = *turn_;
+  if (turn.open_call()) drop_sandbox();
+  const std::string last_entry = turn.end(outcome);
   turn_.reset();
   if (!last_entry.empty()) sandbox_.send_entry(last_entry);
   sandbox_.set_work(Work::kIdle, context_.now());

@@ -143,6 +143,25 @@ mcp::ToolResult script_result(ShellReport report, const door::shell::Command& sc
   return result;
 }
 
+struct ScriptProgress {
+  int asked = 0;  // some actions never reach the gate, so the account may have fewer
+  std::string why_stopped;
+};
+
+Task<door::shell::Answer> act_for_script(const WorkspaceAccess& access, ScriptProgress& progress,
+                                         door::shell::Action action, std::stop_token stop) {
+  door::shell::Answer answer;
+  if (stop.stop_requested()) {
+    answer.stop = "The turn was stopped.";
+  } else if (++progress.asked > ScriptAccount::kMaxActions) {
+    answer.stop = "A script may make 2,000 actions. Do the rest in another.";
+  } else {
+    answer = co_await access.act(std::move(action));
+  }
+  progress.why_stopped = clip(answer.stop.value_or(""), kMaxScriptErrorBytes);
+  co_return answer;
+}
+
 }  // namespace
 
 Task<mcp::ToolResult> run_command(const WorkspaceAccess& access, const Fields& fields, std::stop_token stop) {
@@ -161,19 +180,9 @@ Task<mcp::ToolResult> run_script(const WorkspaceAccess& access, const Fields& fi
   if (job.command.command.size() > kMaxCommandBytes)
     throw fields.error("script", "takes 100,000 bytes at most. Put its data in a file, and read that.");
 
-  std::string why_stopped;
-  int asked = 0;  // some never reach the gate, so the account may have fewer
-  job.act = [&](door::shell::Action action) -> Task<door::shell::Answer> {
-    door::shell::Answer answer;
-    if (stop.stop_requested()) {
-      answer.stop = "The turn was stopped.";
-    } else if (++asked > ScriptAccount::kMaxActions) {
-      answer.stop = "A script may make 2,000 actions. Do the rest in another.";
-    } else {
-      answer = co_await access.act(std::move(action));
-    }
-    why_stopped = clip(answer.stop.value_or(""), kMaxScriptErrorBytes);
-    co_return answer;
+  ScriptProgress progress;
+  job.act = [&](door::shell::Action action) {
+    return act_for_script(access, progress, std::move(action), stop);
   };
   ShellReport report;
   try {
@@ -182,7 +191,7 @@ Task<mcp::ToolResult> run_script(const WorkspaceAccess& access, const Fields& fi
     report.notes.push_back(problem.message());
   }
   const ScriptAccount account = co_await access.account();
-  co_return script_result(std::move(report), job.command, account, why_stopped, access.config);
+  co_return script_result(std::move(report), job.command, account, progress.why_stopped, access.config);
 }
 
 }  // namespace glovebox::gateway

@@ -119,3 +119,33 @@ def test_a_drawn_dropdown_goes_by_its_label_whether_open_or_shut(browser):
     field = ref(page, 'textbox "To"')
     browser.press(target=field, text="A")
     assert 'holds "Ad"' in browser.press(target=field, text="d")
+
+
+def test_keys_wait_for_the_editor_that_the_first_one_opens(browser):
+    browser.show("""<div id=cell tabindex=0>Hours</div><script>cell.onkeydown = ({ key }) => {
+        cell.onkeydown = null;
+        setTimeout(() => { cell.insertAdjacentHTML('afterend', `<input id=editor aria-label=Editor>`);
+            editor.focus(); editor.value = key }, 30) }</script>""")
+    assert 'textbox "Editor", which holds "12"' in browser.press(target="Hours", text="12")
+
+
+def test_the_choice_that_a_menu_has_ticked_is_left_alone(browser):
+    browser.show("""<div role=combobox tabindex=0 aria-label=Milestone aria-controls=list
+        onclick="list.hidden = false">Choose</div>
+        <div id=list role=listbox hidden onclick="document.title = 'clicked'">
+        <div role=option aria-checked=true>v1</div><div role=option>v2</div></div>""")
+    assert 'already has "v1"' in browser.fill(Milestone="v1")
+    assert browser.title == "pending"
+
+
+def test_code_grids_and_dimmed_boxes_are_told_as_drawn(browser):
+    page = browser.show("""<style>[data-sign]::before { content: attr(data-sign) }</style>
+        <table><tr><td data-sign=+><td><tr><td data-sign=-><td><code style="white-space: pre">  pass</code>
+        </table><p style="opacity: .4; pointer-events: none"><input type=checkbox aria-label=Exclusive></p>
+        <input type=range value=37>""")
+    assert {'row "+"', 'checkbox "Exclusive" disabled'} <= {line.strip() for line in without_refs(page)}
+    assert browser.rows() == [["+", ""], ["-", "  pass"]]
+    assert "[37]" in browser.read()
+    files = "".join(f"<div style='display: contents'><p>{name}<p>new</div>" for name in "abc")
+    browser.show(f"<div style='display: grid; grid-template-columns: auto auto'>{files}</div>")
+    assert browser.rows() == [[name, "new"] for name in "abc"]

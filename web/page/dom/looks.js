@@ -237,13 +237,13 @@ function contrastOf(unit) {
   return standsOut ? [...words, "highlighted"] : words;
 }
 
-/**
- * @param {Element} element
- * @param {CSSStyleDeclaration} style
- */
-function looksDisabled(element, style) {
+/** @param {import("./geometry.js").Scope} scope */
+function looksDisabled(scope) {
+  const { element, style } = scope;
+  // An input is often transparent over what is drawn for it.
+  const drawn = element.localName === "input" ? (scope.outer ?? scope) : scope;
   const isDead =
-    style.pointerEvents === "none" && Number(style.opacity) < 0.8 && element.localName !== "input";
+    drawn.style.pointerEvents === "none" && style.pointerEvents === "none" && drawn.opacity < 0.8;
   return isDead || (style.cursor === "not-allowed" && !element.matches("[readonly]"));
 }
 
@@ -288,10 +288,11 @@ function hasColumnsLook(cell) {
  * @param {import("./geometry.js").Scope} scope of what is drawn for it
  * @param {"field" | "control" | "row"} kind
  */
-export function statesByLook({ element, style }, kind) {
+export function statesByLook(scope, kind) {
+  const { element } = scope;
   const chain = kind === "row" ? [element] : withWrappers(element);
   let states = chain.flatMap(statesInMarkup);
-  if (looksDisabled(element, style)) states.push("disabled");
+  if (looksDisabled(scope)) states.push("disabled");
   if (kind === "field") return states.includes("disabled") ? ["disabled"] : [];
   const parts = kind === "control" && element.firstElementChild ? [...element.querySelectorAll("*")] : [];
   if (parts.length <= 8 && !parts.some((part) => part.matches(CONTROLS))) {
@@ -320,6 +321,7 @@ export function statesByLook({ element, style }, kind) {
     states.length === 0 &&
     !isStated &&
     !element.matches(WARNING) &&
+    !(kind === "row" && element.querySelector("code")) &&
     !(element.localName === "button" && element.nextElementSibling?.matches(WARNING)) &&
     !hasColumnsLook(chain[chain.length - 1]) &&
     !element.matches(":disabled, [type=submit], [class*=primary]:is(form *, dialog *, [role=dialog] *)");

@@ -189,6 +189,11 @@ function reachOf({ rect, own, flow }) {
   return rect.width > 0 && rect.height > 0 ? own.reach : flow.reach;
 }
 
+/** @param {Element} element One that only passes its content on has no box, and is shown all the same. */
+export function isShown(element) {
+  return element.checkVisibility() || getComputedStyle(element).display === "contents";
+}
+
 /** @param {Element} element */
 export function isVisible(element) {
   const scope = element.isConnected ? scopeOf(element) : undefined;

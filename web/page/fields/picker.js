@@ -126,6 +126,11 @@ export async function* chooseInDropdown(field, names, isList) {
     (first !== undefined && (isMarkedMultiple(element) || (names.length > 1 && first.role !== "option")));
   if (!isMany && names.length === 1) {
     const option = yield* findOption(field, names[0]);
+    if (isTicked(option) && !element.matches("[role=listbox]")) {
+      const done = `${subject} already has ${quote(option.name, 60)}.`;
+      yield* leave(field, done, option.element);
+      return done;
+    }
     return yield* pickOne(field, option, creatorOf([option], names[0]) ? names[0] : option.name);
   }
   if (!isMany) {

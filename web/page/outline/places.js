@@ -2,7 +2,7 @@
 import { shorten, tidy } from "../base/text.js";
 import { CHECKED_ROLES, FIELD_ROLES, roleOf } from "../dom/roles.js";
 import { childrenOf, holds, labelsOf, parentOf } from "../dom/tree.js";
-import { scopeOf, visibleText } from "../dom/visibility.js";
+import { isShown, scopeOf, visibleText } from "../dom/visibility.js";
 
 /** @typedef {{text: string, parent: Element}} Words */
 /**
@@ -70,11 +70,6 @@ function gatherWords(start, enters, limit = MAX_TEXTS) {
   };
   add(start);
   return words;
-}
-
-/** @param {Element} element One that only passes its content on has no box, and is shown all the same. */
-function isShown(element) {
-  return element.checkVisibility() || getComputedStyle(element).display === "contents";
 }
 
 const wordsIn = cached((holder) =>

@@ -98,7 +98,7 @@ function tableCells(row, cells) {
     room -= word.length + 3;
   }
   while (words.at(-1) === LISTED_BELOW || words.at(-1) === '""') words.pop();
-  return taken.length > 0 ? { words, taken } : { words: [], taken: [] };
+  return taken.length > 0 || row.children.length === 0 ? { words, taken } : { words: [], taken: [] };
 }
 
 /**

@@ -1,6 +1,7 @@
 // Repeated lists: like elements in a series, whatever their markup, and the columns that their parts make.
 import { cellAround } from "../dom/tables.js";
 import { childrenOf } from "../dom/tree.js";
+import { isShown } from "../dom/visibility.js";
 
 const AROUND_THE_CONTENT =
   "nav, aside, footer, body > header, [role=navigation], [role=menu], [role=tablist]";
@@ -55,7 +56,7 @@ export function seriesIn(parent) {
   const [longest] = isList
     ? [children]
     : [...Map.groupBy(children, kindOf).values()].sort((one, other) => other.length - one.length);
-  const items = longest.filter((item) => item.textContent?.trim() && item.checkVisibility());
+  const items = longest.filter((item) => item.textContent?.trim() && isShown(item));
   if (items.length < (isList ? 2 : 3)) return [];
   // The cells of one row lie side by side, as do the cards of a short list, but those have parts of their own.
   const [first, last] = [items[0], items[items.length - 1]].map((item) => item.getBoundingClientRect().top);

@@ -8,7 +8,7 @@ import { isPassword } from "../dom/passwords.js";
 import { isEditor, isTextInput } from "../dom/roles.js";
 import { focusedElement, holds } from "../dom/tree.js";
 import { fieldValue, shownValue } from "../dom/values.js";
-import { changeCount, nextTask } from "../dom/waiting.js";
+import { changeCount, nextTask, settle } from "../dom/waiting.js";
 import { Field, suggests } from "../fields/field.js";
 import { boxesFrom, MAX_TYPED, shownCode, typeKeys } from "../fields/keys.js";
 import { awaitOptions } from "../fields/options.js";
@@ -29,6 +29,21 @@ import { selectWords } from "../input/selecting.js";
  */
 async function* send(input, meaning) {
   yield { input, meaning };
+}
+
+/**
+ * A grid opens a cell's editor at the first key, and loses those that come before it is there.
+ * @param {string} text
+ * @param {string} meaning
+ * @returns {AsyncGenerator<Step, void>}
+ */
+async function* typeOpeningEditor(text, meaning) {
+  const [first, ...rest] = text;
+  const changes = changeCount;
+  yield { input: { type: first }, meaning: rest.length > 0 ? "" : meaning };
+  if (rest.length === 0) return;
+  await settle(changes, true);
+  yield { input: { type: rest.join("") }, meaning };
 }
 
 /**
@@ -64,19 +79,21 @@ async function* press(target, keys, text, words) {
     return yield* typeLine(new Field(typedIn), text, done);
   }
   const [before, changesBefore] = [takesText ? fieldValue(field) : "", changeCount];
-  yield* watchingValidation(send({ keys, type: text }, done), done, field.getRootNode());
+  const sending = text && !takesText ? typeOpeningEditor(text, done) : send({ keys, type: text }, done);
+  yield* watchingValidation(sending, done, field.getRootNode());
   if (!text) return done;
   await nextTask();
   const unmoved = changeCount === changesBefore && !text.includes("\n");
+  const last = focusedElement();
+  const hasMovedOn = last && last !== field && (isTextInput(last) || isEditor(last));
+  if (!takesText && hasMovedOn) return done + movedOnTo(last);
   if (!takesText) return unmoved ? `${done}\nNo text field had the focus.` : done;
   if (unmoved && fieldValue(field) === before && !before.includes(text)) {
     throw new Refusal(`${capitalized(place)} did not take the keys. It still holds ${shownValue(field)}.`);
   }
   if (drawsOnlyPart(field)) return `${done}\nIt draws only some of its lines: browser_read gives them all.`;
   // An editor of blocks starts a new one at each line break.
-  const last = focusedElement();
-  const hasMovedOn = last && !holds(field, last) && (isTextInput(last) || isEditor(last));
-  return `${done}\nIt now holds ${shownValue(field)}.${hasMovedOn ? movedOnTo(last) : ""}`;
+  return `${done}\nIt now holds ${shownValue(field)}.${hasMovedOn && !holds(field, last) ? movedOnTo(last) : ""}`;
 }
 
 /** @param {Element} other */

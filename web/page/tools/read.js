@@ -9,6 +9,7 @@ import { takeGoneNotices } from "../dom/notices.js";
 import { isPassword } from "../dom/passwords.js";
 import { frameIdOf, reveal } from "../dom/revealed.js";
 import { checkedState, embeddedPdf, isReadOnly, isTextInput } from "../dom/roles.js";
+import { drawnFor } from "../dom/surfaces.js";
 import { cellsOf, fallbackTableOf, fallbackText, generatedTextIn, rowsOf } from "../dom/tables.js";
 import { childrenOf, pageRoot } from "../dom/tree.js";
 import { readableValue } from "../dom/values.js";
@@ -26,6 +27,7 @@ const KEPT_SPACE = "\ue001";
 const KEPT_LINE_BREAK = "\ue00a";
 /** These change by themselves, on a page that is at rest too. */
 const CLOCKS = /\b\d\d?:\d\d(:\d\d)?([.,]\d+)?|\b\d+ ?[a-z]+ ago\b/gi;
+const SLIDERS = "input[type=range], [role=slider]";
 const GRIDS = ":is([role=grid], [role=treegrid], [role=table]):not(table, :has(table))";
 
 /** @param {string} text */
@@ -143,6 +145,8 @@ class Reading {
       if (element.localName !== "button")
         return value && this.form !== "cell" ? ` [${lines}] ` : ` ${lines} `;
     }
+    if (this.form === "markdown" && element.matches(SLIDERS) && (isSeen(scope) || drawnFor(element, scope)))
+      return ` [${tidy(element.ariaValueText ?? readableValue(element))}] `;
     if (this.form === "markdown" && element.matches(GRIDS)) return this.grid(scope);
     const text = (this.form === "markdown" ? tickOf(scope) : "") + this.content(scope);
     const marked = this.form === "markdown" ? asMarkdown(scope, text) : undefined;
@@ -250,13 +254,11 @@ async function read({ target, within, limit }) {
  * @param {number} limit
  */
 export function cellText(scope, limit) {
-  const text = new Reading(limit, "cell").element(scope).replaceAll(KEPT_SPACE, " ");
-  return tidyLines(
-    text
-      .split(FRAME_DELIMITER)
-      .filter((_, index) => index % 2 === 0)
-      .join(" "),
-  );
+  const raw = new Reading(limit, "cell").element(scope);
+  const parts = raw.replaceAll(KEPT_SPACE, " ").split(FRAME_DELIMITER);
+  const text = tidyLines(parts.filter((_, index) => index % 2 === 0).join(" "));
+  const indent = raw.trimStart().search(/[^\ue001]/);
+  return indent > 0 && text && scope.element.querySelector("code, pre") ? " ".repeat(indent) + text : text;
 }
 
 /**

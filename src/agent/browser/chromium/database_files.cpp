@@ -22,7 +22,7 @@ void add_stamps(const fs::path& folder, const std::string& path, bool with_blobs
   for (fs::directory_iterator entry(folder / path, gone); !gone && entry != fs::directory_iterator();
        entry.increment(gone)) {
     const std::string name = entry->path().filename();
-    const std::string inner = path.empty() ? name : path + "/" + name;
+    const std::string inner = fs::path(path) / name;
     std::error_code unread;
     if (entry->is_directory(unread)) {
       if (with_blobs || !name.ends_with(".blob")) add_stamps(folder, inner, with_blobs, stamps);

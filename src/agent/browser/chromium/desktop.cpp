@@ -21,8 +21,7 @@ Desktop::Desktop(DevTools& devtools, Traffic& traffic, News& news, bool has_posi
   devtools.on("Runtime.bindingCalled", [this](const std::string& session, const Json& event) {
     try {
       if (member(event, "name") == kDesktopBinding) hear(session, event);
-    } catch (
-        const Error&) {  // NOLINT(bugprone-empty-catch): the page made it up, and the log is not its to fill
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a page must not fill the log
     }
   });
   // A desktop browser allows this after any click. Reading stays refused, so no site learns what another

@@ -85,6 +85,7 @@ Task<> SavedState::read_new_storage() {
   if (!key.starts_with("http")) co_return;
   std::vector<std::pair<WebStorage*, DevTools::Pending>> asked;
   const std::array storages = {&local_storage_, &session_storage_};
+  asked.reserve(storages.size());
   for (WebStorage* storage : storages) {
     asked.emplace_back(storage, devtools_.send(tabs_.current().session, "DOMStorage.getDOMStorageItems",
                                                {{"storageId", storage->storage_id(key)}}));

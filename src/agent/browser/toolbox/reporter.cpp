@@ -214,7 +214,7 @@ std::string Reporter::changes(Listing listing, std::size_t budget) {
   if (const auto check = bot_check_of(listing); check && (is_replaced || check != bot_check_of(*seen_)))
     text += bot_check_advice(*check, surroundings_.is_headless);
   const std::size_t room = budget - std::min(budget, count_characters(text));
-  text += is_replaced ? describe_new_page(std::move(found), listing, room)
+  text += is_replaced ? describe_new_page(std::move(found.page), listing, room)
                       : describe_changes(std::move(found), listing, std::min(kChangesBudget, room));
   seen_ = std::move(listing);
   return text;
@@ -298,9 +298,11 @@ Task<std::string> Reporter::news() {
     text += fmt::format("{} is still downloading. browser_wait waits for it.\n", quote(name));
   }
   std::vector<std::string> errors;
+  errors.reserve(news.script_errors.size());
   for (const std::string& error : news.script_errors)
     errors.push_back(fmt::format("Page error: {}\n", quote(error)));
   std::vector<std::string> failures;
+  failures.reserve(news.failed_requests.size());
   for (const FailedRequest& failure : news.failed_requests) {
     failures.push_back(fmt::format("A request for {} failed. {}\n", quote(failure.url, 120),
                                    without_advice(explain(failure))));

@@ -116,11 +116,12 @@ Task<std::string> take_tiles(Album& album, Area whole, double from, bool is_tall
   const double height = std::floor(std::floor(tile_pixels) / scale);
   const Area first{{whole.corner.x, whole.corner.y + from}, width, height};
   double done = from;
-  for (; done < whole.height && album.size() < (is_tall ? 1 : kMaxTiles); done += height) {
+  while (done < whole.height && album.size() < (is_tall ? 1 : kMaxTiles)) {
     const Shot tile{
         {{whole.corner.x, whole.corner.y + done}, width, std::clamp(whole.height - done, 2 / scale, height)},
         scale};
     co_await album.take(tile);
+    done += height;
   }
   std::string text = is_tall ? "" : how_points_map(first, scale, screen);
   if (album.size() > 1) {
