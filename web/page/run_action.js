@@ -6,7 +6,8 @@ import { notingEdits } from "./drafts/draft.js";
 import { guardedSteps } from "./guards/guarded_steps.js";
 import { eventsOf, modifierBit } from "./input/events.js";
 import { followFocus } from "./input/focus.js";
-import { resolveTarget } from "./outline/targets.js";
+import { reachablePoint } from "./input/pointer.js";
+import { HiddenInRow, resolveTarget } from "./outline/targets.js";
 import * as tools from "./tools/index.js";
 import { list } from "./tools/snapshot.js";
 
@@ -28,6 +29,24 @@ export function elementActedOn() {
 }
 
 /**
+ * Rows often show their buttons only under the mouse. Where every action needs a yes, so does that move.
+ * @param {Action} action
+ * @returns {AsyncGenerator<import("./input/steps.js").Step, import("./outline/targets.js").Target>}
+ */
+async function* findTarget(action) {
+  try {
+    return await resolveTarget(action.target, action.use, action);
+  } catch (problem) {
+    if (!(problem instanceof HiddenInRow) || action.rules.confirm === "all") throw problem;
+    const row = { element: problem.anchor, role: "text", description: "its row", difference: () => "" };
+    const changes = changeCount;
+    yield { input: await reachablePoint(row, { mayBeDisabled: true }) };
+    await settle(changes, true);
+    return await resolveTarget(action.target, action.use, action);
+  }
+}
+
+/**
  * @param {ActionKind} kind
  * @param {Action} action
  * @returns {Steps}
@@ -37,7 +56,7 @@ async function* stepsOf(kind, action) {
   eventsOf({ keys: action.keys });
   action.modifiers = 0;
   for (const name of action.held ?? []) action.modifiers |= modifierBit(name);
-  const target = action.target ? await resolveTarget(action.target, action.use, action) : undefined;
+  const target = action.target ? yield* findTarget(action) : undefined;
   actedOn = target?.element;
   if (kind.sendsChosenKeys && !target) yield* followFocus();
   const steps = guardedSteps(kind, action, target, (ready) => {

@@ -91,7 +91,7 @@ def test_names_as_a_person_reads_them(browser):
     assert 'Clicked link "INV-1"' in browser.click("INV-1")
     ticked = browser.call("fill", fields=[{"target": "checkbox", "within": "paid", "value": True}])
     assert 'row * | "INV-1" | "paid"' in ticked
-    assert "hover over the row" in browser.refuses.click("Void", within="paid")
+    assert "One is hidden there" in browser.refuses.click("Void", within="paid")
 
 
 def test_a_reading_gives_ticks_signs_and_icons_and_says_what_it_lacks(browser):
@@ -149,3 +149,24 @@ def test_code_grids_and_dimmed_boxes_are_told_as_drawn(browser):
     files = "".join(f"<div style='display: contents'><p>{name}<p>new</div>" for name in "abc")
     browser.show(f"<div style='display: grid; grid-template-columns: auto auto'>{files}</div>")
     assert browser.rows() == [[name, "new"] for name in "abc"]
+
+
+def test_a_rows_hidden_button_is_brought_up_by_the_mouse(browser):
+    rows = "".join(
+        f"<tr><td>{name}<td><button onclick=\"document.title = '{name}'\">Trash</button>"
+        for name in ("Soup", "Tea")
+    )
+    browser.show(f"<style>tr:not(:hover) button {{ visibility: hidden }}</style><table>{rows}</table>")
+    for name in "Tea", "Soup":
+        browser.click("Trash", within=name)
+        assert browser.title == name
+
+
+def test_a_wait_says_when_its_text_is_only_a_draft(browser):
+    page = browser.show("""<label>Note (required) <textarea></textarea></label>
+        <input type=password value=x> <button class=tab-dirty>a.txt</button>""")
+    assert 'button "a.txt" dirty' in without_refs(page)
+    browser.fill(Note="Oslo")
+    assert "only in a field" in browser.refuses.wait(text="Oslo", timeout_s=0.1)
+    assert "only in a field" in browser.wait(gone="Oslo")
+    assert "[hidden]" in browser.read()

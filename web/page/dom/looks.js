@@ -6,11 +6,11 @@ import { mutationCount } from "./waiting.js";
 
 const CHOSEN = /^(active|selected|current|checked|pressed|chosen|toggled|on)$/;
 const STATES =
-  /^(active|selected|current|checked|pressed|chosen|toggled|unread|disabled|starred|done|completed)$/;
+  /^(active|selected|current|checked|pressed|chosen|toggled|unread|disabled|starred|done|completed|dirty|unsaved)$/;
 /** These are states only alone or after such a word: "is-on", but not "add-on". */
 const SWITCHED = /^(on|off|enabled)$/;
 const BEFORE_SWITCHED = /^(is|toggle|switch|state|btn|button|knob|track)$/;
-const NEGATING = /^(not|no|non|un|in|has|if|when|hide|show|allow|can|enter|leave|exit|appear)$/;
+const NEGATING = /^(not|no|non|un|in|has|if|when|hide|show|allow|can|enter|leave|exit|appear|ng)$/;
 const PARTS = /^(tab|row|item|link|option|page|step|button|btn|day|state|message|mail|email|nav|card)$/;
 /** Lists use these both for their choice and for the row that the keys are on. */
 const CURSOR = /^(active|selected)$/;

@@ -22,8 +22,8 @@ const MODAL_DIALOGS = '[aria-modal="true"], [role=alertdialog]';
 /** A time, a date, a count or an icon, which stands beside a name without changing what it means. */
 const TRIMMING = String.raw`(?:[^\p{L}\s]+|[\d:.]*[ap]\.?m\.?|[\d:.]+[ap])`;
 const TRIMMINGS = new RegExp(`^(?:${TRIMMING}(?: |$))*$`, "u");
-/** A shortcut in brackets, or advice after a semicolon. */
-const AFTERWORD = /^ \((\p{L}|[^\s+]+\+\S+)\)$|^; /u;
+/** A shortcut or a field's need in brackets, or advice after a semicolon. */
+const AFTERWORD = /^ \((\p{L}|required|optional|[^\s+]+\+\S+)\)$|^; /u;
 /** @type {Record<string, RegExp | undefined>} words that say what a control is, not what it is called */
 const KIND_WORDS = {
   button: /button|clickable/,

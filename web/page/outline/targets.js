@@ -32,6 +32,18 @@ import { anchorsOf, itemsWithin } from "./within.js";
 const NAME_WAIT_MS = 400;
 const MAX_CANDIDATES = 10;
 
+/** The row that was named has such a control, out of sight. */
+export class HiddenInRow extends Refusal {
+  /**
+   * @param {string} message
+   * @param {Element} anchor what shows the words for the row
+   */
+  constructor(message, anchor) {
+    super(message);
+    this.anchor = anchor;
+  }
+}
+
 /** @param {string} typed gives the number in "e7" or a whole line of a snapshot */
 export function refNumber(typed) {
   const ref = /^e(\d+)$|\[e(\d+)\]$/.exec(typed.trim());
@@ -66,7 +78,10 @@ function hidesControl(anchor, typed) {
       .findLast((outer) => outer.childElementCount < 10);
   return [...(row?.querySelectorAll("a, button, [role=button]") ?? [])]
     .slice(0, 50)
-    .some((control) => fold(control.textContent ?? "") === fold(typed) && !isVisible(control));
+    .filter((control) =>
+      [control.textContent, control.ariaLabel].some((name) => fold(name ?? "") === fold(typed)),
+    )
+    .some((control) => !isVisible(control));
 }
 
 /**
@@ -91,10 +106,10 @@ async function noMatch(items, typed, use, within) {
   }));
   const nearest = controls.sort((one, other) => other.like - one.like).slice(0, 8);
   const what = use === "fill" ? "field" : "control";
-  const hint = anchors.elements.some((anchor) => hidesControl(anchor, typed))
-    ? " One is hidden there: hover over the row first."
-    : "";
-  const problem = `No ${what} is named ${quote(typed)}${where}.${hint}`;
+  const problem = `No ${what} is named ${quote(typed)}${where}.`;
+  const [anchor, another] = anchors.elements.filter((one) => hidesControl(one, typed));
+  if (anchor && !another)
+    return new HiddenInRow(`${problem} One is hidden there, and may show on a hover.`, anchor);
   if (nearest.length === 0) return new Refusal(`${problem} Take a snapshot to see what there is.`);
   return new Refusal(
     `${problem} The nearest are:\n${nearest.map(({ item }) => (where ? describeCandidate : describeItem)(item)).join("\n")}`,

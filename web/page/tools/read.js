@@ -12,7 +12,7 @@ import { checkedState, embeddedPdf, isReadOnly, isTextInput } from "../dom/roles
 import { drawnFor } from "../dom/surfaces.js";
 import { cellsOf, fallbackTableOf, fallbackText, generatedTextIn, rowsOf } from "../dom/tables.js";
 import { childrenOf, pageRoot } from "../dom/tree.js";
-import { readableValue } from "../dom/values.js";
+import { fieldValue, readableValue } from "../dom/values.js";
 import { enter, isInline, isSeen, isVisible, scopeOf, textBox } from "../dom/visibility.js";
 import { readEditors } from "../fields/editor_text.js";
 import { omissionsUnder } from "../outline/omissions.js";
@@ -132,6 +132,8 @@ class Reading {
     if (element.localName === "canvas") return isSeen(scope) ? this.canvas(element) : "";
     if (this.form === "cell" && element instanceof HTMLImageElement)
       return isSeen(scope) ? ` ${wordsFor(element)} ` : "";
+    if (this.form === "markdown" && isPassword(element) && isSeen(scope) && fieldValue(element))
+      return " [hidden] ";
     if (frame) return isSeen(scope) ? FRAME_DELIMITER + frame + FRAME_DELIMITER : "";
     if (
       isTextInput(element) ||
@@ -286,9 +288,9 @@ async function plainText({ forQuiet }) {
     : { text, frames };
 }
 
-/** @param {{text: string}} request */
-async function showsText({ text: wanted }) {
-  const { text, frames } = await frameText("saved");
+/** @param {{text: string, withDrafts?: boolean}} request */
+async function showsText({ text: wanted, withDrafts }) {
+  const { text, frames } = await frameText(withDrafts ? "plain" : "saved");
   return { found: text.normalize("NFKC").toLowerCase().includes(fold(wanted)), frames };
 }
 

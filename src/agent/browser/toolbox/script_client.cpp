@@ -278,8 +278,8 @@ Task<std::string> ScriptClient::undone_fields(std::string batch, std::stop_token
   co_return std::string(trim(lines));
 }
 
-Task<bool> ScriptClient::shows_text(std::string text, std::stop_token stop) {
-  Json request = {{"text", text}};
+Task<bool> ScriptClient::shows_text(std::string text, bool with_drafts, std::stop_token stop) {
+  Json request = {{"text", text}, {"withDrafts", with_drafts}};
   const std::vector<Visit> visits = co_await call_visible_frames("showsText", std::move(request), stop);
   co_return std::ranges::any_of(visits,
                                 [](const Visit& visit) { return member(visit.reply, "found") == true; });

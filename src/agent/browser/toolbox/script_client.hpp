@@ -51,7 +51,7 @@ class ScriptClient {
 
   // A line for each field of a batch that no longer holds what it was given.
   Task<std::string> undone_fields(std::string batch, std::stop_token stop);
-  Task<bool> shows_text(std::string text, std::stop_token stop);
+  Task<bool> shows_text(std::string text, bool with_drafts, std::stop_token stop);
   Task<std::string> visible_text(std::stop_token stop);
   // The first `limit` characters or more, if there are that many.
   Task<std::string> markdown(FrameId frame, Json request, std::size_t limit, std::stop_token stop);

@@ -114,6 +114,7 @@ Task<Waited> wait_for_quiet(Toolbox& box, Deadline deadline, std::stop_token sto
 Task<Waited> wait_for_text(Toolbox& box, std::string text, bool until_gone, Deadline deadline,
                            std::stop_token stop) {
   bool met = false;
+  bool is_in_draft = false;
   for (bool in_time = true; in_time && !met && !box.page().activity().dialog;
        in_time = Clock::now() < deadline) {
     if (box.page().activity().loading == Loading::kAwaitingServer) {
@@ -121,12 +122,18 @@ Task<Waited> wait_for_text(Toolbox& box, std::string text, bool until_gone, Dead
       continue;
     }
     try {
-      const bool shown = co_await box.script().shows_text(text, stop);
+      const bool shown = co_await box.script().shows_text(text, false, stop);
       met = shown != until_gone;
       if (!met) co_await box.script().call(box.script().main_frame(), "nextChange", Json::object(), stop);
+      const bool is_last_look = met || Clock::now() >= deadline;
+      if (!shown && is_last_look) is_in_draft = co_await box.script().shows_text(text, true, stop);
     } catch (const Error& problem) {
       if (!is_interruption(problem)) throw;
     }
+  }
+  if (is_in_draft) {
+    co_return Waited{met, fmt::format("The text {} is only in a field or an editor, where it does not count",
+                                      quote(text))};
   }
   if (until_gone)
     co_return Waited{met, fmt::format("The text {} is {}", quote(text), met ? "gone" : "still there")};
