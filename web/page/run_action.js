@@ -4,9 +4,11 @@ import { forgetRestyling } from "./dom/restyling.js";
 import { changeCount, settle } from "./dom/waiting.js";
 import { notingEdits } from "./drafts/draft.js";
 import { guardedSteps } from "./guards/guarded_steps.js";
+import { GoneUnpressed } from "./input/clicking.js";
 import { eventsOf, modifierBit } from "./input/events.js";
 import { followFocus } from "./input/focus.js";
 import { reachablePoint } from "./input/pointer.js";
+import { couldSucceed } from "./outline/sightings.js";
 import { HiddenInRow, resolveTarget } from "./outline/targets.js";
 import * as tools from "./tools/index.js";
 import { list } from "./tools/snapshot.js";
@@ -14,6 +16,7 @@ import { list } from "./tools/snapshot.js";
 /** @typedef {import("./tool.js").Action} Action */
 /** @typedef {import("./tool.js").ActionKind} ActionKind */
 /** @typedef {import("./input/steps.js").Steps} Steps */
+/** @typedef {import("./outline/targets.js").Target} Target */
 
 /** @type {Map<string, ActionKind>} */
 const ACTION_KINDS = new Map(Object.values(tools).flatMap((tool) => Object.entries(tool.actions ?? {})));
@@ -31,7 +34,7 @@ export function elementActedOn() {
 /**
  * Rows often show their buttons only under the mouse. Where every action needs a yes, so does that move.
  * @param {Action} action
- * @returns {AsyncGenerator<import("./input/steps.js").Step, import("./outline/targets.js").Target>}
+ * @returns {AsyncGenerator<import("./input/steps.js").Step, Target>}
  */
 async function* findTarget(action) {
   try {
@@ -57,6 +60,23 @@ async function* stepsOf(kind, action) {
   action.modifiers = 0;
   for (const name of action.held ?? []) action.modifiers |= modifierBit(name);
   const target = action.target ? yield* findTarget(action) : undefined;
+  try {
+    return yield* stepsOn(target, kind, action);
+  } catch (problem) {
+    if (!(problem instanceof GoneUnpressed) || !kind.isOneClick || !target?.sighting) throw problem;
+    const again = await resolveTarget(action.target, action.use, action).catch(() => undefined);
+    if (!again?.sighting || !couldSucceed(target.sighting, again.sighting)) throw problem;
+    return yield* stepsOn(again, kind, action);
+  }
+}
+
+/**
+ * @param {Target | undefined} target
+ * @param {ActionKind} kind
+ * @param {Action} action
+ * @returns {Steps}
+ */
+async function* stepsOn(target, kind, action) {
   actedOn = target?.element;
   if (kind.sendsChosenKeys && !target) yield* followFocus();
   const steps = guardedSteps(kind, action, target, (ready) => {

@@ -24,6 +24,7 @@
  * @property {boolean} [alwaysRisky] The whole action needs approval under `confirm: risky` too.
  * @property {boolean} [sendsChosenKeys] The model chooses keys, which go to whatever has the focus.
  * @property {string} [secretField] The field of the action that may hold a secret's placeholder, if not "text".
+ * @property {boolean} [isOneClick] so it may start again if its target is redrawn before the press
  * @property {boolean} [showsAtOnce] If the page has not changed by the action's end, no change is waited for.
  */
 /** @typedef {{queries?: Record<string, Query>, actions?: Record<string, ActionKind>}} Tool */

@@ -170,3 +170,24 @@ def test_a_wait_says_when_its_text_is_only_a_draft(browser):
     assert "only in a field" in browser.refuses.wait(text="Oslo", timeout_s=0.1)
     assert "only in a field" in browser.wait(gone="Oslo")
     assert "[hidden]" in browser.read()
+
+
+def test_a_filter_that_waits_for_a_keys_release_runs(browser):
+    browser.show("""<input aria-label=Filter>
+        <script>document.onkeyup = ({ target }) => (document.title = target.value)</script>""")
+    browser.fill(Filter="paid")
+    assert browser.title == "paid"
+
+
+def test_a_button_that_is_redrawn_as_the_mouse_comes_gets_one_click(browser):
+    browser.show("""<div id=bar onpointermove="this.onpointermove = null; this.innerHTML = this.innerHTML">
+        <p>Draft <button onclick="document.title += '!'">Cancel</button></div>""")
+    browser.click("Cancel")
+    assert browser.title == "pending!"
+
+
+def test_a_tables_measuring_row_is_no_header(browser):
+    browser.show("""<div><table><tr><th>Name<th>Type</table></div>
+        <div><table><tr aria-hidden=true><th style="padding: 0"><div style="height: 0; overflow: hidden">
+        Name <svg class=sorter width=9 height=9></svg></div><tr><td>id<td>INT</table></div>""")
+    assert browser.rows() == [["Name", "Type"], ["id", "INT"]]

@@ -1,6 +1,6 @@
 // A field while it is being filled: the element that it now is, what it held before, and what has appeared since.
 import { secretFields } from "../base/secrets.js";
-import { capitalized, fold } from "../base/text.js";
+import { capitalized, fold, quoteAll } from "../base/text.js";
 import { isFormatted } from "../dom/formats.js";
 import { nameOf } from "../dom/names.js";
 import { isPassword } from "../dom/passwords.js";
@@ -10,6 +10,7 @@ import { holds, lineage } from "../dom/tree.js";
 import { fieldValue, shownValue } from "../dom/values.js";
 import { changeCount, pageTimerCount } from "../dom/waiting.js";
 import { itemsNearScreen } from "../outline/outline.js";
+import { choicesIn, frameOf } from "./chips.js";
 
 export const KEY_EVENTS = ["keydown", "keypress", "keyup"];
 /** How far a field may move when it is drawn anew, if it has twins. */
@@ -26,7 +27,10 @@ export function suggests(field) {
 
 /** @param {Element} element */
 function identityOf(element) {
+  // One plain element is much like any other.
+  const isPlain = roleOf(element) === "";
   return [
+    isPlain ? `${element.classList[0]} ${element.closest("[id]")?.id}` : "",
     element.getAttribute("type"),
     element.getAttribute("name"),
     nameOf(element, roleOf(element)),
@@ -123,6 +127,9 @@ export class Field {
   account() {
     if (this.isGone) return `It held ${this.shownBefore}, and is now gone.`;
     const now = shownValue(this.element);
+    const choices =
+      !this.value && suggests(this.element) ? choicesIn(this.element).map(({ name }) => name) : [];
+    if (choices.length > 0 && frameOf(this.element) !== this.element) return `It shows ${quoteAll(choices)}.`;
     return this.value === this.before
       ? `It still holds ${now}.`
       : `It held ${this.shownBefore}, and now holds ${now}.`;

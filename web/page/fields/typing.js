@@ -156,6 +156,11 @@ export async function* replaceText(field, text) {
     selectContent(field.element);
     sent = yield* sendTo(field.element, { insert: text });
   }
+  // A live filter may listen further out, and only for a key's release.
+  if (typable && field.holds(text) && field.hears("keyup"))
+    field.element.dispatchEvent(
+      new KeyboardEvent("keyup", { key: text.at(-1), bubbles: true, composed: true }),
+    );
   if (field.holds(text) || !typable || (await until(REDRAW_MS, () => field.holds(text) || undefined))) return;
   // Keys follow only if the page refused the insertion, or takes one character at a time and kept only one.
   const kept = field.value.replace(/[^\p{L}\p{N}]/gu, "");

@@ -29,6 +29,9 @@ const MOUSE_EVENTS = [
 /** The target got the press, and the page changed before the release. That may be all that was needed. */
 export class PressedOnly extends Refusal {}
 
+/** The page took the target away before it got any press. */
+export class GoneUnpressed extends Refusal {}
+
 /** @param {Target} target */
 function guardClick(target) {
   const seen = { pressed: false, blocked: false, clicked: false, missed: false };
@@ -124,9 +127,16 @@ async function* restMouseOn(target) {
  */
 export async function* clickOn(target, meaning, { button = "left", clicks = 1, modifiers = 0, holdMs } = {}) {
   const subject = capitalized(target.description);
+  let wasPressed = false;
   for (let attempt = 0; attempt < 3; attempt++) {
-    yield* attempt === 0 ? stirMouse() : restMouseOn(target);
-    const point = await reachablePoint(target);
+    let point;
+    try {
+      yield* attempt === 0 ? stirMouse() : restMouseOn(target);
+      point = await reachablePoint(target);
+    } catch (problem) {
+      const isGone = problem instanceof Refusal && !wasPressed && !target.element.isConnected;
+      throw isGone ? new GoneUnpressed(problem.message) : problem;
+    }
     const before = target.element.getBoundingClientRect();
     const { seen, stop } = guardClick(target);
     let hasChanged;
@@ -137,6 +147,7 @@ export async function* clickOn(target, meaning, { button = "left", clicks = 1, m
       hasChanged = endPress();
     }
     if (seen.blocked) continue;
+    wasPressed = true;
     if (!seen.pressed)
       throw new Refusal(`A click was sent, but ${target.description} was not seen to get it.`);
     // A long press acts before its release, and is never made twice.

@@ -2,7 +2,7 @@
 import { Refusal } from "../base/calls.js";
 import { fold, quote } from "../base/text.js";
 import { tryFadingSections } from "../dom/fading.js";
-import { describeElement, phrase } from "../dom/names.js";
+import { describeElement, nameOf, phrase } from "../dom/names.js";
 import { reveal, revealIfChanged } from "../dom/revealed.js";
 import { lineage, pageRoot } from "../dom/tree.js";
 import { isVisible } from "../dom/visibility.js";
@@ -25,6 +25,7 @@ import { anchorsOf, itemsWithin } from "./within.js";
  * @property {string} role
  * @property {string} description such as `button "Save"`
  * @property {() => string} difference how it has changed since it was seen, or ""
+ * @property {import("./sightings.js").Sighting} [sighting]
  * @property {Node} [text] the words to aim at, if it was found by them
  * @property {string} [within] where the caller placed it, in words for an approval
  */
@@ -62,6 +63,7 @@ export function asTarget({ element, role, name, node }, sighting = sight(element
     role,
     description: phrase(role, name),
     difference: () => differenceFrom(sighting, element),
+    sighting,
     text,
   };
 }
@@ -79,7 +81,11 @@ function hidesControl(anchor, typed) {
   return [...(row?.querySelectorAll("a, button, [role=button]") ?? [])]
     .slice(0, 50)
     .filter((control) =>
-      [control.textContent, control.ariaLabel].some((name) => fold(name ?? "") === fold(typed)),
+      [
+        control.textContent ?? "",
+        nameOf(control, "button"),
+        control.querySelector("[aria-label]")?.ariaLabel ?? "",
+      ].some((name) => fold(name) === fold(typed)),
     )
     .some((control) => !isVisible(control));
 }

@@ -66,6 +66,11 @@ function isLaidOut(element) {
   return element.checkVisibility() || (element.closest("canvas") !== null && isKept(element));
 }
 
+/** @param {Element} row Some tables find their columns' widths with a copy of the header that has no height. */
+function isMeasuringRow(row) {
+  return row.ariaHidden === "true" && row.getBoundingClientRect().height < 1;
+}
+
 /**
  * The cell in each column of each row. One that spans several is in them all.
  * @param {Element[][]} rows
@@ -144,7 +149,7 @@ function joinHeaders(rows, read) {
 export function tableSource(table) {
   const look = () => {
     const read = cellReader();
-    const rows = rowsOf(table).filter(([row]) => isLaidOut(row));
+    const rows = rowsOf(table).filter(([row]) => isLaidOut(row) && !isMeasuringRow(row));
     let count = 0;
     while (count < rows.length && isHeaderRow(rows[count])) count++;
     let header = joinHeaders(rows.slice(0, count), read);

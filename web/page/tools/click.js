@@ -118,6 +118,7 @@ export const tool = {
         click(target, { button, clicks, modifiers, holdMs }),
       withoutTarget: ({ x, y, button, clicks, modifiers, holdMs }) =>
         clickPoint({ x, y, button, clicks, modifiers, holdMs }),
+      isOneClick: true,
     },
     hover: { onTarget: hover, describe: (_, element) => `Hover over ${describeInRow(element)}` },
   },
