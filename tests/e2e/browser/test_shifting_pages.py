@@ -191,3 +191,9 @@ def test_a_tables_measuring_row_is_no_header(browser):
         <div><table><tr aria-hidden=true><th style="padding: 0"><div style="height: 0; overflow: hidden">
         Name <svg class=sorter width=9 height=9></svg></div><tr><td>id<td>INT</table></div>""")
     assert browser.rows() == [["Name", "Type"], ["id", "INT"]]
+
+
+def test_a_run_counter_beside_an_editor_is_no_line_number(browser):
+    page = browser.show("""<div style="display: flex"><div style="width: 50px">[3]:</div>
+        <div contenteditable style="white-space: pre; flex: 1">print(1)</div></div>""")
+    assert 'text "[3]:"' in page

@@ -100,7 +100,8 @@ export function isGutter(element) {
   if (box.width > MAX_GUTTER_WIDTH) return false;
   const text = element.textContent ?? "";
   if (!/\d/.test(text) || (/\p{L}/u.test(text) && element.ariaHidden !== "true")) return false;
-  if (getComputedStyle(element).display === "inline") return false;
+  // A notebook's "[3]:" counts runs, and not lines.
+  if (/\[\d+\]/.test(text) || getComputedStyle(element).display === "inline") return false;
   if (!element.previousSibling && element.nextSibling instanceof Text && element.nextSibling.data.trim())
     return true;
   return [...(element.parentNode?.children ?? [])].slice(0, 20).some((other) => {
