@@ -120,7 +120,7 @@ function isChip(element) {
 
 /** @param {string} text */
 function isCaption(text) {
-  return text.length <= 60 && !/( \S+){3}\.$/.test(text);
+  return text.length <= 60 && !/( \S+){3}\.$|^\[\d+\]:?$/.test(text);
 }
 
 /**

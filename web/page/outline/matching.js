@@ -265,6 +265,6 @@ function isSameThing({ element: one }, { element: other }) {
 
 /** @param {Item} item */
 export function describeCandidate(item) {
-  const place = placeInWords(item.element);
+  const place = item.element.matches("tr, [role=row]") ? "" : placeInWords(item.element);
   return describeItem(item) + (place && place !== item.name ? ` in ${quote(place, 81)}` : "");
 }

@@ -44,6 +44,7 @@ constexpr Duration kMostStillness = std::chrono::seconds(3);
 struct Waited {
   bool met = false;
   std::string state;  // a sentence, without its full stop
+  bool is_in_draft = false;
 };
 
 // What the page says in all its frames, and what in it shows that it is at work.
@@ -131,13 +132,8 @@ Task<Waited> wait_for_text(Toolbox& box, std::string text, bool until_gone, Dead
       if (!is_interruption(problem)) throw;
     }
   }
-  if (is_in_draft) {
-    co_return Waited{met, fmt::format("The text {} is only in a field or an editor, where it does not count",
-                                      quote(text))};
-  }
-  if (until_gone)
-    co_return Waited{met, fmt::format("The text {} is {}", quote(text), met ? "gone" : "still there")};
-  co_return Waited{met, fmt::format("The text {} is {}on the page", quote(text), met ? "" : "not ")};
+  const char* state = until_gone ? (met ? "gone" : "still there") : (met ? "on the page" : "not on the page");
+  co_return Waited{met, fmt::format("The text {} is {}", quote(text), state), is_in_draft};
 }
 
 struct Wish {
@@ -157,6 +153,7 @@ Task<mcp::ToolResult> wait_and_report(Toolbox& box, Wish wish, Deadline deadline
   ActionOutcome outcome{
       .text = waited.state + (timed_out ? fmt::format(" after {} s.", wish.timeout_s) : "."),
       .failed = !waited.met};
+  if (waited.is_in_draft) outcome.text += "\nIt is only in a field or an editor, where it does not count.";
   std::optional<Listing> listing;
   if (box.page().activity().loading != Loading::kAwaitingServer)
     listing = co_await box.reporter().settle(Json(), stop);

@@ -42,7 +42,7 @@ def test_ag_grid_with_a_pinned_column_and_virtual_rows(browser):
     assert snapshot.count('"c0/3"') == 1
     for text in snapshot, browser.snapshot(find="Part 140"), browser.read():
         assert "only some of its 150 rows are drawn" in text
-    assert "| Part 3 | c0/3 | c1/3 |" in browser.read()
+    assert "| [ ]<br>Part 3 | c0/3 | c1/3 |" in browser.read()
     assert browser.rows() == data(rows=150, columns=2)
 
     selected = browser.click(ref(browser.snapshot(), "checkbox", after='"Part 3"'))
