@@ -94,7 +94,9 @@ class Player(socketserver.StreamRequestHandler):
     def call_tool(self, request: dict[str, Any], script: Script, report: Report) -> None:
         name = next(tool["name"] for tool in request["tools"] if tool["name"] in TRIVIAL_CALLS)
         block = {"type": "tool_use", "id": f"toolu_{time.monotonic_ns()}", "name": name, "input": {}}
-        arguments = delta("input_json_delta", partial_json=json.dumps(TRIVIAL_CALLS[name]))
+        # A list takes no notice of the tab's id, which keeps the calls from counting as going in circles.
+        given = TRIVIAL_CALLS[name] and TRIVIAL_CALLS[name] | {"tab_id": f"t{len(report.tool_gaps_ms)}"}
+        arguments = delta("input_json_delta", partial_json=json.dumps(given))
         reply = opening(request["model"], block) + arguments + ending("tool_use")
         open_calls[script.name] = report, time.monotonic_ns()
         self.request.sendall(reply)
