@@ -31,6 +31,11 @@ export function elementActedOn() {
   return actedOn;
 }
 
+/** @param {Action} action */
+function targetOf(action) {
+  return resolveTarget(action.target ?? "", action.use, action);
+}
+
 /**
  * Rows often show their buttons only under the mouse. Where every action needs a yes, so does that move.
  * @param {Action} action
@@ -38,14 +43,14 @@ export function elementActedOn() {
  */
 async function* findTarget(action) {
   try {
-    return await resolveTarget(action.target, action.use, action);
+    return await targetOf(action);
   } catch (problem) {
     if (!(problem instanceof HiddenInRow) || action.rules.confirm === "all") throw problem;
     const row = { element: problem.anchor, role: "text", description: "its row", difference: () => "" };
     const changes = changeCount;
     yield { input: await reachablePoint(row, { mayBeDisabled: true }) };
     await settle(changes, true);
-    return await resolveTarget(action.target, action.use, action);
+    return await targetOf(action);
   }
 }
 
@@ -64,7 +69,7 @@ async function* stepsOf(kind, action) {
     return yield* stepsOn(target, kind, action);
   } catch (problem) {
     if (!(problem instanceof GoneUnpressed) || !kind.isOneClick || !target?.sighting) throw problem;
-    const again = await resolveTarget(action.target, action.use, action).catch(() => undefined);
+    const again = await targetOf(action).catch(() => undefined);
     if (!again?.sighting || !couldSucceed(target.sighting, again.sighting)) throw problem;
     return yield* stepsOn(again, kind, action);
   }
