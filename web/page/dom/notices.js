@@ -121,7 +121,9 @@ export function takeGoneNotices(listsPage) {
   if (listsPage) lookAtChanged();
   const isGone = (/** @type {{element: Element, text: string}} */ { element, text }) =>
     !textOf(element).includes(text);
-  const gone = notices.filter((notice) => isGone(notice) && performance.now() - notice.at < MEMORY_MS);
+  // One that was only drawn again has not gone.
+  const shown = notices.filter((notice) => !isGone(notice)).map(({ text }) => text);
+  const gone = notices.filter(({ text, at }) => !shown.includes(text) && performance.now() - at < MEMORY_MS);
   notices = listsPage ? [] : notices.filter((notice) => !isGone(notice));
   const all = [...new Set(gone.map(({ text }) => text))];
   const texts = all.filter((text) => !all.some((other) => other !== text && other.includes(text)));

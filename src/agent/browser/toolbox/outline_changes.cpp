@@ -266,7 +266,7 @@ std::string describe_changes(Changes changes, Listing& after, std::size_t budget
   return text;
 }
 
-std::string describe_new_page(std::vector<Line> page, Listing& after, std::size_t budget) {
+std::string describe_new_page(std::vector<Line>& page, Listing& after, std::size_t budget) {
   std::string text = fit_lines(page, budget, Priority::kScreenFirst);
   mark_shown(page, after);
   return text.empty() ? "(nothing is shown)\n" : text;

@@ -214,7 +214,7 @@ std::string Reporter::changes(Listing listing, std::size_t budget) {
   if (const auto check = bot_check_of(listing); check && (is_replaced || check != bot_check_of(*seen_)))
     text += bot_check_advice(*check, surroundings_.is_headless);
   const std::size_t room = budget - std::min(budget, count_characters(text));
-  text += is_replaced ? describe_new_page(std::move(found.page), listing, room)
+  text += is_replaced ? describe_new_page(found.page, listing, room)
                       : describe_changes(std::move(found), listing, std::min(kChangesBudget, room));
   seen_ = std::move(listing);
   return text;
