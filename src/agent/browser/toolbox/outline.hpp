@@ -66,7 +66,7 @@ struct Changes {
 Changes compare_listings(const Listing& before, Listing& after);
 
 // At most `budget` characters. Marks the lines of `after` that it shows.
-std::string describe_changes(Changes changes, Listing& after, std::size_t budget);
+std::string describe_changes(Changes& changes, Listing& after, std::size_t budget);
 // The same for changes that replace the page.
 std::string describe_new_page(std::vector<Line>& page, Listing& after, std::size_t budget);
 

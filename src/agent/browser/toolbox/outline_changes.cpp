@@ -259,7 +259,7 @@ Changes compare_listings(const Listing& before, Listing& after) {
   return changes;
 }
 
-std::string describe_changes(Changes changes, Listing& after, std::size_t budget) {
+std::string describe_changes(Changes& changes, Listing& after, std::size_t budget) {
   std::string text = print_removals(changes.removed);
   text += fit_lines(changes.lines, budget - std::min(budget, count_characters(text)), Priority::kScreenFirst);
   mark_shown(changes.lines, after);

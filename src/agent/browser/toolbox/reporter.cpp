@@ -214,8 +214,11 @@ std::string Reporter::changes(Listing listing, std::size_t budget) {
   if (const auto check = bot_check_of(listing); check && (is_replaced || check != bot_check_of(*seen_)))
     text += bot_check_advice(*check, surroundings_.is_headless);
   const std::size_t room = budget - std::min(budget, count_characters(text));
-  text += is_replaced ? describe_new_page(found.page, listing, room)
-                      : describe_changes(std::move(found), listing, std::min(kChangesBudget, room));
+  if (is_replaced) {
+    text += describe_new_page(found.page, listing, room);
+  } else {
+    text += describe_changes(found, listing, std::min(kChangesBudget, room));
+  }
   seen_ = std::move(listing);
   return text;
 }
