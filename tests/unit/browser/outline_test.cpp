@@ -25,7 +25,7 @@ Listing listing_of(std::initializer_list<std::string_view> rows) {
 std::string changes_between(Listing before, Listing after) {
   fit_lines(before.lines, 1000, Priority::kInOrder);
   Changes changes = compare_listings(before, after);
-  return describe_changes(std::move(changes), after, 1000);
+  return describe_changes(changes, after, 1000);
 }
 
 std::vector<Line> table_of(int rows) {
