@@ -30,8 +30,7 @@ def test_without_interactive_a_question_ends_the_turn(gateway, model, site, engi
     assert "question" not in gateway.run("green", "completed", session_id=done["session_id"])
 
 
-@pytest.mark.core
-@pytest.mark.parametrize("engine", ["native", "claude-code"])
+@pytest.mark.parametrize("engine", [pytest.param("native", marks=pytest.mark.core), "claude-code"])
 def test_a_turn_waits_for_its_answer(gateway, model, engine):
     asking = ask(choices=["Red", "Green"])
     model.script(Reply(asking), "Teal it is.")

@@ -16,7 +16,7 @@ def read_on(steps, start=0):
     return [Reply(call("browser_read", cursor=str(1000 * step))) for step in range(start, start + steps)]
 
 
-@pytest.mark.core
+@pytest.mark.parametrize("engine", [pytest.param("native", marks=pytest.mark.core), "claude-code"])
 def test_notes_and_a_summary_outlast_compactions_and_a_new_sandbox(gateway, model, site, engine):
     site.pages["/large"] = LARGE
     model.context_tokens = 20_000
