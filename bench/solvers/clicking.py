@@ -34,13 +34,13 @@ def dialog_button(task):
 
 @solves("click-tab")
 def named_tab(task):
-    task.click(task.page.first("link", task.wants(r"(Tab #\d)")))
+    task.click(task.page.first("tab", task.wants(r"(Tab #\d)")))
 
 
 @solves("click-collapsible", "click-collapsible-nodelay")
 def expand_and_submit(task):
     task.click(task.page.first("tab"))
-    task.click(task.page.first("button", "Submit"))
+    task.click(task.page.first("tab", "Submit"))
 
 
 @solves(

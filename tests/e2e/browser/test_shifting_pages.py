@@ -197,3 +197,9 @@ def test_a_run_counter_beside_an_editor_is_no_line_number(browser):
     page = browser.show("""<div style="display: flex"><div style="width: 50px">[3]:</div>
         <div contenteditable style="white-space: pre; flex: 1">print(1)</div></div>""")
     assert 'text "[3]:"' in page
+
+
+def test_a_drawn_select_shows_its_choice_and_not_the_input_that_catches_its_keys(browser):
+    page = browser.show("""<div style="cursor: pointer; border: 1px solid; width: 99px">
+        <select hidden></select>5ft 9in<input style="position: absolute; opacity: 0; width: 1px"></div>""")
+    assert 'clickable "5ft 9in"' in page

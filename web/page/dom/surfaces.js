@@ -79,6 +79,8 @@ function surfaceAround(input) {
     if (width <= 4 && height <= 4) continue;
     const fields = [...outer.element.querySelectorAll("input, select, textarea")];
     if (!isSeen(outer) || fields.some((other) => other !== element && isVisible(other))) break;
+    // In a drawn select it only catches the keys, and what is drawn is the choice.
+    if (isTextInput(element) && fields.some((other) => other.localName === "select")) break;
     if (isDrawnIn(input, outer.element)) return outer.element;
   }
   return undefined;

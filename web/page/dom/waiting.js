@@ -143,7 +143,7 @@ export async function until(limit, attempt) {
 /** Running animations that will end, and that move something or make it show. */
 export function movingAnimations() {
   const moves =
-    /^(opacity|transform|translate|scale|rotate|top|left|right|bottom|visibility|clipPath|margin.*|.*[hH]eight|.*[wW]idth|grid.*)$/;
+    /^(opacity|transform|translate|scale|rotate|top|left|right|bottom|visibility|clipPath|fontSize|margin.*|.*[hH]eight|.*[wW]idth|grid.*)$/;
   return document.getAnimations().filter(({ playState, effect }) => {
     if (playState !== "running" || !(effect instanceof KeyframeEffect)) return false;
     const { endTime, localTime } = effect.getComputedTiming();
