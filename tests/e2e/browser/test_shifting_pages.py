@@ -1,5 +1,7 @@
 """Pages that save, lock or move things by themselves, and names that are not quite what a person reads."""
 
+import re
+
 from browser.driving import ref, without_refs
 
 
@@ -203,3 +205,13 @@ def test_a_drawn_select_shows_its_choice_and_not_the_input_that_catches_its_keys
     page = browser.show("""<div style="cursor: pointer; border: 1px solid; width: 99px">
         <select hidden></select>5ft 9in<input style="position: absolute; opacity: 0; width: 1px"></div>""")
     assert 'clickable "5ft 9in"' in page
+
+
+def test_a_card_that_was_turned_over_takes_a_click_by_its_latest_ref(browser):
+    cards = "".join(f"<p id=card{at} onclick='open_ = this; draw()'><span>{at}5</span></p>" for at in (1, 2))
+    browser.show(f"""<style>p {{ height: 30px; cursor: pointer; font-size: 0 }}</style>{cards}<script>
+        const draw = () => [card1, card2].map((one) => (one.style.fontSize = one === open_ ? '9pt' : 0));
+        let open_ = card2; draw()</script>""")
+    for face in "15", "25", "15":
+        turned_over = re.search(r"\[(e\d+)\] hint", browser.snapshot())[1]
+        assert f'clickable "{face}"' in browser.click(turned_over)

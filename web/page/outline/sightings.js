@@ -143,7 +143,7 @@ function readsTheSame(then, now, holder) {
  */
 export function hasSameName({ name: was, inside }, element, name) {
   if (name === was || withoutBadge(element, name) === withoutBadge(element, was)) return true;
-  if (!inside?.texts.length || inside.hovered === element.matches(":hover")) return false;
+  if (!name || !inside?.texts.length || inside.hovered === element.matches(":hover")) return false;
   return readsTheSame(inside, readingOf(element, wordsBeside(element)), element);
 }
 
