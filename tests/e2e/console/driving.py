@@ -43,6 +43,10 @@ def console_at(browser, url, key=OWNER_KEY, **options):
     assert faults == [], faults
 
 
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
 def sign_in(page, key):
     page.get_by_label("Key", exact=True).fill(key)
     page.keyboard.press("Enter")

@@ -3,10 +3,9 @@
 import json
 from urllib.parse import urlsplit
 
-import pytest
 from playwright.sync_api import expect
 
-from console.driving import PHONE, chromium, console_at, go_to, look_at, point_on_screen, run
+from console.driving import PHONE, button, console_at, go_to, look_at, point_on_screen, run
 from console.pages import FIELD, MARKUP, serve_code_form
 from harness.gateway import DEMO_URL
 from harness.model import Reply, call
@@ -14,16 +13,6 @@ from harness.waiting import wait_until
 
 SECRET = "Zq73-made-up"
 SCRIPT = 'for _ in range(8):\n    browser.press(keys="Tab")'
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with chromium(tmp_path_factory.mktemp("console")) as started:
-        yield started
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
 
 
 def ask(question, **arguments):

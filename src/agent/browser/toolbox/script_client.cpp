@@ -96,6 +96,10 @@ void ScriptClient::take_note_of(const FrameId& frame, const Json& reply) {
   if (restyling_.empty()) restyling_ = string_member(answer, "restyling");
 }
 
+std::string ScriptClient::take_masked_remarks() {
+  return passwords_.apply(std::string(trim(take_remarks())));
+}
+
 std::string ScriptClient::take_remarks() {
   std::string text;
   for (const std::string& remark : std::exchange(remarks_, {})) {

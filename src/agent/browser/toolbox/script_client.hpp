@@ -58,6 +58,8 @@ class ScriptClient {
 
   // Lines that the script has sent beside its answers: on notices that are gone, and on what it left out.
   std::string take_remarks();
+  // The same for structured content, which the reporter does not mask.
+  std::string take_masked_remarks();
   // What the last listings saw change in classes and styles, which may show in no line.
   std::string take_restyling() { return std::exchange(restyling_, ""); }
 

@@ -47,9 +47,7 @@ Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token st
         fmt::format("No row, card, section or dialog shows {}. Give words that it has, or a ref in it.",
                     quote(string_member(request, "within"))));
   mcp::ToolResult result = mcp::ToolResult::success(fmt::format("Found {}.", controls.size()));
-  result.structured = {
-      {"controls", std::move(controls)},
-      {"notes", box.script().passwords().apply(std::string(trim(box.script().take_remarks())))}};
+  result.structured = {{"controls", std::move(controls)}, {"notes", box.script().take_masked_remarks()}};
   co_return result;
 }
 #endif

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "agent/browser/toolbox/tool.hpp"
-#include "glovebox/base/text.hpp"
 
 #ifndef GLOVEBOX_SPECS_ONLY
 #include "agent/browser/toolbox/rows.hpp"
@@ -35,11 +34,10 @@ Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token st
   Rows read = co_await read_rows(box, frame, std::move(request), stop);
 
   mcp::ToolResult result = mcp::ToolResult::success(fmt::format("Read {} rows.", read.body.size()));
-  result.structured = {
-      {"header", read.header ? Json(*read.header) : Json()},
-      {"rows", Json::array()},
-      {"cursor", read.next_cursor},
-      {"notes", box.script().passwords().apply(std::string(trim(box.script().take_remarks())))}};
+  result.structured = {{"header", read.header ? Json(*read.header) : Json()},
+                       {"rows", Json::array()},
+                       {"cursor", read.next_cursor},
+                       {"notes", box.script().take_masked_remarks()}};
   for (Rows::Entry& row : read.body) result.structured["rows"].push_back(std::move(row.cells));
   co_return result;
 }
