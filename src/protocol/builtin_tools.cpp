@@ -79,13 +79,11 @@ ToolSpec run_script_spec() {
       .description =
           "Run Python in the workspace (standard library, openpyxl), for loops, conditions and data. Each "
           "browser tool is a function that returns its text or raises browser.Error: "
-          "browser.click(target=\"Next\"), browser.fill({\"Name\": \"Ada\"}). browser.rows(target=None) "
-          "gives a "
-          "whole table as lists, header first. browser.find(role=None, name=None, within=None) gives "
-          "controls "
-          "with .ref .role .name .value .state (words) .row (text). browser.save_rows(rows, path) writes "
-          ".csv "
-          "or .xlsx. You get only what it prints, a count of its actions, and the page's changes.",
+          "browser.click(target=\"Next\"), browser.fill({\"Name\": \"Ada\"}). "
+          "browser.rows(target=None) gives a whole table as lists, header first. "
+          "browser.find(role=None, name=None, within=None) gives controls with .ref .role .name .value "
+          ".state (words) .row (text). browser.save_rows(rows, path) writes .csv or .xlsx. "
+          "You get only what it prints, a count of its actions, and the page's changes.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {"script": {"type": "string"}, "timeout_s": {"type": "number", "description": "Default 120"}},
@@ -111,7 +109,7 @@ ToolSpec read_file_spec() {
         "type": "object",
         "properties": {
           "path": {"type": "string"},
-          "encoding": {"enum": ["utf-8", "base64"]},
+          "encoding": {"type": "string", "enum": ["utf-8", "base64"]},
           "offset": {"type": "integer", "description": "In bytes"}
         },
         "required": ["path"]
@@ -136,7 +134,7 @@ ToolSpec write_file_spec() {
         "properties": {
           "path": {"type": "string"},
           "content": {"type": "string"},
-          "encoding": {"enum": ["utf-8", "base64"]}
+          "encoding": {"type": "string", "enum": ["utf-8", "base64"]}
         },
         "required": ["path", "content"]
       })"),
@@ -174,8 +172,7 @@ ToolSpec task_done_spec() {
       .name = "task_done",
       .description =
           "End the turn with your answer in this same reply, after a call that fails unless the task is "
-          "done: a "
-          "script with asserts, or browser_wait for a text.",
+          "done: a script with asserts, or browser_wait for a text.",
       .input_schema = parse_own_json(R"({
         "type": "object", "properties": {"answer": {"type": "string"}}, "required": ["answer"]
       })"),
@@ -251,14 +248,15 @@ ToolSpec run_intent_spec() {
           "timeout_s": {"type": "number"},
           "max_cost_usd": {"type": "number"},
           "model": {"type": "string"},
-          "confirm": {"enum": ["none", "risky", "all"]},
+          "effort": {"type": "string", "description": "How hard the model thinks, such as low or high"},
+          "confirm": {"type": "string", "enum": ["none", "risky", "all"]},
           "replay": {"type": "boolean", "description": "Reuse the steps that this intent took before"},
           "screenshots": {"type": "boolean", "description": "Keep a picture of each step, for the console"},
           "interactive": {"type": "boolean", "description": "Wait for the user's answers to its questions"},
           "shell": {"type": "boolean"},
           "script": {"type": "boolean"},
           "profile": {"type": "string"},
-          "display": {"enum": ["headless", "full"], "description": "full: for sites that refuse a headless browser"},
+          "display": {"type": "string", "enum": ["headless", "full"], "description": "full: for sites that refuse a headless browser"},
           "locale": {"type": "string", "description": "Like nb-NO"},
           "time_zone": {"type": "string", "description": "Like Europe/Oslo"},
           "viewport": {"type": "object", "description": "{width, height}"},

@@ -15,10 +15,10 @@ inline ToolSpec spec() {
           "within": {"type": "string"},
           "x": {"type": "number"},
           "y": {"type": "number"},
-          "button": {"enum": ["left", "right", "middle"]},
+          "button": {"type": "string", "enum": ["left", "right", "middle"]},
           "count": {"type": "integer"},
           "hold_s": {"type": "number"},
-          "modifiers": {"type": "array", "items": {"enum": ["Alt", "Control", "Meta", "Shift"]}}
+          "modifiers": {"type": "array", "items": {"type": "string", "enum": ["Alt", "Control", "Meta", "Shift"]}}
         }
       })"),
       .position = 4,

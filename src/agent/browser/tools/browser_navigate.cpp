@@ -11,7 +11,7 @@ inline ToolSpec spec() {
       .description = "Open an http(s) URL, or go back, forward or reload. Returns a snapshot.",
       .input_schema = parse_own_json(R"({
         "type": "object",
-        "properties": {"url": {"type": "string"}, "go": {"enum": ["back", "forward", "reload"]}}
+        "properties": {"url": {"type": "string"}, "go": {"type": "string", "enum": ["back", "forward", "reload"]}}
       })"),
       .position = 1,
       .works_in_users_tab = true,

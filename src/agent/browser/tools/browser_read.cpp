@@ -26,7 +26,7 @@ inline ToolSpec spec() {
         "properties": {
           "target": {"type": "string"},
           "within": {"type": "string"},
-          "format": {"enum": ["markdown", "rows"], "description": "rows: a whole table, grid or list"},
+          "format": {"type": "string", "enum": ["markdown", "rows"], "description": "rows: a whole table, grid or list"},
           "path": {"type": "string"},
           "cursor": {"type": "string"}
         }

@@ -9,7 +9,7 @@ inline ToolSpec spec() {
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
-          "direction": {"enum": ["up", "down", "left", "right"]},
+          "direction": {"type": "string", "enum": ["up", "down", "left", "right"]},
           "target": {"type": "string"},
           "within": {"type": "string"}
         },

@@ -14,7 +14,7 @@ inline ToolSpec spec() {
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
-          "action": {"enum": ["list", "open", "select", "close"]},
+          "action": {"type": "string", "enum": ["list", "open", "select", "close"]},
           "tab_id": {"type": "string"},
           "url": {"type": "string"}
         },
