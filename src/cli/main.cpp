@@ -99,7 +99,8 @@ void CommandLine::add_run() {
   field(run, "-u,--url", "url", "Open this first");
   continue_flags(run);
   field(run, "-m,--model", "model", "NAME or PROVIDER/NAME");
-  field(run, "--engine", "engine", fmt::format("{}", fmt::join(engine_names(), " or ")));
+  field(run, "--effort", "effort", "How hard the model thinks, as its provider names it");
+  field(run, "--engine", "engine", fmt::format("{}", fmt::join(engine_names(), ", ")));
   field(run, "--confirm", "confirm", "Which actions to ask about: none, risky or all");
   field(run, "--context", "context", "Text to work from");
   field(run, "--profile", "profile", "A saved login to start from and save to");

@@ -1,4 +1,5 @@
 glovebox_part(config USES net protocol LIBRARIES abseil PkgConfig::oath PkgConfig::toml OpenSSL::Crypto)
+glovebox_embed(glovebox_config kBuiltInPrices config/prices.toml)
 
 glovebox_part(telemetry USES base LIBRARIES prometheus_core)
 

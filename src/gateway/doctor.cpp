@@ -7,7 +7,6 @@
 #include "glovebox/base/ids.hpp"
 #include "glovebox/base/text.hpp"
 #include "glovebox/gateway/gateway.hpp"
-#include "glovebox/gateway/models/providers.hpp"
 #include "glovebox/protocol/messages.hpp"
 #include "reloading.hpp"
 
@@ -159,60 +158,13 @@ Task<> check_sandbox(Parts& parts, Findings& findings) {
   }
 }
 
-struct ProbeAnswer {
-  int status = 0;
-  std::string body;  // its start, quoted and free of the key
-  bool checks_key_and_model = false;
-};
-
-// Sends the dialect's probes in order, until the provider knows one's path.
-Task<ProbeAnswer> probe_provider(Providers& providers, const ModelName& model) {
-  ProbeAnswer answer;
-  const std::vector<ProviderProbe> probes = providers.dialect_of(model.provider).probes(model.name);
-  for (const ProviderProbe& probe : probes) {
-    net::HttpCall call = providers.call_to(model.provider, probe.request);
-    call.idle_limit = seconds(20);
-    const auto reply = co_await providers.send(std::move(call));
-    const std::string body = co_await reply->read_all(std::size_t{1024} * 1024);
-    answer = {reply->head().status, quote(replace_all(body, providers.key_of(model.provider), "[key]"), 300),
-              probe.checks_key_and_model};
-    if (answer.status != 404 && answer.status != 405) break;
-  }
-  co_return answer;
-}
-
-Task<> check_provider(Parts& parts, Findings& findings) {
-  const ModelName model = parts.config.resolve_model("");
-  for (const auto& [name, provider] : parts.config.providers) {
-    if (!parts.providers.is_usable(name))
-      findings.note("provider", fmt::format("{} has no key, so only direct intents can use it. {}", name,
-                                            how_to_set_key(name)));
-  }
-  if (!parts.providers.is_usable(model.provider)) co_return;
-  if (!parts.ledger->price_of(model))
-    findings.note("provider",
-                  fmt::format("{0} has no price, so limits in dollars refuse it. Add [prices.{0}].",
-                              quote(model.text())));
-  const std::string setting = fmt::format("[providers.{}] url", model.provider);
-  try {
-    const ProbeAnswer answer = co_await probe_provider(parts.providers, model);
-    const int status = answer.status;
-    const std::string said = fmt::format("{} answered {}: {}. ", model.provider, status, answer.body);
-    if (status == 200) {
-      findings.ok("provider", answer.checks_key_and_model
-                                  ? fmt::format("{} takes the key and knows {}.", model.provider, model.name)
-                                  : fmt::format("{} answers.", model.provider));
-    } else if (status == 401 || status == 403) {
-      findings.fault("provider", said + "The key is refused. " + how_to_set_key(model.provider));
-    } else if (status == 429 || status >= 500) {
-      findings.fault("provider", said + "Try again later.");
-    } else {
-      findings.fault("provider", said + "Check [model] default, " + setting + " and [network].");
-    }
-  } catch (const Error& problem) {
-    findings.fault("provider",
-                   fmt::format("{} did not answer: {}. Check {}, and [network] proxy and ca_file.",
-                               model.provider, problem.what(), setting));
+Task<> check_models(Parts& parts, Findings& findings) {
+  const std::vector<ModelFinding> tried = co_await parts.model_check.run(Caller(), std::stop_token());
+  for (const ModelFinding& finding : tried) {
+    const std::string text = finding.model.text() + ": " + finding.message;
+    if (finding.verdict == ModelFinding::Verdict::kWorks) findings.ok("provider", text);
+    if (finding.verdict == ModelFinding::Verdict::kUntried) findings.note("provider", text);
+    if (finding.verdict == ModelFinding::Verdict::kFails) findings.fault("provider", text);
   }
 }
 
@@ -229,7 +181,7 @@ Task<> check_all(Executor executor, const Config& config, const Environment& env
   const DataFolder data(scratch);
   Parts parts(executor, config, data, secrets);
   co_await check_sandbox(parts, findings);
-  co_await check_provider(parts, findings);
+  co_await check_models(parts, findings);
 }
 
 }  // namespace
@@ -241,6 +193,7 @@ bool doctor(const std::function<Config()>& read_config, const Environment& envir
   try {
     const Config config = read_config();
     findings.ok("config", "Every key is known, and every value is valid.");
+    for (const std::string& warning : config.warnings) findings.note("config", warning);
     run_loop(
         [&](Executor executor) { return check_all(std::move(executor), config, environment, findings); });
   } catch (const Error& problem) {

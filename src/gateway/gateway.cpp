@@ -47,6 +47,7 @@ Task<> run_gateway(Executor executor, const Config& config, const Environment& e
   Reloader reloader(parts, environment, secrets);
   log_event(spdlog::level::info, "glovebox " GLOVEBOX_VERSION,
             {{"data_dir", data.path().string()}, {"instance_id", data.instance_id()}});
+  for (const std::string& warning : config.warnings) spdlog::warn("{}", warning);
   const std::stop_source stop;
   const std::stop_source hurry;
   std::stop_source ended;

@@ -11,8 +11,7 @@ Parts::Parts(const Executor& executor, const Config& config, const DataFolder& d
       tokens(secrets.jwt_secret),
       outbound(config, secrets.proxy_credentials),
       providers(
-          *http, config, [this](net::HttpCall& call) { outbound.route(call); },
-          std::move(secrets.provider_keys)),
+          *http, config, [this](net::HttpCall& call) { outbound.route(call); }, std::move(secrets.providers)),
       sessions(executor, storage->sessions(), storage->recordings(), workspaces, pools, audit, *ledger,
                {config, [this](const std::string& provider) { return providers.is_usable(provider); },
                 [this](const std::string& key_id) { return keys.find(key_id); }}) {}
@@ -48,7 +47,8 @@ Routes Parts::routes() {
       profile_routes(storage->profiles()),
       recording_routes(storage->recordings()),
       key_routes(config, sessions, keys, tokens, audit),
-      report_routes(audit, storage->usage()),
+      report_routes(config, audit, storage->usage()),
+      model_routes(model_check),
       sandbox_routes(outputs),
       mcp_routes(config, sealer, sessions, store, storage->mcp_clients(), takeover_links),
   };

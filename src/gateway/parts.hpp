@@ -7,6 +7,7 @@
 #include "glovebox/gateway/api/routes.hpp"
 #include "glovebox/gateway/api/takeover_links.hpp"
 #include "glovebox/gateway/config/secrets.hpp"
+#include "glovebox/gateway/models/model_check.hpp"
 #include "glovebox/gateway/session/sessions.hpp"
 #include "open_storage.hpp"
 
@@ -40,6 +41,7 @@ struct Parts {
   Outbound outbound;
   Providers providers;
   ModelProxy model_proxy{providers, config, *ledger};
+  ModelCheck model_check{model_proxy, providers, config};
   std::unique_ptr<Launcher> launcher =
       make_launcher(executor, make_backends(), door_services(), outputs, config.browser.setup);
   SandboxPools pools{executor, *launcher, config.sandbox};

@@ -9,25 +9,22 @@
 namespace glovebox::gateway {
 namespace {
 
-std::string names_of_changed(const Secrets& before, const Secrets& now, const Config& config) {
+std::string names_of_changed(const Secrets& before, const Secrets& now) {
   std::vector<std::string> names;
   if (before.owner_key != now.owner_key) names.emplace_back("owner_key");
   if (before.jwt_secret != now.jwt_secret) names.emplace_back("jwt_secret");
-  const auto differs = [&](std::map<std::string, std::string> Secrets::* group, const std::string& name) {
-    const auto value_in = [&](const Secrets& secrets) {
-      const auto found = (secrets.*group).find(name);
-      return found == (secrets.*group).end() ? "" : found->second;
-    };
-    return value_in(before) != value_in(now);
+  using Group = std::map<std::string, std::string>;
+  const auto add_changed = [&names](const Group& old, const Group& fresh, const char* ending) {
+    Group both = old;
+    both.insert(fresh.begin(), fresh.end());
+    for (const auto& [name, value] : both) {
+      if (!old.contains(name) || !fresh.contains(name) || fresh.at(name) != value)
+        names.push_back(name + ending);
+    }
   };
-  std::vector<std::string> of_proxies = {proxy_secret_name("")};
-  for (const auto& proxy : config.proxies) of_proxies.push_back(proxy_secret_name(proxy.first));
-  for (const std::string& name : of_proxies) {
-    if (differs(&Secrets::proxy_credentials, name)) names.push_back(name);
-  }
-  for (const auto& provider : config.providers) {
-    if (differs(&Secrets::provider_keys, provider.first)) names.push_back(provider.first + "_api_key");
-  }
+  add_changed(before.proxy_credentials, now.proxy_credentials, "");
+  add_changed(before.providers.keys, now.providers.keys, "_api_key");
+  add_changed(before.providers.of_headers, now.providers.of_headers, "");
   return names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", "));
 }
 
@@ -63,8 +60,8 @@ void Reloader::reload() {
     parts_.outbound = std::move(outbound);
     parts_.keys.replace_owner_key(fresh.owner_key);
     parts_.tokens = Tokens(fresh.jwt_secret);
-    parts_.providers.replace_keys(fresh.provider_keys);
-    const std::string changed = names_of_changed(secrets_, fresh, parts_.config);
+    parts_.providers.replace_secrets(fresh.providers);
+    const std::string changed = names_of_changed(secrets_, fresh);
     secrets_ = std::move(fresh);
     metrics::kReloadWorked.set(1);
     parts_.audit.record({.kind = audit_kind::kReloaded, .message = "Secrets that changed: " + changed});

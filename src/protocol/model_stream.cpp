@@ -1,6 +1,9 @@
 #include "glovebox/protocol/model_stream.hpp"
 
+#include <algorithm>
+
 #include "glovebox/base/text.hpp"
+#include "glovebox/protocol/blocks.hpp"
 
 namespace glovebox {
 namespace {
@@ -15,6 +18,24 @@ void append_to(Json& block, const char* field, const std::string& piece) {
 }
 
 }  // namespace
+
+bool ModelReply::is_finished() const {
+  return stop_reason == "end_turn" || stop_reason == "stop_sequence" || stop_reason == "pause_turn" ||
+         (stop_reason == "tool_use" && has_calls());
+}
+
+bool ModelReply::is_cut_short() const {
+  return stop_reason == "max_tokens" || stop_reason == "model_context_window_exceeded";
+}
+
+bool ModelReply::has_calls() const {
+  return std::any_of(content.begin(), content.end(),
+                     [](const Json& block) { return member(block, "type") == "tool_use"; });
+}
+
+bool ModelReply::is_empty() const {
+  return !has_calls() && trim(text_in(content)).empty();
+}
 
 std::string model_event(std::string_view type, Json data) {
   data["type"] = type;

@@ -3,7 +3,7 @@
 #include "gateway/api/live_input.hpp"
 #include "gateway/api/output_schema.hpp"
 #include "gateway/api/requests.hpp"
-#include "gateway/models/openai.hpp"
+#include "gateway/models/openai_family.hpp"
 #include "gateway/sandbox/docker_engine.hpp"
 #include "gateway/sandbox/kubernetes/pod_state.hpp"
 #include "glovebox/base/files.hpp"
@@ -75,25 +75,30 @@ void check_model_request(std::string_view input) {
   }
   require(parse_own_json(dialect_named("openai").request({request, 7, {}, {}}).body).at("max_tokens") == 7,
           "an OpenAI-style provider gets the checked max_tokens");
+  require(
+      parse_own_json(dialect_named("responses").request({request, 7, {}, {}}).body).at("max_output_tokens") ==
+          7,
+      "so does one with the Responses API");
   require(request.most_input_tokens() > 0, "a call reserves something");
 }
 
 void check_usage(std::string_view input) {
-  const Usage usage = UsageMeter({.input = 1, .output = 1}).feed(input);
+  const Usage usage = UsageMeter({.base = {.input = 1, .output = 1}}).feed(input);
   require(usage.tokens() >= 0 && usage.cost_usd >= 0, "no reply refunds");
 }
 
-void check_openai_stream(std::string_view input) {
-  OpenAiStream translator(0);
-  std::string events = translator.feed(input);
-  events += translator.finish();
+void check_reply(std::string_view api, std::string_view input) {
+  static const ModelRequest request(R"({"model":"m","max_tokens":1,"stream":true})", {{"anthropic", "m"}},
+                                    {});
+  const auto translator = dialect_named(api).stream({request, 1, {}, {}});
+  std::string events = translator->feed(input);
+  events += translator->finish();
   require(unless_refused([&] { return ModelStream().feed(events); }).has_value(),
           "the translation is well formed");
 }
 
 void check_openai_error(std::string_view input) {
-  require(parse_own_json(from_openai_error(400, input).body).at("error").at("message").is_string(),
-          "an error has words");
+  require(from_openai_error(400, input).at("message").is_string(), "an error has words");
 }
 
 void check_output_schema(std::string_view input) {
@@ -223,9 +228,18 @@ data: {"type":"message_delta","usage":{"output_tokens":10}}
   const std::string chunks =
       R"(data: {"choices":[{"delta":{"content":"a","tool_calls":[{"index":0,"id":"c","function":{"name":"n","arguments":"{}"}}]}}]}
 
+data: {"choices":[{"delta":{"reasoning":"r","reasoning_details":[{"text":"r"},{"text":"s"}],"content":[{"type":"thinking","thinking":[]}]}}]}
+
 data: {"choices":[{"finish_reason":"stop"}],"usage":{"prompt_tokens":3,"completion_tokens":1}}
 
 data: [DONE]
+
+)";
+  const std::string response = R"(data: {"type":"response.output_text.delta","delta":"a"}
+
+data: {"type":"response.output_item.done","item":{"type":"function_call","name":"n","arguments":"{}"}}
+
+data: {"type":"response.completed","response":{"output":[{"type":"message","content":[{"refusal":"b"}]}],"usage":{"input_tokens":3}}}
 
 )";
   const std::string schema =
@@ -254,7 +268,8 @@ data: [DONE]
        check_live_input},
       {"model_request", {model_request}, check_model_request},
       {"usage", {usage}, check_usage},
-      {"openai_stream", {chunks}, check_openai_stream},
+      {"openai_stream", {chunks}, [](std::string_view input) { check_reply("openai", input); }},
+      {"responses_stream", {response}, [](std::string_view input) { check_reply("responses", input); }},
       {"openai_error", {R"({"error":{"message":"context length"}})"}, check_openai_error},
       {"output_schema", {schema}, check_output_schema},
       {"agent_messages", {messages, kScriptAndQuestion}, check_agent_messages},

@@ -7,13 +7,15 @@
 // The names that gateway and agent share. messages.hpp has the messages.
 namespace glovebox::door {
 
-inline constexpr int kProtocolVersion = 5;
+inline constexpr int kProtocolVersion = 6;
 
 // Tool arguments and model replies, themselves up to kMaxJsonDepth, are wrapped in a few more levels.
 inline constexpr int kMaxMessageDepth = 2 * kMaxJsonDepth;
 
 // How often in a turn the provider may say that the prompt is too long.
 inline constexpr int kMaxOverflows = 4;
+// How often in a turn a history that the provider refused is mended.
+inline constexpr int kMaxMends = 3;
 
 inline constexpr int kMaxFilesTold = 50;
 inline constexpr std::size_t kMaxRecordingBytes = std::size_t{256} * 1024;
@@ -65,6 +67,9 @@ inline constexpr std::string_view kBlobsPath = "/blobs/";
 inline constexpr std::string_view kRefusalHeader = "X-Glovebox-Refusal";
 // Marks an error as the door's own, not the provider's. The value is the error's code.
 inline constexpr std::string_view kErrorCodeHeader = "X-Glovebox-Error";
+
+// On the answer to a model call: the provider's own id of that request, which its support asks for.
+inline constexpr std::string_view kRequestIdHeader = "request-id";
 
 // Of a JPEG in base64.
 inline constexpr std::size_t kMaxPictureBytes = std::size_t{2} * 1024 * 1024;

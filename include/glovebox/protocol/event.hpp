@@ -161,8 +161,9 @@ struct Done {
   Usage usage;
   Nullable<std::string> model;
   std::optional<AskedQuestion> question;
+  std::optional<std::vector<std::string>> unpriced_models;  // whose calls are missing from usage.cost_usd
 };
-GLOVEBOX_RECORD(Done, session_id, status, text, output, files, error, usage, model, question)
+GLOVEBOX_RECORD(Done, session_id, status, text, output, files, error, usage, model, question, unpriced_models)
 
 }  // namespace glovebox::event
 

@@ -76,6 +76,14 @@ struct Compact {
 };
 GLOVEBOX_RECORD(Compact, content, context_tokens, summary)
 
+// The provider refused the history. From here on it has none of the earlier thinking, and perhaps none of the
+// pictures.
+struct Mend {
+  static constexpr std::string_view kName = "mend";
+  bool drops_pictures = false;
+};
+GLOVEBOX_RECORD(Mend, drops_pictures)
+
 // A turn ended without completing. Only the gateway writes this.
 struct End {
   static constexpr std::string_view kName = "end";
@@ -87,8 +95,9 @@ GLOVEBOX_RECORD(End, outcome)
 
 namespace glovebox {
 
-using JournalEntry = std::variant<journal::Prompt, journal::Intent, journal::Resume, journal::Message,
-                                  journal::Call, journal::Result, journal::Compact, journal::End>;
+using JournalEntry =
+    std::variant<journal::Prompt, journal::Intent, journal::Resume, journal::Message, journal::Call,
+                 journal::Result, journal::Compact, journal::Mend, journal::End>;
 
 std::string_view kind_of(const JournalEntry& entry);
 // As it is stored.

@@ -44,8 +44,9 @@ struct ModelChoice {
   std::string name;
   std::int64_t max_tokens = 0;
   std::int64_t context_tokens = 0;
+  std::string effort;  // empty for the model's default
 };
-GLOVEBOX_RECORD(ModelChoice, name, max_tokens, context_tokens)
+GLOVEBOX_RECORD(ModelChoice, name, max_tokens, context_tokens, effort)
 
 // How a turn reaches a model. It has either choices or a missing_key.
 struct ModelPlan {

@@ -10,12 +10,22 @@
 
 namespace glovebox {
 
+// The version of the Messages API that we speak, for the header anthropic-version.
+inline constexpr std::string_view kAnthropicVersion = "2023-06-01";
+
 // One message of the model, whole only if its stream is.
 struct ModelReply {
   Json content = Json::array();  // the blocks, as the API must get them back
   std::string stop_reason;
   Json stop_details;
   std::vector<std::string> calls_with_broken_input;  // tool_use ids; their input is {}
+
+  // Whether the model ended it, or a limit on its length did. Otherwise it refused, or something went wrong.
+  [[nodiscard]] bool is_finished() const;
+  [[nodiscard]] bool is_cut_short() const;
+  [[nodiscard]] bool has_calls() const;
+  // Whether it has neither a call nor a word.
+  [[nodiscard]] bool is_empty() const;
 };
 
 // Assembles one streamed reply of the Messages API from bytes that are split anywhere.

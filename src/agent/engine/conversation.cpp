@@ -7,6 +7,7 @@
 #include "embedded/kSystemPrompt.hpp"
 #include "glovebox/agent/engine/output_check.hpp"
 #include "glovebox/base/text.hpp"
+#include "glovebox/protocol/blocks.hpp"
 #include "glovebox/protocol/door.hpp"
 #include "glovebox/protocol/journal.hpp"
 #include "glovebox/protocol/tools.hpp"
@@ -20,66 +21,29 @@ constexpr int kMaxRepairs = 2;
 constexpr int kMaxSameFailures = 4;
 constexpr std::int64_t kFewestTokensKept = 500;
 
-Json blocks_of_type(const Json& content, std::string_view type) {
-  Json blocks = Json::array();
-  std::copy_if(content.begin(), content.end(), std::back_inserter(blocks),
-               [type](const Json& block) { return string_member(block, "type") == type; });
-  return blocks;
-}
-
-std::string text_of(const ModelReply& reply) {
-  std::string text;
-  for (const Json& block : blocks_of_type(reply.content, "text")) text += string_member(block, "text");
-  return text;
-}
-
-bool is_whole(const std::string& stop_reason) {
-  return stop_reason == "end_turn" || stop_reason == "stop_sequence" || stop_reason == "tool_use" ||
-         stop_reason == "pause_turn";
-}
-
-bool is_cut_short(const std::string& stop_reason) {
-  return stop_reason == "max_tokens" || stop_reason == "model_context_window_exceeded";
-}
-
-// Records as much of the reply as may be kept. The API sends blank text blocks, but refuses to take them
-// back.
+// Records as much of the reply as may be kept.
 void record_reply(TurnContext& turn, const ModelReply& reply) {
-  if (!is_whole(reply.stop_reason) && !is_cut_short(reply.stop_reason)) return;
-  Json content = is_whole(reply.stop_reason) ? reply.content : blocks_of_type(reply.content, "text");
-  std::erase_if(content.get_ref<Json::array_t&>(), [](const Json& block) {
-    return member(block, "type") == "text" && trim(string_member(block, "text")).empty();
-  });
+  Json content =
+      without_blank_text(reply.is_finished() ? reply.content : blocks_of_type(reply.content, "text"));
   if (!content.empty())
     turn.record(journal::Message{journal::Role::kAssistant, std::move(content), reply.stop_reason});
 }
 
 // An outcome means that none of its calls may run.
 std::optional<Outcome> outcome_of(const ModelReply& reply) {
-  const std::string& reason = reply.stop_reason;
-  if (is_whole(reason)) {
-    if (reason == "pause_turn" || !blocks_of_type(reply.content, "tool_use").empty()) return std::nullopt;
-    return Outcome::completed(text_of(reply));
+  if (!reply.is_cut_short()) {
+    if (reply.stop_reason == "pause_turn" || reply.has_calls()) return std::nullopt;
+    return Outcome::completed(text_in(reply.content));
   }
-  if (is_cut_short(reason)) {
-    Outcome outcome = Outcome::limit(
-        reason == "max_tokens"
-            ? Error(ErrorCode::kMaxTokens,
-                    "The model's reply was cut at max_tokens. Ask for less, or raise [model] max_tokens.")
-            : Error(ErrorCode::kContextFull,
-                    "The reply filled the model's context window. Send the next intent to go on, and lower "
-                    "[model] context_tokens."));
-    outcome.text = text_of(reply);
-    return outcome;
-  }
-  if (reason == "refusal") {
-    const std::string details =
-        reply.stop_details.is_null() ? "" : ": " + clip(to_text(reply.stop_details), 1000);
-    return Outcome::failed(
-        Error(ErrorCode::kModelRefused, "The model refused" + details + ". Reword it in a new session."));
-  }
-  return Outcome::failed(
-      Error(ErrorCode::kModelRejected, "The model stopped for the unknown reason " + quote(reason) + "."));
+  Outcome outcome = Outcome::limit(
+      reply.stop_reason == "max_tokens"
+          ? Error(ErrorCode::kMaxTokens,
+                  "The model's reply was cut at max_tokens. Ask for less, or raise [model] max_tokens.")
+          : Error(ErrorCode::kContextFull,
+                  "The reply filled the model's context window. Send the next intent to go on, and lower "
+                  "[model] context_tokens."));
+  outcome.text = text_in(reply.content);
+  return outcome;
 }
 
 // The Claude Code CLI puts its server's name in front.
@@ -144,8 +108,11 @@ bool Conversation::end_by_call() {
 }
 
 std::string Conversation::request_with(const std::string& fields) const {
-  return fmt::format(R"({{"model":{},"max_tokens":{},"stream":true,{}}})", to_text(model().name),
-                     model().max_tokens, fields);
+  const std::string effort =
+      model().effort.empty() ? ""
+                             : fmt::format(R"("output_config":{{"effort":{}}},)", to_text(model().effort));
+  return fmt::format(R"({{"model":{},"max_tokens":{},"stream":true,{}{}}})", to_text(model().name),
+                     model().max_tokens, effort, fields);
 }
 
 void Conversation::note_prompt() {
@@ -167,7 +134,7 @@ std::int64_t Conversation::tokens() const {
 // decides.
 bool Conversation::needs_room() const {
   const bool has_grown = turn_.history().messages().size() > 1;
-  return overflowed_at_ != 0 ||
+  return overflowed_at_ != 0 || needs_fresh_history_ ||
          (has_grown && (tokens() > context_tokens() || turn_.history().has_many_images()));
 }
 
@@ -184,6 +151,7 @@ Task<> Conversation::make_room() {
                            limit < model().context_tokens ? limit : 0};
   if (!summary.empty()) compact.summary = summary;
   turn_.record(std::move(compact));
+  needs_fresh_history_ = false;
   if (std::exchange(overflowed_at_, 0) != 0 && tokens() * 2 >= limit * 3) overflows_ = door::kMaxOverflows;
 }
 
@@ -197,7 +165,7 @@ Task<std::string> Conversation::ask_for_summary(std::size_t max_bytes) {
   try {
     const std::string request = request_with(summary_request(history.messages(), history_bytes, max_bytes));
     const ModelReply reply = co_await client_.ask_aside(turn_, request);
-    if (reply.stop_reason == "end_turn") co_return clip(trim(text_of(reply)), max_bytes);
+    if (reply.stop_reason == "end_turn") co_return clip(trim(text_in(reply.content)), max_bytes);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the digest needs no model
   }
   co_return "";
@@ -220,15 +188,21 @@ Task<bool> Conversation::ask(std::string fields) {
                           Circles::kRepliesToStop)));
   }
   if (outcome_) co_return false;
-  const bool has_fallback = model_index_ + 1 < briefing_.models.size();
+  const int retries = has_fallback() ? 0 : briefing_.max_retries;
   fields = request_with(fields);
-  try {
-    reply_ = co_await client_.ask(turn_, std::move(fields), has_fallback ? 0 : briefing_.max_retries);
-  } catch (const Error& failure) {
-    recover_from(failure);
+  auto answer = co_await client_.ask(turn_, std::move(fields), retries);
+  if (const auto* failure = std::get_if<ModelFailure>(&answer)) {
+    recover_from(*failure);
     co_return false;
   }
+  reply_ = std::get<ModelReply>(std::move(answer));
   ++steps_;
+  was_just_mended_ = false;
+  if (reply_.is_empty() && reply_.is_finished() && reply_.stop_reason != "pause_turn") {
+    nudge();
+    co_return false;
+  }
+  nudges_ = 0;
   circles_.begin_reply();
   why_skipped_.clear();
   record_reply(turn_, reply_);
@@ -238,41 +212,23 @@ Task<bool> Conversation::ask(std::string fields) {
   co_return !outcome_ && !call_ids().empty();
 }
 
-// Throws the failure unless another model or a shorter history may do.
-void Conversation::recover_from(const Error& failure) {
-  if (failure.code() == ErrorCode::kModelUnavailable && model_index_ + 1 < briefing_.models.size() &&
-      !turn_.stopped()) {
-    ++model_index_;
-    turn_.announce_retry(fmt::format("Going on with {}. {}", model().name, failure.what()));
-    return note_prompt();
-  }
-  if (failure.code() != ErrorCode::kContextFull) throw Error(failure);
-  if (++overflows_ > door::kMaxOverflows) {
-    throw Error(
-        ErrorCode::kContextFull,
-        failure.message() + " A shorter history did not help. Send less context, or use a larger model.");
-  }
-  turn_.announce_retry("The history was too long for the model, and is being shortened.");
-  overflowed_at_ = tokens();
-}
-
 Task<> Conversation::check_output() {
   Json output;
   std::string mistakes;
   try {
-    output = json_in_reply(text_of(reply_));
+    output = json_in_reply(text_in(reply_.content));
   } catch (const Error& problem) {
     mistakes = problem.message();
   }
   if (mistakes.empty())
     mistakes = co_await find_schema_mistakes(turn_.spec().output_schema, output, turn_.stop());
   if (mistakes.empty()) {
-    outcome_ = Outcome{.text = text_of(reply_), .output = std::move(output)};
+    outcome_ = Outcome{.text = text_in(reply_.content), .output = std::move(output)};
   } else if (++repairs_ > kMaxRepairs) {
     outcome_ = Outcome::failed(
         Error(ErrorCode::kInvalidOutput,
               "After 3 tries, the model's answer still does not fit output_schema. " + mistakes));
-    outcome_->text = text_of(reply_);
+    outcome_->text = text_in(reply_.content);
   } else {
     outcome_.reset();
     turn_.announce_retry("The answer did not fit output_schema.");

@@ -40,6 +40,7 @@ void Digest::apply(const JournalEntry& entry) {
                         [this](const journal::End&) { add("That request did not finish.", true); },
                         [](const journal::Prompt&) {},
                         [](const journal::Resume&) {},
+                        [](const journal::Mend&) {},
                         [](const journal::Compact&) {}};
   std::visit(take, entry);
 }

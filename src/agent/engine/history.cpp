@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "glovebox/base/text.hpp"
+#include "glovebox/protocol/blocks.hpp"
 
 namespace glovebox::agent {
 namespace {
@@ -31,8 +32,16 @@ Json tool_result_block(const std::string& call_id, const mcp::ToolResult& result
 
 }  // namespace
 
-bool is_thinking(const Json& block) {
-  return member(block, "type") == "thinking" || member(block, "type") == "redacted_thinking";
+// There are two breakpoints, as the cache looks back only 20 blocks from each, and one reply can hold more.
+std::string with_cache_breakpoints(Json& messages) {
+  std::vector<Json*> marked;
+  for (auto message = messages.rbegin(); message != messages.rend() && marked.size() < 2; ++message) {
+    if ((*message)["role"] == "user") marked.push_back(&(*message)["content"].back());
+  }
+  for (Json* block : marked) (*block)["cache_control"] = {{"type", "ephemeral"}};
+  std::string text = to_text(messages);
+  for (Json* block : marked) block->erase("cache_control");
+  return text;
 }
 
 void History::apply(const JournalEntry& entry) {
@@ -42,10 +51,12 @@ void History::apply(const JournalEntry& entry) {
   std::visit([this](const auto& known) { take(known); }, entry);
 }
 
+// A thinking block's signature covers the prompt and the tools, so the API refuses old blocks under new ones.
+// An echo is bound only to its model, and the gateway sees to that.
 void History::take(const journal::Prompt& prompt) {
   learned_context_tokens_ = 0;
   prompt_fingerprint_ = prompt.fingerprint;
-  drop_thinking();
+  drop_blocks([](const Json& block) { return is_thinking(block) && !is_echo(block); });
 }
 
 void History::take(const journal::Intent& intent) {
@@ -90,11 +101,18 @@ void History::take(const journal::Result& result) {
 void History::take(const journal::Compact& compact) {
   messages_.clear();
   open_calls_.clear();
-  tokens_ = 0;
-  images_ = 0;
-  image_bytes_ = 0;
+  reset_counts();
   learned_context_tokens_ = compact.context_tokens;
   add_message(journal::Role::kUser, compact.content);
+}
+
+void History::take(const journal::Mend& mend) {
+  if (mend.drops_pictures) {
+    visit_images(messages_, [](Json& image) {
+      image = {{"type", "text"}, {"text", "(The provider refused a picture, so the pictures are gone.)"}};
+    });
+  }
+  drop_blocks(is_thinking);
 }
 
 void History::take(const journal::End& end) {
@@ -134,11 +152,26 @@ void History::count(const Json& block) {
   }
 }
 
-// A thinking block's signature covers the prompt and the tools, so the API refuses old blocks under new ones.
-void History::drop_thinking() {
-  for (Json& message : messages_) std::erase_if(message["content"].get_ref<Json::array_t&>(), is_thinking);
+void History::drop_blocks(bool (*is_dropped)(const Json&)) {
+  reset_counts();
+  for (Json& message : messages_) {
+    std::erase_if(message["content"].get_ref<Json::array_t&>(), is_dropped);
+    for (const Json& block : message["content"]) count(block);
+  }
   std::erase_if(messages_.get_ref<Json::array_t&>(),
                 [](const Json& message) { return message["content"].empty(); });
+}
+
+void History::reset_counts() {
+  tokens_ = 0;
+  images_ = 0;
+  image_bytes_ = 0;
+}
+
+bool History::has_thinking() const {
+  return std::any_of(messages_.begin(), messages_.end(), [](const Json& message) {
+    return std::any_of(message["content"].begin(), message["content"].end(), is_thinking);
+  });
 }
 
 Json History::answers_for_open_calls(const std::string& text) const {
@@ -156,18 +189,6 @@ std::string History::earlier_notes() const {
 
 std::string History::current_notes() const {
   return fmt::format("{}", fmt::join(current_notes_, "\n"));
-}
-
-// There are two breakpoints, as the cache looks back only 20 blocks from each, and one reply can hold more.
-std::string History::messages_for_request() {
-  std::vector<Json*> marked;
-  for (auto message = messages_.rbegin(); message != messages_.rend() && marked.size() < 2; ++message) {
-    if ((*message)["role"] == "user") marked.push_back(&(*message)["content"].back());
-  }
-  for (Json* block : marked) (*block)["cache_control"] = {{"type", "ephemeral"}};
-  std::string text = to_text(messages_);
-  for (Json* block : marked) block->erase("cache_control");
-  return text;
 }
 
 }  // namespace glovebox::agent

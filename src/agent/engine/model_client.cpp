@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "glovebox/agent/engine/retry_policy.hpp"
 #include "glovebox/base/ids.hpp"
 #include "glovebox/base/text.hpp"
 #include "glovebox/protocol/door.hpp"
@@ -12,10 +11,25 @@ namespace {
 
 constexpr std::size_t kMaxErrorBytes = std::size_t{1024} * 1024;
 
-// A whole reply that must be thrown away, though another try may do.
+// A whole reply that must be thrown away, though another try or another model may do.
 std::optional<ModelFailure> find_flaw(const ModelReply& reply, const History& history) {
   if (reply.stop_reason == "schema_enforcement_failed" || reply.stop_reason == "server_timeout") {
     return transient_failure("The model stopped with " + reply.stop_reason);
+  }
+  if (reply.stop_reason == "refusal") {
+    const std::string details =
+        reply.stop_details.is_null() ? "" : ": " + clip(to_text(reply.stop_details), 1000);
+    return ModelFailure{
+        Error(ErrorCode::kModelRefused, "The model refused" + details + ". Reword it in a new session."),
+        false, Remedy::kOtherModel};
+  }
+  if (!reply.is_finished() && !reply.is_cut_short()) {
+    const std::string cause = reply.stop_reason == "tool_use"
+                                  ? "to call a tool, and no call came"
+                                  : "for the unknown reason " + quote(reply.stop_reason);
+    return ModelFailure{
+        Error(ErrorCode::kModelRejected, "The model stopped " + cause + ". Try again, or use another model."),
+        true, Remedy::kOtherModel};
   }
   std::set<std::string> ids;
   for (const Json& block : reply.content) {
@@ -42,7 +56,7 @@ Task<std::optional<ModelFailure>> stream_reply(net::HttpClient& http, net::HttpC
       if (bytes.empty()) co_return transient_failure("The model's stream was cut before the reply ended");
       const std::string text = stream.feed(bytes);
       if (is_shown) turn.write(text);
-      if (!stream.error().is_null()) co_return failure_from_error_event(stream.error());
+      if (!stream.error().is_null()) co_return failure_from_error_event(response->head(), stream.error());
     }
   } catch (const Error& problem) {
     co_return transient_failure("The model's stream failed: " + problem.message());
@@ -52,7 +66,8 @@ Task<std::optional<ModelFailure>> stream_reply(net::HttpClient& http, net::HttpC
 
 }  // namespace
 
-Task<ModelReply> ModelClient::ask(TurnContext& turn, std::string request_body, int max_retries) {
+Task<std::variant<ModelReply, ModelFailure>> ModelClient::ask(TurnContext& turn, std::string request_body,
+                                                              int max_retries) {
   for (int attempt = 1;; ++attempt) {
     ModelStream stream;
     net::HttpCall call = call_for(turn, request_body);
@@ -61,11 +76,11 @@ Task<ModelReply> ModelClient::ask(TurnContext& turn, std::string request_body, i
       turn.end_text();
       co_return stream.reply();
     }
-    if (!failure->retryable || attempt > max_retries || turn.stopped()) throw failure->error;
+    if (!failure->retryable || attempt > max_retries || turn.stopped()) co_return *failure;
     turn.announce_retry(failure->error.message());
     const double jitter = static_cast<unsigned char>(random_bytes(1).front()) / 255.0;
     const bool waited = co_await sleep_for(retry_delay(*failure, attempt, jitter), turn.stop());
-    if (!waited) throw failure->error;
+    if (!waited) co_return *failure;
   }
 }
 
@@ -85,7 +100,7 @@ net::HttpCall ModelClient::call_for(const TurnContext& turn, const std::string& 
                      .idle_limit = std::chrono::hours(24),
                      .stop = turn.stop()};
   call.headers.add("Authorization", "Bearer " + door_.token);
-  call.headers.add("anthropic-version", "2023-06-01");
+  call.headers.add("anthropic-version", kAnthropicVersion);
   return call;
 }
 

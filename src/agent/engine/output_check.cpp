@@ -26,19 +26,50 @@ void drop_ids(Json& schema) {
   }
 }
 
+// The length of the bracketed span with which the text starts, or all of it if that never closes.
+std::size_t span_length(std::string_view text) {
+  int depth = 0;
+  bool is_in_string = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char byte = text[at];
+    if (is_in_string && byte == '\\') ++at;
+    if (byte == '"') is_in_string = !is_in_string;
+    if (is_in_string) continue;
+    if (byte == '{' || byte == '[') ++depth;
+    if ((byte == '}' || byte == ']') && --depth == 0) return at + 1;
+  }
+  return text.size();
+}
+
+// Words before the answer may cite a ref, such as [e3], or hold a draft. A longer span after the last valid
+// one is an answer that is broken, and no earlier value may pass for it.
+std::string_view last_value_in(std::string_view text) {
+  std::string_view best = text;
+  bool has_span = false;
+  for (auto start = text.find_first_of("{["); start != std::string_view::npos;
+       start = text.find_first_of("{[")) {
+    text.remove_prefix(start);
+    const std::string_view span = text.substr(0, span_length(text));
+    text.remove_prefix(span.size());
+    if (!std::exchange(has_span, true) || span.size() > best.size() || is_json(span)) best = span;
+  }
+  return best;
+}
+
 }  // namespace
 
 Json json_in_reply(std::string_view text) {
+  constexpr std::string_view kFence = "```";
   text = trim(text);
   if (is_json(text)) return parse_json(text);
-  if (const auto fence = text.find("```"); fence != std::string_view::npos && text.rfind("```") > fence) {
-    text = text.substr(fence + 3, text.rfind("```") - std::min(text.rfind("```"), fence + 3));
-    return parse_json(text.starts_with("json") ? text.substr(4) : text);
+  const auto close = text.rfind(kFence);
+  const auto open = text.substr(0, close).rfind(kFence);
+  if (close != std::string_view::npos && open != std::string_view::npos) {
+    std::string_view code = text.substr(0, close).substr(open + kFence.size());
+    if (code.starts_with("json")) code.remove_prefix(4);
+    if (is_json(code) && text.find_first_of("{[", close) == std::string_view::npos) return parse_json(code);
   }
-  const auto first = text.find_first_of("{[");
-  const auto last = text.find_last_of("}]");
-  return parse_json(last != std::string_view::npos && first < last ? text.substr(first, last + 1 - first)
-                                                                   : text);
+  return parse_json(last_value_in(text));
 }
 
 Task<std::string> find_schema_mistakes(Json schema, Json value, std::stop_token stop) {

@@ -24,69 +24,45 @@ std::optional<double> requested_wait_s(const net::Headers& headers) {
   return std::max(0.0, std::difftime(::timegm(&date), std::time(nullptr)));
 }
 
-Json error_in(const std::string& body) {
-  try {
-    const Json error = member(parse_json(body), "error");
-    return error.is_object() ? error : Json{{"message", body}};
-  } catch (const Error&) {
-    return {{"message", body}};
-  }
-}
-
-bool says_too_long(const Json& error) {
-  const std::string message = string_member(error, "message");
-  return message.find("prompt is too long") != std::string::npos ||
-         message.find("context size") != std::string::npos;
-}
-
-std::string describe(const Json& error) {
-  return fmt::format("{} {}", clip(string_member(error, "type"), 64),
-                     quote(string_member(error, "message"), 600));
+ModelFailure diagnosed(int status, const Json& error, const std::string& said) {
+  const Diagnosis diagnosis = diagnose(status, error);
+  return {Error(diagnosis.code, std::string(trim(said + " " + std::string(diagnosis.cure)))),
+          diagnosis.may_pass(), diagnosis.remedy};
 }
 
 }  // namespace
 
 ModelFailure failure_from_response(const net::HttpHead& head, const std::string& body) {
-  const Json error = error_in(body);
-  const int status = head.status;
-  const bool transient = status == 408 || status == 409 || status == 429 || status >= 500;
+  const Json error = error_in_body(body);
   if (const auto code = head.headers.find(door::kErrorCodeHeader)) {
-    return {Error(error_code_named(*code), string_member(error, "message")), transient};
+    ModelFailure own{Error(error_code_named(*code), string_member(error, "message")),
+                     diagnose(head.status, {}).may_pass()};
+    if (own.error.code() == ErrorCode::kModelUnavailable) own.remedy = Remedy::kOtherModel;
+    if (own.error.code() == ErrorCode::kContextFull) own.remedy = Remedy::kShorterHistory;
+    return own;
   }
-
   const std::string said =
-      fmt::format("The model's provider answered {}: {}.", status, trim(describe(error)));
-  ModelFailure failure{
-      Error(ErrorCode::kModelRejected, said + " Check the model's name and the provider's url."), transient};
-  if (member(member(error, "details"), "error_code") == "enforced_spend_limit_reached" || status == 402) {
-    failure = {Error(ErrorCode::kModelUnauthorized, said + " Check the account's billing and spend limit.")};
-  } else if (status == 401 || status == 403) {
-    failure.error =
-        Error(ErrorCode::kModelUnauthorized, said + " Check the provider's key in the gateway's secrets.");
-  } else if (transient) {
-    failure.error = Error(ErrorCode::kModelUnavailable, said + " Try again later.");
-  } else if (status == 413 || says_too_long(error)) {
-    failure.error = Error(ErrorCode::kContextFull, said);
-  }
+      fmt::format("The model's provider answered {}: {}.", head.status,
+                  describe_provider_error(error, head.headers.get(door::kRequestIdHeader)));
+  ModelFailure failure = diagnosed(head.status, error, said);
   if (const auto advice = head.headers.find("x-should-retry")) failure.retryable = *advice == "true";
   if (const auto wait_s = requested_wait_s(head.headers); wait_s && *wait_s <= kLongestWaitSeconds) {
     failure.retry_after = seconds(*wait_s);
-  } else if (wait_s) {
-    failure = {Error(failure.error.code(), fmt::format("{} It asks for a wait of {:.0f} s.", said, *wait_s))};
+  } else if (wait_s && failure.retryable) {
+    failure = {Error(failure.error.code(), fmt::format("{} It asks for a wait of {:.0f} s.", said, *wait_s)),
+               false, failure.remedy};
   }
   return failure;
 }
 
-ModelFailure failure_from_error_event(const Json& error) {
-  const std::string cause = "The model's stream ended with " + describe(error);
-  if (says_too_long(error)) return {Error(ErrorCode::kContextFull, cause + ".")};
-  if (member(error, "type") == "invalid_request_error")
-    return {Error(ErrorCode::kModelRejected, cause + ".")};
-  return transient_failure(cause);
+ModelFailure failure_from_error_event(const net::HttpHead& head, const Json& error) {
+  return diagnosed(status_of_error(error), error,
+                   fmt::format("The model's stream ended with {}.",
+                               describe_provider_error(error, head.headers.get(door::kRequestIdHeader))));
 }
 
 ModelFailure transient_failure(const std::string& cause) {
-  return {Error(ErrorCode::kModelUnavailable, cause + ". Try again later."), true};
+  return {Error(ErrorCode::kModelUnavailable, cause + ". Try again later."), true, Remedy::kOtherModel};
 }
 
 Duration retry_delay(const ModelFailure& failure, int attempt, double jitter) {

@@ -28,6 +28,7 @@ void TurnProgress::apply(const JournalEntry& entry) {
         final_reply.reset();
       },
       [](const journal::Prompt&) {},
+      [](const journal::Mend&) {},
       [](const journal::End&) {}};
   std::visit(take, entry);
 }

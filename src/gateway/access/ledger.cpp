@@ -40,19 +40,22 @@ Reservation::Reservation(std::weak_ptr<Ledger> ledger, UsageLine line, Spend hel
 void Reservation::close(bool confirmed) {
   const auto ledger = std::exchange(ledger_, {}).lock();
   if (!ledger) return;
-  Spend unconfirmed;
-  if (!confirmed) {
-    // Once the input has been reported, only the output is in doubt.
-    const std::int64_t output = std::max<std::int64_t>(0, max_tokens - usage_.output_tokens);
-    unconfirmed =
-        usage_.tokens() == usage_.output_tokens ? held_ : CallCeiling{0, price_}.with_output(output);
-  }
+  const Spend unconfirmed = confirmed ? Spend() : most_unreported();
   for (const auto& counter : counters_) {
     add_spend(counter->held, held_, -1);
     add_spend(counter->spent, {usage_.tokens() + unconfirmed.tokens, usage_.cost_usd + unconfirmed.usd});
   }
   if (row_ != 0) ledger->store_.settle(row_, {.line = line_, .usage = usage_, .unconfirmed = unconfirmed});
   ledger->released_.notify();
+}
+
+// A byte of output is a token at most. Once the input has been reported, only the output is in doubt.
+Spend Reservation::most_unreported() const {
+  const double hidden = (to_seconds(Clock::now() - began_) + kSecondsToStop) * kMostHiddenTokensASecond;
+  const std::int64_t output = std::min(max_tokens, output_bytes_ + static_cast<std::int64_t>(hidden));
+  const bool has_input = usage_.tokens() != usage_.output_tokens;
+  return CallCeiling{has_input ? 0 : call_.input_tokens, call_.price}.with_output(
+      std::max<std::int64_t>(0, output - usage_.output_tokens));
 }
 
 Task<> Ledger::load() {
@@ -71,7 +74,7 @@ Task<> Ledger::load() {
 }
 
 void Ledger::require_room(const Caller& caller, const ModelName& model) {
-  const CallCeiling call{kFirstCallInputTokens, price_of(model)};
+  const CallCeiling call = ceiling_of(model, kFirstCallInputTokens);
   const std::int64_t fewest = std::min<std::int64_t>(kFewestOutputTokens, config_.model.max_tokens);
   for (const Budget& budget : budgets_of(caller, today())) {
     if (budget.room_for(call, fewest, false) < fewest) throw Error(budget.refusal);
@@ -79,7 +82,7 @@ void Ledger::require_room(const Caller& caller, const ModelName& model) {
 }
 
 Task<std::unique_ptr<Reservation>> Ledger::reserve(ModelBill bill, std::stop_token stop) {
-  const CallCeiling call{bill.most_input_tokens, price_of(bill.model)};
+  const CallCeiling call = ceiling_of(bill.model, bill.most_input_tokens);
   const Deadline deadline = after(kLongestWait);
   for (;;) {
     const UsageLine line{today(), bill.caller.id(), bill.model.text()};
@@ -105,7 +108,7 @@ Task<std::unique_ptr<Reservation>> Ledger::reserve(ModelBill bill, std::stop_tok
         std::make_unique<Reservation>(weak_from_this(), line, call.with_output(output), std::move(counters));
     reservation->max_tokens = output;
     reservation->lowered_by = lowered_by;
-    reservation->price_ = call.price;
+    reservation->call_ = call;
     try {
       reservation->row_ = co_await store_.reserve(line, reservation->held_);
     } catch (const Error&) {
@@ -116,10 +119,10 @@ Task<std::unique_ptr<Reservation>> Ledger::reserve(ModelBill bill, std::stop_tok
   }
 }
 
-std::optional<Price> Ledger::price_of(const ModelName& model) const {
-  auto found = config_.prices.find(model.text());
-  if (found == config_.prices.end()) found = config_.prices.find(model.name);
-  return found == config_.prices.end() ? std::nullopt : std::optional(found->second);
+CallCeiling Ledger::ceiling_of(const ModelName& model, std::int64_t input_tokens) const {
+  CallCeiling call{input_tokens};
+  if (const Tariff* tariff = config_.tariff_of(model)) call.price = tariff->dearest_up_to(input_tokens);
+  return call;
 }
 
 std::string Ledger::today() {

@@ -21,12 +21,20 @@ Json describe_amounts(const UsageRow& row) {
   return amounts;
 }
 
-Json describe_usage(const UsageRow& row) {
+// A price that was added since does not make up for what was booked without one.
+bool has_price(const UsageRow& row, const Config& config) {
+  if (row.usage.cost_usd > 0 || row.usage.tokens() == 0) return true;
+  const Tariff* tariff = config.tariff_of(ModelName::from_text(row.line.model));
+  return tariff != nullptr && tariff->base.input + tariff->base.output == 0;
+}
+
+Json describe_usage(const UsageRow& row, const Config& config) {
   const CallerId& caller = row.line.caller;
   Json described = {{"day", row.line.day},
                     {"key_id", caller.key_id},
                     {"subject", caller.subject.empty() ? Json() : Json(caller.subject)},
-                    {"model", row.line.model}};
+                    {"model", row.line.model},
+                    {"has_price", has_price(row, config)}};
   described.update(describe_amounts(row));
   return described;
 }
@@ -48,14 +56,15 @@ std::optional<UsageFilter> usage_filter(Call& call) {
   return own.sees({filter.key_id, filter.subject}) ? std::optional(filter) : std::nullopt;
 }
 
-Task<> report_usage(Call& call, UsageStore& usage) {
+Task<> report_usage(Call& call, const Config& config, UsageStore& usage) {
   std::vector<UsageRow> rows;
   UsageRow total;
   if (const auto filter = usage_filter(call)) {
     rows = co_await usage.list(*filter, call.cursor(), call.page_size() + 1);
     total = co_await usage.total(*filter);
   }
-  Json page = page_of_rows(rows, call.page_size(), describe_usage, &UsageRow::key);
+  const auto describe = [&config](const UsageRow& row) { return describe_usage(row, config); };
+  Json page = page_of_rows(rows, call.page_size(), describe, &UsageRow::key);
   page["total"] = describe_amounts(total);
   co_await call.reply(200, std::move(page));
 }
@@ -68,11 +77,11 @@ Task<> report_audit(Call& call, Audit& audit) {
 
 }  // namespace
 
-Routes report_routes(Audit& audit, UsageStore& usage) {
+Routes report_routes(const Config& config, Audit& audit, UsageStore& usage) {
   return {
       {"GET",
        "/api/usage",
-       given(report_usage, usage),
+       given(report_usage, config, usage),
        {},
        {"limit", "cursor", "key_id", "subject", "from", "to"}},
       {"GET", "/api/audit", given(report_audit, audit), {Grant::kAdmin}, {"limit", "cursor", "kind"}},

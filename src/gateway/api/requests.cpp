@@ -17,8 +17,9 @@ constexpr std::size_t kMaxNameBytes = 255;
 constexpr std::size_t kMaxDomains = 1000;
 
 std::vector<std::string_view> session_fields() {
-  std::vector<std::string_view> names = {"model",   "allowed_domains", "instructions", "browser", "engine",
-                                         "confirm", "shell",           "secrets",      "profile", "script"};
+  std::vector<std::string_view> names = {"model",   "allowed_domains", "instructions", "browser",
+                                         "engine",  "confirm",         "shell",        "secrets",
+                                         "profile", "script",          "effort"};
   names.insert(names.end(), kBrowserFields.begin(), kBrowserFields.end());
   return names;
 }
@@ -27,6 +28,8 @@ SessionSettings parse_settings(const Fields& fields, const Caller& caller, const
   SessionSettings settings{read_name(fields, "model"), read_allowed_domains(fields),
                            fields.string("instructions"), read_name(fields, "profile"), read_confirm(fields)};
   settings.engine = fields.choice("engine", engine_names());
+  if (const auto effort = fields.string("effort"))
+    fields.blame("effort", [&] { settings.effort = checked_effort(*effort); });
   settings.shell = fields.boolean("shell");
   if (settings.shell.value_or(false)) caller.require(Grant::kShell);
   settings.script = fields.boolean("script");

@@ -19,6 +19,7 @@ Json describe_session(const SessionRecord& session, const Caller& caller, const 
                     {"status", activity.running ? "running" : "idle"},
                     {"has_sandbox", activity.has_sandbox},
                     {"model", caller.model(std::nullopt, config).text()},
+                    {"effort", config.model.effort},
                     {"allowed_domains", nullptr},
                     {"instructions", nullptr},
                     {"profile", nullptr},

@@ -4,6 +4,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "glovebox/base/files.hpp"
 #include "glovebox/base/saved_text.hpp"
@@ -29,14 +30,15 @@ constexpr std::string_view kWhereSecretsGo =
     "GLOVEBOX_SECRET_<NAME>.";
 
 bool looks_like_key(const Json& value) {
-  if (value.is_array()) return std::any_of(value.begin(), value.end(), looks_like_key);
-  const std::string text = value.is_string() ? value.get<std::string>() : "";
+  if (value.is_structured()) return std::any_of(value.begin(), value.end(), looks_like_key);
+  std::string text = value.is_string() ? value.get<std::string>() : "";
+  if (text.starts_with("Bearer ")) text.erase(0, std::size("Bearer"));
   return text.size() >= 20 && (text.starts_with("sk-") || text.starts_with("gbx_"));
 }
 
 Json without_padding(Json value) {
   if (value.is_string()) return trim_pasted(value.get_ref<const std::string&>());
-  if (value.is_array()) {
+  if (value.is_structured()) {
     for (Json& item : value) item = without_padding(std::move(item));
   }
   return value;
@@ -72,7 +74,13 @@ Json toml_to_json(const toml::node& node) {
   if (const auto* real = node.as_floating_point(); real != nullptr && !std::isnan(real->get()))
     return real->get();
   if (const auto* flag = node.as_boolean()) return flag->get();
-  if (!node.is_array()) return Json::object();
+  if (!node.is_array()) {
+    Json members = Json::object();
+    if (const auto* table = node.as_table()) {
+      for (const auto& [name, inner] : *table) members[std::string(name.str())] = toml_to_json(inner);
+    }
+    return members;
+  }
   Json items = Json::array();
   for (const toml::node& item : *node.as_array()) items.push_back(toml_to_json(item));
   return items;
@@ -108,6 +116,10 @@ Json variable_value(Setting::Kind kind, std::string_view text) {
       if (!unquote(item).empty()) items.push_back(unquote(item));
     }
     return items;
+  }
+  if (kind == Setting::Kind::kTable) {
+    if (Json written = text.empty() ? Json::object() : try_parse_json(text); written.is_object())
+      return written;
   }
   if (kind == Setting::Kind::kFlag && (text == "true" || text == "false")) return text == "true";
   const Json number = kind == Setting::Kind::kNumber ? try_parse_json(text) : Json();
@@ -146,7 +158,7 @@ std::string_view hint_for(std::string_view toml_text, std::size_t line_number) {
   return "";
 }
 
-// Providers, proxies, prices and tiers have names of the operator's choosing, which must exist before their
+// Providers, proxies and tiers have names of the operator's choosing, which must exist before their
 // keys can. One that has a url may be named by that key's variable alone.
 template <typename Section>
 void declare_sections(std::map<std::string, Section>& sections, std::string_view group,
@@ -164,6 +176,47 @@ void declare_sections(std::map<std::string, Section>& sections, std::string_view
       return variable_spelling(section.first) == spelled;
     };
     if (std::ranges::none_of(sections, is_it)) sections.try_emplace(to_lower(spelled));
+  }
+}
+
+// A model that the file names starts from its built-in prices, and else from none. A variable can set only
+// the price of a model that is known.
+void declare_prices(Tariffs& prices, const toml::table& file, const Environment& environment,
+                    const std::string& source) {
+  const double unset = std::nan("");
+  const Price none{unset, unset, unset, unset};
+  const std::string start = std::string(kVariablePrefix) + "PRICES_";
+  if (std::ranges::any_of(environment,
+                          [&start](const auto& entry) { return entry.first.starts_with(start); }))
+    prices = built_in_tariffs();
+  const toml::table* named = file["prices"].as_table();
+  if (named == nullptr) return;
+  for (const auto& [key, node] : *named) {
+    const std::string model(key.str());
+    const auto known = built_in_tariffs().find(model);
+    Tariff& tariff = prices[model] = known != built_in_tariffs().end() ? known->second : Tariff{none};
+    const toml::table* tiers = toml::node_view<const toml::node>(node)["above"].as_table();
+    if (tiers == nullptr) continue;
+    for (const auto& tier : *tiers) {
+      const auto size = parse_count(tier.first.str());
+      if (!size) {
+        throw config_error(fmt::format("{}, line {}", source, tier.second.source().begin.line),
+                           "name a tier of prices by a number of tokens, as in above.200000.input = 4.");
+      }
+      tariff.above.try_emplace(*size, none);
+    }
+  }
+}
+
+void complete_prices(Config& config) {
+  for (auto& [model, tariff] : config.prices) {
+    for (const auto& [kind, amount] :
+         {std::pair{"input", tariff.base.input}, {"output", tariff.base.output}}) {
+      if (std::isnan(amount))
+        config.warnings.push_back(fmt::format(
+            "[prices.{0}] has no {1}, so those tokens count as free. Set {1}.", quote(model), kind));
+    }
+    tariff.fill_gaps();
   }
 }
 
@@ -238,10 +291,14 @@ void complete(Config& config, const std::string& source, const Environment& envi
     }
   };
   complete_server(config.server);
+  complete_prices(config);
   complete_browser(config, source);
   if (config.sandbox.is_on_cluster()) complete_kubernetes(config.kubernetes, environment);
   require_provider("model.default", "");
   for (const std::string& model : config.model.fallback) require_provider("model.fallback", model);
+  for (const ModelName& model : config.usual_models()) {
+    if (config.tariff_of(model) == nullptr) config.warnings.push_back(no_price_warning(model.text()));
+  }
   const std::string home = variable_or_empty(environment, "HOME");
   if (config.server.data_dir.empty()) {
     const std::string state = variable_or_empty(environment, "XDG_STATE_HOME");
@@ -264,9 +321,7 @@ void complete(Config& config, const std::string& source, const Environment& envi
 
 ModelName Config::resolve_model(const std::string& given) const {
   const std::string& full = given.empty() ? model.default_model : given;
-  const auto slash = full.find('/');
-  ModelName resolved{slash == std::string::npos ? "anthropic" : full.substr(0, slash),
-                     full.substr(slash + 1)};
+  ModelName resolved = ModelName::from_text(full);
   if (!providers.contains(resolved.provider) || resolved.name.empty()) {
     throw invalid_request(
         fmt::format("The model {} is not NAME or PROVIDER/NAME with a provider from the gateway's "
@@ -295,6 +350,32 @@ int Config::context_tokens_of(const ModelName& name) const {
   return own != 0 ? own : model.context_tokens;
 }
 
+std::vector<ModelName> Config::usual_models() const {
+  std::vector<ModelName> models = {resolve_model("")};
+  for (const std::string& text : model.fallback) {
+    if (ModelName name = resolve_model(text); std::ranges::count(models, name) == 0)
+      models.push_back(std::move(name));
+  }
+  return models;
+}
+
+const Tariff* Config::tariff_of(const ModelName& name) const {
+  const std::string makers = makers_name_of(name.name);
+  for (const std::string& key : {name.text(), name.name, makers}) {
+    if (const auto found = prices.find(key); found != prices.end()) return &found->second;
+  }
+  const auto found = built_in_tariffs().find(makers);
+  return found == built_in_tariffs().end() ? nullptr : &found->second;
+}
+
+std::string checked_effort(std::string_view effort) {
+  std::string word = to_lower(trim(effort));
+  if (word.size() > 32 ||
+      word.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-") != std::string::npos)
+    throw invalid_request("write one word, as the provider names it, such as low or high.");
+  return word;
+}
+
 Config parse_config(std::string_view toml_text, const std::string& source, const Environment& environment,
                     const ProviderApis& apis) {
   toml::table file;
@@ -312,7 +393,7 @@ Config parse_config(std::string_view toml_text, const std::string& source, const
   }
   declare_sections(config.providers, "providers", file, environment);
   declare_sections(config.proxies, "proxies", file, environment);
-  declare_sections(config.prices, "prices", file, {});
+  declare_prices(config.prices, file, environment, source);
   declare_sections(config.tiers, "tiers", file, {});
   const std::vector<Setting> settings = settings_of(config, apis);
   apply_table(file, "", settings, source);

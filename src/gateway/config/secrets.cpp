@@ -103,6 +103,24 @@ void add_proxy_credentials(const std::string& proxy, const Config& config, const
   secrets.proxy_credentials[name] = std::move(credentials);
 }
 
+std::string how_to_set(const std::string& secret) {
+  return fmt::format("the file {} in the gateway's secrets folder, or in the variable {}", secret,
+                     secret_variable(secret));
+}
+
+void add_header_secrets(const std::string& header, const Config& config, const Environment& environment,
+                        Secrets& secrets) {
+  with_secrets(header, [&](const std::string& name) {
+    const std::string value = given_secret(name, config, environment);
+    if (value.empty()) {
+      throw Error(ErrorCode::kInvalidConfig,
+                  fmt::format("A provider's header names the secret {}, which is missing. Put it in {}.",
+                              name, how_to_set(name)));
+    }
+    return secrets.providers.of_headers[name] = value;
+  });
+}
+
 void make_if_missing(std::string& secret, const std::filesystem::path& path, const std::string& prefix) {
   if (!secret.empty()) return;
   write_private_file(path, prefix + to_hex(random_bytes(32)) + "\n");
@@ -120,7 +138,9 @@ Secrets read_secrets(const Config& config, const Environment& environment) {
   for (const auto& [name, provider] : config.providers) {
     std::string key = given_secret(name + "_api_key", config, environment);
     require_key_alone(name + "_api_key", key);
-    if (!key.empty()) secrets.provider_keys[name] = std::move(key);
+    if (!key.empty()) secrets.providers.keys[name] = std::move(key);
+    for (const auto& header : provider.headers)
+      add_header_secrets(header.second, config, environment, secrets);
   }
   return secrets;
 }
@@ -131,7 +151,7 @@ Secrets load_secrets(const Config& config, const Environment& environment) {
   make_if_missing(secrets.jwt_secret, config.server.data_dir / "jwt_secret", "");
   make_if_missing(secrets.storage_key, config.server.data_dir / "storage_key", "");
   for (const auto& [name, provider] : config.providers) {
-    if (!secrets.provider_keys.contains(name))
+    if (!secrets.providers.keys.contains(name))
       spdlog::warn("the provider {} has no key, so only direct intents can run. {}", name,
                    how_to_set_key(name));
   }
@@ -142,11 +162,25 @@ std::string proxy_secret_name(const std::string& proxy) {
   return proxy.empty() ? "proxy_credentials" : proxy + "_proxy_credentials";
 }
 
+std::string with_secrets(std::string_view value,
+                         const std::function<std::string(const std::string&)>& secret_named) {
+  std::string text;
+  for (auto open = value.find("{{"); open != std::string_view::npos; open = value.find("{{")) {
+    const auto close = value.find("}}", open);
+    const std::string name = to_lower(trim(value.substr(open + 2, close - open - 2)));
+    if (close == std::string_view::npos || name.empty() ||
+        name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos)
+      throw invalid_request("name a secret as in {{my_token}}, with letters, digits and underscores.");
+    if (name == "owner_key" || name == "jwt_secret" || name == "storage_key")
+      throw invalid_request(name + " is the gateway's own secret, and goes to no provider. Name another.");
+    text.append(value.substr(0, open)).append(secret_named(name));
+    value.remove_prefix(close + 2);
+  }
+  return text.append(value);
+}
+
 std::string how_to_set_key(const std::string& provider) {
-  const std::string name = provider + "_api_key";
-  return fmt::format(
-      "Put the key in the file {} in the gateway's secrets folder, or in the variable {}, and restart it.",
-      name, secret_variable(name));
+  return fmt::format("Put the key in {}, and restart it.", how_to_set(provider + "_api_key"));
 }
 
 }  // namespace glovebox::gateway

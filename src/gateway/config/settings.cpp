@@ -113,8 +113,41 @@ std::string provider_url(const std::string& value) {
   if (url.find('@') < url.find('/', url.find("://") + 3)) {
     throw invalid_request("it holds a password. Secrets belong in the secrets folder.");
   }
+  const std::string query = url.substr(std::min(url.find('?'), url.size()));
+  url.resize(url.size() - query.size());
   while (url.ends_with('/')) url.pop_back();
-  return url;
+  return url + query;
+}
+
+void vet_header(const std::string& name, const Json& value) {
+  const auto is_plain = [](unsigned char byte) {
+    return std::isalnum(byte) != 0 || byte == '-' || byte == '_';
+  };
+  if (name.empty() || !std::ranges::all_of(name, is_plain))
+    throw invalid_request(quote(name) +
+                          " is not a header's name, which has only letters, digits and dashes.");
+  for (const char* own : {"Host", "Content-Length", "Content-Type", "Transfer-Encoding", "Accept-Encoding"}) {
+    if (equals_ignoring_case(name, own))
+      throw invalid_request(name + " is the gateway's to set. Leave it out.");
+  }
+  const auto is_printable = [](unsigned char byte) { return byte >= 0x20 && byte < 0x7F; };
+  if (!value.is_string() || !std::ranges::all_of(value.get_ref<const std::string&>(), is_printable))
+    throw invalid_request("the value of " + name + " must be one line of ASCII text, in double quotes.");
+  with_secrets(value.get_ref<const std::string&>(), [](const std::string& secret) { return secret; });
+}
+
+Setting headers(std::string key, std::map<std::string, std::string>& target) {
+  return {std::move(key), Kind::kTable, [&target](const Fields& fields, const std::string& name) {
+            const Json* table = fields.find(name);
+            if (table == nullptr || !table->is_object())
+              throw fields.error(
+                  name, R"(must be a table, like { X-Example = "value" }, or in a variable a JSON object.)");
+            target.clear();
+            for (const auto& header : table->items()) {
+              fields.blame(name, [&header] { vet_header(header.key(), header.value()); });
+              target[header.key()] = header.value();
+            }
+          }};
 }
 
 std::string base_path(std::string path) {
@@ -165,10 +198,18 @@ void add_tier(const std::string& section, Tier& tier, std::vector<Setting>& sett
                    number(section + ".max_cost_usd", tier.max_cost_usd, 0, 1e9)});
 }
 
+void add_price(const std::string& section, Price& price, std::vector<Setting>& settings) {
+  settings.insert(settings.end(), {number(section + ".input", price.input, 0, 1e6),
+                                   number(section + ".output", price.output, 0, 1e6),
+                                   number(section + ".cache_read", price.cache_read, 0, 1e6),
+                                   number(section + ".cache_write", price.cache_write, 0, 1e6)});
+}
+
 void add_named_sections(Config& config, const ProviderApis& apis, std::vector<Setting>& settings) {
   for (auto& [name, tier] : config.tiers) add_tier("tiers." + name, tier, settings);
   for (auto& [name, provider] : config.providers) {
     settings.push_back(choice("providers." + name + ".api", provider.api, apis));
+    settings.push_back(headers("providers." + name + ".headers", provider.headers));
     settings.push_back(flag("providers." + name + ".vision", provider.vision));
     settings.push_back(integer("providers." + name + ".max_tokens", provider.max_tokens, 1, 1000000));
     settings.push_back(
@@ -181,11 +222,10 @@ void add_named_sections(Config& config, const ProviderApis& apis, std::vector<Se
       proxy.second.address = proxy_address(value, proxy.first).value_or(HostPort());
     }));
   }
-  for (auto& [name, price] : config.prices) {
-    settings.push_back(number("prices." + name + ".input", price.input, 0, 1e6));
-    settings.push_back(number("prices." + name + ".output", price.output, 0, 1e6));
-    settings.push_back(number("prices." + name + ".cache_read", price.cache_read, 0, 1e6));
-    settings.push_back(number("prices." + name + ".cache_write", price.cache_write, 0, 1e6));
+  for (auto& [name, tariff] : config.prices) {
+    add_price("prices." + name, tariff.base, settings);
+    for (auto& [size, price] : tariff.above)
+      add_price("prices." + name + ".above." + std::to_string(size), price, settings);
   }
 }
 
@@ -318,6 +358,8 @@ std::vector<Setting> settings_of(Config& config, const ProviderApis& apis) {
       integer("model.max_tokens", config.model.max_tokens, 1, 1000000),
       words("model.fallback", config.model.fallback),
       optional_word("model.instructions", config.model.instructions),
+      text("model.effort",
+           [&config](const std::string& value) { config.model.effort = checked_effort(value); }),
       integer("model.context_tokens", config.model.context_tokens, 4000, 10000000),
       integer("model.max_retries", config.model.max_retries, 0, 20),
       number("model.stall_s", config.model.stall_s, 0.01, 3600),

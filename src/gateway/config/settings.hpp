@@ -11,7 +11,7 @@ namespace glovebox::gateway {
 
 // One key of the config, such as "sandbox.warm".
 struct Setting {
-  enum class Kind : std::uint8_t { kText, kNumber, kFlag, kList };
+  enum class Kind : std::uint8_t { kText, kNumber, kFlag, kList, kTable };
 
   std::string key;
   Kind kind;

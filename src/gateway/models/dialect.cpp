@@ -8,7 +8,8 @@
 // clang-format off
 #define GLOVEBOX_DIALECTS(ROW)        \
   ROW("anthropic", anthropic_dialect) \
-  ROW("openai", openai_dialect)
+  ROW("openai", openai_dialect)       \
+  ROW("responses", responses_dialect)
 // clang-format on
 
 namespace glovebox::gateway {

@@ -2,11 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include "glovebox/base/text.hpp"
-#include "glovebox/gateway/models/usage.hpp"
-#include "glovebox/gateway/telemetry/log.hpp"
-#include "glovebox/gateway/telemetry/metrics.hpp"
-#include "reply_relay.hpp"
+#include "glovebox/protocol/door.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -30,15 +26,6 @@ Task<ModelRequest> read_request(net::HttpExchange& exchange, const ModelGrant& g
   co_return std::move(*request);
 }
 
-void count_usage(const std::string& model, const Usage& usage) {
-  for (const auto& [type, tokens] : {std::pair{"input", usage.input_tokens},
-                                     {"output", usage.output_tokens},
-                                     {"cache_read", usage.cache_read_tokens},
-                                     {"cache_write", usage.cache_write_tokens}})
-    metrics::kTokens.add({{"model", model}, {"type", type}}, static_cast<double>(tokens));
-  metrics::kCost.add({{"model", model}}, usage.cost_usd);
-}
-
 }  // namespace
 
 ModelProxy::ModelProxy(Providers& providers, const Config& config, Ledger& ledger)
@@ -48,55 +35,35 @@ Task<> ModelProxy::serve(net::HttpExchange& exchange, std::shared_ptr<ModelSessi
   const std::optional<ModelGrant> granted = session->grant_model_call();
   if (!granted || granted->models.empty())
     throw not_passed_on("a model call outside a turn, or past its steps");
-  const ModelGrant& grant = *granted;
-  ModelRequest request = co_await read_request(exchange, grant, config_);
-  const ModelName model = request.model();
+  ModelRequest request = co_await read_request(exchange, *granted, config_);
   const std::stop_token hung_up = exchange.watch_for_hang_up();
-  const std::unique_ptr<Reservation> reservation = co_await reserve(*session, grant, request, hung_up);
-  const Deadline began = Clock::now();
-  int status = 0;
-  Duration wait{};
-  Usage used;
-  // Metrics and the log are written at the end, so that they delay no token.
-  const OnExit reported([&] {
-    if (status == 0 && hung_up.stop_requested()) return;
-    const Duration duration = Clock::now() - began;
-    metrics::kModelCalls.add({{"model", model.text()}, {"status", std::to_string(status)}});
-    if (status == 200) {
-      metrics::kModelWait.observe(wait, {{"model", model.text()}});
-      metrics::kModelTime.observe(duration, {{"model", model.text()}});
-      count_usage(model.text(), used);
-    }
-    log_event(status == 200 ? spdlog::level::debug : spdlog::level::warn, "model call",
-              {{"session_id", session->session_id()},
-               {"turn_id", grant.turn_id},
-               {"model", model.text()},
-               {"status", status},
-               {"duration_s", logged_seconds(duration)},
-               {"trace_id", grant.trace_id}});
-  });
-  ModelAnswer answer =
-      co_await client_.ask(std::move(request), exchange.request().headers, *reservation, hung_up);
-  status = answer.refusal.status;
-  wait = Clock::now() - began;
-  if (!answer.stream) {
-    reservation->settle();
-    co_await exchange.respond(std::move(answer.refusal));
+  const auto call =
+      co_await begin(session, *granted, std::move(request), exchange.request().headers, hung_up);
+  if (!call->request_id().empty()) exchange.extra_headers().add(door::kRequestIdHeader, call->request_id());
+  if (const net::HttpResponse* refusal = call->refusal()) {
+    co_await exchange.respond(*refusal);
     co_return;
   }
-  UsageMeter usage(price_of(model));
-  const std::function<void(std::string_view)> meter = [&](std::string_view bytes) {
-    if (const Usage added = usage.feed(bytes); added != Usage()) {
-      used += added;
-      reservation->add(added);
-      session->add_usage(grant.turn_id, model, added);
-    }
-    if (usage.stop_reason().empty()) return;
-    reservation->settle();
-    if (usage.stop_reason() == "max_tokens" && reservation->lowered_by)
-      session->stop_at_limit(grant.turn_id, *reservation->lowered_by);
-  };
-  co_await relay_reply(exchange, answer, meter);
+  net::Headers headers;
+  headers.add("Content-Type", "text/event-stream");
+  co_await exchange.begin_stream(200, std::move(headers));
+  for (;;) {
+    const std::string lines = co_await call->read();
+    if (lines.empty()) break;
+    co_await exchange.write_stream(lines);
+  }
+  co_await exchange.end_stream();
+}
+
+Task<std::unique_ptr<MeteredCall>> ModelProxy::begin(std::shared_ptr<ModelSession> session, ModelGrant grant,
+                                                     ModelRequest request, const net::Headers& headers,
+                                                     std::stop_token stop) {
+  auto reservation = co_await reserve(*session, grant, request, stop);
+  warn_if_unpriced(request.model());
+  auto call = std::make_unique<MeteredCall>(std::move(session), std::move(grant), request.model(),
+                                            std::move(reservation), config_, stop);
+  co_await call->send(client_, std::move(request), headers);
+  co_return call;
 }
 
 // The gateway ends the turn itself, as a sandbox might ignore a refusal.
@@ -117,13 +84,10 @@ Task<std::unique_ptr<Reservation>> ModelProxy::reserve(ModelSession& session, co
   }
 }
 
-Price ModelProxy::price_of(const ModelName& model) {
-  if (const auto price = ledger_.price_of(model)) return *price;
-  if (unpriced_.size() < kMaxUnpricedModelsRemembered && unpriced_.insert(model.text()).second) {
-    spdlog::warn("the model {0} has no price, so its cost_usd is 0. Add [prices.{0}] to the config.",
-                 quote(model.text()));
-  }
-  return {};
+void ModelProxy::warn_if_unpriced(const ModelName& model) {
+  if (config_.tariff_of(model) == nullptr && unpriced_.size() < kMaxUnpricedModelsRemembered &&
+      unpriced_.insert(model.text()).second)
+    spdlog::warn("{}", no_price_warning(model.text()));
 }
 
 }  // namespace glovebox::gateway

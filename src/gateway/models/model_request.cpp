@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "glovebox/base/text.hpp"
+#include "glovebox/protocol/blocks.hpp"
 #include "glovebox/protocol/door.hpp"
 
 namespace glovebox::gateway {
@@ -41,15 +42,15 @@ std::int64_t vet_content(const Json& content) {
   return added;
 }
 
-// Calls the function for each image in the messages, and in their results.
-void visit_images(Json& holders, const std::function<void(Json&)>& visit) {
-  if (!holders.is_array()) return;
-  for (Json& holder : holders) {
-    if (member(holder, "type") == "image") {
-      visit(holder);
-    } else if (holder.contains("content")) {
-      visit_images(holder["content"], visit);
-    }
+// What one model wants back may be refused by another, and is no business of another provider.
+void keep_own_echoes(Json& messages, const std::string& origin) {
+  if (!messages.is_array()) return;
+  const auto is_foreign = [&origin](const Json& block) {
+    return is_echo(block) && echo_in(block).origin != origin;
+  };
+  for (Json& message : messages) {
+    if (member(message, "content").is_array())
+      std::erase_if(message["content"].get_ref<Json::array_t&>(), is_foreign);
   }
 }
 
@@ -66,7 +67,11 @@ ModelRequest::ModelRequest(std::string_view body, const std::vector<ModelName>& 
   if (named == models.end()) throw not_passed_on("a request for a model other than the session's");
   model_ = *named;
   request["model"] = model_.name;
-  if (!config.providers.at(model_.provider).vision) leave_out_images(request);
+  const ProviderConfig& provider = config.providers.at(model_.provider);
+  origin_ = provider.api + " " + model_.text();
+  keep_own_echoes(request["messages"], origin_);
+  if (!provider.vision) leave_out_images(request);
+  effort_ = string_member(member(request, "output_config"), "effort");
   visit_images(request["messages"], [this](Json&) { has_images_ = true; });
   if (member(request, "stream") != true) throw not_passed_on("a request that is not streamed");
   max_tokens_ = integer_member(request, "max_tokens");
@@ -81,7 +86,7 @@ ModelRequest::ModelRequest(std::string_view body, const std::vector<ModelName>& 
   vet_cache_control(request);
   for (const Json& tool : member(request, "tools")) {
     if (tool.contains("type") && tool["type"] != "custom")
-      throw not_passed_on("tools that the provider runs");
+      throw not_passed_on("tools that the provider defines or runs");
     vet_cache_control(tool);
   }
   most_input_tokens_ = kProvidersOwnTokens + vet_content(member(request, "system"));

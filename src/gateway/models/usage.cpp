@@ -2,43 +2,72 @@
 
 #include <algorithm>
 
+#include "glovebox/protocol/provider_error.hpp"
+
 namespace glovebox::gateway {
 namespace {
 
-// The API's counts are running totals. Returns how far this one rose.
-std::int64_t raise_to(std::int64_t& total, std::int64_t reported) {
-  const std::int64_t rise = std::clamp<std::int64_t>(reported, total, 1'000'000'000) - total;
-  total += rise;
-  return rise;
+constexpr std::int64_t kMostCounted = 1'000'000'000;
+
+// The API's counts are running totals.
+void raise_to(std::int64_t& total, std::int64_t reported) {
+  total = std::clamp(reported, total, kMostCounted);
 }
 
-double dollars(std::int64_t tokens, double price) {
-  return static_cast<double>(tokens) * price / 1e6;
+double cost_of(const Usage& usage, const Tariff& tariff) {
+  const Price price = tariff.at(usage.tokens() - usage.output_tokens);
+  const auto dollars = [](std::int64_t tokens, double each) {
+    return static_cast<double>(tokens) * each / 1e6;
+  };
+  return dollars(usage.input_tokens, price.input) + dollars(usage.output_tokens, price.output) +
+         dollars(usage.cache_read_tokens, price.cache_read) +
+         dollars(usage.cache_write_tokens, price.cache_write);
+}
+
+// A block that is not text counts from its start, as thinking may show nothing until its end.
+std::int64_t output_in(const std::string& type, const Json& event) {
+  if (type == kHeldOutputEvent)
+    return std::clamp<std::int64_t>(integer_member(event, "bytes"), 0, kMostCounted);
+  if (type == "content_block_start") return member(member(event, "content_block"), "type") == "text" ? 0 : 1;
+  if (type != "content_block_delta") return 0;
+  std::int64_t bytes = 0;
+  for (const char* field : {"text", "thinking", "partial_json"})
+    bytes += std::ssize(string_member(member(event, "delta"), field));
+  return bytes;
 }
 
 }  // namespace
 
 Usage UsageMeter::feed(std::string_view bytes) {
-  Usage added;
+  const Usage before = total_;
   for (const SseMessage& message : decoder_.feed(bytes)) {
-    if (message.name.starts_with("content_block")) continue;
-    const Json event = parse_json(message.data);
-    const bool starts = member(event, "type") == "message_start";
-    const Json& counts = member(starts ? member(event, "message") : event, "usage");
-    if (const std::string reason = string_member(member(event, "delta"), "stop_reason"); !reason.empty())
-      stop_reason_ = reason;
-    added.model_calls += raise_to(total_.model_calls, starts ? 1 : 0);
-    added.input_tokens += raise_to(total_.input_tokens, integer_member(counts, "input_tokens"));
-    added.output_tokens += raise_to(total_.output_tokens, integer_member(counts, "output_tokens"));
-    added.cache_read_tokens +=
-        raise_to(total_.cache_read_tokens, integer_member(counts, "cache_read_input_tokens"));
-    added.cache_write_tokens +=
-        raise_to(total_.cache_write_tokens, integer_member(counts, "cache_creation_input_tokens"));
+    if (error_status_ == 0) take(parse_json(message.data));
   }
-  added.cost_usd = dollars(added.input_tokens, price_.input) + dollars(added.output_tokens, price_.output) +
-                   dollars(added.cache_read_tokens, price_.cache_read) +
-                   dollars(added.cache_write_tokens, price_.cache_write);
-  return added;
+  total_.cost_usd = cost_of(total_, tariff_);
+  return {total_.model_calls - before.model_calls,
+          total_.input_tokens - before.input_tokens,
+          total_.output_tokens - before.output_tokens,
+          total_.cache_read_tokens - before.cache_read_tokens,
+          total_.cache_write_tokens - before.cache_write_tokens,
+          total_.cost_usd - before.cost_usd};
+}
+
+void UsageMeter::take(const Json& event) {
+  const std::string type = string_member(event, "type");
+  output_bytes_ += output_in(type, event);
+  if (type == "error" && stop_reason_.empty()) {
+    error_status_ = status_of_error(member(event, "error"));
+    if (output_bytes_ == 0) total_ = {};
+  }
+  if (type != "message_start" && type != "message_delta") return;
+  const Json& counts = member(type == "message_start" ? member(event, "message") : event, "usage");
+  if (const std::string reason = string_member(member(event, "delta"), "stop_reason"); !reason.empty())
+    stop_reason_ = reason;
+  total_.model_calls = 1;
+  raise_to(total_.input_tokens, integer_member(counts, "input_tokens"));
+  raise_to(total_.output_tokens, integer_member(counts, "output_tokens"));
+  raise_to(total_.cache_read_tokens, integer_member(counts, "cache_read_input_tokens"));
+  raise_to(total_.cache_write_tokens, integer_member(counts, "cache_creation_input_tokens"));
 }
 
 }  // namespace glovebox::gateway

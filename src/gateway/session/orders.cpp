@@ -24,7 +24,8 @@ door::to_agent::ModelPlan model_plan(const TurnRequest& request, const MachineCo
                                  .max_retries = config.model.max_retries};
   try {
     for (const ModelName& name : models_for(request, context))
-      plan.choices.push_back({name.text(), config.max_tokens_of(name), config.context_tokens_of(name)});
+      plan.choices.push_back({name.text(), config.max_tokens_of(name), config.context_tokens_of(name),
+                              request.settings.effort.value_or(config.model.effort)});
     if (plan.choices.empty())
       plan.missing_key = missing_key_message(request.caller.model(request.settings.model, config).provider);
   } catch (const Error& provider_was_removed) {

@@ -8,11 +8,12 @@ void to_json(Json& json, const TurnProgress& progress) {
   json = {{"usage", progress.usage},
           {"files", progress.files},
           {"model", progress.model.empty() ? Json() : Json(progress.model)}};
+  if (!progress.unpriced_models.empty()) json["unpriced_models"] = progress.unpriced_models;
 }
 
 void from_json(const Json& json, TurnProgress& progress) {
   progress = {member(json, "usage").get<Usage>(), json.value("files", std::vector<std::string>()),
-              string_member(json, "model")};
+              string_member(json, "model"), json.value("unpriced_models", std::set<std::string>())};
 }
 
 void SessionLog::add_event(const std::string& turn_id, Event event) {
@@ -73,6 +74,8 @@ void SessionLog::done(const TurnRequest& request, const Outcome& outcome, const 
                    .question = outcome.question};
   done.usage.cost_usd = round_usd(done.usage.cost_usd);
   if (!progress.model.empty()) done.model = progress.model;
+  if (!progress.unpriced_models.empty())
+    done.unpriced_models.emplace(progress.unpriced_models.begin(), progress.unpriced_models.end());
   EndedTurn ended{request.turn_id, request.trace_id, outcome.status,
                   std::nullopt,    duration,         done.usage.cost_usd};
   if (outcome.error) {

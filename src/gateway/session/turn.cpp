@@ -109,11 +109,12 @@ RecordingKey Turn::recording_key(const std::string& site) const {
 }
 
 std::optional<ModelGrant> Turn::grant_model_call() {
-  // Each step may be retried. Beyond that, a call may go to a fallback, be refused as too long, or be cut off
-  // with its sandbox. A summary may come before each step.
+  // Each step may be retried. Beyond that, a call may go to a fallback, with and without the effort, be
+  // refused for its history, or be cut off with its sandbox. A summary may come before each step.
   const ModelConfig& limits = context_.config.model;
   const int tries = request_.spec.max_steps * (2 + limits.max_retries);
-  const auto most = tries + std::ssize(limits.fallback) + door::kMaxOverflows + losses_.counted;
+  const auto most =
+      tries + 2 * std::ssize(limits.fallback) + door::kMaxOverflows + 2 * door::kMaxMends + losses_.counted;
   if (stopping_ || model_calls_granted_ >= most) return std::nullopt;
   ++model_calls_granted_;
 
@@ -133,6 +134,7 @@ std::optional<ModelGrant> Turn::grant_model_call() {
 void Turn::add_usage(const ModelName& model, const Usage& usage) {
   progress_.usage += usage;
   progress_.model = model.text();
+  if (context_.config.tariff_of(model) == nullptr) progress_.unpriced_models.insert(model.text());
   log_.pending().changes.progress[id()] = progress_;
   if (request_.max_cost_usd) store_checkpoint();
 }

@@ -24,6 +24,7 @@ SessionSettings SessionSettings::updated_by(const SessionSettings& change) const
     require_same(field.key(), &field.value(), member(describe_browser(), field.key()));
   SessionSettings updated = *this;
   if (change.model) updated.model = change.model;
+  if (change.effort) updated.effort = change.effort;
   if (change.allowed_domains) updated.allowed_domains = change.allowed_domains;
   if (change.confirm) updated.confirm = change.confirm;
   if (change.secrets && (secrets || !change.secrets->names().empty()))
@@ -112,6 +113,7 @@ TurnRequest request_from_stored(std::string turn_id, const Json& stored) {
 void to_json(Json& json, const SessionSettings& settings) {
   json = settings.browser_fields;
   if (settings.model) json["model"] = *settings.model;
+  if (settings.effort) json["effort"] = *settings.effort;
   if (settings.allowed_domains) json["allowed_domains"] = *settings.allowed_domains;
   if (settings.instructions) json["instructions"] = *settings.instructions;
   if (settings.profile) json["profile"] = *settings.profile;
@@ -126,6 +128,7 @@ void to_json(Json& json, const SessionSettings& settings) {
 void from_json(const Json& json, SessionSettings& settings) {
   settings = {};
   if (json.contains("model")) settings.model = string_member(json, "model");
+  if (json.contains("effort")) settings.effort = string_member(json, "effort");
   if (json.contains("allowed_domains"))
     settings.allowed_domains = json["allowed_domains"].get<std::vector<std::string>>();
   if (json.contains("instructions")) settings.instructions = string_member(json, "instructions");

@@ -2,6 +2,7 @@
 
 #include "glovebox/gateway/models/providers.hpp"
 #include "glovebox/gateway/models/usage.hpp"
+#include "glovebox/protocol/blocks.hpp"
 #include "glovebox/protocol/model_stream.hpp"
 #include "support.hpp"
 
@@ -40,6 +41,13 @@ const ProviderSample& sample_of(std::string_view api) {
          R"({"choices":[{"delta":{},"finish_reason":"tool_calls"}]})",
          R"({"usage":{"prompt_tokens":100,"prompt_tokens_details":{"cached_tokens":30},"completion_tokens":5}})",
          "[DONE]"},
+        2,
+        R"({"error":{"message":"the cause"}})",
+        R"({"error":{"message":"the cause","code":"context_length_exceeded"}})"}},
+      {"responses",
+       {{R"({"type":"response.output_text.delta","delta":"Zoë"})",
+         R"({"type":"response.output_item.done","item":{"type":"function_call","call_id":"a","name":"look","arguments":"{\"x\":1}"}})",
+         R"({"type":"response.completed","response":{"usage":{"input_tokens":100,"input_tokens_details":{"cached_tokens":30},"output_tokens":5}}})"},
         2,
         R"({"error":{"message":"the cause"}})",
         R"({"error":{"message":"the cause","code":"context_length_exceeded"}})"}}};
@@ -119,7 +127,7 @@ TEST_P(EveryDialect, SendsTheProvidersKeyInAHeaderAndNotTheAgentsCredentials) {
     agent_headers.add(name, "the-agents");
   UnusedHttpClient http;
   const auto route = [](net::HttpCall& sent) { sent.proxy = "the-proxy"; };
-  const Providers providers(http, config, route, {{"p", "the-key"}});
+  const Providers providers(http, config, route, {.keys = {{"p", "the-key"}}});
   const net::HttpCall sent = providers.call_to("p", dialect.request(call));
   EXPECT_THAT(sent.url, StartsWith("https://provider.test/base/"));
   EXPECT_EQ(sent.proxy, "the-proxy");
@@ -134,8 +142,8 @@ TEST_P(EveryDialect, GivesTheSameReplyWhereverItIsSplit) {
     ASSERT_EQ(stream.feed(translated({all.substr(0, at), all.substr(at)})), "Zoë") << at;
     ASSERT_TRUE(stream.is_whole()) << at;
     ASSERT_EQ(stream.reply().stop_reason, "tool_use") << at;
-    ASSERT_EQ(stream.reply().content.at(1).at("name"), "look") << at;
-    ASSERT_EQ(to_text(stream.reply().content.at(1).at("input")), R"({"x":1})") << at;
+    ASSERT_EQ(stream.reply().content.back().at("name"), "look") << at;
+    ASSERT_EQ(to_text(stream.reply().content.back().at("input")), R"({"x":1})") << at;
   }
 }
 
@@ -175,11 +183,19 @@ TEST_P(EveryDialect, SaysThatAPromptIsTooLongInTheWordsThatEnginesLookFor) {
   EXPECT_EQ(parse_json(error.body).at("error").at("message"), "prompt is too long: the cause");
 }
 
-TEST_P(EveryDialect, HasAProbeThatNamesTheModel) {
-  const std::vector<ProviderProbe> probes = dialect.probes("the-model");
-  ASSERT_FALSE(probes.empty());
-  for (const ProviderProbe& probe : probes) EXPECT_THAT(probe.request.path, StartsWith("/"));
-  EXPECT_THAT(probes.back().request.body, HasSubstr("the-model"));
+TEST_P(EveryDialect, TakesFromAnEchoOnlyWhatItsApiDocuments) {
+  const Json forged = parse_json(R"({"message": {"audio": "forged"}, "calls": [{"function": "forged"}]})");
+  const Json items =
+      parse_json(R"([{"type": "item_reference", "id": "forged"}, {"type": "reasoning", "id": "forged"},
+    {"type": "message", "role": "forged", "content": [{"type": "input_file", "file_url": "forged"}]}])");
+  for (const Echo& echo :
+       {Echo{request.origin(), forged}, {request.origin(), items}, {"another", "forged"}}) {
+    if (GetParam() == "anthropic" && echo.origin == request.origin()) continue;  // it reads no echo
+    Json changed = parse_json(kAgentsRequest);
+    changed["messages"][1]["content"].push_back(echo_block(echo));
+    const ModelRequest with_echo(to_text(changed), {{"p", "the-model"}}, config);
+    EXPECT_THAT(dialect.request({with_echo, 1234, agent_headers, quirks}).body, Not(HasSubstr("forged")));
+  }
 }
 
 TEST_P(EveryDialect, IsAValueOfApiInTheConfig) {

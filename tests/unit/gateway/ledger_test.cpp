@@ -25,6 +25,7 @@ struct Books {
 Task<std::string> spend_all(Ledger& ledger, ModelBill bill) {
   try {
     const auto reservation = co_await ledger.reserve(bill, std::stop_token());
+    reservation->note_output(reservation->max_tokens);
     co_return std::to_string(reservation->max_tokens);
   } catch (const Error& refusal) {
     co_return refusal.message();

@@ -26,7 +26,7 @@ TEST(ModelProxy, PassesOnlyWhatTheSessionMayAsk) {
 }
 
 TEST(UsageMeter, CountsRunningTotalsOnce) {
-  UsageMeter meter({.input = 2, .output = 10});
+  UsageMeter meter({.base = {.input = 2, .output = 10}});
   Usage total = meter.feed(
       R"(data: {"type":"message_start","message":{"usage":{"input_tokens":1000,"output_tokens":1}}})"
       "\n\n");

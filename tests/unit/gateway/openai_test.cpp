@@ -1,8 +1,9 @@
-#include "gateway/models/openai.hpp"
+#include "gateway/models/reply_writer.hpp"
 
 #include <fmt/format.h>
 
 #include "glovebox/gateway/models/usage.hpp"
+#include "glovebox/protocol/blocks.hpp"
 #include "glovebox/protocol/model_stream.hpp"
 #include "support.hpp"
 
@@ -16,13 +17,21 @@ std::string chunks(const std::vector<std::string>& deltas) {
   return stream + "data: {\"choices\":[{\"finish_reason\":\"stop\"}]}\n\n";
 }
 
-// The reply's blocks, without the ids, which are random.
+const ModelRequest& small_request() {
+  static const ModelRequest request(R"({"model":"m","max_tokens":10,"stream":true,"messages":[]})",
+                                    {{"anthropic", "m"}}, {});
+  return request;
+}
+
+// The reply's blocks, without the echo and the ids, which are random.
 Json blocks_from(const std::vector<std::string_view>& pieces) {
-  OpenAiStream translator(300);
+  const auto translator = make_chat_stream({small_request(), 10, {}, {}});
   ModelStream stream;
-  for (const std::string_view piece : pieces) stream.feed(translator.feed(piece));
-  stream.feed(translator.finish());
-  Json blocks = stream.is_whole() ? stream.reply().content : Json();
+  for (const std::string_view piece : pieces) stream.feed(translator->feed(piece));
+  stream.feed(translator->finish());
+  if (!stream.is_whole()) return {};
+  Json blocks = stream.reply().content;
+  std::erase_if(blocks.get_ref<Json::array_t&>(), is_echo);
   for (Json& block : blocks) block.erase("id");
   return blocks;
 }
@@ -55,10 +64,12 @@ TEST(OpenAiStream, TellsApartCallsThatShareAnIndex) {
 }
 
 TEST(OpenAiStream, EstimatesTheUsageThatAServerLeavesOut) {
-  OpenAiStream translator(300);
+  const auto translator = make_chat_stream({small_request(), 10, {}, {}});
   const Usage usage =
-      UsageMeter({}).feed(translator.feed(chunks({R"({"content":"123456"})"}) + "data: [DONE]\n\n"));
-  EXPECT_EQ(usage, (Usage{.model_calls = 1, .input_tokens = 100, .output_tokens = 2}));
+      UsageMeter({}).feed(translator->feed(chunks({R"({"content":"123456"})"}) + "data: [DONE]\n\n"));
+  EXPECT_EQ(usage, (Usage{.model_calls = 1,
+                          .input_tokens = (small_request().most_input_tokens() + 2) / 3,
+                          .output_tokens = 2}));
 }
 
 }  // namespace glovebox::gateway

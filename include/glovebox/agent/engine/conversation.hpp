@@ -53,6 +53,7 @@ class Conversation {
 
  private:
   [[nodiscard]] const door::to_agent::ModelChoice& model() const { return briefing_.models.at(model_index_); }
+  [[nodiscard]] bool has_fallback() const { return model_index_ + 1 < briefing_.models.size(); }
   [[nodiscard]] std::int64_t context_tokens() const;
   [[nodiscard]] std::int64_t tokens() const;
   Task<> resume();
@@ -63,10 +64,14 @@ class Conversation {
   // Takes the outcome from a call that ends the turn, if the last was one.
   bool end_by_call();
   void note_prompt();
-  void recover_from(const Error& failure);
   Task<> check_output();
   Task<mcp::ToolResult> act(std::string call_id, std::string name, Json input);
   [[nodiscard]] mcp::ToolResult refuse_arguments(const std::string& name) const;
+
+  // In conversation_recovery.cpp. The first and the last throw an Error unless the model can be asked again.
+  void recover_from(const ModelFailure& failure);
+  bool mend_history(Remedy remedy);
+  void nudge();
 
   TurnContext& turn_;
   ModelClient& client_;
@@ -78,6 +83,10 @@ class Conversation {
   int repairs_ = 0;
   int overflows_ = 0;
   std::int64_t overflowed_at_ = 0;  // tokens, until the history has been compacted for it
+  int nudges_ = 0;                  // in a row
+  int mends_ = 0;
+  bool was_just_mended_ = false;
+  bool needs_fresh_history_ = false;
   ModelReply reply_;
   std::string why_skipped_;
   std::map<std::pair<std::string, std::string>, int> failures_;  // by tool and arguments

@@ -17,7 +17,9 @@ namespace glovebox::agent {
 // Few texts take more tokens than a third of their bytes. For those, the provider's refusal corrects it.
 inline constexpr std::int64_t kBytesForToken = 3;
 
-bool is_thinking(const Json& block);
+// The messages as JSON text, with cache breakpoints where this request and the one before it end. They are
+// left as they were.
+std::string with_cache_breakpoints(Json& messages);
 
 // The model's view of a session, folded from its journal. The same entries always give the same
 // messages, and a message that has been answered never changes, as thinking signatures demand.
@@ -36,6 +38,8 @@ class History {
   [[nodiscard]] std::int64_t tokens() const { return tokens_; }
   // Past these, the API has tighter limits or refuses the request, whatever its tokens.
   [[nodiscard]] bool has_many_images() const { return images_ > 20 || image_bytes_ > 20'000'000; }
+  [[nodiscard]] bool has_images() const { return images_ > 0; }
+  [[nodiscard]] bool has_thinking() const;
   // What this model has shown that it takes, or 0.
   [[nodiscard]] std::int64_t learned_context_tokens() const { return learned_context_tokens_; }
 
@@ -46,8 +50,7 @@ class History {
   [[nodiscard]] std::string earlier_notes() const;
   [[nodiscard]] std::string current_notes() const;
 
-  // The messages as JSON text, with cache breakpoints where this request and the one before it end.
-  std::string messages_for_request();
+  std::string messages_for_request() { return with_cache_breakpoints(messages_); }
 
  private:
   void take(const journal::Prompt& prompt);
@@ -57,10 +60,12 @@ class History {
   void take(const journal::Call& call);
   void take(const journal::Result& result);
   void take(const journal::Compact& compact);
+  void take(const journal::Mend& mend);
   void take(const journal::End& end);
 
   void add_message(journal::Role role, const Json& content);
-  void drop_thinking();
+  void drop_blocks(bool (*is_dropped)(const Json&));
+  void reset_counts();
   void count(const Json& block);
 
   Json messages_ = Json::array();

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <string>
+#include <variant>
 
 #include "glovebox/agent/door_address.hpp"
+#include "glovebox/agent/engine/retry_policy.hpp"
 #include "glovebox/agent/engine/turn_context.hpp"
 #include "glovebox/net/http_client.hpp"
 #include "glovebox/protocol/model_stream.hpp"
@@ -14,9 +16,10 @@ class ModelClient {
  public:
   explicit ModelClient(DoorAddress door) : door_(std::move(door)) {}
 
-  // A whole reply, whose text has been written to the turn. Throws an Error when there is none to be had.
-  Task<ModelReply> ask(TurnContext& turn, std::string request_body, int max_retries);
-  // Asks once, and shows the caller nothing of it.
+  // A reply that is finished or cut short, whose text has been written to the turn, or else the last failure.
+  Task<std::variant<ModelReply, ModelFailure>> ask(TurnContext& turn, std::string request_body,
+                                                   int max_retries);
+  // Asks once, and shows the caller nothing of it. Throws an Error for a failure.
   Task<ModelReply> ask_aside(TurnContext& turn, std::string request_body);
 
  private:

@@ -10,7 +10,7 @@ namespace glovebox::agent {
 // The argument with which glovebox-agent becomes the child process that checks an answer.
 inline constexpr std::string_view kCheckOutputArgument = "check-output";
 
-// The JSON value in a reply, which may stand in a code fence or amid words. Throws invalid_request.
+// The last JSON value in a reply, which may stand in a code fence or amid words. Throws invalid_request.
 Json json_in_reply(std::string_view text);
 
 // What is wrong with the value, a line each; empty if nothing is. The library can crash or hang, so it runs

@@ -21,9 +21,13 @@ struct ModelBill {
 class Ledger;
 
 // What is set aside for one model call. If it is destroyed unsettled, as when the call is cut off, all that
-// the provider did not report counts as spent. It may outlive its Ledger.
+// the call can have used until then counts as spent. It may outlive its Ledger.
 class Reservation {
  public:
+  // Output that is hidden, as thinking often is, comes no faster than this, and ends this soon after a cut.
+  static constexpr double kMostHiddenTokensASecond = 500;
+  static constexpr double kSecondsToStop = 1;
+
   Reservation(std::weak_ptr<Ledger> ledger, UsageLine line, Spend held,
               std::vector<std::shared_ptr<SpendCounter>> counters);
   Reservation(const Reservation&) = delete;
@@ -31,6 +35,8 @@ class Reservation {
   ~Reservation() { close(false); }
 
   void add(const Usage& usage) { usage_ += usage; }
+  // So much output has come, which the provider may not have counted yet.
+  void note_output(std::int64_t bytes) { output_bytes_ = bytes; }
   // The provider has reported all that the call used, which may be nothing.
   void settle() { close(true); }
 
@@ -40,12 +46,15 @@ class Reservation {
  private:
   friend class Ledger;
   void close(bool confirmed);
+  [[nodiscard]] Spend most_unreported() const;
 
   std::weak_ptr<Ledger> ledger_;
   std::int64_t row_ = 0;
   UsageLine line_;
   Spend held_;
-  std::optional<Price> price_;
+  CallCeiling call_;
+  Deadline began_ = Clock::now();
+  std::int64_t output_bytes_ = 0;
   std::vector<std::shared_ptr<SpendCounter>> counters_;
   Usage usage_;
 };
@@ -67,11 +76,10 @@ class Ledger : public std::enable_shared_from_this<Ledger> {
   // Throws the refusal of the budget that has no room.
   Task<std::unique_ptr<Reservation>> reserve(ModelBill bill, std::stop_token stop);
 
-  [[nodiscard]] std::optional<Price> price_of(const ModelName& model) const;
-
  private:
   friend class Reservation;
 
+  [[nodiscard]] CallCeiling ceiling_of(const ModelName& model, std::int64_t input_tokens) const;
   std::string today();
   std::shared_ptr<SpendCounter> counter_for(const std::string& period, const CallerId& id);
   std::vector<std::shared_ptr<SpendCounter>> counters_of(const UsageLine& line);

@@ -13,6 +13,7 @@ class Audit;
 class Call;
 class KeyRing;
 class McpClientStore;
+class ModelCheck;
 class ProfileStore;
 class RecordingStore;
 class SandboxOutputs;
@@ -60,7 +61,8 @@ Routes profile_routes(ProfileStore& profiles);
 Routes recording_routes(RecordingStore& recordings);
 Routes key_routes(const Config& config, Sessions& sessions, KeyRing& keys, const Tokens& tokens,
                   Audit& audit);
-Routes report_routes(Audit& audit, UsageStore& usage);
+Routes report_routes(const Config& config, Audit& audit, UsageStore& usage);
+Routes model_routes(ModelCheck& check);
 Routes sandbox_routes(SandboxOutputs& outputs);
 Routes mcp_routes(const Config& config, const Sealer& sealer, Sessions& sessions, SessionStore& store,
                   McpClientStore& clients, const TakeoverLinks& links);

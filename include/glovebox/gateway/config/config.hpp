@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "glovebox/base/url.hpp"
+#include "glovebox/gateway/config/prices.hpp"
 #include "glovebox/net/host_list.hpp"
 #include "glovebox/protocol/browser_setup.hpp"
 
@@ -59,27 +60,21 @@ struct ModelConfig {
   std::string default_model = "claude-sonnet-5-6";
   std::vector<std::string> fallback;
   std::string instructions;
+  std::string effort;  // empty for each model's own default
   int max_tokens = 16000;
   int context_tokens = 100000;
   int max_retries = 4;
-  double stall_s = 120;
+  double stall_s = 300;  // long, as a model that hides its thinking sends only pings meanwhile
 };
 
 // One [providers.NAME]. Its `api` names a dialect that exists.
 struct ProviderConfig {
   std::string api = "anthropic";
   std::string url;
+  std::map<std::string, std::string> headers;  // in a value, {{NAME}} stands for that secret
   bool vision = true;
   int max_tokens = 0;  // these two are as in [model] where they are 0
   int context_tokens = 0;
-};
-
-// Dollars for a million tokens.
-struct Price {
-  double input = 0;
-  double output = 0;
-  double cache_read = 0;
-  double cache_write = 0;
 };
 
 // [sandbox]: the backend, the size of the pool, and each sandbox's limits.
@@ -190,6 +185,11 @@ struct ModelName {
   std::string provider;
   std::string name;
 
+  // "NAME" is Anthropic's, and any other is "PROVIDER/NAME".
+  static ModelName from_text(const std::string& text) {
+    const auto slash = text.find('/');
+    return {slash == std::string::npos ? "anthropic" : text.substr(0, slash), text.substr(slash + 1)};
+  }
   [[nodiscard]] std::string text() const { return provider == "anthropic" ? name : provider + "/" + name; }
   bool operator==(const ModelName&) const = default;
 };
@@ -200,8 +200,7 @@ struct Config {
   StorageConfig storage;
   ModelConfig model;
   std::map<std::string, ProviderConfig> providers = {{"anthropic", {.url = "https://api.anthropic.com"}}};
-  std::map<std::string, Price> prices = {{"claude-sonnet-5-6", {2, 10, 0.10, 2.5}},
-                                         {"claude-opus-5-6", {4, 20, 0.20, 5}}};
+  Tariffs prices;  // the operator's, which come before the built-in ones
   SandboxConfig sandbox;
   BrowserConfig browser;
   KubernetesConfig kubernetes;
@@ -211,6 +210,7 @@ struct Config {
   LimitsConfig limits;
   std::map<std::string, Tier> tiers;
   ApprovalsConfig approvals;
+  std::vector<std::string> warnings;  // of what is valid, and probably not what was meant
 
   // "NAME" or "PROVIDER/NAME"; empty is the default. Throws invalid_request for an unknown provider.
   [[nodiscard]] ModelName resolve_model(const std::string& model) const;
@@ -218,6 +218,10 @@ struct Config {
   void require_proxy(const std::string& name) const;
   [[nodiscard]] int max_tokens_of(const ModelName& name) const;
   [[nodiscard]] int context_tokens_of(const ModelName& name) const;
+  // The default, and then each fallback once.
+  [[nodiscard]] std::vector<ModelName> usual_models() const;
+  // Null for a model that has no price.
+  [[nodiscard]] const Tariff* tariff_of(const ModelName& name) const;
 };
 
 // The values that a provider's `api` may have. The models' part knows them, as dialect_names().
@@ -227,6 +231,10 @@ using ProviderApis = std::vector<std::string_view>;
 // Throws an Error with the place, the cause and the cure.
 Config parse_config(std::string_view toml_text, const std::string& source, const Environment& environment,
                     const ProviderApis& apis);
+
+// Providers name their own levels, so only its form is checked. Empty is the model's default. Throws
+// invalid_request.
+std::string checked_effort(std::string_view effort);
 
 // A text file as people save it: UTF-8 or UTF-16, with or without a BOM.
 std::string read_text_file(const std::filesystem::path& path);

@@ -21,11 +21,11 @@ struct ModelCall {
   std::int64_t max_tokens;            // what the budget allows, which may be less than the request's own
   const net::Headers& agent_headers;  // untrusted, and they hold the door's token
   const Quirks& quirks;
+  std::string cache_key;  // the same for calls that share a prefix
 };
 
-// A request in the provider's API. It holds no key yet.
+// A POST in the provider's API. It holds no key yet.
 struct ProviderRequest {
-  std::string method = "POST";
   std::string path;  // after the provider's url
   net::Headers headers;
   std::string body;
@@ -35,12 +35,6 @@ struct ProviderRequest {
 struct ProviderError {
   int status = 0;
   std::string body;
-};
-
-// A request with which `glovebox doctor` tries a provider. It costs one token of output at most.
-struct ProviderProbe {
-  ProviderRequest request;
-  bool checks_key_and_model = false;  // otherwise a 200 shows only that the server answers
 };
 
 // Turns one reply, split anywhere, into the Messages API's events. A reply that is cut short gets no
@@ -74,8 +68,6 @@ class Dialect {
   virtual void add_key(net::Headers& headers, const std::string& key) const = 0;
   // Whether servers of this API often need no key, even on another machine.
   [[nodiscard]] virtual bool is_key_optional() const = 0;
-  // At least one, the cheapest first. The next is for a server that lacks the path of the one before.
-  [[nodiscard]] virtual std::vector<ProviderProbe> probes(const std::string& model) const = 0;
 };
 
 // The values of [providers.NAME] api.

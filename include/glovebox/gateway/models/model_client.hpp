@@ -14,8 +14,12 @@ namespace glovebox::gateway {
 struct ModelAnswer {
   std::unique_ptr<net::HttpStream> stream;
   std::unique_ptr<ReplyTranslator> translator;
-  net::HttpResponse refusal;  // in the Messages API's form, and free of the key
-  std::string key;            // the one that was sent, which a reload may since have replaced
+  net::HttpResponse refusal;         // in the Messages API's form, and free of the secrets
+  std::string request_id;            // the provider's, or empty
+  std::vector<std::string> secrets;  // those that were sent, which a reload may since have replaced
+
+  // A provider that echoes one must not get it into a sandbox or a log.
+  [[nodiscard]] std::string without_secrets(std::string_view text) const;
 };
 
 // Sends model calls in each provider's dialect. It remembers the quirks that refusals show, and sends a call
@@ -26,8 +30,8 @@ class ModelClient {
 
   // Throws model_unavailable if no answer comes, and settles the reservation if the call cannot have cost
   // anything.
-  Task<ModelAnswer> ask(ModelRequest request, const net::Headers& agent_headers, Reservation& reservation,
-                        std::stop_token stop);
+  Task<ModelAnswer> ask(ModelRequest request, const net::Headers& agent_headers, std::string cache_key,
+                        Reservation& reservation, std::stop_token stop);
 
  private:
   Task<std::unique_ptr<net::HttpStream>> send(net::HttpCall call, const std::string& provider,

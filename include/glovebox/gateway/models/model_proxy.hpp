@@ -5,8 +5,7 @@
 #include <string>
 
 #include "glovebox/gateway/access/ledger.hpp"
-#include "glovebox/gateway/models/model_client.hpp"
-#include "glovebox/gateway/models/model_session.hpp"
+#include "glovebox/gateway/models/metered_call.hpp"
 #include "glovebox/net/http_server.hpp"
 
 namespace glovebox::gateway {
@@ -18,11 +17,15 @@ class ModelProxy {
   ModelProxy(Providers& providers, const Config& config, Ledger& ledger);
 
   Task<> serve(net::HttpExchange& exchange, std::shared_ptr<ModelSession> session);
+  // The same for the gateway's own request. It has been sent, and the provider has answered.
+  Task<std::unique_ptr<MeteredCall>> begin(std::shared_ptr<ModelSession> session, ModelGrant grant,
+                                           ModelRequest request, const net::Headers& headers,
+                                           std::stop_token stop);
 
  private:
   Task<std::unique_ptr<Reservation>> reserve(ModelSession& session, const ModelGrant& grant,
                                              const ModelRequest& request, std::stop_token stop);
-  Price price_of(const ModelName& model);
+  void warn_if_unpriced(const ModelName& model);
 
   ModelClient client_;
   const Config& config_;

@@ -19,6 +19,10 @@ class ModelRequest {
   ModelRequest(std::string_view body, const std::vector<ModelName>& models, const Config& config);
 
   [[nodiscard]] const ModelName& model() const { return model_; }
+  // Marks the echoes of this model's replies. The request holds no others.
+  [[nodiscard]] const std::string& origin() const { return origin_; }
+  // Empty for the model's default.
+  [[nodiscard]] const std::string& effort() const { return effort_; }
   [[nodiscard]] bool has_images() const { return has_images_; }
   [[nodiscard]] std::int64_t max_tokens() const { return max_tokens_; }
   // An upper bound: a token for each byte of text, and the most that an image can take for each image.
@@ -28,6 +32,8 @@ class ModelRequest {
 
  private:
   ModelName model_;
+  std::string origin_;
+  std::string effort_;
   bool has_images_ = false;
   std::string other_fields_;
   std::int64_t max_tokens_ = 0;

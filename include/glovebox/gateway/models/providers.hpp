@@ -1,10 +1,10 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <memory>
 #include <string>
 
+#include "glovebox/gateway/config/secrets.hpp"
 #include "glovebox/gateway/models/dialect.hpp"
 #include "glovebox/net/http_client.hpp"
 
@@ -16,19 +16,18 @@ class Providers {
   // Gives a call the proxy and the CA of the operator's network.
   using Router = std::function<void(net::HttpCall&)>;
 
-  Providers(net::HttpClient& http, const Config& config, Router route,
-            std::map<std::string, std::string> keys)
-      : http_(http), config_(config), route_(std::move(route)), keys_(std::move(keys)) {}
+  Providers(net::HttpClient& http, const Config& config, Router route, ProviderSecrets secrets)
+      : http_(http), config_(config), route_(std::move(route)), secrets_(std::move(secrets)) {}
 
-  void replace_keys(std::map<std::string, std::string> keys) { keys_ = std::move(keys); }
+  void replace_secrets(ProviderSecrets secrets) { secrets_ = std::move(secrets); }
 
   // Whether it has a key, or may well need none.
   [[nodiscard]] bool is_usable(const std::string& provider) const;
-  // Empty if it has none.
-  [[nodiscard]] std::string key_of(const std::string& provider) const;
+  // Its key and the secrets in its headers.
+  [[nodiscard]] std::vector<std::string> secrets_of(const std::string& provider) const;
   [[nodiscard]] const Dialect& dialect_of(const std::string& provider) const;
 
-  // The request, with the provider's url and key.
+  // The request, with the provider's url, key and headers.
   [[nodiscard]] net::HttpCall call_to(const std::string& provider, ProviderRequest request) const;
   Task<std::unique_ptr<net::HttpStream>> send(net::HttpCall call) { return http_.send(std::move(call)); }
 
@@ -36,7 +35,7 @@ class Providers {
   net::HttpClient& http_;
   const Config& config_;
   Router route_;
-  std::map<std::string, std::string> keys_;
+  ProviderSecrets secrets_;
 };
 
 }  // namespace glovebox::gateway

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,7 @@ struct TurnProgress {
   Usage usage;
   std::vector<std::string> files;
   std::string model;  // the last that answered
+  std::set<std::string> unpriced_models;
 };
 
 void to_json(Json& json, const TurnProgress& progress);

@@ -26,7 +26,8 @@ struct SessionSettings {
   std::optional<std::string> browser;  // "sandbox", or a browser_id
   std::optional<bool> shell;
   std::optional<std::string> engine;
-  std::optional<bool> script;  // unset in a session whose maker could run none
+  std::optional<bool> script;         // unset in a session whose maker could run none
+  std::optional<std::string> effort;  // empty for the model's own default
   // Those of kBrowserFields, checked, in their JSON form. A new session gets the defaults for the rest.
   Json browser_fields = Json::object();
 

@@ -46,14 +46,17 @@ inline constexpr Timing kTurnTime{"glovebox_turn_duration_seconds", "From a turn
 inline constexpr Counter kToolCalls{"glovebox_tool_calls_total", "Tool calls that gave a result."};
 inline constexpr Timing kToolTime{"glovebox_tool_duration_seconds",
                                   "From a call, or its approval, to its result."};
-inline constexpr Counter kModelCalls{"glovebox_model_calls_total",
-                                     "Model calls, by the provider's HTTP status, or 0 for no answer."};
+inline constexpr Counter kModelCalls{
+    "glovebox_model_calls_total",
+    "Model calls, by their status or their stream's error, or 0 for no answer."};
 inline constexpr Timing kModelWait{"glovebox_model_first_byte_seconds",
                                    "From a model call to the start of its reply."};
 inline constexpr Timing kModelTime{"glovebox_model_duration_seconds",
                                    "From a model call to the end of its reply."};
 inline constexpr Counter kTokens{"glovebox_model_tokens_total", "Tokens that providers reported."};
 inline constexpr Counter kCost{"glovebox_model_cost_usd_total", "What those tokens cost."};
+inline constexpr Counter kUnpricedTokens{"glovebox_model_unpriced_tokens_total",
+                                         "Tokens of models with no price, which the cost leaves out."};
 inline constexpr Counter kLimitsHit{"glovebox_limits_hit_total", "Requests and turns that a limit stopped."};
 inline constexpr Counter kSecurityEvents{"glovebox_security_events_total",
                                          "Events of the audit trail, with those that it skipped."};
