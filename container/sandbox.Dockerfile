@@ -28,13 +28,33 @@ USER agent
 FROM system AS sandbox
 COPY --from=build /out/ /usr/bin/
 
-FROM ${BASE_IMAGE} AS claude-code-download
-COPY scripts/install-packages scripts/install-claude-code /setup/
+FROM ${BASE_IMAGE} AS downloader
+COPY scripts/install-packages scripts/install-engine /setup/
 COPY scripts/packages/pip.apt /setup/packages/
-RUN sh /setup/install-claude-code /out
+RUN sh /setup/install-packages pip
+
+FROM downloader AS claude-code-download
+RUN sh /setup/install-engine claude-code /out
 
 # The same sandbox, for engine = "claude-code" too.
-FROM system AS claude-code
+FROM system AS with-claude-code
 COPY --from=claude-code-download /out/claude /opt/claude
 ENV GLOVEBOX_CLAUDE_CODE=/opt/claude
+
+FROM with-claude-code AS claude-code
+COPY --from=build /out/ /usr/bin/
+
+FROM downloader AS codex-download
+RUN sh /setup/install-engine codex /out
+
+# For "claude-code" and "codex".
+FROM with-claude-code AS engines
+COPY --from=codex-download /out/codex /opt/codex
+ENV GLOVEBOX_CODEX=/opt/codex
+COPY --from=build /out/ /usr/bin/
+
+# For "codex" alone.
+FROM system AS codex
+COPY --from=codex-download /out/codex /opt/codex
+ENV GLOVEBOX_CODEX=/opt/codex
 COPY --from=build /out/ /usr/bin/

@@ -6,6 +6,7 @@ glovebox_embed_table(glovebox_engine kEngineSources engine/engines "agent::engin
                      "namespace glovebox::agent::engines::@name@ { Engine run; }")
 glovebox_embed(glovebox_engine kSystemPrompt engine/system_prompt.txt)
 glovebox_embed(glovebox_engine kSummaryPrompt engine/summary_prompt.txt)
+glovebox_embed(glovebox_engine kCodexConfig engine/codex_config.toml)
 glovebox_part(replay USES engine)
 glovebox_part(shell USES net protocol LIBRARIES PkgConfig::nettle)
 glovebox_embed(glovebox_shell kScriptRunner shell/python/runner.py)

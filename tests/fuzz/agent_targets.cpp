@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "agent/browser/chromium/challenge.hpp"
+#include "agent/engine/codex_items.hpp"
 #include "glovebox/agent/engine/direct_intent.hpp"
 #include "glovebox/agent/engine/output_check.hpp"
 #include "glovebox/agent/engine/speech.hpp"
@@ -62,6 +63,14 @@ void check_challenge(std::string_view input) {
           "a realm is a part of one header");
 }
 
+void check_codex_request(std::string_view input) {
+  const Json messages = agent::from_codex_request(parse_json(input)).at("messages");
+  for (std::size_t at = 0; at < messages.size(); ++at) {
+    require(!messages[at].at("content").empty(), "no message is empty");
+    require(at == 0 || messages[at].at("role") != messages[at - 1].at("role"), "the roles take turns");
+  }
+}
+
 std::string sample_script() {
   agent::Script script{.values = {"f"}, .pinned = {0}};
   script.steps.push_back(
@@ -81,6 +90,11 @@ std::vector<Target> agent_targets() {
       {"challenge",
        {"Bearer\nBasic realm=\"Staff\", charset=UTF-8", "Digest realm=a,qop=auth"},
        check_challenge},
+      {"codex_request",
+       {R"({"input":[{"role":"developer","content":"a"},{"role":"user","content":[{"image_url":"data:a/b;base64,AA"}]},)"
+        R"({"type":"reasoning","encrypted_content":"{}"},{"type":"function_call","call_id":"c","arguments":"{}"},)"
+        R"({"type":"function_call_output","call_id":"c","output":"ok"}],"tools":[{"type":"function","name":"n"}]})"},
+       check_codex_request},
       {"script", {sample_script()}, check_script},
       {"speech", {"# Dr. Zoë paid **3.5**. See [it](http://a.b)!\n```\nx\n```\n- `a` | b"}, check_speech},
       {"json_in_reply", {"Here:\n```json\n{\"a\":[1]}\n```", "It is {\"a\":\"```\"}."}, check_json_in_reply}};

@@ -35,6 +35,15 @@ inline constexpr std::array kEngines = {
                               "The Claude Code CLI is not installed. For Docker, build the image with "
                               "scripts/build-images --claude-code, or set SANDBOX_TARGET=claude-code for "
                               "Compose. For bubblewrap, run scripts/start --claude-code."}},
+    EngineSpec{
+        .name = "codex",
+        .program =
+            EngineProgram{.file = "codex",
+                          .setting = "sandbox.codex",
+                          .variable = "GLOVEBOX_CODEX",
+                          .if_missing = "The Codex CLI is not installed. For Docker, build the image with "
+                                        "scripts/build-images --codex, or set SANDBOX_TARGET=codex for "
+                                        "Compose. For bubblewrap, run scripts/start --codex."}},
 };
 
 // A pointer, so that it converts to a std::string wherever a literal does.

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "glovebox/agent/engine/history.hpp"
 #include "glovebox/base/time.hpp"
 
 namespace glovebox::agent {
@@ -40,8 +39,6 @@ CliStart cli_start_for(const Json& messages, const std::string& model) {
   for (const Json& message : messages) {
     Json content = Json::array();
     for (const Json& block : message["content"]) {
-      // A signature binds the bytes of the request that the CLI made, which the journal does not have.
-      if (is_thinking(block)) continue;
       const bool is_new = &message == &messages.back() && member(block, "type") != "tool_result";
       (is_new ? words : content).push_back(block);
     }
@@ -75,11 +72,8 @@ std::vector<std::string> cli_arguments(const std::string& model, const std::file
 }
 
 // Retries, time limits and compaction are the conversation's, so the CLI's own are off.
-std::vector<std::string> cli_environment(const std::filesystem::path& home, std::uint16_t port,
-                                         const std::string& token) {
-  return {"HOME=" + home.string(),
-          "TMPDIR=" + home.string(),
-          fmt::format("ANTHROPIC_BASE_URL=http://127.0.0.1:{}", port),
+std::vector<std::string> cli_environment(const std::string& model_url, const std::string& token) {
+  return {"ANTHROPIC_BASE_URL=" + model_url,
           "ANTHROPIC_API_KEY=" + token,
           "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
           "CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS=1",

@@ -21,7 +21,6 @@ CliStart cli_start_for(const Json& messages, const std::string& model);
 
 std::vector<std::string> cli_arguments(const std::string& model, const std::filesystem::path& prompt_file,
                                        const std::filesystem::path& transcript_file);
-std::vector<std::string> cli_environment(const std::filesystem::path& home, std::uint16_t port,
-                                         const std::string& token);
+std::vector<std::string> cli_environment(const std::string& model_url, const std::string& token);
 
 }  // namespace glovebox::agent
