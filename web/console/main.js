@@ -5,6 +5,7 @@ import { takeoverPage, takeoverToken } from "./takeover_page.js";
 import { approvalsView } from "./views/approvals.js";
 import { auditView } from "./views/audit.js";
 import { keysView } from "./views/keys.js";
+import { modelsView } from "./views/models.js";
 import { sandboxesView } from "./views/sandboxes.js";
 import { sessionsView } from "./views/sessions.js";
 import { usageView } from "./views/usage.js";
@@ -26,6 +27,7 @@ const PAGES = [
   },
   { name: "approvals", title: "Approvals", view: approvalsView },
   { name: "usage", title: "Usage", view: usageView },
+  { name: "models", title: "Models", view: modelsView, grant: "admin" },
   { name: "keys", title: "Keys", view: keysView, grant: "admin" },
   { name: "audit", title: "Audit", view: auditView, grant: "admin" },
   { name: "sandboxes", title: "Sandboxes", view: sandboxesView, grant: "admin" },

@@ -22,7 +22,7 @@ function layOut(timeline, browser, more = []) {
 }
 
 /** @param {Context} context */
-function newSessionView({ client }) {
+function newSessionView({ client, grants }) {
   const composer = new Composer(true, async (fields) => {
     const { session_id } = await client.begin(fields, { giveUpS: 0 });
     location.hash = `#/sessions/${session_id}`;
@@ -32,6 +32,8 @@ function newSessionView({ client }) {
     "It works in a sandbox, and you watch its browser. The sample needs no model.",
   );
   start.append(button("button", () => composer.send(SAMPLE), "Run the sample"));
+  if (grants.includes("admin"))
+    start.append(make("p", "quiet", "Before other intents, ", link("#/models", "check the models"), "."));
   return page(
     "New session",
     [],

@@ -23,6 +23,13 @@ const sum = (lines, amount) => lines.reduce((total, line) => total + line[amount
 /** @param {Line[]} lines */
 const tokensOf = (lines) => Object.keys(TOKEN_KINDS).reduce((total, kind) => total + sum(lines, kind), 0);
 
+/** @param {Line[]} lines */
+const costOf = (lines) =>
+  formatCost(
+    sum(lines, "cost_usd"),
+    lines.every((line) => line.has_price),
+  );
+
 /**
  * Sorted by cost, highest first.
  * @param {Line[]} lines
@@ -74,7 +81,7 @@ function report(lines, days, keyNames) {
         name,
         sum(some, "model_calls").toLocaleString(),
         compact(tokensOf(some)),
-        formatCost(sum(some, "cost_usd")),
+        costOf(some),
       ]),
     );
   /** @param {string} label @param {string} value */
@@ -85,7 +92,7 @@ function report(lines, days, keyNames) {
     make(
       "div",
       "fields",
-      figure("Cost", formatCost(sum(lines, "cost_usd"))),
+      figure("Cost", costOf(lines)),
       figure("Model calls", sum(lines, "model_calls").toLocaleString()),
       figure("Tokens", compact(tokensOf(lines))),
       unconfirmed > 0 ? figure("At most, for calls cut off", formatCost(unconfirmed)) : "",
@@ -93,7 +100,7 @@ function report(lines, days, keyNames) {
     make(
       "div",
       "pair",
-      barChart("Cost by day", days, costs, formatCost),
+      barChart("Cost by day", days, costs, (usd) => formatCost(usd)),
       barChart("Tokens by day", days, tokens, compact),
       make("div", "card", breakdown("Model", byModel)),
       make(

@@ -21,9 +21,14 @@ export function intentBubble(intent) {
   return bubble;
 }
 
-/** @param {{model_calls: number, cost_usd: number}} usage */
-function describeUsage({ model_calls: calls, cost_usd: cost }) {
-  return calls ? `${calls} model call${calls === 1 ? "" : "s"} · ${formatCost(cost)}` : "No model used";
+/**
+ * @param {{model_calls: number, cost_usd: number}} usage
+ * @param {boolean} isPriced
+ */
+function describeUsage({ model_calls: calls, cost_usd: cost }, isPriced) {
+  return calls
+    ? `${calls} model call${calls === 1 ? "" : "s"} · ${formatCost(cost, isPriced)}`
+    : "No model used";
 }
 
 /** @param {Record<string, number>} usage */
@@ -129,7 +134,7 @@ export class Turn {
   }
 
   /** @param {{status: string, text: string, error?: {code: string, message: string}, files?: string[], usage: any, time?: string, output?: unknown, question?: {text: string, choices: string[]}}} done */
-  finish({ status, text, error, files, usage, time, output, question }) {
+  finish({ status, text, error, files, usage, time, output, question, unpriced_models }) {
     if (question) this.#endWithQuestion(question);
     else if (status === "completed" && !this.#hasReplied && this.#steps.size === 0 && text)
       this.text({ delta: text });
@@ -148,7 +153,7 @@ export class Turn {
       this.add(make("p", "outcome is-failed", forPeople(message)));
     }
     if (files?.length) this.add(make("p", "outcome", `Saved in the workspace: ${files.join(", ")}`));
-    const facts = [describeUsage(usage)];
+    const facts = [describeUsage(usage, !unpriced_models)];
     if (this.#timeline) {
       if (output != null) this.add(make("div", "reply", make("pre", "", JSON.stringify(output, null, 2))));
       facts.unshift(error?.code ?? status, timeBetween(this.#began, time));
