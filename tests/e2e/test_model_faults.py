@@ -21,8 +21,9 @@ def assert_next_turn_works(gateway, model, session_id):
         Reply("Half a", click("Submit"), fault="cut"),
         Reply("Half a", click("Submit"), fault="overloaded_error"),
         Reply(click("Submit"), stop="schema_enforcement_failed"),
+        Reply("Odd", click("Submit"), stop="new_reason"),
     ],
-    ids=["429", "529", "500", "told-to", "cut", "error-event", "schema"],
+    ids=["429", "529", "500", "told-to", "cut", "error-event", "schema", "unknown-reason"],
 )
 def test_a_passing_fault_is_retried_and_runs_no_call(gateway, model, fault):
     model.script(fault, "Whole.")
@@ -36,6 +37,8 @@ def test_a_passing_fault_is_retried_and_runs_no_call(gateway, model, fault):
 SPEND_CAP = Failure(
     429, "rate_limit_error", headers={}, details={"error_code": "enforced_spend_limit_reached"}
 )
+CONTRACT_CAP = Failure(429, "rate_limit_error", details={"error_code": "contract_spend_limit_reached"})
+USAGE_LIMIT = "You have reached your specified API usage limits."
 
 
 @pytest.mark.parametrize(
@@ -60,7 +63,15 @@ SPEND_CAP = Failure(
         ([Reply("I", stop="refusal", details={"category": "cyber"})], "failed", "model_refused", "cyber"),
         ([Reply("A long", click("Submit"), stop="max_tokens")], "limit", "max_tokens", "max_tokens"),
         ([Reply("A long", stop="model_context_window_exceeded")], "limit", "context_full", "context"),
-        ([Reply("Odd", click("Submit"), stop="new_reason")], "failed", "model_rejected", "new_reason"),
+        ([Failure(400, "invalid_request_error", USAGE_LIMIT)], "failed", "model_unauthorized", "spend limit"),
+        ([CONTRACT_CAP], "failed", "model_unauthorized", "spend limit"),
+        (
+            [Failure(400, "invalid_request_error", "Odd")],
+            "failed",
+            "model_rejected",
+            "request id req_scripted",
+        ),
+        ([Reply("A", fault="permission_error")], "failed", "model_unauthorized", "request id req_scripted"),
     ],
 )
 def test_a_lasting_fault_ends_the_turn_with_its_cause(gateway, model, steps, status, code, words):
@@ -74,12 +85,33 @@ def test_a_lasting_fault_ends_the_turn_with_its_cause(gateway, model, steps, sta
     assert_next_turn_works(gateway, model, done["session_id"])
 
 
-def test_a_stalled_stream_is_dropped_and_retried(own_gateway, model):
-    stalled = model.stall()
-    model.script("Whole.")
+def test_an_unknown_stop_reason_fails_after_its_retries(own_gateway, model):
+    model.script(*[Reply("Odd", click("Submit"), stop="new_reason")] * 2)
+    with own_gateway(settings={"model.max_retries": 1}) as gateway:
+        events = gateway.stream("do it", url=DEMO_URL)
+        error = events[-1].data["error"]
+        assert (error["code"], "new_reason" in error["message"]) == ("model_rejected", True)
+        assert (len(model.requests), named(events, "tool_call")) == (2, [])
+        assert_next_turn_works(gateway, model, events[-1].data["session_id"])
+
+
+def test_a_key_with_no_workspace_needs_a_header(own_gateway, model):
+    model.workspace = "wrkspc_made_up"
+    with own_gateway() as gateway:
+        assert "headers = { anthropic-workspace-id" in gateway.run("hi", "failed")["error"]["message"]
+    model.rejections.clear()
+    model.script("Hello.")
+    headers = '{"anthropic-workspace-id": "wrkspc_made_up"}'
+    with own_gateway(environment={"GLOVEBOX_PROVIDERS_ANTHROPIC_HEADERS": headers}) as gateway:
+        gateway.run("hi", "completed")
+
+
+@pytest.mark.parametrize("fault", ["stall", "pings"])
+def test_a_stalled_stream_is_dropped_and_retried(own_gateway, model, fault):
+    model.script(stalled := Reply("Working on it", fault=fault), "Whole.")
     with own_gateway(settings={"model.stall_s": 1}) as gateway:
         events = gateway.stream("do it")
-    assert stalled.abandoned.wait(30)
+    assert fault == "pings" or stalled.abandoned.wait(30)
     assert "timeout" in named(events, "retry")[0]["reason"]
     assert events[-1].data["text"] == "Whole."
     assert events[-1].data["usage"]["model_calls"] == 2

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness.gateway import named, take_until
+from harness.gateway import ENGINES, named, take_until
 from harness.model import Reply, call, click, fill
 from harness.waiting import wait_until
 from harness.watcher import Watcher
@@ -18,7 +18,7 @@ def answer_path(question):
     return f"/api/questions/{question['question_id']}"
 
 
-@pytest.mark.parametrize("engine", ["native", "claude-code"])
+@pytest.mark.parametrize("engine", ENGINES)
 def test_without_interactive_a_question_ends_the_turn(gateway, model, site, engine):
     model.script(Reply(ask(choices=["Red", "Green"]), click("Submit")), "Green it is.")
     done = gateway.run("sign up", "completed", url=f"{site.url}/form", engine=engine)
@@ -30,7 +30,7 @@ def test_without_interactive_a_question_ends_the_turn(gateway, model, site, engi
     assert "question" not in gateway.run("green", "completed", session_id=done["session_id"])
 
 
-@pytest.mark.parametrize("engine", [pytest.param("native", marks=pytest.mark.core), "claude-code"])
+@pytest.mark.parametrize("engine", [pytest.param("native", marks=pytest.mark.core), *ENGINES[1:]])
 def test_a_turn_waits_for_its_answer(gateway, model, engine):
     asking = ask(choices=["Red", "Green"])
     model.script(Reply(asking), "Teal it is.")

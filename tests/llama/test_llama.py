@@ -1,4 +1,4 @@
-"""The OpenAI adapter against a real llama.cpp. The model is too small to choose a tool by itself."""
+"""The dialects for OpenAI's two APIs, against a real llama.cpp. The model is too small to choose a tool by itself."""
 
 import json
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from harness.gateway import DEMO_URL, Gateway, named
+from harness.gateway import DEMO_URL, ENGINES, Gateway, named
 from harness.loopback import Handler, LoopbackServer
 from harness.waiting import wait_until
 
@@ -45,29 +45,40 @@ class _Forcer(Handler):
 
     def do_POST(self):
         request = json.loads(self.read_body())
-        if all(message["role"] != "tool" for message in request["messages"]):
-            tools = [
-                tool for tool in request["tools"] if tool["function"]["name"].endswith("browser_screenshot")
+        is_chat = "messages" in request
+        history = "messages" if is_chat else "input"
+        if not any(item.get("role") == "tool" or "output" in item for item in request[history]):
+            [tool] = [
+                tool
+                for tool in request["tools"]
+                if tool.get("function", tool)["name"] == "browser_screenshot"
             ]
-            tools[0]["function"]["parameters"] = {
+            tool.get("function", tool)["parameters"] = {
                 "type": "object",
                 "properties": {},
                 "additionalProperties": False,
             }
-            call = {"name": tools[0]["function"]["name"], "arguments": "{}"}
+            call = {"name": "browser_screenshot", "arguments": "{}"}
             asked = {"role": "user", "content": "Take a picture."}
             called = {"role": "assistant", "tool_calls": [{"id": "c", "type": "function", "function": call}]}
-            request["messages"] = [asked, called] * 4 + [asked]
-            request |= {"tools": tools, "tool_choice": "required", "parallel_tool_calls": False}
+            called = called if is_chat else {"type": "function_call", "call_id": "c", **call}
+            request.pop("instructions", None)
+            request[history] = [asked, called] * 4 + [asked]
+            request |= {"tools": [tool], "tool_choice": "required", "parallel_tool_calls": False}
         reply = httpx.post(self.server.llama + self.path, json=request, timeout=120, trust_env=False)
         self.server.statuses.append(reply.status_code)
         self.answer(reply.status_code, reply.content, reply.headers["Content-Type"])
 
 
-def gateway_for(url, folder):
+@pytest.fixture(params=["openai", "responses"])
+def api(request):
+    return request.param
+
+
+def gateway_for(url, folder, api):
     settings = {
         "model.default": "llama/smol",
-        "providers.llama.api": "openai",
+        "providers.llama.api": api,
         "providers.llama.url": f"{url}/v1",
     }
     return Gateway(folder, settings=settings | {"providers.llama.max_tokens": 48})
@@ -77,9 +88,9 @@ def answered(done):
     return done["status"] == "completed" or done["error"]["code"] == "max_tokens"
 
 
-@pytest.mark.parametrize("engine", ["native", "claude-code"])
-def test_text_streams_and_is_counted(llama, tmp_path, engine):
-    with gateway_for(llama, tmp_path) as gateway:
+@pytest.mark.parametrize("engine", ENGINES)
+def test_text_streams_and_is_counted(llama, tmp_path, api, engine):
+    with gateway_for(llama, tmp_path, api) as gateway:
         events = gateway.stream("Say hello.", engine=engine)
         done = events[-1].data
         assert answered(done), done
@@ -95,18 +106,18 @@ def test_text_streams_and_is_counted(llama, tmp_path, engine):
         )
 
 
-def test_a_call_runs_and_its_picture_is_left_out(llama, tmp_path):
-    with LoopbackServer(_Forcer) as forcer, gateway_for(forcer.url, tmp_path) as gateway:
+def test_a_call_runs_and_its_picture_is_left_out(llama, tmp_path, api):
+    with LoopbackServer(_Forcer) as forcer, gateway_for(forcer.url, tmp_path, api) as gateway:
         forcer.llama, forcer.statuses = llama, []
         events = gateway.stream("Take a picture.", url=DEMO_URL, max_steps=2)
     assert named(events, "tool_result")[0]["text"] == "Took a screenshot.", events
-    assert [status == 200 for status in forcer.statuses] == [True, False, True], (
-        "it learns that there is no vision"
-    )
+    # It learns that there is no vision, and first, on Responses, that a result takes no picture.
+    refusals = [False] * (2 if api == "responses" else 1)
+    assert [status == 200 for status in forcer.statuses] == [True, *refusals, True]
 
 
-def test_a_full_context_is_recovered_from(llama, tmp_path):
-    with gateway_for(llama, tmp_path) as gateway:
+def test_a_full_context_is_recovered_from(llama, tmp_path, api):
+    with gateway_for(llama, tmp_path, api) as gateway:
         session_id = gateway.new_session()
         for _ in range(3):
             events = gateway.stream("Say hello.", session_id=session_id, context="one two three four " * 350)

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness.gateway import DEMO_URL, OWNER_KEY, named, take_until
+from harness.gateway import DEMO_URL, ENGINES, OWNER_KEY, named, take_until
 from harness.model import Reply, call, click
 from harness.shell import Shell
 from harness.waiting import wait_until
@@ -181,7 +181,7 @@ def test_a_command_waits_for_its_approval(gateway, model, approve):
         assert named(events, "done")[0]["files"] == ["ran"] * approve
 
 
-@pytest.mark.parametrize("engine", ["native", "claude-code"])
+@pytest.mark.parametrize("engine", ENGINES)
 def test_the_agent_downloads_a_csv_mends_its_script_and_uploads_the_result(gateway, model, site, engine):
     site.pages["/"] = """<a href="data:text/csv,1%0A2%0A39" download=n.csv>Get</a>
         <form method=post action=/submit enctype=multipart/form-data>

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from harness.gateway import DEMO_URL, named, take_until
+from harness.gateway import DEMO_URL, ENGINES, named, take_until
 from harness.model import Reply, call
 from harness.shell import Shell
 from harness.waiting import wait_until
@@ -172,7 +172,7 @@ def test_the_time_of_an_approval_is_not_the_scripts(gateway, site):
     assert result["structuredContent"]["stdout"] == "after\n", result
 
 
-@pytest.mark.parametrize("engine", ["native", "claude-code"])
+@pytest.mark.parametrize("engine", ENGINES)
 def test_six_hundred_rows_reach_a_file_in_two_model_calls(gateway, model, site, engine):
     rows = [[f"Order {n}", f"Customer {n % 37}", f"{n * 3}.50"] for n in range(600)]
 

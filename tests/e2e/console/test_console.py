@@ -3,21 +3,21 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from console.driving import DESK, PHONE, chromium, console_at, go_to, look_at, point_on_screen, run, sign_in
+from console.driving import (
+    DESK,
+    PHONE,
+    button,
+    console_at,
+    go_to,
+    look_at,
+    point_on_screen,
+    run,
+    sign_in,
+)
 from console.pages import BUTTON, FIELD, HOSTILE, MARKUP, serve_code_form
 from harness.gateway import DEMO_URL, OWNER_KEY
-from harness.model import Reply, call, click, fill
+from harness.model import Failure, Reply, call, click, fill
 from harness.waiting import wait_until
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with chromium(tmp_path_factory.mktemp("console")) as started:
-        yield started
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
 
 
 def test_its_files_need_no_key_and_come_with_a_strict_policy(gateway):
@@ -250,3 +250,17 @@ def test_every_view_shows_a_days_work_on_a_desk_and_a_phone_in_light_and_dark(
             page.get_by_role("button", name="Allow").press("Enter")
             expect(page.get_by_text("Nothing is waiting")).to_be_visible()
             assert gateway.finish(turn)["status"] == "completed"
+
+
+def test_the_models_are_checked_and_a_missing_price_shows(browser, own_gateway, model):
+    settings = {"model.fallback": ["claude-opus-5-6"]}
+    with own_gateway(settings=settings) as gateway, console_at(browser, gateway.url) as page:
+        model.script(Reply(call("read_sign")), "Welcome", Failure(401, "authentication_error", MARKUP))
+        page.get_by_role("link", name="check the models").click()
+        button(page, "Check the models").click()
+        expect(page.get_by_role("row").nth(1)).to_contain_text("works")
+        expect(page.get_by_role("row").nth(2)).to_contain_text("The key is refused")
+        look_at(page, "models")
+        gateway.edit_database("UPDATE usage SET model = 'local/small', cost_usd = 0")
+        go_to(page, "Usage")
+        expect(page.get_by_role("row", name="local/small")).to_contain_text("no price set")

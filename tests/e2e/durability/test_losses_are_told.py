@@ -5,7 +5,7 @@ import pytest
 from browser.driving import Browser
 from computer.test_mcp import call_tool
 from durability.restarting import restart
-from harness.gateway import named
+from harness.gateway import ENGINES, named
 from harness.model import Reply, click
 from harness.watcher import Watcher
 
@@ -53,7 +53,7 @@ def test_mcp_is_told(gateway, site, sign_in):
     caller.delete_sessions()
 
 
-@pytest.mark.parametrize("engine", ["native", "claude-code"])
+@pytest.mark.parametrize("engine", ENGINES)
 def test_a_model_is_told_and_its_talk_does_not_tell_a_direct_intent(
     gateway, server, model, site, sign_in, engine
 ):

@@ -5,7 +5,7 @@ import signal
 import httpx
 import pytest
 
-from harness.gateway import DEMO_URL, named
+from harness.gateway import DEMO_URL, ENGINES, named
 from harness.model import Reply, call, click, fill
 from harness.site import FORM
 from harness.waiting import wait_until
@@ -20,7 +20,7 @@ def wait_for_approval(gateway, other_than=None):
     )[0]
 
 
-@pytest.mark.parametrize("engine", ["native", "claude-code"])
+@pytest.mark.parametrize("engine", ENGINES)
 def test_an_action_of_unknown_outcome_is_told_and_not_repeated(own_gateway, model, site, crash, engine):
     submit, never_run = click("Submit"), click("Back")
     model.script(Reply(fill("Name", "Ada"), submit, never_run), "It may have gone through.")

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from harness.gateway import ENGINES
 from harness.model import Failure, Reply, call, click
 
 LARGE = "<table>" + "".join(f"<tr><td>{row}<td>Item {row} of the spring sale" for row in range(2000))
@@ -16,7 +17,7 @@ def read_on(steps, start=0):
     return [Reply(call("browser_read", cursor=str(1000 * step))) for step in range(start, start + steps)]
 
 
-@pytest.mark.parametrize("engine", [pytest.param("native", marks=pytest.mark.core), "claude-code"])
+@pytest.mark.parametrize("engine", [pytest.param("native", marks=pytest.mark.core), *ENGINES[1:]])
 def test_notes_and_a_summary_outlast_compactions_and_a_new_sandbox(gateway, model, site, engine):
     site.pages["/large"] = LARGE
     model.context_tokens = 20_000

@@ -19,6 +19,7 @@ IMAGE = f"glovebox-sandbox:{IMAGE_TAG}"
 DISPLAY = os.environ.get("TEST_DISPLAY", "headless")
 OWNER_KEY = "gbx_made_up_owner_key_0123456789abcdef"
 USUAL_GRANTS = ("intent", "sandbox", "files", "private_network", "tokens")
+ENGINES = ("native", "claude-code", "codex")
 DEMO_URL = "http://demo.glovebox.internal/"
 
 

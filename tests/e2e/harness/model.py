@@ -8,6 +8,7 @@ import threading
 from dataclasses import dataclass, field
 
 from . import model_rules as rules
+from . import sdk_types
 from .loopback import Handler, LoopbackServer
 from .waiting import wait_until
 
@@ -39,13 +40,14 @@ def click(target):
 class Reply:
     """One streamed reply. Like the real models, it starts by thinking. A string is a text block.
 
-    `fault` strikes before the last block ends: "cut", "stall" (until `release` is set), or an error's type.
+    `fault` strikes before the last block ends: "cut", "stall" (until `release` is set), "pings" (a stall
+    with them), or an error's type. With `is_early` it strikes before the first block.
     """
 
-    def __init__(self, *blocks, stop=None, details=None, fault=None):
+    def __init__(self, *blocks, stop=None, details=None, fault=None, is_early=False):
         self.blocks = [text(block) if isinstance(block, str) else block for block in blocks]
         self.stop = stop or ("tool_use" if any(b["type"] == "tool_use" for b in self.blocks) else "end_turn")
-        self.details, self.fault = details, fault
+        self.details, self.fault, self.is_early = details, fault, is_early
         self.reached_fault, self.release, self.abandoned = (threading.Event() for _ in range(3))
 
 
@@ -78,7 +80,7 @@ def _block_events(block):
     return block, []
 
 
-def _with_offered_name(block, request):
+def with_offered_name(block, request):
     """A model calls a tool by the name that it was given, which may have its MCP server's in front."""
     names = [
         tool["name"] for tool in request.get("tools", []) if tool["name"].endswith(f"__{block.get('name')}")
@@ -113,6 +115,8 @@ class _ModelHandler(Handler):
         key = self.headers.get("x-api-key") or self.headers.get("Authorization", "").removeprefix("Bearer ")
         if key != self.server.key:
             raise rules.Rejection("invalid key", 401, "authentication_error")
+        if self.headers.get("anthropic-workspace-id") != self.server.workspace:
+            raise rules.Rejection("anthropic-workspace-id is required for a key with no workspace of its own")
         if len(body) > 32_000_000:
             raise rules.Rejection("the request is too large", 413, "request_too_large")
         try:
@@ -120,6 +124,8 @@ class _ModelHandler(Handler):
             rules.check_request(request, self.headers.get("anthropic-version"), self.server.paused_replies)
         except (ValueError, KeyError, TypeError, AttributeError) as problem:
             raise rules.Rejection(f"malformed request: {problem!r}") from problem
+        if self.server.checks_types and (mistake := sdk_types.mistake_in(request, sdk_types.MESSAGES)):
+            raise rules.Rejection(mistake)
         return request
 
     def fail(self, failure):
@@ -136,7 +142,7 @@ class _ModelHandler(Handler):
         thought = f"Thinking about message {len(request['messages'])}."
         signed = rules.signature(request, thought)
         content = [{"type": "thinking", "thinking": thought, "signature": signed}]
-        content += [_with_offered_name(block, request) for block in reply.blocks]
+        content += [with_offered_name(block, request) for block in reply.blocks]
         if reply.stop == "pause_turn":
             self.server.paused_replies.add(rules.digest(content))
         usage = self.server.input_usage(request) | {"output_tokens": 1}
@@ -151,9 +157,13 @@ class _ModelHandler(Handler):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.send_header("Transfer-Encoding", "chunked")
+        self.send_header("request-id", "req_scripted")
         self.end_headers()
         self.emit("message_start", message=message)
         self.emit("ping")
+        if reply.is_early and not self.survives_fault(reply):
+            self.close_connection = True
+            return None
         for index, block in enumerate(content):
             start, deltas = _block_events(block)
             self.emit("content_block_start", index=index, content_block=start)
@@ -170,7 +180,9 @@ class _ModelHandler(Handler):
 
     def survives_fault(self, reply):
         reply.reached_fault.set()
-        while reply.fault == "stall":
+        while reply.fault in ("stall", "pings"):
+            if reply.fault == "pings":
+                self.emit("ping")
             if reply.release.is_set():
                 return True
             if select.select([self.connection], [], [], 0.01)[0]:
@@ -193,6 +205,7 @@ class Model(LoopbackServer):
     def reset(self):
         self.steps, self.requests, self.rejections, self.usages = [], [], [], []
         self.context_tokens, self.overflows = 1_000_000, 0
+        self.workspace, self.checks_types = None, False
         # A compaction asks at a moment that no script knows, so it has an answer of its own.
         self.summary, self.summary_requests = Reply("Some pages were read."), []
         self._cached.clear()

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness.gateway import named
+from harness.gateway import ENGINES, named
 from harness.model import Reply, call, click, fill
 from harness.waiting import wait_until
 
@@ -18,7 +18,7 @@ def script_sign_up(model, name="Ada"):
     model.script("You are member 4471.")
 
 
-@pytest.mark.parametrize("engine", ["native", "claude-code"])
+@pytest.mark.parametrize("engine", ENGINES)
 def test_the_same_intent_with_another_value_needs_no_model(replay, caller, model, site, engine):
     script_sign_up(model)
     assert replay(SIGN_UP.format("Ada"), engine=engine)["replay"] is None

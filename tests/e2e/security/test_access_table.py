@@ -65,6 +65,7 @@ TABLE = {
     "POST /api/tokens": (["tokens"], None),
     "GET /api/usage": ([], "nothing"),
     "GET /api/audit": (["admin"], 403),
+    "POST /api/models/check": (["admin"], 403),
     "GET /api/me": ([], None),
     "GET /api/sandboxes": (["admin"], 403),
     "GET /api/sandboxes/{sandbox_id}": (["admin"], 403),

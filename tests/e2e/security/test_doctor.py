@@ -5,6 +5,8 @@ import subprocess
 
 import pytest
 
+from harness.model import Reply, call
+
 
 def doctor(gateway, command="doctor"):
     arguments = [gateway.program, command, "--config", gateway.write_config()]
@@ -16,7 +18,7 @@ def test_a_sound_setup_passes_beside_its_running_gateway_and_is_left_as_it_was(b
     with own_gateway(backend) as gateway:
         session_id = gateway.run("press Tab", "completed")["session_id"]
         before = set(gateway.data_dir.iterdir())
-        model.script("Hi")
+        model.script(Reply(call("read_sign")), "Welcome")
         status, report = doctor(gateway)
         assert status == 0, report
         topics = {line.split()[1] for line in report.splitlines() if line.startswith("ok")}
@@ -33,7 +35,7 @@ def test_a_sound_setup_passes_beside_its_running_gateway_and_is_left_as_it_was(b
         assert ("image" in topics) == (backend == "docker")
         assert set(gateway.data_dir.iterdir()) == before
         assert gateway.session(session_id)["has_sandbox"]
-    model.rejections.remove("no such route")  # it has no count_tokens
+    assert re.search(r"claude-sonnet-5-6: It called a tool.* It spent \d+ tokens, or \$0.00", report)
 
 
 @pytest.mark.parametrize(
@@ -42,6 +44,8 @@ def test_a_sound_setup_passes_beside_its_running_gateway_and_is_left_as_it_was(b
         ({"sandbox.wram": 1}, {}, "config", "sandbox.warm"),
         ({"network.ca_file": "/dev/null"}, {}, "config", "PEM"),
         ({}, {"GLOVEBOX_SECRET_OWNER_KEY": "changeme"}, "secrets", "openssl rand"),
+        ({"providers.anthropic.headers.X-Key": "{{gone}}"}, {}, "secrets", "GLOVEBOX_SECRET_GONE"),
+        ({"providers.anthropic.headers.X-Key": "{{owner_key}}"}, {}, "config", "own secret"),
         ({"server.data_dir": "/dev/null/data"}, {}, "data", "data_dir"),
         ({"sandbox.chromium": "/nowhere/chromium"}, {}, "backend", "[sandbox] chromium"),
         ({"sandbox.backend": "docker", "sandbox.docker_socket": "/nowhere"}, {}, "backend", "Docker"),
@@ -68,6 +72,14 @@ def test_a_missing_image_is_named_with_its_cure(needs_docker, own_gateway):
     assert "scripts/build-images" in report
 
 
+def test_each_fallback_is_tried_and_a_missing_price_is_named(own_gateway, model):
+    model.script(Reply(call("read_sign")), "Welcome")
+    status, report = doctor(own_gateway(settings={"model.fallback": ["claude-retired"]}))
+    assert (status, model.rejections.pop()) == (1, "model: claude-retired")
+    assert re.search("FAULT provider +claude-retired: .* 404.*req_scripted.*model's name", report)
+    assert re.search('note +config +The model "claude-retired" has no price', report)
+
+
 def test_a_wrong_key_and_a_dead_provider_are_told_apart(own_gateway, model, closed_port):
     _, report = doctor(own_gateway(environment={"GLOVEBOX_SECRET_ANTHROPIC_API_KEY": "sk-made-up-wrong"}))
     assert "The key is refused" in report
@@ -84,6 +96,7 @@ def test_a_wrong_key_and_a_dead_provider_are_told_apart(own_gateway, model, clos
         ({}, {"GLOVEBOX_SECRET_JWT_SECRET": "hunter2 and some more"}, "hunter2"),
         ({"server.owner_key": "hunter2"}, {}, "hunter2"),
         ({"model.default": "sk-ant-made-up-hunter2-0123"}, {}, "hunter2"),
+        ({"providers.anthropic.headers.Authorization": "Bearer sk-made-up-hunter2-0123456"}, {}, "hunter2"),
         ({"network.proxy": "http://ada:hunter2@proxy:3128"}, {}, "hunter2"),
     ],
 )

@@ -1,6 +1,7 @@
 """Rate limits, quotas and budgets."""
 
 import signal
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -88,29 +89,72 @@ def test_parallel_turns_cannot_overspend_and_the_spend_survives_a_crash(own_gate
         assert not key.tool(key.new_session(), "browser_snapshot")["isError"]
 
 
-@pytest.mark.parametrize("cut", ["by the provider", "by a cancel", "by a crash"])
-def test_a_call_that_is_cut_counts_for_all_that_it_might_cost(own_gateway, model, cut):
+def test_a_call_that_a_crash_cuts_counts_for_all_that_it_might_cost(own_gateway, model):
     with own_gateway(settings=PRICES | {"limits.usd_per_month": 1.5}) as gateway:
-        model.script(reply := Reply("Half a", fault="cut" if cut == "by the provider" else "stall"))
+        reply = model.stall()
         turn = gateway.begin("hi")
         assert reply.reached_fault.wait(60)
-        if cut == "by a cancel":
-            gateway.http.post(f"/api/sessions/{turn['session_id']}/cancel")
-        if cut == "by a crash":
-            gateway.restart(signal.SIGKILL)
+        gateway.restart(signal.SIGKILL)
         assert gateway.finish(turn)["status"] != "completed"
-        spent = wait_until(
-            lambda: total(gateway)["unconfirmed_usd"] and total(gateway), "the call is settled"
-        )
-        assert spent["cost_usd"] + spent["unconfirmed_usd"] == pytest.approx(1)
+        assert total(gateway)["cost_usd"] + total(gateway)["unconfirmed_usd"] == pytest.approx(1)
         assert "usd_per_month" in gateway.refusal("POST", "/run", json={"intent": "hi"})
         assert len(model.requests) == 1
 
 
+@pytest.mark.parametrize("cut", ["by the provider", "by a cancel"])
+def test_a_call_that_is_cut_counts_for_what_it_can_have_used(own_gateway, model, cut):
+    settings = PRICES | {"model.max_tokens": 128000, "model.max_retries": 0}
+    with own_gateway(settings=settings) as gateway:
+        model.script(reply := Reply("x" * 700, fault="cut" if cut == "by the provider" else "stall"))
+        began = time.monotonic()
+        with gateway.streaming("hi") as events:
+            session_id = next(events).data["session_id"]
+            shown = 0
+            while shown < 700:
+                shown += len(next(events).data["delta"])
+            assert reply.reached_fault.wait(60)
+            if cut == "by a cancel":
+                gateway.http.post(f"/api/sessions/{session_id}/cancel")
+            assert list(events)[-1].data["status"] != "completed"
+        spent = wait_until(
+            lambda: total(gateway)["unconfirmed_usd"] and total(gateway), "the call is settled"
+        )
+        hidden = (time.monotonic() - began + 1) * 500
+        assert 700 + 500 <= spent["output_tokens"] + spent["unconfirmed_tokens"] <= 750 + hidden
+        assert spent["unconfirmed_usd"] == pytest.approx(spent["unconfirmed_tokens"] / 1000)
+
+
+def test_twenty_interruptions_leave_room_in_a_small_budget(own_gateway, model):
+    with own_gateway(settings={"limits.usd_per_day": 2}) as gateway:
+        session_id = gateway.new_session()
+        for _ in range(20):
+            reply = model.stall()
+            gateway.begin("tell me", session_id=session_id, interrupt=True, voice=True)
+            assert reply.reached_fault.wait(60)
+        model.script("Hello.")
+        gateway.run("hi", "completed", session_id=session_id, interrupt=True)
+
+
+def test_a_long_prompt_is_priced_by_its_tier(own_gateway, model):
+    tier = {
+        f"prices.claude-sonnet-5-6.above.20000.{kind}": 0 for kind in ("input", "cache_read", "cache_write")
+    }
+    with own_gateway(
+        settings=PRICES | tier | {"prices.claude-sonnet-5-6.above.20000.output": 5000}
+    ) as gateway:
+        model.script("Short.", "Long.")
+        costs = [gateway.run("hi", context=context)["usage"]["cost_usd"] for context in ("", "word " * 20000)]
+        assert costs == pytest.approx([0.04, 0.2])
+
+
 def test_a_call_that_the_provider_refuses_costs_nothing(own_gateway, model):
     with own_gateway(settings=PRICES | {"limits.usd_per_day": 1}) as gateway:
-        model.script(Failure(529, "overloaded_error"), "Hello.")
+        in_stream = Reply(fault="overloaded_error", is_early=True)
+        model.script(Failure(529, "overloaded_error"), in_stream, in_stream, "Hello.")
         done = gateway.run("hi", "completed")
+        assert (done["usage"]["model_calls"], done["usage"]["cost_usd"]) == (1, pytest.approx(0.04))
+        overloads = 'glovebox_model_calls_total{model="claude-sonnet-5-6",status="529"} 3'
+        assert overloads in gateway.http.get("/metrics").text
         assert total(gateway) == done["usage"] | {"unconfirmed_tokens": 0, "unconfirmed_usd": 0}
 
 

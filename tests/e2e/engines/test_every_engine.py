@@ -1,6 +1,7 @@
-"""What callers get from either engine. The second is the real Claude Code CLI."""
+"""What callers get from any engine. Claude Code and Codex are the real programs."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -43,13 +44,15 @@ def test_a_cancel_in_the_middle_of_a_tool(backend, gateway, model, engine):
     with gateway.streaming("wait", url=DEMO_URL, engine=engine) as events:
         session_id = take_until(events, "tool_call")[0].data["session_id"]
         sandbox = Sandbox(gateway, session_id)
+        commands = [Path(f"/proc/{pid}/cmdline").read_text() for pid in sandbox.processes]
         users = {open_uid(pid) for pid in sandbox.processes}
         gateway.http.post(f"/api/sessions/{session_id}/cancel").raise_for_status()
         rest = list(events)
     assert [event.name for event in rest] == ["tool_result", "done"]
     assert rest[-1].data["status"] == "cancelled"
     assert 0 not in users
-    assert len(descendants(sandbox.root)) <= len(sandbox.processes) - (engine == "claude-code")
+    assert any("app-server" in command for command in commands) == (engine == "codex")
+    assert len(descendants(sandbox.root)) <= len(sandbox.processes) - (engine != "native")
     gateway.run("go on", "completed", session_id=session_id)
     assert "stopped" in model.result_text(waiting)
     assert model.tool_results()[never_run["id"]]["is_error"]
@@ -70,7 +73,7 @@ def test_provider_errors(gateway, model, engine):
     assert gateway.run("once more", "completed", session_id=session_id)["text"] == "Back."
 
 
-@pytest.mark.parametrize("intent", ["show me @/etc/passwd", "/cost", "!ls"])
+@pytest.mark.parametrize("intent", ["show me @/etc/passwd", "/cost", "!ls", "$skill-creator"])
 def test_an_intent_stays_plain_text(gateway, model, engine, intent):
     model.script("No.")
     gateway.run(intent, "completed", engine=engine)
@@ -139,10 +142,11 @@ def test_fallback_and_instructions(own_gateway, model, engine, closed_port):
         assert system.index("Be brief.") < system.index("Use French.")
 
 
-def test_a_missing_cli_says_how_to_get_it(own_gateway):
-    with own_gateway(settings={"sandbox.claude_code": "/nowhere/claude"}) as gateway:
-        done = gateway.run("hi", "failed", engine="claude-code")
-        assert "scripts/start --claude-code" in done["error"]["message"]
+@pytest.mark.parametrize("name", ["claude-code", "codex"])
+def test_a_missing_cli_says_how_to_get_it(own_gateway, name):
+    with own_gateway(settings={f"sandbox.{name.replace('-', '_')}": "/nowhere/program"}) as gateway:
+        done = gateway.run("hi", "failed", engine=name)
+        assert f"scripts/start --{name}" in done["error"]["message"]
         other = {"intent": "hi", "session_id": done["session_id"], "engine": "native"}
         assert gateway.refusal("POST", "/run", json=other).startswith("409")
 
@@ -158,3 +162,39 @@ def test_every_tile_of_a_page_reaches_the_model_and_the_caller(gateway, model, s
     answers = [gateway.http.get(path, params={"index": index}) for index in range(3)]
     assert [answer.status_code for answer in answers] == [200, 200, 204]
     assert answers[0].content != answers[1].content
+
+
+def test_calls_run_in_the_models_order(gateway, model, engine):
+    calls = [call("note", text=str(number)) for number in range(8)]
+    model.script(Reply(*calls), "Noted.")
+    events = gateway.stream("count", engine=engine)
+    assert [one["call_id"] for one in named(events, "tool_call")] == [one["id"] for one in calls]
+
+
+def test_the_next_turn_finds_its_thinking_and_its_cache(gateway, model, engine):
+    model.script(Reply("Looking.", call("browser_screenshot"), click("Nothing")), "Seen.", "Again.")
+    session_id = gateway.run("look", "completed", url=DEMO_URL, engine=engine)["session_id"]
+    gateway.suspend(session_id)
+    gateway.run("once more", "completed", session_id=session_id)
+    assert json.dumps(model.requests[-1]).count("Thinking about message") == 2
+    before = model.usages[-2]
+    assert model.usages[-1]["cache_read_input_tokens"] == (
+        before["cache_read_input_tokens"] + before["cache_creation_input_tokens"]
+    )
+
+
+def test_effort_is_kept_and_a_fallback_that_lacks_it_does_without(own_gateway, model, engine):
+    settings = {"model.effort": "low", "model.fallback": ["claude-haiku-5-5"]}
+    no_effort = Failure(400, "invalid_request_error", "This model does not support the effort parameter.")
+    with own_gateway(settings=settings) as gateway:
+        model.script(
+            "One.", "Two.", Failure(529, "overloaded_error"), no_effort, "Three.", no_effort, "Four."
+        )
+        session_id = gateway.run("hi", "completed", engine=engine)["session_id"]
+        gateway.run("hi", "completed", session_id=session_id, effort="High")
+        gateway.run("hi", "completed", session_id=session_id)
+        assert gateway.session(session_id)["effort"] == "high"
+        assert "Give an effort" in gateway.run("hi", "failed", session_id=session_id)["error"]["message"]
+        gateway.run("hi", "completed", session_id=session_id, effort="")
+    efforts = [request.get("output_config", {}).get("effort") for request in model.requests]
+    assert efforts == ["low", "high", "high", "high", None, "high", None]
