@@ -11,6 +11,8 @@ from measures import (
     cold_start,
     displays,
     memory,
+    neighbours,
+    proxying,
     search,
     speed,
     starts,
@@ -18,6 +20,7 @@ from measures import (
     streams,
     token_delay,
     tool_call,
+    working,
 )
 from sampling import stolen_s, waits_by_outcome
 from sizes import Sizes, add_size_options, chosen_sizes
@@ -34,6 +37,9 @@ MEASURES: dict[str, Callable[[Sizes], list[Row]]] = {
     "tokens": token_delay.measure,
     "streams": streams.measure,
     "capacity": capacity.measure,
+    "working": working.measure,
+    "proxying": proxying.measure,
+    "neighbours": neighbours.measure,
     "storage": storage.measure,
     "speed": speed.measure,
     "search": search.measure,

@@ -27,3 +27,15 @@ def cpu_ms(pid: int) -> tuple[float, float]:
     threads = Path(f"/proc/{pid}/task").iterdir()
     used = {int(one.name): int((one / "schedstat").read_text().split()[0]) / 1e6 for one in threads}
     return used.pop(pid), sum(used.values())
+
+
+def written_bytes(pid: int) -> int:
+    """What it has given to files, whether or not the kernel has passed that on. Sockets do not count."""
+    return int(re.search(r"^wchar: (\d+)", Path(f"/proc/{pid}/io").read_text(), re.M)[1])
+
+
+def peak_kib(pid: int) -> int:
+    """The most that it has held since it was last asked."""
+    peak = int(re.search(r"^VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text(), re.M)[1])
+    Path(f"/proc/{pid}/clear_refs").write_text("5")
+    return peak

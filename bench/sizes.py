@@ -14,10 +14,18 @@ class Sizes:
     browsers: int = 40
     tabs: int = 200
     stored_sessions: int = 100_000
+    working_sessions: int = 500
 
 
 QUICK = Sizes(
-    rounds=3, warm_up_rounds=1, memory_sessions=3, streams=500, browsers=4, tabs=10, stored_sessions=2000
+    rounds=3,
+    warm_up_rounds=1,
+    memory_sessions=3,
+    streams=500,
+    browsers=4,
+    tabs=10,
+    stored_sessions=2000,
+    working_sessions=20,
 )
 
 

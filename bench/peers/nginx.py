@@ -1,9 +1,9 @@
-"""One nginx hop in front of a loopback server, set up for streaming."""
+"""One nginx hop in front of a loopback server, for streamed HTTP or for plain bytes."""
 
 import socket
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -29,6 +29,19 @@ http {{
   }}
 }}
 """
+STREAM_CONFIG = """
+load_module /usr/lib/nginx/modules/ngx_stream_module.so;
+daemon off;
+master_process off;
+pid nginx.pid;
+events {{}}
+stream {{
+  server {{
+    listen unix:{folder}/in.sock;
+    proxy_pass 127.0.0.1:{port};
+  }}
+}}
+"""
 # The built-in ones are for root alone.
 TEMPORARY_PATHS = " ".join(
     f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
@@ -36,16 +49,32 @@ TEMPORARY_PATHS = " ".join(
 
 
 @contextmanager
+def running_nginx(config_in: Callable[[str], str]) -> Iterator[tuple[str, int]]:
+    """Yields its folder, which the config may name, and its process id."""
+    with tempfile.TemporaryDirectory() as folder:
+        config = Path(folder, "nginx.conf")
+        config.write_text(config_in(folder))
+        with subprocess.Popen([NGINX, "-p", folder, "-c", config, "-e", "stderr"], env={}) as process:
+            try:
+                wait_until(Path(folder, "nginx.pid").exists, "nginx listens")
+                yield folder, process.pid
+            finally:
+                process.terminate()
+
+
+@contextmanager
 def nginx_before(upstream: str) -> Iterator[str]:
     """Yields its URL."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    with tempfile.TemporaryDirectory() as folder:
-        config = Path(folder, "nginx.conf")
-        config.write_text(CONFIG.format(port=port, upstream=upstream, temporary_paths=TEMPORARY_PATHS))
-        with subprocess.Popen([NGINX, "-p", folder, "-c", config, "-e", "stderr"], env={}) as process:
-            try:
-                wait_until(Path(folder, "nginx.pid").exists, "nginx listens")
-                yield f"http://127.0.0.1:{port}"
-            finally:
-                process.terminate()
+    with running_nginx(
+        lambda _: CONFIG.format(port=port, upstream=upstream, temporary_paths=TEMPORARY_PATHS)
+    ):
+        yield f"http://127.0.0.1:{port}"
+
+
+@contextmanager
+def nginx_stream_before(port: int) -> Iterator[tuple[str, int]]:
+    """Yields its Unix socket, and the id of its one process."""
+    with running_nginx(lambda folder: STREAM_CONFIG.format(folder=folder, port=port)) as (folder, pid):
+        yield f"{folder}/in.sock", pid

@@ -13,6 +13,8 @@ from websockets.sync.client import unix_connect
 from .sandboxes import command_line, descendants
 from .waiting import wait_until
 
+PROTOCOL = 6
+
 
 def build_idle_agent(folder):
     program = Path(folder) / "idle-agent"
@@ -21,16 +23,22 @@ def build_idle_agent(folder):
     return program
 
 
+def unclaimed_door(gateway):
+    """The folder of a sandbox's door at which nobody has spoken yet."""
+
+    def find():
+        commands = map(command_line, descendants(gateway.process.pid) if gateway.process else [])
+        folders = [Path(found[1]) for line in commands if (found := re.search(r"(\S+) /door ", line))]
+        return next((folder for folder in folders if (folder / "token").exists()), None)
+
+    return wait_until(find, "a sandbox starts")
+
+
 class Rogue:
     """Takes over the next sandbox of a gateway whose agent is the idle one."""
 
     def __init__(self, gateway):
-        def unclaimed_door():
-            commands = map(command_line, descendants(gateway.process.pid) if gateway.process else [])
-            folders = [Path(found[1]) for line in commands if (found := re.search(r"(\S+) /door ", line))]
-            return next((folder for folder in folders if (folder / "token").exists()), None)
-
-        folder = wait_until(unclaimed_door, "a sandbox starts")
+        folder = unclaimed_door(gateway)
         self.token = (folder / "token").read_text()
         self.socket = str(folder / "door.sock")
         self.headers = {"Authorization": f"Bearer {self.token}"}
@@ -41,7 +49,7 @@ class Rogue:
         self.http = httpx.Client(
             transport=transport, base_url="http://door", headers=self.headers, timeout=60
         )
-        self.send(type="ready", protocol=5)
+        self.send(type="ready", protocol=PROTOCOL)
 
     def send(self, **message):
         self.control.send(json.dumps(message))

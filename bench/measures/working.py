@@ -1,0 +1,121 @@
+"""Many sessions that work at once, as docs/kubernetes.md defines that, with a reader on each."""
+
+import asyncio
+import gc
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from array import array
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import quantiles
+from urllib.parse import urlsplit
+
+import uvloop
+from footprint import anonymous_kib, cpu_ms, written_bytes
+from sizes import Sizes
+from stand_ins.script import TOKEN_PATTERN
+from stand_ins.working_agents import CYCLE_S
+from stand_ins.working_world import TOKENS, PacedModel, Site
+from table import Row, bound_row, count_row, figure
+
+from harness.gateway import OWNER_KEY, Gateway
+from harness.rogue import build_idle_agent, unclaimed_door
+
+CYCLES = 6
+
+
+@dataclass
+class Tally:
+    delays_ns: array = field(default_factory=lambda: array("q"))
+    cycles: int = 0
+    working: set["Reader"] = field(default_factory=set)  # those that have ended a cycle
+    failed: set["Reader"] = field(default_factory=set)
+
+
+class Reader(asyncio.Protocol):
+    """Begins a turn with /stream, and notes how old each token is when it arrives."""
+
+    def __init__(self, tally: Tally) -> None:
+        self.tally, self.unfinished = tally, b""
+
+    def connection_made(self, transport: asyncio.Transport) -> None:
+        body = json.dumps({"intent": "Work"})
+        head = f"POST /stream HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {OWNER_KEY}\r\n"
+        transport.write(f"{head}Content-Length: {len(body)}\r\n\r\n{body}".encode())
+
+    def data_received(self, piece: bytes) -> None:
+        read_ns = time.monotonic_ns()
+        lines, _, self.unfinished = (self.unfinished + piece).rpartition(b"\n")
+        self.tally.delays_ns.extend([read_ns - int(written) for written in TOKEN_PATTERN.findall(lines)])
+        if b"event: tool_result" in lines:
+            self.tally.cycles += 1
+            self.tally.working.add(self)
+        if b"event: done" in lines or b"event: resumed" in lines or b'"error":' in lines + self.unfinished:
+            print(piece, file=sys.stderr)
+            self.tally.failed.add(self)
+
+    def connection_lost(self, _: Exception | None) -> None:
+        self.tally.failed.add(self)
+
+
+def start_agents(stack: ExitStack, gateway: Gateway, count: int, site_port: int) -> subprocess.Popen:
+    doors = unclaimed_door(gateway).parent
+    command = [sys.executable, "-m", "stand_ins.working_agents", doors, str(count), str(site_port)]
+    path = os.pathsep.join(map(os.path.abspath, sys.path))
+    agents = stack.enter_context(subprocess.Popen(command, env={"PYTHONPATH": path}))
+    stack.callback(agents.kill)
+    return agents
+
+
+async def work(stack: ExitStack, folder: Path, count: int) -> list[Row]:
+    loop, model, tally = asyncio.get_running_loop(), PacedModel(), Tally()
+    await model.start()
+    site = await loop.create_server(Site, "127.0.0.1", 0, backlog=4096)
+    settings = {"sandbox.agent": str(build_idle_agent(folder)), "sandbox.warm": 0, "sandbox.max": count}
+    gateway = stack.enter_context(Gateway(folder / "gateway", model=model, settings=settings))
+    pid, address = gateway.process.pid, urlsplit(gateway.url)
+    stack.callback(gateway.stop, 9)  # the turns never end
+    for number in range(count):
+        await loop.create_connection(lambda: Reader(tally), address.hostname, address.port)
+        if number == 0:
+            agents = start_agents(stack, gateway, count, site.sockets[0].getsockname()[1])
+        await asyncio.sleep(0.04)
+    async with asyncio.timeout(120):
+        while len(tally.working | tally.failed) < count and agents.poll() is None:
+            await asyncio.sleep(0.1)
+
+    tally.delays_ns, tally.cycles, tally.working = array("q"), 0, set()
+    cpu_before, written_before = cpu_ms(pid), written_bytes(pid)
+    await asyncio.sleep(CYCLES * CYCLE_S)
+    assert agents.poll() is None, "an agent failed"
+    loop_ms, other_ms = (
+        (now - before) / tally.cycles for now, before in zip(cpu_ms(pid), cpu_before, strict=True)
+    )
+    written = (written_bytes(pid) - written_before) / len(tally.delays_ns)
+    delays_ms = [delay / 1e6 for delay in quantiles(tally.delays_ns, n=100)]
+    on_time = min(tally.cycles, len(tally.delays_ns) / TOKENS) / (count * CYCLES)
+    return [
+        count_row("Working sessions at once, none failing", len(tally.working - tally.failed), count),
+        Row("Their cycles done in time", f"{on_time:.1%}", target=">= 98%", met=on_time >= 0.98),
+        Row("Their tokens' delay, p50", figure(delays_ms[49], "ms")),
+        bound_row("Their tokens' delay, p99", delays_ms[98], 100, "ms"),
+        bound_row("The event loop's CPU for a cycle", loop_ms, 7, "ms"),
+        Row("Other threads' CPU for a cycle", figure(other_ms, "ms")),
+        bound_row("All bytes written, for each token", written / 1000, 1, "kB"),
+        Row("The gateway's memory with them", figure(anonymous_kib(pid) / 1024, "MiB")),
+    ]
+
+
+def measure(sizes: Sizes) -> list[Row]:
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        gc.disable()  # its pauses would count as the gateway's
+        stack.callback(gc.enable)
+        return uvloop.run(work(stack, Path(folder), sizes.working_sessions))
