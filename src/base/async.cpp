@@ -39,14 +39,22 @@ class BlockingPool : public asio::execution_context::service {
 
 }  // namespace
 
-void run_loop(const std::function<Task<>(Executor)>& main) {
+void run_loop(const std::function<Task<>(Executor)>& main,
+              const std::function<void(const std::exception&)>& on_escape) {
   asio::io_context loop(1);
   std::exception_ptr escaped;
   asio::co_spawn(loop, main(loop.get_executor()), [&](std::exception_ptr problem) {
     escaped = std::move(problem);
     loop.stop();
   });
-  loop.run();
+  while (!loop.stopped()) {
+    try {
+      loop.run();
+    } catch (const std::exception& problem) {
+      if (!on_escape) throw;
+      on_escape(problem);
+    }
+  }
   if (escaped) std::rethrow_exception(escaped);
 }
 
@@ -80,6 +88,15 @@ Task<> run_blocking(std::function<void()> work) {
   if (escaped) std::rethrow_exception(escaped);
 }
 
+Task<> run_by_size(std::size_t bytes, std::function<void()> work) {
+  constexpr std::size_t kOffThreadBytes = std::size_t{32} * 1024;
+  if (bytes < kOffThreadBytes) {
+    work();
+  } else {
+    co_await run_blocking(work);
+  }
+}
+
 Task<bool> sleep_for(Duration duration, std::stop_token stop) {
   const Signal never;
   co_await never.wait(after(duration), stop);
@@ -105,6 +122,14 @@ Task<> handle_hang_ups(std::function<void()> function, std::stop_token stop) {
     boost::system::error_code cancelled;
     co_await signals.async_wait(asio::redirect_error(asio::use_awaitable, cancelled));
     if (!stop.stop_requested()) function();
+  }
+}
+
+OnExit::~OnExit() {
+  try {
+    function_();
+  } catch (const std::exception& problem) {
+    spdlog::error("a clean-up failed: {}", problem.what());
   }
 }
 

@@ -55,6 +55,8 @@ void show_event(Progress& progress, const std::string& name, const Json& data) {
     remark(indent + "  " + clip(text.substr(0, text.find('\n')), 300),
            member(data, "is_error") == true ? Tone::kBad : Tone::kFaint);
   }
+  if (name == "queued")
+    remark("Waiting for a sandbox, as number " + to_text(member(data, "position")), Tone::kFaint);
   if (name == "resumed") remark("Going on: " + string_member(data, "reason"), Tone::kFaint);
   if (name == "replay" && member(data, "difference").is_string())
     remark("The model takes over: " + string_member(data, "difference"), Tone::kFaint);

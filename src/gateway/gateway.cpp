@@ -59,6 +59,7 @@ Task<> run_gateway(Executor executor, const Config& config, const Environment& e
     misconfiguration = fault;
     std::stop_source(stop).request_stop();
   });
+  spawn(executor, watch_load(*parts.storage, ended.get_token()));
   co_await parts.keys.load();
   co_await parts.ledger->load();
   co_await parts.pools.browsers.start(stop.get_token());
@@ -98,7 +99,8 @@ void serve(const Config& config, const Environment& environment) {
   metrics::start();
   std::signal(SIGPIPE, SIG_IGN);
   raise_descriptor_limit();
-  run_loop([&](Executor executor) { return run_gateway(std::move(executor), config, environment); });
+  run_loop([&](Executor executor) { return run_gateway(std::move(executor), config, environment); },
+           [](const std::exception& problem) { spdlog::error("a handler failed: {}", problem.what()); });
 }
 
 }  // namespace glovebox::gateway

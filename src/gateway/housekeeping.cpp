@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "glovebox/gateway/telemetry/log.hpp"
+#include "glovebox/gateway/telemetry/metrics.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -37,7 +38,12 @@ Task<> keep_house(Parts& parts, std::stop_token stop) {
   Deadline next_expiry = retention_s > 0 ? Clock::now() : kNever;
   for (bool is_first = true; !stop.stop_requested(); is_first = false) {
     try {
-      if (is_first) co_await parts.workspaces.find_leftovers();
+      parts.disk.renew();
+      metrics::kFreeDisk.set(static_cast<double>(parts.disk.free_bytes()));
+      if (is_first) {
+        co_await parts.storage->sessions().purge_erased();
+        co_await parts.workspaces.find_leftovers();
+      }
       co_await parts.workspaces.tidy();
       if (Clock::now() >= next_expiry) {
         next_expiry = after(expiry_period);
@@ -47,6 +53,19 @@ Task<> keep_house(Parts& parts, std::stop_token stop) {
       spdlog::warn("old data could not be erased: {}", failure.what());
     }
     co_await sleep_for(seconds(1), stop);
+  }
+}
+
+Task<> watch_load(const Storage& storage, std::stop_token stop) {
+  constexpr auto kPeriod = std::chrono::milliseconds(100);
+  for (std::int64_t dropped = 0; !stop.stop_requested();) {
+    const StorageLoad load = storage.load();
+    metrics::kStoreQueue.set(static_cast<double>(load.queued));
+    metrics::kDroppedWrites.add({}, static_cast<double>(load.dropped - dropped));
+    dropped = load.dropped;
+    const Deadline due = after(kPeriod);
+    const bool slept = co_await sleep_for(kPeriod, stop);
+    if (slept) metrics::kLoopLag.observe(Clock::now() - due);
   }
 }
 

@@ -12,7 +12,7 @@ Parts::Parts(const Executor& executor, const Config& config, const DataFolder& d
       outbound(config, secrets.proxy_credentials),
       providers(
           *http, config, [this](net::HttpCall& call) { outbound.route(call); }, std::move(secrets.providers)),
-      sessions(executor, storage->sessions(), storage->recordings(), workspaces, pools, audit, *ledger,
+      sessions(executor, storage->sessions(), storage->recordings(), workspaces, pools, audit, *ledger, quota,
                {config, [this](const std::string& provider) { return providers.is_usable(provider); },
                 [this](const std::string& key_id) { return keys.find(key_id); }}) {}
 
@@ -35,11 +35,11 @@ DoorServices Parts::door_services() {
 Routes Parts::routes() {
   SessionStore& store = storage->sessions();
   const std::vector<Routes> groups = {
-      health_routes(sessions, store, pools),
+      health_routes(sessions, store, disk, pools),
       openapi_routes(config.server),
       turn_routes(config, sealer, sessions, store, takeover_links),
       session_routes(config, sessions, store, takeover_links),
-      file_routes(sessions, workspaces),
+      file_routes(config, sessions, workspaces, quota),
       live_routes(sessions, takeover_links),
       browser_routes(sealer, sessions),
       approval_routes(sessions, store),
@@ -54,6 +54,14 @@ Routes Parts::routes() {
   };
   Routes all;
   for (const Routes& group : groups) all.insert(all.end(), group.begin(), group.end());
+  // These cure a full disk, or stop what fills it.
+  for (Route& route : all) {
+    if (route.method != "DELETE" && !route.pattern.ends_with("/cancel")) continue;
+    route.handle = [this, handle = route.handle](Call& call) {
+      disk.release_if_full();
+      return handle(call);
+    };
+  }
   return all;
 }
 

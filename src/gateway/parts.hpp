@@ -25,6 +25,7 @@ struct Parts {
   Executor executor;
   const Config& config;
   const DataFolder& data;
+  DiskReserve disk{data.path()};
   Sealer sealer;
   std::unique_ptr<Storage> storage = open_storage(executor, config.storage, data.path(), sealer);
   std::unique_ptr<BlobStore> blobs = open_blob_store(config.storage, data.path());
@@ -35,6 +36,7 @@ struct Parts {
   Tokens tokens;
   Gatekeeper gatekeeper{config, keys, tokens};
   Audit audit{storage->audit(), config.limits.audit_entries};
+  StorageQuota quota{storage->sessions(), disk, config};
   std::shared_ptr<Ledger> ledger = std::make_shared<Ledger>(storage->usage(), config);
 
   std::unique_ptr<net::HttpClient> http = net::make_curl_client(executor);

@@ -15,7 +15,7 @@ class Relay {
  public:
   Relay(Socket peer, Socket upstream)
       : peer_(std::move(peer)), upstream_(std::move(upstream)), quiet_(peer_.executor()) {
-    note_activity();
+    close_when_quiet();
   }
 
   static Task<> send_up(std::shared_ptr<Relay> relay, std::string first) {
@@ -48,15 +48,17 @@ class Relay {
   Task<> copy(Socket from, Socket to, std::string bytes) {
     do {
       co_await to.write(bytes);
-      note_activity();
+      last_activity_ = Clock::now();
       bytes = co_await from.read();
     } while (!bytes.empty());
   }
 
-  void note_activity() {
-    quiet_.set(after(kQuietLimit), [this] { close(); });
+  void close_when_quiet() {
+    if (Clock::now() >= last_activity_ + kQuietLimit) return close();
+    quiet_.set(last_activity_ + kQuietLimit, [this] { close_when_quiet(); });
   }
 
+  Deadline last_activity_ = Clock::now();
   Socket peer_;
   Socket upstream_;
   Timer quiet_;

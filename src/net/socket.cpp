@@ -60,13 +60,12 @@ void throw_if_failed(const Socket& socket, const boost::system::error_code& prob
 }
 
 Task<> wait_until_ready(Socket socket, NativeSocket::wait_type direction, Deadline deadline) {
-  Timer limit(socket.executor());
-  if (direction == NativeSocket::wait_read) {
-    if (const auto& layer = socket.state().layer; layer && layer->has_unread()) co_return;
-    limit.set(deadline, [&socket] { socket.time_out_reads(); });
-  } else {
-    close_at(limit, deadline, socket);
-  }
+  const bool reads = direction == NativeSocket::wait_read;
+  if (const auto& layer = socket.state().layer; reads && layer && layer->has_unread()) co_return;
+  std::optional<Timer> limit;
+  if (deadline != kNever && reads)
+    limit.emplace(socket.executor()).set(deadline, [&socket] { socket.time_out_reads(); });
+  if (deadline != kNever && !reads) close_at(limit.emplace(socket.executor()), deadline, socket);
   boost::system::error_code problem;
   co_await socket.state().native.async_wait(direction, asio::redirect_error(asio::use_awaitable, problem));
   throw_if_failed(socket, problem);

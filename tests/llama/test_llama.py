@@ -1,4 +1,4 @@
-"""The dialects for OpenAI's two APIs, against a real llama.cpp. The model is too small to choose a tool by itself."""
+"""The dialects for OpenAI's two APIs, against a real llama.cpp. Its model is too small to choose a tool."""
 
 import json
 import os

@@ -21,8 +21,10 @@ template <typename T = void>
 using Task = boost::asio::awaitable<T>;
 using Executor = boost::asio::any_io_executor;
 
-// Runs an event loop on this thread until `main` ends, and rethrows what it threw.
-void run_loop(const std::function<Task<>(Executor)>& main);
+// Runs an event loop on this thread until `main` ends, and rethrows what it threw. An exception that escapes
+// a posted function or a timer ends the loop too, unless there is an `on_escape` to take it.
+void run_loop(const std::function<Task<>(Executor)>& main,
+              const std::function<void(const std::exception&)>& on_escape = nullptr);
 
 // Starts a task that nobody awaits, and runs it up to its first wait. An exception that escapes is logged.
 void spawn(const Executor& executor, Task<> task);
@@ -32,6 +34,9 @@ void post(const Executor& executor, std::function<void()> function);
 
 // Runs blocking work on another thread, and rethrows what it threw.
 Task<> run_blocking(std::function<void()> work);
+
+// Runs work on so many bytes of JSON, on another thread if that is enough to hold up the event loop.
+Task<> run_by_size(std::size_t bytes, std::function<void()> work);
 
 // False if it was stopped early.
 Task<bool> sleep_for(Duration duration, std::stop_token stop = {});
@@ -76,13 +81,13 @@ class Timer {
   std::shared_ptr<State> state_;
 };
 
-// Runs a function on every way out of a scope.
+// Runs a function on every way out of a scope. An exception that escapes it is logged.
 class OnExit {
  public:
   explicit OnExit(std::function<void()> function) : function_(std::move(function)) {}
   OnExit(const OnExit&) = delete;
   OnExit& operator=(const OnExit&) = delete;
-  ~OnExit() { function_(); }
+  ~OnExit();
 
  private:
   std::function<void()> function_;

@@ -22,6 +22,14 @@ struct Start {
 };
 GLOVEBOX_RECORD(Start, session_id, intent, url, tool)
 
+struct Queued {
+  static constexpr std::string_view kName = "queued";
+  static constexpr std::string_view kMeaning =
+      "The turn waits for a sandbox, at this place in the queue, from 1";
+  std::int64_t position = 0;
+};
+GLOVEBOX_RECORD(Queued, position)
+
 struct Text {
   static constexpr std::string_view kName = "text";
   static constexpr std::string_view kMeaning = "The next piece of the reply";
@@ -169,10 +177,10 @@ GLOVEBOX_RECORD(Done, session_id, status, text, output, files, error, usage, mod
 
 namespace glovebox {
 
-using Event =
-    std::variant<event::Start, event::Text, event::Say, event::ToolCall, event::ToolResult, event::Approval,
-                 event::ApprovalResolved, event::Question, event::QuestionResolved, event::Retry,
-                 event::Resumed, event::Takeover, event::TakeoverEnded, event::Replay, event::Done>;
+using Event = std::variant<event::Start, event::Queued, event::Text, event::Say, event::ToolCall,
+                           event::ToolResult, event::Approval, event::ApprovalResolved, event::Question,
+                           event::QuestionResolved, event::Retry, event::Resumed, event::Takeover,
+                           event::TakeoverEnded, event::Replay, event::Done>;
 // Those that an agent may report. The gateway makes all others, and all ids.
 using AgentEvent = std::variant<event::Text, event::Say, event::Retry, event::Replay>;
 

@@ -103,4 +103,13 @@ std::string_view kind_of(const JournalEntry& entry);
 // As it is stored.
 std::string entry_text(JournalEntry entry);
 
+// Entries up to this size are their own gist.
+inline constexpr std::size_t kSmallEntryBytes = 4096;
+
+// The entry without its pages, pictures and thinking. Once the model no longer sees an entry, an agent folds
+// the same from its gist: the digest, the notes and the calls' ids.
+JournalEntry gist_of(const JournalEntry& entry);
+// The same from and to the stored form.
+std::string gist_of_stored(std::string stored);
+
 }  // namespace glovebox

@@ -7,9 +7,11 @@
 namespace glovebox::gateway {
 namespace {
 
-Task<> require_ready(const SandboxPools& pools, const Sessions& sessions, SessionStore& store) {
+Task<> require_ready(const SandboxPools& pools, const Sessions& sessions, SessionStore& store,
+                     const DiskReserve& disk) {
   if (const auto problem = pools.browsers.problem()) throw Error(*problem);
   sessions.refuse_if_stopping();
+  disk.require_room_for_turn();
   co_await store.require_writable();
 }
 
@@ -17,15 +19,17 @@ Task<> report_health(Call& call) {
   return call.reply(200, {{"status", "ok"}, {"version", GLOVEBOX_VERSION}});
 }
 
-Task<> report_readiness(Call& call, const SandboxPools& pools, Sessions& sessions, SessionStore& store) {
-  co_await require_ready(pools, sessions, store);
+Task<> report_readiness(Call& call, const SandboxPools& pools, Sessions& sessions, SessionStore& store,
+                        const DiskReserve& disk) {
+  co_await require_ready(pools, sessions, store, disk);
   const Json ready = {{"status", "ready"}};
   co_await call.reply(200, ready);
 }
 
-Task<> report_metrics(Call& call, const SandboxPools& pools, Sessions& sessions, SessionStore& store) {
+Task<> report_metrics(Call& call, const SandboxPools& pools, Sessions& sessions, SessionStore& store,
+                      const DiskReserve& disk) {
   try {
-    co_await require_ready(pools, sessions, store);
+    co_await require_ready(pools, sessions, store, disk);
     metrics::kReady.set(1);
   } catch (const Error&) {
     metrics::kReady.set(0);
@@ -38,13 +42,14 @@ Task<> report_metrics(Call& call, const SandboxPools& pools, Sessions& sessions,
 
 }  // namespace
 
-Routes health_routes(Sessions& sessions, SessionStore& store, const SandboxPools& pools) {
+Routes health_routes(Sessions& sessions, SessionStore& store, const DiskReserve& disk,
+                     const SandboxPools& pools) {
   return {
       {"GET", "/healthz", report_health, {}, {}, false},
-      {"GET", "/readyz", given(report_readiness, pools, sessions, store), {}, {}, false},
+      {"GET", "/readyz", given(report_readiness, pools, sessions, store, disk), {}, {}, false},
       {"HEAD", "/healthz", report_health, {}, {}, false},
-      {"HEAD", "/readyz", given(report_readiness, pools, sessions, store), {}, {}, false},
-      {"GET", "/metrics", given(report_metrics, pools, sessions, store), {Grant::kMetrics}},
+      {"HEAD", "/readyz", given(report_readiness, pools, sessions, store, disk), {}, {}, false},
+      {"GET", "/metrics", given(report_metrics, pools, sessions, store, disk), {Grant::kMetrics}},
   };
 }
 

@@ -195,7 +195,8 @@ void add_tier(const std::string& section, Tier& tier, std::vector<Setting>& sett
                    number(section + ".usd_per_month", tier.usd_per_month, 0, 1e9),
                    integer(section + ".max_steps", tier.max_steps, 1, kMostSteps),
                    number(section + ".timeout_s", tier.timeout_s, 0.01, kLongestTurnSeconds),
-                   number(section + ".max_cost_usd", tier.max_cost_usd, 0, 1e9)});
+                   number(section + ".max_cost_usd", tier.max_cost_usd, 0, 1e9),
+                   number(section + ".storage_mb", tier.storage_mb, 0, 1e12)});
 }
 
 void add_price(const std::string& section, Price& price, std::vector<Setting>& settings) {

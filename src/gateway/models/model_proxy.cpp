@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "glovebox/gateway/models/pacer.hpp"
 #include "glovebox/protocol/door.hpp"
 
 namespace glovebox::gateway {
@@ -47,10 +48,13 @@ Task<> ModelProxy::serve(net::HttpExchange& exchange, std::shared_ptr<ModelSessi
   net::Headers headers;
   headers.add("Content-Type", "text/event-stream");
   co_await exchange.begin_stream(200, std::move(headers));
+  const Pacer pacer(streams_);
   for (;;) {
     const std::string lines = co_await call->read();
     if (lines.empty()) break;
     co_await exchange.write_stream(lines);
+    const Duration wait = call->is_amid_output() ? pacer.wait_from(Clock::now()) : Duration();
+    if (wait != Duration()) co_await sleep_for(wait, hung_up);
   }
   co_await exchange.end_stream();
 }

@@ -13,7 +13,6 @@ namespace {
 
 constexpr std::int64_t kMostTokensOfImage = 4800;
 constexpr std::int64_t kProvidersOwnTokens = 1000;  // its system prompt for tools
-constexpr std::size_t kOffThreadBytes = std::size_t{256} * 1024;
 
 // A cache that lasts an hour has a higher price than [prices] holds.
 void vet_cache_control(const Json& holder) {
@@ -106,14 +105,6 @@ void leave_out_images(Json& request) {
     image = {{"type", "text"},
              {"text", "(This model cannot see pictures. Use browser_snapshot or browser_read.)"}};
   });
-}
-
-Task<> run_by_size(std::size_t bytes, std::function<void()> work) {
-  if (bytes < kOffThreadBytes) {
-    work();
-  } else {
-    co_await run_blocking(work);
-  }
 }
 
 }  // namespace glovebox::gateway

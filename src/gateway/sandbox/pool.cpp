@@ -13,6 +13,7 @@ namespace {
 // A starting Chromium takes a whole core from the turn that has just been given a sandbox.
 constexpr auto kRefillDelay = std::chrono::milliseconds(300);
 constexpr auto kRefillDelayAfterLoss = std::chrono::seconds(1);
+constexpr double kLongestWaitForHog = 30;
 
 template <typename Container>
 int count_of(const Container& container) {
@@ -43,8 +44,9 @@ Task<> SandboxPool::stop() {
   while (alive() > 0) co_await changed_.wait();
 }
 
-Task<std::shared_ptr<Sandbox>> SandboxPool::acquire(std::stop_token stop) {
+Task<std::shared_ptr<Sandbox>> SandboxPool::acquire(std::stop_token stop, SandboxClaim claim) {
   const auto waiter = waiters_.emplace_back(std::make_shared<Waiter>());
+  waiter->claim = std::move(claim);
   balance();
   if (!waiter->sandbox && !waiter->failure)
     co_await waiter->answered.wait(after(seconds(size_.queue_s)), std::move(stop));
@@ -59,8 +61,28 @@ Task<std::shared_ptr<Sandbox>> SandboxPool::acquire(std::stop_token stop) {
 }
 
 void SandboxPool::give_back(std::shared_ptr<Sandbox> sandbox) {
-  --leased_;
+  shares_.remove(lessees_.extract(sandbox.get()).mapped());
+  shares_.forget_all_but(waiting_callers());
   discard(std::move(sandbox));
+}
+
+void SandboxPool::announce_queue(int length) {
+  const std::vector<std::size_t> order = shares_.order_of(waiting_callers());
+  // A copy, as a claim may leave the queue when it is told.
+  const auto waiters = waiters_;
+  for (int position = 1, at = std::max(0, count_of(order) - length); at < count_of(order); ++position, ++at) {
+    Waiter& waiter = *waiters[order[at]];
+    if (std::exchange(waiter.position, position) != position && waiter.claim.on_queued)
+      waiter.claim.on_queued(position);
+  }
+}
+
+std::optional<CallerId> SandboxPool::find_hog() const {
+  if (waiters_.empty() || !leaving_.empty() || starts_.placed() > 0) return std::nullopt;
+  const Waiter& next = *waiters_[shares_.order_of(waiting_callers()).front()];
+  if (Clock::now() - next.since < seconds(std::min(size_.queue_s / 2, kLongestWaitForHog)))
+    return std::nullopt;
+  return shares_.far_ahead_of(next.claim.caller);
 }
 
 Task<> SandboxPool::wait_until_gone(std::shared_ptr<Sandbox> sandbox) {
@@ -80,14 +102,14 @@ std::optional<Error> SandboxPool::blockage() const {
 }
 
 int SandboxPool::placed() const {
-  return starts_.placed() + count_of(warm_) + leased_ + count_of(leaving_);
+  return starts_.placed() + count_of(warm_) + leased() + count_of(leaving_);
 }
 
 void SandboxPool::update_gauges() const {
   const std::string kind(name_of(kind_));
   for (const auto& [state, count] : {std::pair{"starting", starts_.under_way()},
                                      {"warm", count_of(warm_)},
-                                     {"in_use", leased_},
+                                     {"in_use", leased()},
                                      {"leaving", count_of(leaving_)}})
     metrics::kSandboxes.set(count, {{"kind", kind}, {"state", state}});
   metrics::kMostSandboxes.set(size_.max, {{"kind", kind}});
@@ -95,7 +117,7 @@ void SandboxPool::update_gauges() const {
 }
 
 int SandboxPool::alive() const {
-  return starts_.under_way() + count_of(warm_) + leased_ + count_of(leaving_);
+  return starts_.under_way() + count_of(warm_) + leased() + count_of(leaving_);
 }
 
 bool SandboxPool::needs_another() const {
@@ -105,10 +127,16 @@ bool SandboxPool::needs_another() const {
   return !stopping_.stop_requested() && starts_.expected() + count_of(warm_) < wanted;
 }
 
-// The one place that decides the order in which waiters are answered.
+std::vector<CallerId> SandboxPool::waiting_callers() const {
+  std::vector<CallerId> callers;
+  callers.reserve(waiters_.size());
+  for (const auto& waiter : waiters_) callers.push_back(waiter->claim.caller);
+  return callers;
+}
+
 std::shared_ptr<SandboxPool::Waiter> SandboxPool::take_next_waiter() {
-  auto waiter = std::move(waiters_.front());
-  waiters_.pop_front();
+  auto waiter = waiters_[shares_.order_of(waiting_callers()).front()];
+  std::erase(waiters_, waiter);
   return waiter;
 }
 
@@ -118,7 +146,8 @@ void SandboxPool::balance() {
     const auto waiter = take_next_waiter();
     waiter->sandbox = warm_.front();
     warm_.pop_front();
-    ++leased_;
+    lessees_[waiter->sandbox.get()] = waiter->claim.caller;
+    shares_.add(waiter->claim.caller);
     waiter->answered.notify();
     refill_pause_.start(kRefillDelay);
   }

@@ -7,6 +7,8 @@ namespace glovebox::gateway {
 namespace {
 
 constexpr int kMostPodsStartingAtOnce = 16;
+// A shorter wait gets no `queued` event, and a queue that moves fast gets only some.
+constexpr auto kQueueReviewPeriod = std::chrono::milliseconds(250);
 
 // A cluster's faults tend to pass by themselves, and its starts do not use this machine's cores.
 StartPolicy start_policy(const SandboxConfig& config) {
@@ -29,7 +31,8 @@ SandboxPools::SandboxPools(const Executor& executor, Launcher& launcher, const S
       shells(executor, launcher, *this, SandboxKind::kShell,
              {0, config.max + config.max_tabs, "max", config.queue_s}, start_policy(config)),
       executor_(executor),
-      patience_(patience) {
+      patience_(patience),
+      next_review_(executor, [this] { review_queues(); }) {
   for (const SandboxPool* pool : {&browsers, &tabs, &shells})
     capacity_.try_emplace(pool->kind(), executor, patience, [this, pool] { relieve_starvation(*pool); });
 }
@@ -70,12 +73,26 @@ void SandboxPools::note_sandbox_gone(const SandboxPool& pool) {
 
 void SandboxPools::note_balanced(const SandboxPool& pool) {
   if (shortfall(pool) > 0) note_idle();
+  if (pool.waiting() > 0 && !next_review_.is_running()) next_review_.start(kQueueReviewPeriod);
   capacity_.at(pool.kind()).note_waiters(pool.waiting() > 0);
 }
 
 // How many of its waiters can be served only if a leased sandbox comes back.
 int SandboxPools::shortfall(const SandboxPool& pool) const {
   return pool.waiting() + pool.leased() - capacity_.at(pool.kind()).limit().value_or(pool.size().max);
+}
+
+void SandboxPools::review_queues() {
+  if (browsers.waiting() + tabs.waiting() > 0) next_review_.start(kQueueReviewPeriod);
+  for (SandboxPool* pool : {&browsers, &tabs}) {
+    const int returning =
+        holders_ != nullptr && pool->waiting() > 0 ? holders_->count_returning(pool->kind()) : 0;
+    const int length = std::min(shortfall(*pool) - returning, pool->waiting());
+    if (length <= 0) continue;
+    pool->announce_queue(length);
+    if (const auto hog = pool->find_hog(); hog && holders_ != nullptr && returning == 0)
+      holders_->preempt(pool->kind(), *hog);
+  }
 }
 
 // One sandbox of a kind makes room for exactly one more, so all that are needed are reclaimed at once.

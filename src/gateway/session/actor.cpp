@@ -58,6 +58,17 @@ void SessionActor::tell(const std::function<void(SessionMachine&)>& message) {
   if (!machine_ && storage_failure_) throw Error(*storage_failure_);
 }
 
+void SessionActor::notify(const std::function<void(SessionMachine&)>& message) {
+  if (!machine_ || closed_) return;
+  message(*machine_);
+  react();
+}
+
+Task<> SessionActor::wait_for_storage() {
+  const Deadline deadline = after(4 * kStorageRetryPause);
+  for (bool in_time = true; in_time && storage_failure_;) in_time = co_await changed_.wait(deadline);
+}
+
 Task<> SessionActor::committed() {
   const std::uint64_t wanted = commits_begun_ + (machine_ && machine_->has_effects() ? 1 : 0);
   const std::uint64_t given_up_before = commits_given_up_;
@@ -205,7 +216,7 @@ void SessionActor::follow_turn_in_tab() {
   const Turn* running = machine_ && machine_->settings().is_in_tab() ? turn() : nullptr;
   const std::string turn_id = running != nullptr ? running->id() : "";
   // A new sandbox claims the browser anew, which ends what the lost one had asked of it.
-  const int losses = running != nullptr ? running->losses().counted : 0;
+  const int losses = running != nullptr ? running->losses().counted + running->losses().resumes : 0;
   if (std::exchange(browser_turn_losses_, losses) == losses && turn_id == browser_turn_id_) return;
   if (browser_) std::exchange(browser_, nullptr)->release(browser_turn_id_);
   browser_turn_id_ = turn_id;
@@ -217,8 +228,7 @@ void SessionActor::follow_turn_in_tab() {
     if (list) host_lists.push_back(*list);
   }
   const auto later = [weak = weak_from_this()](const std::function<void(SessionMachine&)>& message) {
-    const auto self = weak.lock();
-    if (self && self->machine_ && !self->closed_) self->tell(message);
+    if (const auto self = weak.lock()) self->notify(message);
   };
   const std::string browser_id = request.settings.browser.value_or("");
   browser_ = context_.browsers.find_or_make(browser_id, context_.executor, browser_id);
@@ -234,8 +244,7 @@ void SessionActor::follow_turn_in_tab() {
 }
 
 // What is for the user's browser or the live view changes no state, and so waits for no commit.
-void SessionActor::hear_agent(std::string_view text) {
-  door::FromAgent message = door::parse_from_agent(text);
+void SessionActor::hear_agent(door::FromAgent message, std::size_t bytes) {
   if (auto* relayed = std::get_if<door::Relayed>(&message);
       relayed != nullptr && machine_->settings().is_in_tab()) {
     if (browser_) browser_->relay_from_agent(browser_turn_id_, std::move(*relayed));
@@ -243,7 +252,7 @@ void SessionActor::hear_agent(std::string_view text) {
   }
   const auto* live = std::get_if<door::from_agent::Live>(&message);
   if (live != nullptr && live_view_.hear_agent(*live)) return;
-  machine_->agent_said(std::move(message), text.size());
+  machine_->agent_said(std::move(message), bytes);
   react();
 }
 
@@ -335,7 +344,12 @@ Task<> SessionActor::recover(std::shared_ptr<SessionActor> self) {
 Task<> SessionActor::serve_sandbox(std::shared_ptr<SessionActor> self, std::stop_token released) {
   try {
     if (released.stop_requested()) co_return;
-    const auto sandbox = co_await self->pool_.acquire(released);
+    SandboxClaim claim{
+        self->session_.owner, [self, released](int position) {
+          if (released.stop_requested()) return;
+          self->notify([position](SessionMachine& machine) { machine.sandbox_queued(position); });
+        }};
+    const auto sandbox = co_await self->pool_.acquire(released, std::move(claim));
     if (released.stop_requested()) {
       self->pool_.give_back(sandbox);
       co_return;
@@ -355,8 +369,12 @@ Task<> SessionActor::serve_sandbox(std::shared_ptr<SessionActor> self, std::stop
 
     for (std::size_t uncommitted = 0; !released.stop_requested();) {
       const auto message = co_await sandbox->receive();
-      if (!message || released.stop_requested()) break;
-      self->hear_agent(*message);
+      if (!message) break;
+      door::FromAgent parsed;
+      const std::function<void()> parse = [&] { parsed = door::parse_from_agent(*message); };
+      co_await run_by_size(message->size(), parse);
+      if (released.stop_requested()) break;
+      self->hear_agent(std::move(parsed), message->size());
       uncommitted += message->size();
       if (uncommitted < kMaxUncommittedBytes) continue;
       co_await self->caught_up();

@@ -167,6 +167,19 @@ void SessionMachine::pause() {
   advance();
 }
 
+// The browser's state was saved with the last action, so the sandbox can go at once.
+void SessionMachine::preempt() {
+  if (!turn_ || !can_be_preempted()) return;
+  turn_->pause();
+  drop_sandbox();
+  resume_or_fail(Error(ErrorCode::kNoCapacity, "The sandbox was given to another caller, who had too few."));
+  advance();
+}
+
+void SessionMachine::sandbox_queued(int position) {
+  if (turn_) log_.add_event(turn_->id(), event::Queued{position});
+}
+
 void SessionMachine::sandbox_ready(const SessionMemory& memory) {
   sandbox_.connect({.instructions = instructions_for(settings_, context_.config),
                     .state_is_lost = memory.browser_state_is_lost,
@@ -287,11 +300,13 @@ Effects SessionMachine::take_effects() {
   return effects;
 }
 
+bool SessionMachine::is_between_actions() const {
+  return turn_ && !turn_->stopping() &&
+         (!turn_->open_call() || turn_->approval() != nullptr || turn_->open_call()->outlasts_sandbox());
+}
+
 void SessionMachine::advance() {
-  const bool is_between_actions =
-      turn_ && !turn_->stopping() &&
-      (!turn_->open_call() || turn_->approval() != nullptr || turn_->open_call()->outlasts_sandbox());
-  if (closing_ == Closing::kPausing && is_between_actions) leave_to_next_gateway();
+  if (closing_ == Closing::kPausing && is_between_actions()) leave_to_next_gateway();
   start_next_turn();
 
   if (!turn_ && !takeover_) {

@@ -49,6 +49,8 @@ void SessionMachine::agent_said(door::FromAgent message, std::size_t bytes) {
     } else {
       throw Error(ErrorCode::kProtocol, "It sent a message that nobody asked for.");
     }
+    if (const auto limit = turn_ ? turn_->traffic_limit() : std::nullopt)
+      stop_at_limit(std::string(turn_->id()), *limit);
   } catch (const Error& breach) {
     const std::string cause = "The sandbox was stopped, as its agent broke the protocol: " + breach.message();
     report(audit_kind::kRefused, cause);

@@ -3,6 +3,11 @@
 #include <algorithm>
 
 namespace glovebox::gateway {
+namespace {
+
+constexpr std::size_t kMaxJoinedBytes = 512;
+
+}  // namespace
 
 void to_json(Json& json, const TurnProgress& progress) {
   json = {{"usage", progress.usage},
@@ -17,8 +22,19 @@ void from_json(const Json& json, TurnProgress& progress) {
 }
 
 void SessionLog::add_event(const std::string& turn_id, Event event) {
+  std::vector<StoredEvent>& events = pending_.changes.events;
+  // Text that comes while the last commit is under way joins that which waits for the next.
+  if (auto* text = std::get_if<event::Text>(&event)) {
+    const StoredEvent* last = events.empty() ? nullptr : &events.back();
+    if (last != nullptr && last->name == event::Text::kName && last->turn_id == turn_id &&
+        last->data.size() < kMaxJoinedBytes) {
+      text->delta.insert(0, string_member(parse_own_json(last->data), "delta"));
+      events.pop_back();
+      --last_event_id_;
+    }
+  }
   std::string name(name_of(event));
-  pending_.changes.events.push_back(
+  events.push_back(
       {++last_event_id_, turn_id, std::move(name), event_data(std::move(event), turn_id, {now_ms()})});
 }
 
@@ -26,7 +42,11 @@ void SessionLog::add_entry(const std::string& turn_id, JournalEntry entry) {
   JournalRow row{.turn_id = turn_id, .kind = std::string(kind_of(entry))};
   if (const auto* call = std::get_if<journal::Call>(&entry)) row.call_id = call->call_id;
   if (const auto* result = std::get_if<journal::Result>(&entry)) row.call_id = result->call_id;
+  JournalEntry gist = gist_of(entry);
   row.entry = entry_text(std::move(entry));
+  if (row.entry.size() > kSmallEntryBytes && row.kind != journal::Call::kName &&
+      row.kind != journal::Intent::kName)
+    row.gist = entry_text(std::move(gist));
   journal_bytes_ += row.entry.size();
   pending_.changes.journal.push_back(std::move(row));
 }

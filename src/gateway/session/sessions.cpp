@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "glovebox/base/text.hpp"
+#include "glovebox/gateway/telemetry/metrics.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -23,10 +24,12 @@ bool is_at_work(const SessionActor& actor) {
 }  // namespace
 
 Sessions::Sessions(Executor executor, SessionStore& store, RecordingStore& recordings, Workspaces& workspaces,
-                   SandboxPools& pools, Audit& audit, Ledger& ledger, MachineContext machine)
+                   SandboxPools& pools, Audit& audit, Ledger& ledger, StorageQuota& quota,
+                   MachineContext machine)
     : store_(store),
       workspaces_(workspaces),
       ledger_(ledger),
+      quota_(quota),
       feed_(store),
       context_{std::move(executor), store, recordings,        feed_, pools, workspaces,
                browsers_,           audit, std::move(machine)} {
@@ -71,8 +74,10 @@ Task<SessionRecord> Sessions::create(Caller caller, SessionSettings settings) {
                             quote(browser_id)));
   }
   if (settings.secrets && settings.secrets->names().empty()) settings.secrets.reset();
-  return store_.create({caller.id(), Json(settings), settings.profile.value_or(""),
-                        settings.secrets ? settings.secrets->to_stored() : Json()});
+  co_await quota_.require_room(caller);
+  NewSession fields{caller.id(), Json(settings), settings.profile.value_or("")};
+  if (settings.secrets) fields.secrets = settings.secrets->to_stored();
+  co_return co_await store_.create(std::move(fields));
 }
 
 Task<SessionRecord> Sessions::find(CallerId caller, std::string session_id) {
@@ -117,6 +122,7 @@ Task<TurnRecord> Sessions::submit_once(std::optional<std::string> session_id, Tu
   co_await store_.require_writable();
   if (session_id) {
     const SessionRecord session = co_await find(request.caller.id(), *session_id);
+    co_await quota_.require_room(request.caller);
     co_return co_await enqueue(session, std::move(request));
   }
   refuse_if_stopping();
@@ -156,6 +162,7 @@ Task<TurnRecord> Sessions::enqueue(SessionRecord session, TurnRequest request) {
 
 Task<std::optional<TurnRecord>> Sessions::cancel(SessionRecord session, std::string turn_id) {
   const auto actor = co_await actor_for(session);
+  co_await actor->wait_for_storage();
   std::optional<std::string> cancelled;
   actor->tell([&](SessionMachine& machine) { cancelled = machine.cancel(turn_id); });
   co_await actor->committed();
@@ -172,6 +179,7 @@ Task<> Sessions::suspend(SessionRecord session) {
 
 Task<> Sessions::erase(SessionRecord session) {
   const auto actor = co_await actor_for(session);
+  co_await actor->wait_for_storage();
   co_await erase_loaded(actor);
   co_await store_.purge_erased();
 }
@@ -205,7 +213,10 @@ Task<> Sessions::end_turns_of(std::string key_id) {
     actor->abort(outcome, Error(ErrorCode::kUnauthenticated, "The key was revoked."));
     ended.push_back(actor);
   }
-  for (const auto& actor : ended) co_await actor->committed();
+  for (const auto& actor : ended) {
+    co_await actor->wait_for_storage();
+    co_await actor->committed();
+  }
 }
 
 Task<std::vector<WaitingApproval>> Sessions::waiting_approvals(CallerId caller) {
@@ -290,16 +301,16 @@ void Sessions::refuse_if_full(const Caller& caller, const SessionActor& actor) c
 }
 
 void Sessions::refuse_if_full(const Caller& caller, const SandboxPool& pool) const {
-  std::vector<CallerId> owners;
-  int busy_in_pool = 0;
+  std::vector<const CallerId*> owners;
+  std::vector<const CallerId*> in_pool;
   for (const auto& actor : actors_.all()) {
     if (!is_at_work(*actor)) continue;
-    owners.push_back(actor->session().owner);
-    if (&actor->pool() == &pool) ++busy_in_pool;
+    owners.push_back(&actor->session().owner);
+    if (&actor->pool() == &pool) in_pool.push_back(owners.back());
   }
   for (const Scope& scope : caller.scopes(context_.machine.config)) {
     const auto own =
-        std::ranges::count_if(owners, [&scope](const CallerId& owner) { return scope.id.sees(owner); });
+        std::ranges::count_if(owners, [&scope](const CallerId* owner) { return scope.id.sees(*owner); });
     if (scope.limits.max_sessions != 0 && own >= scope.limits.max_sessions) {
       throw Error(ErrorCode::kQuotaExceeded,
                   fmt::format("{} has {} sessions at work. Wait for one, or raise {} max_sessions.",
@@ -307,7 +318,10 @@ void Sessions::refuse_if_full(const Caller& caller, const SandboxPool& pool) con
     }
   }
   const int queue = context_.machine.config.sandbox.queue;
-  if (busy_in_pool >= pool.size().max + queue) {
+  if (std::ssize(in_pool) < pool.size().max + queue) return;
+  Shares shares;
+  for (const CallerId* owner : in_pool) shares.add(*owner);
+  if (!shares.is_owed_one(caller.id(), pool.size().max + queue)) {
     throw Error(
         ErrorCode::kNoCapacity,
         fmt::format("All {} sandboxes are busy, and {} more sessions are waiting. Try again shortly, or "
@@ -321,7 +335,7 @@ std::vector<IdleSandbox> Sessions::idle_sandboxes() {
   for (const auto& actor : actors_.all()) {
     const Deadline since = actor->machine() != nullptr ? actor->machine()->idle_since() : kNever;
     if (since != kNever)
-      idle.push_back({actor->pool().kind(), since, [actor] { actor->tell(&SessionMachine::suspend); }});
+      idle.push_back({actor->pool().kind(), since, [actor] { actor->notify(&SessionMachine::suspend); }});
   }
   return idle;
 }
@@ -330,6 +344,19 @@ int Sessions::count_returning(SandboxKind kind) const {
   return static_cast<int>(std::ranges::count_if(actors_.all(), [kind](const auto& actor) {
     return actor->pool().kind() == kind && actor->machine() != nullptr && actor->machine()->is_saving();
   }));
+}
+
+// The newest session has least to lose.
+void Sessions::preempt(SandboxKind kind, const CallerId& caller) {
+  std::shared_ptr<SessionActor> newest;
+  for (const auto& actor : actors_.all()) {
+    const bool can = actor->session().owner == caller && actor->pool().kind() == kind &&
+                     actor->machine() != nullptr && actor->machine()->can_be_preempted();
+    if (can && (!newest || actor->session().key > newest->session().key)) newest = actor;
+  }
+  if (!newest) return;
+  metrics::kPreemptions.add();
+  newest->notify(&SessionMachine::preempt);
 }
 
 }  // namespace glovebox::gateway

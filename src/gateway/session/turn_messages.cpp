@@ -39,8 +39,17 @@ void Turn::count_message(const door::FromAgent& message, std::size_t bytes) {
     traffic_.screenshot_bytes += result->screenshot->size();
   }
   traffic_.bytes += bytes;
-  expect(traffic_.bytes <= kMaxBytes, "It sent more than 64 MiB in one turn.");
-  expect(++traffic_.messages <= kMaxMessages, "It sent more than 200,000 messages in one turn.");
+  ++traffic_.messages;
+  expect(traffic_.bytes <= 2 * kMaxBytes && traffic_.messages <= 2 * kMaxMessages,
+         "It went on sending after it was stopped at its limit.");
+}
+
+std::optional<Error> Turn::traffic_limit() const {
+  if (traffic_.bytes <= kMaxBytes && traffic_.messages <= kMaxMessages) return std::nullopt;
+  return Error(
+      ErrorCode::kTooLarge,
+      fmt::format("The turn has made more than {}, which is the most for one. Send another intent to go on.",
+                  traffic_.bytes > kMaxBytes ? "64 MiB of pages, pictures and text" : "200,000 messages"));
 }
 
 void Turn::add_event(AgentEvent event) {

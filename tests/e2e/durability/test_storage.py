@@ -1,6 +1,8 @@
 """A full disk, a locked database, old sessions, and databases of other versions."""
 
 import hashlib
+import os
+import signal
 import subprocess
 from contextlib import contextmanager
 
@@ -69,6 +71,71 @@ def test_new_work_is_refused_and_a_running_turn_waits(own_gateway, small_disk, m
         assert sum(row["model_calls"] for row in gateway.items("/api/usage")) == 3
         with gateway.open_database() as database:
             assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+def test_a_queued_turn_outlasts_a_locked_database(own_gateway, model):
+    first = model.stall("A")
+    model.script("B")
+    with own_gateway(settings={"sandbox.max": 1}) as gateway:
+        turns = [gateway.begin("think")]
+        assert first.reached_fault.wait(30)
+        turns.append(gateway.begin("wait"))
+        wait_until(lambda: named(gateway.events(turns[1]["session_id"]), "queued"), "it waits")
+        with locked_database(gateway):
+            first.release.set()
+            gateway.wait_for_log("new work is refused")
+            assert "has locked" in gateway.refusal("POST", "/run", json={"intent": "press Enter"})
+        assert [gateway.finish(turn)["text"] for turn in turns] == ["A", "B"]
+
+
+def upload(caller, session_id, name, size):
+    return caller.http.put(f"/api/sessions/{session_id}/files/{name}", content=os.urandom(size))
+
+
+def test_uploads_stop_short_of_a_full_disk(own_gateway, small_disk):
+    with own_gateway(settings={"server.data_dir": str(small_disk)}) as gateway:
+        hog = gateway.new_key()
+        session_id = hog.new_session()
+        answers = [upload(hog, session_id, f"{number}.bin", 1 << 19) for number in range(16)]
+        assert answers[0].is_success
+        assert (answers[-1].status_code, "disk is full" in answers[-1].text) == (503, True)
+        unsized = hog.http.put(
+            f"/api/sessions/{session_id}/files/a", content=(bytes(1 << 18) for _ in range(4))
+        )
+        assert "disk is full" in unsized.text
+        gateway.run(f"go to {DEMO_URL}", "completed")
+        hog.delete_sessions()
+        assert upload(hog, hog.new_session(), "again.bin", 1 << 19).is_success
+
+
+@pytest.mark.parametrize("cure", ["delete", "cancel", "revoke", "restart"])
+def test_a_disk_that_another_program_filled_still_takes_a_cure(own_gateway, small_disk, model, cure):
+    stall = model.stall()
+    gateway = own_gateway(settings={"server.data_dir": str(small_disk)})
+    gateway.data_dir = small_disk
+    with gateway:
+        hog = gateway.new_key()
+        stored = hog.new_session()
+        upload(hog, stored, "a.bin", 1 << 20).raise_for_status()
+        turn = hog.begin("think")
+        assert stall.reached_fault.wait(30)
+        with full_disk(gateway):
+            assert "disk is full" in hog.refusal("POST", "/api/sessions", json={})
+            if cure == "delete":
+                assert hog.http.delete(f"/api/sessions/{stored}").status_code == 204
+            elif cure == "cancel":
+                hog.http.post(f"/api/sessions/{turn['session_id']}/cancel").raise_for_status()
+                assert hog.finish(turn)["status"] == "cancelled"
+            elif cure == "revoke":
+                gateway.http.delete(f"/api/keys/{hog.key_id}").raise_for_status()
+                assert hog.refusal("GET", "/api/sessions").startswith("401")
+            else:
+                model.stall()
+                gateway.restart(signal.SIGKILL)
+                assert (
+                    gateway.acting_as(hog.credential).http.delete(f"/api/sessions/{stored}").status_code
+                    == 204
+                )
 
 
 def test_a_takeover_just_after_a_failed_commit_does_no_harm(own_gateway):

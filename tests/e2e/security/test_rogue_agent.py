@@ -110,10 +110,9 @@ def test_it_cannot_overspend_by_hanging_up_before_the_bill(make_gateway, model):
         ["{not JSON"],
         ["[" * 100_000],
         pytest.param(["x" * (33 * 2**20)], id="too large"),
-        pytest.param([{"type": "event", "name": "text", "data": {"delta": "x" * 2**20}}] * 70, id="a flood"),
     ],
 )
-def test_a_forged_malformed_or_flooding_message_ends_its_sandbox(make_gateway, messages):
+def test_a_forged_or_malformed_message_ends_its_sandbox(make_gateway, messages):
     gateway = make_gateway()
     with taken_over(gateway) as rogue:
         turn = gateway.begin("hi")
@@ -126,6 +125,25 @@ def test_a_forged_malformed_or_flooding_message_ends_its_sandbox(make_gateway, m
         assert len(named(events, "done")) == 1
         assert not any(resolved["approved"] for resolved in named(events, "approval_resolved"))
         assert all(result["is_error"] for result in named(events, "tool_result"))
+
+
+@pytest.mark.parametrize("obeys", [True, False])
+def test_a_turn_past_64_mib_ends_as_a_limit_and_a_flood_loses_its_sandbox(make_gateway, obeys):
+    gateway = make_gateway()
+    with taken_over(gateway) as rogue:
+        turn = gateway.begin("hi")
+        rogue.begin_turn()
+        with suppress(ConnectionClosed):
+            for _ in range(65 if obeys else 200):
+                rogue.send(type="event", name="text", data={"delta": "x" * 2**20})
+        if obeys:
+            rogue.receive("cancel")
+            rogue.send(type="finish", outcome={"status": "cancelled"})
+        done = gateway.finish(turn)
+        assert (done["status"], done["error"]["code"]) == ("limit", "too_large")
+        assert "64 MiB" in done["error"]["message"]
+        assert gateway.session(turn["session_id"])["has_sandbox"] == obeys
+        assert len(named(gateway.events(turn["session_id"]), "text")) <= 129
 
 
 def test_its_events_carry_only_its_own_turn_and_the_gateways_usage(make_gateway):

@@ -117,6 +117,8 @@ class Holders final : public SandboxHolders {
     }));
   }
 
+  void preempt(SandboxKind /*kind*/, const CallerId& /*caller*/) override {}
+
   std::vector<std::string> reclaimed;
   bool saves_slowly = false;  // the test gives a reclaimed sandbox back
 

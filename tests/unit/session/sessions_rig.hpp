@@ -103,6 +103,7 @@ class GatedStore final : public SessionStore {
   Task<> erase(SessionKey session) override { return real_.erase(session); }
   void erase_later(SessionKey session) override { real_.erase_later(session); }
   Task<> purge_erased() override { return real_.purge_erased(); }
+  Task<std::int64_t> stored_bytes(CallerId caller) override { return real_.stored_bytes(caller); }
   Task<> require_writable() override { return real_.require_writable(); }
   Task<std::optional<SessionHead>> load_head(SessionKey session) override { return real_.load_head(session); }
   Task<SessionMemory> load_memory(const SessionRecord& session) override {
@@ -154,7 +155,8 @@ struct SessionsRig {
       : executor(loop),
         config(configured(most_sandboxes)),
         storage(open_sqlite_storage(executor, folder / "db", sealer, false)),
-        blobs(open_blob_folder(folder / "files", false)) {}
+        blobs(open_blob_folder(folder / "files", false)),
+        disk(folder) {}
 
   static Config configured(int most_sandboxes) {
     Config config;
@@ -213,7 +215,9 @@ struct SessionsRig {
   Sealer sealer{"a made-up storage key"};
   std::unique_ptr<Storage> storage;
   std::unique_ptr<BlobStore> blobs;
+  DiskReserve disk;
   GatedStore store{storage->sessions()};
+  StorageQuota quota{store, disk, config};
   Workspaces workspaces{storage->files(), *blobs, config.limits};
   Audit audit{storage->audit(), 100};
   std::shared_ptr<Ledger> ledger = std::make_shared<Ledger>(storage->usage(), config);
@@ -228,6 +232,7 @@ struct SessionsRig {
       pools,
       audit,
       *ledger,
+      quota,
       {config, [](const std::string&) { return true; }, [this](const std::string&) { return caller.key; }}};
 };
 

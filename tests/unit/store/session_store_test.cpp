@@ -1,5 +1,6 @@
 #include "contract.hpp"
 #include "glovebox/base/text.hpp"
+#include "glovebox/protocol/journal.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -61,6 +62,52 @@ TEST_P(StorageContract, ASubjectSeesOnlyItsOwnSessionsAndAKeySeesItsSubjects) {
     EXPECT_FALSE(await(sessions().find(caller, bobs.session_id)));
     EXPECT_FALSE(await(sessions().find_by_approval(caller, "apr")));
   }
+}
+
+TEST_P(StorageContract, TheStreamedTextOfManySessionsIsReadWholeAndInOrder) {
+  constexpr std::int64_t kEvents = 3000;
+  const std::vector<SessionRecord> streaming = {create(), create()};
+  for (std::int64_t id = 1; id < kEvents; id += 100) {
+    for (const SessionRecord& session : streaming)
+      commit(session, text_events(id, id + 99, session.session_id));
+    if (id == 2501) reopen();
+  }
+  for (const SessionRecord& session : streaming) {
+    EXPECT_EQ(await(sessions().last_event_id(session.key)), kEvents);
+    for (std::int64_t last = 0; last < kEvents;) {
+      const std::vector<StoredEvent> page = events_of(session, last);
+      ASSERT_THAT(page, Not(IsEmpty()));
+      for (const StoredEvent& event : page) {
+        ASSERT_EQ(event.id, ++last);
+        ASSERT_EQ(event.data, session.session_id);
+      }
+    }
+  }
+}
+
+TEST_P(StorageContract, AnAgentGetsOnlyTheGistOfWhatCameBeforeTheLastCompaction) {
+  const SessionRecord session = create();
+  const Json page = Json::array({{{"type", "text"}, {"text", std::string(50'000, 'x')}}});
+  const std::string large = entry_text(journal::Message{journal::Role::kUser, page});
+  const std::string compact = entry_text(journal::Compact{page});
+  commit(session, {.journal = {{"t", "message", "", large, "its gist"},
+                               {"t", "message", "", large},
+                               {"t", "compact", "", compact, "its gist"},
+                               {"t", "message", "", large, "its gist"}}});
+  EXPECT_THAT(each(await(sessions().load_memory(session)).journal, &JournalRow::entry),
+              ElementsAre("its gist", SizeIs(testing::Lt(100)), compact, large));
+}
+
+TEST_P(StorageContract, AKeysStoredBytesAreItsSubjectsTooAndFallWithAnErasure) {
+  const SessionRecord adas = create({"ada"});
+  const SessionRecord bobs = create({"ada", "bob"});
+  commit(adas, {.journal = {{"t", "message", "", std::string(100, 'x')}}});
+  commit(bobs, {.journal = {{"t", "message", "", std::string(20, 'x')}}});
+  EXPECT_EQ(await(sessions().stored_bytes({"ada"})), 120);
+  EXPECT_EQ(await(sessions().stored_bytes({"ada", "bob"})), 20);
+  EXPECT_EQ(await(sessions().stored_bytes({"eve"})), 0);
+  await(sessions().erase(bobs.key));
+  EXPECT_EQ(await(sessions().stored_bytes({"ada"})), 100);
 }
 
 TEST_P(StorageContract, ACommitWithARepeatedCallOrEventKeepsNothing) {

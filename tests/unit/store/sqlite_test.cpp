@@ -50,6 +50,29 @@ TEST_F(Sqlite, ANewerDatabaseIsRefusedAndLeftAsItIs) {
   EXPECT_TRUE(read_file(file()) == before);
 }
 
+TEST_F(Sqlite, AnErasureThatACrashCutShortIsHiddenAndThenFinished) {
+  const SessionRecord session = session_with_a_turn();
+  commit(session, {.events = {{1, "t", "start", R"("spoken aloud")"}}});
+  connect().exec("UPDATE sessions SET key_id = 'erased'");
+  reopen();
+  EXPECT_FALSE(await(sessions().find({"ada"}, session.session_id)));
+  EXPECT_FALSE(await(sessions().read_events(session.key, 0)));
+  EXPECT_THAT(await(sessions().sessions_with_unfinished_turns()), IsEmpty());
+  await(sessions().purge_erased());
+  EXPECT_FALSE(files_hold("spoken aloud"));
+}
+
+TEST_F(Sqlite, WritesThatAreDroppedInALongFailureAreCounted) {
+  SQLite::Database other = connect();
+  other.exec("BEGIN IMMEDIATE");
+  for (int count = 0; count < 10'005; ++count)
+    storage().sandboxes().add({.sandbox_id = std::to_string(count)});
+  await(run_until([this] { return storage().load().dropped == 5; }));
+  EXPECT_EQ(storage().load().queued, 10'000);
+  other.exec("ROLLBACK");
+  await(run_until([this] { return storage().load().queued == 0; }));
+}
+
 TEST_F(Sqlite, TheFilesHoldNoSecretInClearAndNothingThatWasPurged) {
   const std::string secret = "sesame-sesame";
   const Json wrapped = {{"value", secret}};

@@ -109,6 +109,11 @@ export class Turn {
     this.#lastOutcome = data.text.split("\n", 1)[0];
   }
 
+  /** @param {{position: number}} data */
+  queue({ position }) {
+    this.#activity.textContent = `Waiting for a sandbox, as number ${position} in the queue`;
+  }
+
   lend() {
     this.#note("A person took over the browser");
     this.#activity.textContent = "Waiting for the browser to be handed back";
@@ -133,7 +138,7 @@ export class Turn {
     if (!this.#isResuming) this.#activity.textContent = "The model is slow to answer. Trying again";
   }
 
-  /** @param {{status: string, text: string, error?: {code: string, message: string}, files?: string[], usage: any, time?: string, output?: unknown, question?: {text: string, choices: string[]}}} done */
+  /** @param {{status: string, text: string, error?: {code: string, message: string}, files?: string[], usage: any, time?: string, output?: unknown, question?: {text: string, choices: string[]}, unpriced_models?: string[]}} done */
   finish({ status, text, error, files, usage, time, output, question, unpriced_models }) {
     if (question) this.#endWithQuestion(question);
     else if (status === "completed" && !this.#hasReplied && this.#steps.size === 0 && text)

@@ -63,6 +63,7 @@ export class ConversationView {
     if (name === "text") turn.text(data);
     if (name === "tool_call") turn.call(data);
     if (name === "tool_result") turn.result(data);
+    if (name === "queued") turn.queue(data);
     if (name === "retry") turn.retry();
     if (name === "resumed") turn.resume(data);
     if (name === "takeover") turn.lend();

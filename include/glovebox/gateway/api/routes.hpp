@@ -11,6 +11,7 @@ namespace glovebox::gateway {
 
 class Audit;
 class Call;
+class DiskReserve;
 class KeyRing;
 class McpClientStore;
 class ModelCheck;
@@ -21,6 +22,7 @@ class SandboxPools;
 class Sealer;
 class SessionStore;
 class Sessions;
+class StorageQuota;
 class TakeoverLinks;
 class Tokens;
 class UsageStore;
@@ -46,13 +48,14 @@ struct Route {
 using Routes = std::vector<Route>;
 
 // Each group is declared in the file of its name, and keeps references to what it is given here.
-Routes health_routes(Sessions& sessions, SessionStore& store, const SandboxPools& pools);
+Routes health_routes(Sessions& sessions, SessionStore& store, const DiskReserve& disk,
+                     const SandboxPools& pools);
 Routes openapi_routes(const ServerConfig& server);
 Routes turn_routes(const Config& config, const Sealer& sealer, Sessions& sessions, SessionStore& store,
                    const TakeoverLinks& links);
 Routes session_routes(const Config& config, Sessions& sessions, SessionStore& store,
                       const TakeoverLinks& links);
-Routes file_routes(Sessions& sessions, Workspaces& workspaces);
+Routes file_routes(const Config& config, Sessions& sessions, Workspaces& workspaces, StorageQuota& quota);
 Routes live_routes(Sessions& sessions, const TakeoverLinks& links);
 Routes browser_routes(const Sealer& sealer, Sessions& sessions);
 Routes approval_routes(Sessions& sessions, SessionStore& store);

@@ -161,6 +161,7 @@ struct Tier {
   int max_steps = 150;
   double timeout_s = 1800;
   double max_cost_usd = 0;
+  double storage_mb = 0;
 };
 
 // [limits]: the gateway-wide limits, and the Tier for keys that name no tier.

@@ -28,6 +28,10 @@ class MeteredCall {
     return answer_.stream ? nullptr : &answer_.refusal;
   }
   [[nodiscard]] const std::string& request_id() const { return answer_.request_id; }
+  // Whether its first output has been read, and its end has not.
+  [[nodiscard]] bool is_amid_output() const {
+    return meter_.output_bytes() > 0 && !meter_.is_final() && !is_over_;
+  }
   // The next whole lines of the Messages API's events, free of the secrets, or none at their end. A reply
   // that breaks off or stalls ends with an error event.
   Task<std::string> read();

@@ -30,7 +30,8 @@ class ModelProxy {
   ModelClient client_;
   const Config& config_;
   Ledger& ledger_;
-  std::set<std::string> unpriced_;  // the models that the log has warned of
+  std::shared_ptr<int> streams_ = std::make_shared<int>();  // for their pacers
+  std::set<std::string> unpriced_;                          // the models that the log has warned of
 };
 
 }  // namespace glovebox::gateway

@@ -46,7 +46,4 @@ Error not_passed_on(const std::string& what);
 // Puts a note for the model in the place of each image in a request's JSON.
 void leave_out_images(Json& request);
 
-// Runs work on a request of that size, on another thread if it is large enough to hold up the event loop.
-Task<> run_by_size(std::size_t bytes, std::function<void()> work);
-
 }  // namespace glovebox::gateway

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "glovebox/gateway/sandbox/sandbox.hpp"
+#include "glovebox/gateway/sandbox/shares.hpp"
 #include "glovebox/gateway/sandbox/start_tracker.hpp"
 
 namespace glovebox::gateway {
@@ -15,6 +16,13 @@ struct PoolSize {
   int max = 0;
   std::string_view max_setting;  // the name of `max` in [sandbox], for errors
   double queue_s = 0;
+};
+
+// Who wants a sandbox.
+struct SandboxClaim {
+  CallerId caller;
+  // Told its place in the queue, from 1, while it waits for another's sandbox to come back.
+  std::function<void(int position)> on_queued;
 };
 
 class SandboxPool;
@@ -45,8 +53,13 @@ class SandboxPool {
   // Destroys the warm sandboxes, and waits for all the others to be given back and gone.
   Task<> stop();
 
-  // First come, first served. Throws sandbox_unavailable or no_capacity.
-  Task<std::shared_ptr<Sandbox>> acquire(std::stop_token stop);
+  // Callers are served in the order of Shares. Throws sandbox_unavailable or no_capacity.
+  Task<std::shared_ptr<Sandbox>> acquire(std::stop_token stop, SandboxClaim claim);
+  Task<std::shared_ptr<Sandbox>> acquire(std::stop_token stop) { return acquire(std::move(stop), {}); }
+  // Tells the last so many waiters their places, where those have changed.
+  void announce_queue(int length);
+  // The caller who has far more than one who has used up half of its time in the queue.
+  [[nodiscard]] std::optional<CallerId> find_hog() const;
   void give_back(std::shared_ptr<Sandbox> sandbox);
   Task<> wait_until_gone(std::shared_ptr<Sandbox> sandbox);
   // Destroys the warm sandboxes, and starts no others for that long. False if there were none.
@@ -60,7 +73,7 @@ class SandboxPool {
   [[nodiscard]] std::optional<Error> blockage() const;
   [[nodiscard]] bool has_spares() const { return !warm_.empty(); }
   [[nodiscard]] int waiting() const { return static_cast<int>(waiters_.size()); }
-  [[nodiscard]] int leased() const { return leased_; }
+  [[nodiscard]] int leased() const { return shares_.total(); }
   // Its sandboxes that take up room on the backend, from their start until they are gone.
   [[nodiscard]] int placed() const;
   [[nodiscard]] const StartTracker& starts() const { return starts_; }
@@ -68,6 +81,9 @@ class SandboxPool {
 
  private:
   struct Waiter {
+    SandboxClaim claim;
+    Deadline since = Clock::now();
+    int position = 0;  // as last told
     std::shared_ptr<Sandbox> sandbox;
     std::optional<Error> failure;
     Signal answered;
@@ -75,6 +91,7 @@ class SandboxPool {
 
   [[nodiscard]] int alive() const;
   [[nodiscard]] bool needs_another() const;
+  [[nodiscard]] std::vector<CallerId> waiting_callers() const;
   std::shared_ptr<Waiter> take_next_waiter();
   void balance();
   void discard(std::shared_ptr<Sandbox> sandbox);
@@ -92,7 +109,8 @@ class SandboxPool {
   StartTracker starts_;
   std::deque<std::shared_ptr<Waiter>> waiters_;
   std::deque<std::shared_ptr<Sandbox>> warm_;
-  int leased_ = 0;
+  std::map<const Sandbox*, CallerId> lessees_;
+  Shares shares_;
   std::vector<std::shared_ptr<Sandbox>> leaving_;
   Countdown refill_pause_;  // while it runs, sandboxes are started only for waiters
   std::stop_source stopping_;

@@ -26,10 +26,13 @@ class SandboxHolders {
   [[nodiscard]] virtual std::vector<IdleSandbox> idle_sandboxes() = 0;
   // How many are about to be given back, as their holders are saving their state.
   [[nodiscard]] virtual int count_returning(SandboxKind kind) const = 0;
+  // Has one of the caller's running turns give its sandbox back and wait for another, if one can do so now.
+  virtual void preempt(SandboxKind kind, const CallerId& caller) = 0;
 };
 
 // A pool for each kind, and the room that they share. When someone waits and there is no room, idle sandboxes
-// are reclaimed, the longest idle first. A sandbox that is at work is never taken.
+// are reclaimed, the longest idle first. One that is at work is taken only from a caller who has
+// far more than one who has waited long.
 class SandboxPools final : private PoolObserver {
  public:
   // `patience` is the time that a cluster gets to give a freed place to a Pod, before another is freed.
@@ -55,6 +58,7 @@ class SandboxPools final : private PoolObserver {
   void note_balanced(const SandboxPool& pool) override;
 
   [[nodiscard]] int shortfall(const SandboxPool& pool) const;
+  void review_queues();
   void cover_shortfall(const SandboxPool& pool);
   void relieve_starvation(const SandboxPool& pool);
   void reclaim(int count, std::optional<SandboxKind> kind);
@@ -62,6 +66,7 @@ class SandboxPools final : private PoolObserver {
   Executor executor_;
   Duration patience_;
   std::map<SandboxKind, ClusterCapacity> capacity_;
+  Countdown next_review_;
   SandboxHolders* holders_ = nullptr;
 };
 

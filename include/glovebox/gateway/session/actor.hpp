@@ -49,6 +49,11 @@ class SessionActor final : public DoorSession, public std::enable_shared_from_th
 
   // Gives the machine a message. Throws what the machine throws, or why it is not loaded.
   void tell(const std::function<void(SessionMachine&)>& message);
+  // The same for a message that nobody waits for. It is dropped if the session is closed or not loaded, and
+  // its effects wait out a failure of the database.
+  void notify(const std::function<void(SessionMachine&)>& message);
+  // After a failure of the database, gives the next try a moment to work.
+  Task<> wait_for_storage();
   // Waits until all that it was told so far is committed. Throws storage_failed.
   Task<> committed();
   // Waits until the sandboxes that it has now are gone.
@@ -88,7 +93,7 @@ class SessionActor final : public DoorSession, public std::enable_shared_from_th
   void release_sandbox();
   void log_sandbox(spdlog::level::level_enum level, std::string_view message, const Sandbox& sandbox) const;
   void follow_turn_in_tab();
-  void hear_agent(std::string_view text);
+  void hear_agent(door::FromAgent message, std::size_t bytes);
   [[nodiscard]] Task<> read_head(Error interruption);
   Task<> caught_up();
   Task<ScriptAccount> account_of_script();

@@ -47,7 +47,16 @@ class SessionMachine {
   // Then leaves the running turn to the next gateway, as soon as no action is under way.
   void pause();
 
+  // For another caller's sake: the turn gives up its sandbox and waits for a new one, at no cost in resumes.
+  // Does nothing unless can_be_preempted().
+  void preempt();
+  [[nodiscard]] bool can_be_preempted() const {
+    return is_between_actions() && !turn()->has_open_action() && sandbox_.is_live() && !takeover_ &&
+           closing_ == Closing::kNo;
+  }
+
   // From the sandbox that sandbox_number() asks for.
+  void sandbox_queued(int position);
   void sandbox_ready(const SessionMemory& memory);
   void sandbox_refused(const Error& cause);
   void sandbox_lost(const std::string& cause);
@@ -102,6 +111,7 @@ class SessionMachine {
     SessionSettings settings;
   };
 
+  [[nodiscard]] bool is_between_actions() const;
   void take_up(const UnfinishedTurn& stored, const Error& interruption);
   // Takes every step that needs no new message: it starts turns, and asks for or gives up the sandbox.
   void advance();

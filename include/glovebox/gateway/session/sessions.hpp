@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "glovebox/gateway/access/storage_quota.hpp"
 #include "glovebox/gateway/files/workspaces.hpp"
 #include "glovebox/gateway/session/actor.hpp"
 
@@ -30,7 +31,7 @@ struct WaitingQuestion {
 class Sessions final : private SandboxHolders {
  public:
   Sessions(Executor executor, SessionStore& store, RecordingStore& recordings, Workspaces& workspaces,
-           SandboxPools& pools, Audit& audit, Ledger& ledger, MachineContext machine);
+           SandboxPools& pools, Audit& audit, Ledger& ledger, StorageQuota& quota, MachineContext machine);
 
   // Goes on with the turns that the last gateway left unfinished.
   Task<> recover();
@@ -89,10 +90,12 @@ class Sessions final : private SandboxHolders {
   void refuse_if_full(const Caller& caller, const SandboxPool& pool) const;
   [[nodiscard]] std::vector<IdleSandbox> idle_sandboxes() override;
   [[nodiscard]] int count_returning(SandboxKind kind) const override;
+  void preempt(SandboxKind kind, const CallerId& caller) override;
 
   SessionStore& store_;
   Workspaces& workspaces_;
   Ledger& ledger_;
+  StorageQuota& quota_;
   EventFeed feed_;
   UserBrowsers browsers_;
   ActorContext context_;

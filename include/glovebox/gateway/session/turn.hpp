@@ -21,7 +21,8 @@ inline constexpr auto kAgentGrace = std::chrono::seconds(3);
 // It writes its own events, and a checkpoint from which another gateway can go on.
 class Turn {
  public:
-  // Bounds on what sandboxes may send in one turn.
+  // Bounds on what sandboxes may send in one turn. One that passes them is stopped as at any limit, and only
+  // one that then goes on to twice as much has broken the protocol.
   static constexpr std::size_t kMaxBytes = std::size_t{64} * 1024 * 1024;
   static constexpr int kMaxMessages = 200000;
 
@@ -64,6 +65,8 @@ class Turn {
   [[nodiscard]] bool awaits(const std::string& call_id) const {
     return ((call_ && call_->call_id == call_id) || (script_ && script_->call_id == call_id)) && !stopping_;
   }
+  // The limit that its sandboxes have passed, if they have.
+  [[nodiscard]] std::optional<Error> traffic_limit() const;
   // Throws not_granted unless it asked for replay.
   [[nodiscard]] RecordingKey recording_key(const std::string& site) const;
 
@@ -101,7 +104,7 @@ class Turn {
   void stop_clock();
   void restart_clock(TakeoverEnd reason);
   void begin_stopping(const Outcome& outcome);
-  // For a gateway that stops in good order, which costs the turn none of its resumes.
+  // For a sandbox that is taken away in good order, which costs the turn none of its resumes.
   void pause();
 
   // After the loss of its sandbox or its gateway: the outcome that it must end with, or nothing if it can

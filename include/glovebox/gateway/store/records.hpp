@@ -77,6 +77,7 @@ struct JournalRow {
   std::string kind;
   std::string call_id;
   std::string entry;
+  std::string gist;  // of a large entry, to be stored beside it
 };
 
 // The parts that a browser's state needs. Its session's other parts with a number below `next` are erased.
@@ -157,6 +158,8 @@ struct SessionHead {
 
 // What a new sandbox needs to go on with a session, read at one moment.
 struct SessionMemory {
+  // An entry that the model no longer sees is only its gist: one before the last compaction, or of an earlier
+  // turn that had no model.
   std::vector<JournalRow> journal;
   std::string browser_state;                      // its own, or else its profile's
   bool browser_state_is_lost = false;             // it is stored, but the storage key does not open it

@@ -28,11 +28,16 @@ class SessionStore {
   // Sessions with no unfinished turn, where no turn has started or ended and no file was put since then.
   // The longest idle come first.
   virtual Task<std::vector<IdleSession>> idle_since(std::int64_t unix_ms, int limit) = 0;
-  // Erases all that belongs to the session, in every store. Its profile and its usage stay.
+  // Erases all that belongs to the session, in every store. Its profile and its usage stay. However large it
+  // is, other sessions' commits go on meanwhile.
   virtual Task<> erase(SessionKey session) = 0;
+  // For one that holds next to nothing.
   virtual void erase_later(SessionKey session) = 0;
   // Removes the last copies of all that any store has erased, or does so as soon as the database allows.
+  // It also finishes an erasure that a crash cut short.
   virtual Task<> purge_erased() = 0;
+  // About how much the sessions that the caller sees hold, with their files.
+  virtual Task<std::int64_t> stored_bytes(CallerId caller) = 0;
   // Throws the cause for as long as writes fail.
   virtual Task<> require_writable() = 0;
 

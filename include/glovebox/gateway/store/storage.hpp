@@ -12,10 +12,18 @@
 
 namespace glovebox::gateway {
 
+// How a database is keeping up.
+struct StorageLoad {
+  std::int64_t queued = 0;   // reads and writes that wait or run now
+  std::int64_t dropped = 0;  // queued writes that were given up, since the start
+};
+
 // All the stores of one database. Every store keeps these promises, which tests/unit/store checks:
 // - A write is atomic, and its task ends after the commit. No read sees data that is not committed.
 // - A method that returns void queues its write. The write is made before any later call is served, is
-//   retried through a failure that may pass, and is made before the storage closes.
+//   retried through a failure that may pass, and is made before the storage closes. Past a backlog
+//   of 10,000, all but those of usage are dropped, which is logged and counted.
+// - No read holds up a write.
 // - A failure of the database is an Error with the code storage_failed, and quotes no SQL or data.
 // - Secrets go in and come out in clear, and are stored only sealed under the storage key.
 // - A list with `before` gives the newest `limit` records whose key is below it.
@@ -32,6 +40,8 @@ class Storage {
   virtual KeyStore& keys() = 0;
   virtual UsageStore& usage() = 0;
   virtual AuditStore& audit() = 0;
+
+  [[nodiscard]] virtual StorageLoad load() const = 0;
 };
 
 }  // namespace glovebox::gateway

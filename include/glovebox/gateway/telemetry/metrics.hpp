@@ -67,6 +67,13 @@ inline constexpr Timing kSandboxStartTime{"glovebox_sandbox_start_duration_secon
                                           "From asking for a new sandbox to its being ready."};
 inline constexpr Counter kSandboxFailures{"glovebox_sandbox_failures_total",
                                           "Sandboxes that did not start, or were lost in a session."};
+inline constexpr Timing kLoopLag{"glovebox_event_loop_lag_seconds", "How late the event loop ran a timer."};
+inline constexpr Gauge kStoreQueue{"glovebox_store_queue", "Reads and writes that wait for the database."};
+inline constexpr Counter kDroppedWrites{"glovebox_store_dropped_writes_total",
+                                        "Audit entries and other records lost while the database was away."};
+inline constexpr Gauge kFreeDisk{"glovebox_disk_free_bytes", "The room on the data folder's disk."};
+inline constexpr Counter kPreemptions{"glovebox_sandbox_preemptions_total",
+                                      "Sandboxes taken from a running turn, for a caller who had too few."};
 inline constexpr Gauge kReady{"glovebox_ready", "1 while /readyz answers 200."};
 inline constexpr Gauge kReloadWorked{"glovebox_last_reload_successful", "0 after a SIGHUP that was refused."};
 inline constexpr Gauge kCertificateExpiry{"glovebox_certificate_expiry_timestamp_seconds",

@@ -55,20 +55,28 @@ void forbid_resuming(SQLite::Database& database) {
 }
 
 Connection::Connection(const std::filesystem::path& file, bool syncs_each_commit)
-    : database_(make_private(file), SQLite::OPEN_READWRITE, kBusyLimitMs) {
+    : database_(make_private(file), SQLite::OPEN_READWRITE, kBusyLimitMs), writes_(true) {
   // A newer Glovebox's files must stay as they are, and closing would fold its log into the database.
   set_checkpoint_on_close(database_, !std::filesystem::exists(file.string() + "-wal"));
   format_of(database_);
   set_checkpoint_on_close(database_, true);
   database_.exec(
       "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; "
-      "PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216");
+      "PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216; PRAGMA temp_store = MEMORY");
   migrate();
+  database_.exec("CREATE TEMP TABLE recent_ids (session, id, PRIMARY KEY (session, id)) WITHOUT ROWID");
   watch_for_power_cuts(syncs_each_commit);
+}
+
+// It opens the file for writing all the same, as a checkpoint needs that.
+Connection::Connection(const std::filesystem::path& file)
+    : database_(file.string(), SQLite::OPEN_READWRITE, kBusyLimitMs) {
+  database_.exec("PRAGMA query_only = ON; PRAGMA temp_store = MEMORY");
 }
 
 // A synced commit also syncs all before it, so after a clean stop a power cut loses nothing.
 Connection::~Connection() {
+  if (!writes_) return;
   set_waits_for_locks(false);
   database_.tryExec("PRAGMA synchronous = FULL; DELETE FROM facts WHERE name = 'unsynced_boot'");
 }

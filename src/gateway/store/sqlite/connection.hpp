@@ -40,7 +40,9 @@ class Rows {
 // The open database. SQL is always a constant, prepared once; values are always bound.
 class Connection {
  public:
+  // The one that writes, and those that only read. The first must be open before the others.
   Connection(const std::filesystem::path& file, bool syncs_each_commit);
+  explicit Connection(const std::filesystem::path& file);
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
   ~Connection();
@@ -59,6 +61,7 @@ class Connection {
   }
 
   [[nodiscard]] std::int64_t last_inserted_key() const { return database_.getLastInsertRowid(); }
+  [[nodiscard]] int changed_rows() const { return database_.getChanges(); }
   // The total length in bytes of a column's values, in the rows whose rowids the query gives. It reads only
   // the page on which each row starts, where length() would also read the overflow pages of a long text.
   std::size_t total_bytes(const char* table, const char* column, Rows rowids);
@@ -82,6 +85,7 @@ class Connection {
   void watch_for_power_cuts(bool syncs_each_commit);
 
   SQLite::Database database_;
+  bool writes_ = false;
   std::map<std::string_view, SQLite::Statement> statements_;
 };
 

@@ -1,8 +1,10 @@
 #include "browser_states.hpp"
+#include "erasure.hpp"
+#include "event_log.hpp"
 #include "glovebox/base/ids.hpp"
 #include "glovebox/base/text.hpp"
-#include "glovebox/protocol/event.hpp"
 #include "glovebox/protocol/journal.hpp"
+#include "journal_rows.hpp"
 #include "stores.hpp"
 
 #define SELECT_SESSIONS \
@@ -38,11 +40,6 @@ std::optional<TurnRecord> turn_in(Rows rows) {
   return turn;
 }
 
-std::int64_t last_event_of(Connection& db, SessionKey session) {
-  Rows rows = db.query("SELECT max(id) FROM events WHERE session = ?", session);
-  return rows.next() ? rows.integer(0) : 0;
-}
-
 std::vector<UnfinishedTurn> unfinished_turns_of(Connection& db, const Seals& seals, SessionKey session) {
   std::vector<UnfinishedTurn> turns;
   Rows rows = db.query(
@@ -76,21 +73,6 @@ void add_turn(Connection& db, const Seals& seals, SessionKey session, const NewT
       turn.subject, Blob{seals.seal_request(turn)});
 }
 
-void add_event(Connection& db, SessionKey session, const StoredEvent& event) {
-  db.run("INSERT INTO events VALUES (?, ?, ?, ?, ?)", session, event.id, event.turn_id, event.name,
-         event.data);
-  if (event.name == event::Approval::kName || event.name == event::ApprovalResolved::kName) {
-    db.run("INSERT OR REPLACE INTO approvals VALUES (? ->> 'approval_id', ?, ?)", event.data, session,
-           event.name == event::Approval::kName ? 0 : 1);
-  } else if (event.name == event::Start::kName) {
-    db.run("UPDATE turns SET start_event = ? WHERE turn_id = ?", event.id, event.turn_id);
-    touch_session(db, session);
-  } else if (event.name == event::Done::kName) {
-    db.run("UPDATE turns SET done_event = ?, sealed = NULL WHERE turn_id = ?", event.id, event.turn_id);
-    touch_session(db, session);
-  }
-}
-
 void put_secrets(Connection& db, const Seals& seals, const SessionRecord& session, const Json& secrets) {
   db.run("INSERT OR REPLACE INTO session_secrets VALUES (?, ?)", session.key,
          Blob{seals.seal_secrets(session, secrets)});
@@ -111,8 +93,13 @@ std::optional<SessionRecord> first_seen_by(const CallerId& caller, std::vector<S
   return std::move(found.front());
 }
 
-Database::Job erasure_of(SessionKey session) {
-  return [session](Connection& db) { db.run("DELETE FROM sessions WHERE key = ?", session); };
+// Of what is only added, and never replaced.
+std::int64_t bytes_beside_events(const Changes& changes) {
+  std::int64_t bytes = 0;
+  for (const NewTurn& turn : changes.turns) bytes += std::ssize(to_text(turn.request));
+  for (const JournalRow& row : changes.journal) bytes += std::ssize(row.entry);
+  for (const auto& screenshot : changes.screenshots) bytes += std::ssize(screenshot.second);
+  return bytes;
 }
 
 class SqliteSessionStore final : public SessionStore {
@@ -173,19 +160,44 @@ class SqliteSessionStore final : public SessionStore {
     });
   }
 
-  Task<> erase(SessionKey session) override { return database_.write(erasure_of(session)); }
-  void erase_later(SessionKey session) override { database_.write_later(erasure_of(session)); }
-  Task<> purge_erased() override { return database_.empty_log(); }
+  Task<> erase(SessionKey session) override {
+    const Database::Job mark = [session](Connection& db) { mark_erased(db, session); };
+    co_await database_.write(mark);
+    co_await erase_marked(database_, session);
+  }
+
+  void erase_later(SessionKey session) override {
+    database_.write_later([session](Connection& db) {
+      mark_erased(db, session);
+      db.run("DELETE FROM sessions WHERE key = ?", session);
+    });
+  }
+
+  Task<> purge_erased() override {
+    co_await erase_all_marked(database_);
+    co_await database_.checkpoint();
+    co_await database_.empty_log();
+  }
+
+  Task<std::int64_t> stored_bytes(CallerId caller) override {
+    return database_.read([caller = std::move(caller)](Connection& db) {
+      Rows rows = db.query(caller.subject.empty()
+                               ? "SELECT sum(bytes) FROM stored_bytes WHERE key_id = ?1 AND subject >= ?2"
+                               : "SELECT sum(bytes) FROM stored_bytes WHERE key_id = ?1 AND subject = ?2",
+                           caller.key_id, caller.subject);
+      return rows.next() ? rows.integer(0) : 0;
+    });
+  }
+
   Task<> require_writable() override { return database_.require_writable(); }
 
   Task<> commit(const SessionRecord& session, const Changes& changes) override {
     return database_.write([this, &session, &changes](Connection& db) {
       for (const NewTurn& turn : changes.turns) add_turn(db, seals_, session.key, turn);
-      for (const StoredEvent& event : changes.events) add_event(db, session.key, event);
-      for (const JournalRow& row : changes.journal) {
-        db.run("INSERT INTO journal VALUES (NULL, ?, ?, ?, ?, ?)", session.key, row.turn_id, row.kind,
-               row.call_id, row.entry);
-      }
+      const std::int64_t bytes = events_.add(db, session.key, changes.events) + bytes_beside_events(changes);
+      if (bytes > 0)
+        db.run("UPDATE sessions SET history_bytes = history_bytes + ? WHERE key = ?", bytes, session.key);
+      for (const JournalRow& row : changes.journal) add_journal_row(db, session.key, row);
       for (const auto& [turn_id, progress] : changes.progress)
         db.run("UPDATE turns SET progress = ? WHERE turn_id = ?", to_text(progress), turn_id);
       for (const auto& [turn_id, checkpoint] : changes.checkpoints)
@@ -203,7 +215,7 @@ class SqliteSessionStore final : public SessionStore {
 
   Task<std::optional<SessionHead>> load_head(SessionKey session) override {
     return database_.read([this, session](Connection& db) -> std::optional<SessionHead> {
-      auto found = sessions_in(db.query(SELECT_SESSIONS "WHERE key = ?", session));
+      auto found = sessions_in(db.query(SELECT_SESSIONS "WHERE key = ? AND key_id != 'erased'", session));
       if (found.empty()) return std::nullopt;
       SessionHead head{std::move(found.front()), last_event_of(db, session),
                        unfinished_turns_of(db, seals_, session)};
@@ -219,9 +231,7 @@ class SqliteSessionStore final : public SessionStore {
     SessionMemory memory;
     bool must_adopt = false;
     const Database::Job read = [&](Connection& db) {
-      Rows rows = db.query("SELECT turn_id, kind, call_id, entry FROM journal WHERE session = ? ORDER BY key",
-                           session.key);
-      while (rows.next()) memory.journal.push_back({rows.text(0), rows.text(1), rows.text(2), rows.text(3)});
+      memory.journal = journal_for_agent(db, session.key);
       must_adopt = starts_from_profile_parts(db, session.key);
       if (!must_adopt) read_browser_state(db, seals_, session, memory);
     };
@@ -253,14 +263,8 @@ class SqliteSessionStore final : public SessionStore {
   Task<std::optional<std::vector<StoredEvent>>> read_events(SessionKey session,
                                                             std::int64_t after_id) override {
     return database_.read([=](Connection& db) -> std::optional<std::vector<StoredEvent>> {
-      Rows rows = db.query(
-          "SELECT id, turn_id, name, data FROM events WHERE session = ? AND id > ? ORDER BY id LIMIT ?",
-          session, after_id, kEventPageSize);
-      std::vector<StoredEvent> events;
-      for (std::size_t bytes = 0; bytes < kEventPageBytes && rows.next(); bytes += events.back().data.size())
-        events.push_back({rows.integer(0), rows.text(1), rows.text(2), rows.text(3)});
-      if (events.empty() && !has_session(db, session)) return std::nullopt;
-      return events;
+      if (!has_session(db, session)) return std::nullopt;
+      return page_of_events(db, session, after_id);
     });
   }
 
@@ -335,12 +339,13 @@ class SqliteSessionStore final : public SessionStore {
  private:
   Database& database_;
   const Seals& seals_;
+  EventWriter events_;
 };
 
 }  // namespace
 
 bool has_session(Connection& db, SessionKey session) {
-  return db.query("SELECT 1 FROM sessions WHERE key = ?", session).next();
+  return db.query("SELECT 1 FROM sessions WHERE key = ? AND key_id != 'erased'", session).next();
 }
 
 void touch_session(Connection& db, SessionKey session) {

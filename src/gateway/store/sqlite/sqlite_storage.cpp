@@ -20,6 +20,7 @@ class SqliteStorage final : public Storage {
   KeyStore& keys() override { return *keys_; }
   UsageStore& usage() override { return *usage_; }
   AuditStore& audit() override { return *audit_; }
+  [[nodiscard]] StorageLoad load() const override { return database_.load(); }
 
  private:
   Seals seals_;

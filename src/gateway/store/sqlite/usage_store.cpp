@@ -43,10 +43,12 @@ class SqliteUsageStore final : public UsageStore {
   }
 
   void settle(std::int64_t reservation, UsageRow row) override {
-    database_.write_later([reservation, row = std::move(row)](Connection& db) {
+    const Database::Job job = [reservation, row = std::move(row)](Connection& db) {
       db.run("DELETE FROM reservations WHERE key = ?", reservation);
       if (row.usage != Usage() || row.unconfirmed.tokens > 0) add_usage_row(db, row);
-    });
+    };
+    // Each follows a reservation that was written, so these cannot pile up.
+    database_.write_later(job, true);
   }
 
   Task<> settle_leftovers() override {

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+
+#include "glovebox/base/time.hpp"
+
+namespace glovebox::gateway {
+
+// Each piece of a reply that is passed on costs a wake-up of its agent, a commit and a write to each reader.
+// So while many replies stream, each is passed on only at its beat, and what came since the last goes as one
+// piece. Replies share a few beats, so that their pieces share commits too.
+class Pacer {
+ public:
+  static constexpr int kBusyStreams = 16;
+  static constexpr auto kPeriod = std::chrono::milliseconds(60);
+  static constexpr int kBeatsInPeriod = 4;
+
+  // Counts one more stream for as long as it lives. `streams` is shared by all.
+  explicit Pacer(std::shared_ptr<int> streams)
+      : streams_(std::move(streams)), beat_(++*streams_ % kBeatsInPeriod) {}
+  Pacer(const Pacer&) = delete;
+  Pacer& operator=(const Pacer&) = delete;
+  ~Pacer() { --*streams_; }
+
+  // Zero unless the gateway is busy.
+  [[nodiscard]] Duration wait_from(Deadline now) const {
+    if (*streams_ < kBusyStreams) return {};
+    return kPeriod - (now.time_since_epoch() + kPeriod * beat_ / kBeatsInPeriod) % kPeriod;
+  }
+
+ private:
+  std::shared_ptr<int> streams_;
+  int beat_;
+};
+
+}  // namespace glovebox::gateway
