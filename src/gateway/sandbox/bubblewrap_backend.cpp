@@ -139,7 +139,8 @@ class BubblewrapBackend final : public Backend {
       if (program && path.empty()) path = home.lexically_normal() / program->file;
     }
     config_.agent = existing_program(config_.agent, "Build it, or set [sandbox] agent.");
-    seccomp_ = seccomp_program();
+    for (const SandboxKind kind : {SandboxKind::kBrowser, SandboxKind::kTab, SandboxKind::kShell})
+      seccomp_[kind] = seccomp_program(seccomp_profile(kind));
     const Deadline deadline = after(kExitLimit);
     while (!cgroups_.sweep() && Clock::now() < deadline) co_await sleep_for(seconds(0.005));
     make_private_folder(doors_);
@@ -152,7 +153,7 @@ class BubblewrapBackend final : public Backend {
 
   Task<std::unique_ptr<Instance>> start(SandboxPlan plan) override {
     const std::string& sandbox_id = plan.sandbox_id;
-    const Descriptor seccomp = memory_file(seccomp_);
+    const Descriptor seccomp = memory_file(seccomp_.at(plan.kind));
     const Descriptor passwd =
         memory_file(fmt::format("agent:x:{0}:{0}::/tmp:/usr/sbin/nologin\n", kAgentUser));
     const Descriptor group = memory_file(fmt::format("agent:x:{}:\n", kAgentUser));
@@ -218,7 +219,7 @@ class BubblewrapBackend final : public Backend {
   Cgroups cgroups_;
   fs::path doors_;
   fs::path bubblewrap_;
-  std::string seccomp_;
+  std::map<SandboxKind, std::string> seccomp_;
 };
 
 }  // namespace

@@ -124,7 +124,7 @@ class DockerBackend final : public Backend {
         {"NetworkMode", "none"},
         {"ReadonlyRootfs", true},
         {"CapDrop", {"ALL"}},
-        {"SecurityOpt", {"no-new-privileges", "seccomp=" + to_text(seccomp_profile())}},
+        {"SecurityOpt", {"no-new-privileges", "seccomp=" + to_text(seccomp_profile(plan.kind))}},
         {"Init", true},
         {"Memory", memory},
         {"MemorySwap", memory},

@@ -5,13 +5,15 @@
 
 #include "glovebox/base/json.hpp"
 #include "glovebox/gateway/config/config.hpp"
+#include "glovebox/protocol/sandbox_kind.hpp"
 
 // What the backends have in common.
 namespace glovebox::gateway {
 
-// container/seccomp.json, in Docker's form, and the same compiled for the kernel.
-Json seccomp_profile();
-std::string seccomp_program();
+// container/seccomp.json, in Docker's form. Only a browser gets the rules that are marked "onlyForChromium".
+Json seccomp_profile(SandboxKind kind);
+// A profile, compiled for the kernel. Throws for any form that it does not know, and so could not enforce.
+std::string seccomp_program(const Json& profile);
 
 std::int64_t memory_bytes(const SandboxConfig& config);
 // The size of /tmp, and of /dev/shm. What they hold counts as the sandbox's memory.

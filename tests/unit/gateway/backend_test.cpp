@@ -1,13 +1,96 @@
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <csignal>
+#include <cstring>
 
 #include "gateway/sandbox/bubblewrap_command.hpp"
 #include "gateway/sandbox/cgroups.hpp"
 #include "gateway/sandbox/docker_engine.hpp"
+#include "gateway/sandbox/isolation.hpp"
+#include "gateway/sandbox/kubernetes/pod_specification.hpp"
 #include "support.hpp"
 
 namespace glovebox::gateway {
+namespace {
+
+// Makes the call in a child that has the filter. Its other arguments are invalid, so that it does nothing.
+bool passes_filter(SandboxKind kind, long number, long first_argument) {
+  const std::string bytes = seccomp_program(seccomp_profile(kind));
+  std::vector<sock_filter> steps(bytes.size() / sizeof(sock_filter));
+  std::memcpy(steps.data(), bytes.data(), bytes.size());
+  const sock_fprog program{static_cast<unsigned short>(steps.size()), steps.data()};
+  const pid_t pid = ::fork();
+  if (pid == 0) {
+    if (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+        ::prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) != 0)
+      ::_exit(2);
+    ::_exit(::syscall(number, first_argument, -1L, 0L, 0L, 0L) == -1 && errno == ENOSYS ? 1 : 0);
+  }
+  int status = -1;
+  ::waitpid(pid, &status, 0);
+  EXPECT_TRUE(WIFEXITED(status) && WEXITSTATUS(status) < 2) << status;
+  return status == 0;
+}
+
+}  // namespace
+
+TEST(SystemCallFilter, OnlyABrowserMakesNamespacesAndOnlyChromiums) {
+  for (const SandboxKind kind : {SandboxKind::kBrowser, SandboxKind::kTab, SandboxKind::kShell}) {
+    SCOPED_TRACE(name_of(kind));
+    const bool is_browser = kind == SandboxKind::kBrowser;
+    // The kernel refuses CLONE_THREAD alone.
+    EXPECT_TRUE(passes_filter(kind, SYS_clone, CLONE_THREAD));
+    for (const long flag : {CLONE_NEWUSER, CLONE_NEWPID, CLONE_NEWNET})
+      EXPECT_EQ(passes_filter(kind, SYS_clone, CLONE_THREAD | flag), is_browser);
+    for (const long flag : {CLONE_NEWNS, CLONE_NEWIPC, CLONE_NEWUTS, CLONE_NEWCGROUP}) {
+      EXPECT_FALSE(passes_filter(kind, SYS_clone, CLONE_THREAD | flag));
+      EXPECT_FALSE(passes_filter(kind, SYS_unshare, CLONE_NEWUSER | flag));
+    }
+    EXPECT_EQ(passes_filter(kind, SYS_unshare, CLONE_NEWUSER), is_browser);
+    EXPECT_EQ(passes_filter(kind, SYS_chroot, 0), is_browser);
+    EXPECT_FALSE(passes_filter(kind, SYS_clone3, 0));
+    EXPECT_TRUE(passes_filter(kind, SYS_openat2, -1));
+    EXPECT_TRUE(passes_filter(kind, SYS_socket, AF_UNIX));
+    for (const long family : {AF_ALG, AF_VSOCK, AF_PACKET})
+      EXPECT_FALSE(passes_filter(kind, SYS_socket, family));
+  }
+}
+
+TEST(SystemCallFilter, AFormThatCannotBeEnforcedIsAnError) {
+  for (const char* change : {R"({"action": "SCMP_ACT_LOG"})", R"({"includes": {"caps": ["CAP_SYS_ADMIN"]}})",
+                             R"({"names": "read"})", R"({"args": {"index": 0}})",
+                             R"({"args": [{"index": 0, "value": 1, "op": "SCMP_CMP_NEAR"}]})",
+                             R"({"args": [{"index": 0, "op": "SCMP_CMP_EQ"}]})",
+                             R"({"args": [{"index": 6, "value": 1, "op": "SCMP_CMP_EQ"}]})",
+                             R"({"args": [{"index": 0, "value": 1, "op": "SCMP_CMP_EQ", "mask": 1}]})"}) {
+    Json profile = seccomp_profile(SandboxKind::kShell);
+    profile["syscalls"][0].update(parse_json(change));
+    EXPECT_THAT(error_of([&profile] { seccomp_program(profile); }), HasSubstr("cannot be enforced"))
+        << change;
+  }
+  for (const char* name : {"defaultAction", "architectures"}) {
+    Json profile = seccomp_profile(SandboxKind::kShell);
+    profile[name] = "other";
+    EXPECT_THAT(error_of([&profile] { seccomp_program(profile); }), HasSubstr("cannot be enforced")) << name;
+  }
+}
+
+TEST(SystemCallFilter, OfTheSandboxesOnlyABrowsersPodGetsTheNodesProfile) {
+  Config config;
+  config.kubernetes.seccomp_profile = "glovebox.json";
+  for (const SandboxKind kind : {SandboxKind::kBrowser, SandboxKind::kTab, SandboxKind::kShell}) {
+    const Json spec = pod_specification({.kind = name_of(kind)}, config).at("spec");
+    EXPECT_EQ(spec["securityContext"]["seccompProfile"]["type"], "RuntimeDefault");
+    EXPECT_EQ(spec["containers"][0]["securityContext"].contains("seccompProfile"),
+              kind == SandboxKind::kBrowser);
+  }
+}
 
 // A plain folder stands in for the kernel's, so this checks what is written and not that it is obeyed.
 TEST(Cgroups, Version2UsesTheNearestGroupThatHandsControllersDown) {

@@ -45,11 +45,14 @@ Json pod_resources(const PodPlan& plan, const Config& config) {
                             : amounts(config.kubernetes.request_cpus, config.kubernetes.request_memory_mb)}};
 }
 
-Json container_security(const KubernetesConfig& cluster) {
+Json container_security(const PodPlan& plan, const KubernetesConfig& cluster) {
   Json security = {{"allowPrivilegeEscalation", false},
                    {"readOnlyRootFilesystem", true},
                    {"capabilities", {{"drop", {"ALL"}}}}};
-  if (!cluster.seccomp_profile.empty())
+  // That profile allows Chromium's namespaces, so a Pod with no use for them keeps the runtime's default.
+  const bool keeps_default =
+      plan.kind == name_of(SandboxKind::kShell) || plan.kind == name_of(SandboxKind::kTab);
+  if (!cluster.seccomp_profile.empty() && !keeps_default)
     security["seccompProfile"] = {{"type", "Localhost"}, {"localhostProfile", cluster.seccomp_profile}};
   return security;
 }
@@ -82,7 +85,7 @@ Json pod_specification(const PodPlan& plan, const Config& config) {
                           {"command", {"/usr/bin/tini", "--", "/usr/bin/glovebox-pod-agent"}},
                           {"env", pod_variables(plan, config)},
                           {"resources", pod_resources(plan, config)},
-                          {"securityContext", container_security(cluster)}};
+                          {"securityContext", container_security(plan, cluster)}};
   Json spec = {{"containers", Json::array({container})},
                {"restartPolicy", "Never"},
                {"activeDeadlineSeconds", cluster.deadline_s},
