@@ -1,9 +1,13 @@
 """The gateway's log, and each sandbox's own output."""
 
 import ctypes
+import fcntl
 import json
 import os
+import re
 import signal
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import pytest
 
@@ -43,6 +47,100 @@ def test_every_json_line_parses_and_a_trace_follows_its_turn_over_a_crash(own_ga
 def test_a_trace_reaches_the_text_log(gateway):
     gateway.http.get("/api/me", headers={"traceparent": f"00-{TRACE}-{PARENT}-00"})
     assert '"/api/me" 200' in gateway.wait_for_log(f"trace_id={TRACE} parent_id={PARENT}")
+
+
+@pytest.mark.parametrize("log_format", ["text", "json"])
+def test_controls_are_escaped_whichever_call_logs_them(own_gateway, log_format):
+    controls = "\x7f\x85\x9b\u061c\u200e\u200f\u2028\u2029\u202a\u202e\u2066\u2069\ufeff"
+    gateway = own_gateway(
+        settings={"server.log_format": log_format}, environment={f"GLOVEBOX_{controls}": ""}
+    )
+    # Its name is logged with no quotes.
+    folder = gateway.secrets_dir.rename(gateway.folder / f"é{controls}\x1b\n😀")
+    gateway.environment["GLOVEBOX_SERVER_SECRETS_DIR"] = str(folder)
+    with gateway:
+        gateway.new_token(f"a{controls[3:]}z").http.get("/api/me").raise_for_status()
+    escaped = json.dumps(controls).strip('"').replace("\x7f", "\\u007f")
+    assert not set(gateway.log) & set(controls + "\x1b")
+    assert f"é{escaped}\\u001b" in gateway.wait_for_log("😀/owner_key")
+    assert escaped in gateway.wait_for_log("is ignored")
+    assert f'"a{escaped[18:]}z"' in gateway.wait_for_log("/api/me")
+    if log_format == "json":
+        assert json.loads(gateway.wait_for_log("/api/me"))["subject"] == f"a{controls[3:]}z"
+
+
+def dropped_lines(gateway):
+    metrics = gateway.http.get("/metrics").text
+    return int(re.search(r"^glovebox_log_lines_dropped_total (\d+)$", metrics, re.M)[1])
+
+
+@contextmanager
+def with_unread_log(gateway):
+    """Starts the gateway with a pipe for its standard error, and gives the end that nobody reads."""
+    path = gateway.folder / "log"
+    os.mkfifo(path)
+    with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK)) as pipe, gateway:
+        os.set_blocking(pipe.fileno(), True)
+        path.unlink()
+        path.touch()
+        yield pipe
+
+
+def overfill_log(gateway):
+    """Gives the number of requests that it took."""
+    assert dropped_lines(gateway) == 0
+    for hundreds in range(1, 200):
+        for _ in range(100):
+            assert gateway.http.get("/filler" + "x" * 1000).status_code == 404
+        if dropped_lines(gateway) > 0:
+            return hundreds * 100
+    raise AssertionError("the lines that wait have no bound")
+
+
+def test_an_unread_log_drops_and_counts_lines_and_keeps_the_last(own_gateway):
+    gateway = own_gateway(settings={"server.log_format": "json"})
+    with ThreadPoolExecutor(1) as reader, with_unread_log(gateway) as pipe:
+        sent = overfill_log(gateway)
+        dropped = dropped_lines(gateway)
+        gateway.process.terminate()
+        text = reader.submit(pipe.read)
+        assert gateway.process.wait(60) == 0
+        gateway.process.stdout.close()
+        messages = [json.loads(line)["message"] for line in text.result().splitlines()]
+    told = sum(int(message.split()[0]) for message in messages if "were dropped here" in message)
+    assert told >= dropped
+    assert told + sum("/filler" in message for message in messages) == sent
+    assert messages[-1] == "stopped"
+
+
+def test_an_unread_log_holds_up_neither_a_turn_nor_the_exit(own_gateway):
+    gateway = own_gateway(settings={"server.log_format": "json"})
+    with with_unread_log(gateway):
+        overfill_log(gateway)
+        gateway.run(f"go to {DEMO_URL}", "completed")
+        gateway.stop()
+
+
+def test_a_log_whose_reader_has_gone_counts_its_lines(own_gateway):
+    gateway = own_gateway()
+    with with_unread_log(gateway) as pipe:
+        pipe.close()
+        wait_until(
+            lambda: gateway.http.get("/api/me").is_success and dropped_lines(gateway), "a line is lost"
+        )
+
+
+def test_a_start_that_fails_ends_though_its_log_is_full(own_gateway):
+    gateway = own_gateway(environment={"GLOVEBOX_SECRET_JWT_SECRET": "weak"})
+    os.mkfifo(gateway.folder / "log")
+    with open(gateway.folder / "log", "r+b", buffering=0) as pipe:
+        pipe.write(bytes(fcntl.fcntl(pipe, fcntl.F_GETPIPE_SZ)))
+        gateway.spawn()
+        try:
+            assert gateway.process.wait(60) == 1
+        finally:
+            gateway.process.kill()
+            gateway.process.stdout.close()
 
 
 def print_in(sandbox, words):

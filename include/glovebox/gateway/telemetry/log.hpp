@@ -15,7 +15,8 @@ namespace glovebox::gateway {
 // The named values of one line of the log. Those whose value is null or "" are left out.
 using LogFields = std::vector<std::pair<std::string_view, Json>>;
 
-// Sends spdlog's lines to stderr, as "text" or as "json".
+// Sends spdlog's lines to stderr, as "text" or as "json", with control characters escaped. No call waits for
+// stderr's reader: lines are dropped and counted instead. Call it once, on the loop's thread.
 void start_logging(const std::string& level, const std::string& format);
 
 // As text, the message and then NAME=VALUE for each field. `in_message` are fields that only JSON repeats.
