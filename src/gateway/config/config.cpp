@@ -4,11 +4,13 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "glovebox/base/files.hpp"
 #include "glovebox/base/saved_text.hpp"
 #include "glovebox/base/text.hpp"
+#include "glovebox/gateway/config/secrets.hpp"
 #include "settings.hpp"
 
 namespace glovebox::gateway {
@@ -126,21 +128,63 @@ Json variable_value(Setting::Kind kind, std::string_view text) {
   return number.is_number() ? number : Json(text);
 }
 
-void apply_environment(const Environment& environment, const std::vector<Setting>& settings) {
-  std::vector<std::string> known;
-  known.reserve(settings.size());
+std::vector<std::string> variables_of(const std::vector<Setting>& settings) {
+  std::vector<std::string> names;
+  names.reserve(settings.size());
   for (const Setting& setting : settings)
-    known.push_back(std::string(kVariablePrefix) + variable_spelling(setting.key));
+    names.push_back(std::string(kVariablePrefix) + variable_spelling(setting.key));
+  return names;
+}
+
+// Kubernetes gives a Pod NAME_SERVICE_HOST, NAME_SERVICE_PORT… and NAME_PORT… for each Service beside it.
+bool is_service_link(const std::string& name, const Environment& environment) {
+  return std::ranges::any_of(std::array{"_SERVICE_", "_PORT"}, [&](const char* part) {
+    const std::size_t end = name.find(part);
+    return end != std::string::npos && environment.contains(name.substr(0, end) + "_SERVICE_HOST");
+  });
+}
+
+void apply_environment(const Environment& environment, const std::vector<Setting>& settings) {
+  const std::vector<std::string> known = variables_of(settings);
   for (const auto& [name, value] : environment) {
     const auto found = std::ranges::find(known, name);
     const std::string section = name.substr(0, name.find('_', kVariablePrefix.size()) + 1);
     if (found != known.end()) {
       const Setting& setting = settings[found - known.begin()];
       apply(setting, variable_value(setting.kind, value), name);
-    } else if (!section.empty() &&
+    } else if (!section.empty() && !is_service_link(name, environment) &&
                std::ranges::any_of(known, [&](auto& other) { return other.starts_with(section); })) {
       throw unknown_key(name, known, "In the environment");
     }
+  }
+}
+
+// Those that read_secrets() looks for.
+std::vector<std::string> secret_names(const Config& config) {
+  std::vector<std::string> names = {"owner_key", "jwt_secret", "storage_key", proxy_secret_name("")};
+  for (const auto& proxy : config.proxies) names.push_back(proxy_secret_name(proxy.first));
+  for (const auto& [name, provider] : config.providers) {
+    names.push_back(name + "_api_key");
+    for (const auto& header : provider.headers)
+      with_secrets(header.second, [&names](const std::string& secret) { return names.emplace_back(secret); });
+  }
+  return names;
+}
+
+// Only a warning, as a variable outside every section may be another program's.
+void warn_of_unread_variables(Config& config, const Environment& environment,
+                              const std::vector<Setting>& settings) {
+  std::vector<std::string> known = variables_of(settings);
+  known.insert(known.end(), {"GLOVEBOX_URL", "GLOVEBOX_KEY"});  // the command line's
+  for (const std::string& secret : secret_names(config))
+    known.push_back(fmt::format("{}SECRET_{}", kVariablePrefix, variable_spelling(secret)));
+  const std::vector<std::string_view> candidates(known.begin(), known.end());
+  for (const auto& [name, value] : environment) {
+    if (!name.starts_with(kVariablePrefix) || std::ranges::count(known, name) > 0 ||
+        is_service_link(name, environment))
+      continue;
+    config.warnings.push_back(fmt::format("The variable {} is ignored, as nothing reads it. Did you mean {}?",
+                                          quote(name), nearest(name, candidates)));
   }
 }
 
@@ -402,6 +446,7 @@ Config parse_config(std::string_view toml_text, const std::string& source, const
   for (auto& tier : config.tiers) tier.second = static_cast<const Tier&>(config.limits);
   apply_table(file, "", settings, source);
   apply_environment(environment, settings);
+  warn_of_unread_variables(config, environment, settings);
   complete(config, source, environment);
   return config;
 }

@@ -28,6 +28,36 @@ TEST(Config, AVariableOverridesTheFile) {
   EXPECT_EQ(config.server.data_dir, "/home/ada/.local/state/glovebox");
 }
 
+TEST(Config, AVariableThatNothingReadsGetsAWarningWithoutItsValue) {
+  const std::map<std::string, std::string> meant = {
+      {"GLOVEBOX_LIMIT_USD_PER_DAY", "GLOVEBOX_LIMITS_USD_PER_DAY"},
+      {"GLOVEBOX_SECRET_ANTROPIC_API_KEY", "GLOVEBOX_SECRET_ANTHROPIC_API_KEY"},
+      {"GLOVEBOX_SECRETS_OWNER_KEY", "GLOVEBOX_SECRET_OWNER_KEY"},
+      {"GLOVEBOX_KEYS", "GLOVEBOX_KEY"}};
+  for (const auto& [name, known] : meant) {
+    EXPECT_THAT(config_from("", {{name, "plum"}}).warnings,
+                ElementsAre(testing::AllOf(HasSubstr('"' + name + '"'), HasSubstr(known + "?"),
+                                           Not(HasSubstr("plum")))));
+  }
+  EXPECT_EQ(
+      config_from("", {{"GLOVEBOX_PORT", "80"}, {"GLOVEBOX_TIERS_ABSENT_MAX_STEPS", "1"}}).warnings.size(),
+      2);
+}
+
+TEST(Config, SecretsTheCommandLineAndServiceLinksGetNoWarning) {
+  Environment environment = {{"GLOVEBOX_SANDBOX_WARM", "1"}, {"OTHER", "x"}};
+  for (const std::string name :
+       {"URL", "KEY", "SECRET_OWNER_KEY", "SECRET_JWT_SECRET", "SECRET_STORAGE_KEY",
+        "SECRET_ANTHROPIC_API_KEY", "SECRET_PROXY_CREDENTIALS", "SECRET_OSLO_PROXY_CREDENTIALS",
+        "SECRET_TEAM", "SERVICE_HOST", "SERVICE_PORT", "SERVICE_PORT_HTTP", "PORT", "PORT_8787_TCP",
+        "PORT_8787_TCP_ADDR", "PORT_8787_TCP_PORT", "SANDBOX_SERVICE_HOST", "SANDBOX_PORT"})
+    environment["GLOVEBOX_" + name] = "x";
+  const Config config = config_from(
+      "proxies.oslo.url = 'oslo.example:3128'\nproviders.anthropic.headers = { X-Team = '{{team}}' }",
+      environment);
+  EXPECT_THAT(config.warnings, IsEmpty());
+}
+
 TEST(Config, TheBrowsersDefaultsAreWrittenAsASessionsFields) {
   const Config config = config_from(
       "[browser]\nlocale = 'ES-419'\nproxy = 'oslo'\nviewport = { width = 800, height = 600 }\n"
@@ -97,7 +127,7 @@ TEST(Secrets, AreReadAsEditorsSaveThem) {
   config.server.data_dir = config.server.secrets_dir = folder.path();
   for (const std::string& saved : {"sk\n"s, "\xEF\xBB\xBFsk\r\n"s, "\"sk\" \n"s, "\xFF\xFEs\0k\0\r\0\n\0"s}) {
     write_private_file(folder.path() / "anthropic_api_key", saved);
-    EXPECT_EQ(load_secrets(config, {}).provider_keys.at("anthropic"), "sk");
+    EXPECT_EQ(load_secrets(config, {}).providers.keys.at("anthropic"), "sk");
   }
   EXPECT_EQ(load_secrets(config, {}).storage_key, load_secrets(config, {}).storage_key);
   write_private_file(folder.path() / "anthropic_api_key", "one\ntwo");
