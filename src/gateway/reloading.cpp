@@ -60,6 +60,7 @@ void Reloader::reload() {
     parts_.outbound = std::move(outbound);
     parts_.keys.replace_owner_key(fresh.owner_key);
     parts_.tokens = Tokens(fresh.jwt_secret);
+    if (fresh.jwt_secret != secrets_.jwt_secret) parts_.keys.end_tokens();
     parts_.providers.replace_secrets(fresh.providers);
     const std::string changed = names_of_changed(secrets_, fresh);
     secrets_ = std::move(fresh);

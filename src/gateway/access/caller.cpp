@@ -18,6 +18,10 @@ Scope scope_of(CallerId id, const std::string& tier, const Config& config) {
   return {std::move(id), found->second, fmt::format("[tiers.{}]", tier)};
 }
 
+bool has_outdated_token(const Caller& caller) {
+  return !caller.subject.empty() && caller.token_generation != caller.key->token_generation;
+}
+
 }  // namespace
 
 std::shared_ptr<const Key> nobodys_key() {
@@ -27,9 +31,9 @@ std::shared_ptr<const Key> nobodys_key() {
 }
 
 std::int64_t Caller::valid_until_ms() const {
-  if (key->revoked) return 0;
+  if (key->revoked || has_outdated_token(*this)) return 0;
   const std::int64_t until = std::min(key->terms.expires_ms, token_expires_ms);
-  if (secret_hash.empty() || secret_hash == key->hash || is_owner()) return until;
+  if (secret_hash.empty() || secret_hash == key->hash) return until;
   return secret_hash == key->previous_hash ? std::min(until, key->previous_until_ms) : 0;
 }
 
@@ -39,7 +43,7 @@ void Caller::require_valid() const {
   if (key->revoked) throw Error(ErrorCode::kUnauthenticated, "The key was revoked. Ask for a new one.");
   if (now >= key->terms.expires_ms)
     throw Error(ErrorCode::kUnauthenticated, "The key has expired. Ask for a new one.");
-  if (now >= token_expires_ms)
+  if (now >= token_expires_ms || has_outdated_token(*this))
     throw Error(ErrorCode::kUnauthenticated, "The token has expired. Get a new one.");
   throw Error(ErrorCode::kUnauthenticated, "The key was rotated. Use its new value.");
 }

@@ -63,6 +63,14 @@ void KeyRing::replace_owner_key(std::string_view secret) {
   const auto owner = require(std::string(kOwnerKeyId));
   by_hash_.erase(std::exchange(owner->hash, hash_of_key(secret)));
   by_hash_[owner->hash] = owner;
+  owner->changed.notify();
+}
+
+void KeyRing::end_tokens() {
+  for (const auto& [key_id, key] : by_id_) {
+    ++key->token_generation;
+    key->changed.notify();
+  }
 }
 
 Task<IssuedKey> KeyRing::create(KeyTerms terms) {

@@ -7,10 +7,12 @@ import ssl
 
 import httpx
 import pytest
+from websockets.exceptions import ConnectionClosed
 
-from harness.gateway import take_until
+from harness.gateway import OWNER_KEY, read_events, take_until
 from harness.model import Reply
 from harness.waiting import wait_until
+from harness.watcher import Watcher
 from operating.certificates import Authority
 
 NEW_OWNER_KEY = "gbx_another_made_up_owner_key_9876543210"
@@ -34,7 +36,7 @@ def is_trusted_by(authority, gateway):
 def test_keys_and_the_certificate_rotate_under_an_open_stream(secure, model, monkeypatch):
     held = Reply("Before,", " and after.", fault="stall")
     model.script(held, "With the new key.")
-    with secure as gateway, gateway.streaming("hi") as events:
+    with secure as gateway, gateway.new_key().streaming("hi") as events:
         take_until(events, "text")
         token = gateway.new_token("user")
         renewed = Authority()
@@ -55,6 +57,34 @@ def test_keys_and_the_certificate_rotate_under_an_open_stream(secure, model, mon
         held.release.set()
         assert list(events)[-1].data["status"] == "completed"
     assert model.key not in gateway.log
+
+
+@pytest.mark.parametrize("secret", ["owner_key", "jwt_secret"])
+def test_streams_and_sockets_end_with_the_secret_that_opened_them(own_gateway, model, secret):
+    held = Reply("Before,", " and after.", fault="stall")
+    model.script(held)
+    with own_gateway() as gateway:
+        owner, user = gateway.acting_as(OWNER_KEY), gateway.new_token("user")
+        old, other = (owner, user) if secret == "owner_key" else (user, owner)
+        turn = user.begin("hi")
+        path = f"/api/sessions/{turn['session_id']}/events"
+        with (
+            old.http.stream("GET", path) as ending,
+            other.http.stream("GET", path) as lasting,
+            Watcher(gateway.url, turn["session_id"], old.credential) as watcher,
+        ):
+            assert held.reached_fault.wait(60)
+            watcher.receive("status")
+            (gateway.secrets_dir / secret).write_text(NEW_OWNER_KEY)
+            gateway.reload()
+            assert ending.read().endswith(b": the key or token is no longer valid\n\n")
+            with pytest.raises(ConnectionClosed):
+                watcher.receive()
+            held.release.set()
+            assert take_until(read_events(lasting), "done")[-1].data["status"] == "completed"
+        now = gateway.acting_as(NEW_OWNER_KEY if secret == "owner_key" else OWNER_KEY)
+        assert now.new_token("user").events(turn["session_id"])[-1].name == "done"
+        gateway.http = now.http
 
 
 @pytest.mark.parametrize(

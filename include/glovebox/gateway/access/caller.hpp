@@ -27,10 +27,11 @@ struct Caller {
   std::shared_ptr<const Key> key = nobodys_key();
   Grants grants;
   std::string secret_hash;  // of the key's secret that was sent; empty for a token
-  // These three come from a token.
+  // These four come from a token.
   std::string subject;
   std::string tier;
   std::int64_t token_expires_ms = kNoExpiry;
+  int token_generation = 0;  // the key's, at sign-in
 
   [[nodiscard]] CallerId id() const { return {key->key_id, subject}; }
   [[nodiscard]] bool is_owner() const { return key->key_id == kOwnerKeyId && subject.empty(); }

@@ -43,7 +43,8 @@ struct Key {
   std::string previous_hash;
   std::int64_t previous_until_ms = 0;
   bool revoked = false;
-  Signal changed;  // it was rotated or revoked
+  int token_generation = 0;  // rises when the secret that signs tokens changes
+  Signal changed;            // it was rotated or revoked, or its tokens were ended
 };
 
 }  // namespace glovebox::gateway

@@ -30,8 +30,10 @@ class KeyRing {
   // Newest first, from below the number `before`.
   [[nodiscard]] std::vector<std::shared_ptr<const Key>> list(std::int64_t before, int limit) const;
 
-  // The old secret signs nobody in from now on. Requests that it has already signed in go on.
+  // The old secret signs nobody in from now on, and its streams and sockets end. Its turns go on.
   void replace_owner_key(std::string_view secret);
+  // The same for every token that has signed in so far.
+  void end_tokens();
 
   Task<IssuedKey> create(KeyTerms terms);
   // These two throw not_found.
