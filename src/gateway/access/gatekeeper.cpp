@@ -13,6 +13,41 @@ std::string name_of(const Scope& scope) {
   return scope.id.key_id + "/" + scope.id.subject;
 }
 
+bool takes_share(const std::vector<Scope>& scopes, int Tier::* limit) {
+  const int of_key = scopes.front().limits.*limit;
+  const int own = scopes.back().limits.*limit;
+  return scopes.size() > 1 && of_key != 0 && (own == 0 || own >= of_key);
+}
+
+// Counts the request, or else gives the refusal.
+std::optional<Error> try_to_count(RateWindows& windows, const std::vector<Scope>& scopes, Deadline now) {
+  const Scope& key = scopes.front();
+  const int of_key = key.limits.requests_per_minute;
+  const bool shares = takes_share(scopes, &Tier::requests_per_minute);
+  // This comes first, as its wait is the longest.
+  if (const auto wait =
+          shares ? windows.wait_for_share(name_of(scopes.back()), name_of(key), of_key, now) : std::nullopt) {
+    return Error(ErrorCode::kRateLimited,
+                 fmt::format("This user has had their share of the key's {} requests for the minute. Wait, "
+                             "or raise {} requests_per_minute.",
+                             of_key, key.section),
+                 to_seconds(*wait));
+  }
+  for (const Scope& scope : scopes) {
+    if (const auto wait = windows.wait_for_room(name_of(scope), scope.limits.requests_per_minute, now)) {
+      return Error(
+          ErrorCode::kRateLimited,
+          fmt::format("{} has made its {} requests for the minute. Wait, or raise {} requests_per_minute.",
+                      scope.who(), scope.limits.requests_per_minute, scope.section),
+          to_seconds(*wait));
+    }
+  }
+  for (const Scope& scope : scopes) {
+    if (shares || scope.limits.requests_per_minute != 0) windows.count(name_of(scope), now);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 // An address that has failed too often is locked out of the owner key only, as that is the one key that a
@@ -52,7 +87,8 @@ Caller Gatekeeper::identify(const std::string& credential) const {
               .grants = claims->grants.within(allowed),
               .subject = claims->caller.subject,
               .tier = claims->tier,
-              .token_expires_ms = claims->expires_ms};
+              .token_expires_ms = claims->expires_ms,
+              .token_generation = issuer->token_generation};
   } else {
     throw Error(
         ErrorCode::kUnauthenticated,
@@ -64,33 +100,39 @@ Caller Gatekeeper::identify(const std::string& credential) const {
 }
 
 void Gatekeeper::count_request(const Caller& caller, Deadline now) {
+  if (const auto refusal = try_to_count(requests_, caller.scopes(config_), now)) throw Error(*refusal);
+}
+
+void Gatekeeper::count_urgent_request(const Caller& caller, Deadline now) {
   const std::vector<Scope> scopes = caller.scopes(config_);
-  for (const Scope& scope : scopes) {
-    if (const auto wait = requests_.wait_for_room(name_of(scope), scope.limits.requests_per_minute, now)) {
-      throw Error(
-          ErrorCode::kRateLimited,
-          fmt::format("{} has made its {} requests for the minute. Wait, or raise {} requests_per_minute.",
-                      scope.who(), scope.limits.requests_per_minute, scope.section),
-          to_seconds(*wait));
-    }
-  }
-  for (const Scope& scope : scopes) {
-    if (scope.limits.requests_per_minute != 0) requests_.count(name_of(scope), now);
-  }
+  if (!try_to_count(requests_, scopes, now)) return;
+  if (const auto refusal = try_to_count(reserve_, scopes, now)) throw Error(*refusal);
 }
 
 std::shared_ptr<void> Gatekeeper::open_stream(const Caller& caller) {
-  std::vector<CallerId> ids;
-  for (const Scope& scope : caller.scopes(config_)) {
+  const std::vector<Scope> scopes = caller.scopes(config_);
+  const auto open_in = [this](const Scope& scope) {
     const auto open = streams_->find(scope.id);
-    if (scope.limits.max_streams != 0 && open != streams_->end() &&
-        open->second >= scope.limits.max_streams) {
+    return open == streams_->end() ? 0 : open->second;
+  };
+  std::vector<CallerId> ids;
+  for (const Scope& scope : scopes) {
+    if (scope.limits.max_streams != 0 && open_in(scope) >= scope.limits.max_streams) {
       throw Error(
           ErrorCode::kQuotaExceeded,
           fmt::format("{} has {} streams or waiting requests open. Close one, or raise {} max_streams.",
-                      scope.who(), open->second, scope.section));
+                      scope.who(), open_in(scope), scope.section));
     }
     ids.push_back(scope.id);
+  }
+  const Scope& key = scopes.front();
+  if (takes_share(scopes, &Tier::max_streams) &&
+      open_in(scopes.back()) >= key.limits.max_streams - open_in(key)) {
+    throw Error(
+        ErrorCode::kQuotaExceeded,
+        fmt::format(
+            "This user has their share of the key's {} streams open. Close one, or raise {} max_streams.",
+            key.limits.max_streams, key.section));
   }
   for (const CallerId& id : ids) ++(*streams_)[id];
   return std::make_shared<OnExit>([streams = streams_, ids] {

@@ -2,12 +2,20 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
 #include "glovebox/base/saved_text.hpp"
 #include "glovebox/base/text.hpp"
 #include "glovebox/gateway/access/gatekeeper.hpp"
 
 namespace glovebox::gateway {
 namespace {
+
+// What stops work, or keeps users signed in, must not wait for the rate that polling has spent.
+constexpr std::array<std::string_view, 5> kUrgentRoutes = {
+    "POST /api/sessions/{session_id}/cancel", "DELETE /api/sessions/{session_id}",
+    "POST /api/approvals/{approval_id}", "POST /api/tokens", "DELETE /api/keys/{key_id}"};
 
 Error bad_parameter(const std::string& name, std::string_view wanted, const std::string& value) {
   return invalid_request(fmt::format("The parameter \"{}\" must be {}, not {}.", name, wanted, quote(value)));
@@ -59,6 +67,8 @@ Task<Json> Call::read_json() {
 }
 
 void Call::count_request() {
+  if (std::ranges::count(kUrgentRoutes, route_name) > 0)
+    return gatekeeper_.count_urgent_request(caller, Clock::now());
   gatekeeper_.count_request(caller, Clock::now());
 }
 

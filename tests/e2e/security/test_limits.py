@@ -4,10 +4,11 @@ import signal
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 
-from harness.gateway import DEMO_URL, OWNER_KEY
+from harness.gateway import DEMO_URL, OWNER_KEY, USUAL_GRANTS
 from harness.model import Failure, Reply, call
 from harness.waiting import wait_until
 
@@ -36,6 +37,55 @@ def test_requests_a_minute_are_exact_for_a_subject_inside_its_key(own_gateway):
         assert "[tiers.app] requests_per_minute" in bob.refusal("GET", "/api/sessions")
         assert 1 <= int(bob.http.get("/api/sessions").headers["Retry-After"]) <= 60
         assert {entry["subject"] for entry in gateway.items("/api/audit", kind="limit_hit")} == {"ada", "bob"}
+
+
+def poll(caller, times):
+    """How many of the requests got through."""
+    return [caller.http.get("/api/me").status_code for _ in range(times)].count(200)
+
+
+def test_one_users_polling_leaves_the_rest_of_the_rate_to_the_others(own_gateway):
+    with own_gateway(settings={"limits.requests_per_minute": 42}) as gateway:
+        key = gateway.new_key()
+        ada, bob = key.new_token("ada"), key.new_token("bob")
+        assert poll(ada, 60) == 20
+        assert "their share of the key's 42" in ada.refusal("GET", "/api/me")
+        assert 1 <= int(ada.http.get("/api/me").headers["Retry-After"]) <= 60
+        assert (poll(bob, 60), poll(key.new_token("cyd"), 3), poll(key, 60)) == (10, 3, 6)
+
+
+def test_a_spent_rate_still_lets_users_stop_their_work_and_the_app_issue_tokens(own_gateway, model):
+    with own_gateway(settings={"tiers.app.requests_per_minute": 20}) as gateway:
+        key, unwanted = gateway.new_key([*USUAL_GRANTS, "admin"], tier="app"), gateway.new_key()
+        ada, bob = key.new_token("ada"), key.new_token("bob")
+        reply = model.stall()
+        turn = bob.begin("think")
+        assert reply.reached_fault.wait(60)
+        assert (poll(key, 30), poll(bob, 1)) == (17, 0)
+
+        in_vain = [ada.http.post("/api/sessions/none/cancel").status_code for _ in range(30)]
+        assert Counter(in_vain) == {404: 10, 429: 20}, "the reserve is shared too"
+        path = f"/api/sessions/{turn['session_id']}"
+        assert bob.http.post(f"{path}/cancel").is_success
+        assert "status=cancelled" in gateway.wait_for_log("turn ended")
+        assert bob.http.post("/api/approvals/none", json={"approve": False}).status_code == 404
+        assert bob.http.delete(path).status_code == 204
+        assert key.http.delete(f"/api/keys/{unwanted.key_id}").status_code == 204
+        issued = [key.http.post("/api/tokens", json={"subject": "cyd"}).status_code for _ in range(10)]
+        assert Counter(issued) == {201: 6, 429: 4}
+
+
+def test_one_user_cannot_hold_all_of_a_keys_streams(own_gateway):
+    with own_gateway(settings={"limits.max_streams": 4}) as gateway, ExitStack() as held:
+        key = gateway.new_key()
+
+        def open_streams(user):
+            path = f"/api/sessions/{user.new_session()}/events"
+            return [held.enter_context(user.http.stream("GET", path)).status_code for _ in range(4)].count(
+                200
+            )
+
+        assert [open_streams(key.new_token(name)) for name in ("ada", "bob", "cyd", "dan")] == [2, 1, 1, 0]
 
 
 def test_sessions_at_work_are_limited_exactly(own_gateway, model):

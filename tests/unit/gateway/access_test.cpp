@@ -32,6 +32,23 @@ TEST(RateWindows, CountOverAnySixtySecondsAndThenForget) {
   EXPECT_EQ(windows.size(), 1);
 }
 
+TEST(RateWindows, APartWaitsUntilItHasHadFewerThanTheWholeHasLeft) {
+  RateWindows windows;
+  const Deadline start = Clock::now();
+  windows.count("key", start);
+  for (const double time : {10, 20, 30}) {
+    windows.count("key", start + seconds(time));
+    windows.count("ada", start + seconds(time));
+  }
+  const Deadline now = start + seconds(40);
+  EXPECT_EQ(windows.wait_for_share("ada", "key", 8, now), std::nullopt);
+  EXPECT_EQ(windows.wait_for_share("ada", "key", 7, now), seconds(20));
+  EXPECT_EQ(windows.wait_for_share("ada", "key", 7, now + seconds(20)), std::nullopt);
+  EXPECT_EQ(windows.wait_for_share("ada", "key", 6, now), seconds(30));
+  EXPECT_EQ(windows.wait_for_share("ada", "key", 1, now), seconds(50));
+  EXPECT_EQ(windows.wait_for_share("bob", "key", 5, now), std::nullopt);
+}
+
 TEST(Totp, ASeedMayEndInsideAByteOrComeInASloppyUrl) {
   EXPECT_EQ(parse_totp_seed("GEZDGNBVGY3TQOJQ7"), "1234567890");
   EXPECT_EQ(parse_totp_seed("GEZDGNBVGY3TQOJQGEZ"), "12345678901");

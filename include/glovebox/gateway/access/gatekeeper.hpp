@@ -14,6 +14,8 @@ namespace glovebox::gateway {
 
 // Says who is calling, and holds them to their limits on requests and streams. All the checks run on the
 // loop's thread with no wait between looking and counting, so they are exact.
+//
+// A subject with no lower limit than its key's gets no more than the key has left, so it cannot take it all.
 class Gatekeeper {
  public:
   Gatekeeper(const Config& config, const KeyRing& keys, const Tokens& tokens)
@@ -23,6 +25,9 @@ class Gatekeeper {
   Caller sign_in(const std::string& credential, const std::string& address, Deadline now);
   // Throws rate_limited.
   void count_request(const Caller& caller, Deadline now);
+  // The same for a request that must get through when the rate is spent. It then draws on a reserve, which is
+  // as large and is shared in the same way.
+  void count_urgent_request(const Caller& caller, Deadline now);
   // The stream counts for as long as the result is held. Throws quota_exceeded.
   [[nodiscard]] std::shared_ptr<void> open_stream(const Caller& caller);
 
@@ -33,6 +38,7 @@ class Gatekeeper {
   const KeyRing& keys_;
   const Tokens& tokens_;
   RateWindows requests_;
+  RateWindows reserve_;
   RateWindows failed_sign_ins_;
   std::set<std::string> owners_networks_;
   std::shared_ptr<std::map<CallerId, int>> streams_ = std::make_shared<std::map<CallerId, int>>();
