@@ -10,10 +10,12 @@ namespace glovebox {
 
 // Puts {{NAME}} in place of secret values. It finds a value in any ASCII letter case, with percent, JSON,
 // HTML or Markdown escapes, with spaces, dashes and emphasis added, as a file's name, and cut short by "…".
-// A mask compiles nothing, so it is cheap to make and to copy. Masking takes time in proportion to the text,
-// except where both a value and the text repeat themselves: then to the product of their lengths.
+// A mask compiles nothing, so it is cheap to make and to copy. Masking takes time in proportion to the text:
+// one that is so full of near misses that it would take longer is replaced by kUnchecked.
 class SecretMask {
  public:
+  static constexpr std::string_view kUnchecked = "[withheld: too like the secrets to be checked for them]";
+
   // In secrets(), a value is trimmed, not empty, and unlike every other.
   struct Secret {
     std::string name;
@@ -29,8 +31,6 @@ class SecretMask {
   [[nodiscard]] Json in_json(Json value) const;
 
  private:
-  [[nodiscard]] std::size_t placeholder_length(std::string_view text) const;
-
   std::vector<Secret> secrets_;
 };
 
