@@ -4,22 +4,30 @@
 
 #include <algorithm>
 #include <map>
-#include <regex>
 #include <set>
 
 #include "glovebox/base/text.hpp"
 #include "glovebox/base/url.hpp"
+#include "schema_patterns.hpp"
 
 namespace glovebox::gateway {
 namespace {
 
 constexpr std::size_t kMaxSchemaBytes = std::size_t{64} * 1024;
-constexpr std::size_t kMaxPatternBytes = 500;
-constexpr std::size_t kMaxPatterns = 64;
 constexpr std::size_t kMaxRefDepth = 200;
 
 bool is_among(std::string_view word, std::string_view words) {
-  return std::ranges::count(split(words, ' '), word) > 0;
+  for (std::size_t at = 0, end = 0; at < words.size(); at = end + 1) {
+    end = std::min(words.find(' ', at), words.size());
+    if (words.substr(at, end - at) == word) return true;
+  }
+  return false;
+}
+
+// An error shows only the start of a place, and a long name would be copied for each schema under it.
+std::string place_under(const std::string& place, const std::string& name) {
+  constexpr std::size_t kMaxPlaceBytes = 300;
+  return (place + "/" + name).substr(0, kMaxPlaceBytes);
 }
 
 bool holds_only_strings(const Json& list) {
@@ -76,7 +84,7 @@ class SchemaVetter {
     if (schema.is_boolean() || !same_value_.try_emplace(&schema).second) return;
     if (!schema.is_object()) throw wrong(place, "a schema must be an object, true or false");
     for (const auto& item : schema.items()) {
-      const std::string here = place + "/" + item.key();
+      const std::string here = place_under(place, item.key());
       if (const auto mistake = mistake_in(item.key(), item.value()); !mistake.empty())
         throw wrong(here, fmt::format("the value must be {}", mistake));
       if (item.key() == "pattern") vet_pattern(item.value(), here);
@@ -101,7 +109,7 @@ class SchemaVetter {
       for (const auto& item : value.items()) {
         if (keyword == "patternProperties") vet_pattern(item.key(), place);
         if (keyword != "dependencies" || !holds_only_strings(item.value()))
-          visit(item.value(), place + "/" + item.key());
+          visit(item.value(), place_under(place, item.key()));
       }
     } else if (is_among(
                    keyword,
@@ -111,15 +119,7 @@ class SchemaVetter {
   }
 
   void vet_pattern(const std::string& pattern, const std::string& place) {
-    if (!patterns_.insert(pattern).second) return;
-    if (pattern.size() > kMaxPatternBytes || patterns_.size() > kMaxPatterns)
-      throw wrong(place, "a schema may have 64 patterns of 500 bytes at most");
-    try {
-      std::ignore = std::regex(pattern);  // the engine that valijson will run it with
-    } catch (const std::regex_error&) {
-      throw wrong(place,
-                  "the pattern is not a regular expression of ECMAScript 3, which has no \\p or look-behind");
-    }
+    if (const auto mistake = patterns_.add(pattern); !mistake.empty()) throw wrong(place, mistake);
   }
 
   const Json* resolve(const std::string& reference, const std::string& place) {
@@ -148,7 +148,7 @@ class SchemaVetter {
   std::map<const Json*, std::vector<const Json*>> same_value_;
   std::vector<std::pair<const Json*, std::string>> referred_to_;
   std::set<const Json*> free_of_loops_;
-  std::set<std::string> patterns_;
+  SchemaPatterns patterns_;
 };
 
 }  // namespace
