@@ -97,18 +97,20 @@ HostList::Entry HostList::parse_entry(std::string_view text) {
 }
 
 bool HostList::matches(const HostPort& server, const IpAddress& address) const {
+  const bool is_public = address.is_public();
   return std::ranges::any_of(entries_, [&](const Entry& entry) {
     if (entry.port != 0 && entry.port != server.port) return false;
     if (entry.range) return entry.range->contains(address);
-    return entry.name == "*" ? address.is_public() : is_within_domain(server.host, entry.name);
+    return entry.name == "*" ? is_public : is_within_domain(server.host, entry.name);
   });
 }
 
 bool HostList::matches(const HostPort& server) const {
   if (const auto address = IpAddress::parse(server.host)) return matches(server, *address);
+  const bool is_remote = !is_local(server);
   return std::ranges::any_of(entries_, [&](const Entry& entry) {
     if (entry.range || (entry.port != 0 && entry.port != server.port)) return false;
-    return entry.name == "*" ? !is_local(server) : is_within_domain(server.host, entry.name);
+    return entry.name == "*" ? is_remote : is_within_domain(server.host, entry.name);
   });
 }
 

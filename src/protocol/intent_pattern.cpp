@@ -45,10 +45,10 @@ IntentPattern pattern_of(std::string_view intent) {
   std::vector<Enclosure> closable(kEnclosures.begin(), kEnclosures.end());
   std::size_t taken = 0;
   for (std::size_t at = 0; at < intent.size() && pattern.values.size() < kMaxParameters; ++at) {
-    if (at > 0 && is_alphanumeric_at(intent, at - 1)) continue;
-    const auto enclosure = std::ranges::find_if(
-        closable, [rest = intent.substr(at)](const Enclosure& one) { return rest.starts_with(one.opens); });
-    if (enclosure == closable.end()) continue;
+    const auto enclosure = std::ranges::find_if(closable, [&](const Enclosure& one) {
+      return intent[at] == one.opens.front() && intent.substr(at).starts_with(one.opens);
+    });
+    if (enclosure == closable.end() || (at > 0 && is_alphanumeric_at(intent, at - 1))) continue;
     const std::size_t end = end_of_enclosed(intent, at, *enclosure);
     if (end == std::string_view::npos) {
       closable.erase(enclosure);
