@@ -63,6 +63,11 @@ class FakeNameServer {
   std::string query_ = std::string(512, '\0');
 };
 
+Task<> wait_for_silent_name(FakeNameServer& server, int& ended) {
+  co_await error_of_task(server.resolve("silent.test"));
+  ++ended;
+}
+
 }  // namespace
 
 ASYNC_TEST(Resolver, FollowsTheSearchListAndThenTheBareName) {
@@ -95,6 +100,20 @@ ASYNC_TEST(Resolver, ASilentServerIsGivenUpAtTheDeadline) {
   FakeNameServer server(executor);
   const std::string error = co_await error_of_task(server.resolve("silent.test", after(seconds(0.01))));
   EXPECT_EQ(error, "timeout: Temporary failure in name resolution");
+}
+
+ASYNC_TEST(Resolver, LookUpsThatGetNoAnswerHoldUpNoOtherWork) {
+  constexpr std::size_t kLookUps = 40;  // five times the threads for blocking work
+  FakeNameServer server(executor);
+  int ended = 0;
+  for (std::size_t count = 0; count < kLookUps; ++count) spawn(executor, wait_for_silent_name(server, ended));
+  const std::function<bool()> all_have_asked = [&] { return server.asked.size() >= 2 * kLookUps; };
+  co_await run_until(all_have_asked);
+  const std::function<void()> nothing = [] {};
+  co_await run_blocking(nothing);
+  const auto site = co_await server.resolve("site.test");
+  EXPECT_THAT(site, ElementsAre("127.0.1.1"));
+  EXPECT_EQ(ended, 0);
 }
 
 }  // namespace glovebox
