@@ -1,8 +1,11 @@
 #include <algorithm>
+#include <regex>
 
+#include "gateway/api/schema_patterns.hpp"
 #include "glovebox/base/text.hpp"
 #include "glovebox/base/time.hpp"
 #include "glovebox/net/host_list.hpp"
+#include "glovebox/protocol/blob_batch.hpp"
 #include "glovebox/protocol/model_stream.hpp"
 #include "glovebox/protocol/secret_mask.hpp"
 #include "target.hpp"
@@ -87,6 +90,26 @@ void check_secret_mask(std::string_view input) {
   }
 }
 
+void check_blob_batch(std::string_view input) {
+  const std::vector<std::string> pieces = door::parse_batch(input);
+  require(pieces.size() <= door::kMaxBatchPieces, "a batch is bounded");
+  require(door::parse_batch(door::encode_batch(pieces)) == pieces, "a batch reads back");
+}
+
+void check_schema_pattern(std::string_view input) {
+  const std::string pattern(input.substr(0, 100));
+  const std::string_view mistake = gateway::SchemaPatterns().add(pattern);
+  if (mistake.find("too large") != std::string_view::npos) throw invalid_request("too large");
+  try {
+    std::ignore = std::regex(pattern);
+  } catch (const std::regex_error& problem) {
+    require(!mistake.empty() || problem.code() == std::regex_constants::error_space,
+            "a bad pattern is refused");
+    throw invalid_request("no pattern");
+  }
+  require(mistake.empty(), "a good pattern is taken");
+}
+
 }  // namespace
 
 std::vector<Target> common_targets() {
@@ -112,6 +135,8 @@ data: {"type":"message_stop"}
           {"host_port", {"Example.com.:8080", "[::1]:80", "::ffff:1.2.3.4"}, check_host_port},
           {"host_list", {"*:80", "127.0.0.0/8:80", "[fd00::]/8", "a.example"}, check_host_list},
           {"time", {"2030-01-31T12:00:00.5+02:00", "1970-01-01T00:00:00Z"}, check_time},
+          {"blob_batch", {"3:a:10:12:hello, world"}, check_blob_batch},
+          {"schema_pattern", {R"(^(?:[\w\]-]{1,3}?|\d{2}[[:alpha:]])+(\cA)\1{2,}$)"}, check_schema_pattern},
           {"secret_mask", {"a b&%41\"\n<b>ka</b> kk %25 {{S}} …"}, check_secret_mask}};
 }
 

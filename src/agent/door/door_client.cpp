@@ -30,10 +30,15 @@ Task<std::unique_ptr<net::HttpStream>> DoorClient::send(net::HttpCall call) {
 }
 
 Task<Json> DoorClient::ask(std::string method, std::string path, std::string body) {
+  const std::string answer = co_await ask_for_bytes(std::move(method), std::move(path), std::move(body));
+  co_return parse_json(answer);
+}
+
+Task<std::string> DoorClient::ask_for_bytes(std::string method, std::string path, std::string body) {
   net::HttpCall call = call_to(method, path);
   call.body = std::move(body);
   const auto response = co_await send(std::move(call));
-  co_return co_await read_answer(*response);
+  co_return co_await response->read_all(kMaxDoorAnswerBytes);
 }
 
 Task<Json> DoorClient::upload(std::string method, std::string path, const Descriptor& file,

@@ -16,6 +16,7 @@ class DoorClient {
 
   // These throw the door's refusal.
   Task<Json> ask(std::string method, std::string path, std::string body);
+  Task<std::string> ask_for_bytes(std::string method, std::string path, std::string body);
   Task<Json> upload(std::string method, std::string path, const Descriptor& file, std::int64_t size);
   Task<> download(std::string path, const Descriptor& file);
   [[nodiscard]] Task<net::WebSocket> open_socket(std::string path) const;

@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include "glovebox/agent/shell/command.hpp"
+#include "glovebox/protocol/blob_batch.hpp"
 #include "glovebox/protocol/door.hpp"
 
 namespace glovebox::agent {
@@ -132,6 +133,15 @@ Task<> ShellAgent::fetch(std::string sha256, const Descriptor& file) {
 Task<std::string> ShellAgent::store(const Descriptor& file, std::int64_t size) {
   const Json stored = co_await door_.upload("POST", std::string(door::kBlobsPath), file, size);
   co_return string_member(stored, "sha256");
+}
+
+Task<BlobStore::Batch> ShellAgent::exchange_batch(std::string method, Batch pieces) {
+  const std::string answer = co_await door_.ask_for_bytes(std::move(method), std::string(door::kBatchPath),
+                                                          door::encode_batch(pieces));
+  Batch given = door::parse_batch(answer);
+  if (given.size() != pieces.size())
+    throw Error(ErrorCode::kProtocol, "The gateway left out part of a batch.");
+  co_return given;
 }
 
 }  // namespace glovebox::agent

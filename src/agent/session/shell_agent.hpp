@@ -20,6 +20,9 @@ class ShellAgent final : BlobStore {
  private:
   Task<> fetch(std::string sha256, const Descriptor& file) override;
   Task<std::string> store(const Descriptor& file, std::int64_t size) override;
+  Task<Batch> fetch_batch(Batch names) override { return exchange_batch("POST", std::move(names)); }
+  Task<Batch> store_batch(Batch blobs) override { return exchange_batch("PUT", std::move(blobs)); }
+  Task<Batch> exchange_batch(std::string method, Batch pieces);
 
   // Sends the reply that the work comes to. A failure ends the sandbox, as the mirror's state is then
   // unknown.

@@ -11,6 +11,7 @@
 #include <ranges>
 
 #include "glovebox/base/text.hpp"
+#include "glovebox/protocol/blob_batch.hpp"
 
 namespace glovebox::agent {
 namespace fs = std::filesystem;
@@ -89,6 +90,20 @@ std::int64_t to_ms(const timespec& time) {
   return (std::clamp<std::int64_t>(time.tv_sec, 0, kLastMs / 1000) * 1000) + (time.tv_nsec / 1000000);
 }
 
+bool goes_in_batch(const WorkspaceEntry& entry) {
+  return entry.is_file() && entry.size <= door::kMaxBatchedFileBytes;
+}
+
+// Takes entries off the front for as long as the small files among them fit one batch.
+std::span<const WorkspaceEntry> take_batch(std::span<const WorkspaceEntry>& entries) {
+  std::size_t count = 0;
+  for (std::int64_t bytes = 0; count < std::min(entries.size(), door::kMaxBatchPieces); ++count) {
+    if (goes_in_batch(entries[count])) bytes += entries[count].size;
+    if (bytes > door::kMaxBatchBytes) break;
+  }
+  return std::exchange(entries, entries.subspan(count)).first(count);
+}
+
 }  // namespace
 
 struct Mirror::Scan {
@@ -103,19 +118,34 @@ void Mirror::note(std::string sentence) {
 }
 
 Task<> Mirror::pull(std::vector<WorkspaceEntry> entries) {
-  for (const WorkspaceEntry& entry : entries) {
-    try {
-      co_await place(entry);
-      known_[entry.path] = {entry};
-    } catch (const std::exception& problem) {
-      const auto* refusal = dynamic_cast<const Error*>(&problem);
-      if (refusal == nullptr || refusal->code() != ErrorCode::kNotFound)
-        note(fmt::format("{} is saved, but could not be put here: {}", quote(entry.path), problem.what()));
+  for (std::span<const WorkspaceEntry> rest = entries; !rest.empty();) {
+    const std::span<const WorkspaceEntry> batch = take_batch(rest);
+    const BlobStore::Batch blobs = co_await fetch_small_files(batch);
+    for (std::size_t at = 0; at < batch.size(); ++at) {
+      const WorkspaceEntry& entry = batch[at];
+      try {
+        co_await place(entry, blobs[at]);
+        known_[entry.path] = {entry};
+      } catch (const std::exception& problem) {
+        const auto* refusal = dynamic_cast<const Error*>(&problem);
+        if (refusal == nullptr || refusal->code() != ErrorCode::kNotFound)
+          note(fmt::format("{} is saved, but could not be put here: {}", quote(entry.path), problem.what()));
+      }
     }
   }
 }
 
-Task<> Mirror::place(const WorkspaceEntry& entry) {
+Task<BlobStore::Batch> Mirror::fetch_small_files(std::span<const WorkspaceEntry> entries) {
+  BlobStore::Batch names;
+  for (const WorkspaceEntry& entry : entries) names.push_back(goes_in_batch(entry) ? entry.content : "");
+  try {
+    co_return co_await blobs_.fetch_batch(std::move(names));
+  } catch (const Error&) {
+    co_return BlobStore::Batch(entries.size());  // each is then fetched alone, and its failure is noted
+  }
+}
+
+Task<> Mirror::place(const WorkspaceEntry& entry, std::string_view bytes) {
   const Way way(root_, entry.path, true);
   const fs::path path = root_ / entry.path;
   if (entry.kind == Kind::kFolder) {
@@ -135,7 +165,8 @@ Task<> Mirror::place(const WorkspaceEntry& entry) {
   const OnExit undo([&] {
     if (!is_whole) ::unlink(path.c_str());
   });
-  if (entry.size > 0) co_await blobs_.fetch(entry.content, file);
+  write_all(file, bytes);
+  if (bytes.empty() && entry.size > 0) co_await blobs_.fetch(entry.content, file);
   const timespec modified{entry.modified_ms / 1000, entry.modified_ms % 1000 * 1000000};
   const std::array times = {modified, modified};
   ::futimens(file.get(), times.data());
@@ -213,20 +244,58 @@ bool Mirror::scan_entry(Scan& scan, const std::string& path, const struct stat& 
 
 Task<std::vector<WorkspaceEntry>> Mirror::push(std::vector<std::string> paths) {
   std::vector<WorkspaceEntry> arrived;
+  std::vector<WorkspaceEntry> small;
   for (const std::string& path : paths) {
-    Known& known = known_.at(path);
+    const WorkspaceEntry& entry = known_.at(path).entry;
+    if (goes_in_batch(entry)) {
+      small.push_back(entry);
+      continue;
+    }
     try {
       const Way way(root_, path, false);
       const Descriptor file = open_to_read(root_ / path);
-      const std::string sha256 = co_await blobs_.store(file, known.entry.size);
-      if (std::exchange(known.entry.content, sha256) != sha256) known.stamp = {};
-      arrived.push_back(known.entry);
+      const std::string sha256 = co_await blobs_.store(file, entry.size);
+      arrived.push_back(mark_saved(path, sha256));
     } catch (const Error& problem) {
-      note(fmt::format("{} is not saved yet: {}", quote(path), problem.what()));
-      known = {.last_scan = scans_};  // so that the next scan reports it again
+      mark_unsaved(path, problem);
     }
   }
+  for (std::span<const WorkspaceEntry> rest = small; !rest.empty();)
+    co_await push_batch(take_batch(rest), arrived);
   co_return arrived;
+}
+
+Task<> Mirror::push_batch(std::span<const WorkspaceEntry> files, std::vector<WorkspaceEntry>& arrived) {
+  std::vector<std::string> paths;
+  BlobStore::Batch blobs;
+  for (const WorkspaceEntry& file : files) {
+    try {
+      const Way way(root_, file.path, false);
+      std::string bytes = read_some(open_to_read(root_ / file.path), static_cast<std::size_t>(file.size));
+      if (std::ssize(bytes) < file.size) throw Error(ErrorCode::kIoError, "It shrank while it was read.");
+      blobs.push_back(std::move(bytes));
+      paths.push_back(file.path);
+    } catch (const Error& problem) {
+      mark_unsaved(file.path, problem);
+    }
+  }
+  try {
+    const BlobStore::Batch names = co_await blobs_.store_batch(std::move(blobs));
+    for (std::size_t at = 0; at < paths.size(); ++at) arrived.push_back(mark_saved(paths[at], names[at]));
+  } catch (const Error& problem) {
+    for (const std::string& path : paths) mark_unsaved(path, problem);
+  }
+}
+
+WorkspaceEntry Mirror::mark_saved(const std::string& path, const std::string& sha256) {
+  Known& known = known_.at(path);
+  if (std::exchange(known.entry.content, sha256) != sha256) known.stamp = {};
+  return known.entry;
+}
+
+void Mirror::mark_unsaved(const std::string& path, const Error& problem) {
+  note(fmt::format("{} is not saved yet: {}", quote(path), problem.what()));
+  known_.at(path) = {.last_scan = scans_};  // so that the next scan reports it again
 }
 
 }  // namespace glovebox::agent

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "glovebox/base/text.hpp"
+#include "glovebox/protocol/blob_batch.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -13,12 +14,65 @@ Task<std::string> give_once(std::string& bytes) {
   co_return std::exchange(bytes, {});
 }
 
-BlobNames blobs_of(const std::vector<WorkspaceEntry>& entries) {
+using BlobSizes = std::map<std::string, std::int64_t>;
+
+// Adds the sizes of those of the entries' blobs that are stored.
+Task<> find_sizes(BlobStore& store, SessionKey session, const std::vector<WorkspaceEntry>& entries,
+                  BlobSizes& sizes) {
   BlobNames blobs;
+  const std::function<void()> name_blobs = [&] {
+    for (const WorkspaceEntry& entry : entries) {
+      if (entry.is_file()) blobs.insert(entry.content);
+    }
+  };
+  co_await work_on_entries(entries.size(), name_blobs);
+  BlobSizes found = co_await store.sizes(session, std::move(blobs));
+  if (sizes.empty()) sizes.swap(found);
+  const std::function<void()> add = [&] { sizes.merge(found); };
+  co_await work_on_entries(found.size(), add);
+}
+
+bool lacks_bytes(const WorkspaceEntry& entry, const BlobSizes& sizes) {
+  return entry.is_file() && !sizes.contains(entry.content);
+}
+
+// The first round asks for one file of each missing blob. If that file changed while it was sent, the blob is
+// still missing, so the second round asks for the other files that name it.
+std::vector<std::string> paths_to_upload(const std::vector<WorkspaceEntry>& entries, const BlobSizes& sizes,
+                                         bool is_first_round, std::set<std::string>& sent) {
+  std::set<std::string_view> asked_for;
+  std::vector<std::string> paths;
   for (const WorkspaceEntry& entry : entries) {
-    if (entry.is_file()) blobs.insert(entry.content);
+    if (lacks_bytes(entry, sizes) && !sent.contains(entry.path) &&
+        (!is_first_round || asked_for.insert(entry.content).second))
+      paths.push_back(entry.path);
   }
-  return blobs;
+  sent.insert(paths.begin(), paths.end());
+  return paths;
+}
+
+// An uploaded file is listed twice. It is written once, and in the order that a database takes quickest.
+void keep_last_of_each_path(std::vector<WorkspaceEntry>& entries) {
+  std::ranges::reverse(entries);
+  std::ranges::stable_sort(entries, {}, &WorkspaceEntry::path);
+  entries.erase(std::ranges::unique(entries, {}, &WorkspaceEntry::path).begin(), entries.end());
+}
+
+void take_from_allowance(OpenWorkspace& workspace, std::size_t blobs, std::uint64_t bytes) {
+  if (workspace.blobs_allowed < std::max<std::size_t>(blobs, 1) ||
+      bytes > static_cast<std::uint64_t>(workspace.bytes_allowed))
+    throw Error(ErrorCode::kNotGranted, "The gateway has not asked for these bytes.");
+  workspace.blobs_allowed -= blobs;
+  workspace.bytes_allowed -= static_cast<std::int64_t>(bytes);
+}
+
+Task<std::vector<std::string>> read_batch(net::HttpExchange& exchange) {
+  const std::string body = co_await exchange.read_body(door::kMaxEncodedBatchBytes);
+  co_return door::parse_batch(body);
+}
+
+Task<> respond_with_batch(net::HttpExchange& exchange, const std::vector<std::string>& pieces) {
+  return exchange.respond({.body = door::encode_batch(pieces)});
 }
 
 Task<> stream_blob(net::HttpExchange& exchange, BlobReader& blob, net::Headers headers) {
@@ -36,6 +90,15 @@ Task<> stream_blob(net::HttpExchange& exchange, BlobReader& blob, net::Headers h
 }
 
 }  // namespace
+
+Task<> work_on_entries(std::size_t count, std::function<void()> work) {
+  constexpr std::size_t kMostOnTheLoop = 1000;
+  if (count <= kMostOnTheLoop) {
+    work();
+  } else {
+    co_await run_blocking(std::move(work));
+  }
+}
 
 Json describe_file(const WorkspaceEntry& file) {
   return {{"path", file.path},
@@ -194,35 +257,34 @@ Task<std::vector<std::string>> Workspaces::save(SessionKey session, WorkspaceCha
 
 Task<> Workspaces::complete_and_apply(OpenWorkspace& workspace, SessionKey session, WorkspaceChanges& changes,
                                       Upload upload) {
-  auto sizes = co_await blobs_.sizes(session, blobs_of(changes.put));
-  const auto lacks_bytes = [&sizes](const WorkspaceEntry& entry) {
-    return entry.is_file() && !sizes.contains(entry.content);
-  };
-  // The first round asks for one file of each missing blob. If that file changed while it was sent, the blob
-  // is still missing, so the second round asks for the other files that name it.
-  BlobNames asked_for;
+  BlobSizes sizes;
+  co_await find_sizes(blobs_, session, changes.put, sizes);
   std::set<std::string> sent;
-  for (int round = 0; round < 2; ++round, asked_for.clear()) {
+  for (int round = 0; round < 2; ++round) {
     std::vector<std::string> paths;
-    for (const WorkspaceEntry& entry : changes.put) {
-      if (lacks_bytes(entry) && !sent.contains(entry.path) &&
-          (round > 0 || asked_for.insert(entry.content).second))
-        paths.push_back(entry.path);
-    }
+    const std::function<void()> choose = [&] {
+      paths = paths_to_upload(changes.put, sizes, round == 0, sent);
+    };
+    co_await work_on_entries(changes.put.size(), choose);
     if (paths.empty()) break;
-    sent.insert(paths.begin(), paths.end());
     workspace.bytes_allowed = quota_bytes();
     workspace.blobs_allowed = paths.size();
     const OnExit closed([&workspace] { workspace.blobs_allowed = 0; });
-    const std::vector<WorkspaceEntry> arrived = co_await upload(std::move(paths));
-    auto more = co_await blobs_.sizes(session, blobs_of(arrived));
-    sizes.merge(more);
-    changes.put.insert(changes.put.end(), arrived.begin(), arrived.end());
+    std::vector<WorkspaceEntry> arrived = co_await upload(std::move(paths));
+    co_await find_sizes(blobs_, session, arrived, sizes);
+    std::ranges::move(arrived, std::back_inserter(changes.put));
   }
-  std::erase_if(changes.put, lacks_bytes);
-  // The quota counts what is on the disk, whatever the shell says.
-  for (WorkspaceEntry& entry : changes.put) entry.size = entry.is_file() ? sizes.at(entry.content) : 0;
+  const std::function<void()> settle = [&] {
+    std::erase_if(changes.put, [&](const WorkspaceEntry& entry) { return lacks_bytes(entry, sizes); });
+    // The quota counts what is on the disk, whatever the shell says.
+    for (WorkspaceEntry& entry : changes.put) entry.size = entry.is_file() ? sizes.at(entry.content) : 0;
+    keep_last_of_each_path(changes.put);
+    sizes.clear();
+    sent.clear();
+  };
+  co_await work_on_entries(changes.put.size(), settle);
   BlobNames dropped = co_await index_.apply(session, changes, quota_bytes());
+  if (dropped.size() > workspace.maybe_unnamed.size()) dropped.swap(workspace.maybe_unnamed);
   workspace.maybe_unnamed.merge(dropped);
 }
 
@@ -236,10 +298,7 @@ Task<> Workspaces::send_blob(net::HttpExchange& exchange, SessionKey session, st
 Task<> Workspaces::receive_blob(net::HttpExchange& exchange, SessionKey session) {
   const auto workspace = open(session);
   const std::uint64_t size = exchange.request().content_length.value_or(0);
-  if (workspace->blobs_allowed == 0 || size > static_cast<std::uint64_t>(workspace->bytes_allowed))
-    throw Error(ErrorCode::kNotGranted, "The gateway has not asked for these bytes.");
-  --workspace->blobs_allowed;
-  workspace->bytes_allowed -= static_cast<std::int64_t>(size);
+  take_from_allowance(*workspace, 1, size);
   const BlobStore::Source source = [&exchange, size] { return exchange.read_body_part(size); };
   const auto blob = co_await blobs_.receive(source);
   co_await blob->claim(session);
@@ -247,6 +306,26 @@ Task<> Workspaces::receive_blob(net::HttpExchange& exchange, SessionKey session)
   workspace->last_blob_moved = Clock::now();
   const Json answer = {{"sha256", blob->sha256()}};
   co_await exchange.respond(net::HttpResponse::json(200, answer));
+}
+
+Task<> Workspaces::send_batch(net::HttpExchange& exchange, SessionKey session) {
+  std::vector<std::string> names = co_await read_batch(exchange);
+  open(session)->last_blob_moved = Clock::now();
+  const std::vector<std::string> blobs =
+      co_await blobs_.read(session, std::move(names), door::kMaxBatchBytes);
+  co_await respond_with_batch(exchange, blobs);
+}
+
+Task<> Workspaces::receive_batch(net::HttpExchange& exchange, SessionKey session) {
+  const auto workspace = open(session);
+  std::vector<std::string> blobs = co_await read_batch(exchange);
+  std::size_t bytes = 0;
+  for (const std::string& blob : blobs) bytes += blob.size();
+  take_from_allowance(*workspace, blobs.size(), bytes);
+  const std::vector<std::string> names = co_await blobs_.add(session, std::move(blobs));
+  workspace->maybe_unnamed.insert(names.begin(), names.end());
+  if (!names.empty()) workspace->last_blob_moved = Clock::now();
+  co_await respond_with_batch(exchange, names);
 }
 
 }  // namespace glovebox::gateway

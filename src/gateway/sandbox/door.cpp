@@ -8,6 +8,7 @@
 #include "glovebox/gateway/egress/egress_proxy.hpp"
 #include "glovebox/gateway/sandbox/door_port.hpp"
 #include "glovebox/gateway/sandbox/door_requests.hpp"
+#include "glovebox/protocol/blob_batch.hpp"
 #include "glovebox/protocol/browser_state.hpp"
 
 namespace glovebox::gateway {
@@ -62,6 +63,9 @@ Task<> serve_blob(Workspaces& workspaces, net::HttpExchange& exchange, SessionKe
   const net::HttpHead& request = exchange.request();
   if (!request.path().starts_with(door::kBlobsPath))
     throw Error(ErrorCode::kNotGranted, "A shell reaches only the web and its workspace.");
+  if (request.path() == door::kBatchPath && request.method == "PUT")
+    return workspaces.receive_batch(exchange, session);
+  if (request.path() == door::kBatchPath) return workspaces.send_batch(exchange, session);
   if (request.method != "GET") return workspaces.receive_blob(exchange, session);
   return workspaces.send_blob(exchange, session, std::string(request.path().substr(door::kBlobsPath.size())));
 }

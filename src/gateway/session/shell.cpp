@@ -13,6 +13,14 @@ constexpr auto kShellPatience = std::chrono::seconds(30);
 constexpr auto kShellGrace = std::chrono::seconds(2);  // after a stop
 constexpr std::size_t kMaxShellNotes = 12;
 constexpr std::size_t kMaxNoteBytes = 1000;
+constexpr std::size_t kBytesPerEntry = 100;  // roughly, in a reply
+
+std::size_t count_entries(const door::shell::Order& order) {
+  return std::visit(Overloaded{[](const door::shell::Upload& upload) { return upload.paths.size(); },
+                               [](const door::to_agent::Cancel&) { return std::size_t{0}; },
+                               [](const auto& other) { return other.put.size(); }},
+                    order);
+}
 
 }  // namespace
 
@@ -140,7 +148,11 @@ Task<door::shell::Reply> Shell::ask(door::shell::Order order, double runs_for_s,
   const auto sandbox = sandbox_;
   const auto workspace = workspace_;
   const Duration patience = kShellPatience + seconds(runs_for_s);
-  sandbox->send(door::shell::encode_order(std::move(order)));
+  std::string encoded;
+  const std::size_t entries = count_entries(order);
+  const std::function<void()> encode = [&] { encoded = door::shell::encode_order(std::move(order)); };
+  co_await work_on_entries(entries, encode);
+  sandbox->send(std::move(encoded));
 
   Timer timer(executor_);
   const std::function<void()> check = [&] {
@@ -149,18 +161,21 @@ Task<door::shell::Reply> Shell::ask(door::shell::Order order, double runs_for_s,
     timer.set(deadline, check);
   };
   timer.set(after(patience), check);
-  const std::stop_callback on_stop(stop, [&] {
+  std::optional<std::stop_callback<std::function<void()>>> on_stop(std::in_place, stop, [&] {
     sandbox->send(door::shell::encode_order(door::to_agent::Cancel{}));
     timer.set(after(kShellGrace), check);
   });
   const auto text = co_await sandbox->receive();
   timer.cancel();
+  on_stop.reset();
   if (!sandbox_) throw Error(ErrorCode::kSandboxLost, "The shell's sandbox stopped answering.");
   if (!text) {
     const std::string cause = co_await sandbox->explain_loss();
     throw Error(ErrorCode::kSandboxLost, "The shell's sandbox " + cause + ".");
   }
-  door::shell::Reply reply = door::shell::parse_reply(*text);
+  door::shell::Reply reply;
+  const std::function<void()> parse = [&] { reply = door::shell::parse_reply(*text); };
+  co_await work_on_entries(text->size() / kBytesPerEntry, parse);
   for (const std::string& note : reply.notes) {
     if (report.notes.size() < kMaxShellNotes) report.notes.push_back(clip(note, kMaxNoteBytes));
   }

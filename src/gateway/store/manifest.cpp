@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <deque>
 #include <filesystem>
+#include <utility>
 
 #include "glovebox/base/text.hpp"
 
@@ -23,7 +24,7 @@ FilePlacement Manifest::put(WorkspaceEntry file, bool keep_existing, std::int64_
   if (const auto old = row_at(file.path)) file.mode = old->mode;
   FilePlacement placement{std::move(file)};
   replace(placement.file, placement.replaced);
-  require_within(quota_bytes);
+  require_within(add_to_totals(std::exchange(change_, {})), quota_bytes);
   return placement;
 }
 
@@ -39,7 +40,8 @@ BlobNames Manifest::apply(const WorkspaceChanges& changes, std::int64_t quota_by
   BlobNames dropped;
   for (const std::string& path : changes.removed) remove(path, dropped);
   for (const WorkspaceEntry& entry : changes.put) replace(entry, dropped);
-  if (!changes.put.empty()) require_within(quota_bytes);
+  const Totals used = add_to_totals(std::exchange(change_, {}));
+  if (!changes.put.empty()) require_within(used, quota_bytes);
   return dropped;
 }
 
@@ -54,18 +56,19 @@ std::string Manifest::follow_links(const std::string& path) {
     ahead.insert(ahead.begin(), names.begin(), names.end());
   };
   put_ahead(path);
-  std::vector<std::string> reached;
+  std::string reached;  // with a slash before each name
   for (int links = 0; !ahead.empty();) {
     const std::string name = std::move(ahead.front());
     ahead.pop_front();
     if (name == ".." && reached.empty()) throw refusal("a link in it leads out of the workspace");
-    if (name == "..") reached.pop_back();
+    if (name == "..") reached.resize(reached.rfind('/'));
     if (name.empty() || name == "." || name == "..") continue;
-    reached.push_back(name);
-    const auto entry = row_at(fmt::format("{}", fmt::join(reached, "/")));
+    reached.append("/").append(name);
+    if (reached.size() > kMaxPathBytes + 1) continue;
+    const auto entry = row_at(reached.substr(1));
     if (!entry || entry->kind != EntryKind::kLink) continue;
     if (++links > kMaxLinksInPath) throw refusal("its links lead round in a circle");
-    reached.pop_back();
+    reached.resize(reached.rfind('/'));
     std::string target = entry->content + "/";
     if (target.starts_with("/workspace/")) {
       reached.clear();
@@ -75,7 +78,7 @@ std::string Manifest::follow_links(const std::string& path) {
     }
     put_ahead(target);
   }
-  return workspace_path(fmt::format("{}", fmt::join(reached, "/")));
+  return workspace_path(reached.erase(0, 1));
 }
 
 // A folder has a row of its own only once a shell has seen it.
@@ -86,11 +89,20 @@ bool Manifest::is_folder(const std::string& path) {
 
 std::string Manifest::free_name(const std::string& wanted) {
   const std::string extension = std::filesystem::path(wanted).extension().string();
-  std::string path = wanted;
-  for (int number = 2; row_at(path) || is_folder(path); ++number) {
-    path = fmt::format("{} ({}){}", wanted.substr(0, wanted.size() - extension.size()), number, extension);
+  const std::string stem = wanted.substr(0, wanted.size() - extension.size());
+  const auto name = [&](int number) {
+    return number == 1 ? wanted : fmt::format("{} ({}){}", stem, number, extension);
+  };
+  const auto is_taken = [&](int number) { return row_at(name(number)) || has_rows_under(name(number)); };
+  // Finds a free number just after a taken one, without trying each of thousands.
+  int taken = 0;
+  int vacant = 1;
+  while (is_taken(vacant)) taken = std::exchange(vacant, vacant + std::max(1, vacant / 8));
+  while (vacant - taken > 1) {
+    const int middle = (taken + vacant) / 2;
+    (is_taken(middle) ? taken : vacant) = middle;
   }
-  return path;
+  return name(vacant);
 }
 
 void Manifest::require_no_clash(const std::string& path) {
@@ -102,8 +114,7 @@ void Manifest::require_no_clash(const std::string& path) {
   }
 }
 
-void Manifest::require_within(std::int64_t quota_bytes) {
-  const Totals used = totals();
+void Manifest::require_within(Totals used, std::int64_t quota_bytes) {
   if (used.entries <= kMaxWorkspaceEntries && used.bytes <= quota_bytes) return;
   throw Error(ErrorCode::kTooLarge,
               fmt::format("A workspace holds {} files and {} bytes at most. Use a new session, or raise "
@@ -120,11 +131,13 @@ void Manifest::remove(const std::string& path, BlobNames& dropped) {
   if (!old) return;
   if (old->is_file()) dropped.insert(old->content);
   delete_row(path);
+  change_ = {change_.entries - 1, change_.bytes - old->size};
 }
 
 void Manifest::replace(const WorkspaceEntry& entry, BlobNames& dropped) {
   remove(entry.path, dropped);
   insert_row(entry);
+  change_ = {change_.entries + 1, change_.bytes + entry.size};
 }
 
 }  // namespace glovebox::gateway

@@ -28,7 +28,8 @@ class Manifest {
   virtual bool session_exists() = 0;
   virtual std::optional<WorkspaceEntry> row_at(const std::string& path) = 0;
   virtual bool has_rows_under(const std::string& folder) = 0;
-  virtual Totals totals() = 0;
+  // Keeps a running total, as adding up the rows would cost by their number. Returns the new one.
+  virtual Totals add_to_totals(Totals change) = 0;
   virtual void insert_row(const WorkspaceEntry& entry) = 0;
   virtual void delete_row(const std::string& path) = 0;
 
@@ -37,9 +38,11 @@ class Manifest {
   std::string free_name(const std::string& wanted);
   void require_session();
   void require_no_clash(const std::string& path);
-  void require_within(std::int64_t quota_bytes);
+  static void require_within(Totals used, std::int64_t quota_bytes);
   void remove(const std::string& path, BlobNames& dropped);
   void replace(const WorkspaceEntry& entry, BlobNames& dropped);
+
+  Totals change_;  // that is not yet added to the totals
 };
 
 }  // namespace glovebox::gateway

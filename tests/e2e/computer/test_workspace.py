@@ -7,6 +7,7 @@ import signal
 
 import pytest
 
+from harness.gateway import ROOT
 from harness.shell import Shell
 
 pytestmark = pytest.mark.one_sandbox
@@ -144,3 +145,34 @@ def test_what_cannot_be_kept_is_said(own_gateway):
         assert [file["path"] for file in gateway.items(f"{shell.path}/files")] == ["fine"]
         assert "workspace_mb" in gateway.refusal("PUT", f"{shell.path}/files/big", content=b"x" * 1_100_000)
         assert len(shell.blobs()) == 1
+
+
+def test_files_of_every_size_outlive_the_sandbox_in_batches(shell):
+    summing = "find . -type f -exec sha256sum {} + | sort | sha256sum; find . -type f | wc -l"
+    before = shell.output(
+        "mkdir d; for n in $(seq 1200); do echo $n >d/$n; done; touch empty; echo 7 >twin;"
+        "for n in 262143 262144 262145 200001 200002 200003 2000000; do head -c $n /dev/urandom >$n; done;"
+        + summing
+    )
+    assert before.endswith("\n1209\n")
+    shell.gateway.suspend(shell.session_id)
+    assert shell.output(summing) == before
+
+
+def test_the_totals_of_an_older_database_are_added_up_and_kept(own_gateway):
+    gateway = own_gateway(settings={"limits.workspace_mb": 1})
+    gateway.data_dir.mkdir()
+    migrations = sorted((ROOT / "src/gateway/store/sqlite/migrations").glob("*.sql"))[:6]
+    gateway.edit_database(
+        "".join(file.read_text() for file in migrations)
+        + """PRAGMA user_version = 6;
+        INSERT INTO sessions (key, session_id, key_id, settings, created_ms, updated_ms)
+        VALUES (1, 'ses_old', 'owner', '{}', unixepoch() * 1000, unixepoch() * 1000);
+        INSERT INTO files VALUES (1, 'a', 0, 420, 'A', 500000, 1), (1, 'b', 0, 420, 'B', 500000, 1);
+        """
+    )
+    with gateway:
+        files = "/api/sessions/ses_old/files"
+        assert "workspace_mb" in gateway.refusal("PUT", f"{files}/c", content=b"x" * 100_000)
+        gateway.http.put(f"{files}/a", content=b"small").raise_for_status()
+        gateway.http.put(f"{files}/c", content=b"x" * 100_000).raise_for_status()

@@ -1,4 +1,8 @@
 #include "gateway/store/blob_folder.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include "contract.hpp"
 
 namespace glovebox::gateway {
@@ -15,6 +19,11 @@ class BlobsInAFolder : public LoopTest {
 
   std::unique_ptr<BlobStore> blobs_ = open_blob_folder(folder(), false);
 };
+
+Task<> read_and_count(BlobStore& blobs, std::vector<std::string> names, int& finished) {
+  co_await blobs.read(2, std::move(names), 9);
+  ++finished;
+}
 
 }  // namespace
 
@@ -42,6 +51,24 @@ TEST_F(BlobsInAFolder, NoneIsRemovedWhileABackupHoldsThemAndAnOpenOneStaysReadab
   EXPECT_FALSE(copy_blob(folder(), copy.path(), 1, blob->sha256()));
   EXPECT_EQ(await(reader->read(0, 9)), "bytes");
   EXPECT_EQ(read_file(copy.path() / "1" / blob->sha256()), "bytes");
+}
+
+TEST_F(BlobsInAFolder, SlowWorkLeavesThreadsForOtherFiles) {
+  // Opening a pipe waits for a writer, as work on a slow disk would wait.
+  const std::vector<std::string> stuck = await(blobs_->add(2, {"stuck"}));
+  const std::filesystem::path pipe = folder() / "2" / stuck.front();
+  std::filesystem::remove(pipe);
+  ASSERT_EQ(::mkfifo(pipe.c_str(), 0600), 0);
+  constexpr int kSlowJobs = 20;
+  int finished = 0;
+  for (int job = 0; job < kSlowJobs; ++job) spawn(executor(), read_and_count(*blobs_, stuck, finished));
+
+  const auto blob = await(blobs_->receive(source_of({"bytes"})));
+  await(blob->claim(1));
+  EXPECT_EQ(await(await(blobs_->open(1, blob->sha256()))->read(0, 9)), "bytes");
+  EXPECT_EQ(finished, 0);
+  const Descriptor writer = open_file(pipe, O_RDWR);
+  await(run_until([&] { return finished == kSlowJobs; }));
 }
 
 }  // namespace glovebox::gateway

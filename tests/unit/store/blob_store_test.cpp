@@ -40,6 +40,18 @@ TEST_P(BlobContract, BytesThatNoSessionClaimedAreNoBlob) {
   EXPECT_THAT(failure_of(blobs->open(1, unclaimed->sha256())), StartsWith("not_found"));
 }
 
+TEST_P(BlobContract, SmallBlobsAreAddedAndReadTogether) {
+  const auto blobs = GetParam().open(folder());
+  const auto names = await(blobs->add(1, {"one", "", "longer", "one"}));
+  EXPECT_THAT(names, ElementsAre(name_of_blob("one"), name_of_blob(""), name_of_blob("longer"), names[0]));
+  EXPECT_THAT(await(blobs->list(1)), SizeIs(3));
+  EXPECT_THAT(await(blobs->read(1, names, 99)), ElementsAre("one", "", "longer", "one"));
+  EXPECT_THAT(await(blobs->read(1, names, 8)), ElementsAre("one", "", "", "one"));
+  await(blobs->add(2, {"two"}));
+  EXPECT_THAT(await(blobs->read(2, {names[0], "../1/" + names[0], ""}, 99)), ElementsAre("", "", ""));
+  EXPECT_THAT(await(blobs->read(3, {names[0]}, 99)), ElementsAre(""));
+}
+
 TEST_P(BlobContract, EachSessionHasItsOwnBlobs) {
   const auto blobs = GetParam().open(folder());
   const std::string shared = name_of_blob("shared");

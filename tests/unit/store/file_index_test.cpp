@@ -105,6 +105,45 @@ TEST_P(StorageContract, EntriesAreListedInTheByteOrderOfTheirPaths) {
   EXPECT_THAT(await(index.entries_at(session, {})), IsEmpty());
 }
 
+TEST_P(StorageContract, ManyFilesOfOneNameEachGetTheNextNumber) {
+  const SessionKey session = create().key;
+  await(storage().files().put(session, file_at("a.txt"), true, kRoomy));
+  for (int number = 2; number < 100; ++number) {
+    EXPECT_EQ(await(storage().files().put(session, file_at("a.txt"), true, kRoomy)).file.path,
+              "a (" + std::to_string(number) + ").txt");
+  }
+}
+
+TEST_P(StorageContract, ALargeWorkspaceIsReadAndEmptiedInStepsBetweenOtherWork) {
+  const SessionKey session = create().key;
+  const SessionKey other = create().key;
+  FileIndex& index = storage().files();
+  await(index.put(other, file_at("kept"), false, kRoomy));
+  WorkspaceChanges many;
+  std::set<std::string> paths;
+  for (int number = 10000; number < 13000; ++number) {
+    many.put.push_back(file_at(std::to_string(number), std::to_string(number), 1));
+    paths.insert(many.put.back().path);
+  }
+  await(index.apply(session, many, 3000));
+  EXPECT_TRUE(await(index.all_entries(session)) == many.put);
+  EXPECT_TRUE(await(index.entries_at(session, paths)) == many.put);
+  paths.insert("none");
+  EXPECT_THAT(await(index.unnamed_among(session, paths)), ElementsAre("none"));
+
+  spawn(executor(), index.remove_all(session));
+  std::set<std::string> seen_first;
+  for (bool more = true; more;) {
+    const auto first = await(index.list_files(session, "", 1));
+    more = !first.empty();
+    if (more) seen_first.insert(first.front().path);
+  }
+  EXPECT_THAT(seen_first, SizeIs(testing::Gt(1)));
+  await(index.remove_all(session));
+  await(index.apply(session, many, 3000));  // its quota is free again
+  EXPECT_THAT(await(index.all_entries(other)), SizeIs(1));
+}
+
 TEST_P(StorageContract, AnErasedSessionTakesNoFiles) {
   const SessionKey kept = create().key;
   const SessionKey erased = create().key;

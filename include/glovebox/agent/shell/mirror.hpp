@@ -4,6 +4,7 @@
 
 #include <array>
 #include <filesystem>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -17,11 +18,16 @@ namespace glovebox::agent {
 // The bytes of a session's files, by their SHA-256.
 class BlobStore {
  public:
+  using Batch = std::vector<std::string>;
+
   virtual ~BlobStore() = default;
   // Throws not_found if the gateway's file has been replaced meanwhile.
   virtual Task<> fetch(std::string sha256, const Descriptor& file) = 0;
   // Sends that many bytes, and returns their SHA-256.
   virtual Task<std::string> store(const Descriptor& file, std::int64_t size) = 0;
+  // The same for many small files, with an answer for each. A blob that could not be fetched is empty.
+  virtual Task<Batch> fetch_batch(Batch names) = 0;
+  virtual Task<Batch> store_batch(Batch blobs) = 0;
 };
 
 // A folder that follows the gateway's manifest, and reports how it has come to differ.
@@ -47,7 +53,12 @@ class Mirror {
   };
   struct Scan;
 
-  Task<> place(const WorkspaceEntry& entry);
+  Task<BlobStore::Batch> fetch_small_files(std::span<const WorkspaceEntry> entries);
+  // It fetches a file's bytes itself, unless it is given them.
+  Task<> place(const WorkspaceEntry& entry, std::string_view bytes);
+  Task<> push_batch(std::span<const WorkspaceEntry> files, std::vector<WorkspaceEntry>& arrived);
+  WorkspaceEntry mark_saved(const std::string& path, const std::string& sha256);
+  void mark_unsaved(const std::string& path, const Error& problem);
   void scan_folder(Scan& scan, const std::string& folder);
   // False if it is not kept.
   bool scan_entry(Scan& scan, const std::string& path, const struct stat& status);

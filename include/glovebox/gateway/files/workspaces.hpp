@@ -49,6 +49,8 @@ class Workspaces {
   Task<> send(net::HttpExchange& exchange, SessionKey session, std::string path);
   Task<FilePart> read(SessionKey session, std::string path, std::int64_t offset, std::size_t most);
   Task<std::vector<WorkspaceEntry>> list(SessionKey session, std::string after_path, int limit);
+  // Call it before the session is erased, which would remove all the entries in one long write.
+  Task<> remove_entries(SessionKey session) { return index_.remove_all(session); }
   Task<> erase(SessionKey session);
   // Finds the blobs of erased sessions that a crash left, for tidy().
   Task<> find_leftovers();
@@ -65,6 +67,8 @@ class Workspaces {
   Task<std::vector<std::string>> save(SessionKey session, WorkspaceChanges changes, Upload upload);
   Task<> send_blob(net::HttpExchange& exchange, SessionKey session, std::string sha256);
   Task<> receive_blob(net::HttpExchange& exchange, SessionKey session);
+  Task<> send_batch(net::HttpExchange& exchange, SessionKey session);
+  Task<> receive_batch(net::HttpExchange& exchange, SessionKey session);
 
  private:
   using Change = std::function<Task<>(OpenWorkspace&)>;
@@ -87,6 +91,9 @@ class Workspaces {
   WeakRegistry<SessionKey, OpenWorkspace> open_;
   std::set<SessionKey> untidy_;
 };
+
+// Runs work on so many entries, and off the loop's thread if they are many.
+Task<> work_on_entries(std::size_t count, std::function<void()> work);
 
 // As the API shows it.
 Json describe_file(const WorkspaceEntry& file);

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "glovebox/base/async.hpp"
 #include "glovebox/gateway/store/records.hpp"
@@ -46,12 +47,18 @@ class BlobStore {
   // Throws not_found, also for a name that is no SHA-256.
   virtual Task<std::unique_ptr<BlobReader>> open(SessionKey session, std::string sha256) = 0;
 
+  // For many small blobs at once. add() gives their names, in order, and may keep some if it throws.
+  virtual Task<std::vector<std::string>> add(SessionKey session, std::vector<std::string> blobs) = 0;
+  // Their bytes, in order, and `most` in all. A blob that is absent or does not fit is given as empty.
+  virtual Task<std::vector<std::string>> read(SessionKey session, std::vector<std::string> names,
+                                              std::int64_t most) = 0;
+
   // The sizes of those of the blobs that exist.
   virtual Task<std::map<std::string, std::int64_t>> sizes(SessionKey session, BlobNames blobs) = 0;
   virtual Task<BlobNames> list(SessionKey session) = 0;
   // Every session that has a blob, and perhaps some that had one.
   virtual Task<std::set<SessionKey>> sessions() = 0;
-  // While a backup holds the blobs, these two remove nothing and return false. Try again later.
+  // While a backup holds the blobs, these two remove no more and return false. Try again later.
   virtual Task<bool> remove(SessionKey session, BlobNames blobs) = 0;
   virtual Task<bool> remove_all(SessionKey session) = 0;
 };

@@ -6,6 +6,9 @@
 namespace glovebox::gateway {
 namespace {
 
+// Rows in one job, behind which every other session's tokens wait.
+constexpr std::int64_t kFilesPerJob = 500;
+
 WorkspaceEntry entry_in(const Rows& rows) {
   return {rows.text(0),
           static_cast<WorkspaceEntry::Kind>(rows.integer(1)),
@@ -45,8 +48,13 @@ class SqliteManifest final : public Manifest {
     return rows.next();
   }
 
-  Totals totals() override {
-    Rows rows = db_.query("SELECT count(*), sum(size) FROM files WHERE session = ?", session_);
+  Totals add_to_totals(Totals change) override {
+    db_.run(
+        "UPDATE sessions SET workspace_entries = workspace_entries + ?, workspace_bytes = workspace_bytes + "
+        "? "
+        "WHERE key = ?",
+        change.entries, change.bytes, session_);
+    Rows rows = db_.query("SELECT workspace_entries, workspace_bytes FROM sessions WHERE key = ?", session_);
     return rows.next() ? Totals{rows.integer(0), rows.integer(1)} : Totals();
   }
 
@@ -62,6 +70,16 @@ class SqliteManifest final : public Manifest {
   Connection& db_;
   SessionKey session_;
 };
+
+// True if more may be left.
+bool remove_some_files(Connection& db, SessionKey session) {
+  WorkspaceChanges changes;
+  for (Rows rows = db.query("SELECT path FROM files WHERE session = ? LIMIT ?", session, kFilesPerJob);
+       rows.next();)
+    changes.removed.push_back(rows.text(0));
+  if (!changes.removed.empty()) SqliteManifest(db, session).apply(changes, 0);
+  return std::ssize(changes.removed) == kFilesPerJob;
+}
 
 class SqliteFileIndex final : public FileIndex {
  public:
@@ -86,17 +104,23 @@ class SqliteFileIndex final : public FileIndex {
     });
   }
 
+  Task<> remove_all(SessionKey session) override {
+    const auto job = [session](Connection& db) { return remove_some_files(db, session); };
+    for (bool more = true; more;) more = co_await database_.write(job);
+  }
+
   Task<BlobNames> unnamed_among(SessionKey session, BlobNames blobs) override {
-    return database_.read([session, blobs = std::move(blobs)](Connection& db) {
-      BlobNames unnamed;
-      for (const std::string& blob : blobs) {
+    auto next = blobs.begin();
+    const Database::Job job = [&](Connection& db) {
+      for (int done = 0; done < kFilesPerJob && next != blobs.end(); ++done) {
         Rows rows = db.query(
             "SELECT 1 FROM files INDEXED BY files_by_blob WHERE session = ? AND content = ? AND kind = 0",
-            session, blob);
-        if (!rows.next()) unnamed.insert(blob);
+            session, *next);
+        next = rows.next() ? blobs.erase(next) : std::next(next);
       }
-      return unnamed;
-    });
+    };
+    while (next != blobs.end()) co_await database_.read(job);
+    co_return blobs;
   }
 
   Task<std::set<SessionKey>> erased_among(std::set<SessionKey> sessions) override {
@@ -118,19 +142,27 @@ class SqliteFileIndex final : public FileIndex {
   }
 
   Task<std::vector<WorkspaceEntry>> all_entries(SessionKey session) override {
-    return database_.read([session](Connection& db) {
-      return entries_in(db.query(SELECT_FILES "WHERE session = ? ORDER BY path", session));
-    });
+    std::vector<WorkspaceEntry> entries;
+    const auto job = [&](Connection& db) {
+      const std::size_t before = entries.size();
+      Rows rows = db.query(SELECT_FILES "WHERE session = ? AND path > ? ORDER BY path LIMIT ?", session,
+                           entries.empty() ? std::string() : entries.back().path, kFilesPerJob);
+      while (rows.next()) entries.push_back(entry_in(rows));
+      return entries.size() == before + kFilesPerJob;
+    };
+    for (bool more = true; more;) more = co_await database_.read(job);
+    co_return entries;
   }
 
   Task<std::vector<WorkspaceEntry>> entries_at(SessionKey session, std::set<std::string> paths) override {
     std::vector<WorkspaceEntry> entries;
+    auto next = paths.begin();
     const Database::Job job = [&](Connection& db) {
-      for (const std::string& path : paths) {
-        if (auto entry = find_entry(db, session, path)) entries.push_back(std::move(*entry));
+      for (int done = 0; done < kFilesPerJob && next != paths.end(); ++done, ++next) {
+        if (auto entry = find_entry(db, session, *next)) entries.push_back(std::move(*entry));
       }
     };
-    if (!paths.empty()) co_await database_.read(job);
+    while (next != paths.end()) co_await database_.read(job);
     co_return entries;
   }
 
