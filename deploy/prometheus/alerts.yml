@@ -35,6 +35,16 @@ groups:
         for: 5m
         annotations:
           summary: Sessions keep waiting for a sandbox. Raise [sandbox] max.
+      - alert: GloveboxLags
+        expr: histogram_quantile(0.99, rate(glovebox_event_loop_lag_seconds_bucket[5m])) > 0.1
+        for: 5m
+        annotations:
+          summary: Tokens are late, as the gateway is short of CPU.
+      - alert: GloveboxDiskFills
+        expr: glovebox_disk_free_bytes < 2^30
+        for: 5m
+        annotations:
+          summary: Uploads will soon be refused. Free some space, or set storage_mb and retention_s.
       - alert: GloveboxSandboxesDie
         expr: increase(glovebox_sandbox_failures_total[15m]) > 5
         for: 0m

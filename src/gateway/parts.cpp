@@ -39,7 +39,7 @@ Routes Parts::routes() {
       openapi_routes(config.server),
       turn_routes(config, sealer, sessions, store, takeover_links),
       session_routes(config, sessions, store, takeover_links),
-      file_routes(config, sessions, workspaces, quota),
+      file_routes(sessions, workspaces, quota),
       live_routes(sessions, takeover_links),
       browser_routes(sealer, sessions),
       approval_routes(sessions, store),

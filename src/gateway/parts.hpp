@@ -30,7 +30,7 @@ struct Parts {
   std::unique_ptr<Storage> storage = open_storage(executor, config.storage, data.path(), sealer);
   std::unique_ptr<BlobStore> blobs = open_blob_store(config.storage, data.path());
   SandboxOutputs outputs{storage->sandboxes()};
-  Workspaces workspaces{storage->files(), *blobs, config.limits};
+  Workspaces workspaces{storage->files(), *blobs, disk, config.limits};
 
   KeyRing keys;
   Tokens tokens;

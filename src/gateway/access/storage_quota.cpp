@@ -10,7 +10,6 @@ Task<> StorageQuota::require_room(Caller caller) {
 }
 
 Task<std::unique_ptr<OnExit>> StorageQuota::hold(Caller caller, std::int64_t bytes) {
-  disk_.require_room_for_file(bytes);
   const auto change = [held = held_, scopes = caller.scopes(config_)](std::int64_t more) {
     for (const Scope& scope : scopes) {
       if (((*held)[scope.id] += more) == 0) held->erase(scope.id);

@@ -19,22 +19,25 @@ Task<> get_file(Call& call, Sessions& sessions, Workspaces& workspaces) {
   co_await workspaces.send(call.exchange, session.key, call.path_values.at(1));
 }
 
-Task<> put_file(Call& call, const Config& config, Sessions& sessions, Workspaces& workspaces,
-                StorageQuota& quota) {
+Task<> hold_room(StorageQuota& quota, Caller caller, std::int64_t bytes, std::unique_ptr<OnExit>& held) {
+  held = co_await quota.hold(std::move(caller), bytes);
+}
+
+Task<> put_file(Call& call, Sessions& sessions, Workspaces& workspaces, StorageQuota& quota) {
   const SessionRecord session = co_await find_session(call, sessions);
-  // One that is too large in any case gets that answer.
-  const std::uint64_t size = call.exchange.request().content_length.value_or(0);
-  const bool is_too_large = size > static_cast<std::uint64_t>(config.limits.file_mb) * 1024 * 1024;
-  const std::int64_t bytes = is_too_large ? 0 : static_cast<std::int64_t>(size);
-  const auto held = co_await quota.hold(call.caller, bytes);
+  co_await quota.require_room(call.caller);
+  std::unique_ptr<OnExit> held;
+  const Workspaces::Admit admit = [&](std::int64_t bytes) {
+    return hold_room(quota, call.caller, bytes, held);
+  };
   const WorkspaceEntry file =
-      co_await workspaces.receive(call.exchange, session.key, call.path_values.at(1), false);
+      co_await workspaces.receive(call.exchange, session.key, call.path_values.at(1), false, admit);
   co_await call.reply(200, describe_file(file));
 }
 
 }  // namespace
 
-Routes file_routes(const Config& config, Sessions& sessions, Workspaces& workspaces, StorageQuota& quota) {
+Routes file_routes(Sessions& sessions, Workspaces& workspaces, StorageQuota& quota) {
   return {
       {"GET",
        "/api/sessions/{session_id}/files",
@@ -47,7 +50,7 @@ Routes file_routes(const Config& config, Sessions& sessions, Workspaces& workspa
        {Grant::kFiles}},
       {"PUT",
        "/api/sessions/{session_id}/files/{path...}",
-       given(put_file, config, sessions, workspaces, quota),
+       given(put_file, sessions, workspaces, quota),
        {Grant::kFiles}},
   };
 }

@@ -14,6 +14,12 @@ Task<std::string> give_once(std::string& bytes) {
   co_return std::exchange(bytes, {});
 }
 
+Task<std::string> next_if_it_fits(const BlobStore::Source& source, const DiskReserve& disk) {
+  std::string bytes = co_await source();
+  disk.require_room_for_file(std::ssize(bytes));
+  co_return bytes;
+}
+
 using BlobSizes = std::map<std::string, std::int64_t>;
 
 // Adds the sizes of those of the entries' blobs that are stored.
@@ -108,21 +114,24 @@ Json describe_file(const WorkspaceEntry& file) {
 }
 
 Task<WorkspaceEntry> Workspaces::receive(net::HttpExchange& exchange, SessionKey session, std::string path,
-                                         bool keep_existing) {
+                                         bool keep_existing, Admit admit) {
   const std::size_t limit = static_cast<std::size_t>(limits_.file_mb) * 1024 * 1024;
-  return store(session, std::move(path), keep_existing,
-               [&exchange, limit] { return exchange.read_body_part(limit); });
+  return store(
+      session, std::move(path), keep_existing, [&exchange, limit] { return exchange.read_body_part(limit); },
+      std::move(admit));
 }
 
 Task<WorkspaceEntry> Workspaces::write(SessionKey session, std::string path, std::string bytes) {
   const BlobStore::Source source = [&bytes] { return give_once(bytes); };
-  co_return co_await store(session, std::move(path), false, source);
+  co_return co_await store(session, std::move(path), false, source, nullptr);
 }
 
 Task<WorkspaceEntry> Workspaces::store(SessionKey session, std::string path, bool keep_existing,
-                                       BlobStore::Source source) {
+                                       BlobStore::Source source, Admit admit) {
   WorkspaceEntry file{.path = workspace_path(path)};
-  const auto blob = co_await blobs_.receive(std::move(source));
+  const BlobStore::Source checked = [&] { return next_if_it_fits(source, disk_); };
+  const auto blob = co_await blobs_.receive(checked);
+  if (admit) co_await admit(blob->size());
   file.content = blob->sha256();
   file.size = blob->size();
   file.modified_ms = now_ms();
@@ -299,6 +308,7 @@ Task<> Workspaces::receive_blob(net::HttpExchange& exchange, SessionKey session)
   const auto workspace = open(session);
   const std::uint64_t size = exchange.request().content_length.value_or(0);
   take_from_allowance(*workspace, 1, size);
+  disk_.require_room_for_file(static_cast<std::int64_t>(size));
   const BlobStore::Source source = [&exchange, size] { return exchange.read_body_part(size); };
   const auto blob = co_await blobs_.receive(source);
   co_await blob->claim(session);
@@ -322,6 +332,7 @@ Task<> Workspaces::receive_batch(net::HttpExchange& exchange, SessionKey session
   std::size_t bytes = 0;
   for (const std::string& blob : blobs) bytes += blob.size();
   take_from_allowance(*workspace, blobs.size(), bytes);
+  disk_.require_room_for_file(static_cast<std::int64_t>(bytes));
   const std::vector<std::string> names = co_await blobs_.add(session, std::move(blobs));
   workspace->maybe_unnamed.insert(names.begin(), names.end());
   if (!names.empty()) workspace->last_blob_moved = Clock::now();

@@ -41,6 +41,7 @@ class Trial final : public ModelSession, public std::enable_shared_from_this<Tri
 
   [[nodiscard]] const std::string& session_id() const override { return id_; }
   std::optional<ModelGrant> grant_model_call() override { return grant_; }
+  [[nodiscard]] bool goes_on(const std::string& /*turn_id*/) const override { return false; }
   void add_usage(const std::string& /*turn_id*/, const ModelName& /*model*/, const Usage& usage) override {
     usage_ += usage;
   }

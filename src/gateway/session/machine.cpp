@@ -230,6 +230,10 @@ std::optional<ModelGrant> SessionMachine::grant_model_call() {
   return turn_->grant_model_call();
 }
 
+bool SessionMachine::goes_on(const std::string& turn_id) const {
+  return turn_ && turn_->id() == turn_id && !turn_->stopping() && sandbox_.has_turn();
+}
+
 std::optional<std::string> SessionMachine::one_time_code(const std::string& name) const {
   if (!turn_ || !turn_->open_call() || !in_force_.settings.secrets) return std::nullopt;
   return in_force_.settings.secrets->one_time_code(name, now_ms());

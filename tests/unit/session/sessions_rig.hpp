@@ -218,7 +218,7 @@ struct SessionsRig {
   DiskReserve disk;
   GatedStore store{storage->sessions()};
   StorageQuota quota{store, disk, config};
-  Workspaces workspaces{storage->files(), *blobs, config.limits};
+  Workspaces workspaces{storage->files(), *blobs, disk, config.limits};
   Audit audit{storage->audit(), 100};
   std::shared_ptr<Ledger> ledger = std::make_shared<Ledger>(storage->usage(), config);
   Caller caller{.key = std::make_shared<Key>(Key{.key_id = "key"}), .grants = Grants::all()};

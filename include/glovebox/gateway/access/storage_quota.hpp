@@ -16,9 +16,9 @@ class StorageQuota {
   StorageQuota(SessionStore& store, const DiskReserve& disk, const Config& config)
       : store_(store), disk_(disk), config_(config) {}
 
-  // For a new session or turn, whose size nobody knows yet.
+  // For a new session, turn or upload, whose size nobody knows yet.
   Task<> require_room(Caller caller);
-  // For an upload. The bytes count as used for as long as the result is kept.
+  // For an upload that has arrived. The bytes count as used for as long as the result is kept.
   Task<std::unique_ptr<OnExit>> hold(Caller caller, std::int64_t bytes);
 
  private:

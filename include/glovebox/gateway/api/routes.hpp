@@ -55,7 +55,7 @@ Routes turn_routes(const Config& config, const Sealer& sealer, Sessions& session
                    const TakeoverLinks& links);
 Routes session_routes(const Config& config, Sessions& sessions, SessionStore& store,
                       const TakeoverLinks& links);
-Routes file_routes(const Config& config, Sessions& sessions, Workspaces& workspaces, StorageQuota& quota);
+Routes file_routes(Sessions& sessions, Workspaces& workspaces, StorageQuota& quota);
 Routes live_routes(Sessions& sessions, const TakeoverLinks& links);
 Routes browser_routes(const Sealer& sealer, Sessions& sessions);
 Routes approval_routes(Sessions& sessions, SessionStore& store);

@@ -5,6 +5,7 @@
 #include "glovebox/base/weak_registry.hpp"
 #include "glovebox/gateway/config/config.hpp"
 #include "glovebox/gateway/store/blob_store.hpp"
+#include "glovebox/gateway/store/disk_reserve.hpp"
 #include "glovebox/gateway/store/file_index.hpp"
 #include "glovebox/net/http_server.hpp"
 
@@ -38,12 +39,15 @@ class Workspaces {
   // Has the shell upload these files, and gives their entries as they arrived.
   using Upload = std::function<Task<std::vector<WorkspaceEntry>>(std::vector<std::string> paths)>;
 
-  Workspaces(FileIndex& index, BlobStore& blobs, const LimitsConfig& limits)
-      : index_(index), blobs_(blobs), limits_(limits) {}
+  // Is told the size of a file that has arrived, and refuses it by throwing.
+  using Admit = std::function<Task<>(std::int64_t size)>;
+
+  Workspaces(FileIndex& index, BlobStore& blobs, const DiskReserve& disk, const LimitsConfig& limits)
+      : index_(index), blobs_(blobs), disk_(disk), limits_(limits) {}
 
   // Streams the request's body into a file.
   Task<WorkspaceEntry> receive(net::HttpExchange& exchange, SessionKey session, std::string path,
-                               bool keep_existing);
+                               bool keep_existing, Admit admit = nullptr);
   Task<WorkspaceEntry> write(SessionKey session, std::string path, std::string bytes);
   // Answers with a file, as an attachment.
   Task<> send(net::HttpExchange& exchange, SessionKey session, std::string path);
@@ -76,7 +80,7 @@ class Workspaces {
   // Runs the work under the mutex, and then removes the blobs that it left unnamed, even if it threw.
   Task<> change(SessionKey session, Change work);
   Task<WorkspaceEntry> store(SessionKey session, std::string path, bool keep_existing,
-                             BlobStore::Source source);
+                             BlobStore::Source source, Admit admit);
   Task<> place(OpenWorkspace& workspace, SessionKey session, NewBlob& blob, WorkspaceEntry& file,
                bool keep_existing);
   Task<> complete_and_apply(OpenWorkspace& workspace, SessionKey session, WorkspaceChanges& changes,
@@ -87,6 +91,7 @@ class Workspaces {
 
   FileIndex& index_;
   BlobStore& blobs_;
+  const DiskReserve& disk_;
   const LimitsConfig& limits_;
   WeakRegistry<SessionKey, OpenWorkspace> open_;
   std::set<SessionKey> untidy_;

@@ -27,6 +27,8 @@ class ModelSession {
   [[nodiscard]] virtual const std::string& session_id() const = 0;
   // Nothing unless a turn is running and has model calls left. Each grant uses one up.
   virtual std::optional<ModelGrant> grant_model_call() = 0;
+  // Whether that turn is running, and nothing has told it to stop.
+  [[nodiscard]] virtual bool goes_on(const std::string& turn_id) const = 0;
   virtual void add_usage(const std::string& turn_id, const ModelName& model, const Usage& usage) = 0;
   virtual void stop_at_limit(const std::string& turn_id, const Error& limit) = 0;
 };

@@ -67,6 +67,9 @@ class SessionActor final : public DoorSession, public std::enable_shared_from_th
 
   [[nodiscard]] const SessionRecord& session() const override { return session_; }
   std::optional<ModelGrant> grant_model_call() override;
+  [[nodiscard]] bool goes_on(const std::string& turn_id) const override {
+    return machine_ && machine_->goes_on(turn_id);
+  }
   void add_usage(const std::string& turn_id, const ModelName& model, const Usage& usage) override;
   void stop_at_limit(const std::string& turn_id, const Error& limit) override;
   void note_saved_file(const std::string& path) override;

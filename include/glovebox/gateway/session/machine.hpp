@@ -70,6 +70,7 @@ class SessionMachine {
 
   // From the door.
   std::optional<ModelGrant> grant_model_call();
+  [[nodiscard]] bool goes_on(const std::string& turn_id) const;
   [[nodiscard]] std::optional<std::string> one_time_code(const std::string& name) const;
   [[nodiscard]] EgressPolicy egress_policy() const;
   // Adds to the audit trail, with the session's secrets masked.

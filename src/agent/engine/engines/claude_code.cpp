@@ -15,6 +15,8 @@ class ClaudeCode final : public Cli {
   explicit ClaudeCode(Conversation& conversation)
       : conversation_(conversation),
         start_(cli_start_for(conversation.turn().history().messages(), conversation.model_name())) {
+    const Json& history = conversation.turn().history().messages();
+    if (member(history.back()["content"].front(), "type") == "tool_result") made_up_reply_ = history.size();
     // None is marked as read-only, as the CLI would run those at once and out of order.
     for (const Json& tool : conversation.tools()) {
       tools_.add({tool["name"], tool["description"], tool["inputSchema"], false,
@@ -55,7 +57,21 @@ class ClaudeCode final : public Cli {
 
   [[nodiscard]] std::string_view model_path() const override { return door::kMessagesPath; }
 
-  Json translate_request(Json request) override { return request; }
+  // Where a transcript ends in results, the CLI makes up a reply before the new words. The journal has both
+  // as one message.
+  Json translate_request(Json request) override {
+    Json& messages = request["messages"];
+    if (const std::size_t at = made_up_reply_;
+        at != 0 && at + 1 < messages.size() && messages[at]["role"] == "assistant") {
+      const Json& words = conversation_.turn().history().messages()[at - 1]["content"];
+      if (words.size() > messages[at - 1]["content"].size()) {
+        messages[at - 1]["content"] = words;
+        messages.erase(at + 1);
+        messages.erase(at);
+      }
+    }
+    return request;
+  }
 
   std::string reply_stream(const ModelReply& reply) override {
     const Json usage = {{"input_tokens", 0}, {"output_tokens", 0}};  // the gateway does the counting
@@ -75,6 +91,7 @@ class ClaudeCode final : public Cli {
   CliStart start_;
   mcp::Server tools_;
   std::string call_id_;
+  std::size_t made_up_reply_ = 0;  // its index, if there will be one
 };
 
 }  // namespace
