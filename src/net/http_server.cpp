@@ -6,6 +6,8 @@
 #include <map>
 #include <set>
 
+#include "socket_state.hpp"
+
 namespace glovebox::net {
 
 struct HttpServer::State {
@@ -98,7 +100,7 @@ Task<> serve_connection(std::shared_ptr<HttpServer::State> server, Socket socket
   try {
     if (server->service.prepare) server->service.prepare(socket);
     co_await serve_requests(server, socket, number);
-    co_await linger(socket);
+    if (socket.state().native.is_open()) co_await linger(socket);
   } catch (const Error& problem) {
     spdlog::trace("a connection ended: {}", problem.what());
   }

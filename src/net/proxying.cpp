@@ -2,12 +2,19 @@
 
 #include <fmt/format.h>
 
+#include <array>
+#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/use_awaitable.hpp>
 #include <limits>
+
+#include "socket_state.hpp"
 
 namespace glovebox::net {
 namespace {
 
 constexpr auto kQuietLimit = std::chrono::minutes(10);
+
+constexpr int kReadsBetweenWaits = 4;  // so that a peer which never pauses cannot starve the loop
 
 // Copies both directions of one proxied connection. It ends when the upstream stops sending, as the answer
 // is then whole.
@@ -19,13 +26,10 @@ class Relay {
   }
 
   static Task<> send_up(std::shared_ptr<Relay> relay, std::string first) {
-    try {
-      co_await relay->copy(relay->peer_, relay->upstream_, std::move(first));
-    } catch (const Error&) {
-      // An upstream that stopped reading may still be answering.
-      co_return;
-    }
-    relay->close();  // browsers never half-close: the peer has left
+    const bool has_ended =
+        co_await relay->copy(relay->peer_.state(), relay->upstream_.state(), std::move(first));
+    // Browsers never half-close, so the peer has left. But an upstream that stopped reading may still answer.
+    if (has_ended) relay->close();
   }
 
   static Task<> close_when_peer_leaves(std::shared_ptr<Relay> relay) {
@@ -37,7 +41,7 @@ class Relay {
     }
   }
 
-  Task<> send_down(std::string first) { return copy(upstream_, peer_, std::move(first)); }
+  Task<bool> send_down(std::string first) { return copy(upstream_.state(), peer_.state(), std::move(first)); }
 
   void close() const {
     peer_.close();
@@ -45,12 +49,40 @@ class Relay {
   }
 
  private:
-  Task<> copy(Socket from, Socket to, std::string bytes) {
-    do {
-      co_await to.write(bytes);
+  // False if a socket failed. Every connection of a page ends so in one direction, and an exception would
+  // cost more than its bytes.
+  Task<bool> copy(Socket::State& from, Socket::State& to, std::string unsent) {
+    for (;;) {
+      const auto [last, socket] = copy_without_waiting(from, to, unsent);
+      if (last.problem != boost::asio::error::would_block) co_return last.problem == boost::asio::error::eof;
+      if (socket == &from && from.layer && from.layer->has_unread()) continue;
+      boost::system::error_code closed;
+      co_await socket->native.async_wait(last.wait,
+                                         boost::asio::redirect_error(boost::asio::use_awaitable, closed));
+      if (closed) co_return false;
       last_activity_ = Clock::now();
-      bytes = co_await from.read();
-    } while (!bytes.empty());
+    }
+  }
+
+  // Gives the transfer that stopped it, and its socket. Only what the receiver does not take at once is kept.
+  static std::pair<Transfer, Socket::State*> copy_without_waiting(Socket::State& from, Socket::State& to,
+                                                                  std::string& unsent) {
+    std::array<char, 131072> block;
+    std::string_view bytes = unsent;
+    for (int reads = 0;; ++reads) {
+      while (!bytes.empty()) {
+        const Transfer sent = to.write(boost::asio::buffer(bytes));
+        bytes.remove_prefix(sent.bytes);
+        if (!sent.problem) continue;
+        unsent = std::string(bytes);
+        return {sent, &to};
+      }
+      std::string().swap(unsent);
+      if (reads == kReadsBetweenWaits) return {{.problem = boost::asio::error::would_block}, &from};
+      const Transfer got = from.read(boost::asio::buffer(block));
+      if (got.problem) return {got, &from};
+      bytes = {block.data(), got.bytes};
+    }
   }
 
   void close_when_quiet() {

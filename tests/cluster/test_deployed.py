@@ -148,6 +148,9 @@ def test_a_turn_outlives_the_gateways_pod(gateway, model):
     space, before = gateway.space, gateway.space.sandboxes()
     owners = {pod["metadata"]["ownerReferences"][0]["uid"] for pod in before.values()}
     assert owners == {space.get("pods/glovebox-0")["metadata"]["uid"]}
+    assert all(pod["metadata"]["ownerReferences"][0]["controller"] for pod in before.values()), (
+        "nodes can drain"
+    )
     space.kubectl("delete", "pod", "glovebox-0")
     gateway.wait_until_ready()
     assert gateway.finish(turn)["text"] == "Done."

@@ -27,6 +27,7 @@ class CurlStream final : public HttpStream {
   CurlStream& operator=(const CurlStream&) = delete;
 
   ~CurlStream() override {
+    if (read_on_) read_on_();
     multi_->remove(easy_);
     curl_easy_cleanup(easy_);
     curl_slist_free_all(header_list_);
@@ -41,6 +42,7 @@ class CurlStream final : public HttpStream {
 
   Task<std::string> read() override {
     if (buffer_.empty() && std::exchange(paused_, false)) curl_easy_pause(easy_, CURLPAUSE_CONT);
+    if (buffer_.empty() && read_on_) std::exchange(read_on_, nullptr)();
     while (buffer_.empty() && !result_) co_await wait();
     if (buffer_.empty() && result_ != CURLE_OK) throw failure();
     co_return std::exchange(buffer_, std::string());
@@ -126,6 +128,11 @@ class CurlStream final : public HttpStream {
     stream.paused_ = stream.buffer_.size() >= kMaxBufferedBytes;
     if (stream.paused_) return CURL_WRITEFUNC_PAUSE;
     stream.buffer_.append(bytes, count);
+    // What comes before the next read() waits in the kernel, and then costs one wake-up. Other transfers
+    // share the socket of HTTP/2.
+    long version = 0;
+    curl_easy_getinfo(stream.easy_, CURLINFO_HTTP_VERSION, &version);
+    if (version == CURL_HTTP_VERSION_1_1 && !stream.read_on_) stream.read_on_ = stream.multi_->hold_reading();
     stream.changed_.notify();
     return count;
   }
@@ -152,6 +159,7 @@ class CurlStream final : public HttpStream {
   std::string buffer_;
   std::int64_t sent_bytes_ = 0;
   bool paused_ = false;
+  std::function<void()> read_on_;
   std::optional<CURLcode> result_;
   Signal changed_;
 };

@@ -18,6 +18,7 @@ struct CurlMulti::Watch {
   int wanted = 0;
   int armed = 0;
   bool removed = false;
+  bool is_held = false;
 };
 
 CurlMulti::CurlMulti(Executor executor)
@@ -39,6 +40,14 @@ void CurlMulti::add(CURL* transfer, std::function<void(CURLcode)> on_done) {
 
 void CurlMulti::remove(CURL* transfer) {
   if (transfers_.erase(transfer) > 0) curl_multi_remove_handle(multi_, transfer);
+}
+
+std::function<void()> CurlMulti::hold_reading() {
+  if (const auto watch = being_read_.lock()) watch->is_held = true;
+  return [this, weak = being_read_] {
+    const auto watch = weak.lock();
+    if (watch && std::exchange(watch->is_held, false)) arm(watch, CURL_POLL_IN);
+  };
 }
 
 int CurlMulti::on_socket(CURL*, curl_socket_t socket, int wanted, void* self, void*) {
@@ -65,9 +74,10 @@ int CurlMulti::on_timer(CURLM*, long delay_ms, void* self) {
 
 void CurlMulti::arm(const std::shared_ptr<Watch>& watch, int direction) {
   if (watch->removed || (watch->wanted & direction) == 0 || (watch->armed & direction) != 0) return;
+  const bool reading = direction == CURL_POLL_IN;
+  if (reading && watch->is_held) return;
   watch->armed |= direction;
   using Stream = boost::asio::posix::stream_descriptor;
-  const bool reading = direction == CURL_POLL_IN;
   watch->copy.async_wait(
       reading ? Stream::wait_read : Stream::wait_write,
       [this, weak = std::weak_ptr(watch), direction, reading](boost::system::error_code problem) {
@@ -75,7 +85,9 @@ void CurlMulti::arm(const std::shared_ptr<Watch>& watch, int direction) {
         if (!live) return;
         live->armed &= ~direction;
         const int ready = reading ? CURL_CSELECT_IN : CURL_CSELECT_OUT;
+        being_read_ = live;
         act(live->socket, problem ? CURL_CSELECT_ERR : ready);
+        being_read_.reset();
         arm(live, direction);
       });
 }

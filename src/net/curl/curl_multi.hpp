@@ -20,6 +20,8 @@ class CurlMulti {
 
   void add(CURL* transfer, std::function<void(CURLcode)> on_done);
   void remove(CURL* transfer);
+  // For a transfer's callback: the socket that is being read is left alone until the result is called.
+  std::function<void()> hold_reading();
 
  private:
   struct Watch;
@@ -32,6 +34,7 @@ class CurlMulti {
   Executor executor_;
   CURLM* multi_;
   Timer timer_;
+  std::weak_ptr<Watch> being_read_;
   std::map<curl_socket_t, std::shared_ptr<Watch>> watches_;
   std::map<CURL*, std::function<void(CURLcode)>> transfers_;
 };

@@ -115,9 +115,14 @@ Json pod_specification(const PodPlan& plan, const Config& config) {
                      {"app.kubernetes.io/component", "sandbox"},
                      {"glovebox.kind", plan.kind},
                      {kPodInstanceLabel, plan.instance_id}}}};
+  // A turn goes on in a new Pod, so neither a drain nor the autoscaler need wait for this one.
+  metadata["annotations"]["cluster-autoscaler.kubernetes.io/safe-to-evict"] = "true";
   if (!cluster.owner_name.empty()) {
-    metadata["ownerReferences"].push_back(
-        {{"apiVersion", "v1"}, {"kind", "Pod"}, {"name", cluster.owner_name}, {"uid", cluster.owner_uid}});
+    metadata["ownerReferences"].push_back({{"apiVersion", "v1"},
+                                           {"kind", "Pod"},
+                                           {"name", cluster.owner_name},
+                                           {"uid", cluster.owner_uid},
+                                           {"controller", true}});
   }
   return {
       {"apiVersion", "v1"}, {"kind", "Pod"}, {"metadata", std::move(metadata)}, {"spec", std::move(spec)}};
