@@ -16,6 +16,7 @@ constexpr auto kMainFrameLimit = std::chrono::seconds(6);
 constexpr auto kChildFrameLimit = std::chrono::seconds(4);
 constexpr std::size_t kMaxFactsAtOnce = 3000;
 constexpr const char* kPassingObjects = "glovebox-passing";
+constexpr std::string_view kQuotedKeptScript = R"("globalThis[Symbol.for('glovebox')]")";
 
 constexpr std::array<std::string_view, 18> kTellingEvents = {
     "click",       "dblclick",  "mousedown",  "mouseup", "pointerdown", "pointerup",
@@ -27,7 +28,8 @@ constexpr const char* kRehearsal = R"((async (script) => {
   document.body.innerHTML = `<h1>A</h1><form><label>B <input></label><select><option>C</select>
     <input type=checkbox><button>D</button></form><ul><li><a href=#>E</a></ul>`;
   try {
-    for (let step = await script.run('list', {}); step.reveal; ) step = await script.proceed();
+    let step = await script.run('list', {}, {heard: 0});
+    for (; step.reveal; step = await script.proceed()) script.possibleHosts();
   } finally {
     document.body.replaceChildren();
     delete globalThis[Symbol.for('glovebox')];
@@ -54,12 +56,6 @@ void take_draft(Json& reply, Draft& draft) {
 }
 
 }  // namespace
-
-// The script is large, so it is sent to each new document while that still loads.
-ScriptHost::ScriptHost(DevTools& devtools, Tabs& tabs) : devtools_(devtools), tabs_(tabs) {
-  tabs_.on_new_world(
-      [this](FrameState& frame) { frame.early_script = install(frame.session, frame.unused_context); });
-}
 
 Task<Json> ScriptHost::call(FrameId frame, std::string function, Json argument, std::stop_token stop) {
   has_been_called_ = true;
@@ -102,14 +98,19 @@ Task<ScriptHost::Place> ScriptHost::enter(FrameId frame, std::stop_token stop) {
     const Json context = co_await wait(place, created);
     world.context = integer_member(context, "executionContextId");
   }
-  // Checked after the world is made, as making it may have sent the script through on_new_world.
-  DevTools::Pending installed = std::exchange(tabs_.frame(frame).early_script, nullptr);
-  if (!installed) installed = install(place.session, world.context);
+  Tab* tab = tabs_.with_main_frame(frame);
+  if (tab != nullptr) keep_script_in(*tab);
+  const auto installed = evaluate(place, tab != nullptr ? kQuotedKeptScript : embedded::kQuotedPageScript);
   const auto found = devtools_.send(place.session, "Runtime.evaluate",
                                     {{"expression", "document"},
                                      {"contextId", world.context},
                                      {"serializationOptions", {{"serialization", "deep"}, {"maxDepth", 0}}}});
-  const Json script = co_await wait(place, installed);
+  Json script = co_await wait(place, installed);
+  // The rehearsal takes the script out of its blank page.
+  if (!member(script, "result").contains("objectId")) {
+    const auto sent = evaluate(place, embedded::kQuotedPageScript);
+    script = co_await wait(place, sent);
+  }
   Json own = co_await wait(place, found);
   // Asked for listeners through an isolated world's object, Chromium mixes the worlds' wrappers and crashes.
   const Json node = own["result"]["deepSerializedValue"]["value"]["backendNodeId"];
@@ -119,10 +120,20 @@ Task<ScriptHost::Place> ScriptHost::enter(FrameId frame, std::stop_token stop) {
   co_return place;
 }
 
-DevTools::Pending ScriptHost::install(const std::string& session, std::int64_t context) {
+// The script takes longer to send than to run, so a tab gets it once for all its documents. Chromium would
+// also run it in child frames, which have worlds of their own and may never need it.
+void ScriptHost::keep_script_in(Tab& tab) {
+  if (std::exchange(tab.keeps_script, true)) return;
+  devtools_.send_text(
+      tab.session, "Page.addScriptToEvaluateOnNewDocument",
+      fmt::format(R"({{"runImmediately":true,"worldName":{},"source":"if (window === top) {}}})",
+                  to_text(world_name(tab.main_frame)), embedded::kQuotedPageScript.substr(1)));
+}
+
+DevTools::Pending ScriptHost::evaluate(const Place& place, std::string_view quoted_expression) {
   return devtools_.send_text(
-      session, "Runtime.evaluate",
-      fmt::format(R"({{"contextId":{},"expression":{}}})", context, embedded::kQuotedPageScript));
+      place.session, "Runtime.evaluate",
+      fmt::format(R"({{"contextId":{},"expression":{}}})", place.world->context, quoted_expression));
 }
 
 DevTools::Pending ScriptHost::create_world(const std::string& session, const FrameId& frame) {
@@ -135,7 +146,7 @@ Task<> ScriptHost::compile() {
   const auto created = create_world(session, tabs_.current().main_frame);
   const Json world = co_await devtools_.wait(created);
   first_context_ = integer_member(world, "executionContextId");
-  install(session, first_context_);
+  keep_script_in(tabs_.current());
 }
 
 void ScriptHost::rehearse() {

@@ -7,7 +7,7 @@ namespace glovebox::agent {
 // Runs the page script in an isolated world of each frame, and shows it what only DevTools sees.
 class ScriptHost {
  public:
-  ScriptHost(DevTools& devtools, Tabs& tabs);
+  ScriptHost(DevTools& devtools, Tabs& tabs) : devtools_(devtools), tabs_(tabs) {}
 
   Task<Json> call(FrameId frame, std::string function, Json argument, std::stop_token stop);
   Task<> set_files(FrameId frame, std::vector<std::filesystem::path> files, std::stop_token stop);
@@ -34,7 +34,8 @@ class ScriptHost {
 
   Task<Place> enter(FrameId frame, std::stop_token stop);
   DevTools::Pending create_world(const std::string& session, const FrameId& frame);
-  DevTools::Pending install(const std::string& session, std::int64_t context);
+  void keep_script_in(Tab& tab);
+  DevTools::Pending evaluate(const Place& place, std::string_view quoted_expression);
   DevTools::Pending invoke(const Place& place, std::string_view method, const Json& arguments,
                            Json options = {{"returnByValue", true}});
   Task<Json> wait(const Place& place, DevTools::Pending pending);

@@ -128,8 +128,6 @@ void Tabs::watch_frames() {
         member(context, "name") != world_name(frame->first))
       return;
     frame->second.unused_context = integer_member(context, "id");
-    frame->second.early_script = nullptr;
-    if (frame->first == current_ && find_current()->url.starts_with("http")) on_new_world_(frame->second);
   });
   devtools_.on("Page.navigatedWithinDocument", [this](const std::string&, const Json& event) {
     Tab* tab = with_main_frame(string_member(event, "frameId"));
@@ -150,7 +148,6 @@ void Tabs::navigated(const std::string& session, const Json& event) {
     found->second.session = session;
     found->second.world.reset();
     found->second.unused_context = 0;
-    found->second.early_script = nullptr;
     found->second.draft = {};
   }
   Tab* tab = with_main_frame(id);

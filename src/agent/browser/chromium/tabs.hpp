@@ -23,6 +23,7 @@ struct Tab {
   std::string loading_url;
   std::optional<Dialog> dialog;
   bool crashed = false;
+  bool keeps_script = false;       // Chromium runs the page script in each of its documents
   bool awaits_first_page = false;  // a page opened it, and it has shown nothing yet
   std::string unread_origin;       // of a new document, until its local storage has been read
   Provenance provenance;
@@ -65,7 +66,6 @@ struct FrameState {
   std::string session;
   std::shared_ptr<World> world;
   std::int64_t unused_context = 0;  // Chromium makes a frame's world again in its next document
-  DevTools::Pending early_script;   // the page script, on its way into that world
   std::int64_t chooser_input = 0;   // the node behind a file chooser that the script has yet to hear of
   Draft draft;
 };
@@ -96,9 +96,6 @@ class Tabs {
   // The main frame comes first.
   std::vector<FrameState*> frames_of(const Tab& tab);
   FrameState* with_world(const World& world);
-
-  // For each new document of the current tab that has a world already.
-  void on_new_world(std::function<void(FrameState&)> function) { on_new_world_ = std::move(function); }
 
   Task<> open();
   Task<Unlisted> open_unlisted();
@@ -133,7 +130,6 @@ class Tabs {
   DevTools& devtools_;
   News& news_;
   Emulation emulation_;
-  std::function<void(FrameState&)> on_new_world_;
   std::list<Tab> tabs_;
   std::map<FrameId, FrameState> frames_;
   FrameId current_;
