@@ -6,10 +6,11 @@ import { describeElement } from "../dom/names.js";
 import { CONTROL_ROLES, clickability, isDisabled, roleOf } from "../dom/roles.js";
 import { drawnFor } from "../dom/surfaces.js";
 import { elementAt, holds, labelsOf, lineage, pageRoot } from "../dom/tree.js";
-import { boxOf, isVisible, scopeOf, visibleText } from "../dom/visibility.js";
+import { boxOf, isSeen, isVisible, scopeOf, visibleText } from "../dom/visibility.js";
 import { changedJustNow, movingAnimations, nextFrame, until } from "../dom/waiting.js";
 
 /** @typedef {import("../outline/targets.js").Target} Target */
+/** @typedef {import("../dom/geometry.js").Scope} Scope */
 /** @typedef {{x: number, y: number}} Point */
 /** @typedef {{mayBeDisabled?: boolean, mayBeCovered?: (cover: Element) => boolean}} Tolerance */
 
@@ -20,15 +21,13 @@ const SPOTS = [0.5, 0.2, 0.8, 0.05, 0.95].flatMap((x) => [0.5, 0.2, 0.8].map((y)
 /**
  * What a person would click for it: a hidden checkbox has its label, and an editor its lines.
  * @param {Element} element
+ * @param {Scope} [scope] its own
  */
-export function surfaceOf(element) {
-  return (
-    drawnFor(element) ??
-    [
-      element,
-      ...(element.matches("[type=checkbox], [type=radio], [type=file]") ? labelsOf(element) : []),
-    ].find(isVisible)
-  );
+export function surfaceOf(element, scope = scopeOf(element)) {
+  const drawn = drawnFor(element, scope);
+  if (drawn || (element.isConnected && scope && isSeen(scope))) return drawn ?? element;
+  const labels = element.matches("[type=checkbox], [type=radio], [type=file]") ? labelsOf(element) : [];
+  return labels.find(isVisible);
 }
 
 /**
@@ -37,6 +36,7 @@ export function surfaceOf(element) {
  * @param {Element | null} hit
  */
 export function reaches(element, hit) {
+  if (hit === element) return true;
   const own = [element, ...labelsOf(element), drawnFor(element)];
   for (const outer of hit ? lineage(hit) : []) {
     if (own.includes(outer)) return true;
@@ -62,10 +62,10 @@ function isOnOwnPart({ element, role }, hit) {
 /**
  * @param {Target} target
  * @param {Element} surface
+ * @param {Scope} [scope] the surface's
  * @returns {Point[]} on screen, best first
  */
-function spotsOn({ text }, surface) {
-  const scope = scopeOf(surface);
+function spotsOn({ text }, surface, scope = scopeOf(surface)) {
   if (!scope) return [];
   const range = new Range();
   range.selectNodeContents(text?.isConnected ? text : surface);
@@ -95,9 +95,9 @@ export async function bringIntoView(element, block) {
 }
 
 /** @param {Element} element */
-async function isMoving(element) {
+function isAnimated(element) {
   const around = lineage(element);
-  const animated = document
+  return document
     .getAnimations()
     .some(
       ({ effect, playState }) =>
@@ -106,7 +106,11 @@ async function isMoving(element) {
         effect.target &&
         around.includes(effect.target),
     );
-  if (!animated && !around.some(changedJustNow)) return false;
+}
+
+/** @param {Element} element */
+async function isMoving(element) {
+  const animated = isAnimated(element);
   const before = element.getBoundingClientRect();
   await drawn();
   const after = element.getBoundingClientRect();
@@ -143,7 +147,8 @@ export function describeCover(hit, covered) {
  */
 async function tryToReach(target, { mayBeDisabled, mayBeCovered }) {
   const { element } = target;
-  const surface = surfaceOf(element);
+  const scope = scopeOf(element);
+  const surface = surfaceOf(element, scope);
   if (!surface) return "is not visible. Open or hover over what holds it, or take a new snapshot";
   if (!holds(pageRoot(), surface)) return `is behind ${describeElement(pageRoot())}. Deal with that first`;
   if (!mayBeDisabled && isDisabled(element)) return "is disabled";
@@ -152,10 +157,13 @@ async function tryToReach(target, { mayBeDisabled, mayBeCovered }) {
   // A sticky bar may cover it at one position and not at another.
   for (const block of /** @type {const} */ ([undefined, "center", "end", "start"])) {
     if (block) await bringIntoView(surface, block);
-    if (await isMoving(surface)) return "keeps moving";
+    const mayMove = isAnimated(surface) || lineage(surface).some(changedJustNow);
+    if (mayMove && (await isMoving(surface))) return "keeps moving";
+    // A scope is slow to work out, and holds until the next wait.
+    const known = surface === element && !block && !mayMove ? scope : undefined;
     /** @type {Point | undefined} */
     let onPart;
-    for (const spot of spotsOn(target, surface)) {
+    for (const spot of spotsOn(target, surface, known)) {
       const hit = elementAt(spot.x, spot.y);
       if (!reaches(element, hit) && !(hit && mayBeCovered?.(hit))) cover ??= hit;
       else if (hit && isOnOwnPart(target, hit)) onPart ??= spot;
