@@ -216,10 +216,12 @@ function candidatesAmong(items, typed, use, controlsOnly) {
  * @param {Item[]} items
  * @param {string} typed
  * @param {Use} use
+ * @param {{controlsOnly?: boolean, isOnlyFrame?: boolean}} [options] with no frame to compare, one candidate needs no score
  * @returns {Ranking}
  */
-export function bestMatches(items, typed, use, controlsOnly = false) {
+export function bestMatches(items, typed, use, { controlsOnly = false, isOnlyFrame = false } = {}) {
   const candidates = candidatesAmong(items, typed, use, controlsOnly);
+  if (isOnlyFrame && candidates.length === 1) return { score: 1, matches: [candidates[0].item] };
   const modal = items.findLast(
     ({ element, role }) => role.endsWith("dialog") && element.matches(MODAL_DIALOGS),
   );

@@ -138,14 +138,19 @@ export async function resolveAnchors(within) {
 
 /**
  * Ranks what a name could mean in this frame.
- * @param {{target: string, use: Use, within?: string, controlsOnly?: boolean}} request
+ * @param {{target: string, use: Use, within?: string, controlsOnly?: boolean, isOnlyFrame?: boolean}} request
  * @param {Item[]} [known] the whole page's items, if they are at hand
  */
-export async function lookUp({ target, use, within, controlsOnly }, known) {
+export async function lookUp({ target, use, within, controlsOnly, isOnlyFrame }, known) {
   const whole = isLargePage() ? undefined : (known ?? (await itemsNamed(pageRoot(), target, use)));
   if (!within) {
     const items = whole ?? (await itemsNamed(pageRoot(), target, use));
-    return { ...bestMatches(items, target, use, controlsOnly), items, enclosed: [], isPlaced: true };
+    return {
+      ...bestMatches(items, target, use, { controlsOnly, isOnlyFrame }),
+      items,
+      enclosed: [],
+      isPlaced: true,
+    };
   }
   const began = performance.now();
   const anchors = await resolveAnchors(within);
@@ -157,7 +162,12 @@ export async function lookUp({ target, use, within, controlsOnly }, known) {
     (root) => whole ?? itemsNamed(root, target, use),
   );
   const isPlaced = anchors.elements.length > 0;
-  return { ...bestMatches(found, target, use), items: whole ?? [], enclosed: frames, isPlaced };
+  return {
+    ...bestMatches(found, target, use, { isOnlyFrame }),
+    items: whole ?? [],
+    enclosed: frames,
+    isPlaced,
+  };
 }
 
 /**
@@ -169,7 +179,7 @@ async function resolveName(typed, use, { within, batch }) {
   /** @param {Item[]} [known] */
   const look = async (known) => {
     const at = mutationCount;
-    const result = await lookUp({ target: typed, use, within }, known);
+    const result = await lookUp({ target: typed, use, within, isOnlyFrame: true }, known);
     lastWalk = { batch: isLargePage() ? undefined : batch, at, items: result.items };
     return result;
   };
