@@ -179,8 +179,9 @@ function linesElsewhere(lines) {
 
 /** @param {{target?: string, within?: string, find?: string, from?: string, settle?: boolean, answeredMsAgo?: number, afterFill?: boolean}} request */
 export async function list({ target, within, find, from, settle: settles, answeredMsAgo, afterFill }) {
-  if (settles) await settle(hasSettledSince(answeredMsAgo) ? changeCount : -1);
-  await (afterFill ? revealIfChanged() : reveal());
+  const hasSettled = hasSettledSince(answeredMsAgo);
+  if (settles) await settle(hasSettled ? changeCount : -1);
+  await (afterFill || hasSettled ? revealIfChanged() : reveal());
   const root = target ? (await resolveTarget(target, "any", { within })).element : pageRoot();
   const start = from ? nodeAtCursor(from) : undefined;
   const withEditors = find && !from ? await searchEditors(root, find) : (/** @type {Item[]} */ all) => all;
