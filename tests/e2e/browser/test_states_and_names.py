@@ -118,3 +118,12 @@ def test_each_control_is_listed_once(browser):
         <p><button>Edit</button><button>Edit</button>""")
     assert [snapshot.count(words) for words in ('"New"', '"Leave"', 'link "Lamp"', '"Edit"')] == [1, 1, 1, 2]
     assert "link [" not in snapshot
+
+
+def test_a_paragraph_above_a_field_is_not_its_name(browser):
+    snapshot = browser.show("""<div><p>Changes saved.</p><input name=a></div>
+        <div><p>Welcome back, Ada!</p><div><input name=b></div></div>
+        <div><p style="margin-bottom:90px">Latest news</p><textarea name=c></textarea></div>
+        <div><p>Order no.</p><p><input></div><div><p>Where to?</p><input></div>""")
+    hints = (f'textbox hint="{name}"' for name in "abc")
+    assert_lines(snapshot, *hints, 'textbox "Order no."', 'textbox "Where to?"')

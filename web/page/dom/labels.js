@@ -20,6 +20,10 @@ const ROW_ENDS = "tr, li, form, body, dialog, [role=row], [role=listitem], [role
 /** Up to here any text may be the label. Component libraries wrap a field more deeply, but mark its label. */
 const NEAR_LEVELS = 3;
 const MAX_LEVELS = 8;
+/** Pixels: a little more than the margins of two paragraphs. */
+const MAX_GAP_ABOVE = 40;
+/** A full stop after a short word may only end an abbreviation, as in "Order no." */
+const SENTENCE_END = /\p{L}{5}\.(\s|$)|[!。！]$/u;
 
 /**
  * @param {Element} element
@@ -222,6 +226,16 @@ function wordsLead(node, search) {
 }
 
 /**
+ * Whether words that nothing marks as a label are a paragraph of their own: a sentence above, or set apart.
+ * @param {Caption} caption
+ * @param {Element} node the field, or a wrapper of it
+ */
+function standsApart({ text, box }, node) {
+  const gap = node.getBoundingClientRect().top - box.bottom;
+  return gap > MAX_GAP_ABOVE || (gap >= -1 && text.includes(" ") && SENTENCE_END.test(text));
+}
+
+/**
  * Looks outwards level by level, so that words in the field's own row come before any in the next.
  * @param {Search} search
  * @param {Element | null} limit
@@ -237,11 +251,10 @@ function captionAround(search, limit) {
     const after = open.after ? captionBeside(node, true, search) : null;
     if (isTick && after && onOneLine(after.box, box) && !wordsLead(node, search)) return after;
     const before = open.before ? captionBeside(node, false, search) : null;
+    const isNear = before && level < NEAR_LEVELS && !standsApart(before, node);
     // Words above a box are as a rule another row, unless the two have a block to themselves.
     const isPair = level === 0 && parent.childElementCount <= 2;
-    const fits =
-      before &&
-      (before.isLabel || (level < NEAR_LEVELS && (!isTick || isPair || onOneLine(before.box, box))));
+    const fits = before && (before.isLabel || (isNear && (!isTick || isPair || onOneLine(before.box, box))));
     if (fits) return before;
     // A label that floats over its field comes after it.
     if (
