@@ -127,3 +127,15 @@ def test_a_paragraph_above_a_field_is_not_its_name(browser):
         <div><p>Order no.</p><p><input></div><div><p>Where to?</p><input></div>""")
     hints = (f'textbox hint="{name}"' for name in "abc")
     assert_lines(snapshot, *hints, 'textbox "Order no."', 'textbox "Where to?"')
+
+
+def test_a_label_that_acts_as_a_button_names_its_box(browser):
+    snapshot = browser.show("""<div><input type=checkbox><span role=button class=box-label>Totals</span></div>
+        <div><label for=none><span><label><input type=checkbox id=legend></label></span>
+          <span role=button onclick="document.title = legend.checked = !legend.checked">Legend</span>
+        </label></div>
+        <div><input type=checkbox name=all><span role=button>Delete</span></div>""")
+    assert_lines(snapshot, 'checkbox "Totals"', 'checkbox "Legend"', 'checkbox hint="all"')
+    assert 'Checked checkbox "Legend"' in browser.fill(Legend=True)
+    browser.click("Legend")
+    assert browser.title == "false"

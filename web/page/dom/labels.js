@@ -93,13 +93,25 @@ function firstWordsIn(element) {
 }
 
 /**
+ * Whether the element is, or lies in, what the markup calls a label, and that has no other field.
+ * @param {Element} element
+ * @param {Element} field
+ */
+function isInLabelOf(element, field) {
+  const label = element.closest(LABELS);
+  return label !== null && [...label.querySelectorAll(FIELDS)].every((other) => other === field);
+}
+
+/**
  * Whether an element's words are those of a control that the page draws, such as a dropdown's choice.
  * @param {Element} element
  * @param {Search} search
  */
-function isControlsText(element, { isTick }) {
+function isControlsText(element, { field, isTick }) {
   for (let scope = firstWordsIn(element); scope && element.contains(scope.element); scope = scope.outer) {
     const role = roleOf(scope.element);
+    // Pages give a box's label a button's role, as it takes clicks.
+    if (isTick && role === "button" && isInLabelOf(scope.element, field)) continue;
     // A link may label the box beside it, but one that has a cell to itself is that column's.
     const isControl =
       role === "link"

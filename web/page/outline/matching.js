@@ -85,10 +85,10 @@ export function fitness({ role, element, children }, use) {
   }
   if (!isControl) return role === "text" || role === "heading" ? 1 : 2;
   if (use === "upload") return isFileInput(element) ? 4 : 3;
-  // A row's box that has no label of its own is named after the link beside it.
+  // A row's box that has no label of its own is named after the link or button beside it.
   const borrowsName =
     element.matches("input[type=checkbox]:not([aria-label], [aria-labelledby])") &&
-    labelsOf(element).length === 0;
+    labelsOf(element).every((label) => !label.textContent?.trim());
   return use === "any" || !(TEXT_ROLES.has(role) || borrowsName) ? 4 : 3;
 }
 
