@@ -63,9 +63,17 @@ def test_a_canvas_gives_its_table_and_nothing_else(browser):
         <canvas style="opacity:0"><table><tr><td>CANARY</table></canvas>""")
     for text in snapshot, browser.snapshot(find="north"), browser.read():
         assert re.search(r"North\W+17", text)
-        assert "only some of its 90 rows" in text
+        assert "only some of its 89 rows" in text
         assert "CANARY" not in text
     assert browser.rows() == [["Area", "Sum"], ["North", "17"]]
+
+
+def test_a_stated_count_of_rows_is_told_without_the_header(browser):
+    snapshot = browser.show("""
+        <canvas><table aria-rowcount=51><tr aria-rowindex=1><td><th>Sum
+          <tr aria-rowindex=2><td>A<td>1</table></canvas>
+        <canvas><table aria-rowcount=70><tr><th>Area<th>Sum<tr aria-rowindex=1><td>B<td>2</table></canvas>""")
+    assert re.findall(r"only some of its (\d+) rows", snapshot) == ["50", "70"]
 
 
 def test_embedded_pdfs_are_named(browser, server, place):

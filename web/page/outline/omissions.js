@@ -8,7 +8,7 @@ import { nameOf, phrase } from "../dom/names.js";
 import { shadowOf } from "../dom/revealed.js";
 import { embeddedPdf, isEditor, roleOf } from "../dom/roles.js";
 import { pageScroller } from "../dom/scrollers.js";
-import { fallbackTableOf } from "../dom/tables.js";
+import { fallbackTableOf, isHeaderRow, rowIndexOf, rowsOf } from "../dom/tables.js";
 import { holds, pageRoot } from "../dom/tree.js";
 import { statedSizeOf, virtualRowsIn } from "../dom/virtual.js";
 import { isSeen, scopeOf } from "../dom/visibility.js";
@@ -28,12 +28,11 @@ function adviceOnPdf(url) {
   return "a PDF, whose text is not listed: browser_navigate to its url, and browser_read the download";
 }
 
-/** @param {Element} grid Its stated count takes in the header's rows, if it numbers them. */
+/** @param {Element} grid Its stated count takes in the header's rows, unless it numbers only the others. */
 function countedHeaderRows(grid) {
-  const headers = grid.querySelectorAll(
-    "[aria-rowindex]:has(th, [role=columnheader]):not(:has(td, [role=gridcell], [role=cell]))",
-  );
-  return new Set([...headers].map(({ ariaRowIndex }) => ariaRowIndex)).size;
+  const rows = rowsOf(grid);
+  const numbered = rows.filter(([half]) => rowIndexOf(half));
+  return (numbered.length > 0 ? numbered : rows).filter(isHeaderRow).length;
 }
 
 /** @param {Element} element */
