@@ -224,7 +224,8 @@ AUTOCOMPLETE = """<input role=combobox aria-label=City aria-controls=list id=cit
 
 def test_an_autocomplete_that_takes_only_its_options(browser):
     browser.show(f"<script>const strict = true</script>{AUTOCOMPLETE}")
-    assert 'It takes: "Paris", "Parma"' in browser.refuses.fill(City="Par")
+    assert 'It may have other options than these: "Paris", "Parma"' in browser.refuses.fill(City="Par")
+    assert 'It may have other options than these: "Parma".' in browser.refuses.fill(City="Parm")
     browser.fill(City="Parma")
     assert browser.title == "Parma"
 

@@ -43,8 +43,9 @@ export function optionNamed(options, nameOfOption, wanted) {
  * @param {string} description
  * @param {string} wanted
  * @param {string[]} names
+ * @param {boolean} [isFiltered] whether typed text may have kept others out of the list
  */
-export function noSuchOption(description, wanted, names) {
+export function noSuchOption(description, wanted, names, isFiltered = false) {
   const start = fold(wanted).slice(0, 3);
   const likeliestFirst =
     names.length > 25
@@ -52,7 +53,8 @@ export function noSuchOption(description, wanted, names) {
           (one, other) => Number(fold(other).includes(start)) - Number(fold(one).includes(start)),
         )
       : names;
-  const cure = names.length > 0 ? ` It takes: ${quoteAll(likeliestFirst)}.` : "";
+  const lead = isFiltered ? "It may have other options than these" : "It takes";
+  const cure = names.length > 0 ? ` ${lead}: ${quoteAll(likeliestFirst)}.` : "";
   return new Refusal(`${capitalized(description)} has no option ${quote(wanted, 60)}.${cure}`);
 }
 

@@ -128,7 +128,8 @@ export async function* findOption(field, name) {
   const known = [...new Set([...offered, ...names])];
   const problem =
     known.length > 0
-      ? noSuchOption(field.description, name, known).message
+      ? noSuchOption(field.description, name, known, field.filters.size > 0 || isTextInput(field.element))
+          .message
       : `${field.subject} showed no options for ${quote(name, 60)}.`;
   throw new Refusal(
     isTextInput(field.element) && field.value !== field.before ? `${problem} ${field.account()}` : problem,

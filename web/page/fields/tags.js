@@ -141,6 +141,7 @@ async function* add(field, name) {
       field.description,
       name,
       offered.length > 0 ? offered : namesOffered(yield* openList(field)),
+      true,
     );
   throw new Refusal(
     `${field.subject} did not add ${quote(name, 60)}.${suggests(field.element) ? "" : " If it takes plain text, give one string."}`,

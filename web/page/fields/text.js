@@ -10,6 +10,7 @@ import { shownValue } from "../dom/values.js";
 import { changeCount, settle, until } from "../dom/waiting.js";
 import { focusOn } from "../input/focus.js";
 import { isSummoned, pressForScripts } from "../input/leaving.js";
+import { noSuchOption } from "./choices.js";
 import { awaitTimers, leave, noteTimers } from "./commit.js";
 import { findOption, pickOne } from "./dropdown.js";
 import { suggests } from "./field.js";
@@ -205,9 +206,7 @@ async function* commitText(field, text, option, offered) {
     (wentBack() || !field.value)
   ) {
     if (offered.length === 0) return yield* pickOne(field, yield* findOption(field, text));
-    throw new Refusal(
-      `${field.subject} has no option ${quote(text, 60)}. It takes: ${quoteAll(offered)}. ${field.account()}`,
-    );
+    throw new Refusal(`${noSuchOption(field.description, text, offered, true).message} ${field.account()}`);
   }
   const hint = field.before && /\d/.test(text) ? " Check the value's format and range." : "";
   throw new Refusal(`${field.subject} took the value, but changed it on leaving. ${field.account()}${hint}`);
