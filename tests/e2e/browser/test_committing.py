@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 
 def test_formatting_is_a_success_and_a_change_is_not(browser):
     formatted = [
@@ -164,4 +166,12 @@ def test_a_chooser_is_found_by_its_label_and_keeps_to_its_cell(browser):
         <td><input id=note aria-label=Note oninput="document.title = 'typed'"></table>""")
     assert 'Selected "Zinc"' in browser.fill(Metal="Zinc")
     assert 'no option "Gold"' in browser.refuses.fill(Metal="Gold")
+    assert browser.title == "pending"
+
+
+@pytest.mark.parametrize("spaces", ["normal", "pre-wrap"])
+def test_a_paragraph_that_is_edited_by_itself_takes_line_breaks(browser, spaces):
+    browser.show(f"""<p contenteditable aria-label=Block style="white-space:{spaces}" onkeydown=verdict(false)
+        oninput="querySelectorAll('div').forEach((block) => block.remove())">Old</p>""")
+    assert r'value="One\nTwo\n\nFour"' in browser.fill(Block="One\nTwo\n\nFour")
     assert browser.title == "pending"

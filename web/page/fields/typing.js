@@ -13,6 +13,7 @@ import { boxesFrom, MAX_TYPED, reclaimFocus, sendTo, typeKeys } from "./keys.js"
 /** @typedef {import("../input/steps.js").Step} Step */
 
 const REDRAW_MS = 200;
+const PARAGRAPHS = "p, h1, h2, h3, h4, h5, h6, span";
 
 /**
  * @param {Target} target
@@ -118,6 +119,24 @@ async function* isTakenByScript(field, character) {
 }
 
 /**
+ * Inserts lines with breaks between them. Inserted as one text they would become blocks, which a paragraph's
+ * editor drops. The break is a command, as Shift+Enter may send or run something.
+ * @param {Field} field
+ * @param {string} text
+ * @returns {AsyncGenerator<Step, void>}
+ */
+async function* insertLines(field, text) {
+  for (const [index, line] of text.split("\n").entries()) {
+    if (index > 0) {
+      await nextTask();
+      reclaimFocus(field);
+      document.execCommand("insertLineBreak");
+    }
+    if (line) yield* sendTo(field.element, { insert: line });
+  }
+}
+
+/**
  * Replaces the text of a field that has the focus. What it then holds is for the caller to judge.
  * @param {Field} field
  * @param {string} text
@@ -136,6 +155,7 @@ export async function* replaceText(field, text) {
   // The selection is about to be replaced.
   secretFields.delete(element);
   if (!text) return yield* clearText(field);
+  if (text.includes("\n") && element.matches(PARAGRAPHS)) return yield* insertLines(field, text);
   if (typable && (overflows || suggests(element) || listensTo(element, ...KEY_EVENTS))) {
     // Emptying a combobox would drop its choice before there is a new one.
     if (!suggests(element)) yield* clearText(field);
