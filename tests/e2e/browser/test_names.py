@@ -81,6 +81,25 @@ def test_within_takes_sections_cells_and_frames(browser):
     assert "No row" in browser.refuses.click("City", within="Hidden")
 
 
+def test_within_takes_a_part_of_a_cell_but_not_of_a_word(browser):
+    cells = {
+        "Ann": "Ann Lee",
+        "Bergen": "<mark>Ber</mark>gen harbour",
+        "#17": "Order#17",
+        "cy@": "cy@example.com",
+        "Yearly rep…": "Yearly report",
+    }
+    rows = "".join(
+        f"<tr id=r{n}><td>{cell}<td><button>Edit</button>" for n, cell in enumerate(cells.values())
+    )
+    browser.show(f"<input aria-label=Filter value=Ann><table>{rows}</table>{TELLING}")
+    for n, within in enumerate(cells):
+        browser.click("Edit", within=within)
+        assert browser.title == f"r{n}"
+    for within in "#1", "Year", "arbour":
+        assert "No row" in browser.refuses.click("Edit", within=within)
+
+
 def test_a_title_is_enough_but_a_part_of_a_phrase_is_not(browser):
     fonts = "".join(
         f"<div role=option id={name.replace(' ', '')}><div>{name}</div><div>The quick brown fox</div></div>"

@@ -4,6 +4,7 @@ import { escapedForPattern } from "../base/secrets.js";
 import { fold, quote } from "../base/text.js";
 import { isPassword } from "../dom/passwords.js";
 import { CONTROL_ROLES, roleOf } from "../dom/roles.js";
+import { cellAround } from "../dom/tables.js";
 import { childrenOf, holds, lineage, pageRoot, parentOf } from "../dom/tree.js";
 import { readableValue } from "../dom/values.js";
 import { isVisible, scopeOf, textBox, visibleText } from "../dom/visibility.js";
@@ -26,6 +27,9 @@ const MENUS = "nav, [role=navigation], [role=tablist]";
 const CARD_SIZE = 600;
 /** These scripts put no spaces between words. */
 const LETTER = String.raw`[[\p{L}\p{N}]--[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]]`;
+/** A place in a text that is not inside a word. */
+const WORD_EDGE = `(?:(?<!${LETTER})|(?!${LETTER}))`;
+const NOT_MARKS = ":not(mark, b, strong, em, i, u, span)";
 
 /** @param {Element} element gives what a person can read on it, apart from the texts in it */
 function labelsOn(element) {
@@ -39,9 +43,10 @@ function labelsOn(element) {
 /**
  * The elements that show the phrase, as their whole text and as a part of it.
  * @param {string} phrase folded
+ * @param {{isCut?: boolean, joinsMarks?: boolean}} [how] it may end inside a word, or run through highlights
  */
-function elementsShowing(phrase) {
-  const pattern = new RegExp(`(?<!${LETTER})${escapedForPattern(phrase)}(?!${LETTER})`, "v");
+function elementsShowing(phrase, { isCut = false, joinsMarks = false } = {}) {
+  const pattern = new RegExp(WORD_EDGE + escapedForPattern(phrase) + (isCut ? "" : WORD_EDGE), "v");
   // Folding is slow, and changes nothing in plain text but its case, unless that holds a secret.
   const clues = phrase.includes("{{") ? [] : wordsOf(phrase);
   /** @type {Record<"whole" | "part", Set<Element>>} */
@@ -58,6 +63,9 @@ function elementsShowing(phrase) {
     const element = next;
     if (element.hasAttributes() || !element.firstChild || element.localName === "select")
       for (const label of labelsOn(element)) consider(label, element, () => isVisible(element));
+    const isMarked = joinsMarks && element.firstElementChild && !element.querySelector(NOT_MARKS);
+    if (isMarked && fold(element.textContent ?? "").includes(phrase))
+      consider(visibleText(scopeOf(element), CARD_SIZE), element, () => true);
     for (const child of childrenOf(element).reverse()) {
       if (child instanceof Element) open.push(child);
       if (!(child instanceof Text)) continue;
@@ -67,15 +75,28 @@ function elementsShowing(phrase) {
   return { whole: [...found.whole], part: [...found.part] };
 }
 
+/** @param {Element} element whether it is a field above the rows, which may only filter them by its text */
+function mayBeFilter(element) {
+  return element.localName === "input" && (!cellAround(element) || element.closest("thead") !== null);
+}
+
 /**
  * "Ann" is the row that says just that, if there is one, before the row of "Ann Lee".
  * @param {string} typed
  * @returns {Anchors}
  */
 export function anchorsOf(typed) {
-  const phrase = fold(/^(?:[a-z]+ )?["“](.+)["”]$/.exec(typed.trim())?.[1] ?? typed).replace(/…$/, "");
-  const { whole, part } = elementsShowing(phrase);
-  const elements = whole.some((element) => !element.closest(MENUS)) ? whole : [...whole, ...part];
+  const text = /^(?:[a-z]+ )?["“](.+)["”]$/.exec(typed.trim())?.[1] ?? typed.trim();
+  const [phrase, isCut] = [fold(text), text.endsWith("…")];
+  let { whole, part } = elementsShowing(phrase, { isCut });
+  if (whole.every(mayBeFilter) && part.length === 0)
+    ({ whole, part } = elementsShowing(phrase, { isCut, joinsMarks: true }));
+  const rivals = whole.filter((element) => !element.closest(MENUS));
+  if (rivals.length > 0)
+    part = rivals.every(mayBeFilter)
+      ? part.filter((one) => cellAround(one) && one.localName !== "input")
+      : [];
+  const elements = [...whole, ...part];
   if (elements.length > MAX_ANCHORS)
     throw new Refusal(
       `${quote(typed)} is in too many places to tell one. Give "within" other words, or a ref.`,
@@ -85,7 +106,7 @@ export function anchorsOf(typed) {
     return { elements: [...document.querySelectorAll(DIALOGS)].filter(isVisible) };
   // The words may come from several cells. The rarest leads to the rows that could have them all.
   const words = wordsOf(phrase);
-  const showings = words.length > 1 ? words.slice(0, 6).map(elementsShowing) : [];
+  const showings = words.length > 1 ? words.slice(0, 6).map((word) => elementsShowing(word)) : [];
   const [rarest = []] = showings
     .map((one) => [...one.whole, ...one.part])
     .filter((all) => all.length > 0 && all.length <= MAX_ANCHORS)
