@@ -1,6 +1,9 @@
 """Pages that save, lock or move things by themselves, and names that are not quite what a person reads."""
 
 import re
+from urllib.parse import parse_qsl
+
+import pytest
 
 from browser.driving import ref, without_refs
 
@@ -215,3 +218,20 @@ def test_a_card_that_was_turned_over_takes_a_click_by_its_latest_ref(browser):
     for face in "15", "25", "15":
         turned_over = re.search(r"\[(e\d+)\] hint", browser.snapshot())[1]
         assert f'clickable "{face}"' in browser.click(turned_over)
+
+
+@pytest.mark.parametrize("keeps", [True, False])
+def test_a_fill_goes_on_after_a_reload_that_keeps_its_fields(browser, server, keeps):
+    def form(request):
+        sent = dict(parse_qsl(request.body.decode()))
+        name = sent.get("name", "") if keeps else ""
+        return f"""<form method=post><input aria-label=Name name=name value="{name}">
+            <select aria-label=Country name=country onchange=form.submit()><option>Peru
+              <option {"selected" if sent else ""}>Norway</select>
+            <input aria-label=City oninput="document.title = value"></form>"""
+
+    browser.show(form)
+    result = (browser if keeps else browser.refuses).fill(Name="Ada", Country="Norway", City="Oslo")
+    assert ("Filled 3 fields." if keeps else "Stopped at field 3 of 3.") in result
+    assert browser.title == ("Oslo" if keeps else "pending")
+    assert server.visits.count("/page") == 2

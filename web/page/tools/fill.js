@@ -1,15 +1,16 @@
 // browser_fill: picks the way to set a field, and keeps watch on what it then holds.
 import { Refusal } from "../base/calls.js";
-import { capitalized } from "../base/text.js";
+import { capitalized, fold } from "../base/text.js";
 import { isCodeEditor } from "../dom/editors.js";
 import { isFormatted } from "../dom/formats.js";
 import { isPassword } from "../dom/passwords.js";
 import { frameIdOf } from "../dom/revealed.js";
 import { CHECKED_ROLES, checkedState, isEditor, isFileInput, isReadOnly, isTextInput } from "../dom/roles.js";
-import { fieldValue, shownValue } from "../dom/values.js";
+import { fieldValue, optionLabel, shownValue } from "../dom/values.js";
 import { settle } from "../dom/waiting.js";
 import { chooseInGroup, chooseInSelect, setChecked, setTypedValue } from "../fields/choices.js";
 import { awaitTimers, leave, noteTimers } from "../fields/commit.js";
+import { textsOf } from "../fields/dropdown.js";
 import { Field, suggests } from "../fields/field.js";
 import { chooseInDropdown } from "../fields/picker.js";
 import { setSlider } from "../fields/slider.js";
@@ -19,7 +20,8 @@ import { widgetSteps } from "../fields/widgets.js";
 import { describeInRow, describeTyped } from "../guards/risks.js";
 import { focusOn } from "../input/focus.js";
 import { park } from "../input/leaving.js";
-import { asTarget } from "../outline/targets.js";
+import { flatten, outline } from "../outline/outline.js";
+import { asTarget, resolveTarget } from "../outline/targets.js";
 
 /** @typedef {import("../outline/targets.js").Target} Target */
 /** @typedef {import("../dom/values.js").Value} Value */
@@ -201,6 +203,43 @@ async function undoneFields({ batch }) {
   return { lines: isOurs ? undoneLines() : "", frames };
 }
 
+/** @param {Field} field gives the options that it shows as chosen */
+function chosenIn(field) {
+  const { element, role } = field.target;
+  if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map(optionLabel);
+  if (!/group/.test(role)) return textsOf(field);
+  return flatten(outline(element)).flatMap((item) => (checkedState(item.element) === true ? item.name : []));
+}
+
+/**
+ * Whether it plainly shows the value. A password never does, or this would confirm guesses at it.
+ * @param {Field} field
+ * @param {Value} value
+ */
+function showsValue(field, value) {
+  const { element, role } = field.target;
+  if (isPassword(element)) return false;
+  if (CHECKED_ROLES.has(role)) return String(checkedState(element)) === String(value).toLowerCase();
+  if (typeof value === "string" && field.holds(value)) return true;
+  const [wanted, chosen] = [[value].flat(), chosenIn(field)].map((all) => all.map(String).map(fold).sort());
+  return JSON.stringify(wanted) === JSON.stringify(chosen);
+}
+
+/**
+ * Takes over the watch on a call's earlier fields, if this page is theirs loaded anew and it has kept them all.
+ * @param {{url: string, actions: import("../tool.js").Action[]}} request
+ */
+async function keptFields({ url, actions }) {
+  if (!url.startsWith(`${location.origin}/`)) return { areKept: false };
+  filled = { batch: actions[0].batch, fields: new Map() };
+  for (const action of actions) {
+    const field = new Field(innerTarget(await resolveTarget(action.target ?? "", "fill", action)), false);
+    if (!showsValue(field, action.value)) return { areKept: false };
+    filled.fields.set(field.element, { field, state: stateOf(field.element) });
+  }
+  return { areKept: true };
+}
+
 /** @type {import("../tool.js").Tool} */
 export const tool = {
   actions: {
@@ -214,5 +253,6 @@ export const tool = {
   },
   queries: {
     undoneFields: { answer: undoneFields, inUsersTab: true, inEveryFrame: true },
+    keptFields: { answer: keptFields, inUsersTab: true },
   },
 };

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <span>
+
 #include "agent/browser/toolbox/tool.hpp"
 #include "glovebox/base/ids.hpp"
 #include "glovebox/base/text.hpp"
@@ -50,6 +52,7 @@ inline ToolSpec spec() {
 namespace {
 
 constexpr std::size_t kMaxFields = 100;
+constexpr auto kReloadLimit = std::chrono::seconds(10);
 
 std::vector<Json> fill_actions(const Toolbox& box, const Fields& fields) {
   const Json* list = fields.find("fields");
@@ -79,6 +82,26 @@ std::vector<Json> fill_actions(const Toolbox& box, const Fields& fields) {
   return actions;
 }
 
+// Waits for the page that is on its way. True if it is of the site at `url`, and shows what `earlier` set.
+Task<bool> comes_back_filled(Toolbox& box, std::string url, std::span<const Json> earlier,
+                             std::stop_token stop) {
+  co_await box.reporter().wait_for_page(kReloadLimit, stop);
+  const Activity now = box.page().activity();
+  if (now.dialog || now.loading == Loading::kAwaitingServer) co_return false;
+  Json request = {{"url", url}, {"actions", std::vector<Json>(earlier.begin(), earlier.end())}};
+  try {
+    const Json reply =
+        co_await box.script().call(box.script().main_frame(), "keptFields", std::move(request), stop);
+    co_return member(reply, "areKept") == true;
+  } catch (const Error& problem) {
+    // A field that is gone is a refusal, and so is this call in an older extension.
+    const ErrorCode code = problem.code();
+    if (code != ErrorCode::kRefused && code != ErrorCode::kPageChanged && code != ErrorCode::kDialogOpen)
+      throw;
+  }
+  co_return false;
+}
+
 }  // namespace
 
 Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token stop) {
@@ -86,21 +109,33 @@ Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token st
   co_await box.reporter().require_page(stop);
   ActionOutcome whole;
   std::vector<std::string> done;
-  for (const Json& action : actions) {
+  const std::string url = box.page().activity().url;
+  while (done.size() < actions.size()) {
     ActionOutcome last;
     try {
       // An earlier field may have begun a request for this one's options.
       if (!done.empty()) co_await box.reporter().wait_for_page(Duration::zero(), stop);
-      last = co_await box.actions().perform(action, stop);
+      if (!done.empty() && (whole.cut_short || box.page().activity().loading == Loading::kAwaitingServer)) {
+        const std::span<const Json> earlier(actions.data(), done.size());
+        const bool goes_on = co_await comes_back_filled(box, url, earlier, stop);
+        whole.cut_short = true;
+        if (!goes_on) break;
+      }
+      last = co_await box.actions().perform(actions[done.size()], stop);
     } catch (const Error& problem) {
       done.insert(done.begin(), problem.message());
       throw Error(problem.code(), fmt::format("{}", fmt::join(done, "\n")));
+    }
+    // The page left before this field got anything, so it may be tried once more.
+    const bool is_untried = last.cut_short && !last.gave_input && !done.empty() && !whole.cut_short;
+    if (is_untried) {
+      whole.cut_short = true;
+      continue;
     }
     last.gave_input = last.gave_input || whole.gave_input;
     whole = std::move(last);
     if (whole.failed) break;
     done.push_back(whole.text);
-    if (whole.cut_short) break;
   }
   if (done.size() < actions.size()) {
     if (!whole.failed) whole.text = "The page moved on before all the fields were filled.";
