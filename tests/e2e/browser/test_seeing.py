@@ -142,6 +142,18 @@ def test_a_frame_that_may_run_no_scripts(browser):
     assert "checked" in result
 
 
+def test_a_page_that_may_run_no_scripts_after_one_that_may(browser, server):
+    server.pages["/inert"] = (
+        200,
+        b"<input aria-label=Name>",
+        "text/html",
+        {"Content-Security-Policy": "sandbox"},
+    )
+    browser.show("<button>Go</button>")
+    assert 'textbox "Name"' in browser.open("inert")
+    assert 'button "Go"' in browser.navigate(go="back")
+
+
 def test_items_of_a_list_that_listens_for_them(browser):
     snapshot = browser.show("""<ul><li>Tea<li>Milk</ul><script>
         $('ul').addEventListener('click', (event) => verdict(event.target.textContent === 'Tea'))</script>""")
