@@ -118,3 +118,24 @@ def test_each_control_is_listed_once(browser):
         <p><button>Edit</button><button>Edit</button>""")
     assert [snapshot.count(words) for words in ('"New"', '"Leave"', 'link "Lamp"', '"Edit"')] == [1, 1, 1, 2]
     assert "link [" not in snapshot
+
+
+def test_a_paragraph_above_a_field_is_not_its_name(browser):
+    snapshot = browser.show("""<div><p>Changes saved.</p><input name=a></div>
+        <div><p>Welcome back, Ada!</p><div><input name=b></div></div>
+        <div><p style="margin-bottom:90px">Latest news</p><textarea name=c></textarea></div>
+        <div><p>Order no.</p><p><input></div><div><p>Where to?</p><input></div>""")
+    hints = (f'textbox hint="{name}"' for name in "abc")
+    assert_lines(snapshot, *hints, 'textbox "Order no."', 'textbox "Where to?"')
+
+
+def test_a_label_that_acts_as_a_button_names_its_box(browser):
+    snapshot = browser.show("""<div><input type=checkbox><span role=button class=box-label>Totals</span></div>
+        <div><label for=none><span><label><input type=checkbox id=legend></label></span>
+          <span role=button onclick="document.title = legend.checked = !legend.checked">Legend</span>
+        </label></div>
+        <div><input type=checkbox name=all><span role=button>Delete</span></div>""")
+    assert_lines(snapshot, 'checkbox "Totals"', 'checkbox "Legend"', 'checkbox hint="all"')
+    assert 'Checked checkbox "Legend"' in browser.fill(Legend=True)
+    browser.click("Legend")
+    assert browser.title == "false"
