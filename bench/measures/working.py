@@ -25,7 +25,8 @@ from stand_ins.working_world import TOKENS, PacedModel, Site
 from table import Row, bound_row, count_row, figure
 
 from harness.gateway import OWNER_KEY, Gateway
-from harness.rogue import build_idle_agent, unclaimed_door
+from harness.rogue import build_idle_agent, taken_over
+from harness.waiting import wait_until
 
 CYCLES = 6
 
@@ -64,8 +65,7 @@ class Reader(asyncio.Protocol):
         self.tally.failed.add(self)
 
 
-def start_agents(stack: ExitStack, gateway: Gateway, count: int, site_port: int) -> subprocess.Popen:
-    doors = unclaimed_door(gateway).parent
+def start_agents(stack: ExitStack, doors: Path, count: int, site_port: int) -> subprocess.Popen:
     command = [sys.executable, "-m", "stand_ins.working_agents", doors, str(count), str(site_port)]
     path = os.pathsep.join(map(os.path.abspath, sys.path))
     agents = stack.enter_context(subprocess.Popen(command, env={"PYTHONPATH": path}))
@@ -78,14 +78,15 @@ async def work(stack: ExitStack, folder: Path, count: int) -> list[Row]:
     await model.start()
     site = await loop.create_server(Site, "127.0.0.1", 0, backlog=4096)
     settings = {"sandbox.agent": str(build_idle_agent(folder)), "sandbox.warm": 0, "sandbox.max": count}
-    gateway = stack.enter_context(Gateway(folder / "gateway", model=model, settings=settings))
+    gateway = Gateway(folder / "gateway", model=model, settings=settings)
+    probe = Path(stack.enter_context(taken_over(gateway)).socket).parent
+    wait_until(lambda: not probe.exists(), "the sandbox that tried the backend is gone")
+    agents = start_agents(stack, probe.parent, count, site.sockets[0].getsockname()[1])
     pid, address = gateway.process.pid, urlsplit(gateway.url)
     stack.callback(gateway.stop, 9)  # the turns never end
-    for number in range(count):
+    for _ in range(count):
         await loop.create_connection(lambda: Reader(tally), address.hostname, address.port)
-        if number == 0:
-            agents = start_agents(stack, gateway, count, site.sockets[0].getsockname()[1])
-        await asyncio.sleep(0.04)
+        await asyncio.sleep(0.02)
     async with asyncio.timeout(120):
         while len(tally.working | tally.failed) < count and agents.poll() is None:
             await asyncio.sleep(0.1)
