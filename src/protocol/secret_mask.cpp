@@ -78,6 +78,9 @@ bool may_be_left_out(char byte) {
 // linear for every value and text, so this is what bounds the worst of them.
 class MaskingBudget {
  public:
+  explicit MaskingBudget(std::size_t secrets)
+      : left_(kBase + (kPerSecret * static_cast<std::int64_t>(secrets))) {}
+
   void allow_for(std::string_view text) { left_ += is_spent() ? 0 : kPerByte * std::ssize(text); }
   void spend(std::size_t units) { left_ -= static_cast<std::int64_t>(units); }
   void spend_all() { left_ = -1; }
@@ -86,7 +89,10 @@ class MaskingBudget {
 
  private:
   static constexpr std::int64_t kPerByte = 16;
-  std::int64_t left_ = 16'000'000;
+  static constexpr std::int64_t kPerSecret = 100'000;
+  static constexpr std::int64_t kBase = 16'000'000;
+
+  std::int64_t left_;
 };
 
 // Matches a value byte by byte. A value may itself hold what looks like an escape, so several readings of
@@ -437,7 +443,7 @@ class Masker {
 
   std::span<const SecretMask::Secret> secrets_;
   std::set<std::string_view> names_;
-  MaskingBudget budget_;
+  MaskingBudget budget_{secrets_.size()};
   SpellingSieve sieve_{secrets_, kSievedBytes, budget_};
   SpellingMatcher matcher_{budget_};
   std::vector<Misses> misses_;
