@@ -37,15 +37,20 @@ std::size_t pattern_token_length(std::string_view rest) {
   return at + 1;
 }
 
+// One that passes the limit counts as just past it.
+std::optional<std::int64_t> parse_bound(std::string_view digits) {
+  if (digits.empty() || digits.find_first_not_of("0123456789") != std::string_view::npos) return std::nullopt;
+  return std::min(parse_count(digits).value_or(kMaxRegexStates + 1), kMaxRegexStates + 1);
+}
+
 // The states that a count such as {2,5} makes of so many, or nothing if it is malformed.
 std::optional<std::int64_t> states_after_count(std::string_view count, std::int64_t states) {
   if (!count.ends_with('}')) return std::nullopt;
   const std::vector<std::string_view> bounds = split(count.substr(1, count.size() - 2), ',');
-  const auto least = parse_count(bounds.front());
-  const auto most = bounds.back().empty() ? least : parse_count(bounds.back());
+  const auto least = parse_bound(bounds.front());
+  const auto most = bounds.back().empty() ? least : parse_bound(bounds.back());
   if (bounds.size() > 2 || !least || !most || *most < *least) return std::nullopt;
-  const std::int64_t copies = std::clamp<std::int64_t>(*most, 1, kMaxRegexStates + 1);
-  return (states * copies) + std::min(*most - *least, kMaxRegexStates);
+  return (states * std::max<std::int64_t>(*most, 1)) + *most - *least;
 }
 
 // A pattern with "." for each class and "*" for each count.
