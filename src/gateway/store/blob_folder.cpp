@@ -18,7 +18,8 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kIncoming = "incoming";
 constexpr std::size_t kBlockBytes = std::size_t{256} * 1024;
-constexpr int kRemovalsPerTurn = 200;
+// By time, as a removal takes microseconds on one disk and milliseconds on another.
+constexpr auto kRemovalTurn = std::chrono::milliseconds(10);
 
 // Runs off the loop's thread. A failure's cause goes only to the log, as it names the gateway's paths.
 Task<> on_disk(std::function<void()> work) {
@@ -253,7 +254,7 @@ class BlobFolder final : public BlobStore {
 
   Task<bool> remove(SessionKey session, BlobNames blobs) override {
     const std::function<void()> remove_some = [&, folder = session_folder(root_, session)] {
-      for (int done = 0; done < kRemovalsPerTurn && !blobs.empty(); ++done)
+      for (const Deadline end = after(kRemovalTurn); !blobs.empty() && Clock::now() < end;)
         fs::remove(folder / blobs.extract(blobs.begin()).value());
     };
     bool goes_on = true;
