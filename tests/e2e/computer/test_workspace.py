@@ -176,3 +176,6 @@ def test_the_totals_of_an_older_database_are_added_up_and_kept(own_gateway):
         assert "workspace_mb" in gateway.refusal("PUT", f"{files}/c", content=b"x" * 100_000)
         gateway.http.put(f"{files}/a", content=b"small").raise_for_status()
         gateway.http.put(f"{files}/c", content=b"x" * 100_000).raise_for_status()
+        # An upload goes by the running total, and never adds up the files.
+        gateway.edit_database("UPDATE sessions SET workspace_entries = 50000")
+        assert "50000 files" in gateway.refusal("PUT", f"{files}/d", content=b"x")
