@@ -24,7 +24,7 @@ REPETITIVE_SECRETS = {
     f"secret_{at}": {"value": "a" * (300 + at) + "b", "domains": ["example.com"]} for at in range(32)
 }
 PATTERNS = {
-    f"field_{at}": {"type": "string", "pattern": f"^(\\pL{{1,30}}-{at}){{1,9}}$"} for at in range(100)
+    f"field_{at}": {"type": "string", "pattern": f"^([a-z]{{1,300}}-{at}){{1,100}}$"} for at in range(64)
 }
 
 
@@ -103,7 +103,7 @@ def measure(_: Sizes) -> list[Row]:
             "wakes a history of 56 MB": wake,
             "has 32 secrets masked in 850 kB": lambda: submit(PAGE * 17, secrets=SECRETS),
             "has them masked in a repetitive 21 kB": lambda: submit("a" * 21_000, secrets=REPETITIVE_SECRETS),
-            "sends a schema of 100 patterns": lambda: submit(
+            "sends a schema of 64 patterns": lambda: submit(
                 "", output_schema={"type": "object", "properties": PATTERNS}, max_steps=1
             ),
         }

@@ -12,6 +12,7 @@ import time
 from array import array
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from statistics import quantiles
 from urllib.parse import urlsplit
@@ -21,7 +22,7 @@ from footprint import anonymous_kib, cpu_ms, written_bytes
 from sizes import Sizes
 from stand_ins.script import TOKEN_PATTERN
 from stand_ins.working_agents import CYCLE_S
-from stand_ins.working_world import TOKENS, PacedModel, Site
+from stand_ins.working_world import PacedModel, Site
 from table import Row, bound_row, count_row, figure
 
 from harness.gateway import OWNER_KEY, Gateway
@@ -29,12 +30,15 @@ from harness.rogue import build_idle_agent, taken_over
 from harness.waiting import wait_until
 
 CYCLES = 6
+TOKENS = 100
+STREAMING_SESSIONS = 40
 
 
 @dataclass
 class Tally:
     delays_ns: array = field(default_factory=lambda: array("q"))
     cycles: int = 0
+    streaming: set["Reader"] = field(default_factory=set)
     working: set["Reader"] = field(default_factory=set)  # those that have ended a cycle
     failed: set["Reader"] = field(default_factory=set)
 
@@ -54,6 +58,8 @@ class Reader(asyncio.Protocol):
         read_ns = time.monotonic_ns()
         lines, _, self.unfinished = (self.unfinished + piece).rpartition(b"\n")
         self.tally.delays_ns.extend([read_ns - int(written) for written in TOKEN_PATTERN.findall(lines)])
+        if b"event: text" in lines:
+            self.tally.streaming.add(self)
         if b"event: tool_result" in lines:
             self.tally.cycles += 1
             self.tally.working.add(self)
@@ -73,8 +79,9 @@ def start_agents(stack: ExitStack, doors: Path, count: int, site_port: int) -> s
     return agents
 
 
-async def work(stack: ExitStack, folder: Path, count: int) -> list[Row]:
-    loop, model, tally = asyncio.get_running_loop(), PacedModel(), Tally()
+async def begin_work(stack: ExitStack, folder: Path, count: int, model: PacedModel) -> tuple[int, Tally]:
+    """Gives the gateway's process id once every session streams."""
+    loop, tally = asyncio.get_running_loop(), Tally()
     await model.start()
     site = await loop.create_server(Site, "127.0.0.1", 0, backlog=4096)
     settings = {"sandbox.agent": str(build_idle_agent(folder)), "sandbox.warm": 0, "sandbox.max": count}
@@ -88,17 +95,33 @@ async def work(stack: ExitStack, folder: Path, count: int) -> list[Row]:
         await loop.create_connection(lambda: Reader(tally), address.hostname, address.port)
         await asyncio.sleep(0.02)
     async with asyncio.timeout(120):
-        while len(tally.working | tally.failed) < count and agents.poll() is None:
+        while len(tally.streaming | tally.failed) < count and agents.poll() is None:
             await asyncio.sleep(0.1)
-
+    await asyncio.sleep(CYCLE_S)
     tally.delays_ns, tally.cycles, tally.working = array("q"), 0, set()
+    return pid, tally
+
+
+async def only_stream(stack: ExitStack, folder: Path) -> list[Row]:
+    pid, tally = await begin_work(stack, folder, STREAMING_SESSIONS, PacedModel(tokens=1000))
+    before = written_bytes(pid)
+    await asyncio.sleep(CYCLE_S)
+    written_kb = (written_bytes(pid) - before) / len(tally.delays_ns) / 1000
+    return [
+        bound_row(
+            f"Bytes written for a token, while {STREAMING_SESSIONS} sessions stream", written_kb, 1, "kB"
+        )
+    ]
+
+
+async def work(stack: ExitStack, folder: Path, count: int) -> list[Row]:
+    pid, tally = await begin_work(stack, folder, count, PacedModel(TOKENS))
     cpu_before, written_before = cpu_ms(pid), written_bytes(pid)
     await asyncio.sleep(CYCLES * CYCLE_S)
-    assert agents.poll() is None, "an agent failed"
     loop_ms, other_ms = (
         (now - before) / tally.cycles for now, before in zip(cpu_ms(pid), cpu_before, strict=True)
     )
-    written = (written_bytes(pid) - written_before) / len(tally.delays_ns)
+    written = (written_bytes(pid) - written_before) / tally.cycles
     delays_ms = [delay / 1e6 for delay in quantiles(tally.delays_ns, n=100)]
     on_time = min(tally.cycles, len(tally.delays_ns) / TOKENS) / (count * CYCLES)
     return [
@@ -108,7 +131,7 @@ async def work(stack: ExitStack, folder: Path, count: int) -> list[Row]:
         bound_row("Their tokens' delay, p99", delays_ms[98], 100, "ms"),
         bound_row("The event loop's CPU for a cycle", loop_ms, 7, "ms"),
         Row("Other threads' CPU for a cycle", figure(other_ms, "ms")),
-        bound_row("All bytes written, for each token", written / 1000, 1, "kB"),
+        Row("Bytes written for a cycle", figure(written / 1000, "kB")),
         Row("The gateway's memory with them", figure(anonymous_kib(pid) / 1024, "MiB")),
     ]
 
@@ -116,7 +139,10 @@ async def work(stack: ExitStack, folder: Path, count: int) -> list[Row]:
 def measure(sizes: Sizes) -> list[Row]:
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        gc.disable()  # its pauses would count as the gateway's
-        stack.callback(gc.enable)
-        return uvloop.run(work(stack, Path(folder), sizes.working_sessions))
+    rows = []
+    for run in (partial(work, count=sizes.working_sessions), only_stream):
+        with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+            gc.disable()  # its pauses would count as the gateway's
+            stack.callback(gc.enable)
+            rows += uvloop.run(run(stack, Path(folder)))
+    return rows

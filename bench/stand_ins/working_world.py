@@ -7,7 +7,6 @@ from collections.abc import Iterator
 
 from stand_ins.model import ScriptedModel, delta, ending, opening
 
-TOKENS = 100
 TOKEN_GAP_MS = 20
 BLOCK = bytes(1 << 20)
 
@@ -29,7 +28,8 @@ class PacedModel:
 
     key = ScriptedModel.key
 
-    def __init__(self) -> None:
+    def __init__(self, tokens: int) -> None:
+        self.tokens = tokens
         self.slots: list[list[Iterator[None]]] = [[] for _ in range(TOKEN_GAP_MS)]  # one for each millisecond
         self.now = 0
 
@@ -52,11 +52,10 @@ class PacedModel:
     def begin(self, transport: asyncio.Transport) -> None:
         self.slots[self.now % TOKEN_GAP_MS].append(self.reply(transport))
 
-    @staticmethod
-    def reply(transport: asyncio.Transport) -> Iterator[None]:
+    def reply(self, transport: asyncio.Transport) -> Iterator[None]:
         before, _, after = delta("text_delta", text=f"@{0:020};").partition(b"0" * 20)
         transport.write(opening(ScriptedModel.name, {"type": "text", "text": ""}))
-        for _ in range(TOKENS):
+        for _ in range(self.tokens):
             transport.write(b"%s%020d%s" % (before, time.monotonic_ns(), after))
             yield
             if transport.is_closing():
