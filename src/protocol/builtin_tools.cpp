@@ -37,8 +37,8 @@ ToolSpec run_command_spec() {
   return {
       .name = "run_command",
       .description =
-          "Run bash with coreutils, curl, git and python3, in /workspace, which lasts and holds the "
-          "browser's downloads. Shell variables do not last.",
+          "Run bash with curl, git and python3 in /workspace, which lasts and holds the downloads. "
+          "Variables do not last.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
@@ -128,7 +128,7 @@ ToolSpec read_file_spec() {
 ToolSpec write_file_spec() {
   return {
       .name = "write_file",
-      .description = "Make or replace a file in /workspace.",
+      .description = "Write a file in /workspace.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
@@ -151,7 +151,7 @@ ToolSpec write_file_spec() {
 ToolSpec task_failed_spec() {
   return {
       .name = "task_failed",
-      .description = "End the turn, as the task cannot be done.",
+      .description = "End the turn: the task cannot be done.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {"reason": {"type": "string", "description": "For the user"}},
@@ -189,8 +189,7 @@ ToolSpec task_done_spec() {
 ToolSpec note_spec() {
   return {
       .name = "note",
-      .description =
-          "Add facts or a plan to your notes, which are kept whole when old pages and thoughts are dropped.",
+      .description = "Note facts or a plan. Notes are kept when old pages and thoughts are dropped.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {"text": {"type": "string"}, "replace": {"type": "boolean", "description": "All earlier notes"}},
@@ -210,13 +209,13 @@ ToolSpec ask_user_spec() {
   return {
       .name = "ask_user",
       .description =
-          "Ask the user for a missing fact, a choice or a code, or to take over the browser, as to sign in.",
+          "Ask the user for a fact, a choice or a code, or to take over the browser, as to sign in.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
           "question": {"type": "string"},
           "choices": {"type": "array", "items": {"type": "string"}},
-          "secret": {"type": "string", "description": "A NAME for a password or code, which you then type as {{NAME}}"},
+          "secret": {"type": "string", "description": "A NAME for a password or code, to type as {{NAME}}"},
           "takeover": {"type": "boolean"}
         },
         "required": ["question"]
