@@ -198,7 +198,6 @@ Task<> Sessions::erase_loaded(std::shared_ptr<SessionActor> actor) {
   const Error gone(ErrorCode::kNotFound, "The session was deleted.");
   actor->abort(outcome, gone);
   co_await actor->committed();
-  co_await workspaces_.remove_entries(session);
   co_await store_.erase(session);
   feed_.close(session);
   co_await actor->sandbox_gone();

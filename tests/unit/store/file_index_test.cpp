@@ -131,16 +131,8 @@ TEST_P(StorageContract, ALargeWorkspaceIsReadAndEmptiedInStepsBetweenOtherWork) 
   paths.insert("none");
   EXPECT_THAT(await(index.unnamed_among(session, paths)), ElementsAre("none"));
 
-  spawn(executor(), index.remove_all(session));
-  std::set<std::string> seen_first;
-  for (bool more = true; more;) {
-    const auto first = await(index.list_files(session, "", 1));
-    more = !first.empty();
-    if (more) seen_first.insert(first.front().path);
-  }
-  EXPECT_THAT(seen_first, SizeIs(testing::Gt(1)));
-  await(index.remove_all(session));
-  await(index.apply(session, many, 3000));  // its quota is free again
+  await(sessions().erase(session));
+  EXPECT_THAT(await(index.all_entries(session)), IsEmpty());
   EXPECT_THAT(await(index.all_entries(other)), SizeIs(1));
 }
 

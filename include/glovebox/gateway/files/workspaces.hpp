@@ -53,8 +53,6 @@ class Workspaces {
   Task<> send(net::HttpExchange& exchange, SessionKey session, std::string path);
   Task<FilePart> read(SessionKey session, std::string path, std::int64_t offset, std::size_t most);
   Task<std::vector<WorkspaceEntry>> list(SessionKey session, std::string after_path, int limit);
-  // Call it before the session is erased, which would remove all the entries in one long write.
-  Task<> remove_entries(SessionKey session) { return index_.remove_all(session); }
   Task<> erase(SessionKey session);
   // Finds the blobs of erased sessions that a crash left, for tidy().
   Task<> find_leftovers();

@@ -33,9 +33,7 @@ class FileIndex {
   // Returns the blobs of the files that it replaced or removed. Removals alone are allowed past the quota.
   virtual Task<BlobNames> apply(SessionKey session, const WorkspaceChanges& changes,
                                 std::int64_t quota_bytes) = 0;
-  // These take many short steps, between which other work is served. So does all_entries().
-  virtual Task<> remove_all(SessionKey session) = 0;
-  // Those of the blobs that no file of the session names.
+  // Those of the blobs that no file of the session names. It and all_entries() take many short steps.
   virtual Task<BlobNames> unnamed_among(SessionKey session, BlobNames blobs) = 0;
 
   virtual Task<std::set<SessionKey>> erased_among(std::set<SessionKey> sessions) = 0;

@@ -71,16 +71,6 @@ class SqliteManifest final : public Manifest {
   SessionKey session_;
 };
 
-// True if more may be left.
-bool remove_some_files(Connection& db, SessionKey session) {
-  WorkspaceChanges changes;
-  for (Rows rows = db.query("SELECT path FROM files WHERE session = ? LIMIT ?", session, kFilesPerJob);
-       rows.next();)
-    changes.removed.push_back(rows.text(0));
-  if (!changes.removed.empty()) SqliteManifest(db, session).apply(changes, 0);
-  return std::ssize(changes.removed) == kFilesPerJob;
-}
-
 class SqliteFileIndex final : public FileIndex {
  public:
   explicit SqliteFileIndex(Database& database) : database_(database) {}
@@ -102,11 +92,6 @@ class SqliteFileIndex final : public FileIndex {
     return database_.write([session, &changes, quota_bytes](Connection& db) {
       return SqliteManifest(db, session).apply(changes, quota_bytes);
     });
-  }
-
-  Task<> remove_all(SessionKey session) override {
-    const auto job = [session](Connection& db) { return remove_some_files(db, session); };
-    for (bool more = true; more;) more = co_await database_.write(job);
   }
 
   Task<BlobNames> unnamed_among(SessionKey session, BlobNames blobs) override {
