@@ -15,7 +15,7 @@ glovebox_part(access USES store telemetry LIBRARIES OpenSSL::Crypto)
 glovebox_part(egress USES config dns)
 glovebox_embed(glovebox_egress kDemoPage egress/demo.html)
 
-glovebox_part(models USES access)
+glovebox_part(models USES access LIBRARIES Boost::json)
 
 glovebox_part(sandbox FOLDERS sandbox sandbox/kubernetes USES egress files models tls LIBRARIES PkgConfig::seccomp)
 glovebox_embed(glovebox_sandbox kSeccompProfile "${PROJECT_SOURCE_DIR}/container/seccomp.json")

@@ -62,8 +62,11 @@ Task<Json> Call::read_json() {
   if (!encoding.empty() && encoding != "identity")
     throw invalid_request("Content-Encoding is not supported. Send the body uncompressed.");
   const std::string body = co_await exchange.read_body(kMaxBodyBytes);
+  Json parsed;
+  const std::function<void()> parse = [&] { parsed = parse_body(body); };
+  co_await run_by_size(body.size(), parse);
   caller.require_valid();  // a slow body must not outlast a revocation
-  co_return parse_body(body);
+  co_return parsed;
 }
 
 void Call::count_request() {
