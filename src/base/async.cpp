@@ -37,6 +37,25 @@ class BlockingPool : public asio::execution_context::service {
   asio::thread_pool threads_{8};
 };
 
+struct SideBySide {
+  IndexedTask task;
+  std::size_t count = 0;
+  std::size_t next = 0;
+  std::size_t running = 0;
+  std::exception_ptr failure;
+  Signal ended;
+};
+
+Task<> take_indices(std::shared_ptr<SideBySide> work) {
+  try {
+    while (work->next < work->count && !work->failure) co_await work->task(work->next++);
+  } catch (...) {
+    if (!work->failure) work->failure = std::current_exception();
+  }
+  --work->running;
+  work->ended.notify();
+}
+
 }  // namespace
 
 void run_loop(const std::function<Task<>(Executor)>& main,
@@ -66,6 +85,16 @@ void spawn(const Executor& executor, Task<> task) {
       spdlog::error("a background task failed: {}", problem.what());
     }
   });
+}
+
+Task<> run_side_by_side(std::size_t count, std::size_t at_once, IndexedTask task) {
+  const Executor executor = co_await asio::this_coro::executor;
+  const auto work =
+      std::make_shared<SideBySide>(SideBySide{std::move(task), count, 0, std::min(count, at_once)});
+  for (std::size_t started = 0; started < std::min(count, at_once); ++started)
+    spawn(executor, take_indices(work));
+  while (work->running > 0) co_await work->ended.wait();
+  if (work->failure) std::rethrow_exception(work->failure);
 }
 
 void post(const Executor& executor, std::function<void()> function) {
@@ -131,6 +160,15 @@ OnExit::~OnExit() {
   } catch (const std::exception& problem) {
     spdlog::error("a clean-up failed: {}", problem.what());
   }
+}
+
+Task<std::unique_ptr<OnExit>> Mutex::lock() const {
+  const auto state = state_;
+  while (std::exchange(state->is_locked, true)) co_await state->unlocked.wait();
+  co_return std::make_unique<OnExit>([state] {
+    state->is_locked = false;
+    state->unlocked.notify();
+  });
 }
 
 struct Signal::Waiters {

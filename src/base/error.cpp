@@ -22,6 +22,7 @@ std::string_view name_of(ErrorCode code) {
     case ErrorCode::kNoCapacity: return "no_capacity";
     case ErrorCode::kSandboxUnavailable: return "sandbox_unavailable";
     case ErrorCode::kStorageFailed: return "storage_failed";
+    case ErrorCode::kSessionMoved: return "session_moved";
     case ErrorCode::kTaskFailed: return "task_failed";
     case ErrorCode::kStepFailed: return "step_failed";
     case ErrorCode::kNavigationFailed: return "navigation_failed";

@@ -207,24 +207,30 @@ struct HostCommands {
   explicit HostCommands(CLI::App& app)
       : serve(*app.add_subcommand("serve", "Run the gateway")),
         doctor(*app.add_subcommand("doctor", "Check the config, secrets, sandbox and provider")),
-        backup(*app.add_subcommand("backup", "Copy the gateway's data, whether it is running or not")) {
-    for (CLI::App* command : {&serve, &doctor, &backup}) {
+        backup(*app.add_subcommand("backup", "Copy the gateway's data, whether it is running or not")),
+        migrate(*app.add_subcommand("migrate", "Copy a stopped gateway's data folder into PostgreSQL")) {
+    for (CLI::App* command : {&serve, &doctor, &backup, &migrate}) {
       command
           ->add_option("-c,--config", config_file, "A TOML file. GLOVEBOX_<SECTION>_<KEY> overrides its keys")
           ->type_name("FILE");
     }
     backup.add_option("folder", destination, "A new or empty folder for the copy")->required()->type_name("");
+    migrate.add_option("folder", source, "The data folder. The default is [server] data_dir")->type_name("");
     backup.add_flag("--no-secrets", leaves_out_secrets, "Leave out the secrets that the gateway made");
   }
 
-  [[nodiscard]] bool is_chosen() const { return serve.parsed() || doctor.parsed() || backup.parsed(); }
+  [[nodiscard]] bool is_chosen() const {
+    return serve.parsed() || doctor.parsed() || backup.parsed() || migrate.parsed();
+  }
   [[nodiscard]] int run() const;
 
   CLI::App& serve;
   CLI::App& doctor;
   CLI::App& backup;
+  CLI::App& migrate;
   std::string config_file;
   std::string destination;
+  std::string source;
   bool leaves_out_secrets = false;
 };
 
@@ -239,6 +245,11 @@ int HostCommands::run() const {
     if (doctor.parsed())
       return gateway::doctor(read_config, environment, std::cout) ? EXIT_SUCCESS : EXIT_FAILURE;
     if (backup.parsed()) gateway::backup(read_config(), destination, !leaves_out_secrets, std::cout);
+    if (migrate.parsed()) {
+      const gateway::Config config = read_config();
+      gateway::migrate(config, environment, source.empty() ? config.server.data_dir.string() : source,
+                       std::cout);
+    }
     if (serve.parsed()) gateway::serve(read_config(), environment);
     return EXIT_SUCCESS;
   } catch (const std::exception& problem) {

@@ -5,8 +5,18 @@ glovebox_part(telemetry USES base LIBRARIES prometheus_core)
 
 glovebox_part(store USES config)
 
-glovebox_part(sqlite FOLDERS store/sqlite USES store LIBRARIES SQLiteCpp)
-include(store/sqlite/migrations.cmake)
+glovebox_part(sql FOLDERS store/sql USES store)
+include(store/migrations.cmake)
+
+glovebox_part(sqlite FOLDERS store/sqlite USES sql LIBRARIES SQLiteCpp)
+glovebox_embed_migrations(sqlite kSqliteMigrations)
+
+glovebox_part(postgres FOLDERS store/postgres USES sql LIBRARIES PkgConfig::pq)
+glovebox_embed_migrations(postgres kPostgresMigrations)
+
+glovebox_part(s3 FOLDERS store/s3 USES store LIBRARIES PkgConfig::pugixml)
+
+glovebox_part(cluster USES store telemetry dns tls)
 
 glovebox_part(files USES store)
 
@@ -20,7 +30,7 @@ glovebox_part(models USES access LIBRARIES Boost::json)
 glovebox_part(sandbox FOLDERS sandbox sandbox/kubernetes USES egress files models tls LIBRARIES PkgConfig::seccomp)
 glovebox_embed(glovebox_sandbox kSeccompProfile "${PROJECT_SOURCE_DIR}/container/seccomp.json")
 
-glovebox_part(session USES store sandbox)
+glovebox_part(session USES store sandbox cluster)
 
 glovebox_part(console USES net)
 glovebox_embed_console(glovebox_console kConsoleFiles)
@@ -28,4 +38,4 @@ glovebox_embed_console(glovebox_console kConsoleFiles)
 glovebox_part(api USES access console session)
 glovebox_embed(glovebox_api kOpenApi api/openapi.json)
 
-glovebox_part(gateway FOLDERS . USES api sqlite curl tls)
+glovebox_part(gateway FOLDERS . USES api sqlite postgres s3 curl tls)

@@ -26,20 +26,20 @@ std::string copy_secrets(const fs::path& from, const fs::path& to, bool is_wante
                      fmt::join(left, ", "));
 }
 
-std::string copy_data(const fs::path& from, const fs::path& to, bool with_secrets) {
-  const StorageCopy copy = copy_storage(from, to);
-  std::string report = fmt::format("Sessions: {}. Files: {}.\n", copy.sessions, copy.blobs);
-  if (copy.lost_blobs > 0)
-    report += fmt::format("Files whose bytes the gateway had already lost: {}.\n", copy.lost_blobs);
-  if (copy.unfinished_turns > 0)
-    report += fmt::format("Turns under way, which end as failed in the copy: {}.\n", copy.unfinished_turns);
-  return report + copy_secrets(from, to, with_secrets);
+std::string copy_data(const Config& config, const fs::path& to, bool with_secrets) {
+  std::string report = copy_storage(config, to).describe();
+  if (!config.s3.url.empty()) report += "The files are in S3, and not in the copy. Copy the bucket now.\n";
+  if (!config.storage.files_dir.empty())
+    report += "The copy has the files in files/, so leave [storage] files_dir unset for it.\n";
+  return report + copy_secrets(config.server.data_dir, to, with_secrets);
 }
 
 }  // namespace
 
 void backup(const Config& config, const fs::path& destination, bool with_secrets, std::ostream& out) {
   const fs::path& data = config.server.data_dir;
+  if (config.storage.is_shared())
+    throw invalid_request("The data is in PostgreSQL. Back it up with pg_dump, as docs/replicas.md shows.");
   try {
     if (!fs::exists(data / kStorageFileName)) {
       throw invalid_request(fmt::format(
@@ -58,7 +58,7 @@ void backup(const Config& config, const fs::path& destination, bool with_secrets
       fs::remove_all(draft, ignored);
       fs::remove(target, ignored);  // only if it is empty
     });
-    const std::string report = copy_data(data, draft, with_secrets);
+    const std::string report = copy_data(config, draft, with_secrets);
     // The database comes last, so a folder that has it is a complete backup.
     for (const char* name : {"files", "owner_key", "jwt_secret", "storage_key"}) {
       if (fs::exists(draft / name)) fs::rename(draft / name, target / name);

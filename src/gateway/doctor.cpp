@@ -9,6 +9,7 @@
 #include "glovebox/gateway/gateway.hpp"
 #include "glovebox/protocol/messages.hpp"
 #include "reloading.hpp"
+#include "store/postgres/postgres_storage.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -158,6 +159,34 @@ Task<> check_sandbox(Parts& parts, Findings& findings) {
   }
 }
 
+void check_database(const Config& config, const Secrets& secrets, Findings& findings) {
+  try {
+    findings.ok("database", check_postgres({config.storage.postgres, secrets.postgres_password},
+                                           Sealer(secrets.storage_key)));
+  } catch (const Error& problem) {
+    findings.fault("database", problem.message());
+  }
+}
+
+// No session has the number 0.
+Task<> check_files(Parts& parts, const Config& config, const Secrets& secrets, Findings& findings) {
+  try {
+    // Opened as a replica would, which leaves a running gateway's uploads alone.
+    Config as_replica = config;
+    as_replica.storage.postgres = "postgresql://";
+    const auto blobs =
+        open_blob_store(as_replica, secrets, parts.data.path(), *parts.http, parts.outbound, Duration());
+    const std::vector<std::string> written = {new_id("doctor")};
+    const std::vector<std::string> names = co_await blobs->add(0, written);
+    const std::vector<std::string> read = co_await blobs->read(0, names, 1000);
+    co_await blobs->remove_all(0);
+    if (read != written) throw Error(ErrorCode::kStorageFailed, "A file that was written did not read back.");
+    findings.ok("files", "A file was written, read, listed and removed.");
+  } catch (const Error& problem) {
+    findings.fault("files", problem.message());
+  }
+}
+
 Task<> check_models(Parts& parts, Findings& findings) {
   const std::vector<ModelFinding> tried = co_await parts.model_check.run(Caller(), std::stop_token());
   for (const ModelFinding& finding : tried) {
@@ -179,7 +208,14 @@ Task<> check_all(Executor executor, const Config& config, const Environment& env
   check_address(executor, config.server, findings);
   check_certificate(config.server, findings);
   const DataFolder data(scratch);
-  Parts parts(executor, config, data, secrets);
+  // The probe's sessions and usage must not reach the real data.
+  Config apart = config;
+  apart.storage = {};
+  apart.s3 = {};
+  Parts parts(executor, apart, data, secrets);
+  if (config.storage.is_shared()) check_database(config, secrets, findings);
+  if (!config.s3.url.empty() || !config.storage.files_dir.empty())
+    co_await check_files(parts, config, secrets, findings);
   co_await check_sandbox(parts, findings);
   co_await check_models(parts, findings);
 }

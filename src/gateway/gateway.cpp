@@ -11,7 +11,7 @@
 #include "glovebox/gateway/telemetry/log.hpp"
 #include "glovebox/gateway/telemetry/metrics.hpp"
 #include "housekeeping.hpp"
-#include "reloading.hpp"
+#include "replica.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -50,6 +50,7 @@ Task<> run_gateway(Executor executor, const Config& config, const Environment& e
   for (const std::string& warning : config.warnings) spdlog::warn("{}", warning);
   const std::stop_source stop;
   const std::stop_source hurry;
+  std::stop_source leaving;
   std::stop_source ended;
   const OnExit end([&ended] { ended.request_stop(); });
   spawn(executor, watch_for_stop(stop, hurry));
@@ -60,11 +61,16 @@ Task<> run_gateway(Executor executor, const Config& config, const Environment& e
     std::stop_source(stop).request_stop();
   });
   spawn(executor, watch_load(*parts.storage, ended.get_token()));
+  const bool is_replica = parts.cluster.members.is_shared();
+  if (is_replica) co_await require_same_secrets(parts, reloader);
   co_await parts.keys.load();
   co_await parts.ledger->load();
   co_await parts.pools.browsers.start(stop.get_token());
-  if (!stop.stop_requested()) co_await parts.sessions.recover();
-  net::HttpService api = make_api(config.server, parts.gatekeeper, parts.audit, parts.routes());
+  net::HttpService api =
+      make_api(config.server, parts.gatekeeper, parts.audit, parts.cluster, parts.routes());
+  const bool has_joined = is_replica && !stop.stop_requested();
+  if (has_joined) co_await join_replicas(parts, reloader, listener.port(), leaving.get_token());
+  if (!is_replica && !stop.stop_requested()) co_await parts.sessions.recover();
   if (reloader.tls() != nullptr)
     api.prepare = [&reloader](const net::Socket& socket) { reloader.tls()->secure(socket); };
   net::HttpServer server(listener, std::move(api));
@@ -77,7 +83,15 @@ Task<> run_gateway(Executor executor, const Config& config, const Environment& e
   co_await keep_house(parts, stop.get_token());
 
   // The port stays open meanwhile, for those who follow, approve or cancel the last turns.
-  co_await parts.sessions.stop(after(seconds(config.server.drain_s)), hurry.get_token());
+  const Deadline drained = after(seconds(config.server.drain_s));
+  if (has_joined) {
+    co_await drain_replica(parts, server, drained, hurry.get_token());
+  } else {
+    co_await parts.sessions.drain(drained, hurry.get_token());
+  }
+  parts.sessions.close();
+  leaving.request_stop();
+  if (has_joined) co_await leave_replicas(parts);
   co_await server.drain(after(kLastAnswersLimit));
   co_await parts.pools.stop();
   if (misconfiguration) throw Error(*misconfiguration);

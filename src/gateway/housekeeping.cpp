@@ -45,7 +45,7 @@ Task<> keep_house(Parts& parts, std::stop_token stop) {
         co_await parts.workspaces.find_leftovers();
       }
       co_await parts.workspaces.tidy();
-      if (Clock::now() >= next_expiry) {
+      if (Clock::now() >= next_expiry && parts.cluster.members.is_first()) {
         next_expiry = after(expiry_period);
         co_await expire(parts, stop);
       }

@@ -3,18 +3,22 @@
 #include <filesystem>
 #include <memory>
 
-#include "glovebox/gateway/config/config.hpp"
 #include "glovebox/gateway/config/crypto.hpp"
+#include "glovebox/gateway/config/secrets.hpp"
+#include "glovebox/gateway/egress/outbound.hpp"
 #include "glovebox/gateway/store/blob_store.hpp"
 #include "glovebox/gateway/store/storage.hpp"
 
 namespace glovebox::gateway {
 
 // The one place that chooses a database and a medium for blobs. All else sees only their interfaces.
-std::unique_ptr<Storage> open_storage(const Executor& executor, const StorageConfig& config,
-                                      const std::filesystem::path& data_folder, const Sealer& sealer);
-std::unique_ptr<BlobStore> open_blob_store(const StorageConfig& config,
-                                           const std::filesystem::path& data_folder);
+std::unique_ptr<Storage> open_storage(const Executor& executor, const Config& config, const Secrets& secrets,
+                                      const std::filesystem::path& data_folder);
+// The client and the ways out must outlive it. `patience` is how long it waits for an S3 that is away.
+std::unique_ptr<BlobStore> open_blob_store(const Config& config, const Secrets& secrets,
+                                           const std::filesystem::path& data_folder, net::HttpClient& http,
+                                           const Outbound& outbound,
+                                           std::optional<Duration> patience = std::nullopt);
 
 // What those two keep in a data folder.
 inline constexpr std::string_view kStorageFileName = "glovebox.db";
@@ -26,9 +30,11 @@ struct StorageCopy {
   std::int64_t unfinished_turns = 0;
   std::int64_t blobs = 0;
   std::int64_t lost_blobs = 0;  // named by a file, but missing from the original too
+
+  [[nodiscard]] std::string describe() const;
 };
 
-// Copies the records and the blobs of a data folder as they are at one moment, while a gateway may use it.
-StorageCopy copy_storage(const std::filesystem::path& from, const std::filesystem::path& to);
+// Copies SQLite's records, and any folder of blobs, as they are at one moment, while a gateway may use them.
+StorageCopy copy_storage(const Config& config, const std::filesystem::path& to);
 
 }  // namespace glovebox::gateway

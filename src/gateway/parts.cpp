@@ -7,12 +7,15 @@ Parts::Parts(const Executor& executor, const Config& config, const DataFolder& d
       config(config),
       data(data),
       sealer(secrets.storage_key),
+      outbound(config, secrets.proxy_credentials),
+      storage(open_storage(executor, config, secrets, data.path())),
+      blobs(open_blob_store(config, secrets, data.path(), *http, outbound)),
       keys(storage->keys(), secrets.owner_key),
       tokens(secrets.jwt_secret),
-      outbound(config, secrets.proxy_credentials),
       providers(
           *http, config, [this](net::HttpCall& call) { outbound.route(call); }, std::move(secrets.providers)),
       sessions(executor, storage->sessions(), storage->recordings(), workspaces, pools, audit, *ledger, quota,
+               cluster,
                {config, [this](const std::string& provider) { return providers.is_usable(provider); },
                 [this](const std::string& key_id) { return keys.find(key_id); }}) {}
 
@@ -50,7 +53,7 @@ Routes Parts::routes() {
       report_routes(config, audit, storage->usage()),
       model_routes(model_check),
       sandbox_routes(outputs),
-      mcp_routes(config, sealer, sessions, store, storage->mcp_clients(), takeover_links),
+      mcp_routes(config, sealer, sessions, store, storage->mcp_clients(), takeover_links, cluster.peers),
   };
   Routes all;
   for (const Routes& group : groups) all.insert(all.end(), group.begin(), group.end());

@@ -27,8 +27,11 @@ struct Parts {
   const DataFolder& data;
   DiskReserve disk{data.path()};
   Sealer sealer;
-  std::unique_ptr<Storage> storage = open_storage(executor, config.storage, data.path(), sealer);
-  std::unique_ptr<BlobStore> blobs = open_blob_store(config.storage, data.path());
+  std::unique_ptr<net::HttpClient> http = net::make_curl_client(executor);
+  Outbound outbound;
+  std::unique_ptr<Storage> storage;
+  std::unique_ptr<BlobStore> blobs;
+  Cluster cluster{executor, storage->replicas(), seconds(config.cluster.lease_s), sealer};
   SandboxOutputs outputs{storage->sandboxes()};
   Workspaces workspaces{storage->files(), *blobs, disk, config.limits};
 
@@ -39,8 +42,6 @@ struct Parts {
   StorageQuota quota{storage->sessions(), disk, config};
   std::shared_ptr<Ledger> ledger = std::make_shared<Ledger>(storage->usage(), config);
 
-  std::unique_ptr<net::HttpClient> http = net::make_curl_client(executor);
-  Outbound outbound;
   Providers providers;
   ModelProxy model_proxy{providers, config, *ledger};
   ModelCheck model_check{model_proxy, providers, config};

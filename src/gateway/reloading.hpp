@@ -17,6 +17,8 @@ class Reloader {
   void reload();
   [[nodiscard]] const net::TlsIdentity* tls() const { return tls_.get(); }
 
+  [[nodiscard]] const Secrets& secrets() const { return secrets_; }
+
  private:
   void take(std::unique_ptr<net::TlsIdentity> tls);
 

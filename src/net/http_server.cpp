@@ -129,6 +129,16 @@ HttpServer::~HttpServer() {
   for (const auto& connection : state_->connections) connection.second.close();
 }
 
+void HttpServer::stop_listening() {
+  while (const auto socket = state_->listener.accept_now())
+    spawn(socket->executor(), serve_connection(state_, *socket));
+  state_->listener.close();
+}
+
+int HttpServer::requests_under_way() const {
+  return state_->requests_under_way;
+}
+
 Task<> HttpServer::drain(Deadline deadline) {
   state_->draining = true;
   state_->listener.close();

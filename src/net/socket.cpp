@@ -103,6 +103,7 @@ Transfer Socket::State::read(asio::mutable_buffer block, bool only_peeks) {
 }
 
 Transfer Socket::State::write(asio::const_buffer bytes) {
+  if (may_write && !may_write()) return {.problem = asio::error::connection_aborted};
   if (layer && native.is_open()) return layer->write(bytes);
   Transfer sent{.wait = NativeSocket::wait_write};
   sent.bytes = native.write_some(bytes, sent.problem);
@@ -158,6 +159,10 @@ void Socket::give_up_on_silence(std::chrono::seconds limit) const {
   set_option(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, whole * 1000);
 }
 
+void Socket::write_only_while(std::function<bool()> condition) const {
+  state_->may_write = std::move(condition);
+}
+
 void Socket::shutdown_send() const {
   if (state_->layer && state_->native.is_open()) state_->layer->send_close_notify();
   ::shutdown(state_->native.native_handle(), SHUT_WR);
@@ -208,6 +213,13 @@ Task<Socket> connect_unix(std::filesystem::path path) {
 struct Listener::State {
   State(const Executor& executor, int descriptor) : socket(executor, descriptor) {}
 
+  // Asio's own accept leaves close-on-exec off.
+  std::optional<Socket> accept() {
+    Descriptor peer(::accept4(socket.native_handle(), nullptr, nullptr, SOCK_CLOEXEC));
+    if (peer.get() < 0) return std::nullopt;
+    return Socket(socket.get_executor(), std::move(peer));
+  }
+
   asio::posix::stream_descriptor socket;
 };
 
@@ -242,12 +254,14 @@ Task<std::optional<Socket>> Listener::accept() const {
     boost::system::error_code closed;
     co_await state->socket.async_wait(asio::posix::stream_descriptor::wait_read,
                                       asio::redirect_error(asio::use_awaitable, closed));
-    // Asio's own accept leaves close-on-exec off.
-    Descriptor peer(::accept4(state->socket.native_handle(), nullptr, nullptr, SOCK_CLOEXEC));
-    if (peer.get() >= 0) co_return Socket(state->socket.get_executor(), std::move(peer));
+    if (auto peer = state->accept()) co_return peer;
     if (errno == EMFILE || errno == ENFILE) co_await sleep_for(seconds(0.05));
   }
   co_return std::nullopt;
+}
+
+std::optional<Socket> Listener::accept_now() const {
+  return state_->accept();
 }
 
 std::uint16_t Listener::port() const {

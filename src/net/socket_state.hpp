@@ -37,7 +37,8 @@ struct Socket::State {
   Transfer write(boost::asio::const_buffer bytes);
 
   NativeSocket native;
-  std::unique_ptr<Layer> layer;  // null for plain bytes
+  std::unique_ptr<Layer> layer;     // null for plain bytes
+  std::function<bool()> may_write;  // null for always
   bool timed_out = false;
   bool reads_timed_out = false;
 };

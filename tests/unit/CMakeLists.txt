@@ -1,6 +1,8 @@
 glovebox_precompile(glovebox_precompiled_tests <gmock/gmock.h> <gtest/gtest.h>)
 target_link_libraries(glovebox_precompiled_tests PRIVATE GTest::gmock)
 
+set(with_servers "*Postgres*:*S3*")
+
 # glovebox_unit_tests(FOLDER parts...) builds every test in FOLDER into one program.
 function(glovebox_unit_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
@@ -13,7 +15,7 @@ function(glovebox_unit_tests folder)
   target_link_libraries(${folder}_tests PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
   target_compile_definitions(${folder}_tests PRIVATE GLOVEBOX_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   glovebox_compile_quickly(${folder}_tests glovebox_precompiled_tests)
-  gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_FILTER -${with_servers})
 endfunction()
 
 glovebox_unit_tests(base base)
@@ -22,7 +24,12 @@ glovebox_unit_tests(protocol protocol)
 glovebox_unit_tests(browser browser)
 glovebox_unit_tests(engine engine replay)
 glovebox_unit_tests(shell shell)
-glovebox_unit_tests(store sqlite)
-target_sources(store_tests PRIVATE store/contract.cpp)
+glovebox_unit_tests(store sqlite postgres s3 curl)
+target_sources(store_tests PRIVATE store/contract.cpp store/servers.cpp)
+target_link_libraries(store_tests PRIVATE PkgConfig::pq)
+# These share one start of the servers.
+add_test(NAME PostgresAndS3 WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/tests/e2e"
+  COMMAND /usr/bin/python3 -m harness.stores $<TARGET_FILE:store_tests> --gtest_brief=1 --gtest_filter=${with_servers})
+set_tests_properties(PostgresAndS3 PROPERTIES TIMEOUT 300)
 glovebox_unit_tests(session session sqlite)
 glovebox_unit_tests(gateway gateway)

@@ -29,6 +29,11 @@ void run_loop(const std::function<Task<>(Executor)>& main,
 // Starts a task that nobody awaits, and runs it up to its first wait. An exception that escapes is logged.
 void spawn(const Executor& executor, Task<> task);
 
+// Runs the task for each index below `count`, so many at once. After a failure it starts no more, waits for
+// those under way, and throws the first.
+using IndexedTask = std::function<Task<>(std::size_t index)>;
+Task<> run_side_by_side(std::size_t count, std::size_t at_once, IndexedTask task);
+
 // Runs the function on the loop's thread. Any thread may call this.
 void post(const Executor& executor, std::function<void()> function);
 
@@ -91,6 +96,20 @@ class OnExit {
 
  private:
   std::function<void()> function_;
+};
+
+// Lets one coroutine at a time do work that waits. It is held for as long as the result of lock() is.
+class Mutex {
+ public:
+  [[nodiscard]] Task<std::unique_ptr<OnExit>> lock() const;
+
+ private:
+  struct State {
+    bool is_locked = false;
+    Signal unlocked;
+  };
+
+  std::shared_ptr<State> state_ = std::make_shared<State>();
 };
 
 }  // namespace glovebox

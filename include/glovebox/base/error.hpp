@@ -24,6 +24,7 @@ enum class ErrorCode : std::uint8_t {
   kNoCapacity,
   kSandboxUnavailable,
   kStorageFailed,
+  kSessionMoved,
   // Why a turn did not complete.
   kTaskFailed,
   kStepFailed,

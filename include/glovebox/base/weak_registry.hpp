@@ -33,6 +33,12 @@ class WeakRegistry {
     return live;
   }
 
+  [[nodiscard]] std::vector<Key> keys() const {
+    std::vector<Key> live;
+    for (const auto& entry : *entries_) live.push_back(entry.first);
+    return live;
+  }
+
  private:
   using Entries = std::map<Key, std::weak_ptr<T>>;
   std::shared_ptr<Entries> entries_ = std::make_shared<Entries>();

@@ -18,4 +18,9 @@ bool doctor(const std::function<Config()>& read_config, const Environment& envir
 void backup(const Config& config, const std::filesystem::path& destination, bool with_secrets,
             std::ostream& out);
 
+// Copies a stopped gateway's data folder into the config's PostgreSQL and its place for files, and checks the
+// copy. The folder's data stays as it is. If it throws, the database stays empty.
+void migrate(Config config, const Environment& environment, const std::filesystem::path& source,
+             std::ostream& out);
+
 }  // namespace glovebox::gateway

@@ -28,6 +28,8 @@ struct HttpCall {
   bool trusts_only_ca_file = false;
   // Turns off HTTP/2, under which the next call would reuse the dead connection of one that timed out.
   bool needs_own_connection = false;
+  std::string aws_scope;        // to sign it with AWS's version 4, as libcurl spells that; or empty
+  std::string aws_credentials;  // "access key:secret key"
 };
 
 // A response whose head has arrived. Destroying it ends the transfer.

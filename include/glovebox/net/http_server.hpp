@@ -30,6 +30,8 @@ class HttpExchange {
   [[nodiscard]] const HttpHead& request() const { return request_; }
   [[nodiscard]] std::string peer_address() const { return socket_.peer_address(); }
   [[nodiscard]] Executor executor() const { return socket_.executor(); }
+  // For adding TLS once the answer has been sent. The next request then comes through that.
+  [[nodiscard]] const Socket& socket() const { return socket_; }
   // Closes the connection, whatever the exchange is doing.
   void cut() const { socket_.close(); }
 
@@ -92,6 +94,9 @@ class HttpServer {
   HttpServer& operator=(const HttpServer&) = delete;
   ~HttpServer();
 
+  // Refuses new connections, and goes on serving those that were made.
+  void stop_listening();
+  [[nodiscard]] int requests_under_way() const;
   // Takes no more requests, and waits for those under way. It cuts any that outlast the deadline.
   Task<> drain(Deadline deadline);
 

@@ -36,6 +36,8 @@ class Socket {
   // Makes a TCP stream fail once its peer has, for this long, answered no keep-alive or accepted no data.
   void give_up_on_silence(std::chrono::seconds limit) const;
 
+  // From now on, a write fails if the condition is false at that moment.
+  void write_only_while(std::function<bool()> condition) const;
   void shutdown_send() const;
   // Makes reads fail as if their deadline had passed.
   void time_out_reads() const;
@@ -68,6 +70,8 @@ class Listener {
 
   // Nothing once it is closed.
   [[nodiscard]] Task<std::optional<Socket>> accept() const;
+  // One that is connected already, without waiting.
+  [[nodiscard]] std::optional<Socket> accept_now() const;
   [[nodiscard]] std::uint16_t port() const;
   [[nodiscard]] Executor executor() const;
   void close() const;

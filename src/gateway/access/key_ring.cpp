@@ -31,12 +31,26 @@ KeyRing::KeyRing(KeyStore& store, std::string_view owner_key) : store_(store) {
        .hash = hash_of_key(owner_key)});
 }
 
-Task<> KeyRing::load() {
+Task<std::vector<std::shared_ptr<const Key>>> KeyRing::load() {
+  const auto locked = co_await changing_.lock();
   const std::vector<KeyRecord> records = co_await store_.load();
+  auto unseen = by_id_;
+  unseen.erase(std::string(kOwnerKeyId));
   for (const KeyRecord& record : records) {
-    add({record.key_id, record.terms.get<KeyTerms>(), record.number, record.created_ms, record.hash,
-         record.previous_hash, record.previous_until_ms});
+    const auto known = unseen.extract(record.key_id);
+    if (!known) {
+      add({record.key_id, record.terms.get<KeyTerms>(), record.number, record.created_ms, record.hash,
+           record.previous_hash, record.previous_until_ms});
+    } else if (known.mapped()->hash != record.hash) {
+      set_hashes(known.mapped(), record);
+    }
   }
+  std::vector<std::shared_ptr<const Key>> revoked;
+  for (const auto& [key_id, key] : unseen) {
+    forget(*key);
+    revoked.push_back(key);
+  }
+  co_return revoked;
 }
 
 std::shared_ptr<const Key> KeyRing::find(const std::string& key_id) const {
@@ -79,6 +93,7 @@ Task<IssuedKey> KeyRing::create(KeyTerms terms) {
   const std::string secret = new_key_secret();
   const KeyRecord record{
       .key_id = new_id("key"), .terms = terms, .created_ms = now_ms(), .hash = hash_of_key(secret)};
+  const auto locked = co_await changing_.lock();
   const std::int64_t number = co_await store_.add(record);
   add({record.key_id, std::move(terms), number, record.created_ms, record.hash});
   co_return IssuedKey{find(record.key_id), secret};
@@ -88,23 +103,32 @@ Task<IssuedKey> KeyRing::rotate(std::string key_id, Duration overlap) {
   const std::string secret = new_key_secret();
   const std::int64_t until_ms =
       now_ms() + std::chrono::duration_cast<std::chrono::milliseconds>(overlap).count();
+  const auto locked = co_await changing_.lock();
   co_await store_.rotate(key_id, hash_of_key(secret), until_ms);
   const auto key = require(key_id);
-  by_hash_.erase(key->previous_hash);
-  key->previous_hash = std::exchange(key->hash, hash_of_key(secret));
-  key->previous_until_ms = until_ms;
-  by_hash_[key->hash] = key;
-  key->changed.notify();
+  set_hashes(key, {.hash = hash_of_key(secret), .previous_hash = key->hash, .previous_until_ms = until_ms});
   co_return IssuedKey{key, secret};
 }
 
 Task<> KeyRing::revoke(std::string key_id) {
+  const auto locked = co_await changing_.lock();
   co_await store_.erase(key_id);
-  const auto key = require(key_id);
-  key->revoked = true;
-  by_id_.erase(key_id);
-  by_hash_.erase(key->hash);
-  by_hash_.erase(key->previous_hash);
+  forget(*require(key_id));
+}
+
+void KeyRing::set_hashes(const std::shared_ptr<Key>& key, const KeyRecord& record) {
+  by_hash_.erase(std::exchange(key->hash, record.hash));
+  by_hash_.erase(std::exchange(key->previous_hash, record.previous_hash));
+  key->previous_until_ms = record.previous_until_ms;
+  by_hash_[key->hash] = by_hash_[key->previous_hash] = key;
+  key->changed.notify();
+}
+
+void KeyRing::forget(Key& key) {
+  key.revoked = true;
+  by_hash_.erase(key.hash);
+  by_hash_.erase(key.previous_hash);
+  by_id_.erase(key.key_id);
 }
 
 void KeyRing::add(Key key) {

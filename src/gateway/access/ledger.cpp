@@ -73,6 +73,24 @@ Task<> Ledger::load() {
   }
 }
 
+Task<> Ledger::catch_up(Caller caller) {
+  if (!config_.storage.is_shared()) co_return;
+  std::vector<Budget> budgets = budgets_of(caller, today());
+  co_await read_shared_spend(budgets);
+}
+
+// Gives each budget a counter with what all replicas have spent and reserved.
+Task<std::vector<SpendLimit>> Ledger::read_shared_spend(std::vector<Budget>& budgets) {
+  std::vector<SpendLimit> limits;
+  for (Budget& budget : budgets) {
+    const SpendCounter shared = co_await store_.spend(budget.lines);
+    budget.counter->spent = shared.spent;
+    budget.counter = std::make_shared<SpendCounter>(shared);
+    limits.push_back({budget.lines, budget.unit == Budget::Unit::kDollars, budget.limit});
+  }
+  co_return limits;
+}
+
 void Ledger::require_room(const Caller& caller, const ModelName& model) {
   const CallCeiling call = ceiling_of(model, kFirstCallInputTokens);
   const std::int64_t fewest = std::min<std::int64_t>(kFewestOutputTokens, config_.model.max_tokens);
@@ -87,6 +105,8 @@ Task<std::unique_ptr<Reservation>> Ledger::reserve(ModelBill bill, std::stop_tok
   for (;;) {
     const UsageLine line{today(), bill.caller.id(), bill.model.text()};
     std::vector<Budget> budgets = budgets_of(bill.caller, line.day);
+    std::vector<SpendLimit> shared_limits;
+    if (config_.storage.is_shared()) shared_limits = co_await read_shared_spend(budgets);
     if (bill.turn_budget) budgets.push_back(*bill.turn_budget);
     std::int64_t output = bill.max_tokens;
     std::optional<Error> lowered_by;
@@ -98,8 +118,10 @@ Task<std::unique_ptr<Reservation>> Ledger::reserve(ModelBill bill, std::stop_tok
     const auto crowded = std::ranges::find_if(
         budgets, [&](const Budget& budget) { return budget.room_for(call, output, true) < output; });
     if (crowded != budgets.end()) {
-      const bool released = co_await released_.wait(deadline, stop);
-      if (!released) throw Error(crowded->refusal);
+      // Nothing says when another replica's call has ended.
+      const Deadline next_look = shared_limits.empty() ? deadline : after(kStorageRetryPause);
+      const bool released = co_await released_.wait(next_look, stop);
+      if (!released && (stop.stop_requested() || Clock::now() >= deadline)) throw Error(crowded->refusal);
       continue;
     }
     auto counters = counters_of(line);
@@ -110,12 +132,13 @@ Task<std::unique_ptr<Reservation>> Ledger::reserve(ModelBill bill, std::stop_tok
     reservation->lowered_by = lowered_by;
     reservation->call_ = call;
     try {
-      reservation->row_ = co_await store_.reserve(line, reservation->held_);
+      reservation->row_ = co_await store_.reserve(line, reservation->held_, shared_limits);
     } catch (const Error&) {
       reservation->settle();
       throw;
     }
-    co_return reservation;
+    if (reservation->row_ != 0) co_return reservation;
+    reservation->settle();  // another replica took the room first
   }
 }
 
@@ -162,8 +185,12 @@ std::vector<Budget> Ledger::budgets_of(const Caller& caller, const std::string& 
             "(UTC), "
             "or raise it in {4}.",
             scope.who(), setting, monthly ? "month" : "day", limit, scope.section);
-        budgets.push_back({counter_for(monthly ? month_of(day) : day, scope.id), unit, limit,
-                           Error(ErrorCode::kQuotaExceeded, message, seconds_until_next(monthly, clock_()))});
+        budgets.push_back({counter_for(monthly ? month_of(day) : day, scope.id),
+                           unit,
+                           limit,
+                           Error(ErrorCode::kQuotaExceeded, message, seconds_until_next(monthly, clock_())),
+                           {scope.id.key_id, scope.id.subject, monthly ? month_of(day) : day,
+                            monthly ? month_of(day) + "-31" : day}});
       };
       add(Budget::Unit::kTokens, "tokens",
           monthly ? scope.limits.tokens_per_month : scope.limits.tokens_per_day);

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "forwarding.hpp"
 #include "glovebox/base/text.hpp"
 #include "glovebox/gateway/config/crypto.hpp"
 #include "glovebox/gateway/session/sessions.hpp"
@@ -26,7 +27,7 @@ std::string browser_id_for(const CallerId& caller, const Sealer& sealer, const J
   return "brw_" + to_hex(sealer.digest(to_text(identity)).substr(0, 12));
 }
 
-Task<> serve_browser(Call& call, const Sealer& sealer, UserBrowsers& browsers, net::WebSocket socket,
+Task<> serve_browser(Call& call, const Sealer& sealer, Sessions& sessions, net::WebSocket socket,
                      Json hello) {
   vet_hello(hello);
   call.sign_in(string_member(hello, "key"), {Grant::kTab});
@@ -38,24 +39,28 @@ Task<> serve_browser(Call& call, const Sealer& sealer, UserBrowsers& browsers, n
   spawn(executor, stop_when_invalid(call.caller, invalid));
 
   const std::string browser_id = browser_id_for(call.caller.id(), sealer, hello);
-  const auto browser = browsers.find_or_make(browser_id, executor, browser_id);
+  const Locate locate = [&] { return sessions.home_of_browser(browser_id); };
+  const bool is_forwarded = co_await forward_socket(call, locate, socket, hello);
+  if (is_forwarded) co_return;
+  const auto browser = sessions.browsers().find_or_make(browser_id, executor, browser_id);
   co_await browser->serve(socket, call.caller.id(), clip(string_member(hello, "name"), 100));
 }
 
 Task<> list_browsers(Call& call, Sessions& sessions) {
+  const std::vector<Json> connected = co_await sessions.connected_browsers(call.caller.id());
   Json items = Json::array();
-  for (const auto& browser : sessions.browsers().all()) {
+  for (const Json& browser : connected) {
     if (std::ssize(items) > call.page_size()) break;
-    if (browser->is_seen_by(call.caller.id()) && browser->id() > call.query["cursor"])
-      items.push_back(browser->describe());
+    if (string_member(browser, "browser_id") > call.query["cursor"]) items.push_back(browser);
   }
   const auto id_at = [items](std::size_t index) { return string_member(items[index], "browser_id"); };
-  return call.reply(200, page_of(items, call.page_size(), id_at));
+  Json page = page_of(items, call.page_size(), id_at);
+  co_await call.reply(200, std::move(page));
 }
 
 Task<> connect_browser(Call& call, const Sealer& sealer, Sessions& sessions) {
   return serve_socket(call, [&](net::WebSocket socket, Json hello) {
-    return serve_browser(call, sealer, sessions.browsers(), std::move(socket), std::move(hello));
+    return serve_browser(call, sealer, sessions, std::move(socket), std::move(hello));
   });
 }
 

@@ -8,6 +8,7 @@
 #include "glovebox/base/saved_text.hpp"
 #include "glovebox/base/text.hpp"
 #include "glovebox/gateway/access/gatekeeper.hpp"
+#include "glovebox/gateway/cluster/peers.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -48,8 +49,10 @@ Json parse_body(const std::string& bytes) {
 }
 
 void Call::sign_in(const std::string& credential, const std::vector<Grant>& grants) {
+  // A replica that is out of touch may not know of a revocation. Its metrics are then needed most.
+  if (route_name != "GET /metrics") cluster.members.require_lease();
   caller = gatekeeper_.sign_in(std::string(unquote(credential)), address, Clock::now());
-  count_request();
+  if (!is_forwarded) count_request();
   for (const Grant grant : grants) {
     const bool has_other = (grant == Grant::kSandbox && caller.grants.has(Grant::kTab)) ||
                            (grant == Grant::kMetrics && caller.grants.has(Grant::kAdmin));

@@ -13,6 +13,7 @@
 namespace glovebox::gateway {
 
 class Gatekeeper;
+struct Cluster;
 
 // One request to the API. Before a route with `needs_key` gets it, the caller is signed in, counted and known
 // to have the grants, and the query has only parameters that the route takes.
@@ -21,7 +22,8 @@ class Call {
   static constexpr std::size_t kMaxBodyBytes = std::size_t{1024} * 1024;
   static constexpr int kMaxPageSize = 1000;
 
-  Call(net::HttpExchange& exchange, Gatekeeper& gatekeeper) : exchange(exchange), gatekeeper_(gatekeeper) {}
+  Call(net::HttpExchange& exchange, Gatekeeper& gatekeeper, Cluster& cluster)
+      : exchange(exchange), cluster(cluster), gatekeeper_(gatekeeper) {}
 
   // Sets the caller, and counts the request against its limits. A WebSocket's route calls it itself.
   void sign_in(const std::string& credential, const std::vector<Grant>& grants);
@@ -49,6 +51,8 @@ class Call {
   [[nodiscard]] std::int64_t cursor() const;
 
   net::HttpExchange& exchange;
+  Cluster& cluster;
+  bool is_forwarded = false;  // by another replica, which has counted it
   std::string request_id;
   std::string_view path;  // without the base path
   Trace trace;

@@ -1,3 +1,4 @@
+#include "forwarding.hpp"
 #include "glovebox/gateway/files/workspaces.hpp"
 #include "session_calls.hpp"
 
@@ -24,6 +25,8 @@ Task<> hold_room(StorageQuota& quota, Caller caller, std::int64_t bytes, std::un
 }
 
 Task<> put_file(Call& call, Sessions& sessions, Workspaces& workspaces, StorageQuota& quota) {
+  const bool is_forwarded = co_await forward_request(call, locate_session(call, sessions));
+  if (is_forwarded) co_return;
   const SessionRecord session = co_await find_session(call, sessions);
   co_await quota.require_room(call.caller);
   std::unique_ptr<OnExit> held;

@@ -7,10 +7,11 @@
 namespace glovebox::gateway {
 namespace {
 
-Task<> require_ready(const SandboxPools& pools, const Sessions& sessions, SessionStore& store,
-                     const DiskReserve& disk) {
+Task<> require_ready(const Call& call, const SandboxPools& pools, const Sessions& sessions,
+                     SessionStore& store, const DiskReserve& disk) {
   if (const auto problem = pools.browsers.problem()) throw Error(*problem);
   sessions.refuse_if_stopping();
+  call.cluster.members.require_lease();
   disk.require_room_for_turn();
   co_await store.require_writable();
 }
@@ -21,7 +22,7 @@ Task<> report_health(Call& call) {
 
 Task<> report_readiness(Call& call, const SandboxPools& pools, Sessions& sessions, SessionStore& store,
                         const DiskReserve& disk) {
-  co_await require_ready(pools, sessions, store, disk);
+  co_await require_ready(call, pools, sessions, store, disk);
   const Json ready = {{"status", "ready"}};
   co_await call.reply(200, ready);
 }
@@ -29,7 +30,7 @@ Task<> report_readiness(Call& call, const SandboxPools& pools, Sessions& session
 Task<> report_metrics(Call& call, const SandboxPools& pools, Sessions& sessions, SessionStore& store,
                       const DiskReserve& disk) {
   try {
-    co_await require_ready(pools, sessions, store, disk);
+    co_await require_ready(call, pools, sessions, store, disk);
     metrics::kReady.set(1);
   } catch (const Error&) {
     metrics::kReady.set(0);

@@ -102,9 +102,10 @@ void audit_key_change(const Call& call, Audit& audit, const char* kind, const Ke
 }
 
 Task<> reply_with_secret(Call& call, int status, const IssuedKey& issued) {
+  co_await call.cluster.peers.announce_change();
   Json described = describe_key(issued.key);
   described["key"] = issued.secret;
-  return call.reply(status, std::move(described));
+  co_await call.reply(status, std::move(described));
 }
 
 Task<> describe_caller(Call& call) {
@@ -133,11 +134,10 @@ Task<> revoke_key(Call& call, Sessions& sessions, KeyRing& keys, Audit& audit) {
   const auto key = find_key(call, keys);
   co_await keys.revoke(key->key_id);
   audit_key_change(call, audit, audit_kind::kKeyRevoked, *key);
-  {
-    // Its streams end last, so that they carry their turns' "done".
-    const OnExit end_streams([&key] { key->changed.notify(); });
-    co_await sessions.end_turns_of(key->key_id);
-  }
+  const IndexedTask end_everywhere = [&](std::size_t at) {
+    return at == 0 ? sessions.end_work_of(key) : call.cluster.peers.announce_change();
+  };
+  co_await run_side_by_side(2, 2, end_everywhere);
   co_await call.reply_with_nothing();
 }
 

@@ -1,3 +1,4 @@
+#include "forwarding.hpp"
 #include "glovebox/gateway/api/takeover_links.hpp"
 #include "live_input.hpp"
 #include "session_calls.hpp"
@@ -76,8 +77,7 @@ void obey(Call& call, const Sessions& sessions, Watcher& watcher, const Json& me
   actor.tell(&SessionMachine::note_input);
 }
 
-Task<Watcher> admit_by_key(Call& call, Sessions& sessions, net::WebSocket socket, std::string key) {
-  call.sign_in(key, {});
+Task<Watcher> admit_by_key(Call& call, Sessions& sessions, net::WebSocket socket) {
   const SessionRecord session = co_await find_session(call, sessions);
   if (session.settings.get<SessionSettings>().is_in_tab())
     throw Error(ErrorCode::kConflict,
@@ -85,6 +85,13 @@ Task<Watcher> admit_by_key(Call& call, Sessions& sessions, net::WebSocket socket
   call.caller.require(Grant::kSandbox);
   const auto actor = co_await sessions.actor_for(session);
   co_return Watcher{socket, actor};
+}
+
+// Only the owner can check a link, so this claims nothing.
+Task<std::string> locate_for_link(Call& call) {
+  const Membership& members = call.cluster.members;
+  const std::string owner = co_await members.store().owner_of(call.path_values.at(0));
+  co_return owner == members.own_id() ? "" : owner;
 }
 
 // Its holder stands in for the caller whose turn asked.
@@ -106,11 +113,17 @@ Task<> serve_watcher(Call& call, Sessions& sessions, const TakeoverLinks& links,
   if (member(hello, "type") != "hello")
     throw invalid_request(R"(The first message must be {"type": "hello", "key"}.)");
   const std::string key = string_member(hello, "key");
+  const bool has_link = TakeoverLinks::is_token(key);
+  if (!has_link) call.sign_in(key, {});
+  const Locate locate =
+      has_link ? Locate([&call] { return locate_for_link(call); }) : locate_session(call, sessions);
+  const bool is_forwarded = co_await forward_socket(call, locate, socket, hello);
+  if (is_forwarded) co_return;
   std::shared_ptr<Watcher> watcher;
-  if (TakeoverLinks::is_token(key)) {
+  if (has_link) {
     watcher = std::make_shared<Watcher>(admit_by_link(call, sessions, links, socket, key));
   } else {
-    Watcher admitted = co_await admit_by_key(call, sessions, socket, key);
+    Watcher admitted = co_await admit_by_key(call, sessions, socket);
     watcher = std::make_shared<Watcher>(std::move(admitted));
   }
   call.count_as_stream();

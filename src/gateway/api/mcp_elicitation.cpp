@@ -51,9 +51,11 @@ Task<> take_answer(McpCall& mcp_call, std::string question_id, Json result) {
   Sessions& sessions = mcp_call.endpoint.sessions;
   const auto session =
       co_await mcp_call.endpoint.store.find(mcp_call.call.caller.id(), session_of_question(question_id));
-  const auto actor = session ? sessions.find_asking(session->session_id) : nullptr;
-  if (!session || !actor) co_return;
-  const event::Question& asked = actor->machine()->question()->shown;
+  const std::vector<WaitingQuestion> waiting = co_await sessions.waiting_questions(mcp_call.call.caller.id());
+  const auto found = std::ranges::find(waiting, question_id,
+                                       [](const WaitingQuestion& one) { return one.shown.question_id; });
+  if (!session || found == waiting.end()) co_return;
+  const event::Question& asked = found->shown;
   std::optional<std::string> answer;
   if (result["action"] == "accept") {
     if (asked.secret) co_return;

@@ -103,6 +103,12 @@ Task<McpClient> add_mcp_client(Call& call, McpClientStore& clients, const Json& 
   co_return client;
 }
 
+Task<Json> cancel_request(McpEndpoint& endpoint, Json request) {
+  const auto found = endpoint.running.find(request.get<std::string>());
+  if (found != endpoint.running.end()) found->second.request_stop();
+  co_return Json();
+}
+
 // In these revisions a hang-up cancels no request. The client sends a notification in another POST.
 Task<std::optional<Json>> serve_in_session(McpCall& mcp_call) {
   const Json& message = mcp_call.message;
@@ -112,9 +118,9 @@ Task<std::optional<Json>> serve_in_session(McpCall& mcp_call) {
     co_return std::nullopt;
   }
   if (member(message, "method") == "notifications/cancelled") {
-    const auto found =
-        running.find(mcp_call.client.name + to_text(member(member(message, "params"), "requestId")));
-    if (found != running.end()) found->second.request_stop();
+    const Json request = mcp_call.client.name + to_text(member(member(message, "params"), "requestId"));
+    co_await cancel_request(mcp_call.endpoint, request);
+    co_await mcp_call.call.cluster.peers.ask_all("mcp_cancel", request);
     co_return std::nullopt;
   }
   const std::stop_source cancel;
@@ -184,8 +190,10 @@ Task<> end_mcp_session(Call& call, McpEndpoint& endpoint) {
   const McpClient client = co_await find_mcp_client(call, endpoint.clients);
   co_await endpoint.clients.remove(client);
   const auto session = co_await endpoint.store.find(call.caller.id(), client.session_id);
-  if (session && !endpoint.sessions.activity(session->key).running)
-    co_await endpoint.sessions.suspend(*session);
+  if (session) {
+    const SessionActivity activity = co_await endpoint.sessions.activity(*session);
+    if (!activity.running) co_await endpoint.sessions.suspend(*session);
+  }
   co_await call.reply_with_nothing();
 }
 
@@ -209,9 +217,12 @@ Task<> McpCall::send_early(std::string sse) {
 }
 
 Routes mcp_routes(const Config& config, const Sealer& sealer, Sessions& sessions, SessionStore& store,
-                  McpClientStore& clients, const TakeoverLinks& links) {
+                  McpClientStore& clients, const TakeoverLinks& links, Peers& peers) {
   const auto endpoint =
       std::make_shared<McpEndpoint>(McpEndpoint{config, sealer, sessions, store, clients, links});
+  peers.on("mcp_cancel", [endpoint](const std::string&, Json request) {
+    return cancel_request(*endpoint, std::move(request));
+  });
   return {
       {"POST",
        "/mcp",

@@ -22,6 +22,7 @@ struct Router {
   const ServerConfig& server;
   Gatekeeper& gatekeeper;
   Audit& audit;
+  Cluster& cluster;
   Routes routes;
 };
 
@@ -31,7 +32,7 @@ int status_for(ErrorCode code) {
       {kInvalidRequest, 400},   {kUnauthenticated, 401}, {kNotGranted, 403}, {kNotFound, 404},
       {kMethodNotAllowed, 405}, {kTimeout, 408},         {kConflict, 409},   {kTooLarge, 413},
       {kRateLimited, 429},      {kQuotaExceeded, 429},   {kNoCapacity, 503}, {kSandboxUnavailable, 503},
-      {kStorageFailed, 503}};
+      {kStorageFailed, 503},    {kSessionMoved, 503}};
   const auto found = statuses.find(code);
   return found == statuses.end() ? 500 : found->second;
 }
@@ -130,12 +131,14 @@ void log_call(const Call& call, Deadline began) {
 
 Task<> serve_call(std::shared_ptr<const Router> router, net::HttpExchange& exchange) {
   const Deadline began = Clock::now();
-  Call call(exchange, router->gatekeeper);
+  Call call(exchange, router->gatekeeper, router->cluster);
   call.request_id = new_id("req");
   call.path = without_base_path(exchange.request().path(), router->server.base_path);
   call.trace = parse_traceparent(exchange.request().headers.get("traceparent"));
-  call.address =
-      client_address(exchange.peer_address(), exchange.request().headers, router->server.trusted_proxies);
+  const auto forwarded_for = router->cluster.peers.forwarded_for(exchange.request().headers);
+  call.is_forwarded = forwarded_for.has_value();
+  call.address = forwarded_for.value_or(
+      client_address(exchange.peer_address(), exchange.request().headers, router->server.trusted_proxies));
   const OnExit logged([&] { log_call(call, began); });
   add_standard_headers(exchange.extra_headers(), call.request_id);
   net::HttpResponse response;
@@ -170,9 +173,16 @@ net::HttpResponse refuse_call(const Error& cause) {
 
 }  // namespace
 
-net::HttpService make_api(const ServerConfig& server, Gatekeeper& gatekeeper, Audit& audit, Routes routes) {
-  const auto router = std::make_shared<const Router>(Router{server, gatekeeper, audit, std::move(routes)});
-  return {.handle = [router](net::HttpExchange& exchange) { return serve_call(router, exchange); },
+net::HttpService make_api(const ServerConfig& server, Gatekeeper& gatekeeper, Audit& audit, Cluster& cluster,
+                          Routes routes) {
+  const auto router =
+      std::make_shared<const Router>(Router{server, gatekeeper, audit, cluster, std::move(routes)});
+  return {.handle =
+              [router](net::HttpExchange& exchange) {
+                Peers& peers = router->cluster.peers;
+                return peers.is_for_peers(exchange.request()) ? peers.serve(exchange)
+                                                              : serve_call(router, exchange);
+              },
           .refuse = refuse_call,
           .max_connections = static_cast<std::size_t>(server.max_connections)};
 }

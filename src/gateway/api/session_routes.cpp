@@ -8,8 +8,7 @@ namespace glovebox::gateway {
 namespace {
 
 Json describe_session(const SessionRecord& session, const Caller& caller, const Config& config,
-                      const Sessions& sessions) {
-  const SessionActivity activity = sessions.activity(session.key);
+                      SessionActivity activity) {
   const auto settings = session.settings.get<SessionSettings>();
   const Confirm usual = settings.confirm_in_effect();
   Json described = {{"session_id", session.session_id},
@@ -51,13 +50,14 @@ Task<> create_session(Call& call, const Config& config, Sessions& sessions) {
   const SessionRecord session = co_await sessions.create(call.caller, settings);
   call.session_id = session.session_id;
   call.set_location(config.server.link_to("/api/sessions/" + session.session_id));
-  co_await call.reply(201, describe_session(session, call.caller, config, sessions));
+  co_await call.reply(201, describe_session(session, call.caller, config, SessionActivity()));
 }
 
 Task<> list_sessions(Call& call, const Config& config, Sessions& sessions, SessionStore& store) {
   const auto listed = co_await store.list(call.caller.id(), call.cursor(), call.page_size() + 1);
-  const auto describe = [&](const SessionRecord& session) {
-    return describe_session(session, call.caller, config, sessions);
+  const std::vector<SessionActivity> activities = co_await sessions.activities(listed);
+  const auto describe = [&, next = activities.begin()](const SessionRecord& session) mutable {
+    return describe_session(session, call.caller, config, *next++);
   };
   Json page = page_of_rows(listed, call.page_size(), describe, &SessionRecord::key);
   const bool adds_summaries = call.flag_parameter("summary").value_or(false);
@@ -70,7 +70,8 @@ Task<> list_sessions(Call& call, const Config& config, Sessions& sessions, Sessi
 
 Task<> get_session(Call& call, const Config& config, Sessions& sessions, SessionStore& store) {
   const SessionRecord session = co_await find_session(call, sessions);
-  Json described = describe_session(session, call.caller, config, sessions);
+  const SessionActivity activity = co_await sessions.activity(session);
+  Json described = describe_session(session, call.caller, config, activity);
   const std::int64_t last_event_id = co_await store.last_event_id(session.key);
   described["last_event_id"] = last_event_id;
   co_await call.reply(200, std::move(described));
@@ -87,7 +88,8 @@ Task<> suspend_session(Call& call, const Config& config, Sessions& sessions) {
   const Json body = co_await call.read_json();
   std::ignore = Fields(body, {});
   co_await sessions.suspend(session);
-  co_await call.reply(200, describe_session(session, call.caller, config, sessions));
+  const SessionActivity activity = co_await sessions.activity(session);
+  co_await call.reply(200, describe_session(session, call.caller, config, activity));
 }
 
 Task<> get_screenshot(Call& call, Sessions& sessions, SessionStore& store) {

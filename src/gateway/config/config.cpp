@@ -162,6 +162,7 @@ void apply_environment(const Environment& environment, const std::vector<Setting
 // Those that read_secrets() looks for.
 std::vector<std::string> secret_names(const Config& config) {
   std::vector<std::string> names = {"owner_key", "jwt_secret", "storage_key", proxy_secret_name("")};
+  names.insert(names.end(), {"postgres_password", "s3_access_key", "s3_secret_key"});
   for (const auto& proxy : config.proxies) names.push_back(proxy_secret_name(proxy.first));
   for (const auto& [name, provider] : config.providers) {
     names.push_back(name + "_api_key");
@@ -335,6 +336,10 @@ void complete(Config& config, const std::string& source, const Environment& envi
     }
   };
   complete_server(config.server);
+  if (config.s3.url.empty() != config.s3.bucket.empty())
+    throw config_error("[s3]", "it needs both url and bucket.");
+  if (!config.s3.url.empty() && !config.storage.files_dir.empty())
+    throw config_error("storage.files_dir", "[s3] takes its place. Remove one of them.");
   complete_prices(config);
   complete_browser(config, source);
   if (config.sandbox.is_on_cluster()) complete_kubernetes(config.kubernetes, environment);

@@ -121,6 +121,18 @@ void add_header_secrets(const std::string& header, const Config& config, const E
   });
 }
 
+std::string s3_credentials(const Config& config, const Environment& environment) {
+  const auto required = [&](const std::string& name) {
+    std::string value = given_secret(name, config, environment);
+    if (value.empty())
+      throw Error(ErrorCode::kInvalidConfig,
+                  fmt::format("[s3] needs the secret {}. Put it in {}.", name, how_to_set(name)));
+    return value;
+  };
+  const std::string access_key = required("s3_access_key");
+  return access_key + ":" + required("s3_secret_key");
+}
+
 void make_if_missing(std::string& secret, const std::filesystem::path& path, const std::string& prefix) {
   if (!secret.empty()) return;
   write_private_file(path, prefix + to_hex(random_bytes(32)) + "\n");
@@ -133,6 +145,9 @@ Secrets read_secrets(const Config& config, const Environment& environment) {
   Secrets secrets{.owner_key = own_secret("owner_key", 16, config, environment),
                   .jwt_secret = own_secret("jwt_secret", 32, config, environment),
                   .storage_key = own_secret("storage_key", 16, config, environment)};
+  if (config.storage.is_shared())
+    secrets.postgres_password = given_secret("postgres_password", config, environment);
+  if (!config.s3.url.empty()) secrets.s3_credentials = s3_credentials(config, environment);
   add_proxy_credentials("", config, environment, secrets);
   for (const auto& proxy : config.proxies) add_proxy_credentials(proxy.first, config, environment, secrets);
   for (const auto& [name, provider] : config.providers) {
@@ -171,7 +186,8 @@ std::string with_secrets(std::string_view value,
     if (close == std::string_view::npos || name.empty() ||
         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos)
       throw invalid_request("name a secret as in {{my_token}}, with letters, digits and underscores.");
-    if (name == "owner_key" || name == "jwt_secret" || name == "storage_key")
+    if (name == "owner_key" || name == "jwt_secret" || name == "storage_key" || name == "postgres_password" ||
+        name == "s3_secret_key")
       throw invalid_request(name + " is the gateway's own secret, and goes to no provider. Name another.");
     text.append(value.substr(0, open)).append(secret_named(name));
     value.remove_prefix(close + 2);

@@ -318,6 +318,55 @@ std::vector<Setting> kubernetes_settings(KubernetesConfig& cluster) {
   };
 }
 
+std::string postgres_url(const std::string& value) {
+  if (value.empty()) return "";
+  if (!value.starts_with("postgresql://") && !value.starts_with("postgres://"))
+    throw invalid_request("write it like postgresql://glovebox@db.example.com/glovebox.");
+  const std::size_t user_at = value.find("://") + 3;
+  const std::size_t user_end = value.rfind('@', value.find('?'));
+  if ((user_end != std::string::npos && value.find(':', user_at) < user_end) ||
+      value.find("password=") != std::string::npos)
+    throw invalid_request("it holds a password. Put that in the secret postgres_password.");
+  return value;
+}
+
+// With a scheme and a server, and no path.
+std::string server_url(const std::string& value, const std::string& example) {
+  if (value.empty()) return "";
+  const std::string url = value.find("://") == std::string::npos ? "" : provider_url(value);
+  if (url.empty() || split_url(url).target != "/")
+    throw invalid_request("write it like " + example + ", with no path.");
+  return url;
+}
+
+std::string s3_name(const std::string& value) {
+  if (value.empty() || percent_encode(value) != value)
+    throw invalid_request("write the name alone, of letters, digits, dots and dashes.");
+  return value;
+}
+
+std::vector<Setting> storage_settings(Config& config) {
+  return {
+      choice("storage.sync", config.storage.sync, {"normal", "full"}),
+      number("storage.retention_s", config.storage.retention_s, 0, 1e10),
+      text("storage.postgres",
+           [&config](const std::string& value) { config.storage.postgres = postgres_url(value); }),
+      optional_word("storage.files_dir", config.storage.files_dir),
+      text("s3.url",
+           [&config](const std::string& value) {
+             config.s3.url = server_url(value, "https://s3.eu-west-1.amazonaws.com");
+           }),
+      text("s3.bucket",
+           [&config](const std::string& value) { config.s3.bucket = value.empty() ? "" : s3_name(value); }),
+      text("s3.region", [&config](const std::string& value) { config.s3.region = s3_name(value); }),
+      text("cluster.url",
+           [&config](const std::string& value) {
+             config.cluster.url = server_url(value, "http://10.0.0.5:8787");
+           }),
+      number("cluster.lease_s", config.cluster.lease_s, 1, 600),
+  };
+}
+
 // Leaves the other coordinate as no number, until it too is read.
 Setting coordinate(std::string key, std::optional<Geolocation>& place, double Geolocation::* part,
                    double most) {
@@ -353,8 +402,6 @@ std::vector<Setting> browser_settings(BrowserConfig& browser) {
 std::vector<Setting> settings_of(Config& config, const ProviderApis& apis) {
   SandboxConfig& sandbox = config.sandbox;
   std::vector<Setting> settings = {
-      choice("storage.sync", config.storage.sync, {"normal", "full"}),
-      number("storage.retention_s", config.storage.retention_s, 0, 1e10),
       word("model.default", config.model.default_model),
       integer("model.max_tokens", config.model.max_tokens, 1, 1000000),
       words("model.fallback", config.model.fallback),
@@ -400,6 +447,7 @@ std::vector<Setting> settings_of(Config& config, const ProviderApis& apis) {
     if (program) settings.push_back(word(std::string(program->setting), sandbox.engine_programs[engine]));
   }
   std::ranges::move(server_settings(config.server), std::back_inserter(settings));
+  std::ranges::move(storage_settings(config), std::back_inserter(settings));
   std::ranges::move(kubernetes_settings(config.kubernetes), std::back_inserter(settings));
   std::ranges::move(browser_settings(config.browser), std::back_inserter(settings));
   add_tier("limits", config.limits, settings);

@@ -177,6 +177,10 @@ Task<> serve_egress(net::HttpExchange& exchange, const EgressConfig& config, con
     const Path path = co_await find_path(server, config, rules, outbound, policy.proxy);
     const net::Socket upstream = co_await connect_along(server, path);
     const std::stop_callback cut(rules_changed, [&upstream] { upstream.close(); });
+    upstream.write_only_while([weak_session] {
+      const auto sender = weak_session.lock();
+      return sender && sender->may_act();
+    });
     if (path.proxy) {
       co_await relay_through_proxy(exchange, server, upstream, *path.proxy);
     } else {

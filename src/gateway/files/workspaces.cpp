@@ -154,11 +154,7 @@ Task<> Workspaces::place(OpenWorkspace& workspace, SessionKey session, NewBlob& 
 
 Task<> Workspaces::change(SessionKey session, Change work) {
   const auto workspace = open(session);
-  while (std::exchange(workspace->is_locked, true)) co_await workspace->unlocked.wait();
-  const OnExit unlock([workspace] {
-    workspace->is_locked = false;
-    workspace->unlocked.notify();
-  });
+  const auto locked = co_await workspace->mutex.lock();
   std::exception_ptr failure;
   try {
     co_await work(*workspace);

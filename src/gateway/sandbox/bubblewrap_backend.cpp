@@ -100,14 +100,27 @@ class BubblewrapInstance final : public Instance {
   std::shared_ptr<State> state_;
 };
 
+Cgroups cgroups_of(const std::string& instance_id) {
+  return {"/sys/fs/cgroup", read_file("/proc/self/cgroup"), "glovebox-" + instance_id + "-"};
+}
+
+fs::path doors_of_root(const std::string& instance_id) {
+  return "/run/glovebox-" + instance_id;
+}
+
+Task<> empty_cgroups(Cgroups cgroups) {
+  const Deadline deadline = after(kExitLimit);
+  while (!cgroups.sweep() && Clock::now() < deadline) co_await sleep_for(seconds(0.005));
+}
+
 class BubblewrapBackend final : public Backend {
  public:
   BubblewrapBackend(Executor executor, SandboxConfig config, const DataFolder& data)
       : executor_(std::move(executor)),
         config_(std::move(config)),
-        cgroups_("/sys/fs/cgroup", read_file("/proc/self/cgroup"), "glovebox-" + data.instance_id() + "-"),
+        cgroups_(cgroups_of(data.instance_id())),
         // bwrap must walk to a door as the user that it runs as, who cannot enter root's data folder.
-        doors_(is_root_ ? fs::path("/run/glovebox-" + data.instance_id()) : data.path() / "doors") {}
+        doors_(is_root_ ? doors_of_root(data.instance_id()) : data.path() / "doors") {}
 
   ~BubblewrapBackend() override { ::rmdir(doors_.c_str()); }
 
@@ -141,14 +154,21 @@ class BubblewrapBackend final : public Backend {
     config_.agent = existing_program(config_.agent, "Build it, or set [sandbox] agent.");
     for (const SandboxKind kind : {SandboxKind::kBrowser, SandboxKind::kTab, SandboxKind::kShell})
       seccomp_[kind] = seccomp_program(seccomp_profile(kind));
-    const Deadline deadline = after(kExitLimit);
-    while (!cgroups_.sweep() && Clock::now() < deadline) co_await sleep_for(seconds(0.005));
+    co_await empty_cgroups(cgroups_);
     make_private_folder(doors_);
     if (is_root_ && (::chown(doors_.c_str(), 0, kAgentUser) != 0 || ::chmod(doors_.c_str(), 0710) != 0)) {
       throw errno_error("Cannot open " + doors_.string() + " to the sandbox's user");
     }
     DoorSite site{.folder = doors_};
     co_return site;
+  }
+
+  // The folder itself stays, as a replica that was only paused goes on using it.
+  Task<> sweep(std::string instance_id) override {
+    std::error_code none;
+    for (const auto& door : fs::directory_iterator(doors_of_root(instance_id), none))
+      fs::remove_all(door, none);
+    return empty_cgroups(cgroups_of(instance_id));
   }
 
   Task<std::unique_ptr<Instance>> start(SandboxPlan plan) override {

@@ -44,12 +44,7 @@ class DockerBackend final : public Backend {
 
   Task<DoorSite> prepare(StartWatch /*watch*/) override {
     co_await engine_.connect();
-    const Json filter = {{"label", {fmt::format("{}={}", kInstanceLabel, data_.instance_id())}}};
-    const DockerAnswer left =
-        co_await engine_.call("GET", "/containers/json?all=1&filters=" + percent_encode(to_text(filter)));
-    const Json containers = left.expect("list containers");
-    for (const Json& container : containers) co_await remove(string_member(container, "Id"));
-
+    co_await sweep(data_.instance_id());
     const DockerAnswer info = co_await engine_.call("GET", "/info");
     host_cpus_ = static_cast<double>(
         std::max<std::int64_t>(1, integer_member(info.expect("describe itself"), "NCPU")));
@@ -59,6 +54,14 @@ class DockerBackend final : public Backend {
     doors_on_host_ = co_await find_doors_on_host();
     DoorSite site{.folder = doors_};
     co_return site;
+  }
+
+  Task<> sweep(std::string instance_id) override {
+    const Json filter = {{"label", {fmt::format("{}={}", kInstanceLabel, instance_id)}}};
+    const DockerAnswer left =
+        co_await engine_.call("GET", "/containers/json?all=1&filters=" + percent_encode(to_text(filter)));
+    const Json containers = left.expect("list containers");
+    for (const Json& container : containers) co_await remove(string_member(container, "Id"));
   }
 
   Task<std::unique_ptr<Instance>> start(SandboxPlan plan) override {

@@ -47,6 +47,10 @@ class BackendLauncher final : public Launcher {
     throw cannot_start(code, causes);
   }
 
+  Task<> sweep(std::string instance_id) override {
+    if (chosen_ != nullptr) co_await chosen_->backend->sweep(std::move(instance_id));
+  }
+
   void on_misconfiguration(std::function<void(const Error&)> function) override {
     misconfigured_ = std::move(function);
   }

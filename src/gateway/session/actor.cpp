@@ -39,9 +39,11 @@ Task<> SessionActor::read_head(Error interruption) {
     self->loading_ = false;
     self->changed_.notify();
   });
+  if (context_.members.is_shared()) session_.lease = co_await context_.members.store().claim(session_.key);
   const auto head = co_await context_.store.load_head(session_.key);
   if (!head) closed_ = Error(ErrorCode::kNotFound, "The session was deleted.");
   if (!head || closed_) co_return;
+  context_.feed.advance(session_.key, head->last_event_id);
   machine_ = std::make_unique<SessionMachine>(*head, interruption, context_.machine);
   storage_failure_.reset();
   if (is_draining_) machine_->pause();
@@ -76,7 +78,7 @@ Task<> SessionActor::committed() {
     co_await changed_.wait();
   if (commits_made_ < wanted || commits_given_up_ != given_up_before)
     throw storage_failure_.value_or(
-        Error(ErrorCode::kStorageFailed, "The gateway's database failed. Try again."));
+        closed_.value_or(Error(ErrorCode::kStorageFailed, "The gateway's database failed. Try again.")));
 }
 
 // Like committed(), but it keeps waiting through a storage failure that may pass.
@@ -84,6 +86,22 @@ Task<> SessionActor::caught_up() {
   const std::uint64_t given_up_before = commits_given_up_;
   const std::uint64_t wanted = commits_begun_ + (machine_ && machine_->has_effects() ? 1 : 0);
   while (commits_made_ < wanted && commits_given_up_ == given_up_before) co_await changed_.wait();
+}
+
+// A replica that was paused must learn whether the session is still its own before anything acts.
+Task<> SessionActor::wait_for_lease() {
+  while (!may_act() && machine_) co_await context_.members.changed().wait();
+}
+
+Task<SessionMemory> SessionActor::load_memory(std::stop_token released) {
+  for (;;) {
+    try {
+      co_return co_await context_.store.load_memory(session_);
+    } catch (const Error& failure) {
+      if (!may_pass(failure) || released.stop_requested()) throw;
+    }
+    co_await sleep_for(kStorageRetryPause, released);
+  }
 }
 
 Task<> SessionActor::sandbox_gone() {
@@ -106,7 +124,7 @@ void SessionActor::pause() {
 }
 
 Task<> SessionActor::wait_until_idle(Deadline deadline, std::stop_token stop) {
-  for (bool in_time = true; in_time && machine_ && machine_->is_busy();)
+  for (bool in_time = true; in_time && (loading_ || (machine_ && machine_->is_busy()));)
     in_time = co_await changed_.wait(deadline, stop);
 }
 
@@ -114,6 +132,16 @@ void SessionActor::abort(const Outcome& outcome, Error reason) {
   closed_ = std::move(reason);
   if (machine_) machine_->abort(outcome);
   live_view_.changed().notify();
+  react();
+}
+
+void SessionActor::give_up() {
+  closed_ = session_moved();
+  storage_failure_.reset();
+  ++commits_given_up_;
+  machine_.reset();
+  live_view_.changed().notify();
+  changed_.notify();
   react();
 }
 
@@ -290,7 +318,8 @@ Task<bool> SessionActor::store(const Changes& changes) {
       co_return true;
     } catch (const Error& failure) {
       storage_failure_ = failure;
-      if (!may_pass(failure) || !changes.turns.empty() || machine_->has_uncommitted_turns()) co_return false;
+      if (!may_pass(failure) || !changes.turns.empty() || !machine_ || machine_->has_uncommitted_turns())
+        co_return false;
     }
     changed_.notify();
     co_await sleep_for(kStorageRetryPause);
@@ -312,6 +341,7 @@ Task<> SessionActor::commit_effects(std::shared_ptr<SessionActor> self) {
       spawn(self->context_.executor, recover(self));
       break;
     }
+    if (!self->may_act()) co_await self->wait_for_lease();
     self->commits_made_ = number;
     for (const AuditEntry& entry : effects.audit) self->context_.audit.record(entry);
     for (NewRecording& recording : effects.recordings) self->context_.recordings.put(std::move(recording));
@@ -337,6 +367,8 @@ Task<> SessionActor::recover(std::shared_ptr<SessionActor> self) {
       co_await self->read_head(interruption);
     } catch (const Error& failure) {
       self->storage_failure_ = failure;
+      if (failure.code() == ErrorCode::kSessionMoved || failure.code() == ErrorCode::kNotFound)
+        self->give_up();
     }
   }
 }
@@ -358,7 +390,7 @@ Task<> SessionActor::serve_sandbox(std::shared_ptr<SessionActor> self, std::stop
     sandbox->admit(self);
     self->log_sandbox(spdlog::level::info, "sandbox attached", *sandbox);
     co_await self->caught_up();
-    SessionMemory memory = co_await self->context_.store.load_memory(self->session_);
+    SessionMemory memory = co_await self->load_memory(released);
     if (released.stop_requested()) co_return;
     if (memory.browser_state_is_lost)
       self->log_sandbox(spdlog::level::warn, "storage_key does not open the browser state", *sandbox);
@@ -373,6 +405,7 @@ Task<> SessionActor::serve_sandbox(std::shared_ptr<SessionActor> self, std::stop
       door::FromAgent parsed;
       const std::function<void()> parse = [&] { parsed = door::parse_from_agent(*message); };
       co_await run_by_size(message->size(), parse);
+      if (!self->may_act()) co_await self->wait_for_lease();
       if (released.stop_requested()) break;
       self->hear_agent(std::move(parsed), message->size());
       uncommitted += message->size();

@@ -24,16 +24,22 @@ bool is_at_work(const SessionActor& actor) {
 }  // namespace
 
 Sessions::Sessions(Executor executor, SessionStore& store, RecordingStore& recordings, Workspaces& workspaces,
-                   SandboxPools& pools, Audit& audit, Ledger& ledger, StorageQuota& quota,
+                   SandboxPools& pools, Audit& audit, Ledger& ledger, StorageQuota& quota, Cluster& cluster,
                    MachineContext machine)
     : store_(store),
       workspaces_(workspaces),
       ledger_(ledger),
       quota_(quota),
+      cluster_(cluster),
       feed_(store),
-      context_{std::move(executor), store, recordings,        feed_, pools, workspaces,
-               browsers_,           audit, std::move(machine)} {
+      relay_(executor, cluster, feed_, [this](SessionKey session) { return is_here(session); }),
+      context_{std::move(executor), store,     recordings, feed_,           pools,
+               workspaces,          browsers_, audit,      cluster.members, std::move(machine)} {
   pools.reclaim_from(*this);
+  cluster.peers.on("order", [this](std::string sender, Json order) {
+    return take_order(std::move(sender), std::move(order));
+  });
+  share_lists();
 }
 
 Task<> Sessions::recover() {
@@ -41,21 +47,30 @@ Task<> Sessions::recover() {
   for (const SessionRecord& session : interrupted) co_await actor_for(session);
 }
 
-Task<> Sessions::stop(Deadline deadline, std::stop_token hurry) {
+Task<> Sessions::drain(Deadline deadline, std::stop_token hurry) {
   stopping_ = true;
   const auto actors = actors_.all();
-  for (const auto& actor : actors) actor->drain();
-  for (const auto& actor : actors) co_await actor->wait_until_idle(deadline, hurry);
-  for (const auto& actor : actors) actor->pause();
-  for (const auto& actor : actors) {
-    try {
-      co_await actor->sandbox_gone();
-      co_await actor->committed();
-    } catch (const Error& failure) {
-      spdlog::error("the session's last changes were not stored session_id={} {}",
-                    actor->session().session_id, failure.what());
-    }
+  const IndexedTask put_one_away = [&](std::size_t at) { return put_away(actors[at], deadline, hurry); };
+  co_await run_side_by_side(actors.size(), actors.size(), put_one_away);
+}
+
+Task<> Sessions::put_away(std::shared_ptr<SessionActor> actor, Deadline deadline, std::stop_token hurry) {
+  actor->drain();
+  try {
+    co_await actor->wait_until_idle(deadline, hurry);
+    actor->pause();
+    co_await actor->sandbox_gone();
+    co_await actor->committed();
+    if (!cluster_.members.is_shared()) co_return;
+    actor->give_up();
+    co_await cluster_.members.store().release(actor->session().key);
+  } catch (const Error& failure) {
+    spdlog::error("the session's last changes were not stored session_id={} {}", actor->session().session_id,
+                  failure.what());
   }
+}
+
+void Sessions::close() {
   feed_.close_all();
   has_stopped_.request_stop();
   for (const auto& browser : browsers_.all()) browser->disconnect();
@@ -66,12 +81,14 @@ Task<SessionRecord> Sessions::create(Caller caller, SessionSettings settings) {
   settings.refuse_in_tab(settings);
   settings.fix_browser_defaults(context_.machine.config.browser);
   if (!settings.script && caller.grants.has_any({Grant::kScript, Grant::kShell})) settings.script = true;
-  const std::string browser_id = settings.browser.value_or("");
-  if (const auto browser = browsers_.find(browser_id);
-      settings.is_in_tab() && !(browser && browser->is_seen_by(caller.id()))) {
-    throw Error(ErrorCode::kNotFound,
-                fmt::format(R"(The "browser" {} is not connected. GET /api/browsers lists those that are.)",
-                            quote(browser_id)));
+  if (settings.is_in_tab()) {
+    const std::string browser_id = settings.browser.value_or("");
+    const std::vector<Json> connected = co_await connected_browsers(caller.id());
+    if (std::ranges::none_of(connected, [&](const Json& one) { return one["browser_id"] == browser_id; })) {
+      throw Error(ErrorCode::kNotFound,
+                  fmt::format(R"(The "browser" {} is not connected. GET /api/browsers lists those that are.)",
+                              quote(browser_id)));
+    }
   }
   if (settings.secrets && settings.secrets->names().empty()) settings.secrets.reset();
   co_await quota_.require_room(caller);
@@ -91,16 +108,21 @@ Task<SessionRecord> Sessions::find(CallerId caller, std::string session_id) {
   co_return std::move(*session);
 }
 
-SessionActivity Sessions::activity(SessionKey session) const {
-  const auto actor = actors_.find(session);
-  if (!actor || actor->machine() == nullptr) return {};
-  return {actor->machine()->is_busy(), actor->machine()->sandbox_number() != 0};
+Task<TurnRecord> Sessions::submit(std::optional<std::string> session_id, TurnRequest request) {
+  if (!session_id) {
+    const Submission to_new_session = [&] { return submit_to_new_session(request); };
+    co_return co_await submit_once(request, to_new_session);
+  }
+  const SessionRecord session = co_await find(request.caller.id(), *session_id);
+  Command submit = command::Submit{std::move(request)};
+  const CommandResult turn = co_await at_owner(session, std::move(submit));
+  co_return turn.value_or(TurnRecord());
 }
 
-Task<TurnRecord> Sessions::submit(std::optional<std::string> session_id, TurnRequest request) {
-  if (!request.idempotency) co_return co_await submit_once(std::move(session_id), std::move(request));
-
-  // Requests with one key go through one at a time, so that only the first finds no turn.
+// Requests with one Idempotency-Key go through one at a time, so that only the first finds no turn. Between
+// replicas, the database refuses the second.
+Task<TurnRecord> Sessions::submit_once(const TurnRequest& request, Submission submission) {
+  if (!request.idempotency) co_return co_await submission();
   const Idempotency idempotency = *request.idempotency;
   const CallerId caller = request.caller.id();
   const std::pair key(caller, idempotency.key);
@@ -109,30 +131,44 @@ Task<TurnRecord> Sessions::submit(std::optional<std::string> session_id, TurnReq
     in_flight->keys.erase(key);
     in_flight->landed.notify();
   });
+  for (std::exception_ptr conflict;;) {
+    auto earlier = co_await find_earlier(caller, idempotency);
+    if (earlier) co_return std::move(*earlier);
+    if (conflict) std::rethrow_exception(conflict);
+    try {
+      co_return co_await submission();
+    } catch (const Error& refusal) {
+      if (refusal.code() != ErrorCode::kConflict) throw;
+      conflict = std::current_exception();
+    }
+  }
+}
+
+Task<std::optional<TurnRecord>> Sessions::find_earlier(CallerId caller, Idempotency idempotency) {
   auto earlier = co_await store_.find_idempotent_turn(caller, idempotency.key);
-  if (!earlier) co_return co_await submit_once(std::move(session_id), std::move(request));
-  if (earlier->request_hash != idempotency.request_hash) {
+  if (earlier && earlier->request_hash != idempotency.request_hash) {
     throw Error(ErrorCode::kConflict,
                 "This Idempotency-Key was used with another body. Send the same body, or a new key.");
   }
-  co_return std::move(*earlier);
+  co_return earlier;
 }
 
-Task<TurnRecord> Sessions::submit_once(std::optional<std::string> session_id, TurnRequest request) {
+Task<TurnRecord> Sessions::submit_to_new_session(const TurnRequest& request) {
   co_await store_.require_writable();
-  if (session_id) {
-    const SessionRecord session = co_await find(request.caller.id(), *session_id);
-    co_await quota_.require_room(request.caller);
-    co_return co_await enqueue(session, std::move(request));
+  Membership& members = cluster_.members;
+  const std::string chosen = members.is_shared() ? members.choose_owner() : members.own_id();
+  if (chosen == members.own_id()) {
+    refuse_if_stopping();
+    const SandboxPool& pool = pool_for(request.settings, context_.pools);
+    refuse_if_full(request.caller, pool);
+    context_.pools.require_obtainable(pool);
   }
-  refuse_if_stopping();
-  const SandboxPool& pool = pool_for(request.settings, context_.pools);
-  refuse_if_full(request.caller, pool);
-  context_.pools.require_obtainable(pool);
   const SessionRecord session = co_await create(request.caller, request.settings);
   std::exception_ptr refusal;
   try {
-    co_return co_await enqueue(session, std::move(request));
+    Command submit = command::Submit{request, true};
+    const CommandResult turn = co_await at_owner(session, std::move(submit), chosen);
+    co_return turn.value_or(TurnRecord());
   } catch (const Error&) {
     refusal = std::current_exception();
   }
@@ -140,11 +176,27 @@ Task<TurnRecord> Sessions::submit_once(std::optional<std::string> session_id, Tu
   std::rethrow_exception(refusal);
 }
 
+Task<TurnRecord> Sessions::obey_submit(SessionRecord session, command::Submit submit, bool is_repeat) {
+  if (is_repeat) {
+    // Once the session is claimed, no earlier owner can still add the turn.
+    const auto actor = co_await actor_for(session);
+    co_await actor->committed();
+    auto added = co_await store_.find_turn(session.key, submit.request.turn_id);
+    if (added) co_return std::move(*added);
+  }
+  const Submission to_session = [&] { return enqueue(session, std::move(submit.request)); };
+  if (submit.is_first) co_return co_await to_session();
+  co_return co_await submit_once(submit.request, to_session);
+}
+
 Task<TurnRecord> Sessions::enqueue(SessionRecord session, TurnRequest request) {
+  co_await store_.require_writable();
+  co_await quota_.require_room(request.caller);
+  if (request.spec.tool.empty()) co_await ledger_.catch_up(request.caller);
   const auto actor = co_await actor_for(session);
   TurnRecord turn{.session = session.key, .session_id = session.session_id, .turn_id = request.turn_id};
   const Message submit = [&](SessionMachine& machine) {
-    refuse_if_stopping();
+    refuse_turn_if_stopping();
     request.caller.require_valid();
     request.caller.require(machine.settings().browser_grant());
     refuse_if_full(request.caller, *actor);
@@ -161,35 +213,73 @@ Task<TurnRecord> Sessions::enqueue(SessionRecord session, TurnRequest request) {
 }
 
 Task<std::optional<TurnRecord>> Sessions::cancel(SessionRecord session, std::string turn_id) {
-  const auto actor = co_await actor_for(session);
-  co_await actor->wait_for_storage();
-  std::optional<std::string> cancelled;
-  actor->tell([&](SessionMachine& machine) { cancelled = machine.cancel(turn_id); });
-  co_await actor->committed();
-  if (!cancelled) co_return std::nullopt;
-  co_return co_await store_.find_turn(session.key, *cancelled);
+  return at_owner(std::move(session), command::Cancel{std::move(turn_id)});
 }
 
 Task<> Sessions::suspend(SessionRecord session) {
-  const auto actor = co_await actor_for(session);
-  actor->tell(&SessionMachine::suspend);
-  co_await actor->sandbox_gone();
-  co_await actor->committed();
+  const Command suspend = command::Suspend();
+  co_await at_owner(std::move(session), suspend);
 }
 
 Task<> Sessions::erase(SessionRecord session) {
-  const auto actor = co_await actor_for(session);
-  co_await actor->wait_for_storage();
-  co_await erase_loaded(actor);
+  const SessionKey key = session.key;
+  const Command erase = command::Erase();
+  co_await at_owner(std::move(session), erase);
+  feed_.close(key);
   co_await store_.purge_erased();
 }
 
 Task<bool> Sessions::expire(IdleSession session) {
-  const auto actor = co_await actor_for(session.record);
-  if (actor->machine() == nullptr || actor->machine()->last_event_id() != session.last_event_id)
+  const Command erase = command::Erase{session.last_event_id};
+  try {
+    co_await at_owner(session.record, erase);
+  } catch (const Error& refusal) {
+    if (refusal.code() != ErrorCode::kConflict && refusal.code() != ErrorCode::kNotFound) throw;
     co_return false;
-  co_await erase_loaded(actor);
+  }
   co_return true;
+}
+
+Task<> Sessions::answer(SessionRecord session, std::string approval_id, bool approve, AuditEntry by_whom) {
+  const Command verdict = command::Approve{std::move(approval_id), approve, std::move(by_whom)};
+  co_await at_owner(std::move(session), verdict);
+}
+
+Task<> Sessions::answer_question(SessionRecord session, std::string question_id,
+                                 std::optional<std::string> answer, AuditEntry by_whom) {
+  const Command reply = command::Answer{std::move(question_id), std::move(answer), std::move(by_whom)};
+  co_await at_owner(std::move(session), reply);
+}
+
+Task<CommandResult> Sessions::obey(Order order) {
+  if (auto* submit = std::get_if<command::Submit>(&order.command))
+    co_return co_await obey_submit(order.session, std::move(*submit), order.is_repeat);
+  const auto actor = co_await actor_for(order.session);
+  co_await actor->wait_for_storage();
+  if (const auto* erase = std::get_if<command::Erase>(&order.command)) {
+    if (erase->unless_after_event &&
+        (actor->machine() == nullptr || actor->machine()->last_event_id() != erase->unless_after_event))
+      throw Error(ErrorCode::kConflict, "The session has been used since.");
+    co_await erase_loaded(actor);
+    co_return std::nullopt;
+  }
+  std::optional<std::string> cancelled;
+  actor->tell([&](SessionMachine& machine) {
+    std::visit(Overloaded{[&](const command::Cancel& cancel) { cancelled = machine.cancel(cancel.turn_id); },
+                          [&](const command::Suspend&) { machine.suspend(); },
+                          [&](const command::Approve& said) {
+                            machine.answer(said.approval_id, said.approves, said.by_whom);
+                          },
+                          [&](const command::Answer& said) {
+                            machine.answer_question(said.question_id, said.answer, said.by_whom);
+                          },
+                          [](const auto&) {}},
+               order.command);
+  });
+  if (std::holds_alternative<command::Suspend>(order.command)) co_await actor->sandbox_gone();
+  co_await actor->committed();
+  if (!cancelled) co_return std::nullopt;
+  co_return co_await store_.find_turn(order.session.key, *cancelled);
 }
 
 Task<> Sessions::erase_loaded(std::shared_ptr<SessionActor> actor) {
@@ -204,12 +294,14 @@ Task<> Sessions::erase_loaded(std::shared_ptr<SessionActor> actor) {
   co_await workspaces_.erase(session);
 }
 
-Task<> Sessions::end_turns_of(std::string key_id) {
+Task<> Sessions::end_work_of(std::shared_ptr<const Key> key) {
+  // Its streams end last, so that they carry their turns' "done".
+  const OnExit end_streams([key] { key->changed.notify(); });
   const Outcome outcome{.status = TurnStatus::kCancelled,
                         .error = Error(ErrorCode::kKeyRevoked, "The key was revoked.")};
   std::vector<std::shared_ptr<SessionActor>> ended;
   for (const auto& actor : actors_.all()) {
-    if (actor->session().owner.key_id != key_id) continue;
+    if (actor->session().owner.key_id != key->key_id) continue;
     actor->abort(outcome, Error(ErrorCode::kUnauthenticated, "The key was revoked."));
     ended.push_back(actor);
   }
@@ -219,45 +311,6 @@ Task<> Sessions::end_turns_of(std::string key_id) {
   }
 }
 
-Task<std::vector<WaitingApproval>> Sessions::waiting_approvals(CallerId caller) {
-  std::vector<WaitingApproval> waiting;
-  for (const auto& actor : actors_.all()) {
-    if (actor->machine() == nullptr || !caller.sees(actor->session().owner)) continue;
-    const Approval* approval = actor->machine()->is_busy() ? actor->machine()->turn()->approval() : nullptr;
-    if (approval == nullptr) continue;
-    waiting.push_back({actor->session().session_id, *approval});
-    co_await actor->committed();
-  }
-  std::ranges::sort(waiting, {}, [](const WaitingApproval& one) { return one.approval.approval_id; });
-  co_return waiting;
-}
-
-Task<> Sessions::answer(SessionRecord session, std::string approval_id, bool approve, AuditEntry by_whom) {
-  const auto actor = co_await actor_for(session);
-  actor->tell([&](SessionMachine& machine) { machine.answer(approval_id, approve, by_whom); });
-  co_await actor->committed();
-}
-
-Task<std::vector<WaitingQuestion>> Sessions::waiting_questions(CallerId caller) {
-  std::vector<WaitingQuestion> waiting;
-  for (const auto& actor : actors_.all()) {
-    const SessionMachine* machine = actor->machine();
-    if (machine == nullptr || machine->question() == nullptr || !caller.sees(actor->session().owner))
-      continue;
-    waiting.push_back({actor->session().session_id, machine->turn()->id(), machine->question()->shown});
-    co_await actor->committed();
-  }
-  std::ranges::sort(waiting, {}, [](const WaitingQuestion& one) { return one.shown.question_id; });
-  co_return waiting;
-}
-
-Task<> Sessions::answer_question(SessionRecord session, std::string question_id,
-                                 std::optional<std::string> answer, AuditEntry by_whom) {
-  const auto actor = co_await actor_for(session);
-  actor->tell([&](SessionMachine& machine) { machine.answer_question(question_id, answer, by_whom); });
-  co_await actor->committed();
-}
-
 std::shared_ptr<SessionActor> Sessions::find_asking(const std::string& session_id) const {
   for (const auto& actor : actors_.all()) {
     if (actor->session().session_id == session_id && actor->machine() != nullptr &&
@@ -265,6 +318,12 @@ std::shared_ptr<SessionActor> Sessions::find_asking(const std::string& session_i
       return actor;
   }
   return nullptr;
+}
+
+EventReader Sessions::read_events(SessionKey session, std::int64_t after_id) {
+  EventReader reader = feed_.read(session, after_id);
+  relay_.follow(session);
+  return reader;
 }
 
 Task<std::optional<std::string>> Sessions::wait_for_done(TurnRecord turn, Deadline deadline,
@@ -283,10 +342,26 @@ Task<std::optional<std::string>> Sessions::wait_for_done(TurnRecord turn, Deadli
 }
 
 Task<std::shared_ptr<SessionActor>> Sessions::actor_for(SessionRecord session) {
+  if (stopping_ && cluster_.members.is_shared() && !actors_.find(session.key)) {
+    co_await cluster_.members.store().release(session.key);
+    refuse_turn_if_stopping();
+  }
   auto actor = actors_.find_or_make(session.key, context_, session);
   if (stopping_) actor->drain();
   co_await actor->load();
+  if (const auto& closed = actor->why_closed(); closed && closed->code() == ErrorCode::kSessionMoved)
+    throw session_moved();
   co_return actor;
+}
+
+bool Sessions::is_here(SessionKey session) const {
+  const auto actor = actors_.find(session);
+  return actor && actor->machine() != nullptr;
+}
+
+void Sessions::refuse_turn_if_stopping() const {
+  if (stopping_ && cluster_.members.has_successor()) throw session_moved();
+  refuse_if_stopping();
 }
 
 void Sessions::refuse_if_stopping() const {

@@ -17,6 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kIncoming = "incoming";
+constexpr auto kLongestUpload = std::chrono::hours(24);
 constexpr std::size_t kBlockBytes = std::size_t{256} * 1024;
 // By time, as a removal takes microseconds on one disk and milliseconds on another.
 constexpr auto kRemovalTurn = std::chrono::milliseconds(10);
@@ -155,9 +156,14 @@ class FileReader final : public BlobReader {
 
 class BlobFolder final : public BlobStore {
  public:
-  BlobFolder(fs::path root, bool syncs) : root_(std::move(root)), syncs_(syncs) {
-    fs::remove_all(root_ / kIncoming);
+  BlobFolder(fs::path root, bool syncs, bool is_shared) : root_(std::move(root)), syncs_(syncs) {
     fs::create_directories(root_ / kIncoming);
+    // In a shared folder, a recent draft may be another replica's.
+    const auto abandoned = fs::file_time_type::clock::now() - kLongestUpload;
+    std::error_code gone;
+    for (const auto& draft : fs::directory_iterator(root_ / kIncoming)) {
+      if (!is_shared || draft.last_write_time(gone) < abandoned) fs::remove(draft, gone);
+    }
     fs::permissions(root_, fs::perms::owner_all);
   }
 
@@ -294,8 +300,8 @@ class BlobFolder final : public BlobStore {
 
 }  // namespace
 
-std::unique_ptr<BlobStore> open_blob_folder(fs::path folder, bool syncs) {
-  return std::make_unique<BlobFolder>(std::move(folder), syncs);
+std::unique_ptr<BlobStore> open_blob_folder(fs::path folder, bool syncs, bool is_shared) {
+  return std::make_unique<BlobFolder>(std::move(folder), syncs, is_shared);
 }
 
 Descriptor hold_blob_folder(const fs::path& folder) {

@@ -23,7 +23,8 @@ FilePlacement Manifest::put(WorkspaceEntry file, bool keep_existing, std::int64_
   require_no_clash(file.path);
   if (const auto old = row_at(file.path)) file.mode = old->mode;
   FilePlacement placement{std::move(file)};
-  replace(placement.file, placement.replaced);
+  remove({placement.file.path}, placement.replaced);
+  insert(placement.file);
   require_within(add_to_totals(std::exchange(change_, {})), quota_bytes);
   return placement;
 }
@@ -38,8 +39,10 @@ std::optional<WorkspaceEntry> Manifest::find(const std::string& path) {
 BlobNames Manifest::apply(const WorkspaceChanges& changes, std::int64_t quota_bytes) {
   require_session();
   BlobNames dropped;
-  for (const std::string& path : changes.removed) remove(path, dropped);
-  for (const WorkspaceEntry& entry : changes.put) replace(entry, dropped);
+  std::vector<std::string> paths = changes.removed;
+  for (const WorkspaceEntry& entry : changes.put) paths.push_back(entry.path);
+  remove(paths, dropped);
+  for (const WorkspaceEntry& entry : changes.put) insert(entry);
   const Totals used = add_to_totals(std::exchange(change_, {}));
   if (!changes.put.empty()) require_within(used, quota_bytes);
   return dropped;
@@ -126,16 +129,14 @@ void Manifest::require_session() {
   if (!session_exists()) throw Error(ErrorCode::kNotFound, "The session was deleted.");
 }
 
-void Manifest::remove(const std::string& path, BlobNames& dropped) {
-  const auto old = row_at(path);
-  if (!old) return;
-  if (old->is_file()) dropped.insert(old->content);
-  delete_row(path);
-  change_ = {change_.entries - 1, change_.bytes - old->size};
+void Manifest::remove(const std::vector<std::string>& paths, BlobNames& dropped) {
+  for (const WorkspaceEntry& old : delete_rows(paths)) {
+    if (old.is_file()) dropped.insert(old.content);
+    change_ = {change_.entries - 1, change_.bytes - old.size};
+  }
 }
 
-void Manifest::replace(const WorkspaceEntry& entry, BlobNames& dropped) {
-  remove(entry.path, dropped);
+void Manifest::insert(const WorkspaceEntry& entry) {
   insert_row(entry);
   change_ = {change_.entries + 1, change_.bytes + entry.size};
 }

@@ -31,7 +31,8 @@ class Manifest {
   // Keeps a running total, as adding up the rows would cost by their number. Returns the new one.
   virtual Totals add_to_totals(Totals change) = 0;
   virtual void insert_row(const WorkspaceEntry& entry) = 0;
-  virtual void delete_row(const std::string& path) = 0;
+  // Returns those that it found.
+  virtual std::vector<WorkspaceEntry> delete_rows(const std::vector<std::string>& paths) = 0;
 
   std::string follow_links(const std::string& path);
   bool is_folder(const std::string& path);
@@ -39,8 +40,8 @@ class Manifest {
   void require_session();
   void require_no_clash(const std::string& path);
   static void require_within(Totals used, std::int64_t quota_bytes);
-  void remove(const std::string& path, BlobNames& dropped);
-  void replace(const WorkspaceEntry& entry, BlobNames& dropped);
+  void remove(const std::vector<std::string>& paths, BlobNames& dropped);
+  void insert(const WorkspaceEntry& entry);
 
   Totals change_;  // that is not yet added to the totals
 };

@@ -80,6 +80,7 @@ void Timing::observe(Duration duration, Labels labels) const {
 }
 
 void start() {
+  kReplicas.set(1);
   kBuild.set(1, {{"version", GLOVEBOX_VERSION}});
   kStartTime.set(static_cast<double>(now_ms()) / 1000);
   kReloadWorked.set(1);

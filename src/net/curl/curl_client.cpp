@@ -53,7 +53,13 @@ class CurlStream final : public HttpStream {
     for (const auto& [name, value] : call_.headers) {
       header_list_ = curl_slist_append(header_list_, fmt::format("{}: {}", name, value).c_str());
     }
-    header_list_ = curl_slist_append(header_list_, "Expect:");  // or curl waits a second on large bodies
+    if (call_.aws_scope.empty()) {
+      // Or curl waits a second on large bodies. It would also sign this header, which it does not send.
+      header_list_ = curl_slist_append(header_list_, "Expect:");
+    } else {
+      curl_easy_setopt(easy_, CURLOPT_AWS_SIGV4, call_.aws_scope.c_str());
+      curl_easy_setopt(easy_, CURLOPT_USERPWD, call_.aws_credentials.c_str());
+    }
     curl_easy_setopt(easy_, CURLOPT_HTTPHEADER, header_list_);
     curl_easy_setopt(easy_, CURLOPT_URL, call_.url.c_str());
     curl_easy_setopt(easy_, CURLOPT_CUSTOMREQUEST, call_.method.c_str());

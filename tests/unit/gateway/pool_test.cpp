@@ -35,6 +35,7 @@ struct QuotaLauncher final : Launcher {
     if (count >= quota) throw Error(ErrorCode::kNoCapacity, "exceeded quota");
     co_return std::make_shared<FakeSandbox>(count);
   }
+  Task<> sweep(std::string /*instance_id*/) override { co_return; }
   void on_misconfiguration(std::function<void(const Error&)> /*function*/) override {}
 
   int quota = 0;
@@ -50,6 +51,7 @@ struct StallingLauncher final : Launcher {
     if (!times_out) co_await wait_for_stop(watch.stop);
     throw Error(ErrorCode::kSandboxUnavailable, "not ready in time");
   }
+  Task<> sweep(std::string /*instance_id*/) override { co_return; }
   void on_misconfiguration(std::function<void(const Error&)> /*function*/) override {}
 
   std::optional<Error> delay;
@@ -65,6 +67,7 @@ struct BrokenLauncher final : Launcher {
     if (++launches < 100 && !is_mended) throw Error(ErrorCode::kSandboxUnavailable, "no Chromium");
     co_return std::make_shared<FakeSandbox>(count);
   }
+  Task<> sweep(std::string /*instance_id*/) override { co_return; }
   void on_misconfiguration(std::function<void(const Error&)> /*function*/) override {}
 
   bool is_mended = false;

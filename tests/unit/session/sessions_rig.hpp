@@ -72,6 +72,7 @@ struct ScriptedLauncher final : Launcher {
     co_await sleep_for(Duration());
     co_return launched.emplace_back(std::make_shared<ScriptedSandbox>());
   }
+  Task<> sweep(std::string /*instance_id*/) override { co_return; }
   void on_misconfiguration(std::function<void(const Error&)> /*function*/) override {}
 
   std::vector<std::shared_ptr<ScriptedSandbox>> launched;
@@ -206,7 +207,8 @@ struct SessionsRig {
   }
 
   Task<> stop() {
-    co_await sessions.stop(Clock::now(), std::stop_token());
+    co_await sessions.drain(Clock::now(), std::stop_token());
+    sessions.close();
     co_await pools.stop();
   }
 
@@ -224,6 +226,7 @@ struct SessionsRig {
   Caller caller{.key = std::make_shared<Key>(Key{.key_id = "key"}), .grants = Grants::all()};
   ScriptedLauncher launcher;
   SandboxPools pools{executor, launcher, config.sandbox};
+  Cluster cluster{executor, storage->replicas(), seconds(config.cluster.lease_s), sealer};
   Sessions sessions{
       executor,
       store,
@@ -233,6 +236,7 @@ struct SessionsRig {
       audit,
       *ledger,
       quota,
+      cluster,
       {config, [](const std::string&) { return true; }, [this](const std::string&) { return caller.key; }}};
 };
 

@@ -57,7 +57,9 @@ ASYNC_TEST(Sessions, ABusySessionKeepsTheLastSandboxAndAnIdleOneGivesItUp) {
   co_await rig.submit();
   co_await rig.begin_in(1);
   EXPECT_TRUE(sandbox->has_heard("save"));
-  EXPECT_FALSE(rig.sessions.activity(first.session).has_sandbox);
+  const SessionRecord reclaimed = co_await rig.session_of(first);
+  const SessionActivity activity = co_await rig.sessions.activity(reclaimed);
+  EXPECT_FALSE(activity.has_sandbox);
   co_await rig.stop();
 }
 
@@ -67,7 +69,7 @@ ASYNC_TEST(Sessions, ARevokedKeysTurnsEndWithTheirSandbox) {
   const TurnRecord running = co_await rig.submit();
   const TurnRecord queued = co_await rig.submit(running.session_id);
   const auto sandbox = co_await rig.begin_in(0);
-  co_await rig.sessions.end_turns_of("key");
+  co_await rig.sessions.end_work_of(rig.caller.key);
   for (const TurnRecord* turn : std::vector{&running, &queued}) {
     const std::string ending = co_await rig.ending_of(*turn);
     EXPECT_EQ(ending, "cancelled key_revoked");

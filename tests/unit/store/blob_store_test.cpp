@@ -15,13 +15,13 @@ TEST_P(BlobContract, ABlobIsNamedByItsBytesAndReadInParts) {
   const std::string bytes = std::string("a\0b", 3) + large + "end";
   const std::string name = name_of_blob(bytes);
   {
-    const auto earlier = GetParam().open(folder());
+    const auto earlier = GetParam().open(executor(), folder());
     const auto blob = await(earlier->receive(source_of({bytes.substr(0, 3), large, "end"})));
     EXPECT_EQ(blob->sha256(), name);
     EXPECT_EQ(blob->size(), std::ssize(bytes));
     await(blob->claim(1));
   }
-  const auto blobs = GetParam().open(folder());
+  const auto blobs = GetParam().open(executor(), folder());
   const auto reader = await(blobs->open(1, name));
   EXPECT_EQ(reader->size(), std::ssize(bytes));
   EXPECT_EQ(await(reader->read(300003, 9)), "end");
@@ -31,7 +31,7 @@ TEST_P(BlobContract, ABlobIsNamedByItsBytesAndReadInParts) {
 }
 
 TEST_P(BlobContract, BytesThatNoSessionClaimedAreNoBlob) {
-  const auto blobs = GetParam().open(folder());
+  const auto blobs = GetParam().open(executor(), folder());
   const auto unclaimed = await(blobs->receive(source_of({"bytes"})));
   const BlobStore::Source broken = []() -> Task<std::string> { throw Error(ErrorCode::kTooLarge, "Cut."); };
   EXPECT_EQ(failure_of(blobs->receive(broken)), "too_large: Cut.");
@@ -41,7 +41,7 @@ TEST_P(BlobContract, BytesThatNoSessionClaimedAreNoBlob) {
 }
 
 TEST_P(BlobContract, SmallBlobsAreAddedAndReadTogether) {
-  const auto blobs = GetParam().open(folder());
+  const auto blobs = GetParam().open(executor(), folder());
   const auto names = await(blobs->add(1, {"one", "", "longer", "one"}));
   EXPECT_THAT(names, ElementsAre(name_of_blob("one"), name_of_blob(""), name_of_blob("longer"), names[0]));
   EXPECT_THAT(await(blobs->list(1)), SizeIs(3));
@@ -53,7 +53,7 @@ TEST_P(BlobContract, SmallBlobsAreAddedAndReadTogether) {
 }
 
 TEST_P(BlobContract, EachSessionHasItsOwnBlobs) {
-  const auto blobs = GetParam().open(folder());
+  const auto blobs = GetParam().open(executor(), folder());
   const std::string shared = name_of_blob("shared");
   const std::string empty = name_of_blob("");
   for (const SessionKey session : {1, 1, 12})

@@ -67,7 +67,7 @@ struct DatabaseKind {
 // The same for a medium of blobs.
 struct BlobMedium {
   const char* name;
-  std::unique_ptr<BlobStore> (*open)(const std::filesystem::path& folder);
+  std::unique_ptr<BlobStore> (*open)(const Executor& executor, const std::filesystem::path& folder);
 };
 
 inline std::ostream& operator<<(std::ostream& out, const DatabaseKind& kind) {

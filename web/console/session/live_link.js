@@ -2,7 +2,7 @@
 import { sessionPath } from "../shared.js";
 
 const RETRY_MS = 1500;
-const TRANSIENT_REFUSALS = ["rate_limited", "quota_exceeded", "storage_failed"];
+const TRANSIENT_REFUSALS = ["rate_limited", "quota_exceeded", "storage_failed", "session_moved"];
 
 export class LiveLink {
   /** @type {WebSocket | undefined} */

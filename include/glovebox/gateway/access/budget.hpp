@@ -8,12 +8,6 @@
 
 namespace glovebox::gateway {
 
-// What one turn, or one caller in one day or month, has spent. Every call that it pays for shares it.
-struct SpendCounter {
-  Spend spent;
-  Spend held;  // reserved for calls under way
-};
-
 // The most that a model call can take in, and what its tokens cost.
 struct CallCeiling {
   std::int64_t input_tokens = 0;
@@ -29,7 +23,8 @@ struct Budget {
   std::shared_ptr<SpendCounter> counter;
   Unit unit = Unit::kDollars;
   double limit = 0;
-  Error refusal;  // what the caller is told when there is no room
+  Error refusal;      // what the caller is told when there is no room
+  UsageFilter lines;  // those that it counts; no key for the budget of a turn
 
   // How many of the output tokens fit beside what is spent and, with `count_held`, what is reserved.
   // Throws not_granted for a limit in dollars on a model with no price.

@@ -22,7 +22,9 @@ class KeyRing {
   static constexpr std::size_t kMaxKeys = 100000;
 
   KeyRing(KeyStore& store, std::string_view owner_key);
-  Task<> load();
+  // Takes up what is stored, with other replicas' changes. Gives the keys that those revoked, which are to be
+  // ended as after revoke().
+  Task<std::vector<std::shared_ptr<const Key>>> load();
 
   // Null if there is none. These two also find the owner key, which list() leaves out.
   [[nodiscard]] std::shared_ptr<const Key> find(const std::string& key_id) const;
@@ -43,9 +45,12 @@ class KeyRing {
 
  private:
   void add(Key key);
+  void set_hashes(const std::shared_ptr<Key>& key, const KeyRecord& record);
+  void forget(Key& key);
   [[nodiscard]] std::shared_ptr<Key> require(const std::string& key_id) const;
 
   KeyStore& store_;
+  Mutex changing_;
   std::map<std::string, std::shared_ptr<Key>> by_id_;
   std::map<std::string, std::shared_ptr<Key>> by_hash_;
 };

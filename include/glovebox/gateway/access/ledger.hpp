@@ -60,7 +60,7 @@ class Reservation {
 };
 
 // What each key and subject has spent this day and month, in UTC. A model call reserves the most that it
-// can cost, here and in the database, before it is sent.
+// can cost, here and in the database, before it is sent. Among replicas, the database decides.
 class Ledger : public std::enable_shared_from_this<Ledger> {
  public:
   static constexpr std::int64_t kFewestOutputTokens = 1024;
@@ -70,6 +70,8 @@ class Ledger : public std::enable_shared_from_this<Ledger> {
       : store_(store), config_(config), clock_(std::move(clock)) {}
 
   Task<> load();
+  // Learns what the caller has spent through other replicas, for require_room().
+  Task<> catch_up(Caller caller);
   // Throws quota_exceeded if not even a session's first call would fit.
   void require_room(const Caller& caller, const ModelName& model);
   // Lowers max_tokens to what fits, and waits while only other calls' reservations are in the way.
@@ -80,6 +82,7 @@ class Ledger : public std::enable_shared_from_this<Ledger> {
   friend class Reservation;
 
   [[nodiscard]] CallCeiling ceiling_of(const ModelName& model, std::int64_t input_tokens) const;
+  Task<std::vector<SpendLimit>> read_shared_spend(std::vector<Budget>& budgets);
   std::string today();
   std::shared_ptr<SpendCounter> counter_for(const std::string& period, const CallerId& id);
   std::vector<std::shared_ptr<SpendCounter>> counters_of(const UsageLine& line);

@@ -15,6 +15,7 @@ class DiskReserve;
 class KeyRing;
 class McpClientStore;
 class ModelCheck;
+class Peers;
 class ProfileStore;
 class RecordingStore;
 class SandboxOutputs;
@@ -68,6 +69,6 @@ Routes report_routes(const Config& config, Audit& audit, UsageStore& usage);
 Routes model_routes(ModelCheck& check);
 Routes sandbox_routes(SandboxOutputs& outputs);
 Routes mcp_routes(const Config& config, const Sealer& sealer, Sessions& sessions, SessionStore& store,
-                  McpClientStore& clients, const TakeoverLinks& links);
+                  McpClientStore& clients, const TakeoverLinks& links, Peers& peers);
 
 }  // namespace glovebox::gateway

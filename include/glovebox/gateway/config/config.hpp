@@ -47,12 +47,28 @@ struct ServerConfig {
   }
 };
 
-// [storage]: how durable a commit is, and how long sessions are kept.
+// [storage]: where data is kept, how durable a commit is, and how long sessions are kept.
 struct StorageConfig {
   std::string sync = "normal";
   double retention_s = 0;
+  std::string postgres;             // a URL with no password, or empty for SQLite
+  std::filesystem::path files_dir;  // empty for files/ in the data folder
 
   [[nodiscard]] bool syncs_each_commit() const { return sync == "full"; }
+  [[nodiscard]] bool is_shared() const { return !postgres.empty(); }
+};
+
+// [s3]: a bucket for the files, if it has a url.
+struct S3Config {
+  std::string url;
+  std::string bucket;
+  std::string region = "us-east-1";
+};
+
+// [cluster]: this gateway among the replicas of one PostgreSQL.
+struct ClusterConfig {
+  std::string url;  // empty for the address that it listens on
+  double lease_s = 10;
 };
 
 // [model]: the defaults for model calls.
@@ -199,6 +215,8 @@ struct ModelName {
 struct Config {
   ServerConfig server;
   StorageConfig storage;
+  S3Config s3;
+  ClusterConfig cluster;
   ModelConfig model;
   std::map<std::string, ProviderConfig> providers = {{"anthropic", {.url = "https://api.anthropic.com"}}};
   Tariffs prices;  // the operator's, which come before the built-in ones
@@ -219,6 +237,8 @@ struct Config {
   void require_proxy(const std::string& name) const;
   [[nodiscard]] int max_tokens_of(const ModelName& name) const;
   [[nodiscard]] int context_tokens_of(const ModelName& name) const;
+  // How long a session can be between two replicas: one drains, or its lease runs out.
+  [[nodiscard]] double longest_handover_s() const { return server.drain_s + 2 * cluster.lease_s + 10; }
   // The default, and then each fallback once.
   [[nodiscard]] std::vector<ModelName> usual_models() const;
   // Null for a model that has no price.

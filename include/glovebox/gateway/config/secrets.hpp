@@ -22,6 +22,8 @@ struct Secrets {
   // USER:PASSWORD, by the secret's name. Only those that were given.
   std::map<std::string, std::string> proxy_credentials;
   ProviderSecrets providers;
+  std::string postgres_password;
+  std::string s3_credentials;  // ACCESS_KEY:SECRET_KEY
 };
 
 // Reads each secret from its variable or its file. Those that are missing are empty. Throws invalid_config

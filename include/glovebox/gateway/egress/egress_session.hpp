@@ -15,6 +15,8 @@ class EgressSession {
   [[nodiscard]] virtual EgressPolicy egress_policy() const = 0;
   // Fires when the policy changes, so that no connection outlives the rules that allowed it.
   [[nodiscard]] virtual std::stop_token egress_changes() const = 0;
+  // False while another replica may have taken the session over. Nothing may go out then.
+  [[nodiscard]] virtual bool may_act() const = 0;
   virtual void report_blocked_host(const std::string& reason) = 0;
 };
 

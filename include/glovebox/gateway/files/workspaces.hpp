@@ -17,9 +17,8 @@ struct OpenWorkspace {
       written;  // paths that were changed from outside the shell, and that it has not fetched yet
   Deadline last_blob_moved;  // to or from the shell, which shows that a long copy is still going on
 
-  // A mutex for adding and removing blobs, so that no blob is removed just as a file comes to name it.
-  bool is_locked = false;
-  Signal unlocked;
+  // For adding and removing blobs, so that no blob is removed just as a file comes to name it.
+  Mutex mutex;
   BlobNames maybe_unnamed;  // removed before the mutex is released, unless a file names them
   // What its shell may still upload.
   std::int64_t bytes_allowed = 0;

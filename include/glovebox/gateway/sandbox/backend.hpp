@@ -87,6 +87,9 @@ class Backend {
   [[nodiscard]] virtual std::string name() const = 0;
   // Removes what an earlier gateway on this data folder left.
   virtual Task<DoorSite> prepare(StartWatch watch) = 0;
+  // Removes the sandboxes of a replica that was lost, as far as this one can reach them. Call it after
+  // prepare().
+  virtual Task<> sweep(std::string instance_id) = 0;
   virtual Task<std::unique_ptr<Instance>> start(SandboxPlan plan) = 0;
   // Sentences on the limits that the host could not apply. Known once a sandbox has started.
   [[nodiscard]] virtual std::vector<std::string> missing_limits() const = 0;

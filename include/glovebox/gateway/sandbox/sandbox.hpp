@@ -41,6 +41,8 @@ class Launcher {
   virtual ~Launcher() = default;
   // Throws sandbox_unavailable, or no_capacity where a cluster is full.
   virtual Task<std::shared_ptr<Sandbox>> launch(SandboxKind kind, StartWatch watch) = 0;
+  // As Backend::sweep().
+  virtual Task<> sweep(std::string instance_id) = 0;
   // The function is called for a fault that must stop the gateway, such as Pods with an open network.
   virtual void on_misconfiguration(std::function<void(const Error&)> function) = 0;
 };

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 
+#include "glovebox/gateway/cluster/membership.hpp"
 #include "glovebox/gateway/sandbox/pools.hpp"
 #include "glovebox/gateway/session/event_feed.hpp"
 #include "glovebox/gateway/session/live_view.hpp"
@@ -24,6 +25,7 @@ struct ActorContext {
   Workspaces& workspaces;
   UserBrowsers& browsers;
   Audit& audit;
+  Membership& members;
   MachineContext machine;
 };
 
@@ -35,13 +37,13 @@ class SessionActor final : public DoorSession, public std::enable_shared_from_th
  public:
   SessionActor(ActorContext context, SessionRecord session);
 
-  // Waits until the session is loaded. Throws not_found or storage_failed.
+  // Waits until the session is loaded. Throws not_found, storage_failed or session_moved.
   Task<> load();
   // Null while it is not loaded.
   [[nodiscard]] const SessionMachine* machine() const { return machine_.get(); }
 
   [[nodiscard]] LiveView& live_view() { return live_view_; }
-  // Set once it was deleted, or its key was revoked.
+  // Set once it was deleted, its key was revoked, or it has moved.
   [[nodiscard]] const std::optional<Error>& why_closed() const { return closed_; }
 
   // Where its sandboxes come from.
@@ -64,6 +66,8 @@ class SessionActor final : public DoorSession, public std::enable_shared_from_th
   Task<> wait_until_idle(Deadline deadline, std::stop_token stop);
   // Ends its turns at once. From then on it answers with `reason`.
   void abort(const Outcome& outcome, Error reason);
+  // For a session that another replica has, or will have: drops its sandbox, and commits nothing more.
+  void give_up();
 
   [[nodiscard]] const SessionRecord& session() const override { return session_; }
   std::optional<ModelGrant> grant_model_call() override;
@@ -85,6 +89,7 @@ class SessionActor final : public DoorSession, public std::enable_shared_from_th
   }
   [[nodiscard]] EgressPolicy egress_policy() const override { return egress_policy_; }
   [[nodiscard]] std::stop_token egress_changes() const override { return egress_changes_.get_token(); }
+  [[nodiscard]] bool may_act() const override { return context_.members.holds_lease(); }
   [[nodiscard]] SecretMask mask() const override {
     return machine_ ? machine_->settings().mask() : SecretMask();
   }
@@ -99,6 +104,8 @@ class SessionActor final : public DoorSession, public std::enable_shared_from_th
   void hear_agent(door::FromAgent message, std::size_t bytes);
   [[nodiscard]] Task<> read_head(Error interruption);
   Task<> caught_up();
+  Task<> wait_for_lease();
+  Task<SessionMemory> load_memory(std::stop_token released);
   Task<ScriptAccount> account_of_script();
   Task<bool> store(const Changes& changes);
   static Task<> commit_effects(std::shared_ptr<SessionActor> self);

@@ -31,6 +31,8 @@ class EventReader {
   [[nodiscard]] bool is_closed() const { return recent_->closed; }
 
  private:
+  Task<std::optional<std::vector<StoredEvent>>> read_stored(Deadline deadline, std::stop_token stop);
+
   SessionStore& store_;
   SessionKey session_;
   std::shared_ptr<RecentEvents> recent_;
@@ -46,8 +48,16 @@ class EventFeed {
   EventReader read(SessionKey session, std::int64_t after_id);
   // The events must be committed.
   void publish(SessionKey session, std::vector<StoredEvent> events);
+  // The same for events that another replica has committed. They may come late, twice or not at all.
+  void take(SessionKey session, std::vector<StoredEvent> events);
+  // The log has come this far, so readers that are behind turn to the database.
+  void advance(SessionKey session, std::int64_t last_id);
+  [[nodiscard]] std::vector<SessionKey> sessions_with_readers() const { return recent_.keys(); }
   void close(SessionKey session);
   void close_all();
+
+  // Hears of all that is published here.
+  std::function<void(SessionKey, const std::vector<StoredEvent>&)> on_publish;
 
  private:
   SessionStore& store_;

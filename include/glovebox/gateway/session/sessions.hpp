@@ -5,10 +5,12 @@
 #include "glovebox/gateway/access/storage_quota.hpp"
 #include "glovebox/gateway/files/workspaces.hpp"
 #include "glovebox/gateway/session/actor.hpp"
+#include "glovebox/gateway/session/commands.hpp"
+#include "glovebox/gateway/session/event_relay.hpp"
 
 namespace glovebox::gateway {
 
-// What a session is doing now. Both are false for one that is not in memory.
+// What a session is doing now.
 struct SessionActivity {
   bool running = false;
   bool has_sandbox = false;
@@ -27,17 +29,27 @@ struct WaitingQuestion {
   event::Question shown;
 };
 
-// Every session, as the routes see them. Failures are Errors with the API's codes.
+// Every session, as the routes see them, whichever replica owns it. Failures are Errors with the API's codes.
 class Sessions final : private SandboxHolders {
  public:
   Sessions(Executor executor, SessionStore& store, RecordingStore& recordings, Workspaces& workspaces,
-           SandboxPools& pools, Audit& audit, Ledger& ledger, StorageQuota& quota, MachineContext machine);
+           SandboxPools& pools, Audit& audit, Ledger& ledger, StorageQuota& quota, Cluster& cluster,
+           MachineContext machine);
 
-  // Goes on with the turns that the last gateway left unfinished.
+  // Goes on with the turns that the last gateway left unfinished. A replica calls tend() instead.
   Task<> recover();
+  // With each heartbeat: takes up unfinished turns that have no owner, and serves readers of others'
+  // sessions.
+  Task<> tend();
+  // For a replica that has lost its lease.
+  void give_up_all();
+  // How many more sessions would get a browser at once. Below 0 if some wait.
+  [[nodiscard]] std::int64_t room() const;
   // Takes no more turns, and lets the running ones go on until the deadline or `hurry`. All that is
-  // unfinished then is left to the next gateway. Saves every browser, and closes every reader.
-  Task<> stop(Deadline deadline, std::stop_token hurry);
+  // unfinished then is left to the next gateway. Saves every browser.
+  Task<> drain(Deadline deadline, std::stop_token hurry);
+  // Ends every reader and socket.
+  void close();
   [[nodiscard]] bool is_stopping() const { return stopping_; }
   [[nodiscard]] std::stop_token stopped() const { return has_stopped_.get_token(); }
   void refuse_if_stopping() const;
@@ -47,7 +59,9 @@ class Sessions final : private SandboxHolders {
   Task<SessionRecord> create(Caller caller, SessionSettings settings);
   // Another caller's session is not found either.
   Task<SessionRecord> find(CallerId caller, std::string session_id);
-  [[nodiscard]] SessionActivity activity(SessionKey session) const;
+  // In the same order.
+  Task<std::vector<SessionActivity>> activities(std::vector<SessionRecord> sessions);
+  Task<SessionActivity> activity(SessionRecord session);
 
   // Queues a turn, in a new session if no id is given, or joins the turn that has its Idempotency-Key.
   Task<TurnRecord> submit(std::optional<std::string> session_id, TurnRequest request);
@@ -56,8 +70,8 @@ class Sessions final : private SandboxHolders {
   Task<> erase(SessionRecord session);
   // Erases it, unless it has had a turn since it was found idle.
   Task<bool> expire(IdleSession session);
-  // Ends all the turns of a key that was revoked, and drops its sandboxes.
-  Task<> end_turns_of(std::string key_id);
+  // Ends this replica's turns, sandboxes and streams of a key that was revoked.
+  Task<> end_work_of(std::shared_ptr<const Key> key);
 
   // Those that the caller sees, in order of approval_id.
   Task<std::vector<WaitingApproval>> waiting_approvals(CallerId caller);
@@ -70,11 +84,19 @@ class Sessions final : private SandboxHolders {
   // Null unless that session has a question waiting. It is for a link, whose holder is no caller.
   [[nodiscard]] std::shared_ptr<SessionActor> find_asking(const std::string& session_id) const;
 
-  // It stays in memory while it is held.
+  // The replica that must serve the session's sockets and uploads. It is empty for this one, which then owns
+  // it.
+  Task<std::string> claim_or_locate(SessionRecord session, bool prefers_here);
+  // The same for a user's browser. The sessions in its tab are owned there too.
+  Task<std::string> home_of_browser(std::string browser_id);
+  // As GET /api/browsers describes them, in order of id.
+  Task<std::vector<Json>> connected_browsers(CallerId caller);
+
+  // It stays in memory while it is held. Throws session_moved if another replica owns it.
   Task<std::shared_ptr<SessionActor>> actor_for(SessionRecord session);
   UserBrowsers& browsers() { return browsers_; }
 
-  EventReader read_events(SessionKey session, std::int64_t after_id) { return feed_.read(session, after_id); }
+  EventReader read_events(SessionKey session, std::int64_t after_id);
   // The data of the turn's "done"; nothing at the deadline, on a stop, or when the gateway stops.
   Task<std::optional<std::string>> wait_for_done(TurnRecord turn, Deadline deadline, std::stop_token stop);
 
@@ -84,10 +106,36 @@ class Sessions final : private SandboxHolders {
     Signal landed;
   };
 
-  Task<TurnRecord> submit_once(std::optional<std::string> session_id, TurnRequest request);
+  using Submission = std::function<Task<TurnRecord>()>;
+
+  Task<TurnRecord> submit_once(const TurnRequest& request, Submission submission);
+  Task<std::optional<TurnRecord>> find_earlier(CallerId caller, Idempotency idempotency);
+  Task<TurnRecord> submit_to_new_session(const TurnRequest& request);
+  Task<CommandResult> obey(Order order);
+  Task<TurnRecord> obey_submit(SessionRecord session, command::Submit submit, bool is_repeat);
+  Task<> put_away(std::shared_ptr<SessionActor> actor, Deadline deadline, std::stop_token hurry);
+  [[nodiscard]] bool is_here(SessionKey session) const;
+  void refuse_turn_if_stopping() const;
   Task<TurnRecord> enqueue(SessionRecord session, TurnRequest request);
   Task<> erase_loaded(std::shared_ptr<SessionActor> actor);
   void refuse_if_full(const Caller& caller, const SandboxPool& pool) const;
+
+  // In sessions_routing.cpp.
+  Task<CommandResult> at_owner(SessionRecord session, Command command, std::string first_choice = "");
+  Task<std::string> locate(const SessionRecord& session, std::string first_choice);
+  Task<CommandResult> send_order(std::string replica_id, Order order);
+  Task<Json> take_order(std::string sender, Json order);
+  Task<> adopt(SessionRecord session);
+
+  // In sessions_lists.cpp.
+  void share_lists();
+  using List = Task<Json> (Sessions::*)(Json request);
+  Task<Json> gather(std::string name, List list, Json request);
+  Task<Json> approvals_here(Json caller);
+  Task<Json> questions_here(Json caller);
+  Task<Json> browsers_here(Json caller);
+  Task<Json> sandboxed_here(Json sessions);
+
   [[nodiscard]] std::vector<IdleSandbox> idle_sandboxes() override;
   [[nodiscard]] int count_returning(SandboxKind kind) const override;
   void preempt(SandboxKind kind, const CallerId& caller) override;
@@ -96,7 +144,9 @@ class Sessions final : private SandboxHolders {
   Workspaces& workspaces_;
   Ledger& ledger_;
   StorageQuota& quota_;
+  Cluster& cluster_;
   EventFeed feed_;
+  EventRelay relay_;
   UserBrowsers browsers_;
   ActorContext context_;
   WeakRegistry<SessionKey, SessionActor> actors_;

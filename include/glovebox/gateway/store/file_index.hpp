@@ -31,6 +31,7 @@ class FileIndex {
   virtual Task<std::optional<WorkspaceEntry>> find(SessionKey session, std::string path) = 0;
 
   // Returns the blobs of the files that it replaced or removed. Removals alone are allowed past the quota.
+  // No path may be put twice.
   virtual Task<BlobNames> apply(SessionKey session, const WorkspaceChanges& changes,
                                 std::int64_t quota_bytes) = 0;
   // Those of the blobs that no file of the session names. It and all_entries() take many short steps.

@@ -38,6 +38,13 @@ struct NewSession {
   Json secrets;  // in clear; the store seals them
 };
 
+// Which replica owns a session, if one does. The epoch rises each time that a replica takes it up or lets it
+// go.
+struct Lease {
+  std::string replica_id;
+  std::int64_t epoch = 0;
+};
+
 // A stored session. It holds no secret.
 struct SessionRecord {
   SessionKey key = 0;
@@ -46,6 +53,7 @@ struct SessionRecord {
   Json settings;
   std::int64_t created_ms = 0;
   std::int64_t updated_ms = 0;
+  Lease lease;
 };
 
 // An event as the log keeps it and as clients get it. Once committed, it never changes.

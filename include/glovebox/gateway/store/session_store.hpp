@@ -31,7 +31,7 @@ class SessionStore {
   // Erases all that belongs to the session, in every store. Its profile and its usage stay. However large it
   // is, other sessions' commits go on meanwhile.
   virtual Task<> erase(SessionKey session) = 0;
-  // For one that holds next to nothing.
+  // For one whose first turn was refused. It stays if that turn was committed after all.
   virtual void erase_later(SessionKey session) = 0;
   // Removes the last copies of all that any store has erased, or does so as soon as the database allows.
   // It also finishes an erasure that a crash cut short.
@@ -43,7 +43,8 @@ class SessionStore {
 
   // Keeps all the changes or none. It refuses an event id or a journalled call that the session already has.
   // The events "start" and "done" start and end their turn, and "approval" and "approval_resolved" open and
-  // close an approval.
+  // close an approval. Among replicas, it throws session_moved unless the record's lease still holds, and
+  // conflict for an Idempotency-Key that is in use.
   virtual Task<> commit(const SessionRecord& session, const Changes& changes) = 0;
 
   // Nothing if the session is gone. Its cost grows with the count of journal entries, not their size.

@@ -6,6 +6,7 @@
 #include "glovebox/gateway/store/mcp_client_store.hpp"
 #include "glovebox/gateway/store/profile_store.hpp"
 #include "glovebox/gateway/store/recording_store.hpp"
+#include "glovebox/gateway/store/replica_store.hpp"
 #include "glovebox/gateway/store/sandbox_store.hpp"
 #include "glovebox/gateway/store/session_store.hpp"
 #include "glovebox/gateway/store/usage_store.hpp"
@@ -24,7 +25,9 @@ struct StorageLoad {
 //   retried through a failure that may pass, and is made before the storage closes. Past a backlog
 //   of 10,000, all but those of usage are dropped, which is logged and counted.
 // - No read holds up a write.
-// - A failure of the database is an Error with the code storage_failed, and quotes no SQL or data.
+// - A failure of the database is an Error with the code storage_failed, and quotes no SQL or data. A write
+// that
+//   fails with one that may pass was not made. After any other it may have been, if the connection broke.
 // - Secrets go in and come out in clear, and are stored only sealed under the storage key.
 // - A list with `before` gives the newest `limit` records whose key is below it.
 class Storage {
@@ -41,6 +44,8 @@ class Storage {
   virtual UsageStore& usage() = 0;
   virtual AuditStore& audit() = 0;
 
+  // Null for a database that only one gateway can use.
+  virtual ReplicaStore* replicas() = 0;
   [[nodiscard]] virtual StorageLoad load() const = 0;
 };
 

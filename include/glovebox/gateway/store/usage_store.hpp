@@ -16,6 +16,12 @@ struct Spend {
   double usd = 0;
 };
 
+// What one turn, or one caller in one day or month, has spent. Every call that it pays for shares it.
+struct SpendCounter {
+  Spend spent;
+  Spend held;  // reserved for calls under way
+};
+
 // Usage is summed by these three.
 struct UsageLine {
   std::string day;  // UTC, as 2030-01-31
@@ -39,16 +45,27 @@ struct UsageFilter {
   std::string last_day = "9999";
 };
 
+// The most that some lines of one key may have spent and reserved.
+struct SpendLimit {
+  UsageFilter lines;
+  bool is_in_dollars = false;  // or else in tokens
+  double most = 0;
+};
+
 // What model calls have cost. A call is reserved before it is sent, so that a crash cannot lose its cost.
 class UsageStore {
  public:
   virtual ~UsageStore() = default;
 
-  // Returns the reservation's key.
-  virtual Task<std::int64_t> reserve(UsageLine line, Spend most) = 0;
+  // Returns the reservation's key, or 0 if it would pass one of the limits. That holds across replicas.
+  virtual Task<std::int64_t> reserve(UsageLine line, Spend most, std::vector<SpendLimit> limits) = 0;
+  // The filter must name a key.
+  virtual Task<SpendCounter> spend(UsageFilter lines) = 0;
   // Ends the reservation, and adds the row's amounts to its line. A call that used nothing makes no line.
+  // Nothing is added for a reservation that has already ended.
   virtual void settle(std::int64_t reservation, UsageRow row) = 0;
-  // Turns every open reservation into unconfirmed usage. Call it at the start, for those that a crash left.
+  // Turns the reservations of gateways that are gone into unconfirmed usage. With one gateway that is all of
+  // them, so call it only at the start.
   virtual Task<> settle_leftovers() = 0;
 
   virtual Task<std::vector<UsageRow>> list(UsageFilter filter, std::int64_t before, int limit) = 0;

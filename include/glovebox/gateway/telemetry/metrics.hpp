@@ -74,6 +74,8 @@ inline constexpr Counter kDroppedWrites{"glovebox_store_dropped_writes_total",
 inline constexpr Gauge kFreeDisk{"glovebox_disk_free_bytes", "The room on the data folder's disk."};
 inline constexpr Counter kPreemptions{"glovebox_sandbox_preemptions_total",
                                       "Sandboxes taken from a running turn, for a caller who had too few."};
+inline constexpr Gauge kReplicas{"glovebox_replicas",
+                                 "The gateways that share the database, as this one sees them."};
 inline constexpr Gauge kReady{"glovebox_ready", "1 while /readyz answers 200."};
 inline constexpr Gauge kReloadWorked{"glovebox_last_reload_successful", "0 after a SIGHUP that was refused."};
 inline constexpr Gauge kCertificateExpiry{"glovebox_certificate_expiry_timestamp_seconds",

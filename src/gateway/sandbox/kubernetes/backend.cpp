@@ -130,6 +130,8 @@ class KubernetesBackend final : public Backend {
     co_return site;
   }
 
+  Task<> sweep(std::string instance_id) override { return pods_->remove_all_of(std::move(instance_id)); }
+
   Task<std::unique_ptr<Instance>> start(SandboxPlan plan) override {
     PodPlan pod{.name = plan.sandbox_id,
                 .kind = name_of(plan.kind),

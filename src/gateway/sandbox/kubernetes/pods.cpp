@@ -31,13 +31,17 @@ void update(Pod& pod, PodState state, bool is_gone) {
   pod.changed.notify();
 }
 
+std::string selector_for(const std::string& instance_id) {
+  return "?labelSelector=" + percent_encode(fmt::format("{}={}", kPodInstanceLabel, instance_id));
+}
+
 }  // namespace
 
 Pods::Pods(Executor executor, net::HttpClient& http, const Config& config, const std::string& instance_id)
     : executor_(std::move(executor)),
       api_(http, config.kubernetes),
       sandbox_(config.sandbox),
-      selector_("?labelSelector=" + percent_encode(fmt::format("{}={}", kPodInstanceLabel, instance_id))) {}
+      selector_(selector_for(instance_id)) {}
 
 Task<> Pods::start(std::stop_token stop) {
   if (is_watching_) co_return;
@@ -80,6 +84,14 @@ Task<> Pods::remove(std::string name) {
   begin_removal(name);
   for (bool goes_on = true; goes_on && unwanted_.contains(name);)
     goes_on = co_await deleted_.wait(after(kRemovalPatience));
+}
+
+Task<> Pods::remove_all_of(std::string instance_id) {
+  const KubernetesCall call{.path = selector_for(instance_id), .stop = stopping_.get_token()};
+  const KubernetesAnswer answer = co_await api_.call(call);
+  if (answer.status != 200) throw answer.refusal("list Pods");
+  const Json page = answer.json();
+  for (const Json& described : member(page, "items")) begin_removal(name_of_pod(described));
 }
 
 Task<std::string> Pods::read_log(std::string name) {

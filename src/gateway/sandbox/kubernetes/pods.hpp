@@ -32,6 +32,8 @@ class Pods : public std::enable_shared_from_this<Pods> {
   // Neither throws. If the API server is away, the removal goes on in the background.
   Task<> remove(std::string name);
   Task<std::string> read_log(std::string name);
+  // Begins to remove another gateway's Pods.
+  Task<> remove_all_of(std::string instance_id);
 
  private:
   Task<std::string> list(std::stop_token stop);

@@ -1,8 +1,8 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
-#include "connection.hpp"
 #include "glovebox/base/files.hpp"
+#include "sqlite_connection.hpp"
 #include "sqlite_storage.hpp"
 
 namespace glovebox::gateway {

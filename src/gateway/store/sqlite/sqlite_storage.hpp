@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "../sql/connection.hpp"
 #include "glovebox/gateway/config/crypto.hpp"
 #include "glovebox/gateway/store/storage.hpp"
 
@@ -14,6 +15,9 @@ namespace glovebox::gateway {
 // Throws storage_failed, and leaves the file untouched if a newer Glovebox wrote it.
 std::unique_ptr<Storage> open_sqlite_storage(const Executor& executor, const std::filesystem::path& file,
                                              const Sealer& sealer, bool syncs_each_commit);
+
+// Opens a copy for reading table by table. It is brought to the newest format, with all events in `events`.
+std::unique_ptr<Connection> open_sqlite_copy(const std::filesystem::path& file);
 
 // What a copy of the database holds.
 struct SqliteSnapshot {

@@ -1,0 +1,81 @@
+#include "forwarding.hpp"
+
+#include "glovebox/net/proxying.hpp"
+#include "session_calls.hpp"
+
+namespace glovebox::gateway {
+namespace {
+
+constexpr auto kLongestWaitForOwner = std::chrono::seconds(45);
+
+struct Upstream {
+  net::Socket socket;
+  std::stop_token departure;
+};
+
+Task<std::string> claim_or_locate(Call& call, Sessions& sessions) {
+  const SessionRecord session = co_await find_session(call, sessions);
+  co_return co_await sessions.claim_or_locate(session, call.is_forwarded);
+}
+
+Task<std::optional<Upstream>> connect_to_owner(Cluster& cluster, Locate locate) {
+  if (!cluster.members.is_shared()) co_return std::nullopt;
+  for (const Deadline deadline = after(kLongestWaitForOwner);;) {
+    try {
+      const std::string owner = co_await locate();
+      if (owner.empty()) co_return std::nullopt;
+      const net::Socket socket = co_await cluster.peers.connect(owner);
+      co_return Upstream{socket, cluster.members.departure_of(owner)};
+    } catch (const Error& failure) {
+      if (failure.code() != ErrorCode::kSessionMoved && failure.code() != ErrorCode::kIoError) throw;
+      if (Clock::now() >= deadline) throw session_moved();
+    }
+    co_await sleep_for(kStorageRetryPause);
+  }
+}
+
+// It reads no faster than the other end takes.
+Task<> pass_messages(net::WebSocket from, net::WebSocket to) {
+  for (;;) {
+    auto text = co_await from.read();
+    if (!text) break;
+    to.send(std::move(*text));
+    co_await to.flush(kNever);
+  }
+  to.close();
+}
+
+}  // namespace
+
+Locate locate_session(Call& call, Sessions& sessions) {
+  return [&call, &sessions] { return claim_or_locate(call, sessions); };
+}
+
+Task<bool> forward_request(Call& call, Locate locate) {
+  const auto owner = co_await connect_to_owner(call.cluster, std::move(locate));
+  if (!owner) co_return false;
+  const net::Socket upstream = owner->socket;
+  const std::stop_callback on_departure(owner->departure, [upstream] { upstream.close(); });
+  net::HttpHead request = call.exchange.request();
+  call.cluster.peers.sign(request.headers, call.address);
+  const net::ResponseFilter as_it_is = [](net::HttpHead&) { return true; };
+  co_await net::relay_lone_request(call.exchange, upstream, std::move(request), as_it_is);
+  co_return true;
+}
+
+Task<bool> forward_socket(Call& call, Locate locate, net::WebSocket socket, Json hello) {
+  const auto owner = co_await connect_to_owner(call.cluster, std::move(locate));
+  if (!owner) co_return false;
+  const net::Socket connection = owner->socket;
+  const std::stop_callback on_departure(owner->departure, [connection] { connection.close(); });
+  net::Headers headers;
+  call.cluster.peers.sign(headers, call.address);
+  const net::WebSocket upstream =
+      co_await net::WebSocket::connect(connection, call.exchange.request().target, headers);
+  upstream.send(to_text(hello));
+  spawn(call.exchange.executor(), pass_messages(socket, upstream));
+  co_await pass_messages(upstream, socket);
+  co_return true;
+}
+
+}  // namespace glovebox::gateway

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "call.hpp"
+#include "glovebox/gateway/session/sessions.hpp"
+
+// Sockets and uploads need the memory of the replica that owns their session, so any other passes them on.
+namespace glovebox::gateway {
+
+// Gives the replica that must serve a call, or empty for this one. It may throw session_moved.
+using Locate = std::function<Task<std::string>()>;
+
+// For the session whose id is first in the call's path.
+Locate locate_session(Call& call, Sessions& sessions);
+
+// Both are false, and do nothing, if this replica is to serve the call. They wait for one that is being
+// replaced.
+Task<bool> forward_request(Call& call, Locate locate);
+Task<bool> forward_socket(Call& call, Locate locate, net::WebSocket socket, Json hello);
+
+}  // namespace glovebox::gateway

@@ -1,0 +1,17 @@
+# glovebox_embed_migrations(PART SYMBOL) embeds every file of PART/migrations: in order, each after a form feed.
+# A database's version is the count of those it has had, so their numbers may have no gap and no twin.
+function(glovebox_embed_migrations part symbol)
+  file(GLOB migrations CONFIGURE_DEPENDS "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${part}/migrations/*.sql")
+  string(ASCII 12 form_feed)
+  set(number 0)
+  set(scripts "")
+  foreach(migration IN LISTS migrations)
+    math(EXPR number "${number} + 1")
+    if(NOT migration MATCHES "/0*${number}_[^/]*$")
+      message(FATAL_ERROR "${migration} must have the number ${number}.")
+    endif()
+    glovebox_read_files(script "${migration}")
+    string(APPEND scripts "${form_feed}${script}")
+  endforeach()
+  glovebox_embed_text(glovebox_${part} ${symbol} "${scripts}")
+endfunction()
