@@ -27,7 +27,7 @@ COPY scripts/packages/gateway.apt /setup/packages/
 RUN sh /setup/install-packages gateway && rm -rf /setup /var/lib/apt/lists/* /var/cache/apt \
  && groupadd --gid 65521 glovebox && useradd --uid 65521 --gid glovebox --home-dir /data --no-log-init glovebox \
  && install -d -m 700 -o glovebox -g glovebox /data
-COPY container/gateway-entrypoint container/gateway-health /usr/bin/
+COPY container/gateway-entrypoint container/gateway-health container/prepare-replicas /usr/bin/
 RUN chmod 755 /usr/bin/gateway-*
 COPY --from=extension /src/extension /usr/share/glovebox/generated/extension
 COPY --from=build /out/glovebox /usr/bin/

@@ -1,12 +1,15 @@
 import os
 import socket
+from functools import partial
 
 import pytest
 
 from harness.gateway import Gateway
 from harness.model import Model
+from harness.replicas import Replicas
 from harness.sandboxes import why_no_docker
 from harness.site import Site
+from harness.stores import S3, WEED, Postgres
 
 # A worker takes a file at a time. These start first, so that no worker is left with a long one at the end.
 LONGEST_FILES = (
@@ -15,6 +18,7 @@ LONGEST_FILES = (
     "test_seeing.py",
     "test_surprises.py",
     "test_chaos.py",
+    "test_failover.py",
     "test_acting.py",
     "test_turns_go_on.py",
     "test_filling.py",
@@ -34,8 +38,20 @@ LONGEST_FILES = (
 )
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--replicas", type=int, help="run the tests that share a gateway against so many replicas"
+    )
+
+
 @pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("replicas"):
+        items[:] = [
+            item
+            for item in items
+            if "shared_gateways" in item.fixturenames and not item.get_closest_marker("one_process")
+        ]
     ranks = {name: rank for rank, name in enumerate(LONGEST_FILES)}
     items.sort(key=lambda item: (ranks.get(item.path.name, len(ranks)), item.path))
 
@@ -97,13 +113,30 @@ def backend(request):
 
 
 @pytest.fixture(scope="session")
-def shared_gateways(tmp_path_factory, model_server):
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def s3():
+    if not WEED.exists():
+        pytest.skip("there is no S3 server; scripts/install-s3-server installs one")
+    with S3() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def shared_gateways(request, tmp_path_factory, model_server):
     """Gives the one long-lived gateway of a backend."""
-    started = {}
+    started, count = {}, request.config.getoption("replicas")
+    make = partial(Replicas, postgres=request.getfixturevalue("postgres"), count=count) if count else Gateway
 
     def gateway_for(backend):
         if backend not in started:
-            started[backend] = Gateway(tmp_path_factory.mktemp(backend), backend, model_server).start()
+            started[backend] = make(
+                tmp_path_factory.mktemp(backend), backend=backend, model=model_server
+            ).start()
         return started[backend]
 
     yield gateway_for

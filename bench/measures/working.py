@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from array import array
+from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
@@ -46,11 +47,11 @@ class Tally:
 class Reader(asyncio.Protocol):
     """Begins a turn with /stream, and notes how old each token is when it arrives."""
 
-    def __init__(self, tally: Tally) -> None:
-        self.tally, self.unfinished = tally, b""
+    def __init__(self, tally: Tally, session_id: str | None) -> None:
+        self.tally, self.session_id, self.unfinished = tally, session_id, b""
 
     def connection_made(self, transport: asyncio.Transport) -> None:
-        body = json.dumps({"intent": "Work"})
+        body = json.dumps({"intent": "Work", "session_id": self.session_id})
         head = f"POST /stream HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {OWNER_KEY}\r\n"
         transport.write(f"{head}Content-Length: {len(body)}\r\n\r\n{body}".encode())
 
@@ -79,31 +80,53 @@ def start_agents(stack: ExitStack, doors: Path, count: int, site_port: int) -> s
     return agents
 
 
-async def begin_work(stack: ExitStack, folder: Path, count: int, model: PacedModel) -> tuple[int, Tally]:
-    """Gives the gateway's process id once every session streams."""
+# Makes the gateways, from a model and settings.
+Gateways = Callable[[PacedModel, dict], list[Gateway]]
+
+
+def lone_gateway(folder: Path) -> Gateways:
+    return lambda model, settings: [Gateway(folder / "gateway", model=model, settings=settings)]
+
+
+def owned_by(gateway: Gateway) -> str:
+    session_id = gateway.new_session()
+    gateway.suspend(session_id)
+    return session_id
+
+
+async def begin_work(
+    stack: ExitStack, folder: Path, count: int, model: PacedModel, make: Gateways | None = None
+) -> tuple[list[int], Tally]:
+    """Gives the gateways' process ids once `count` sessions stream on each.
+
+    As behind a round-robin balancer, a session's reader is at any of them.
+    """
     loop, tally = asyncio.get_running_loop(), Tally()
     await model.start()
     site = await loop.create_server(Site, "127.0.0.1", 0, backlog=4096)
     settings = {"sandbox.agent": str(build_idle_agent(folder)), "sandbox.warm": 0, "sandbox.max": count}
-    gateway = Gateway(folder / "gateway", model=model, settings=settings)
-    probe = Path(stack.enter_context(taken_over(gateway)).socket).parent
-    wait_until(lambda: not probe.exists(), "the sandbox that tried the backend is gone")
-    agents = start_agents(stack, probe.parent, count, site.sockets[0].getsockname()[1])
-    pid, address = gateway.process.pid, urlsplit(gateway.url)
-    stack.callback(gateway.stop, 9)  # the turns never end
-    for _ in range(count):
-        await loop.create_connection(lambda: Reader(tally), address.hostname, address.port)
-        await asyncio.sleep(0.02)
+    gateways, agents = (make or lone_gateway(folder))(model, settings), []
+    for gateway in gateways:
+        probe = Path(stack.enter_context(taken_over(gateway)).socket).parent
+        wait_until(lambda probe=probe: not probe.exists(), "the sandbox that tried the backend is gone")
+        agents.append(start_agents(stack, probe.parent, count, site.sockets[0].getsockname()[1]))
+        stack.callback(gateway.stop, 9)  # the turns never end
+    sessions = [owned_by(one) if len(gateways) > 1 else None for one in gateways for _ in range(count)]
+    for at, session_id in enumerate(sessions):
+        address = urlsplit(gateways[at % len(gateways)].url)
+        await loop.create_connection(partial(Reader, tally, session_id), address.hostname, address.port)
+        await asyncio.sleep(max(0.02, CYCLE_S / len(sessions)))
     async with asyncio.timeout(120):
-        while len(tally.streaming | tally.failed) < count and agents.poll() is None:
+        while len(tally.streaming | tally.failed) < len(sessions):
+            assert all(one.poll() is None for one in agents), "an agent failed"
             await asyncio.sleep(0.1)
     await asyncio.sleep(CYCLE_S)
     tally.delays_ns, tally.cycles, tally.working = array("q"), 0, set()
-    return pid, tally
+    return [gateway.process.pid for gateway in gateways], tally
 
 
 async def only_stream(stack: ExitStack, folder: Path) -> list[Row]:
-    pid, tally = await begin_work(stack, folder, STREAMING_SESSIONS, PacedModel(tokens=1000))
+    (pid,), tally = await begin_work(stack, folder, STREAMING_SESSIONS, PacedModel(tokens=1000))
     before = written_bytes(pid)
     await asyncio.sleep(CYCLE_S)
     written_kb = (written_bytes(pid) - before) / len(tally.delays_ns) / 1000
@@ -115,7 +138,7 @@ async def only_stream(stack: ExitStack, folder: Path) -> list[Row]:
 
 
 async def work(stack: ExitStack, folder: Path, count: int) -> list[Row]:
-    pid, tally = await begin_work(stack, folder, count, PacedModel(TOKENS))
+    (pid,), tally = await begin_work(stack, folder, count, PacedModel(TOKENS))
     cpu_before, written_before = cpu_ms(pid), written_bytes(pid)
     await asyncio.sleep(CYCLES * CYCLE_S)
     loop_ms, other_ms = (
@@ -136,13 +159,14 @@ async def work(stack: ExitStack, folder: Path, count: int) -> list[Row]:
     ]
 
 
-def measure(sizes: Sizes) -> list[Row]:
+def run_apart(run: Callable[[ExitStack, Path], Awaitable]):
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    rows = []
-    for run in (partial(work, count=sizes.working_sessions), only_stream):
-        with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-            gc.disable()  # its pauses would count as the gateway's
-            stack.callback(gc.enable)
-            rows += uvloop.run(run(stack, Path(folder)))
-    return rows
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        gc.disable()  # its pauses would count as the gateway's
+        stack.callback(gc.enable)
+        return uvloop.run(run(stack, Path(folder)))
+
+
+def measure(sizes: Sizes) -> list[Row]:
+    return run_apart(partial(work, count=sizes.working_sessions)) + run_apart(only_stream)

@@ -111,6 +111,7 @@ void migrate(Config config, const Environment& environment, const fs::path& sour
   const std::int64_t rows =
       import_into_postgres(*open_sqlite_copy(draft), {config.storage.postgres, secrets.postgres_password},
                            Sealer(secrets.storage_key), copy_files);
+  write_private_file(source / kMigratedMarkName, "");
   out << fmt::format("Copied {} rows from {} into PostgreSQL, and read every row and file back.\n{}", rows,
                      source.string(), copy.describe())
       << "Give every replica the owner_key, jwt_secret and storage_key that this data was used with.\n";

@@ -14,13 +14,29 @@ std::filesystem::path blob_folder_of(const Config& config, const std::filesystem
   return config.storage.files_dir.empty() ? data_folder / kBlobFolderName : config.storage.files_dir;
 }
 
+// PostgreSQL's sessions would get the same numbers as SQLite's, and erase their files.
+void refuse_files_of_sqlite(const Config& config, const std::filesystem::path& data_folder) {
+  namespace fs = std::filesystem;
+  std::error_code missing;
+  if (!config.s3.url.empty() || !fs::exists(data_folder / kStorageFileName) ||
+      fs::exists(data_folder / kMigratedMarkName) ||
+      !fs::equivalent(blob_folder_of(config, data_folder), data_folder / kBlobFolderName, missing))
+    return;
+  throw Error(ErrorCode::kInvalidConfig,
+              data_folder.string() +
+                  " holds SQLite's data, whose files PostgreSQL's sessions would overwrite. Copy it with "
+                  "`glovebox migrate`, or set another [server] data_dir or [storage] files_dir.");
+}
+
 }  // namespace
 
 std::unique_ptr<Storage> open_storage(const Executor& executor, const Config& config, const Secrets& secrets,
                                       const std::filesystem::path& data_folder) {
   const Sealer sealer(secrets.storage_key);
-  if (config.storage.is_shared())
+  if (config.storage.is_shared()) {
+    refuse_files_of_sqlite(config, data_folder);
     return open_postgres_storage(executor, {config.storage.postgres, secrets.postgres_password}, sealer);
+  }
   return open_sqlite_storage(executor, data_folder / kStorageFileName, sealer,
                              config.storage.syncs_each_commit());
 }

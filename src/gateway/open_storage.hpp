@@ -23,6 +23,8 @@ std::unique_ptr<BlobStore> open_blob_store(const Config& config, const Secrets& 
 // What those two keep in a data folder.
 inline constexpr std::string_view kStorageFileName = "glovebox.db";
 inline constexpr std::string_view kBlobFolderName = "files";
+// Shows that the folder's data has been copied into PostgreSQL.
+inline constexpr std::string_view kMigratedMarkName = "migrated";
 
 // What a copy of the stored data holds.
 struct StorageCopy {

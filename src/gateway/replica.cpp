@@ -110,6 +110,7 @@ Task<> leave_replicas(Parts& parts) {
   co_await parts.cluster.peers.stop();
   try {
     co_await parts.cluster.members.store().leave();
+    co_await parts.storage->usage().settle_leftovers();
   } catch (const Error& failure) {
     spdlog::warn("this replica stays on the roll until its lease runs out: {}", failure.what());
   }

@@ -20,9 +20,9 @@ class Namespace:
     def kubectl(self, *arguments, input=None):
         return self.cluster.kubectl("--namespace", self.name, *arguments, input=input)
 
-    def apply_overlay(self, **kustomization):
+    def apply_overlay(self, manifests="deploy/kubernetes", **kustomization):
         with tempfile.TemporaryDirectory() as folder:
-            base = os.path.relpath(ROOT / "deploy/kubernetes", folder)
+            base = os.path.relpath(ROOT / manifests, folder)
             overlay = {"namespace": self.name, "resources": [base]} | kustomization
             Path(folder, "kustomization.yaml").write_text(json.dumps(overlay))
             self.cluster.kubectl("apply", "-k", folder)

@@ -1,4 +1,4 @@
-"""compose.yaml, as an operator runs it."""
+"""The Compose files, as an operator runs them."""
 
 import json
 import os
@@ -26,9 +26,16 @@ def checkout(needs_docker, tmp_path):
     """A copy of what the images are built from, with the programs prebuilt."""
     if subprocess.run(["docker", "compose", "version"], capture_output=True).returncode:
         pytest.skip("there is no Docker Compose")
-    for name in ("cmake", "config", "container", "extension", "include", "scripts", "src", "web"):
+    for name in ("cmake", "config", "container", "deploy", "extension", "include", "scripts", "src", "web"):
         shutil.copytree(ROOT / name, tmp_path / name)
-    for name in (".dockerignore", "CMakeLists.txt", "CMakePresets.json", "compose.yaml", "tsconfig.json"):
+    for name in (
+        ".dockerignore",
+        "CMakeLists.txt",
+        "CMakePresets.json",
+        "compose.yaml",
+        "compose.replicas.yaml",
+        "tsconfig.json",
+    ):
         shutil.copy(ROOT / name, tmp_path)
     for folder in ("build/release", "secrets"):
         (tmp_path / folder).mkdir(parents=True)
@@ -38,7 +45,7 @@ def checkout(needs_docker, tmp_path):
 
 
 @pytest.fixture
-def compose(checkout):
+def compose(request, checkout):
     base = subprocess.run([ROOT / "scripts/base-image"], check=True, stdout=subprocess.PIPE, text=True).stdout
     project = f"glovebox-test-{os.getpid()}"
     environment = {name: os.environ[name] for name in ("PATH", "DOCKER_HOST") if name in os.environ}
@@ -52,7 +59,7 @@ def compose(checkout):
     }
 
     def run(*arguments):
-        command = ["docker", "compose", "--project-name", project, *arguments]
+        command = ["docker", "compose", "--project-name", project, *getattr(request, "param", ()), *arguments]
         result = subprocess.run(command, cwd=checkout, env=environment, capture_output=True, text=True)
         assert result.returncode == 0, result.stdout + result.stderr
         return result.stdout.strip()
@@ -130,3 +137,22 @@ def test_compose_up_serves_intents_in_sibling_sandboxes(needs_root, checkout, co
     with model, client_of(compose) as http:
         turn = http.get(f"/api/sessions/{done['session_id']}/turns/{done['turn_id']}")
         assert turn.json() == done, "the backup and the restore in the manual work"
+
+
+@pytest.mark.extended
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize("compose", [("--file", "compose.replicas.yaml")], indirect=True, ids=["replicas"])
+def test_two_replicas_come_up_and_either_can_go(compose):
+    compose("up", "--detach", "--wait", "balancer")
+    key = compose("exec", "-T", "gateway-1", "cat", "/run/glovebox/owner_key")
+    url, headers = f"http://{compose('port', 'balancer', '8787')}", {"Authorization": f"Bearer {key}"}
+    with httpx.Client(base_url=url, headers=headers, timeout=90, trust_env=False) as http:
+        done = http.post("/run", json={"intent": "fill Name with Ada", "url": DEMO_URL}).json()
+        assert done["status"] == "completed", done
+        session = f"/api/sessions/{done['session_id']}"
+        http.put(f"{session}/files/a", content=b"shared").raise_for_status()
+        for ending, gateway in (("stop", "gateway-1"), ("kill", "gateway-2")):
+            compose(ending, gateway)
+            assert "Ada" in http.post(f"{session}/tools/browser_snapshot").text
+            assert http.get(f"{session}/files/a").content == b"shared"
+            compose("up", "--detach", "--wait", "--no-deps", gateway)

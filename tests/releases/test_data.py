@@ -8,6 +8,7 @@ import pytest
 
 from harness.gateway import named
 from harness.model import Reply, call, click, fill
+from harness.replicas import SHARED_SECRETS, on_postgres, on_s3
 from shop import COOKIE, PASSWORD, SEED, URL, Shop
 from stored import answer_to, callers, history_in
 
@@ -29,11 +30,29 @@ def shop():
 
 
 @pytest.fixture
-def upgraded(release, own_gateway, shop, model):
+def stopped(release, own_gateway, shop, model):
     gateway = own_gateway(settings=shop.settings_for(model))
     shutil.copytree(release / "data", gateway.data_dir)
-    with gateway:
-        yield gateway
+    return gateway
+
+
+@pytest.fixture
+def bound_for_postgres(stopped, postgres, s3):
+    on_s3(on_postgres(stopped, postgres, postgres.new_database()), s3)
+    for secret in SHARED_SECRETS:
+        (stopped.secrets_dir / secret).unlink()
+    return stopped
+
+
+@pytest.fixture(params=["in place", "moved to PostgreSQL and S3"])
+def upgraded(request, stopped):
+    if request.param != "in place":
+        result = request.getfixturevalue("bound_for_postgres").command("migrate")
+        assert result.returncode == 0, result.stderr
+        (stopped.data_dir / "glovebox.db").unlink()
+        shutil.rmtree(stopped.data_dir / "files")
+    with stopped:
+        yield stopped
 
 
 @pytest.fixture
@@ -108,3 +127,15 @@ def test_the_recording_replays_with_no_model(user, notes, model, shop):
     )
     assert events[-1].data["status"] == "completed"
     assert (shop.submissions, model.requests) == ([{"item": "Teapot"}], [])
+
+
+def test_a_move_keeps_the_original_and_is_whole_or_nothing(bound_for_postgres, release):
+    gateway = bound_for_postgres
+    blob = next(file for file in (gateway.data_dir / "files").rglob("*") if file.is_file())
+    intact = blob.read_bytes()
+    blob.write_bytes(intact + b"rot")
+    assert "is damaged" in gateway.command("migrate").stderr
+    blob.write_bytes(intact)
+    assert "read every row and file back" in gateway.command("migrate").stdout
+    assert "never merges" in gateway.command("migrate").stderr
+    assert (gateway.data_dir / "glovebox.db").read_bytes() == (release / "data/glovebox.db").read_bytes()

@@ -30,6 +30,6 @@ target_link_libraries(store_tests PRIVATE PkgConfig::pq)
 # These share one start of the servers.
 add_test(NAME PostgresAndS3 WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/tests/e2e"
   COMMAND /usr/bin/python3 -m harness.stores $<TARGET_FILE:store_tests> --gtest_brief=1 --gtest_filter=${with_servers})
-set_tests_properties(PostgresAndS3 PROPERTIES TIMEOUT 300)
+set_tests_properties(PostgresAndS3 PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77)
 glovebox_unit_tests(session session sqlite)
 glovebox_unit_tests(gateway gateway)

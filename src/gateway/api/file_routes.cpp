@@ -28,6 +28,11 @@ Task<> put_file(Call& call, Sessions& sessions, Workspaces& workspaces, StorageQ
   const bool is_forwarded = co_await forward_request(call, locate_session(call, sessions));
   if (is_forwarded) co_return;
   const SessionRecord session = co_await find_session(call, sessions);
+  std::unique_ptr<OnExit> stays_here;  // so that a replica which drains lets the upload end first
+  if (call.cluster.members.is_shared()) {
+    const auto actor = co_await sessions.actor_for(session);
+    stays_here = actor->keep_busy();
+  }
   co_await quota.require_room(call.caller);
   std::unique_ptr<OnExit> held;
   const Workspaces::Admit admit = [&](std::int64_t bytes) {

@@ -123,8 +123,16 @@ void SessionActor::pause() {
   react();
 }
 
+std::unique_ptr<OnExit> SessionActor::keep_busy() {
+  ++kept_busy_;
+  return std::make_unique<OnExit>([self = shared_from_this()] {
+    --self->kept_busy_;
+    self->changed_.notify();
+  });
+}
+
 Task<> SessionActor::wait_until_idle(Deadline deadline, std::stop_token stop) {
-  for (bool in_time = true; in_time && (loading_ || (machine_ && machine_->is_busy()));)
+  for (bool in_time = true; in_time && (loading_ || kept_busy_ > 0 || (machine_ && machine_->is_busy()));)
     in_time = co_await changed_.wait(deadline, stop);
 }
 
@@ -331,6 +339,7 @@ Task<> SessionActor::commit_effects(std::shared_ptr<SessionActor> self) {
     Effects effects = self->machine_->take_effects();
     const std::stop_token released = self->sandbox_released_.get_token();
     const std::uint64_t number = ++self->commits_begun_;
+    effects.changes.number = static_cast<std::int64_t>(number);
     const bool is_stored = co_await self->store(effects.changes);
     if (!is_stored) {
       // What is in memory is now ahead of the log, so it is thrown away and read again.

@@ -84,6 +84,7 @@ void start() {
   kBuild.set(1, {{"version", GLOVEBOX_VERSION}});
   kStartTime.set(static_cast<double>(now_ms()) / 1000);
   kReloadWorked.set(1);
+  kPreemptions.add({}, 0);
   for (const char* status : {"completed", "failed", "limit", "cancelled"})
     kTurns.add({{"status", status}}, 0);
   for (const char* when : {"start", "session"}) kSandboxFailures.add({{"during", when}}, 0);

@@ -57,6 +57,7 @@ class CurlStream final : public HttpStream {
       // Or curl waits a second on large bodies. It would also sign this header, which it does not send.
       header_list_ = curl_slist_append(header_list_, "Expect:");
     } else {
+      curl_easy_setopt(easy_, CURLOPT_EXPECT_100_TIMEOUT_MS, 1L);
       curl_easy_setopt(easy_, CURLOPT_AWS_SIGV4, call_.aws_scope.c_str());
       curl_easy_setopt(easy_, CURLOPT_USERPWD, call_.aws_credentials.c_str());
     }

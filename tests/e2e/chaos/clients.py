@@ -12,6 +12,7 @@ from harness.gateway import OWNER_KEY, Event
 
 TURNS_IN_SESSION = 3
 PATIENCE_S = 240
+UNAVAILABLE = (502, 503)  # the first is a balancer's, whose gateway died
 
 
 class Client(threading.Thread):
@@ -86,8 +87,8 @@ class Client(threading.Thread):
                 connection.request(method, path, body is not None and json.dumps(body) or None, headers)
                 self.connection = connection.sock
                 response = connection.getresponse()
-                assert response.status in (200, 201, 202, 422, 503), (path, response.read())
-                if response.status != 503:
+                assert response.status in (200, 201, 202, 422, *UNAVAILABLE), (path, response.read())
+                if response.status not in UNAVAILABLE:
                     yield response
             except (OSError, http.client.HTTPException):
                 pass

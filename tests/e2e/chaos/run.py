@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from harness.gateway import Gateway, named
 from harness.sandboxes import Sandbox, docker
@@ -36,6 +37,7 @@ class Report:
     events: int = 0
     resumes: int = 0
     unknown_outcomes: int = 0
+    failures: list = field(default_factory=list)  # why each turn that did not complete ended
     breaches: list = field(default_factory=list)
 
     @property
@@ -55,26 +57,31 @@ def run_chaos(folder, backend, fault_count, seed):
         gateway.keep_port()
         at_rest = _descriptors_at_rest(gateway, buyer)
         clients = [Client(f"c{at}", gateway.settings["server.listen"], shop) for at in range(CLIENTS)]
-        for client in clients:
-            client.start()
-        report, chance = Report(), random.Random(seed)
-        order = [fault for _ in range(fault_count) for fault in chance.sample(FAULTS, len(FAULTS))]
-        for fault in order[:fault_count]:
-            time.sleep(chance.uniform(0, LONGEST_CALM_S))
-            victims = chance.sample(clients, CLIENTS)
-            wait_until(lambda: any(_strike(fault, gateway, buyer, one) for one in victims), fault, PATIENCE_S)  # noqa: B023
-            report.faults[fault] += 1
-        for client in clients:
-            client.is_stopping.set()
-        for client in clients:
-            client.join(PATIENCE_S)
-        _audit_work(report, gateway, shop, clients)
-        report.breaches += [f"the model refused a request: {reason}" for reason in buyer.rejections]
+        report = work_through(FAULTS, fault_count, seed, clients, partial(strike, gateway, buyer))
+        audit_work(report, gateway, buyer, clients)
         _audit_leftovers(report, gateway, buyer, at_rest)
     return report
 
 
-def _strike(fault, gateway, buyer, client):
+def work_through(faults, fault_count, seed, clients, strike_at):
+    """Keeps the clients at work until every fault has struck, and lets them finish."""
+    for client in clients:
+        client.start()
+    report, chance = Report(), random.Random(seed)
+    order = [fault for _ in range(fault_count) for fault in chance.sample(faults, len(faults))]
+    for fault in order[:fault_count]:
+        time.sleep(chance.uniform(0, LONGEST_CALM_S))
+        victims = chance.sample(clients, len(clients))
+        wait_until(lambda: any(strike_at(fault, one) for one in victims), fault, PATIENCE_S)  # noqa: B023
+        report.faults[fault] += 1
+    for client in clients:
+        client.is_stopping.set()
+    for client in clients:
+        client.join(PATIENCE_S)
+    return report
+
+
+def strike(gateway, buyer, fault, client):
     """Gives whether there was something to hit."""
     if fault.endswith("gateway"):
         gateway.restart(signal.SIGKILL if fault.startswith("kill") else signal.SIGTERM)
@@ -92,7 +99,7 @@ def _strike(fault, gateway, buyer, client):
     return False
 
 
-def _audit_work(report, gateway, shop, clients):
+def audit_work(report, gateway, buyer, clients):
     events = []
     for client in clients:
         if client.failure or client.is_alive():
@@ -101,11 +108,13 @@ def _audit_work(report, gateway, shop, clients):
             stored = gateway.events(session_id)
             report.breaches += audit.event_breaches(session_id, seen, stored)
             events += stored
-    report.breaches += audit.order_breaches(shop.orders, events)
+    report.breaches += audit.order_breaches(buyer.shop.orders, events)
+    report.breaches += [f"the model refused a request: {reason}" for reason in buyer.rejections]
     report.events, report.resumes = len(events), len(named(events, "resumed"))
     report.unknown_outcomes = sum(
         "outcome is unknown" in result["text"] for result in named(events, "tool_result")
     )
+    report.failures = [done["error"]["message"] for done in named(events, "done") if done["error"]]
     report.endings.update(
         done["error"]["code"] if done["error"] else "completed" for done in named(events, "done")
     )

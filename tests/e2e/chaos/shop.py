@@ -48,6 +48,8 @@ def _number_in(visit):
 class Buyer(Model):
     """Knows only what each request tells it. It looks at the site before it repeats an unknown outcome."""
 
+    SMALL_TALK = "say hello"
+
     def __init__(self, shop):
         self.shop, self.streaming = shop, set()
         super().__init__()
@@ -71,6 +73,8 @@ class Buyer(Model):
     def next_step(self, request):
         self.requests.clear()
         blocks = list(model_rules.all_blocks(request["messages"]))
+        if any(block.get("text") == self.SMALL_TALK for block in blocks):
+            return Reply("Hello.")
         asked = [re.fullmatch(r"order number (\w+)", block.get("text", "")) for block in blocks]
         number = [match[1] for match in asked if match][-1]
         begins = next(at for at, match in enumerate(asked) if match and match[1] == number)

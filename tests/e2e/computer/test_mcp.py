@@ -242,7 +242,7 @@ def test_the_manuals_python_example_runs(gateway, monkeypatch, capsys):
 
 
 def test_the_manuals_one_setting_opens_a_server_on_localhost(own_gateway, site):
-    setting = tomllib.loads(examples("mcp.md", "toml")[0].replace("3000", str(site.port)))["egress"]
+    setting = tomllib.loads(examples("mcp.md", "toml")[-1].replace("3000", str(site.port)))["egress"]
     with own_gateway(settings={f"egress.{name}": value for name, value in setting.items()}) as gateway:
         url = f"localhost:{site.port}/form"
         assert "Sign up" in call_tool(gateway, "browser_navigate", url=url)["content"][0]["text"]

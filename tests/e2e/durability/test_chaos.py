@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from chaos import audit
+from chaos import audit, replicas
 from chaos.run import FAULTS, run_chaos
 from harness.gateway import Event
 
@@ -15,6 +15,14 @@ from harness.gateway import Event
 )
 def test_every_fault_twice(backend, needs_root, tmp_path):
     report = run_chaos(tmp_path, backend, 2 * len(FAULTS), seed=7)
+    assert report.breaches == []
+    assert report.completed_share >= 0.99, report
+    assert report.resumes > 0
+
+
+@pytest.mark.timeout(600)
+def test_every_fault_once_on_three_replicas(needs_root, tmp_path):
+    report = replicas.run_replica_chaos(tmp_path, "bubblewrap", len(replicas.FAULTS), seed=7)
     assert report.breaches == []
     assert report.completed_share >= 0.99, report
     assert report.resumes > 0

@@ -94,6 +94,11 @@ class Gateway:
         config.write_text("".join(f"{key} = {json.dumps(value)}\n" for key, value in self.settings.items()))
         return config
 
+    def command(self, name, *arguments):
+        """Runs a command of `glovebox` with this gateway's config, to its end."""
+        command = [self.program, name, "--config", self.write_config(), *arguments]
+        return subprocess.run(command, env=self.environment, capture_output=True, text=True, timeout=120)
+
     def spawn(self):
         config = self.write_config()
         with open(self.folder / "log", "a") as log:
@@ -112,7 +117,10 @@ class Gateway:
         self.spawn()
         line = self.process.stdout.readline()
         assert line.startswith("listening on http"), self.log
-        self.url = line.split()[-1]
+        return self.connect(line.split()[-1])
+
+    def connect(self, url):
+        self.url = url
         headers = {"Authorization": f"Bearer {OWNER_KEY}"}
         self.http = httpx.Client(
             base_url=self.url, headers=headers, timeout=90, trust_env=False, verify=False

@@ -66,6 +66,10 @@ def sandbox_ids(gateway, session_id):
     return re.findall(rf"sandbox attached session_id={session_id} sandbox_id=(\w+)", gateway.log)
 
 
+def members_of(gateway):
+    return getattr(gateway, "members", [gateway])
+
+
 def containers(gateway):
     """The names of the gateway's containers, running or not."""
     instance = re.search(r"instance_id=(\w+)", gateway.log)[1]
@@ -89,7 +93,8 @@ class Sandbox:
         if gateway.backend == "docker":
             self.root = int(docker("inspect", "-f", "{{.State.Pid}}", self.container))
         else:
-            self.root = next(pid for pid in descendants(gateway.process.pid) if self.id in command_line(pid))
+            parent = next(one for one in members_of(gateway) if self.id in one.log).process.pid
+            self.root = next(pid for pid in descendants(parent) if self.id in command_line(pid))
         self.processes = descendants(self.root)
         self.agent = next(pid for pid, name in self.processes.items() if name == "glovebox-agent")
         self.chromium = next(

@@ -13,16 +13,12 @@ from playwright.sync_api import expect
 from console.driving import chromium, console_at
 from harness.gateway import DEMO_URL, ROOT, take_until
 from harness.model import Reply
+from harness.stores import free_ports
 from harness.waiting import wait_until
 from harness.watcher import Watcher
 from operating.certificates import Authority
 
 pytestmark = pytest.mark.one_sandbox
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as held:
-        return held.getsockname()[1]
 
 
 def adapted(name, changes):
@@ -78,7 +74,7 @@ def proxy_in_front(command, port, folder):
 @pytest.fixture(params=["nginx", "caddy", "itself"])
 def published(request, own_gateway, tmp_path):
     """The gateway as it is seen at https://localhost:PORT/glovebox, with the `trust` for that."""
-    authority, port = Authority(), free_port()
+    authority, port = Authority(), free_ports(1)[0]
     url = f"https://localhost:{port}/glovebox"
     gateway = own_gateway(settings={"server.public_url": url + "/", "server.trusted_proxies": ["127.0.0.1"]})
     authority.issue(gateway.secrets_dir)

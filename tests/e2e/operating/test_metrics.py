@@ -56,7 +56,11 @@ def test_they_count_what_happened_and_pass_promtool(own_gateway, model):
     cost = done["usage"]["cost_usd"] + limited["usage"]["cost_usd"]
     assert abs(samples[f"glovebox_model_cost_usd_total{{{of_model}}}"] - cost) < 1e-6 < cost
 
-    served = set(re.findall(r"^# TYPE (\w+)", text, re.M)) | {"glovebox_certificate_expiry_timestamp_seconds"}
+    only_when_they_apply = {
+        "glovebox_certificate_expiry_timestamp_seconds",
+        "glovebox_model_unpriced_tokens_total",
+    }
+    served = set(re.findall(r"^# TYPE (\w+)", text, re.M)) | only_when_they_apply
     alerted = set(re.findall(r"glovebox_\w+", (EXAMPLES / "alerts.yml").read_text().replace("_bucket", "")))
     assert alerted <= served
     assert (

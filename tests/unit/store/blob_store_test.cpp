@@ -8,6 +8,17 @@ std::string name_of_blob(std::string_view bytes) {
   return to_hex(sha256(bytes));
 }
 
+// A store may also name sessions that had some.
+Task<std::set<SessionKey>> sessions_with_blobs(BlobStore& blobs) {
+  const std::set<SessionKey> named = co_await blobs.sessions();
+  std::set<SessionKey> found;
+  for (const SessionKey session : named) {
+    const BlobNames names = co_await blobs.list(session);
+    if (!names.empty()) found.insert(session);
+  }
+  co_return found;
+}
+
 }  // namespace
 
 TEST_P(BlobContract, ABlobIsNamedByItsBytesAndReadInParts) {
@@ -35,7 +46,7 @@ TEST_P(BlobContract, BytesThatNoSessionClaimedAreNoBlob) {
   const auto unclaimed = await(blobs->receive(source_of({"bytes"})));
   const BlobStore::Source broken = []() -> Task<std::string> { throw Error(ErrorCode::kTooLarge, "Cut."); };
   EXPECT_EQ(failure_of(blobs->receive(broken)), "too_large: Cut.");
-  EXPECT_THAT(await(blobs->sessions()), IsEmpty());
+  EXPECT_THAT(await(sessions_with_blobs(*blobs)), IsEmpty());
   EXPECT_THAT(await(blobs->list(1)), IsEmpty());
   EXPECT_THAT(failure_of(blobs->open(1, unclaimed->sha256())), StartsWith("not_found"));
 }
@@ -59,7 +70,7 @@ TEST_P(BlobContract, EachSessionHasItsOwnBlobs) {
   for (const SessionKey session : {1, 1, 12})
     await(await(blobs->receive(source_of({"shared"})))->claim(session));
   await(await(blobs->receive(source_of({})))->claim(1));
-  EXPECT_THAT(await(blobs->sessions()), ElementsAre(1, 12));
+  EXPECT_THAT(await(sessions_with_blobs(*blobs)), ElementsAre(1, 12));
   EXPECT_THAT(await(blobs->list(1)), UnorderedElementsAre(shared, empty));
   EXPECT_THAT(await(blobs->sizes(1, {shared, empty})), UnorderedElementsAre(Pair(shared, 6), Pair(empty, 0)));
   EXPECT_THAT(await(blobs->sizes(12, {shared, empty})), ElementsAre(Pair(shared, 6)));
@@ -70,7 +81,7 @@ TEST_P(BlobContract, EachSessionHasItsOwnBlobs) {
   EXPECT_THAT(await(blobs->list(1)), ElementsAre(empty));
   EXPECT_TRUE(await(blobs->remove_all(1)));
   EXPECT_TRUE(await(blobs->remove_all(1)));
-  EXPECT_THAT(await(blobs->sessions()), ElementsAre(12));
+  EXPECT_THAT(await(sessions_with_blobs(*blobs)), ElementsAre(12));
   EXPECT_EQ(await(await(blobs->open(12, shared))->read(0, 9)), "shared");
 }
 

@@ -101,6 +101,14 @@ TEST_F(Postgres, ACommitOfAnEarlierEpochIsRefused) {
   EXPECT_EQ(await(there().claim(later.key)).replica_id, "b");
 }
 
+TEST_F(Postgres, ACommitThatIsSentAgainIsMadeOnce) {
+  const SessionRecord session = owned_session();
+  for (const std::int64_t number : {1, 1, 2, 1})
+    commit(session, {.journal = {{"t", "message", "", std::to_string(number)}}, .number = number});
+  EXPECT_THAT(each(await(sessions().load_memory(session)).journal, &JournalRow::entry),
+              ElementsAre("1", "2"));
+}
+
 TEST_F(Postgres, AnIdempotencyKeyMakesOneTurnAcrossReplicas) {
   commit(create(), one_turn("first"));
   EXPECT_THAT(failure_of(other().sessions().commit(create(), one_turn("second"))), StartsWith("conflict"));

@@ -12,6 +12,19 @@ std::string from_harness(const char* variable) {
   return value;
 }
 
+S3Bucket only_bucket(const Executor& executor) {
+  const std::shared_ptr<net::HttpClient> http = net::make_curl_client(executor);
+  return {[http](net::HttpCall call) { return http->send(std::move(call)); },
+          {from_harness("TEST_S3_URL"), "glovebox"},
+          from_harness("TEST_S3_CREDENTIALS")};
+}
+
+Task<> empty_bucket(Executor executor) {
+  const auto blobs = open_s3_blobs(only_bucket(executor), {});
+  const std::set<SessionKey> sessions = co_await blobs->sessions();
+  for (const SessionKey session : sessions) co_await blobs->remove_all(session);
+}
+
 }  // namespace
 
 PostgresLogin postgres_for(const std::filesystem::path& folder) {
@@ -25,13 +38,9 @@ PostgresLogin postgres_for(const std::filesystem::path& folder) {
   return login;
 }
 
-// The server makes a bucket slowly, so each folder gets a prefix in one.
-S3Bucket bucket_for(const Executor& executor, const std::filesystem::path& folder,
-                    const std::string& credentials) {
-  const std::shared_ptr<net::HttpClient> http = net::make_curl_client(executor);
-  return {[http](net::HttpCall call) { return http->send(std::move(call)); },
-          {from_harness("TEST_S3_URL"), "test-" + fingerprint_of(folder.string())},
-          credentials.empty() ? from_harness("TEST_S3_CREDENTIALS") : credentials};
+S3Bucket bucket_for(const Executor& executor, const std::filesystem::path& folder) {
+  if (std::filesystem::create_directory(folder / "has a bucket")) run_loop(empty_bucket);
+  return only_bucket(executor);
 }
 
 }  // namespace glovebox::gateway

@@ -9,7 +9,6 @@ namespace glovebox::gateway {
 // A schema that is empty for a new folder, and the same one again for the same folder.
 PostgresLogin postgres_for(const std::filesystem::path& folder);
 // The same for a bucket.
-S3Bucket bucket_for(const Executor& executor, const std::filesystem::path& folder,
-                    const std::string& credentials = "");
+S3Bucket bucket_for(const Executor& executor, const std::filesystem::path& folder);
 
 }  // namespace glovebox::gateway

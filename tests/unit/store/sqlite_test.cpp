@@ -53,7 +53,7 @@ TEST_F(Sqlite, ANewerDatabaseIsRefusedAndLeftAsItIs) {
 TEST_F(Sqlite, AnErasureThatACrashCutShortIsHiddenAndThenFinished) {
   const SessionRecord session = session_with_a_turn();
   commit(session, {.events = {{1, "t", "start", R"("spoken aloud")"}}});
-  connect().exec("UPDATE sessions SET key_id = 'erased'");
+  connect().exec("UPDATE sessions SET key_id = 'erased'; UPDATE turns SET done_event = 0");
   reopen();
   EXPECT_FALSE(await(sessions().find({"ada"}, session.session_id)));
   EXPECT_FALSE(await(sessions().read_events(session.key, 0)));

@@ -63,6 +63,8 @@ class SessionActor final : public DoorSession, public std::enable_shared_from_th
   // For a gateway that is stopping. SessionMachine says what these two do.
   void drain();
   void pause();
+  // It does not count as idle while the result is held.
+  [[nodiscard]] std::unique_ptr<OnExit> keep_busy();
   Task<> wait_until_idle(Deadline deadline, std::stop_token stop);
   // Ends its turns at once. From then on it answers with `reason`.
   void abort(const Outcome& outcome, Error reason);
@@ -122,6 +124,7 @@ class SessionActor final : public DoorSession, public std::enable_shared_from_th
   std::optional<Error> closed_;
   std::optional<Error> storage_failure_;  // until a commit or a load works
   bool is_draining_ = false;
+  int kept_busy_ = 0;
 
   bool committing_ = false;
   std::uint64_t commits_begun_ = 0;

@@ -109,6 +109,7 @@ struct Changes {
   StateParts state_parts;                          // of those two
   std::map<std::string, std::string> page_state;   // by section
   std::map<std::string, std::string> screenshots;  // by call; never without the event of that call's result
+  std::int64_t number = 0;  // if given, it rises within a lease, and makes the commit safe to try again
 
   [[nodiscard]] bool empty() const {
     return turns.empty() && events.empty() && journal.empty() && progress.empty() && checkpoints.empty() &&

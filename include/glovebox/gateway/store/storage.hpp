@@ -25,9 +25,8 @@ struct StorageLoad {
 //   retried through a failure that may pass, and is made before the storage closes. Past a backlog
 //   of 10,000, all but those of usage are dropped, which is logged and counted.
 // - No read holds up a write.
-// - A failure of the database is an Error with the code storage_failed, and quotes no SQL or data. A write
-// that
-//   fails with one that may pass was not made. After any other it may have been, if the connection broke.
+// - A failure of the database is an Error with the code storage_failed, and quotes no SQL or data. If a
+//   connection broke, the write may have been made even so.
 // - Secrets go in and come out in clear, and are stored only sealed under the storage key.
 // - A list with `before` gives the newest `limit` records whose key is below it.
 class Storage {

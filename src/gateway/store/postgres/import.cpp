@@ -31,7 +31,7 @@ Table describe_table(Connection& target, const std::string& name) {
   Rows rows = target.query(
       "SELECT CAST(attname AS text), format_type(atttypid, NULL), attidentity != '' FROM pg_attribute "
       "WHERE attrelid = to_regclass(?) AND attnum > 0 AND NOT attisdropped AND attname NOT IN ('replica', "
-      "'epoch') "
+      "'epoch', 'last_commit') "
       "ORDER BY attnum",
       name);
   while (rows.next()) {

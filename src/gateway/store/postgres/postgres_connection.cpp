@@ -253,11 +253,9 @@ void PostgresConnection::lose_connection(const std::string& cause) {
   if (std::exchange(why_unreachable_, first_line(cause)) != first_line(cause))
     spdlog::warn("PostgreSQL cannot be reached: {}", why_unreachable_);
   if (!is_committing_) throw out_of_reach();
-  throw SqlFailure(
-      Error(ErrorCode::kStorageFailed,
-            "The connection to PostgreSQL broke during a commit, which may have been made. Look, or "
-            "send the request again with the same Idempotency-Key."),
-      true);
+  throw passing_outage(
+      "The connection to PostgreSQL broke during a commit, which may have been made. Look, or send the "
+      "request again with the same Idempotency-Key.");
 }
 
 void PostgresConnection::throw_failure(const PGresult* refusal) {
@@ -267,6 +265,7 @@ void PostgresConnection::throw_failure(const PGresult* refusal) {
   if (state == "GB001") throw SqlFailure(session_moved(), false);
   if (state == "GB002")
     throw SqlFailure(Error(ErrorCode::kConflict, "This Idempotency-Key is in use."), false);
+  if (state == "GB003") throw SqlFailure(already_committed(), false);
   if (state == "55P03" || state == "40P01") {
     SqlFailure locked = passing_outage("Another program holds a lock in PostgreSQL. Try again.");
     locked.is_outage = transaction_ != Transaction::kSharedWrite;

@@ -100,7 +100,7 @@ class PostgresReplicaStore final : public ReplicaStore {
     const auto job = [session, self = database_.replica_id](Connection& db) {
       return Lease{
           self,
-          db.number("UPDATE sessions SET replica = ?2, epoch = epoch + 1 "
+          db.number("UPDATE sessions SET replica = ?2, epoch = epoch + 1, last_commit = 0 "
                     "WHERE key = ?1 AND key_id != 'erased' AND ?2 IN (SELECT replica_id FROM owners) "
                     "AND (replica = ?2 OR replica NOT IN (SELECT replica_id FROM owners)) RETURNING epoch",
                     session, self)};

@@ -1,7 +1,6 @@
 #include "s3_bucket.hpp"
 
 #include <fmt/format.h>
-#include <spdlog/spdlog.h>
 
 #include <pugixml.hpp>
 
@@ -16,9 +15,10 @@ constexpr std::size_t kMaxS3AnswerBytes = std::size_t{8} * 1024 * 1024;
 constexpr auto kS3SilenceLimit = std::chrono::seconds(10);
 
 Error s3_is_away(const std::string& cause) {
-  spdlog::error("S3 cannot be reached: {}", cause);
   return {ErrorCode::kStorageFailed,
-          "The gateway cannot reach S3. Try again shortly; if it lasts, check [s3] url.", 5};
+          "The gateway cannot reach S3: " + cause +
+              ". Try again shortly; if it lasts, check [s3] url and [network] no_proxy.",
+          5};
 }
 
 Error s3_refusal(int status, const std::string& code) {

@@ -10,7 +10,7 @@
 namespace glovebox::gateway {
 
 // The objects of one bucket. A request that finds the server away is tried again for a while, so that a turn
-// stands still through a short outage. Failures are storage_failed, and the log has their causes.
+// stands still through a short outage. Failures are storage_failed.
 class S3Bucket {
  public:
   // Shorter than a shell waits for the gateway.

@@ -62,6 +62,11 @@ inline SqlFailure passing_outage(const std::string& cause) {
   return {Error(ErrorCode::kStorageFailed, cause, kRetryAfterSeconds), true};
 }
 
+// For a numbered commit of a session that has come before. It never leaves the store.
+inline Error already_committed() {
+  return {ErrorCode::kProtocol, "The commit was made before."};
+}
+
 // The rows of a query. NULL reads as 0 or as empty text.
 class Rows {
  public:

@@ -133,7 +133,12 @@ class SqlFileIndex final : public FileIndex {
   Task<std::set<SessionKey>> erased_among(std::set<SessionKey> sessions) override {
     return database_.read([sessions = std::move(sessions)](Connection& db) {
       std::set<SessionKey> erased = sessions;
-      std::erase_if(erased, [&db](SessionKey session) { return has_session(db, session); });
+      // Files with a number that this database never gave out are another database's.
+      const SessionKey highest = db.number(
+          {"SELECT seq FROM sqlite_sequence WHERE name = 'sessions'",
+           "SELECT pg_sequence_last_value(CAST(pg_get_serial_sequence('sessions', 'key') AS regclass))"});
+      std::erase_if(erased,
+                    [&](SessionKey session) { return session > highest || has_session(db, session); });
       return erased;
     });
   }

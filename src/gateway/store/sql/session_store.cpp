@@ -7,20 +7,19 @@
 #include "journal_rows.hpp"
 #include "stores.hpp"
 
-#define SELECT_TURNS                                                                     \
-  "SELECT s.key, s.session_id, t.turn_id, t.request_hash, t.start_event IS NOT NULL, "   \
-  "coalesce(t.start_event - 1, (SELECT max(id) FROM events WHERE session = s.key), 0), " \
-  "(SELECT data FROM events WHERE session = s.key AND id = t.done_event) "               \
+#define SELECT_TURNS                                                       \
+  "SELECT s.key, s.session_id, t.turn_id, t.request_hash, t.start_event, " \
+  "(SELECT data FROM events WHERE session = s.key AND id = t.done_event) " \
   "FROM turns t CROSS JOIN sessions s WHERE s.key = t.session "
 
 namespace glovebox::gateway {
 namespace {
 
-std::optional<TurnRecord> turn_in(Rows rows) {
+std::optional<TurnRecord> turn_in(Connection& db, Rows rows) {
   if (!rows.next()) return std::nullopt;
-  TurnRecord turn{rows.integer(0), rows.text(1),         rows.text(2),
-                  rows.text(3),    rows.integer(4) != 0, rows.integer(5)};
-  if (!rows.is_null(6)) turn.done = rows.text(6);
+  TurnRecord turn{rows.integer(0), rows.text(1), rows.text(2), rows.text(3), !rows.is_null(4)};
+  turn.events_after = turn.started ? rows.integer(4) - 1 : last_event_of(db, turn.session);
+  if (!rows.is_null(5)) turn.done = rows.text(5);
   return turn;
 }
 
@@ -46,11 +45,6 @@ std::vector<UnfinishedTurn> unfinished_turns_of(Connection& db, const Seals& sea
     if (approval.next()) turns.front().open_approval_id = approval.text(0);
   }
   return turns;
-}
-
-void require_lease(Connection& db, const SessionRecord& session) {
-  db.run(among_replicas("SELECT require_lease(?, ?, ?)"), session.key, session.lease.replica_id,
-         session.lease.epoch);
 }
 
 void add_turn(Connection& db, const Seals& seals, const SessionRecord& session, const NewTurn& turn) {
@@ -191,8 +185,9 @@ class SqlSessionStore final : public SessionStore {
   Task<> require_writable() override { return database_.require_writable(); }
 
   Task<> commit(const SessionRecord& session, const Changes& changes) override {
-    return database_.write([this, &session, &changes](Connection& db) {
-      require_lease(db, session);
+    const Database::Job job = [this, &session, &changes](Connection& db) {
+      db.run(among_replicas("SELECT begin_commit(?, ?, ?, ?)"), session.key, session.lease.replica_id,
+             session.lease.epoch, changes.number);
       for (const NewTurn& turn : changes.turns) add_turn(db, seals_, session, turn);
       const std::int64_t bytes = events_.add(db, session.key, changes.events) + bytes_beside_events(changes);
       if (bytes > 0)
@@ -210,7 +205,12 @@ class SqlSessionStore final : public SessionStore {
                Blob{seals_.seal_screenshot(session, call_id, jpeg)});
       }
       put_browser_state(db, seals_, session, changes);
-    });
+    };
+    try {
+      co_await database_.write(job);
+    } catch (const SqlFailure& refusal) {
+      if (refusal.code() != already_committed().code()) throw;
+    }
   }
 
   Task<std::optional<SessionHead>> load_head(SessionKey session) override {
@@ -246,7 +246,8 @@ class SqlSessionStore final : public SessionStore {
   Task<> put_state_part(SessionRecord session, std::int64_t number, std::string bytes) override {
     return database_.write(
         [this, number, session = std::move(session), bytes = std::move(bytes)](Connection& db) {
-          require_lease(db, session);
+          db.run(among_replicas("SELECT require_lease(?, ?, ?)"), session.key, session.lease.replica_id,
+                 session.lease.epoch);
           put_part(db, seals_, session, number, bytes);
         });
   }
@@ -276,15 +277,16 @@ class SqlSessionStore final : public SessionStore {
 
   Task<std::optional<TurnRecord>> find_turn(SessionKey session, std::string turn_id) override {
     return database_.read([=](Connection& db) {
-      return turn_in(db.query(SELECT_TURNS "AND t.turn_id = ? AND t.session = ?", turn_id, session));
+      return turn_in(db, db.query(SELECT_TURNS "AND t.turn_id = ? AND t.session = ?", turn_id, session));
     });
   }
 
   Task<std::optional<TurnRecord>> find_idempotent_turn(CallerId caller, std::string key) override {
     return database_.read([=](Connection& db) {
-      return turn_in(db.query(
-          SELECT_TURNS "AND t.idempotency_key = ? AND s.key_id = ? AND t.subject = ? AND t.created_ms > ?",
-          key, caller.key_id, caller.subject, now_ms() - kIdempotencyMs));
+      return turn_in(
+          db, db.query(SELECT_TURNS
+                       "AND t.idempotency_key = ? AND s.key_id = ? AND t.subject = ? AND t.created_ms > ?",
+                       key, caller.key_id, caller.subject, now_ms() - kIdempotencyMs));
     });
   }
 

@@ -13,7 +13,10 @@ CREATE TABLE replicas (
 -- Those that can own a session or a browser. What names any other replica is free.
 CREATE VIEW owners AS SELECT replica_id FROM replicas WHERE state < 2;
 
-ALTER TABLE sessions ADD replica TEXT COLLATE "C" NOT NULL DEFAULT '', ADD epoch BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE sessions
+  ADD replica TEXT COLLATE "C" NOT NULL DEFAULT '',
+  ADD epoch BIGINT NOT NULL DEFAULT 0,
+  ADD last_commit BIGINT NOT NULL DEFAULT 0; -- its number within the epoch
 ALTER TABLE reservations ADD replica TEXT COLLATE "C" NOT NULL DEFAULT '';
 
 CREATE TABLE browser_homes (
@@ -32,6 +35,21 @@ BEGIN
   INTO holds FROM sessions WHERE key = session FOR NO KEY UPDATE;
   IF NOT holds THEN
     RAISE SQLSTATE 'GB001';
+  END IF;
+END $$;
+
+-- A commit whose answer was lost is sent again, and must not be made twice. The usual case takes one statement.
+CREATE FUNCTION begin_commit(session BIGINT, holder TEXT, held_epoch BIGINT, number BIGINT)
+RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  UPDATE sessions SET last_commit = number
+  WHERE key = session AND replica = holder AND epoch = held_epoch AND last_commit < number
+    AND holder IN (SELECT replica_id FROM owners);
+  IF NOT FOUND THEN
+    PERFORM require_lease(session, holder, held_epoch);
+    IF number > 0 AND EXISTS (SELECT FROM sessions WHERE key = session AND last_commit >= number) THEN
+      RAISE SQLSTATE 'GB003';
+    END IF;
   END IF;
 END $$;
 
