@@ -77,7 +77,7 @@ def fill_history(gateway: Gateway, session_id: str, megabytes: int) -> None:
 
 def measure(_: Sizes) -> list[Row]:
     with ScriptedModel() as model, running_gateway(model, {"sandbox.warm": 0}) as gateway:
-        other = gateway.new_key(["intent", "sandbox", "secrets"])
+        other = gateway.new_key(["intent", "sandbox"])
         large, long = (play(other, Script())[0] for _ in range(2))
         gateway.stop()
         fill_history(gateway, large, 66)  # which is 131 MB with its events

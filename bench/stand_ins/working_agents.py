@@ -62,7 +62,8 @@ class PagePart(asyncio.BufferedProtocol):
         self.received += count
 
     def connection_lost(self, _: Exception | None) -> None:
-        self.ended.set_result(self.received)
+        if not self.ended.cancelled():
+            self.ended.set_result(self.received)
 
 
 class Agent:

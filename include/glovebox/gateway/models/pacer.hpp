@@ -14,6 +14,9 @@ class Pacer {
   static constexpr int kBusyStreams = 16;
   static constexpr auto kPeriod = std::chrono::milliseconds(60);
   static constexpr int kBeatsInPeriod = 4;
+  // The period grows by a step for so many streams, so that their pieces cannot use up the event loop.
+  static constexpr int kStreamsInStep = 150;
+  static constexpr auto kStep = std::chrono::milliseconds(20);
 
   // Counts one more stream for as long as it lives. `streams` is shared by all.
   explicit Pacer(std::shared_ptr<int> streams)
@@ -25,7 +28,8 @@ class Pacer {
   // Zero unless the gateway is busy.
   [[nodiscard]] Duration wait_from(Deadline now) const {
     if (*streams_ < kBusyStreams) return {};
-    return kPeriod - (now.time_since_epoch() + kPeriod * beat_ / kBeatsInPeriod) % kPeriod;
+    const Duration period = kPeriod + kStep * (*streams_ / kStreamsInStep);
+    return period - (now.time_since_epoch() + period * beat_ / kBeatsInPeriod) % period;
   }
 
  private:
