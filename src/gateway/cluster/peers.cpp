@@ -36,21 +36,21 @@ Task<> ask_for_tls(net::Socket socket, Deadline deadline) {
 
 }  // namespace
 
-// A WebSocket on which either end asks. A message is {"id", "ask", "body"}, or {"id"} with "body" or "error".
+// A WebSocket on which either end asks. Each line of a message is {"id", "ask", "body"}, or {"id"} with
+// "body" or "error".
 struct Peers::Link {
   struct Awaited {
     std::optional<Json> reply;
     Signal arrived;
   };
 
-  void send(const Json& message) {
-    if (socket) return socket->send(to_text(message));
-    unsent.push_back(to_text(message));
+  void flush() {
+    if (socket && !unsent.empty()) socket->send(std::exchange(unsent, {}));
   }
 
   std::string replica_id;
   std::optional<net::WebSocket> socket;
-  std::vector<std::string> unsent;  // until it is open
+  std::string unsent;
   std::map<std::int64_t, Awaited> awaited;
   std::int64_t last_id = 0;
   bool is_closed = false;
@@ -67,7 +67,7 @@ Task<Json> Peers::ask(std::string replica_id, std::string name, Json request, De
   const std::int64_t id = ++link->last_id;
   Link::Awaited& awaited = link->awaited[id];
   const OnExit over([link, id] { link->awaited.erase(id); });
-  link->send({{"id", id}, {"ask", name}, {"body", std::move(request)}});
+  send(link, {{"id", id}, {"ask", name}, {"body", std::move(request)}});
   if (!link->is_closed) co_await awaited.arrived.wait(deadline);
   if (!awaited.reply) throw no_answer_from_replica();
   if (const Json& error = member(*awaited.reply, "error"); error.is_object())
@@ -100,7 +100,7 @@ Task<> Peers::ask_one_of_all(std::string replica_id, const std::string& name, co
 }
 
 void Peers::tell(const std::string& replica_id, const std::string& name, Json request) {
-  link_to(replica_id)->send({{"ask", name}, {"body", std::move(request)}});
+  send(link_to(replica_id), {{"ask", name}, {"body", std::move(request)}});
 }
 
 Task<> Peers::announce_change() {
@@ -182,6 +182,7 @@ Task<> Peers::stop() {
   while (!links_.empty()) {
     const auto link = links_.begin()->second;
     const std::optional<net::WebSocket> socket = link->socket;
+    link->flush();
     if (socket) co_await socket->flush(deadline);
     close(link);
   }
@@ -193,6 +194,14 @@ std::shared_ptr<Peers::Link> Peers::link_to(const std::string& replica_id) {
   links_.emplace(replica_id, link);
   spawn(executor_, open(link));
   return link;
+}
+
+// Lines that are sent in one round of the loop, as the events of one commit are, share a message.
+void Peers::send(const std::shared_ptr<Link>& link, const Json& line) {
+  constexpr std::size_t kFullMessageBytes = std::size_t{1024} * 1024;
+  if (link->unsent.empty()) glovebox::post(executor_, [link] { link->flush(); });
+  link->unsent.append(to_text(line)).push_back('\n');
+  if (link->unsent.size() >= kFullMessageBytes) link->flush();
 }
 
 Task<> Peers::open(std::shared_ptr<Link> link) {
@@ -215,20 +224,21 @@ Task<> Peers::listen(std::shared_ptr<Link> link, net::WebSocket socket) {
   const std::stop_callback on_departure(members_.departure_of(link->replica_id),
                                         [socket] { socket.close(); });
   link->socket = socket;
-  for (std::string& message : std::exchange(link->unsent, {})) socket.send(std::move(message));
+  link->flush();
   while (!link->is_closed) {
     const auto text = co_await socket.read();
     if (!text) break;
-    Json message = try_parse_json(*text);
-    if (message.contains("ask")) {
-      spawn(executor_, answer(link, std::move(message)));
-    } else if (const auto found = link->awaited.find(integer_member(message, "id"));
-               found != link->awaited.end()) {
-      found->second.reply = std::move(message);
-      found->second.arrived.notify();
-    }
+    for (const std::string_view line : split(trim(*text), '\n')) take(link, try_parse_json(line));
   }
   close(link);
+}
+
+void Peers::take(const std::shared_ptr<Link>& link, Json line) {
+  if (line.contains("ask")) return spawn(executor_, answer(link, std::move(line)));
+  const auto found = link->awaited.find(integer_member(line, "id"));
+  if (found == link->awaited.end()) return;
+  found->second.reply = std::move(line);
+  found->second.arrived.notify();
 }
 
 Task<> Peers::answer(std::shared_ptr<Link> link, Json message) {
@@ -247,7 +257,7 @@ Task<> Peers::answer(std::shared_ptr<Link> link, Json message) {
                       {"message", "Another replica failed. Its log has the cause."}};
   }
   --answering_;
-  if (!reply["id"].is_null()) link->send(reply);
+  if (!reply["id"].is_null()) send(link, reply);
 }
 
 void Peers::close(const std::shared_ptr<Link>& link) {

@@ -39,7 +39,8 @@ Task<> SessionActor::read_head(Error interruption) {
     self->loading_ = false;
     self->changed_.notify();
   });
-  if (context_.members.is_shared()) session_.lease = co_await context_.members.store().claim(session_.key);
+  if (context_.members.is_shared() && !std::exchange(session_.lease.is_unused, false))
+    session_.lease = co_await context_.members.store().claim(session_.key);
   const auto head = co_await context_.store.load_head(session_.key);
   if (!head) closed_ = Error(ErrorCode::kNotFound, "The session was deleted.");
   if (!head || closed_) co_return;

@@ -76,7 +76,7 @@ void Sessions::close() {
   for (const auto& browser : browsers_.all()) browser->disconnect();
 }
 
-Task<SessionRecord> Sessions::create(Caller caller, SessionSettings settings) {
+Task<SessionRecord> Sessions::create(Caller caller, SessionSettings settings, bool is_claimed) {
   caller.require(settings.browser_grant());
   settings.refuse_in_tab(settings);
   settings.fix_browser_defaults(context_.machine.config.browser);
@@ -93,6 +93,7 @@ Task<SessionRecord> Sessions::create(Caller caller, SessionSettings settings) {
   if (settings.secrets && settings.secrets->names().empty()) settings.secrets.reset();
   co_await quota_.require_room(caller);
   NewSession fields{caller.id(), Json(settings), settings.profile.value_or("")};
+  fields.is_claimed = is_claimed;
   if (settings.secrets) fields.secrets = settings.secrets->to_stored();
   co_return co_await store_.create(std::move(fields));
 }
@@ -163,7 +164,8 @@ Task<TurnRecord> Sessions::submit_to_new_session(const TurnRequest& request) {
     refuse_if_full(request.caller, pool);
     context_.pools.require_obtainable(pool);
   }
-  const SessionRecord session = co_await create(request.caller, request.settings);
+  const bool is_claimed = members.is_shared() && chosen == members.own_id() && !request.settings.is_in_tab();
+  const SessionRecord session = co_await create(request.caller, request.settings, is_claimed);
   std::exception_ptr refusal;
   try {
     Command submit = command::Submit{request, true};

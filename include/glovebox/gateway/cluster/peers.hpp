@@ -50,6 +50,8 @@ class Peers {
   struct Link;
 
   std::shared_ptr<Link> link_to(const std::string& replica_id);
+  void send(const std::shared_ptr<Link>& link, const Json& line);
+  void take(const std::shared_ptr<Link>& link, Json line);
   Task<> open(std::shared_ptr<Link> link);
   Task<> listen(std::shared_ptr<Link> link, net::WebSocket socket);
   Task<> answer(std::shared_ptr<Link> link, Json message);

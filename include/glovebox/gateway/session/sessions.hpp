@@ -56,7 +56,7 @@ class Sessions final : private SandboxHolders {
   // Throws quota_exceeded or no_capacity, unless the session is at work already or there is room for it.
   void refuse_if_full(const Caller& caller, const SessionActor& actor) const;
 
-  Task<SessionRecord> create(Caller caller, SessionSettings settings);
+  Task<SessionRecord> create(Caller caller, SessionSettings settings, bool is_claimed = false);
   // Another caller's session is not found either.
   Task<SessionRecord> find(CallerId caller, std::string session_id);
   // In the same order.

@@ -35,7 +35,8 @@ struct NewSession {
   CallerId owner;
   Json settings;
   std::string profile;
-  Json secrets;  // in clear; the store seals them
+  Json secrets;             // in clear; the store seals them
+  bool is_claimed = false;  // by this replica, which saves its first turn a commit
 };
 
 // Which replica owns a session, if one does. The epoch rises each time that a replica takes it up or lets it
@@ -43,6 +44,7 @@ struct NewSession {
 struct Lease {
   std::string replica_id;
   std::int64_t epoch = 0;
+  bool is_unused = false;  // it came with the session, and so its first actor need not claim one
 };
 
 // A stored session. It holds no secret.

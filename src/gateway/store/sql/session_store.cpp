@@ -47,8 +47,10 @@ std::vector<UnfinishedTurn> unfinished_turns_of(Connection& db, const Seals& sea
   return turns;
 }
 
-void add_turn(Connection& db, const Seals& seals, const SessionRecord& session, const NewTurn& turn) {
+// Returns the size of its request.
+std::int64_t add_turn(Connection& db, const Seals& seals, const SessionRecord& session, const NewTurn& turn) {
   const Idempotency idempotency = turn.idempotency.value_or(Idempotency());
+  const std::string request = to_text(turn.request);
   if (turn.idempotency) {
     db.run(among_replicas("SELECT require_unused_idempotency_key(?, ?, ?, ?)"), session.owner.key_id,
            turn.subject, idempotency.key, now_ms() - SessionStore::kIdempotencyMs);
@@ -56,8 +58,9 @@ void add_turn(Connection& db, const Seals& seals, const SessionRecord& session, 
   db.run(
       "INSERT INTO turns (turn_id, session, created_ms, request, idempotency_key, request_hash, subject, "
       "sealed) VALUES (?, ?, ?, ?, nullif(?, ''), nullif(?, ''), ?, ?)",
-      turn.turn_id, session.key, now_ms(), to_text(turn.request), idempotency.key, idempotency.request_hash,
-      turn.subject, Blob{seals.seal_request(turn)});
+      turn.turn_id, session.key, now_ms(), request, idempotency.key, idempotency.request_hash, turn.subject,
+      Blob{seals.seal_request(turn)});
+  return std::ssize(request);
 }
 
 void put_secrets(Connection& db, const Seals& seals, const SessionRecord& session, const Json& secrets) {
@@ -85,9 +88,8 @@ std::optional<SessionRecord> first_seen_by(const CallerId& caller, std::vector<S
 }
 
 // Of what is only added, and never replaced.
-std::int64_t bytes_beside_events(const Changes& changes) {
+std::int64_t bytes_of_entries(const Changes& changes) {
   std::int64_t bytes = 0;
-  for (const NewTurn& turn : changes.turns) bytes += std::ssize(to_text(turn.request));
   for (const JournalRow& row : changes.journal) bytes += std::ssize(row.entry);
   for (const auto& screenshot : changes.screenshots) bytes += std::ssize(screenshot.second);
   return bytes;
@@ -99,13 +101,18 @@ class SqlSessionStore final : public SessionStore {
 
   Task<SessionRecord> create(NewSession fields) override {
     const std::int64_t now = now_ms();
-    return database_.write([this, now, fields = std::move(fields)](Connection& db) {
+    return database_.write([this, now, fields = std::move(fields),
+                            self = database_.replica_id](Connection& db) {
       SessionRecord session{0, new_id("ses"), fields.owner, fields.settings, now, now};
       session.key = db.number(
           "INSERT INTO sessions (session_id, key_id, subject, settings, created_ms, updated_ms) "
           "VALUES (?, ?, ?, ?, ?, ?) RETURNING key",
           session.session_id, session.owner.key_id, session.owner.subject, to_text(session.settings), now,
           now);
+      if (fields.is_claimed) {
+        session.lease = {self, 1, true};
+        db.run(among_replicas("UPDATE sessions SET replica = ?, epoch = 1 WHERE key = ?"), self, session.key);
+      }
       if (!fields.secrets.is_null()) put_secrets(db, seals_, session, fields.secrets);
       if (!fields.profile.empty()) join_profile(db, session, fields.profile);
       return session;
@@ -188,8 +195,9 @@ class SqlSessionStore final : public SessionStore {
     const Database::Job job = [this, &session, &changes](Connection& db) {
       db.run(among_replicas("SELECT begin_commit(?, ?, ?, ?)"), session.key, session.lease.replica_id,
              session.lease.epoch, changes.number);
-      for (const NewTurn& turn : changes.turns) add_turn(db, seals_, session, turn);
-      const std::int64_t bytes = events_.add(db, session.key, changes.events) + bytes_beside_events(changes);
+      std::int64_t bytes = bytes_of_entries(changes);
+      for (const NewTurn& turn : changes.turns) bytes += add_turn(db, seals_, session, turn);
+      bytes += events_.add(db, session.key, changes.events);
       if (bytes > 0)
         db.run("UPDATE sessions SET history_bytes = history_bytes + ? WHERE key = ?", bytes, session.key);
       for (const JournalRow& row : changes.journal) add_journal_row(db, session.key, row);

@@ -118,7 +118,7 @@ void forbid_resuming(SQLite::Database& database) {
 }
 
 SqliteConnection::SqliteConnection(const std::filesystem::path& file, bool syncs_each_commit)
-    : database_(make_private(file), SQLite::OPEN_READWRITE, kBusyLimitMs), writes_(true) {
+    : database_(make_private(file), SQLite::OPEN_READWRITE, kBusyLimitMs) {
   // A newer Glovebox's files must stay as they are, and closing would fold its log into the database.
   set_checkpoint_on_close(database_, !std::filesystem::exists(file.string() + "-wal"));
   format_of(database_);
@@ -129,6 +129,7 @@ SqliteConnection::SqliteConnection(const std::filesystem::path& file, bool syncs
   migrate();
   database_.exec("CREATE TEMP TABLE recent_ids (session, id, PRIMARY KEY (session, id)) WITHOUT ROWID");
   watch_for_power_cuts(syncs_each_commit);
+  checkpointer_.emplace(database_);
 }
 
 // It opens the file for writing all the same, as a checkpoint needs that.
@@ -139,7 +140,7 @@ SqliteConnection::SqliteConnection(const std::filesystem::path& file)
 
 // A synced commit also syncs all before it, so after a clean stop a power cut loses nothing.
 SqliteConnection::~SqliteConnection() {
-  if (!writes_) return;
+  if (!checkpointer_) return;
   set_waits_for_locks(false);
   database_.tryExec("PRAGMA synchronous = FULL; DELETE FROM facts WHERE name = 'unsynced_boot'");
 }
@@ -185,6 +186,7 @@ std::size_t SqliteConnection::journal_bytes(SessionKey session) {
 }
 
 bool SqliteConnection::empty_log() {
+  const auto alone = checkpointer_ ? checkpointer_->pause() : std::unique_lock<std::mutex>();
   try {
     return number("PRAGMA wal_checkpoint(TRUNCATE)") == 0;
   } catch (const SqlFailure& failure) {

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "../sql/connection.hpp"
+#include "checkpointer.hpp"
 
 namespace glovebox::gateway {
 
@@ -35,7 +36,7 @@ class SqliteConnection final : public Connection {
   void watch_for_power_cuts(bool syncs_each_commit);
 
   SQLite::Database database_;
-  bool writes_ = false;
+  std::optional<Checkpointer> checkpointer_;  // only for the one that writes
   std::map<std::string, SQLite::Statement, std::less<>> statements_;
 };
 
