@@ -120,15 +120,15 @@ async def begin_work(
         while len(tally.streaming | tally.failed) < len(sessions):
             assert all(one.poll() is None for one in agents), "an agent failed"
             await asyncio.sleep(0.1)
-    await asyncio.sleep(CYCLE_S)
+    await asyncio.sleep(2 * CYCLE_S)  # for the cycles that the starts made late
     tally.delays_ns, tally.cycles, tally.working = array("q"), 0, set()
     return [gateway.process.pid for gateway in gateways], tally
 
 
 async def only_stream(stack: ExitStack, folder: Path) -> list[Row]:
-    (pid,), tally = await begin_work(stack, folder, STREAMING_SESSIONS, PacedModel(tokens=1000))
+    (pid,), tally = await begin_work(stack, folder, STREAMING_SESSIONS, PacedModel(tokens=2000))
     before = written_bytes(pid)
-    await asyncio.sleep(CYCLE_S)
+    await asyncio.sleep(3 * CYCLE_S)
     written_kb = (written_bytes(pid) - before) / len(tally.delays_ns) / 1000
     return [
         bound_row(

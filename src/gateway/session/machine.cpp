@@ -79,10 +79,7 @@ void SessionMachine::submit(TurnRequest request) {
     changes.secrets = request.settings.secrets->to_stored();
   settings_ = request.settings;
 
-  // A secret that the caller also wrote out in the intent must not reach the model or the log either.
-  const SecretMask mask = settings_.mask();
-  request.spec.intent = mask.in_text(request.spec.intent);
-  request.spec.context = mask.in_text(request.spec.context);
+  request.mask_words(settings_);
   changes.turns.push_back({request.turn_id, request.masked_spec(), request.idempotency,
                            request.caller.subject, to_stored(request)});
 

@@ -196,6 +196,13 @@ Task<TurnRecord> Sessions::enqueue(SessionRecord session, TurnRequest request) {
   co_await quota_.require_room(request.caller);
   if (request.spec.tool.empty()) co_await ledger_.catch_up(request.caller);
   const auto actor = co_await actor_for(session);
+  if (actor->machine() != nullptr) {
+    // The machine would do it on the event loop.
+    const SessionSettings settings = actor->machine()->settings().updated_by(request.settings);
+    const std::function<void()> mask = [&] { request.mask_words(settings); };
+    if (settings.secrets)
+      co_await run_by_size(request.spec.intent.size() + request.spec.context.size(), mask);
+  }
   TurnRecord turn{.session = session.key, .session_id = session.session_id, .turn_id = request.turn_id};
   const Message submit = [&](SessionMachine& machine) {
     refuse_turn_if_stopping();

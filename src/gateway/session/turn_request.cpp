@@ -63,6 +63,13 @@ std::optional<std::string> TurnRequest::why_withheld(std::string_view tool) cons
   return why_not_granted(tool);
 }
 
+void TurnRequest::mask_words(const SessionSettings& of_session) {
+  if (std::exchange(words_masked_for, of_session.secrets) == of_session.secrets) return;
+  const SecretMask mask = of_session.mask();
+  spec.intent = mask.in_text(spec.intent);
+  spec.context = mask.in_text(spec.context);
+}
+
 bool TurnRequest::scripts_have_web() const {
   return caller.grants.has(Grant::kShell) &&
          (settings.shell.value_or(false) || (!spec.tool.empty() && confirm() == Confirm::kNone));

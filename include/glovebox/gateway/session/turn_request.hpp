@@ -69,6 +69,10 @@ struct TurnRequest {
   Caller caller;
   std::optional<double> max_cost_usd;
   std::string trace_id;
+  std::optional<PageSecrets> words_masked_for;  // the secrets that mask_words() last took out
+
+  // A secret that the caller also wrote out in the intent must not reach the model or the log either.
+  void mask_words(const SessionSettings& of_session);
 
   // Why its caller may not use the tool in this session, if it may not.
   [[nodiscard]] std::optional<std::string> why_not_granted(std::string_view tool) const;

@@ -47,10 +47,28 @@ std::vector<UnfinishedTurn> unfinished_turns_of(Connection& db, const Seals& sea
   return turns;
 }
 
-// Returns the size of its request.
-std::int64_t add_turn(Connection& db, const Seals& seals, const SessionRecord& session, const NewTurn& turn) {
+// A new turn's two texts. They may be large, so they are made before the writer's time is taken.
+struct WrittenTurn {
+  const NewTurn* turn = nullptr;
+  std::string request;
+  std::string sealed;
+};
+
+Task<std::vector<WrittenTurn>> write_out(const Seals& seals, const std::vector<NewTurn>& turns) {
+  std::vector<WrittenTurn> written;
+  for (const NewTurn& turn : turns) {
+    const std::function<void()> write = [&] {
+      written.push_back({&turn, to_text(turn.request), seals.seal_request(turn)});
+    };
+    co_await run_by_size(
+        string_member(turn.request, "intent").size() + string_member(turn.request, "context").size(), write);
+  }
+  co_return written;
+}
+
+void add_turn(Connection& db, const SessionRecord& session, const WrittenTurn& written) {
+  const NewTurn& turn = *written.turn;
   const Idempotency idempotency = turn.idempotency.value_or(Idempotency());
-  const std::string request = to_text(turn.request);
   if (turn.idempotency) {
     db.run(among_replicas("SELECT require_unused_idempotency_key(?, ?, ?, ?)"), session.owner.key_id,
            turn.subject, idempotency.key, now_ms() - SessionStore::kIdempotencyMs);
@@ -58,9 +76,8 @@ std::int64_t add_turn(Connection& db, const Seals& seals, const SessionRecord& s
   db.run(
       "INSERT INTO turns (turn_id, session, created_ms, request, idempotency_key, request_hash, subject, "
       "sealed) VALUES (?, ?, ?, ?, nullif(?, ''), nullif(?, ''), ?, ?)",
-      turn.turn_id, session.key, now_ms(), request, idempotency.key, idempotency.request_hash, turn.subject,
-      Blob{seals.seal_request(turn)});
-  return std::ssize(request);
+      turn.turn_id, session.key, now_ms(), written.request, idempotency.key, idempotency.request_hash,
+      turn.subject, Blob{written.sealed});
 }
 
 void put_secrets(Connection& db, const Seals& seals, const SessionRecord& session, const Json& secrets) {
@@ -192,11 +209,16 @@ class SqlSessionStore final : public SessionStore {
   Task<> require_writable() override { return database_.require_writable(); }
 
   Task<> commit(const SessionRecord& session, const Changes& changes) override {
-    const Database::Job job = [this, &session, &changes](Connection& db) {
+    std::vector<WrittenTurn> turns;
+    if (!changes.turns.empty()) turns = co_await write_out(seals_, changes.turns);
+    const Database::Job job = [&](Connection& db) {
       db.run(among_replicas("SELECT begin_commit(?, ?, ?, ?)"), session.key, session.lease.replica_id,
              session.lease.epoch, changes.number);
       std::int64_t bytes = bytes_of_entries(changes);
-      for (const NewTurn& turn : changes.turns) bytes += add_turn(db, seals_, session, turn);
+      for (const WrittenTurn& turn : turns) {
+        add_turn(db, session, turn);
+        bytes += std::ssize(turn.request);
+      }
       bytes += events_.add(db, session.key, changes.events);
       if (bytes > 0)
         db.run("UPDATE sessions SET history_bytes = history_bytes + ? WHERE key = ?", bytes, session.key);
