@@ -1,6 +1,13 @@
 // The errors of a request, and which of them are transient and worth a retry.
 
-const TRANSIENT_CODES = ["unreachable", "timeout", "rate_limited", "no_capacity", "storage_failed", "session_moved"];
+const TRANSIENT_CODES = [
+  "unreachable",
+  "timeout",
+  "rate_limited",
+  "no_capacity",
+  "storage_failed",
+  "session_moved",
+];
 
 /** `code` is one of the API's, or else `unreachable` or `not_a_gateway`. */
 export class GatewayError extends Error {
