@@ -45,6 +45,16 @@ TEST(MachineRecovery, TheTriesAreBoundedAndTheQueueGoesOn) {
               ElementsAre("t:start", "t:resumed", "t:resumed", "t:done failed sandbox_lost", "queued:start"));
 }
 
+// On a busy machine a turn takes longer than the time between two faults, and so meets many.
+TEST(MachineRecovery, ByDefaultATurnOutlastsTwentyLosses) {
+  MachineRig rig;
+  rig.begin_turn();
+  for (int loss = 0; loss < 20; ++loss) rig.machine.sandbox_lost("Gone.");
+  EXPECT_TRUE(rig.machine.is_busy());
+  rig.machine.sandbox_lost("Gone.");
+  EXPECT_FALSE(rig.machine.is_busy());
+}
+
 TEST(MachineRecovery, ACancelledTurnDoesNotResume) {
   MachineRig rig;
   rig.begin_turn();

@@ -106,7 +106,7 @@ struct SandboxConfig {
   int max_processes = 512;
   int queue = 64;
   double queue_s = 60;
-  int max_resumes = 5;
+  int max_resumes = 20;
   std::filesystem::path docker_socket = "/var/run/docker.sock";
   std::filesystem::path chromium = "/usr/lib/chromium/chromium-headless-shell";
   std::filesystem::path full_chromium = "/usr/lib/chromium/chromium";
