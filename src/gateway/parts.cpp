@@ -52,7 +52,7 @@ Routes Parts::routes() {
       key_routes(config, sessions, keys, tokens, audit),
       report_routes(config, audit, storage->usage()),
       model_routes(model_check),
-      sandbox_routes(outputs),
+      sandbox_routes(outputs, cluster.peers),
       mcp_routes(config, sealer, sessions, store, storage->mcp_clients(), takeover_links, cluster.peers),
   };
   Routes all;

@@ -88,6 +88,7 @@ def test_a_url_with_no_scheme_works(gateway):
     [(b"\x16\x03\x01 hello\r\n\r\n", b"400"), (head("X-Long: " + "a" * 70_000), b"413")],
     ids=["not-http", "long-header"],
 )
+@pytest.mark.one_process
 def test_what_is_no_request_is_refused(gateway, sent, status):
     with connect(gateway) as connection, connection.makefile("rb") as answer:
         connection.sendall(sent)

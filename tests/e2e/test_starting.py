@@ -67,6 +67,7 @@ def test_a_bad_setting_stops_the_start(own_gateway, settings, environment, words
     assert "sk-made-up" not in log
 
 
+@pytest.mark.one_process
 def test_a_second_gateway_on_the_same_data_or_port_is_refused(own_gateway, gateway):
     assert "Another gateway" in failed_start(own_gateway(settings={"server.data_dir": str(gateway.data_dir)}))
     taken = gateway.url.removeprefix("http://")

@@ -134,7 +134,7 @@ std::int64_t Call::cursor() const {
 Json page_of(Json items, int page_size, const std::function<std::string(std::size_t)>& cursor_after) {
   Json cursor;
   if (std::ssize(items) > page_size) {
-    items.erase(items.size() - 1);
+    items.erase(items.begin() + page_size, items.end());
     cursor = cursor_after(items.size() - 1);
   }
   return {{"items", std::move(items)}, {"next_cursor", std::move(cursor)}};

@@ -1,11 +1,14 @@
 #include "glovebox/gateway/sandbox/outputs.hpp"
 
 #include <algorithm>
+#include <chrono>
 
 namespace glovebox::gateway {
 
 void SandboxOutputs::begin(SandboxRecord record, Reader reader) {
-  record.key = ++last_key_;
+  // The time orders it among other replicas' sandboxes, and is above any stored key.
+  const auto time = std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
+  record.key = last_key_ = std::max<std::int64_t>(last_key_ + 1, time);
   running_[record.sandbox_id] = {record, std::move(reader)};
 }
 

@@ -34,13 +34,8 @@ def value_of(browser, script):
     return browser.result("evaluate", script=script)["structuredContent"]["value"]
 
 
-def stored_parts(gateway):
-    with gateway.open_database() as database:
-        return dict(database.execute("SELECT hex(substr(sealed, 1, 13)), length(sealed) FROM state_parts"))
-
-
 def test_values_indexes_and_keys_come_back_and_go_with_a_saved_login(gateway, server):
-    before = stored_parts(gateway)
+    before = gateway.state_parts()
     browser = Browser(gateway, server, profile="notes")
     browser.show(DATABASE)
     browser.evaluate(
@@ -73,7 +68,7 @@ def test_values_indexes_and_keys_come_back_and_go_with_a_saved_login(gateway, se
     assert [file for file in gateway.files_holding("token-4471") if b"indexeddb" in file.read_bytes()] == []
     gateway.http.delete(f"/api/sessions/{later.session_id}").raise_for_status()
     gateway.http.delete("/api/profiles/notes").raise_for_status()
-    assert stored_parts(gateway).keys() <= before.keys()
+    assert gateway.state_parts().keys() <= before.keys()
 
 
 def test_a_large_database_is_sent_once_and_one_past_the_limit_is_told(browser, server):
@@ -82,11 +77,11 @@ def test_a_large_database_is_sent_once_and_one_past_the_limit_is_told(browser, s
     browser.evaluate(
         script="await edit((notes) => { for (let n = 0; n < 8; n++) notes.add({bytes: noise(1e6)}) })"
     )
-    wait_until(lambda: sum(stored_parts(gateway).values()) > 8e6, "it is stored")
-    parts = stored_parts(gateway)
+    wait_until(lambda: sum(gateway.state_parts().values()) > 8e6, "it is stored")
+    parts = gateway.state_parts()
     browser.click("Add")
-    wait_until(lambda: stored_parts(gateway) != parts, "the change is stored")
-    assert sum(size for name, size in stored_parts(gateway).items() if name not in parts) < 20_000
+    wait_until(lambda: gateway.state_parts() != parts, "the change is stored")
+    assert sum(size for name, size in gateway.state_parts().items() if name not in parts) < 20_000
     restart(browser)
     assert value_of(browser, "return await read((notes) => notes.count())") == 9
 

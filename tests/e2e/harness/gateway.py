@@ -182,6 +182,16 @@ class Gateway:
             lambda: [line for line in self.log.splitlines() if words in line], f"{words} is logged"
         )[0]
 
+    def read_secret(self, name):
+        return (self.data_dir / name).read_text().strip()
+
+    def state_parts(self):
+        """The size of each stored piece of a browser's state, by its first bytes."""
+        with self.open_database() as database:
+            return dict(
+                database.execute("SELECT hex(substr(sealed, 1, 13)), length(sealed) FROM state_parts")
+            )
+
     def open_database(self):
         return closing(sqlite3.connect(self.data_dir / "glovebox.db", isolation_level=None))
 

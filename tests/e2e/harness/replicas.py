@@ -84,7 +84,7 @@ class Replicas(Gateway):
     def __init__(
         self, folder, postgres, count, backend="bubblewrap", model=None, settings=None, has_cables=False
     ):
-        self.folder, self.backend, self.data_dir = Path(folder), backend, Path(folder)
+        self.folder, self.backend = Path(folder), backend
         self.postgres, self.database = postgres, postgres.new_database()
         shared = {"storage.files_dir": str(self.folder / "files"), "server.trusted_proxies": ["127.0.0.1"]}
         self.members = []
@@ -94,7 +94,8 @@ class Replicas(Gateway):
             self.members.append(
                 on_postgres(member, postgres, self.database, has_cables and member.cable.port)
             )
-        self.settings, self.balancer = self.members[0].settings, None
+        first, self.balancer = self.members[0], None
+        self.settings, self.data_dir, self.secrets_dir = first.settings, first.data_dir, first.secrets_dir
 
     def start(self):
         for member in self.members:
@@ -162,6 +163,13 @@ class Replicas(Gateway):
 
     def sql(self, statement):
         return self.postgres.sql(statement, self.database)
+
+    def read_secret(self, name):
+        return SHARED_SECRETS[name]
+
+    def state_parts(self):
+        rows = self.sql("SELECT substr(sealed, 1, 13), length(sealed) FROM state_parts")
+        return {name: int(size) for name, size in (row.split("|") for row in rows.splitlines())}
 
     def owner_of(self, session_id):
         url = self.sql(

@@ -206,3 +206,17 @@ def test_new_sessions_go_where_there_is_room_over_the_gateways_own_tls(replicas,
         assert pair.owner_of(first.begin("wait")["session_id"]) is first
         model.wait_for_requests(1)
         assert pair.owner_of(first.run("go", "completed")["session_id"]) is second
+
+
+def test_a_running_sandbox_is_listed_once_and_can_be_read(owner, other, session_id):
+    owner.run(f"go to {DEMO_URL}", "completed", session_id=session_id)
+    (sandbox,) = other.items("/api/sandboxes", session_id=session_id)
+    assert sandbox["ended_at"] is None
+    assert "output" in other.http.get(f"/api/sandboxes/{sandbox['sandbox_id']}").json()
+    page, paged = {"next_cursor": ""}, []
+    while page["next_cursor"] is not None:
+        query = {"limit": 1} | ({"cursor": page["next_cursor"]} if page["next_cursor"] else {})
+        page = other.http.get("/api/sandboxes", params=query).json()
+        assert len(page["items"]) == 1
+        paged += [one["sandbox_id"] for one in page["items"]]
+    assert paged.count(sandbox["sandbox_id"]) == 1

@@ -4,6 +4,7 @@ import socket
 from contextlib import ExitStack
 
 import httpx
+import pytest
 
 from harness.gateway import DEMO_URL, OWNER_KEY
 
@@ -37,6 +38,7 @@ def test_cors_is_for_the_listed_origins_on_errors_and_streams_too(own_gateway):
                 assert response.headers["Vary"] == "Origin"
 
 
+@pytest.mark.one_process
 def test_slow_heads_and_bodies_get_408_while_others_are_served(gateway):
     silent, head, body = (
         connect(gateway, first) for first in ("", POST, POST + "Content-Length: 99\r\n\r\n{")
@@ -49,6 +51,7 @@ def test_slow_heads_and_bodies_get_408_while_others_are_served(gateway):
         assert "10 s" in answer
 
 
+@pytest.mark.one_process
 def test_endless_heads_and_bodies_are_cut_at_their_limits(gateway):
     assert "65536 bytes" in answer_on(connect(gateway, POST + "X-More: more\r\n" * 9000))
     chunks = f"400\r\n{' ' * 1024}\r\n" * 1100

@@ -132,7 +132,7 @@ def test_a_token_gets_no_more_than_its_key_and_never_makes_tokens(gateway, grant
 
 @pytest.mark.filterwarnings("ignore:The HMAC key")
 def test_a_token_is_a_standard_jwt_and_no_other_passes(gateway):
-    secret = (gateway.data_dir / "jwt_secret").read_text().strip()
+    secret = gateway.read_secret("jwt_secret")
     token = gateway.new_key().new_token("ada", ttl_s=60).credential
     claims = jwt.decode(token, secret, ["HS256"], audience="glovebox")
     assert claims["sub"] == "ada"

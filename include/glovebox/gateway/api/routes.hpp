@@ -67,7 +67,7 @@ Routes key_routes(const Config& config, Sessions& sessions, KeyRing& keys, const
                   Audit& audit);
 Routes report_routes(const Config& config, Audit& audit, UsageStore& usage);
 Routes model_routes(ModelCheck& check);
-Routes sandbox_routes(SandboxOutputs& outputs);
+Routes sandbox_routes(SandboxOutputs& outputs, Peers& peers);
 Routes mcp_routes(const Config& config, const Sealer& sealer, Sessions& sessions, SessionStore& store,
                   McpClientStore& clients, const TakeoverLinks& links, Peers& peers);
 

@@ -20,7 +20,8 @@ class SandboxOutputs {
   void end(const std::string& sandbox_id, std::string ending, std::string output);
 
   Task<std::optional<SandboxRecord>> find(std::string sandbox_id);
-  // Those that run come first. A record's key is only a cursor for `before`.
+  // Newest first, and those that run come first. A record's key is only a cursor for `before`, which holds on
+  // any replica.
   Task<std::vector<SandboxRecord>> list(std::string session_id, std::int64_t before, int limit);
 
  private:
@@ -31,7 +32,7 @@ class SandboxOutputs {
 
   SandboxStore& store_;
   std::map<std::string, Running> running_;
-  std::int64_t last_key_ = std::int64_t{1} << 52;  // above any stored one
+  std::int64_t last_key_ = 0;
 };
 
 }  // namespace glovebox::gateway
