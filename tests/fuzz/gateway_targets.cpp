@@ -192,6 +192,25 @@ constexpr const char* kScriptAndQuestion = R"({"type":"journal","entry":{"kind":
 {"type":"call","call_id":"q","name":"ask_user"}
 {"type":"question","question":{"text":"Code?","secret":"A","site":"a.b"}})";
 
+constexpr const char* kChatChunks =
+    R"(data: {"choices":[{"delta":{"content":"a","tool_calls":[{"index":0,"id":"c","function":{"name":"n","arguments":"{}"}}]}}]}
+
+data: {"choices":[{"delta":{"reasoning":"r","reasoning_details":[{"text":"r"},{"text":"s"}],"content":[{"type":"thinking","thinking":[]}]}}]}
+
+data: {"choices":[{"finish_reason":"stop"}],"usage":{"prompt_tokens":3,"completion_tokens":1}}
+
+data: [DONE]
+
+)";
+
+constexpr const char* kResponseEvents = R"(data: {"type":"response.output_text.delta","delta":"a"}
+
+data: {"type":"response.output_item.done","item":{"type":"function_call","name":"n","arguments":"{}"}}
+
+data: {"type":"response.completed","response":{"output":[{"type":"message","content":[{"refusal":"b"}]}],"usage":{"input_tokens":3}}}
+
+)";
+
 }  // namespace
 
 std::vector<Target> gateway_targets() {
@@ -225,23 +244,6 @@ data: {"type":"message_delta","usage":{"output_tokens":10}}
 {"type":"call","call_id":"d","name":"browser_click","input":{}}
 {"type":"approval","call_id":"d","summary":"Pay"}
 {"type":"finish","outcome":{"status":"completed"}})";
-  const std::string chunks =
-      R"(data: {"choices":[{"delta":{"content":"a","tool_calls":[{"index":0,"id":"c","function":{"name":"n","arguments":"{}"}}]}}]}
-
-data: {"choices":[{"delta":{"reasoning":"r","reasoning_details":[{"text":"r"},{"text":"s"}],"content":[{"type":"thinking","thinking":[]}]}}]}
-
-data: {"choices":[{"finish_reason":"stop"}],"usage":{"prompt_tokens":3,"completion_tokens":1}}
-
-data: [DONE]
-
-)";
-  const std::string response = R"(data: {"type":"response.output_text.delta","delta":"a"}
-
-data: {"type":"response.output_item.done","item":{"type":"function_call","name":"n","arguments":"{}"}}
-
-data: {"type":"response.completed","response":{"output":[{"type":"message","content":[{"refusal":"b"}]}],"usage":{"input_tokens":3}}}
-
-)";
   const std::string schema =
       R"({"allOf":[{"$ref":"#/definitions/a"}],"definitions":{"a":{"type":["object"],"required":["b"],)"
       R"("patternProperties":{"^b+[0-9]{2}$":{"items":[{"$ref":"#"}]}},"dependencies":{"b":["c"]}}}})";
@@ -268,8 +270,10 @@ data: {"type":"response.completed","response":{"output":[{"type":"message","cont
        check_live_input},
       {"model_request", {model_request}, check_model_request},
       {"usage", {usage}, check_usage},
-      {"openai_stream", {chunks}, [](std::string_view input) { check_reply("openai", input); }},
-      {"responses_stream", {response}, [](std::string_view input) { check_reply("responses", input); }},
+      {"openai_stream", {kChatChunks}, [](std::string_view input) { check_reply("openai", input); }},
+      {"responses_stream",
+       {kResponseEvents},
+       [](std::string_view input) { check_reply("responses", input); }},
       {"openai_error", {R"({"error":{"message":"context length"}})"}, check_openai_error},
       {"output_schema", {schema}, check_output_schema},
       {"agent_messages", {messages, kScriptAndQuestion}, check_agent_messages},

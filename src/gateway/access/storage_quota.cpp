@@ -12,7 +12,9 @@ Task<> StorageQuota::require_room(Caller caller) {
 Task<std::unique_ptr<OnExit>> StorageQuota::hold(Caller caller, std::int64_t bytes) {
   const auto change = [held = held_, scopes = caller.scopes(config_)](std::int64_t more) {
     for (const Scope& scope : scopes) {
-      if (((*held)[scope.id] += more) == 0) held->erase(scope.id);
+      std::int64_t& total = (*held)[scope.id];
+      total += more;
+      if (total == 0) held->erase(scope.id);
     }
   };
   change(bytes);

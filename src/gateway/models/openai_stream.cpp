@@ -34,7 +34,7 @@ void add_reasoning_detail(Json& details, const Json& piece) {
   Json& detail = details.back();
   append_text(detail[field], string_member(piece, field));
   for (const auto& item : piece.items()) {
-    if (item.key() != field && !item.value().is_null() && item.value() != "")
+    if (item.key() != field && !item.value().is_null() && item.value() != Json(""))
       detail[item.key()] = item.value();
   }
 }

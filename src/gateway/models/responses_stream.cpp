@@ -9,7 +9,7 @@ namespace {
 // Any other is passed on, and is no success.
 std::string stop_reason_of(const Json& response) {
   const std::string status = string_member(response, "status");
-  const std::string reason = string_member(member(response, "incomplete_details"), "reason");
+  std::string reason = string_member(member(response, "incomplete_details"), "reason");
   if (reason == "max_output_tokens") return "max_tokens";
   if (reason == "content_filter") return "refusal";
   if (!reason.empty()) return reason;

@@ -113,8 +113,8 @@ std::optional<ModelGrant> Turn::grant_model_call() {
   // refused for its history, or be cut off with its sandbox. A summary may come before each step.
   const ModelConfig& limits = context_.config.model;
   const int tries = request_.spec.max_steps * (2 + limits.max_retries);
-  const auto most =
-      tries + 2 * std::ssize(limits.fallback) + door::kMaxOverflows + 2 * door::kMaxMends + losses_.counted;
+  const int repairs = door::kMaxOverflows + 2 * door::kMaxMends;
+  const auto most = tries + 2 * std::ssize(limits.fallback) + repairs + losses_.counted;
   if (stopping_ || model_calls_granted_ >= most) return std::nullopt;
   ++model_calls_granted_;
 

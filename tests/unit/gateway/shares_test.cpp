@@ -36,7 +36,7 @@ TEST(Shares, OnlyACallerWhoIsTwoAheadMustGiveWay) {
 
 TEST(Shares, WhatIsOwedPastTheCapacityHasABound) {
   constexpr int kCapacity = 8;
-  std::mt19937 random(20);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  std::mt19937 random(20);  // NOLINT(bugprone-random-generator-seed)
   Shares shares = held_by(std::vector<CallerId>(kCapacity, {"0", "0"}));
   EXPECT_FALSE(shares.is_owed_one({"0", "0"}, kCapacity));
   EXPECT_TRUE(shares.is_owed_one({"1"}, kCapacity));

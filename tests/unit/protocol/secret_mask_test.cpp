@@ -51,7 +51,7 @@ class Speller {
     return ways[below(ways.size())];
   }
 
-  std::mt19937 random_{1};
+  std::mt19937 random_{1};  // NOLINT(bugprone-random-generator-seed)
 };
 
 }  // namespace
@@ -119,7 +119,8 @@ TEST(SecretMask, LongAndRepetitiveTextsAreMaskedInLinearWork) {
   mask.add("MIDDLE", half + "b" + half);
   for (const char* piece : {"a", "%", "-", "\\", "{", "secret-1", "Some words, and more. "}) {
     const std::string text = repeated(piece, 850000) + ".";
-    EXPECT_TRUE(mask.in_text(text + half + "b" + half) == text + "{{MIDDLE}}") << piece;
+    EXPECT_TRUE(mask.in_text(std::string(text).append(half).append("b").append(half)) == text + "{{MIDDLE}}")
+        << piece;
   }
 }
 

@@ -44,7 +44,7 @@ class Postgres : public StorageTest {
   // The other replica has ended this one's connections, which it may find out in the middle of a commit.
   template <typename Write>
   std::string refusal_of(Write write) {
-    const std::string first = failure_of(write());
+    std::string first = failure_of(write());
     if (!first.starts_with("storage_failed")) return first;
     await(sleep_for(kStorageRetryPause));
     return failure_of(write());
