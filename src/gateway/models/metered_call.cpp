@@ -43,8 +43,9 @@ MeteredCall::MeteredCall(std::shared_ptr<ModelSession> session, ModelGrant grant
 // Metrics and the log are written at the end, so that they delay no token.
 MeteredCall::~MeteredCall() {
   // Not every provider stops when its client leaves, so a sandbox must gain nothing by leaving unasked.
-  if (stop_.stop_requested() && meter_.error_status() == 0 && status_ <= 200 &&
-      session_->goes_on(grant_.turn_id))
+  // A write to it may fail before its hang-up is seen.
+  const bool has_left = stop_.stop_requested() || (answer_.stream && !is_over_ && !meter_.is_final());
+  if (has_left && meter_.error_status() == 0 && status_ <= 200 && session_->goes_on(grant_.turn_id))
     reservation_->note_output(reservation_->max_tokens);
   if (status_ != 0 || !stop_.stop_requested()) report();
 }
