@@ -175,6 +175,8 @@ def test_old_sessions_expire_with_their_files_and_busy_ones_do_not(own_gateway, 
         assert stall.reached_fault.wait(30)
         gateway.stop()
         gateway.edit_database(f"UPDATE sessions SET updated_ms = 1 WHERE session_id != '{recent}'")
+        # As if there had been 999 sessions. A folder with a higher number would be another database's.
+        gateway.edit_database("UPDATE sqlite_sequence SET seq = 999 WHERE name = 'sessions'")
         (gateway.data_dir / "files/999").mkdir()
         model.script("Thought.")
         gateway.start().wait_for_log("expired sessions=1")
