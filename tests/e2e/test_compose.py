@@ -147,7 +147,7 @@ def test_two_replicas_come_up_and_either_can_go(compose):
     key = compose("exec", "-T", "gateway-1", "cat", "/run/glovebox/owner_key")
     url, headers = f"http://{compose('port', 'balancer', '8787')}", {"Authorization": f"Bearer {key}"}
     with httpx.Client(base_url=url, headers=headers, timeout=90, trust_env=False) as http:
-        done = http.post("/run", json={"intent": "fill Name with Ada", "url": DEMO_URL}).json()
+        done = http.post("/run", json={"intent": 'fill Name with "Ada"', "url": DEMO_URL}).json()
         assert done["status"] == "completed", done
         session = f"/api/sessions/{done['session_id']}"
         http.put(f"{session}/files/a", content=b"shared").raise_for_status()
