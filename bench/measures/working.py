@@ -109,8 +109,8 @@ async def begin_work(
     for gateway in gateways:
         probe = Path(stack.enter_context(taken_over(gateway)).socket).parent
         wait_until(lambda probe=probe: not probe.exists(), "the sandbox that tried the backend is gone")
-        agents.append(start_agents(stack, probe.parent, count, site.sockets[0].getsockname()[1]))
         stack.callback(gateway.stop, 9)  # the turns never end
+        agents.append(start_agents(stack, probe.parent, count, site.sockets[0].getsockname()[1]))
     sessions = [owned_by(one) if len(gateways) > 1 else None for one in gateways for _ in range(count)]
     for at, session_id in enumerate(sessions):
         address = urlsplit(gateways[at % len(gateways)].url)
@@ -162,10 +162,15 @@ async def work(stack: ExitStack, folder: Path, count: int) -> list[Row]:
 def run_apart(run: Callable[[ExitStack, Path], Awaitable]):
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        gc.disable()  # its pauses would count as the gateway's
-        stack.callback(gc.enable)
-        return uvloop.run(run(stack, Path(folder)))
+
+    # Inside the loop, so that the agents end before the model and the site do.
+    async def run_and_clean_up():
+        with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+            gc.disable()  # its pauses would count as the gateway's
+            stack.callback(gc.enable)
+            return await run(stack, Path(folder))
+
+    return uvloop.run(run_and_clean_up())
 
 
 def measure(sizes: Sizes) -> list[Row]:
