@@ -31,6 +31,11 @@ std::vector<std::string> command_environment(std::uint16_t proxy_port, const std
   return variables;
 }
 
+std::filesystem::path enter_workspace() {
+  std::filesystem::current_path(door::kWorkspaceInSandbox);
+  return door::kWorkspaceInSandbox;
+}
+
 }  // namespace
 
 ShellAgent::ShellAgent(const Executor& executor, net::WebSocket control, const DoorAddress& door)
@@ -38,7 +43,7 @@ ShellAgent::ShellAgent(const Executor& executor, net::WebSocket control, const D
       control_(std::move(control)),
       door_(door),
       egress_(executor, door, EgressForwarder::Client::kCommands),
-      mirror_(door::kWorkspaceInSandbox, *this),
+      mirror_(enter_workspace(), *this),
       environment_(command_environment(egress_.port(), door.certificates)) {}
 
 Task<> ShellAgent::serve() {

@@ -45,12 +45,11 @@ class Rights {
   mode_t mode_ = 0;
 };
 
-// Rights to every folder on the way to a path. The innermost are given back first.
+// Rights to every folder between the root and a path. The innermost are given back first.
 class Way {
  public:
   Way(const fs::path& root, const fs::path& path, bool make_folders) {
     fs::path folder = root;
-    held_.emplace_front(folder, S_IRWXU);
     for (const fs::path& name : path.parent_path()) {
       folder /= name;
       if (make_folders && !fs::is_directory(fs::symlink_status(folder))) {
@@ -118,6 +117,7 @@ void Mirror::note(std::string sentence) {
 }
 
 Task<> Mirror::pull(std::vector<WorkspaceEntry> entries) {
+  const Rights to_root(absolute_root_, S_IRWXU);
   for (std::span<const WorkspaceEntry> rest = entries; !rest.empty();) {
     const std::span<const WorkspaceEntry> batch = take_batch(rest);
     const BlobStore::Batch blobs = co_await fetch_small_files(batch);
@@ -175,6 +175,7 @@ Task<> Mirror::place(const WorkspaceEntry& entry, std::string_view bytes) {
 }
 
 WorkspaceChanges Mirror::scan(std::int64_t quota_bytes) {
+  const Rights to_root(absolute_root_, S_IRWXU);
   Scan scan{.bytes_left = quota_bytes};
   ++scans_;
   scan_folder(scan, "");
@@ -243,6 +244,7 @@ bool Mirror::scan_entry(Scan& scan, const std::string& path, const struct stat& 
 }
 
 Task<std::vector<WorkspaceEntry>> Mirror::push(std::vector<std::string> paths) {
+  const Rights to_root(absolute_root_, S_IRWXU);
   std::vector<WorkspaceEntry> arrived;
   std::vector<WorkspaceEntry> small;
   for (const std::string& path : paths) {

@@ -179,3 +179,9 @@ def test_the_totals_of_an_older_database_are_added_up_and_kept(own_gateway):
         # An upload goes by the running total, and never adds up the files.
         gateway.edit_database("UPDATE sessions SET workspace_entries = 50000")
         assert "50000 files" in gateway.refusal("PUT", f"{files}/d", content=b"x")
+
+
+def test_files_are_saved_though_a_command_takes_the_workspaces_rights_away(gateway):
+    shell = Shell(gateway)
+    shell.output("echo kept >a; chmod 0 .")
+    assert gateway.http.get(f"/api/sessions/{shell.session_id}/files/a").text == "kept\n"

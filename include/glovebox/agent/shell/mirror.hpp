@@ -33,7 +33,9 @@ class BlobStore {
 // A folder that follows the gateway's manifest, and reports how it has come to differ.
 class Mirror {
  public:
-  Mirror(std::filesystem::path root, BlobStore& blobs) : root_(std::move(root)), blobs_(blobs) {}
+  // The process's working folder must not change after this.
+  Mirror(std::filesystem::path root, BlobStore& blobs)
+      : absolute_root_(std::move(root)), root_(std::filesystem::proximate(absolute_root_)), blobs_(blobs) {}
 
   // The entries must be in order of path.
   Task<> pull(std::vector<WorkspaceEntry> entries);
@@ -64,6 +66,8 @@ class Mirror {
   bool scan_entry(Scan& scan, const std::string& path, const struct stat& status);
   void note(std::string sentence);
 
+  std::filesystem::path absolute_root_;  // still leads there when a command has taken the root's rights away
+  // From the working folder. An absolute path crosses the image's file system, which is slow if that is FUSE.
   std::filesystem::path root_;
   BlobStore& blobs_;
   std::unordered_map<std::string, Known> known_;
