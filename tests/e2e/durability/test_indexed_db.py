@@ -65,7 +65,7 @@ def test_values_indexes_and_keys_come_back_and_go_with_a_saved_login(gateway, se
     gateway.http.delete(f"/api/sessions/{browser.session_id}").raise_for_status()
     later.open("page")
     assert value_of(later, check) == [*kept, [1, 3, 4, 5]]
-    assert [file for file in gateway.files_holding("token-4471") if b"indexeddb" in file.read_bytes()] == []
+    assert not set(gateway.files_holding("token-4471")) & set(gateway.files_holding("indexeddb"))
     gateway.http.delete(f"/api/sessions/{later.session_id}").raise_for_status()
     gateway.http.delete("/api/profiles/notes").raise_for_status()
     assert gateway.state_parts().keys() <= before.keys()
