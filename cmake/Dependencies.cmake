@@ -12,7 +12,8 @@ find_package(date REQUIRED)
 find_package(utf8cpp REQUIRED)
 find_path(CPP_JWT_HEADERS jwt/jwt.hpp REQUIRED)
 find_path(VALIJSON_HEADERS valijson/validator.hpp REQUIRED)
-# Debian ships no CMake file for it.
+# Debian ships no CMake file for these two.
+find_library(LIBCSV csv REQUIRED)
 find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
 add_library(prometheus_core INTERFACE)
 target_link_libraries(prometheus_core INTERFACE "${PROMETHEUS_CORE}")
@@ -29,6 +30,7 @@ pkg_check_modules(cares REQUIRED IMPORTED_TARGET libcares)
 pkg_check_modules(oath REQUIRED IMPORTED_TARGET liboath)
 pkg_check_modules(pq REQUIRED IMPORTED_TARGET libpq)
 pkg_check_modules(pugixml REQUIRED IMPORTED_TARGET pugixml)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 

@@ -2,6 +2,10 @@
 
 #include <iconv.h>
 
+#include <bit>
+#include <utility>
+
+#include "glovebox/base/error.hpp"
 #include "glovebox/base/text.hpp"
 
 namespace glovebox {
@@ -16,23 +20,47 @@ const char* utf16_flavour(std::string_view bytes) {
   return nullptr;
 }
 
+std::shared_ptr<void> converter_from(const std::string& encoding) {
+  iconv_t converter = ::iconv_open("UTF-8", encoding.c_str());
+  if (std::bit_cast<std::intptr_t>(converter) == -1)
+    throw invalid_request(quote(encoding) + " is not a known encoding. Send the text as UTF-8.");
+  return {converter, ::iconv_close};
+}
+
 }  // namespace
 
-std::optional<std::string> decode_saved_text(std::string bytes) {
-  if (const char* flavour = utf16_flavour(bytes)) {
-    std::string text(bytes.size() * 2, '\0');
-    char* input = bytes.data();
-    char* output = text.data();
-    std::size_t input_left = bytes.size();
-    std::size_t output_left = text.size();
-    iconv_t converter = ::iconv_open("UTF-8", flavour);
-    ::iconv(converter, &input, &input_left, &output, &output_left);
-    ::iconv_close(converter);
-    if (input_left > 0) return std::nullopt;
-    bytes = text.substr(0, text.size() - output_left);
+SavedTextDecoder::SavedTextDecoder(const std::string& encoding)
+    : converter_(encoding.empty() ? nullptr : converter_from(encoding)) {}
+
+std::optional<std::string> SavedTextDecoder::feed(std::string_view bytes) {
+  constexpr std::size_t kLongestCharacter = 4;
+  unread_ += bytes;
+  if (!has_begun_ && !bytes.empty() && unread_.size() < kLongestCharacter) return "";
+  const bool is_first = !std::exchange(has_begun_, true);
+  if (const char* flavour = is_first ? utf16_flavour(unread_) : nullptr) converter_ = converter_from(flavour);
+  std::string text = std::exchange(unread_, {});
+  if (converter_) {
+    std::string converted(text.size() * kLongestCharacter, '\0');
+    char* input = text.data();
+    char* output = converted.data();
+    std::size_t input_left = text.size();
+    std::size_t output_left = converted.size();
+    ::iconv(converter_.get(), &input, &input_left, &output, &output_left);
+    if (input_left >= (bytes.empty() ? 1 : kLongestCharacter)) return std::nullopt;
+    unread_.assign(input, input_left);
+    text = converted.substr(0, converted.size() - output_left);
   }
-  if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());
-  return bytes;
+  if (is_first && text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  return text;
+}
+
+std::optional<std::string> decode_saved_text(std::string_view bytes) {
+  SavedTextDecoder decoder;
+  std::optional<std::string> text = decoder.feed(bytes);
+  const std::optional<std::string> rest = decoder.feed("");
+  if (!text || !rest) return std::nullopt;
+  *text += *rest;
+  return text;
 }
 
 std::string_view trim_pasted(std::string_view text) {

@@ -30,12 +30,20 @@ glovebox_part(models USES access LIBRARIES Boost::json)
 glovebox_part(sandbox FOLDERS sandbox sandbox/kubernetes USES egress files models tls LIBRARIES PkgConfig::seccomp)
 glovebox_embed(glovebox_sandbox kSeccompProfile "${PROJECT_SOURCE_DIR}/container/seccomp.json")
 
-glovebox_part(session USES store sandbox cluster)
+glovebox_part(recordings USES models)
+
+glovebox_part(session USES store sandbox cluster recordings webhooks)
+
+glovebox_part(requests USES session)
+
+glovebox_part(webhooks USES access egress)
+
+glovebox_part(tasks USES requests LIBRARIES abseil PkgConfig::re2 "${LIBCSV}")
 
 glovebox_part(console USES net)
 glovebox_embed_console(glovebox_console kConsoleFiles)
 
-glovebox_part(api USES access console session)
+glovebox_part(api USES console tasks webhooks)
 glovebox_embed(glovebox_api kOpenApi api/openapi.json)
 
 glovebox_part(gateway FOLDERS . USES api sqlite postgres s3 curl tls)

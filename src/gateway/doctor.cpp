@@ -171,11 +171,7 @@ void check_database(const Config& config, const Secrets& secrets, Findings& find
 // No session has the number 0.
 Task<> check_files(Parts& parts, const Config& config, const Secrets& secrets, Findings& findings) {
   try {
-    // Opened as a replica would, which leaves a running gateway's uploads alone.
-    Config as_replica = config;
-    as_replica.storage.postgres = "postgresql://";
-    const auto blobs =
-        open_blob_store(as_replica, secrets, parts.data.path(), *parts.http, parts.outbound, Duration());
+    const auto blobs = open_blob_store(config, secrets, parts.data.path(), *parts.http, parts.outbound, true);
     const std::vector<std::string> written = {new_id("doctor")};
     const std::vector<std::string> names = co_await blobs->add(0, written);
     const std::vector<std::string> read = co_await blobs->read(0, names, 1000);

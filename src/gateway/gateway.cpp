@@ -18,6 +18,35 @@ namespace {
 
 constexpr auto kLastAnswersLimit = std::chrono::seconds(2);
 
+// Work that ends by itself after a stop.
+class BackgroundWork {
+ public:
+  explicit BackgroundWork(Executor executor) : executor_(std::move(executor)) {}
+
+  void add(Task<> work) { spawn(executor_, count(state_, std::move(work))); }
+  [[nodiscard]] Task<> wait() const {
+    while (state_->running > 0) co_await state_->ended.wait();
+  }
+
+ private:
+  struct State {
+    int running = 0;
+    Signal ended;
+  };
+
+  static Task<> count(std::shared_ptr<State> state, Task<> work) {
+    ++state->running;
+    const OnExit over([state] {
+      --state->running;
+      state->ended.notify();
+    });
+    co_await std::move(work);
+  }
+
+  Executor executor_;
+  std::shared_ptr<State> state_ = std::make_shared<State>();
+};
+
 Task<> watch_for_stop(std::stop_source stop, std::stop_source hurry) {
   const int number = co_await wait_for_stop_signal();
   spdlog::info("stopping on signal {}", number);
@@ -80,6 +109,9 @@ Task<> run_gateway(Executor executor, const Config& config, const Environment& e
     if (!config.server.public_url.empty()) spdlog::info("the console is at {}/", config.server.public_url);
     std::cout << "listening on " << url << '\n' << std::flush;
   }
+  BackgroundWork background(executor);
+  background.add(parts.dispatcher.run(stop.get_token()));
+  background.add(parts.webhooks.run(parts.sessions.stopped()));
   co_await keep_house(parts, stop.get_token());
 
   // The port stays open meanwhile, for those who follow, approve or cancel the last turns.
@@ -90,6 +122,7 @@ Task<> run_gateway(Executor executor, const Config& config, const Environment& e
     co_await parts.sessions.drain(drained, hurry.get_token());
   }
   parts.sessions.close();
+  co_await background.wait();
   leaving.request_stop();
   if (has_joined) co_await leave_replicas(parts);
   co_await server.drain(after(kLastAnswersLimit));

@@ -30,12 +30,22 @@ Task<> expire(Parts& parts, std::stop_token stop) {
   log_event(spdlog::level::info, "expired", {{"sessions", sessions}, {"recordings", recordings}});
 }
 
+// With no retention, only a webhook's history expires.
+Task<> sweep_tasks(Storage& storage, double retention_s) {
+  constexpr std::int64_t kDeliveryLifeMs = std::int64_t{30} * 86400 * 1000;
+  const std::int64_t cutoff = retention_s > 0 ? now_ms() - static_cast<std::int64_t>(retention_s * 1000) : 0;
+  co_await storage.runs().erase_ended_before(cutoff);
+  co_await storage.batches().erase_ended_before(cutoff);
+  co_await storage.tasks().erase_unused_versions();
+  co_await storage.deliveries().erase_made_before(std::max(cutoff, now_ms() - kDeliveryLifeMs));
+}
+
 }  // namespace
 
 Task<> keep_house(Parts& parts, std::stop_token stop) {
   const double retention_s = parts.config.storage.retention_s;
-  const Duration expiry_period = seconds(std::min(retention_s / 10, 600.0));
-  Deadline next_expiry = retention_s > 0 ? Clock::now() : kNever;
+  const Duration expiry_period = seconds(retention_s > 0 ? std::min(retention_s / 10, 600.0) : 600.0);
+  Deadline next_expiry = retention_s > 0 ? Clock::now() : after(expiry_period);
   for (bool is_first = true; !stop.stop_requested(); is_first = false) {
     try {
       parts.disk.renew();
@@ -47,7 +57,8 @@ Task<> keep_house(Parts& parts, std::stop_token stop) {
       co_await parts.workspaces.tidy();
       if (Clock::now() >= next_expiry && parts.cluster.members.is_first()) {
         next_expiry = after(expiry_period);
-        co_await expire(parts, stop);
+        if (retention_s > 0) co_await expire(parts, stop);
+        co_await sweep_tasks(*parts.storage, retention_s);
       }
     } catch (const Error& failure) {
       spdlog::warn("old data could not be erased: {}", failure.what());

@@ -56,7 +56,7 @@ Task<> copy_blobs(Executor executor, const Config& config, const Secrets& secret
   const auto http = net::make_curl_client(executor);
   const Outbound outbound(config, secrets.proxy_credentials);
   const auto from = open_blob_folder(folder / kBlobFolderName, false);
-  const auto to = open_blob_store(config, secrets, folder, *http, outbound);
+  const auto to = open_blob_store(config, secrets, folder, *http, outbound, true);
   const IndexedTask copy_one = [&](std::size_t at) {
     return copy_and_check(*from, *to, snapshot.blobs[at].first, snapshot.blobs[at].second, copy);
   };

@@ -43,17 +43,15 @@ std::unique_ptr<Storage> open_storage(const Executor& executor, const Config& co
 
 std::unique_ptr<BlobStore> open_blob_store(const Config& config, const Secrets& secrets,
                                            const std::filesystem::path& data_folder, net::HttpClient& http,
-                                           const Outbound& outbound, std::optional<Duration> patience) {
+                                           const Outbound& outbound, bool is_shared) {
   if (!config.s3.url.empty()) {
     const S3Bucket::Send send = [&http, &outbound](net::HttpCall call) {
       outbound.route(call);
       return http.send(std::move(call));
     };
-    return open_s3_blobs(
-        {send, config.s3, secrets.s3_credentials, patience.value_or(S3Bucket::kLongestOutage)}, data_folder);
+    return open_s3_blobs({send, config.s3, secrets.s3_credentials}, data_folder);
   }
   // PostgreSQL syncs each commit, and no file may name bytes that a power cut could lose.
-  const bool is_shared = config.storage.is_shared();
   try {
     return open_blob_folder(blob_folder_of(config, data_folder),
                             is_shared || config.storage.syncs_each_commit(), is_shared);

@@ -14,11 +14,10 @@ namespace glovebox::gateway {
 // The one place that chooses a database and a medium for blobs. All else sees only their interfaces.
 std::unique_ptr<Storage> open_storage(const Executor& executor, const Config& config, const Secrets& secrets,
                                       const std::filesystem::path& data_folder);
-// The client and the ways out must outlive it. `patience` is how long it waits for an S3 that is away.
+// The client and the ways out must outlive it. If `is_shared`, it leaves other gateways' uploads alone.
 std::unique_ptr<BlobStore> open_blob_store(const Config& config, const Secrets& secrets,
                                            const std::filesystem::path& data_folder, net::HttpClient& http,
-                                           const Outbound& outbound,
-                                           std::optional<Duration> patience = std::nullopt);
+                                           const Outbound& outbound, bool is_shared);
 
 // What those two keep in a data folder.
 inline constexpr std::string_view kStorageFileName = "glovebox.db";

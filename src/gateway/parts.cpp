@@ -9,15 +9,16 @@ Parts::Parts(const Executor& executor, const Config& config, const DataFolder& d
       sealer(secrets.storage_key),
       outbound(config, secrets.proxy_credentials),
       storage(open_storage(executor, config, secrets, data.path())),
-      blobs(open_blob_store(config, secrets, data.path(), *http, outbound)),
+      blobs(open_blob_store(config, secrets, data.path(), *http, outbound, config.storage.is_shared())),
       keys(storage->keys(), secrets.owner_key),
       tokens(secrets.jwt_secret),
       providers(
           *http, config, [this](net::HttpCall& call) { outbound.route(call); }, std::move(secrets.providers)),
-      sessions(executor, storage->sessions(), storage->recordings(), workspaces, pools, audit, *ledger, quota,
-               cluster,
+      sessions(executor, storage->sessions(), recordings, workspaces, pools, audit, *ledger, quota, cluster,
                {config, [this](const std::string& provider) { return providers.is_usable(provider); },
-                [this](const std::string& key_id) { return keys.find(key_id); }}) {}
+                [this](const std::string& key_id) { return keys.find(key_id); }}) {
+  sessions.on_deliveries([this] { webhooks.wake(); });
+}
 
 std::vector<std::unique_ptr<Backend>> Parts::make_backends() const {
   const SandboxConfig& sandbox = config.sandbox;
@@ -45,15 +46,19 @@ Routes Parts::routes() {
       file_routes(sessions, workspaces, quota),
       live_routes(sessions, takeover_links),
       browser_routes(sealer, sessions),
-      approval_routes(sessions, store),
+      approval_routes(sessions, store, tasks),
       question_routes(sessions, store, takeover_links),
+      task_routes(config, sealer, tasks, sessions),
+      batch_routes(config, sealer, batches),
+      webhook_routes(sealer, storage->deliveries(), webhooks),
       profile_routes(storage->profiles()),
       recording_routes(storage->recordings()),
       key_routes(config, sessions, keys, tokens, audit),
       report_routes(config, audit, storage->usage()),
       model_routes(model_check),
       sandbox_routes(outputs, cluster.peers),
-      mcp_routes(config, sealer, sessions, store, storage->mcp_clients(), takeover_links, cluster.peers),
+      mcp_routes(config, sealer, sessions, store, storage->mcp_clients(), takeover_links, cluster.peers,
+                 tasks),
   };
   Routes all;
   for (const Routes& group : groups) all.insert(all.end(), group.begin(), group.end());

@@ -8,7 +8,9 @@
 #include "glovebox/gateway/api/takeover_links.hpp"
 #include "glovebox/gateway/config/secrets.hpp"
 #include "glovebox/gateway/models/model_check.hpp"
-#include "glovebox/gateway/session/sessions.hpp"
+#include "glovebox/gateway/recordings/embeddings.hpp"
+#include "glovebox/gateway/tasks/batches.hpp"
+#include "glovebox/gateway/webhooks/webhook_sender.hpp"
 #include "open_storage.hpp"
 
 namespace glovebox::gateway {
@@ -48,8 +50,16 @@ struct Parts {
   std::unique_ptr<Launcher> launcher =
       make_launcher(executor, make_backends(), door_services(), outputs, config.browser.setup);
   SandboxPools pools{executor, *launcher, config.sandbox};
+  Embeddings embeddings{providers, config, *ledger};
+  Recordings recordings{storage->recordings(), &embeddings};
   Sessions sessions;
   TakeoverLinks takeover_links{config.server, sealer};
+
+  WebhookSender webhooks{storage->deliveries(), *http, config, outbound, keys, audit};
+  Dispatcher dispatcher{
+      {executor, config, *storage, sessions, keys, cluster.members, [this] { webhooks.wake(); }}};
+  Tasks tasks{dispatcher, quota, audit};
+  Batches batches{dispatcher, tasks, quota, disk, data.path()};
 };
 
 // Throws invalid_config with the cure.

@@ -229,6 +229,31 @@ ToolSpec ask_user_spec() {
   };
 }
 
+ToolSpec run_recording_spec() {
+  return {
+      .name = "run_recording",
+      .description =
+          "Run one of the recordings that came with the request, if its steps do just what is asked now. "
+          "Each "
+          "step is checked against the page, and it stops at the first that does not fit.",
+      .input_schema = parse_own_json(R"({
+        "type": "object",
+        "properties": {
+          "recording": {"type": "integer", "description": "Its number"},
+          "values": {"type": "array", "items": {"type": "string"}, "description": "For ⟦1⟧, ⟦2⟧ and so on"}
+        },
+        "required": ["recording"]
+      })"),
+      .runner = ToolRunner::kConversation,
+      .works_in_users_tab = true,
+      .works_with_secrets = true,
+      .makes_actions = true,
+      .needs_replay = true,
+      .approval = ToolApproval::kNever,
+      .replay = {.mode = Replay::kSkipped},
+  };
+}
+
 ToolSpec run_intent_spec() {
   return {
       .name = "run_intent",
@@ -245,6 +270,7 @@ ToolSpec run_intent_spec() {
           "output_schema": {"type": "object"},
           "max_steps": {"type": "integer"},
           "timeout_s": {"type": "number"},
+          "wait_s": {"type": "number", "description": "Return after so many seconds, such as 50, while it goes on. Then call wait_for_result"},
           "max_cost_usd": {"type": "number"},
           "model": {"type": "string"},
           "effort": {"type": "string", "description": "How hard the model thinks, such as low or high"},
@@ -275,8 +301,8 @@ ToolSpec run_intent_spec() {
 }  // namespace
 
 std::vector<ToolSpec> builtin_tools() {
-  return {run_command_spec(), run_script_spec(), read_file_spec(), write_file_spec(), task_failed_spec(),
-          task_done_spec(),   note_spec(),       ask_user_spec(),  run_intent_spec()};
+  return {run_command_spec(), run_script_spec(), read_file_spec(), write_file_spec(),    task_failed_spec(),
+          task_done_spec(),   note_spec(),       ask_user_spec(),  run_recording_spec(), run_intent_spec()};
 }
 
 }  // namespace glovebox

@@ -39,12 +39,10 @@ std::size_t end_of_enclosed(std::string_view text, std::size_t at, const Enclosu
 
 }  // namespace
 
-IntentPattern pattern_of(std::string_view intent) {
-  intent = trim(intent);
-  IntentPattern pattern;
+std::vector<std::string_view> enclosed_parts_of(std::string_view intent) {
+  std::vector<std::string_view> parts;
   std::vector<Enclosure> closable(kEnclosures.begin(), kEnclosures.end());
-  std::size_t taken = 0;
-  for (std::size_t at = 0; at < intent.size() && pattern.values.size() < kMaxParameters; ++at) {
+  for (std::size_t at = 0; at < intent.size() && parts.size() < kMaxParameters; ++at) {
     const auto enclosure = std::ranges::find_if(closable, [&](const Enclosure& one) {
       return intent[at] == one.opens.front() && intent.substr(at).starts_with(one.opens);
     });
@@ -54,19 +52,71 @@ IntentPattern pattern_of(std::string_view intent) {
       closable.erase(enclosure);
       continue;
     }
-    std::string_view value = intent.substr(at, end - at);
-    if (enclosure->opens != kSecretBraces.opens) {
-      value.remove_prefix(enclosure->opens.size());
-      value.remove_suffix(enclosure->closes.size());
-    }
+    parts.push_back(intent.substr(at, end - at));
+    at = end - 1;
+  }
+  return parts;
+}
+
+IntentPattern pattern_of(std::string_view intent) {
+  intent = trim(intent);
+  IntentPattern pattern;
+  std::size_t taken = 0;
+  for (const std::string_view part : enclosed_parts_of(intent)) {
+    const auto at = static_cast<std::size_t>(part.data() - intent.data());
+    const auto* enclosure = std::ranges::find_if(
+        kEnclosures, [part](const Enclosure& one) { return part.starts_with(one.opens); });
+    const std::size_t mark = enclosure->opens == kSecretBraces.opens ? 0 : enclosure->opens.size();
     pattern.text +=
         escape_placeholders(intent.substr(taken, at - taken)) + placeholder_for(pattern.values.size());
-    pattern.values.emplace_back(value);
-    taken = end;
-    at = end - 1;
+    pattern.values.emplace_back(part.substr(mark, part.size() - 2 * mark));
+    taken = at + part.size();
   }
   pattern.text += escape_placeholders(intent.substr(taken));
   return pattern;
+}
+
+IntentPattern pattern_of_marked(std::string_view marked, const std::vector<std::string>& data) {
+  const IntentPattern outer = pattern_of(marked);
+  // A value that is named twice is one parameter.
+  std::vector<std::string> distinct;
+  std::vector<std::string> renumbered;
+  for (const std::string& value : outer.values) {
+    const auto index = static_cast<std::size_t>(std::ranges::find(distinct, value) - distinct.begin());
+    if (index == distinct.size()) distinct.push_back(value);
+    renumbered.push_back(placeholder_for(index));
+  }
+  // One that no quotes enclose is a parameter all the same.
+  for (std::size_t index = 0; index < data.size(); ++index) {
+    for (const bool in_url : {false, true}) {
+      const std::string placeholder = placeholder_for(index, in_url);
+      if (outer.text.find(escape_placeholders(placeholder)) != std::string::npos)
+        distinct.push_back(placeholder);
+    }
+  }
+  for (std::string& value : distinct) value = fill_placeholders(value, data);
+  return {fill_placeholders(outer.text, renumbered), std::move(distinct)};
+}
+
+std::string quoted_form(const IntentPattern& pattern) {
+  std::vector<std::string> quoted;
+  quoted.reserve(pattern.values.size());
+  for (const std::string& value : pattern.values)
+    quoted.push_back(value.starts_with(kSecretBraces.opens) ? value : to_text(value));
+  return fill_placeholders(pattern.text, quoted);
+}
+
+std::vector<std::string> words_of(std::string_view text) {
+  const auto is_in_word = [text](std::size_t at) {
+    return is_alphanumeric_at(text, at) || (at < text.size() && static_cast<unsigned char>(text[at]) >= 0x80);
+  };
+  std::vector<std::string> words;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const std::size_t begins = at;
+    while (is_in_word(at)) ++at;
+    if (at > begins) words.push_back(to_lower(text.substr(begins, at - begins)));
+  }
+  return words;
 }
 
 std::string placeholder_for(std::size_t index, bool in_url) {
@@ -95,6 +145,13 @@ std::string fill_placeholders(std::string_view text, const std::vector<std::stri
     }
     text.remove_prefix(closes + kPlaceholderCloses.size());
   }
+}
+
+Json fill_placeholders_in(Json value, const std::vector<std::string>& values) {
+  if (value.is_string()) return fill_placeholders(value.get_ref<const std::string&>(), values);
+  if (!value.is_structured()) return value;
+  for (Json& inner : value) inner = fill_placeholders_in(std::move(inner), values);
+  return value;
 }
 
 std::string site_of_url(std::string_view url) {

@@ -21,8 +21,10 @@ Json rpc_result(const Json& request, Json result) {
   if (is_stateless(request)) {
     result.emplace("resultType", "complete");
     result["_meta"]["io.modelcontextprotocol/serverInfo"] = implementation();
-    if (member(request, "method") != "tools/call")
-      result.update({{"ttlMs", kListLifeMs}, {"cacheScope", "private"}});
+    if (member(request, "method") != "tools/call") {
+      result.emplace("ttlMs", kListLifeMs);
+      result["cacheScope"] = "private";
+    }
   }
   return {{"jsonrpc", "2.0"}, {"id", member(request, "id")}, {"result", std::move(result)}};
 }
@@ -140,14 +142,22 @@ Task<std::optional<Json>> Server::handle(Json message, std::stop_token stop) con
     co_return rpc_error(id, kInvalidRequest, "This is not a JSON-RPC 2.0 request.");
   }
   if (id.is_null()) co_return std::nullopt;
+  const auto introduced = [this](Json result) {
+    if (!instructions_.empty()) result["instructions"] = instructions_;
+    return result;
+  };
   if (is_stateless(message)) {
     if (auto refusal = refuse_stateless(message)) co_return refusal;
-    if (method == "server/discover") co_return rpc_result(message, discover_result());
+    if (method == "server/discover") co_return rpc_result(message, introduced(discover_result()));
   } else {
-    if (method == "initialize") co_return rpc_result(message, initialize_result(params));
+    if (method == "initialize") co_return rpc_result(message, introduced(initialize_result(params)));
     if (method == "ping") co_return rpc_result(message, Json::object());
   }
-  if (method == "tools/list") co_return rpc_result(message, list_tools());
+  if (method == "tools/list") {
+    Json list = list_tools();
+    if (is_stateless(message)) list["ttlMs"] = 0;  // a saved task is a tool from the moment that it is put
+    co_return rpc_result(message, std::move(list));
+  }
   if (method != "tools/call") co_return rpc_error(id, kMethodNotFound, "Unknown method " + quote(method));
 
   const std::string name = string_member(params, "name");

@@ -21,6 +21,8 @@ void to_json(Json& json, const TurnSpec& spec) {
   if (spec.replay) json["replay"] = true;
   if (spec.screenshots) json["screenshots"] = true;
   if (spec.interactive) json["interactive"] = true;
+  if (!spec.data.empty()) json.update({{"marked_intent", spec.marked_intent}, {"data", spec.data}});
+  if (spec.follows_failure) json["follows_failure"] = true;
 }
 
 void from_json(const Json& json, TurnSpec& spec) {
@@ -35,7 +37,10 @@ void from_json(const Json& json, TurnSpec& spec) {
           .output_schema = member(json, "output_schema"),
           .replay = member(json, "replay") == true,
           .screenshots = member(json, "screenshots") == true,
-          .interactive = member(json, "interactive") == true};
+          .interactive = member(json, "interactive") == true,
+          .marked_intent = string_member(json, "marked_intent"),
+          .follows_failure = member(json, "follows_failure") == true};
+  for (const Json& value : member(json, "data")) spec.data.push_back(value.is_string() ? value : "");
 }
 
 std::string to_string(Confirm level) {

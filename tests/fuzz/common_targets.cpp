@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <regex>
 
-#include "gateway/api/schema_patterns.hpp"
+#include "gateway/requests/schema_patterns.hpp"
 #include "glovebox/base/text.hpp"
 #include "glovebox/base/time.hpp"
 #include "glovebox/net/host_list.hpp"

@@ -1,8 +1,6 @@
 #include <algorithm>
 
 #include "gateway/api/live_input.hpp"
-#include "gateway/api/output_schema.hpp"
-#include "gateway/api/requests.hpp"
 #include "gateway/models/openai_family.hpp"
 #include "gateway/sandbox/docker_engine.hpp"
 #include "gateway/sandbox/kubernetes/pod_state.hpp"
@@ -14,6 +12,8 @@
 #include "glovebox/gateway/files/workspaces.hpp"
 #include "glovebox/gateway/models/model_request.hpp"
 #include "glovebox/gateway/models/usage.hpp"
+#include "glovebox/gateway/requests/output_schema.hpp"
+#include "glovebox/gateway/requests/requests.hpp"
 #include "glovebox/gateway/session/machine.hpp"
 #include "glovebox/protocol/model_stream.hpp"
 #include "glovebox/protocol/typed_text.hpp"

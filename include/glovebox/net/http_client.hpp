@@ -24,6 +24,7 @@ struct HttpCall {
   std::stop_token stop;
   std::string proxy;              // "host:port" of an HTTP proxy, or empty
   std::string proxy_credentials;  // "user:password", or empty
+  std::string address;            // "address:port" to connect to in place of the URL's server, or empty
   std::filesystem::path ca_file;  // trusted beside the system's own
   bool trusts_only_ca_file = false;
   // Turns off HTTP/2, under which the next call would reuse the dead connection of one that timed out.

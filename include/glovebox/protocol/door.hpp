@@ -7,7 +7,7 @@
 // The names that gateway and agent share. messages.hpp has the messages.
 namespace glovebox::door {
 
-inline constexpr int kProtocolVersion = 6;
+inline constexpr int kProtocolVersion = 7;
 
 // Tool arguments and model replies, themselves up to kMaxJsonDepth, are wrapped in a few more levels.
 inline constexpr int kMaxMessageDepth = 2 * kMaxJsonDepth;
@@ -60,6 +60,8 @@ inline constexpr std::string_view kOpenCallPath = "/call";
 inline constexpr std::string_view kOpenScriptPath = "/script";
 // Followed by the site of the open page. GET gives the running turn's recording, or null.
 inline constexpr std::string_view kRecordingsPath = "/recordings/";
+// The same for the recordings of other words that are near the turn's: a list of {"pattern", "script"}.
+inline constexpr std::string_view kNearRecordingsPath = "/near-recordings/";
 // For a shell only. GET with a SHA-256 after it reads a file's bytes, and POST stores some when asked.
 inline constexpr std::string_view kBlobsPath = "/blobs/";
 

@@ -59,6 +59,8 @@ struct Tool {
 class Server {
  public:
   void add(Tool tool);
+  // For the client's model.
+  void set_instructions(std::string text) { instructions_ = std::move(text); }
 
   // Nothing comes back for a notification.
   [[nodiscard]] Task<std::optional<Json>> handle(Json message, std::stop_token stop) const;
@@ -68,6 +70,7 @@ class Server {
   [[nodiscard]] const Tool* find_tool(const std::string& name) const;
 
   std::vector<Tool> tools_;
+  std::string instructions_;
 };
 
 // A client for a server in the same process. A JSON-RPC error is thrown as an Error.

@@ -73,6 +73,7 @@ struct ToolSpec {
   bool runs_page_script = false;  // the caller's own; a refusal then gives that as its reason
   bool runs_in_shell = false;
   bool makes_actions = false;     // its call holds calls to the browser's tools
+  bool needs_replay = false;      // it is offered only in a turn with `replay`
   bool only_for_scripts = false;  // its result is data, which would be too much for a model
 
   ToolApproval approval = ToolApproval::kAtRisky;

@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "glovebox/base/error.hpp"
 #include "glovebox/base/json.hpp"
+#include "glovebox/protocol/intent_pattern.hpp"
 #include "glovebox/protocol/question.hpp"
 #include "glovebox/protocol/record.hpp"
 #include "glovebox/protocol/secret_mask.hpp"
@@ -26,6 +28,15 @@ struct TurnSpec {
   bool replay = false;
   bool screenshots = false;
   bool interactive = false;
+  // A task's step has values that are only data. Its meaning is read from `marked_intent`, which has a
+  // placeholder for each, and `intent` is for people and models.
+  std::string marked_intent;
+  std::vector<std::string> data;
+  bool follows_failure = false;  // an earlier try may have acted, so the model looks first
+
+  [[nodiscard]] IntentPattern pattern() const {
+    return data.empty() ? pattern_of(intent) : pattern_of_marked(marked_intent, data);
+  }
 };
 
 // As it may be shown and stored.

@@ -58,12 +58,17 @@ Task<mcp::ToolResult> run_ask_user(TurnContext& turn, PageInspector& inspector, 
   co_return mcp::ToolResult::success(result.text() + "\n" + page.text());
 }
 
+Task<mcp::ToolResult> run_offered_recording(TurnContext& turn, PageInspector& /*inspector*/, Json arguments) {
+  return turn.run_recording(std::move(arguments));
+}
+
 }  // namespace
 
 void register_conversation_tools(mcp::Server& server, const CurrentTurn& turn, PageInspector& inspector) {
   const std::map<std::string, ConversationTool*> code = {{"task_failed", run_task_failed},
                                                          {"task_done", run_task_done},
                                                          {"note", run_note},
+                                                         {"run_recording", run_offered_recording},
                                                          {"ask_user", run_ask_user}};
   for (const ToolSpec* spec : tools_run_by(ToolRunner::kConversation)) {
     mcp::Tool tool = spec->definition();

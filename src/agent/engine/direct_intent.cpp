@@ -182,4 +182,15 @@ std::optional<std::vector<DirectStep>> parse_direct_intent(std::string_view inte
   return steps;
 }
 
+std::optional<std::vector<DirectStep>> direct_steps_of(const TurnSpec& spec) {
+  if (spec.data.empty()) return parse_direct_intent(spec.intent);
+  auto steps = parse_direct_intent(spec.marked_intent);
+  if (!steps) return steps;
+  for (DirectStep& step : *steps) {
+    step.arguments = fill_placeholders_in(std::move(step.arguments), spec.data);
+    step.control = fill_placeholders(step.control, spec.data);
+  }
+  return steps;
+}
+
 }  // namespace glovebox::agent

@@ -34,16 +34,6 @@ std::string without_parameters(std::string_view templated, std::size_t count) {
 
 }  // namespace
 
-std::vector<std::string> words_of(std::string_view text) {
-  std::vector<std::string> words;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const std::size_t begins = at;
-    while (is_in_word(text, at)) ++at;
-    if (at > begins) words.push_back(to_lower(text.substr(begins, at - begins)));
-  }
-  return words;
-}
-
 bool has_digit(std::string_view text) {
   return text.find_first_of("0123456789") != std::string_view::npos;
 }
@@ -56,13 +46,13 @@ std::string without_numbers(std::string_view text) {
   return plain;
 }
 
-bool asks_for_answer(std::string_view intent) {
+bool asks_for_answer(const IntentPattern& intent) {
   static const std::set<std::string> asking = {
       "answer",  "compare", "count", "describe", "explain", "extract",   "fetch",     "find",   "get",
       "give",    "how",     "list",  "look",     "quote",   "read",      "report",    "return", "retrieve",
       "say",     "show",    "tell",  "verify",   "what",    "summarise", "summarize", "when",   "where",
       "whether", "which",   "who",   "whose",    "why",     "check",     "see",       "know",   "if"};
-  const std::string text = pattern_of(intent).text;
+  const std::string& text = intent.text;
   const std::vector<std::string> words = words_of(text);
   const auto asks = [&](const std::string& word) {
     // To check a box is to tick it.
@@ -74,8 +64,8 @@ bool asks_for_answer(std::string_view intent) {
          std::ranges::any_of(words, asks);
 }
 
-IntentParameters::IntentParameters(std::string_view intent, std::string_view context)
-    : pattern_(pattern_of(intent)),
+IntentParameters::IntentParameters(IntentPattern pattern, std::string_view context)
+    : pattern_(std::move(pattern)),
       request_words_(
           words_of(without_parameters(pattern_.text, values().size()) + " " + std::string(context))) {}
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "glovebox/base/ids.hpp"
 #include "glovebox/base/text.hpp"
 
 namespace glovebox::agent {
@@ -16,11 +15,13 @@ constexpr auto kLookPause = std::chrono::milliseconds(50);
 
 class Player {
  public:
-  Player(const Script& script, TurnContext& turn, PageInspector& inspector)
+  Player(const Script& script, IntentParameters parameters, StepRunner act, TurnContext& turn,
+         PageInspector& inspector)
       : script_(script),
+        act_(std::move(act)),
         turn_(turn),
         inspector_(inspector),
-        parameters_(turn.spec().intent, turn.spec().context) {
+        parameters_(std::move(parameters)) {
     for (std::size_t index = 0; index < parameters_.values().size(); ++index) {
       if (index >= script.values.size() ||
           script.values[index] != fingerprint_of(parameters_.values()[index]))
@@ -48,12 +49,12 @@ class Player {
   Task<std::string> run_step(const ScriptStep& step) {
     if (replay_of(step.tool, step.input) != Replay::kRecorded)
       co_return fmt::format("The next step is a call to {} that cannot be replayed.", clip(step.tool, 50));
-    Json input = filled_in(step.input);
+    Json input = fill_placeholders_in(step.input, parameters_.values());
     if (replay_traits(step.tool).is_program)
       input["script"] = parameters_.fill_python(string_member(step.input, "script"));
     const std::string difference = co_await wait_for_fit(step, input);
     if (!difference.empty()) co_return difference;
-    const auto result = co_await turn_.act(new_id("call"), step.tool, std::move(input));
+    const auto result = co_await act_(step.tool, std::move(input));
     if (!result || result->is_error) co_return "The last step failed.";
     ++played_.steps;
     const std::string text = result->text();
@@ -62,13 +63,6 @@ class Player {
       if (enters_text(step)) filled_.emplace(target.role, to_lower(parameters_.fill(target.name)));
     }
     co_return "";
-  }
-
-  [[nodiscard]] Json filled_in(Json input) const {
-    if (input.is_string()) return parameters_.fill(input.get<std::string>());
-    if (!input.is_structured()) return input;
-    for (Json& inner : input) inner = filled_in(std::move(inner));
-    return input;
   }
 
   Task<std::string> wait_for_fit(const ScriptStep& step, Json& input) {
@@ -120,6 +114,7 @@ class Player {
   }
 
   const Script& script_;
+  StepRunner act_;
   TurnContext& turn_;
   PageInspector& inspector_;
   IntentParameters parameters_;
@@ -131,8 +126,9 @@ class Player {
 
 }  // namespace
 
-Task<Playback> play(const Script& script, TurnContext& turn, PageInspector& inspector) {
-  Player player(script, turn, inspector);
+Task<Playback> play(const Script& script, IntentParameters parameters, StepRunner run_step, TurnContext& turn,
+                    PageInspector& inspector) {
+  Player player(script, std::move(parameters), std::move(run_step), turn, inspector);
   co_return co_await player.run();
 }
 

@@ -32,7 +32,7 @@ bool takes_choices(const std::string& role) {
 }  // namespace
 
 Task<> Recorder::start() {
-  parameters_ = IntentParameters(turn_.spec().intent, turn_.spec().context);
+  parameters_ = IntentParameters(turn_.spec().pattern(), turn_.spec().context);
   has_earlier_turns_ = !turn_.history().messages().empty();
   turn_.set_watcher(this);
   try {

@@ -52,7 +52,7 @@ Task<Outcome> TurnRunner::work() {
 }
 
 void TurnRunner::begin() {
-  if (turn_.spec().direct) direct_steps_ = parse_direct_intent(turn_.spec().intent);
+  if (turn_.spec().direct) direct_steps_ = direct_steps_of(turn_.spec());
   if (!turn_.resumes())
     return turn_.record(journal::Intent{turn_.spec().intent, shared_.guard.mask().in_text(turn_.spec().url)});
 
@@ -92,6 +92,9 @@ Task<Outcome> TurnRunner::run_intent() {
   shared_.restart_note += turn_.person().take_news();
 
   Recorder recorder(turn_, shared_.browser.inspector());
+  turn_.run_recording = [this, &recorder](Json arguments) {
+    return offers_.run(std::move(arguments), turn_, shared_.browser, recorder);
+  };
   DirectRun run;
   if (direct_steps_) run = co_await run_direct(turn_, shared_.browser, *direct_steps_);
   const bool replays = spec.replay && is_at_start && !run.outcome && turn_.history().progress().steps.empty();
@@ -122,14 +125,22 @@ Task<> TurnRunner::open_url() {
 
 Task<DirectRun> TurnRunner::replay(Recorder& recorder) {
   co_await recorder.start();
-  const std::string path =
-      std::string(door::kRecordingsPath) + percent_encode(site_of_url(recorder.start_url()));
-  const Json stored = co_await shared_.door.ask("GET", path, "");
+  const std::string site = percent_encode(site_of_url(recorder.start_url()));
+  const Json stored = co_await shared_.door.ask("GET", std::string(door::kRecordingsPath) + site, "");
   DirectRun run;
   const std::optional<Script> script = read_script(stored);
-  if (!script) co_return run;
-
-  const Playback played = co_await play(*script, turn_, shared_.browser.inspector());
+  if (!script) {
+    if (model_.missing_key) co_return run;
+    const Json near = co_await shared_.door.ask("GET", std::string(door::kNearRecordingsPath) + site, "");
+    offers_ = Offers(near);
+    replay_note_ = offers_.describe();
+    co_return run;
+  }
+  const IntentParameters parameters(turn_.spec().pattern(), turn_.spec().context);
+  const StepRunner run_step = [this](std::string tool, Json input) {
+    return turn_.act(new_id("call"), std::move(tool), std::move(input));
+  };
+  const Playback played = co_await play(*script, parameters, run_step, turn_, shared_.browser.inspector());
   event::Replay report{.recording_id = string_member(stored, "recording_id"), .steps = played.steps};
   if (!played.difference.empty()) report.difference.emplace(played.difference);
   turn_.send_event(std::move(report));
@@ -137,7 +148,7 @@ Task<DirectRun> TurnRunner::replay(Recorder& recorder) {
     replay_note_ = fmt::format("Recorded steps were followed as far as they fitted. {}\n", played.difference);
     run.why_model = "The recording does not fit. " + played.difference;
   } else if (!script->ends_by_reading && turn_.spec().output_schema.is_null() &&
-             !asks_for_answer(turn_.spec().intent)) {
+             !asks_for_answer(turn_.spec().pattern())) {
     run.outcome = Outcome::completed(played.summary);
     turn_.write(played.summary);
     turn_.end_text();

@@ -5,6 +5,7 @@
 #include "agent/session/session_guard.hpp"
 #include "glovebox/agent/engine/conversation.hpp"
 #include "glovebox/agent/engine/direct_engine.hpp"
+#include "glovebox/agent/replay/offers.hpp"
 #include "glovebox/agent/replay/recorder.hpp"
 
 namespace glovebox::agent {
@@ -48,6 +49,7 @@ class TurnRunner {
   std::string today_;
   std::optional<std::vector<DirectStep>> direct_steps_;
   bool steps_are_lost_ = false;
+  Offers offers_;
   std::string replay_note_;
 };
 

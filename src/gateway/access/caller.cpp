@@ -72,6 +72,19 @@ ModelName Caller::model(const std::optional<std::string>& asked, const Config& c
                           to_text(*allowed)));
 }
 
+Json to_stored(const Caller& caller) {
+  return {{"key_id", caller.key->key_id},
+          {"grants", caller.grants.names()},
+          {"subject", caller.subject},
+          {"tier", caller.tier}};
+}
+
+Caller caller_from_stored(const Json& stored) {
+  return {.grants = Grants(stored.at("grants").get<std::vector<std::string>>()),
+          .subject = string_member(stored, "subject"),
+          .tier = string_member(stored, "tier")};
+}
+
 Task<> stop_when_invalid(Caller caller, std::stop_source stop) {
   constexpr std::int64_t kLongestWaitMs = 3'600'000;  // then it looks again, as the wall clock can jump
   while (!stop.stop_requested() && now_ms() < caller.valid_until_ms()) {

@@ -40,7 +40,7 @@ Task<> serve_browser(Call& call, const Sealer& sealer, Sessions& sessions, net::
 
   const std::string browser_id = browser_id_for(call.caller.id(), sealer, hello);
   const Locate locate = [&] { return sessions.home_of_browser(browser_id); };
-  const bool is_forwarded = co_await forward_socket(call, locate, socket, hello);
+  const bool is_forwarded = co_await forward_socket(call, sessions, locate, socket, hello);
   if (is_forwarded) co_return;
   const auto browser = sessions.browsers().find_or_make(browser_id, executor, browser_id);
   co_await browser->serve(socket, call.caller.id(), clip(string_member(hello, "name"), 100));

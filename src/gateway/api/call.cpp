@@ -14,9 +14,13 @@ namespace glovebox::gateway {
 namespace {
 
 // What stops work, or keeps users signed in, must not wait for the rate that polling has spent.
-constexpr std::array<std::string_view, 5> kUrgentRoutes = {
-    "POST /api/sessions/{session_id}/cancel", "DELETE /api/sessions/{session_id}",
-    "POST /api/approvals/{approval_id}", "POST /api/tokens", "DELETE /api/keys/{key_id}"};
+constexpr std::array<std::string_view, 7> kUrgentRoutes = {"POST /api/sessions/{session_id}/cancel",
+                                                           "DELETE /api/sessions/{session_id}",
+                                                           "POST /api/approvals/{approval_id}",
+                                                           "POST /api/tokens",
+                                                           "DELETE /api/keys/{key_id}",
+                                                           "POST /api/runs/{run_id}/cancel",
+                                                           "POST /api/batches/{batch_id}/cancel"};
 
 Error bad_parameter(const std::string& name, std::string_view wanted, const std::string& value) {
   return invalid_request(fmt::format("The parameter \"{}\" must be {}, not {}.", name, wanted, quote(value)));
@@ -118,6 +122,14 @@ std::optional<bool> Call::flag_parameter(const std::string& name) const {
   if (value != "true" && value != "false" && value != "1" && value != "0")
     throw bad_parameter(name, "true or false", value);
   return value == "true" || value == "1";
+}
+
+CallerId Call::named_owner() const {
+  CallerId owner = caller.id();
+  if (const auto subject = query.find("subject"); subject != query.end()) owner.subject = subject->second;
+  if (!caller.id().sees(owner))
+    throw Error(ErrorCode::kNotFound, R"(A token sees only its own. Leave out "subject".)");
+  return owner;
 }
 
 int Call::page_size() const {

@@ -46,6 +46,8 @@ class Call {
   [[nodiscard]] std::optional<std::int64_t> count_parameter(const std::string& name) const;
   [[nodiscard]] std::optional<double> seconds_parameter(const std::string& name) const;
   [[nodiscard]] std::optional<bool> flag_parameter(const std::string& name) const;
+  // The caller, or the one of its subjects that the parameter "subject" names. Throws not_found for another.
+  [[nodiscard]] CallerId named_owner() const;
   [[nodiscard]] int page_size() const;
   // For page_of_rows: the number that the rows must be below.
   [[nodiscard]] std::int64_t cursor() const;

@@ -25,7 +25,7 @@ Task<> hold_room(StorageQuota& quota, Caller caller, std::int64_t bytes, std::un
 }
 
 Task<> put_file(Call& call, Sessions& sessions, Workspaces& workspaces, StorageQuota& quota) {
-  const bool is_forwarded = co_await forward_request(call, locate_session(call, sessions));
+  const bool is_forwarded = co_await forward_request(call, sessions, locate_session(call, sessions));
   if (is_forwarded) co_return;
   const SessionRecord session = co_await find_session(call, sessions);
   std::unique_ptr<OnExit> stays_here;  // so that a replica which drains lets the upload end first

@@ -6,8 +6,6 @@
 namespace glovebox::gateway {
 namespace {
 
-constexpr auto kLongestWaitForOwner = std::chrono::seconds(45);
-
 struct Upstream {
   net::Socket socket;
   std::stop_token departure;
@@ -18,20 +16,18 @@ Task<std::string> claim_or_locate(Call& call, Sessions& sessions) {
   co_return co_await sessions.claim_or_locate(session, call.is_forwarded);
 }
 
-Task<std::optional<Upstream>> connect_to_owner(Cluster& cluster, Locate locate) {
-  if (!cluster.members.is_shared()) co_return std::nullopt;
-  for (const Deadline deadline = after(kLongestWaitForOwner);;) {
-    try {
-      const std::string owner = co_await locate();
-      if (owner.empty()) co_return std::nullopt;
-      const net::Socket socket = co_await cluster.peers.connect(owner);
-      co_return Upstream{socket, cluster.members.departure_of(owner)};
-    } catch (const Error& failure) {
-      if (failure.code() != ErrorCode::kSessionMoved && failure.code() != ErrorCode::kIoError) throw;
-      if (Clock::now() >= deadline) throw session_moved();
-    }
-    co_await sleep_for(kStorageRetryPause);
-  }
+Task<> try_to_connect(Cluster& cluster, const Locate& locate, std::optional<Upstream>& upstream) {
+  const std::string owner = co_await locate();
+  if (owner.empty()) co_return;
+  const net::Socket socket = co_await cluster.peers.connect(owner);
+  upstream = Upstream{socket, cluster.members.departure_of(owner)};
+}
+
+Task<std::optional<Upstream>> connect_to_owner(Cluster& cluster, Sessions& sessions, Locate locate) {
+  std::optional<Upstream> upstream;
+  const std::function<Task<>()> attempt = [&] { return try_to_connect(cluster, locate, upstream); };
+  if (cluster.members.is_shared()) co_await sessions.wait_out_handover(attempt);
+  co_return upstream;
 }
 
 // It reads no faster than the other end takes.
@@ -51,8 +47,8 @@ Locate locate_session(Call& call, Sessions& sessions) {
   return [&call, &sessions] { return claim_or_locate(call, sessions); };
 }
 
-Task<bool> forward_request(Call& call, Locate locate) {
-  const auto owner = co_await connect_to_owner(call.cluster, std::move(locate));
+Task<bool> forward_request(Call& call, Sessions& sessions, Locate locate) {
+  const auto owner = co_await connect_to_owner(call.cluster, sessions, std::move(locate));
   if (!owner) co_return false;
   const net::Socket upstream = owner->socket;
   const std::stop_callback on_departure(owner->departure, [upstream] { upstream.close(); });
@@ -63,8 +59,8 @@ Task<bool> forward_request(Call& call, Locate locate) {
   co_return true;
 }
 
-Task<bool> forward_socket(Call& call, Locate locate, net::WebSocket socket, Json hello) {
-  const auto owner = co_await connect_to_owner(call.cluster, std::move(locate));
+Task<bool> forward_socket(Call& call, Sessions& sessions, Locate locate, net::WebSocket socket, Json hello) {
+  const auto owner = co_await connect_to_owner(call.cluster, sessions, std::move(locate));
   if (!owner) co_return false;
   const net::Socket connection = owner->socket;
   const std::stop_callback on_departure(owner->departure, [connection] { connection.close(); });

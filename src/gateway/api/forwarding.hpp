@@ -14,7 +14,7 @@ Locate locate_session(Call& call, Sessions& sessions);
 
 // Both are false, and do nothing, if this replica is to serve the call. They wait for one that is being
 // replaced.
-Task<bool> forward_request(Call& call, Locate locate);
-Task<bool> forward_socket(Call& call, Locate locate, net::WebSocket socket, Json hello);
+Task<bool> forward_request(Call& call, Sessions& sessions, Locate locate);
+Task<bool> forward_socket(Call& call, Sessions& sessions, Locate locate, net::WebSocket socket, Json hello);
 
 }  // namespace glovebox::gateway

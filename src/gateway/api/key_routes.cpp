@@ -4,8 +4,8 @@
 #include "glovebox/base/text.hpp"
 #include "glovebox/gateway/access/key_ring.hpp"
 #include "glovebox/gateway/access/tokens.hpp"
+#include "glovebox/gateway/requests/requests.hpp"
 #include "glovebox/gateway/session/sessions.hpp"
-#include "requests.hpp"
 
 namespace glovebox::gateway {
 namespace {

@@ -117,7 +117,7 @@ Task<> serve_watcher(Call& call, Sessions& sessions, const TakeoverLinks& links,
   if (!has_link) call.sign_in(key, {});
   const Locate locate =
       has_link ? Locate([&call] { return locate_for_link(call); }) : locate_session(call, sessions);
-  const bool is_forwarded = co_await forward_socket(call, locate, socket, hello);
+  const bool is_forwarded = co_await forward_socket(call, sessions, locate, socket, hello);
   if (is_forwarded) co_return;
   std::shared_ptr<Watcher> watcher;
   if (has_link) {

@@ -5,6 +5,7 @@
 #include "glovebox/gateway/api/takeover_links.hpp"
 #include "glovebox/gateway/config/crypto.hpp"
 #include "glovebox/gateway/store/mcp_client_store.hpp"
+#include "glovebox/gateway/tasks/tasks.hpp"
 #include "session_calls.hpp"
 
 namespace glovebox::gateway {
@@ -17,6 +18,7 @@ struct McpEndpoint {
   SessionStore& store;
   McpClientStore& clients;
   const TakeoverLinks& links;
+  Tasks& tasks;
   // The requests under way, by Mcp-Session-Id and request id, so that a client can cancel one.
   std::multimap<std::string, std::stop_source> running;
 };
@@ -36,8 +38,18 @@ struct McpCall {
   bool is_broken = false;
 };
 
-// The tools that the caller's grants allow. Each call is a turn of a session.
-mcp::Server tools_for(McpCall& mcp_call);
+inline constexpr auto kMcpHeartbeat = std::chrono::seconds(15);
+// For the tools that return while their work goes on. Most clients give a tool 60 s.
+inline constexpr double kUsualMcpWaitSeconds = 50;
+
+// The tools that the caller's grants allow, and its saved tasks if the request can concern them.
+Task<mcp::Server> tools_for(McpCall& mcp_call);
+Task<> add_task_tools(McpCall& mcp_call, mcp::Server& server);
+Task<mcp::ToolResult> wait_for_run(McpCall& mcp_call, RunRecord run, double wait_s, std::stop_token stop);
+// Takes the argument "idempotency_key" out. Without it, the header Idempotency-Key counts.
+std::optional<Idempotency> take_idempotency(const McpCall& mcp_call, const std::string& tool,
+                                            Json& arguments);
+Json idempotency_key_schema();
 
 // A request to the client's user, for an approval or a question.
 struct Elicitation {

@@ -60,7 +60,7 @@ Task<> accept_silently(Call& call) {
 }
 
 Task<std::optional<Json>> serve_message(McpCall& mcp_call, std::stop_token stop) {
-  const mcp::Server server = tools_for(mcp_call);
+  const mcp::Server server = co_await tools_for(mcp_call);
   auto answer = co_await server.handle(mcp_call.message, std::move(stop));
   if (answer && answer->contains("result") && !mcp_call.call.session_id.empty())
     (*answer)["result"]["_meta"]["glovebox/session_id"] = mcp_call.call.session_id;
@@ -217,9 +217,9 @@ Task<> McpCall::send_early(std::string sse) {
 }
 
 Routes mcp_routes(const Config& config, const Sealer& sealer, Sessions& sessions, SessionStore& store,
-                  McpClientStore& clients, const TakeoverLinks& links, Peers& peers) {
+                  McpClientStore& clients, const TakeoverLinks& links, Peers& peers, Tasks& tasks) {
   const auto endpoint =
-      std::make_shared<McpEndpoint>(McpEndpoint{config, sealer, sessions, store, clients, links});
+      std::make_shared<McpEndpoint>(McpEndpoint{config, sealer, sessions, store, clients, links, tasks});
   peers.on("mcp_cancel", [endpoint](const std::string&, Json request) {
     return cancel_request(*endpoint, std::move(request));
   });
@@ -228,12 +228,12 @@ Routes mcp_routes(const Config& config, const Sealer& sealer, Sessions& sessions
        "/mcp",
        [endpoint](Call& call) { return post_mcp(call, *endpoint); },
        {Grant::kSandbox},
-       {"browser"}},
+       {"browser", "wait_s"}},
       {"DELETE",
        "/mcp",
        [endpoint](Call& call) { return end_mcp_session(call, *endpoint); },
        {},
-       {"browser"}},
+       {"browser", "wait_s"}},
   };
 }
 

@@ -18,11 +18,8 @@ Task<> list_profiles(Call& call, ProfileStore& profiles) {
 }
 
 Task<> delete_profile(Call& call, ProfileStore& profiles) {
-  CallerId owner = call.caller.id();
-  if (call.query.contains("subject")) owner.subject = call.query["subject"];
   const std::string name = call.path_values.at(0);
-  bool erased = false;
-  if (call.caller.id().sees(owner)) erased = co_await profiles.erase(owner, name);
+  const bool erased = co_await profiles.erase(call.named_owner(), name);
   if (!erased)
     throw Error(ErrorCode::kNotFound,
                 "There is no profile " + quote(name) + ". GET /api/profiles lists them.");

@@ -10,6 +10,12 @@ Task<SessionRecord> find_session(Call& call, Sessions& sessions) {
   co_return session;
 }
 
+bool use_callers_secret(TurnRequest& request, const Sealer& sealer) {
+  if (!request.webhook || !request.webhook->secret.empty()) return false;
+  request.webhook->secret = webhook_secret_of(request.caller.id(), sealer);
+  return true;
+}
+
 Task<TurnRecord> submit_turn(Call& call, Sessions& sessions, std::optional<std::string> session_id,
                              TurnRequest request) {
   call.count_as_stream();

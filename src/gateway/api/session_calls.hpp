@@ -12,6 +12,9 @@ namespace glovebox::gateway {
 // The caller's session that the path names. Throws not_found.
 Task<SessionRecord> find_session(Call& call, Sessions& sessions);
 
+// Gives a plain intent's webhook the caller's own secret, if it names none. True if it has.
+bool use_callers_secret(TurnRequest& request, const Sealer& sealer);
+
 // Queues a turn, and counts the call as a stream.
 Task<TurnRecord> submit_turn(Call& call, Sessions& sessions, std::optional<std::string> session_id,
                              TurnRequest request);

@@ -1,7 +1,7 @@
 #include "event_stream.hpp"
 #include "glovebox/base/text.hpp"
+#include "glovebox/gateway/requests/requests.hpp"
 #include "glovebox/protocol/engines.hpp"
-#include "requests.hpp"
 #include "session_calls.hpp"
 
 namespace glovebox::gateway {

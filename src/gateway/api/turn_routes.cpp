@@ -1,7 +1,7 @@
 #include "event_stream.hpp"
 #include "glovebox/base/text.hpp"
 #include "glovebox/gateway/config/crypto.hpp"
-#include "requests.hpp"
+#include "glovebox/gateway/requests/requests.hpp"
 #include "session_calls.hpp"
 
 namespace glovebox::gateway {
@@ -33,15 +33,18 @@ Task<std::optional<event::Done>> await_done(Sessions& sessions, const TurnRecord
 Task<> run_intent(Call& call, const Config& config, const Sealer& sealer, Sessions& sessions) {
   IntentRequest request = co_await read_intent(call, config, sealer);
   const Deadline deadline = request.wait_s ? after(seconds(*request.wait_s)) : kNever;
+  Json webhook;
+  if (use_callers_secret(request.turn, sealer))
+    webhook = {{"secret", webhook_secret_of(call.caller.id(), sealer)}};
   const TurnRecord turn = co_await submit_turn(call, sessions, request.session_id, std::move(request.turn));
   const auto done = co_await sessions.wait_for_done(turn, deadline, std::stop_token());
-  if (!done) {
+  int status = 202;
+  if (done) status = parse_done(*done).status == TurnStatus::kCompleted ? 200 : 422;
+  if (!done)
     call.set_location(config.server.link_to("/api/sessions/" + turn.session_id + "/turns/" + turn.turn_id));
-    co_await call.reply(202, still_running(turn.session_id, turn.turn_id));
-    co_return;
-  }
-  const int status = parse_done(*done).status == TurnStatus::kCompleted ? 200 : 422;
-  co_await call.reply_text(status, *done);
+  std::string answer = done ? *done : to_text(still_running(turn.session_id, turn.turn_id));
+  if (!webhook.is_null()) answer.insert(1, R"("webhook":)" + to_text(webhook) + ",");
+  co_await call.reply_text(status, std::move(answer));
 }
 
 Task<> stream_intent(Call& call, const Config& config, const Sealer& sealer, Sessions& sessions,
@@ -49,6 +52,7 @@ Task<> stream_intent(Call& call, const Config& config, const Sealer& sealer, Ses
   const std::int64_t seen = resume_point(call);
   IntentRequest request = co_await read_intent(call, config, sealer);
   const std::string new_turn_id = request.turn.turn_id;
+  use_callers_secret(request.turn, sealer);
   const TurnRecord turn = co_await submit_turn(call, sessions, request.session_id, std::move(request.turn));
   // Last-Event-ID counts only when an Idempotency-Key joined an earlier turn: nobody has seen a new one.
   const StreamRange range{

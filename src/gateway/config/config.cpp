@@ -345,6 +345,12 @@ void complete(Config& config, const std::string& source, const Environment& envi
   if (config.sandbox.is_on_cluster()) complete_kubernetes(config.kubernetes, environment);
   require_provider("model.default", "");
   for (const std::string& model : config.model.fallback) require_provider("model.fallback", model);
+  if (const std::string& embeddings = config.model.embeddings; !embeddings.empty()) {
+    require_provider("model.embeddings", embeddings);
+    if (config.providers.at(config.resolve_model(embeddings).provider).api == "anthropic")
+      throw config_error("model.embeddings",
+                         R"(write PROVIDER/NAME, of a provider whose api is "openai" or "responses".)");
+  }
   for (const ModelName& model : config.usual_models()) {
     if (config.tariff_of(model) == nullptr) config.warnings.push_back(no_price_warning(model.text()));
   }

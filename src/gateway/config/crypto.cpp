@@ -145,7 +145,10 @@ std::optional<std::string> Sealer::open(std::string_view sealed, std::string_vie
 }
 
 std::string Sealer::digest(std::string_view bytes) const {
-  const std::string key = sha256("glovebox digest\n" + key_);
+  return hmac_sha256(sha256("glovebox digest\n" + key_), bytes);
+}
+
+std::string hmac_sha256(std::string_view key, std::string_view bytes) {
   std::string code(32, '\0');
   if (HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), input_of(bytes), bytes.size(),
            output_of(code), nullptr) == nullptr)

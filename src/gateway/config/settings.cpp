@@ -405,6 +405,7 @@ std::vector<Setting> settings_of(Config& config, const ProviderApis& apis) {
       word("model.default", config.model.default_model),
       integer("model.max_tokens", config.model.max_tokens, 1, 1000000),
       words("model.fallback", config.model.fallback),
+      optional_word("model.embeddings", config.model.embeddings),
       optional_word("model.instructions", config.model.instructions),
       text("model.effort",
            [&config](const std::string& value) { config.model.effort = checked_effort(value); }),

@@ -157,6 +157,20 @@ Task<> relay_through_proxy(net::HttpExchange& exchange, const HostPort& server, 
 
 }  // namespace
 
+Task<std::vector<net::HttpCall>> route_under_rules(net::HttpCall call, const EgressConfig& config,
+                                                   EgressPolicy policy, const Outbound& outbound) {
+  const HostPort server = split_url(call.url).server;
+  const EgressRules rules(config, policy);
+  const Path path = co_await find_path(server, config, rules, outbound, policy.proxy);
+  outbound.route(call);
+  call.proxy = path.proxy ? path.proxy->address.text() : "";
+  call.proxy_credentials = path.proxy ? path.proxy->credentials : "";
+  std::vector<net::HttpCall> ways(path.proxy ? 1 : std::min(path.addresses.size(), kMaxAddressesTried), call);
+  for (std::size_t at = 0; !path.proxy && at < ways.size(); ++at)
+    ways[at].address = HostPort{path.addresses[at], server.port}.text();
+  co_return ways;
+}
+
 Task<> serve_egress(net::HttpExchange& exchange, const EgressConfig& config, const Outbound& outbound,
                     std::shared_ptr<EgressSession> session) {
   const HostPort server = net::proxy_destination(exchange.request());

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "glovebox/base/text.hpp"
+#include "glovebox/gateway/store/failure.hpp"
 #include "glovebox/protocol/blob_batch.hpp"
 
 namespace glovebox::gateway {
@@ -21,22 +22,6 @@ Task<std::string> next_if_it_fits(const BlobStore::Source& source, const DiskRes
 }
 
 using BlobSizes = std::map<std::string, std::int64_t>;
-
-// Adds the sizes of those of the entries' blobs that are stored.
-Task<> find_sizes(BlobStore& store, SessionKey session, const std::vector<WorkspaceEntry>& entries,
-                  BlobSizes& sizes) {
-  BlobNames blobs;
-  const std::function<void()> name_blobs = [&] {
-    for (const WorkspaceEntry& entry : entries) {
-      if (entry.is_file()) blobs.insert(entry.content);
-    }
-  };
-  co_await work_on_entries(entries.size(), name_blobs);
-  BlobSizes found = co_await store.sizes(session, std::move(blobs));
-  if (sizes.empty()) sizes.swap(found);
-  const std::function<void()> add = [&] { sizes.merge(found); };
-  co_await work_on_entries(found.size(), add);
-}
 
 bool lacks_bytes(const WorkspaceEntry& entry, const BlobSizes& sizes) {
   return entry.is_file() && !sizes.contains(entry.content);
@@ -113,6 +98,47 @@ Json describe_file(const WorkspaceEntry& file) {
           {"modified_at", to_rfc3339(file.modified_ms)}};
 }
 
+template <typename Work>
+std::invoke_result_t<Work> Workspaces::patiently(SessionKey session, Work work) {
+  for (;;) {
+    try {
+      co_return co_await work();
+    } catch (const Error& failure) {
+      if (!may_pass(failure) || !is_waited_for(session)) throw;
+    }
+    open(session)->last_blob_moved = Clock::now();  // so that its shell is not taken for hung
+    co_await sleep_for(kStorageRetryPause);
+  }
+}
+
+Task<std::unique_ptr<BlobReader>> Workspaces::open_blob(SessionKey session, std::string sha256) {
+  return patiently(session,
+                   [this, session, sha256 = std::move(sha256)] { return blobs_.open(session, sha256); });
+}
+
+Task<> Workspaces::claim(SessionKey session, NewBlob& blob) {
+  return patiently(session, [session, &blob] { return blob.claim(session); });
+}
+
+// Adds the sizes of those of the entries' blobs that are stored.
+Task<> Workspaces::find_sizes(SessionKey session, const std::vector<WorkspaceEntry>& entries,
+                              BlobSizes& sizes) {
+  BlobNames blobs;
+  const std::function<void()> name_blobs = [&] {
+    for (const WorkspaceEntry& entry : entries) {
+      if (entry.is_file()) blobs.insert(entry.content);
+    }
+  };
+  const auto ask = [&]() -> Task<BlobSizes> {
+    co_await work_on_entries(entries.size(), name_blobs);
+    co_return co_await blobs_.sizes(session, std::exchange(blobs, {}));
+  };
+  BlobSizes found = co_await patiently(session, ask);
+  if (sizes.empty()) sizes.swap(found);
+  const std::function<void()> add = [&] { sizes.merge(found); };
+  co_await work_on_entries(found.size(), add);
+}
+
 Task<WorkspaceEntry> Workspaces::receive(net::HttpExchange& exchange, SessionKey session, std::string path,
                                          bool keep_existing, Admit admit) {
   const std::size_t limit = static_cast<std::size_t>(limits_.file_mb) * 1024 * 1024;
@@ -145,8 +171,9 @@ Task<WorkspaceEntry> Workspaces::store(SessionKey session, std::string path, boo
 Task<> Workspaces::place(OpenWorkspace& workspace, SessionKey session, NewBlob& blob, WorkspaceEntry& file,
                          bool keep_existing) {
   workspace.maybe_unnamed.insert(blob.sha256());
-  co_await blob.claim(session);
-  FilePlacement placement = co_await index_.put(session, file, keep_existing, quota_bytes());
+  co_await claim(session, blob);
+  const auto put = [&] { return index_.put(session, file, keep_existing, quota_bytes()); };
+  FilePlacement placement = co_await patiently(session, put);
   file = std::move(placement.file);
   workspace.maybe_unnamed.merge(placement.replaced);
   workspace.written.insert(file.path);
@@ -161,17 +188,27 @@ Task<> Workspaces::change(SessionKey session, Change work) {
   } catch (...) {
     failure = std::current_exception();
   }
-  BlobNames blobs = std::exchange(workspace->maybe_unnamed, {});
-  if (!blobs.empty()) blobs = co_await index_.unnamed_among(session, std::move(blobs));
-  if (!blobs.empty()) {
-    const bool removed = co_await blobs_.remove(session, std::move(blobs));
-    if (!removed) untidy_.insert(session);
-  }
+  if (!workspace->maybe_unnamed.empty())
+    co_await remove_unnamed(session, std::exchange(workspace->maybe_unnamed, {}));
   if (failure) std::rethrow_exception(failure);
 }
 
+// A spare blob does no harm, so an outage here fails no change that was made.
+Task<> Workspaces::remove_unnamed(SessionKey session, BlobNames blobs) {
+  bool is_done = false;
+  try {
+    blobs = co_await index_.unnamed_among(session, std::move(blobs));
+    is_done = blobs.empty();
+    if (!is_done) is_done = co_await blobs_.remove(session, std::move(blobs));
+  } catch (const Error& failure) {
+    if (!may_pass(failure)) throw;
+  }
+  if (!is_done) untidy_.insert(session);
+}
+
 Task<WorkspaceEntry> Workspaces::find_file(SessionKey session, std::string path) {
-  auto entry = co_await index_.find(session, workspace_path(path));
+  const auto find = [&] { return index_.find(session, workspace_path(path)); };
+  auto entry = co_await patiently(session, find);
   if (!entry)
     throw Error(ErrorCode::kNotFound,
                 fmt::format("The workspace has no file {}. Put it there first.", quote(path)));
@@ -185,20 +222,20 @@ Task<> Workspaces::send(net::HttpExchange& exchange, SessionKey session, std::st
   net::Headers headers;
   headers.add("Content-Disposition", "attachment; filename*=UTF-8''" +
                                          percent_encode(std::filesystem::path(path).filename().string()));
-  const auto blob = co_await blobs_.open(session, file.content);
+  const auto blob = co_await open_blob(session, file.content);
   co_await stream_blob(exchange, *blob, std::move(headers));
 }
 
 Task<FilePart> Workspaces::read(SessionKey session, std::string path, std::int64_t offset, std::size_t most) {
   const WorkspaceEntry file = co_await find_file(session, path);
-  const auto blob = co_await blobs_.open(session, file.content);
+  const auto blob = co_await open_blob(session, file.content);
   FilePart part{.file_size = file.size};
   if (offset < file.size) part.bytes = co_await blob->read(offset, most);
   co_return part;
 }
 
 Task<std::vector<WorkspaceEntry>> Workspaces::list(SessionKey session, std::string after_path, int limit) {
-  return index_.list_files(session, std::move(after_path), limit);
+  return patiently(session, [=, this] { return index_.list_files(session, after_path, limit); });
 }
 
 Task<> Workspaces::erase(SessionKey session) {
@@ -234,18 +271,22 @@ Task<> Workspaces::tidy() {
 }
 
 Task<> Workspaces::suspect_all_blobs(OpenWorkspace& workspace, SessionKey session) {
-  workspace.maybe_unnamed = co_await blobs_.list(session);
+  const auto list_blobs = [&] { return blobs_.list(session); };
+  workspace.maybe_unnamed = co_await patiently(session, list_blobs);
 }
 
 Task<std::vector<WorkspaceEntry>> Workspaces::all_entries(SessionKey session) {
   const Change sweep = [&](OpenWorkspace& workspace) { return suspect_all_blobs(workspace, session); };
   co_await change(session, sweep);
   open(session)->written.clear();
-  co_return co_await index_.all_entries(session);
+  const auto read_all = [&] { return index_.all_entries(session); };
+  co_return co_await patiently(session, read_all);
 }
 
 Task<std::vector<WorkspaceEntry>> Workspaces::take_written(SessionKey session) {
-  return index_.entries_at(session, std::exchange(open(session)->written, {}));
+  return patiently(session, [this, session, paths = std::exchange(open(session)->written, {})] {
+    return index_.entries_at(session, paths);
+  });
 }
 
 Task<std::vector<std::string>> Workspaces::save(SessionKey session, WorkspaceChanges changes, Upload upload) {
@@ -263,7 +304,7 @@ Task<std::vector<std::string>> Workspaces::save(SessionKey session, WorkspaceCha
 Task<> Workspaces::complete_and_apply(OpenWorkspace& workspace, SessionKey session, WorkspaceChanges& changes,
                                       Upload upload) {
   BlobSizes sizes;
-  co_await find_sizes(blobs_, session, changes.put, sizes);
+  co_await find_sizes(session, changes.put, sizes);
   std::set<std::string> sent;
   for (int round = 0; round < 2; ++round) {
     std::vector<std::string> paths;
@@ -276,7 +317,7 @@ Task<> Workspaces::complete_and_apply(OpenWorkspace& workspace, SessionKey sessi
     workspace.blobs_allowed = paths.size();
     const OnExit closed([&workspace] { workspace.blobs_allowed = 0; });
     std::vector<WorkspaceEntry> arrived = co_await upload(std::move(paths));
-    co_await find_sizes(blobs_, session, arrived, sizes);
+    co_await find_sizes(session, arrived, sizes);
     std::ranges::move(arrived, std::back_inserter(changes.put));
   }
   const std::function<void()> settle = [&] {
@@ -288,14 +329,15 @@ Task<> Workspaces::complete_and_apply(OpenWorkspace& workspace, SessionKey sessi
     sent.clear();
   };
   co_await work_on_entries(changes.put.size(), settle);
-  BlobNames dropped = co_await index_.apply(session, changes, quota_bytes());
+  const auto apply = [&] { return index_.apply(session, changes, quota_bytes()); };
+  BlobNames dropped = co_await patiently(session, apply);
   if (dropped.size() > workspace.maybe_unnamed.size()) dropped.swap(workspace.maybe_unnamed);
   workspace.maybe_unnamed.merge(dropped);
 }
 
 Task<> Workspaces::send_blob(net::HttpExchange& exchange, SessionKey session, std::string sha256) {
   open(session)->last_blob_moved = Clock::now();
-  const auto blob = co_await blobs_.open(session, std::move(sha256));
+  const auto blob = co_await open_blob(session, std::move(sha256));
   net::Headers headers;
   co_await stream_blob(exchange, *blob, std::move(headers));
 }
@@ -307,7 +349,7 @@ Task<> Workspaces::receive_blob(net::HttpExchange& exchange, SessionKey session)
   disk_.require_room_for_file(static_cast<std::int64_t>(size));
   const BlobStore::Source source = [&exchange, size] { return exchange.read_body_part(size); };
   const auto blob = co_await blobs_.receive(source);
-  co_await blob->claim(session);
+  co_await claim(session, *blob);
   workspace->maybe_unnamed.insert(blob->sha256());
   workspace->last_blob_moved = Clock::now();
   const Json answer = {{"sha256", blob->sha256()}};
@@ -317,8 +359,8 @@ Task<> Workspaces::receive_blob(net::HttpExchange& exchange, SessionKey session)
 Task<> Workspaces::send_batch(net::HttpExchange& exchange, SessionKey session) {
   std::vector<std::string> names = co_await read_batch(exchange);
   open(session)->last_blob_moved = Clock::now();
-  const std::vector<std::string> blobs =
-      co_await blobs_.read(session, std::move(names), door::kMaxBatchBytes);
+  const auto read_blobs = [&] { return blobs_.read(session, names, door::kMaxBatchBytes); };
+  const std::vector<std::string> blobs = co_await patiently(session, read_blobs);
   co_await respond_with_batch(exchange, blobs);
 }
 
@@ -329,7 +371,8 @@ Task<> Workspaces::receive_batch(net::HttpExchange& exchange, SessionKey session
   for (const std::string& blob : blobs) bytes += blob.size();
   take_from_allowance(*workspace, blobs.size(), bytes);
   disk_.require_room_for_file(static_cast<std::int64_t>(bytes));
-  const std::vector<std::string> names = co_await blobs_.add(session, std::move(blobs));
+  const auto add = [&] { return blobs_.add(session, blobs); };
+  const std::vector<std::string> names = co_await patiently(session, add);
   workspace->maybe_unnamed.insert(names.begin(), names.end());
   if (!names.empty()) workspace->last_blob_moved = Clock::now();
   co_await respond_with_batch(exchange, names);

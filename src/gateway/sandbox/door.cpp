@@ -123,6 +123,12 @@ Task<> serve_recording(net::HttpExchange& exchange, std::shared_ptr<DoorSession>
   co_await exchange.respond(net::HttpResponse::json(200, script));
 }
 
+Task<> serve_near_recordings(net::HttpExchange& exchange, std::shared_ptr<DoorSession> session) {
+  const std::string site = percent_decode(exchange.request().path().substr(door::kNearRecordingsPath.size()));
+  const Json near = co_await session->find_near_recordings(site);
+  co_await exchange.respond(net::HttpResponse::json(200, near));
+}
+
 Task<> serve_state_part(net::HttpExchange& exchange, std::shared_ptr<DoorSession> session) {
   const auto number = parse_count(exchange.request().path().substr(browser_state::kPartsPath.size()));
   if (!number) throw invalid_request("A part of the browser's state is named by a number.");
@@ -179,6 +185,8 @@ Task<> choose_service(const std::shared_ptr<Door::State>& door, net::HttpExchang
   if (request.path() == door::kMessagesPath) return serve_model(door, exchange, std::move(session));
   if (request.path().starts_with(door::kCodesPath)) return serve_code(exchange, *session);
   if (request.path().starts_with(door::kRecordingsPath)) return serve_recording(exchange, std::move(session));
+  if (request.path().starts_with(door::kNearRecordingsPath))
+    return serve_near_recordings(exchange, std::move(session));
   if (request.path().starts_with(browser_state::kPartsPath) && door->kind == SandboxKind::kBrowser)
     return serve_state_part(exchange, std::move(session));
   if (request.path() == door::kFilesPath && request.method == "GET")

@@ -202,7 +202,15 @@ Task<ScriptAccount> SessionActor::account_of_script() {
 
 Task<Json> SessionActor::find_recording(std::string site) {
   if (turn() == nullptr) throw Error(ErrorCode::kNotGranted, "The session has no turn.");
-  return context_.recordings.use(turn()->recording_key(site));
+  return context_.recordings.store().use(turn()->recording_key(site));
+}
+
+// Once in a turn, as it may cost a call to a provider.
+Task<Json> SessionActor::find_near_recordings(std::string site) {
+  if (turn() == nullptr) throw Error(ErrorCode::kNotGranted, "The session has no turn.");
+  const RecordingKey key = turn()->recording_key(site);
+  if (std::exchange(turn_of_near_recordings_, turn()->id()) == turn()->id()) co_return Json::array();
+  co_return co_await context_.recordings.near(key, turn()->request().caller);
 }
 
 void SessionActor::report(const char* kind, const std::string& message) {
@@ -354,7 +362,9 @@ Task<> SessionActor::commit_effects(std::shared_ptr<SessionActor> self) {
     if (!self->may_act()) co_await self->wait_for_lease();
     self->commits_made_ = number;
     for (const AuditEntry& entry : effects.audit) self->context_.audit.record(entry);
-    for (NewRecording& recording : effects.recordings) self->context_.recordings.put(std::move(recording));
+    for (NewRecording& recording : effects.recordings)
+      self->context_.recordings.store().put(std::move(recording));
+    if (!effects.changes.deliveries.empty() && self->context_.on_deliveries) self->context_.on_deliveries();
     for (const StoredEvent& event : effects.changes.events) {
       if (self->browser_) self->browser_->announce(event);
     }

@@ -104,6 +104,17 @@ void SessionLog::done(const TurnRequest& request, const Outcome& outcome, const 
   }
   add_event(request.turn_id, std::move(done));
   pending_.ended_turns.push_back(std::move(ended));
+  // A run tells of its own end.
+  if (request.webhook && request.webhook->run_id.empty())
+    notify(request, "turn." + to_string(outcome.status));
+}
+
+void SessionLog::notify(const TurnRequest& request, const std::string& type) {
+  if (!request.webhook) return;
+  Json data = parse_own_json(pending_.changes.events.back().data);
+  data["session_id"] = session_id_;
+  if (!request.webhook->run_id.empty()) data["run_id"] = request.webhook->run_id;
+  pending_.changes.deliveries.push_back(request.webhook->delivery(request.caller, type, std::move(data)));
 }
 
 void SessionLog::audit(AuditEntry entry, const char* kind, std::string message) {

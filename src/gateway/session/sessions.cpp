@@ -11,6 +11,8 @@
 namespace glovebox::gateway {
 namespace {
 
+constexpr double kRetryAfterSeconds = 5;
+
 using Message = std::function<void(SessionMachine&)>;
 
 Error stopping_error() {
@@ -23,7 +25,7 @@ bool is_at_work(const SessionActor& actor) {
 
 }  // namespace
 
-Sessions::Sessions(Executor executor, SessionStore& store, RecordingStore& recordings, Workspaces& workspaces,
+Sessions::Sessions(Executor executor, SessionStore& store, Recordings& recordings, Workspaces& workspaces,
                    SandboxPools& pools, Audit& audit, Ledger& ledger, StorageQuota& quota, Cluster& cluster,
                    MachineContext machine)
     : store_(store),
@@ -40,6 +42,11 @@ Sessions::Sessions(Executor executor, SessionStore& store, RecordingStore& recor
     return take_order(std::move(sender), std::move(order));
   });
   share_lists();
+  workspaces.is_waited_for = [this](SessionKey session) {
+    const auto actor = actors_.find(session);
+    const Turn* turn = actor && actor->machine() != nullptr ? actor->machine()->turn() : nullptr;
+    return turn != nullptr && !turn->stopping();
+  };
 }
 
 Task<> Sessions::recover() {
@@ -147,10 +154,7 @@ Task<TurnRecord> Sessions::submit_once(const TurnRequest& request, Submission su
 
 Task<std::optional<TurnRecord>> Sessions::find_earlier(CallerId caller, Idempotency idempotency) {
   auto earlier = co_await store_.find_idempotent_turn(caller, idempotency.key);
-  if (earlier && earlier->request_hash != idempotency.request_hash) {
-    throw Error(ErrorCode::kConflict,
-                "This Idempotency-Key was used with another body. Send the same body, or a new key.");
-  }
+  if (earlier && earlier->request_hash != idempotency.request_hash) throw reused_idempotency_key();
   co_return earlier;
 }
 
@@ -186,14 +190,16 @@ Task<TurnRecord> Sessions::obey_submit(SessionRecord session, command::Submit su
     auto added = co_await store_.find_turn(session.key, submit.request.turn_id);
     if (added) co_return std::move(*added);
   }
-  const Submission to_session = [&] { return enqueue(session, std::move(submit.request)); };
+  const Submission to_session = [&] { return enqueue(session, std::move(submit.request), submit.is_first); };
   if (submit.is_first) co_return co_await to_session();
   co_return co_await submit_once(submit.request, to_session);
 }
 
-Task<TurnRecord> Sessions::enqueue(SessionRecord session, TurnRequest request) {
-  co_await store_.require_writable();
-  co_await quota_.require_room(request.caller);
+Task<TurnRecord> Sessions::enqueue(SessionRecord session, TurnRequest request, bool is_first) {
+  if (!is_first) {
+    co_await store_.require_writable();
+    co_await quota_.require_room(request.caller);
+  }
   if (request.spec.tool.empty()) co_await ledger_.catch_up(request.caller);
   const auto actor = co_await actor_for(session);
   if (actor->machine() != nullptr) {
@@ -398,7 +404,8 @@ void Sessions::refuse_if_full(const Caller& caller, const SandboxPool& pool) con
     if (scope.limits.max_sessions != 0 && own >= scope.limits.max_sessions) {
       throw Error(ErrorCode::kQuotaExceeded,
                   fmt::format("{} has {} sessions at work. Wait for one, or raise {} max_sessions.",
-                              scope.who(), own, scope.section));
+                              scope.who(), own, scope.section),
+                  kRetryAfterSeconds);
     }
   }
   const int queue = context_.machine.config.sandbox.queue;

@@ -37,9 +37,10 @@ Task<Json> Sessions::gather(std::string name, List list, Json request) {
 }
 
 Task<Json> Sessions::approvals_here(Json caller) {
+  const CallerId asker = parse_caller(caller);
   Json waiting = Json::array();
   for (const auto& actor : actors_.all()) {
-    if (actor->machine() == nullptr || !parse_caller(caller).sees(actor->session().owner)) continue;
+    if (actor->machine() == nullptr || !asker.sees(actor->session().owner)) continue;
     const Approval* approval = actor->machine()->is_busy() ? actor->machine()->turn()->approval() : nullptr;
     if (approval == nullptr) continue;
     waiting.push_back({actor->session().session_id, approval->approval_id, approval->turn_id,
@@ -59,12 +60,11 @@ Task<std::vector<WaitingApproval>> Sessions::waiting_approvals(CallerId caller) 
 }
 
 Task<Json> Sessions::questions_here(Json caller) {
+  const CallerId asker = parse_caller(caller);
   Json waiting = Json::array();
   for (const auto& actor : actors_.all()) {
     const SessionMachine* machine = actor->machine();
-    if (machine == nullptr || machine->question() == nullptr ||
-        !parse_caller(caller).sees(actor->session().owner))
-      continue;
+    if (machine == nullptr || machine->question() == nullptr || !asker.sees(actor->session().owner)) continue;
     waiting.push_back(
         {actor->session().session_id, machine->turn()->id(), event_data(machine->question()->shown, "", {})});
     co_await actor->committed();
@@ -84,9 +84,10 @@ Task<std::vector<WaitingQuestion>> Sessions::waiting_questions(CallerId caller) 
 }
 
 Task<Json> Sessions::browsers_here(Json caller) {
+  const CallerId asker = parse_caller(caller);
   Json connected = Json::array();
   for (const auto& browser : browsers_.all()) {
-    if (browser->is_seen_by(parse_caller(caller))) connected.push_back(browser->describe());
+    if (browser->is_seen_by(asker)) connected.push_back(browser->describe());
   }
   co_return connected;
 }

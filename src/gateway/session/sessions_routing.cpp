@@ -12,22 +12,33 @@ constexpr auto kPauseBetweenOwners = std::chrono::milliseconds(50);
 
 }  // namespace
 
-// It waits for an owner that is draining or has died to be replaced.
-Task<CommandResult> Sessions::at_owner(SessionRecord session, Command command, std::string first_choice) {
-  Order order{std::move(session), std::move(command)};
-  if (!cluster_.members.is_shared()) co_return co_await obey(std::move(order));
-  for (const Deadline deadline = after(seconds(context_.machine.config.longest_handover_s()));;
-       order.is_repeat = true) {
+Task<> Sessions::wait_out_handover(std::function<Task<>()> work) {
+  for (const Deadline deadline = after(seconds(context_.machine.config.longest_handover_s()));;) {
     try {
-      const std::string owner = co_await locate(order.session, std::exchange(first_choice, {}));
-      co_return co_await send_order(owner, order);
+      co_await work();
+      co_return;
     } catch (const Error& failure) {
       if (failure.code() != ErrorCode::kSessionMoved && failure.code() != ErrorCode::kIoError) throw;
       if (Clock::now() >= deadline || has_stopped_.stop_requested()) throw session_moved();
     }
     co_await sleep_for(kPauseBetweenOwners);
-    order.session = co_await find(order.session.owner, order.session.session_id);
   }
+}
+
+Task<CommandResult> Sessions::at_owner(SessionRecord session, Command command, std::string first_choice) {
+  Order order{std::move(session), std::move(command)};
+  if (!cluster_.members.is_shared()) co_return co_await obey(std::move(order));
+  CommandResult result;
+  const std::function<Task<>()> attempt = [&] { return try_order(order, first_choice, result); };
+  co_await wait_out_handover(attempt);
+  co_return result;
+}
+
+Task<> Sessions::try_order(Order& order, std::string& first_choice, CommandResult& result) {
+  const OnExit tried([&order] { order.is_repeat = true; });
+  if (order.is_repeat) order.session = co_await find(order.session.owner, order.session.session_id);
+  const std::string owner = co_await locate(order.session, std::exchange(first_choice, {}));
+  result = co_await send_order(owner, order);
 }
 
 // Empty for this replica. `first_choice` gets a session that has no owner, if it is given.

@@ -105,7 +105,7 @@ RecordingKey Turn::recording_key(const std::string& site) const {
   const TurnSpec& spec = request_.spec;
   if (!spec.replay) throw Error(ErrorCode::kNotGranted, "The turn is not a replay.");
   return {request_.caller.id(), clip(site_of_url(spec.url.empty() ? site : spec.url), 300),
-          pattern_of(spec.intent).text, spec.context, instructions_for(request_.settings, context_.config)};
+          spec.pattern().text, spec.context, instructions_for(request_.settings, context_.config)};
 }
 
 std::optional<ModelGrant> Turn::grant_model_call() {

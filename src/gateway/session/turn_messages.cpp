@@ -91,6 +91,10 @@ void Turn::open(door::from_agent::Call call) {
   }
   if (call_ && tool_has(call.name, &ToolSpec::runs_in_gateway))
     call_->unclaimed_arguments.emplace(call.input);
+  if (request_.spec.replay && tool_has(call.name, &ToolSpec::needs_replay)) {
+    script_ = RunningScript{call.call_id};
+    store_checkpoint();
+  }
   log_.call(id(), {std::move(call.call_id), std::move(call.name), std::move(call.input)});
 }
 
@@ -126,6 +130,7 @@ bool Turn::ask_user(AskedQuestion asked) {
   call_->consent = Question{shown, context_.now() + seconds(wait_s)};
   hold_clock();
   log_.add_event(id(), shown);
+  log_.notify(request_, kQuestionWaiting);
   if (request_.spec.voice) log_.add_event(id(), event::Say{spoken(shown)});
   store_checkpoint();
   return true;
@@ -140,6 +145,7 @@ Approval Turn::ask_approval(const std::string& masked_summary) {
   Approval asked{new_id("apr"), id(), call_->call_id, masked_summary, now_ms() + wait.count(), deadline};
   call_->consent = asked;
   log_.add_event(id(), event::Approval{asked.approval_id, asked.call_id, asked.summary, {asked.expires_ms}});
+  log_.notify(request_, kApprovalWaiting);
   if (request_.spec.voice) log_.add_event(id(), event::Say{"I need your approval: " + asked.summary});
   return asked;
 }

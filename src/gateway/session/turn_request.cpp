@@ -58,7 +58,10 @@ void SessionSettings::refuse_in_tab(const SessionSettings& asked) const {
 std::optional<std::string> TurnRequest::why_withheld(std::string_view tool) const {
   if (tool_has(tool, &ToolSpec::is_command) && spec.tool.empty() && !settings.shell.value_or(false))
     return std::string(tool) + R"( is only for a session that was made with "shell": true.)";
-  if (tool_has(tool, &ToolSpec::makes_actions) && !settings.script.value_or(!spec.tool.empty()))
+  if (tool_has(tool, &ToolSpec::needs_replay) && !spec.replay)
+    return std::string(tool) + R"( is only for a turn with "replay": true.)";
+  const auto is_script = [](const ToolSpec& one) { return one.makes_actions && one.runs_in_shell; };
+  if (tool_has(tool, is_script) && !settings.script.value_or(!spec.tool.empty()))
     return std::string(tool) + R"( is only for a session that was made with "script": true.)";
   return why_not_granted(tool);
 }
@@ -68,6 +71,8 @@ void TurnRequest::mask_words(const SessionSettings& of_session) {
   const SecretMask mask = of_session.mask();
   spec.intent = mask.in_text(spec.intent);
   spec.context = mask.in_text(spec.context);
+  spec.marked_intent = mask.in_text(spec.marked_intent);
+  for (std::string& value : spec.data) value = mask.in_text(value);
 }
 
 bool TurnRequest::scripts_have_web() const {
@@ -91,11 +96,12 @@ std::optional<std::string> TurnRequest::why_not_granted(std::string_view tool) c
 }
 
 Json to_stored(const TurnRequest& request) {
-  const Caller& caller = request.caller;
-  Json stored = {{"spec", request.spec},           {"timeout_s", request.timeout_s},
-                 {"interrupt", request.interrupt}, {"settings", request.settings},
-                 {"key_id", caller.key->key_id},   {"grants", caller.grants.names()},
-                 {"subject", caller.subject},      {"tier", caller.tier}};
+  Json stored = {{"spec", request.spec},
+                 {"timeout_s", request.timeout_s},
+                 {"interrupt", request.interrupt},
+                 {"settings", request.settings}};
+  stored.update(to_stored(request.caller));
+  if (request.webhook) stored["webhook"] = *request.webhook;
   if (request.settings.secrets) stored["secrets"] = request.settings.secrets->to_stored();
   if (request.max_cost_usd) stored["max_cost_usd"] = *request.max_cost_usd;
   if (!request.trace_id.empty()) stored["trace_id"] = request.trace_id;
@@ -108,9 +114,8 @@ TurnRequest request_from_stored(std::string turn_id, const Json& stored) {
                       .timeout_s = stored.at("timeout_s").get<double>(),
                       .interrupt = member(stored, "interrupt") == true,
                       .settings = stored.at("settings").get<SessionSettings>(),
-                      .caller = {.grants = Grants(stored.at("grants").get<std::vector<std::string>>()),
-                                 .subject = string_member(stored, "subject"),
-                                 .tier = string_member(stored, "tier")}};
+                      .caller = caller_from_stored(stored)};
+  if (stored.contains("webhook")) request.webhook = stored["webhook"].get<Webhook>();
   if (stored.contains("secrets")) request.settings.secrets = PageSecrets::from_stored(stored["secrets"]);
   if (stored.contains("max_cost_usd")) request.max_cost_usd = stored["max_cost_usd"].get<double>();
   request.trace_id = string_member(stored, "trace_id");

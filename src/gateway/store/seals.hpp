@@ -57,9 +57,13 @@ class Seals {
   [[nodiscard]] std::string seal_recording(const std::string& digest, const NewRecording& recording) const;
   [[nodiscard]] Json open_recording(const std::string& digest, std::string_view sealed) const;
 
- private:
+  // For a task's version, a run and a delivery, each with a label that names it.
+  [[nodiscard]] std::string seal_json(const Json& content, std::string_view label) const {
+    return sealer_.seal(to_text(content), label);
+  }
   [[nodiscard]] Json open_json(std::string_view sealed, std::string_view label) const;
 
+ private:
   Sealer sealer_;
 };
 

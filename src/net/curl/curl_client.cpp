@@ -31,6 +31,7 @@ class CurlStream final : public HttpStream {
     multi_->remove(easy_);
     curl_easy_cleanup(easy_);
     curl_slist_free_all(header_list_);
+    curl_slist_free_all(address_list_);
   }
 
   Task<> read_head() {
@@ -80,6 +81,8 @@ class CurlStream final : public HttpStream {
     curl_easy_setopt(easy_, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(easy_, CURLOPT_PROXY, call_.proxy.c_str());
     curl_easy_setopt(easy_, CURLOPT_NOPROXY, "");
+    if (!call_.address.empty()) address_list_ = curl_slist_append(nullptr, ("::" + call_.address).c_str());
+    curl_easy_setopt(easy_, CURLOPT_CONNECT_TO, address_list_);
     curl_easy_setopt(easy_, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     if (const auto colon = call_.proxy_credentials.find(':'); colon != std::string::npos) {
       curl_easy_setopt(easy_, CURLOPT_PROXYUSERNAME, call_.proxy_credentials.substr(0, colon).c_str());
@@ -160,6 +163,7 @@ class CurlStream final : public HttpStream {
   HttpCall call_;
   CURL* easy_ = curl_easy_init();
   curl_slist* header_list_ = nullptr;
+  curl_slist* address_list_ = nullptr;
   std::array<char, CURL_ERROR_SIZE> error_text_{};
   HttpHead head_;
   bool head_is_read_ = false;

@@ -1,4 +1,4 @@
-#include "gateway/api/schema_patterns.hpp"
+#include "gateway/requests/schema_patterns.hpp"
 
 #include <fmt/format.h>
 

@@ -140,6 +140,9 @@ class GatedStore final : public SessionStore {
                                                    std::int64_t index) override {
     return real_.find_screenshot(session, id, index);
   }
+  Task<std::vector<Json>> completed_requests(SessionKey session, int limit) override {
+    return real_.completed_requests(session, limit);
+  }
   Task<SessionSummary> summarize(SessionKey session) override { return real_.summarize(session); }
 
   bool holds_commits = false;
@@ -227,10 +230,11 @@ struct SessionsRig {
   ScriptedLauncher launcher;
   SandboxPools pools{executor, launcher, config.sandbox};
   Cluster cluster{executor, storage->replicas(), seconds(config.cluster.lease_s), sealer};
+  Recordings recordings{storage->recordings(), nullptr};
   Sessions sessions{
       executor,
       store,
-      storage->recordings(),
+      recordings,
       workspaces,
       pools,
       audit,

@@ -7,6 +7,7 @@
 
 #include "glovebox/agent/browser/browser.hpp"
 #include "glovebox/base/json.hpp"
+#include "glovebox/protocol/turn.hpp"
 
 namespace glovebox::agent {
 
@@ -20,5 +21,7 @@ struct DirectStep {
 
 // The steps of an intent that is literal from end to end; otherwise nothing.
 std::optional<std::vector<DirectStep>> parse_direct_intent(std::string_view intent);
+// The same for a turn, whose data can only be values and names.
+std::optional<std::vector<DirectStep>> direct_steps_of(const TurnSpec& spec);
 
 }  // namespace glovebox::agent

@@ -86,6 +86,8 @@ class TurnContext {
   [[nodiscard]] Person& person() const { return person_; }
 
   void set_watcher(CallWatcher* watcher) { watcher_ = watcher; }
+  // The code of run_recording, which whoever offers the recordings sets.
+  std::function<Task<mcp::ToolResult>(Json arguments)> run_recording;
 
   // Adds an entry to the journal, here and in the gateway.
   void record(JournalEntry entry);

@@ -12,7 +12,7 @@ namespace glovebox::agent {
 // other words.
 class IntentParameters {
  public:
-  IntentParameters(std::string_view intent, std::string_view context);
+  IntentParameters(IntentPattern pattern, std::string_view context);
 
   [[nodiscard]] const std::vector<std::string>& values() const { return pattern_.values; }
 
@@ -48,13 +48,11 @@ class IntentParameters {
   std::vector<std::string> request_words_;
 };
 
-// In lower case, and without punctuation.
-std::vector<std::string> words_of(std::string_view text);
 bool has_digit(std::string_view text);
 // For comparing texts whose ids and counts may differ.
 std::string without_numbers(std::string_view text);
 
 // Whether the intent is a question, or asks for something to be reported.
-bool asks_for_answer(std::string_view intent);
+bool asks_for_answer(const IntentPattern& intent);
 
 }  // namespace glovebox::agent

@@ -12,8 +12,11 @@ struct Playback {
   std::string difference;  // a sentence, unless all were done and the page ended as it did before
 };
 
-// Runs a recording's steps as ordinary calls, each after a check against the page, up to the first
-// difference.
-Task<Playback> play(const Script& script, TurnContext& turn, PageInspector& inspector);
+// Takes one step through the gate. Nothing comes back if it was not allowed to run.
+using StepRunner = std::function<Task<std::optional<mcp::ToolResult>>(std::string tool, Json input)>;
+
+// Runs a recording's steps, each after a check against the page, up to the first difference.
+Task<Playback> play(const Script& script, IntentParameters parameters, StepRunner run_step, TurnContext& turn,
+                    PageInspector& inspector);
 
 }  // namespace glovebox::agent

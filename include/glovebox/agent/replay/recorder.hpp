@@ -6,7 +6,7 @@
 namespace glovebox::agent {
 
 // Notes a turn's actions, up to the first that could not be repeated safely. It never fails the turn.
-class Recorder final : CallWatcher {
+class Recorder final : public CallWatcher {
  public:
   Recorder(TurnContext& turn, PageInspector& inspector) : turn_(turn), inspector_(inspector) {}
   Recorder(const Recorder&) = delete;
@@ -41,7 +41,7 @@ class Recorder final : CallWatcher {
 
   TurnContext& turn_;
   PageInspector& inspector_;
-  IntentParameters parameters_{"", ""};
+  IntentParameters parameters_{{}, ""};
   bool has_earlier_turns_ = false;  // from which the model may have taken a value
   std::string start_url_;
   Script script_;

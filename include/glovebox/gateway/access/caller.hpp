@@ -48,6 +48,11 @@ struct Caller {
   [[nodiscard]] ModelName model(const std::optional<std::string>& asked, const Config& config) const;
 };
 
+// For work that goes on after its request. Of the key it has only the "key_id", and of a token no expiry.
+Json to_stored(const Caller& caller);
+// It has no key yet.
+Caller caller_from_stored(const Json& stored);
+
 // Requests a stop when the caller's key or token is no longer valid. Also ends if another requests that stop.
 Task<> stop_when_invalid(Caller caller, std::stop_source stop);
 

@@ -10,7 +10,9 @@
 namespace glovebox::gateway {
 
 class Audit;
+class Batches;
 class Call;
+class DeliveryStore;
 class DiskReserve;
 class KeyRing;
 class McpClientStore;
@@ -25,8 +27,10 @@ class SessionStore;
 class Sessions;
 class StorageQuota;
 class TakeoverLinks;
+class Tasks;
 class Tokens;
 class UsageStore;
+class WebhookSender;
 class Workspaces;
 struct Config;
 struct ServerConfig;
@@ -59,8 +63,11 @@ Routes session_routes(const Config& config, Sessions& sessions, SessionStore& st
 Routes file_routes(Sessions& sessions, Workspaces& workspaces, StorageQuota& quota);
 Routes live_routes(Sessions& sessions, const TakeoverLinks& links);
 Routes browser_routes(const Sealer& sealer, Sessions& sessions);
-Routes approval_routes(Sessions& sessions, SessionStore& store);
+Routes approval_routes(Sessions& sessions, SessionStore& store, Tasks& tasks);
 Routes question_routes(Sessions& sessions, SessionStore& store, const TakeoverLinks& links);
+Routes task_routes(const Config& config, const Sealer& sealer, Tasks& tasks, Sessions& sessions);
+Routes batch_routes(const Config& config, const Sealer& sealer, Batches& batches);
+Routes webhook_routes(const Sealer& sealer, DeliveryStore& store, WebhookSender& sender);
 Routes profile_routes(ProfileStore& profiles);
 Routes recording_routes(RecordingStore& recordings);
 Routes key_routes(const Config& config, Sessions& sessions, KeyRing& keys, const Tokens& tokens,
@@ -69,6 +76,6 @@ Routes report_routes(const Config& config, Audit& audit, UsageStore& usage);
 Routes model_routes(ModelCheck& check);
 Routes sandbox_routes(SandboxOutputs& outputs, Peers& peers);
 Routes mcp_routes(const Config& config, const Sealer& sealer, Sessions& sessions, SessionStore& store,
-                  McpClientStore& clients, const TakeoverLinks& links, Peers& peers);
+                  McpClientStore& clients, const TakeoverLinks& links, Peers& peers, Tasks& tasks);
 
 }  // namespace glovebox::gateway

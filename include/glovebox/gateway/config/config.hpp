@@ -75,6 +75,7 @@ struct ClusterConfig {
 struct ModelConfig {
   std::string default_model = "claude-sonnet-5-6";
   std::vector<std::string> fallback;
+  std::string embeddings;  // a model of an OpenAI-style /embeddings, or empty
   std::string instructions;
   std::string effort;  // empty for each model's own default
   int max_tokens = 16000;

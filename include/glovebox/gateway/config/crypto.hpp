@@ -22,6 +22,7 @@ class Sha256 {
 };
 
 std::string sha256(std::string_view bytes);
+std::string hmac_sha256(std::string_view key, std::string_view bytes);
 
 // The bytes of a one-time code's seed: Base32 in any case, with any spaces and padding, or an otpauth URL.
 // Throws invalid_request, with a message that does not quote the seed.

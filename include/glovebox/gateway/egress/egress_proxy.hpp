@@ -11,4 +11,10 @@ namespace glovebox::gateway {
 Task<> serve_egress(net::HttpExchange& exchange, const EgressConfig& config, const Outbound& outbound,
                     std::shared_ptr<EgressSession> session);
 
+// The ways to send a request that a caller has had the gateway make, under the same checks: the call, bound
+// to each address that they allow or to the proxy. Throws not_granted, or io_error for a name that is not
+// known.
+Task<std::vector<net::HttpCall>> route_under_rules(net::HttpCall call, const EgressConfig& config,
+                                                   EgressPolicy policy, const Outbound& outbound);
+
 }  // namespace glovebox::gateway

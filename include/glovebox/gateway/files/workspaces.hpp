@@ -44,6 +44,10 @@ class Workspaces {
   Workspaces(FileIndex& index, BlobStore& blobs, const DiskReserve& disk, const LimitsConfig& limits)
       : index_(index), blobs_(blobs), disk_(disk), limits_(limits) {}
 
+  // While this says that a turn needs a session's files, work on them waits out an outage of the database
+  // or S3.
+  std::function<bool(SessionKey)> is_waited_for = [](SessionKey) { return false; };
+
   // Streams the request's body into a file.
   Task<WorkspaceEntry> receive(net::HttpExchange& exchange, SessionKey session, std::string path,
                                bool keep_existing, Admit admit = nullptr);
@@ -74,6 +78,13 @@ class Workspaces {
  private:
   using Change = std::function<Task<>(OpenWorkspace&)>;
 
+  template <typename Work>
+  std::invoke_result_t<Work> patiently(SessionKey session, Work work);
+  Task<std::unique_ptr<BlobReader>> open_blob(SessionKey session, std::string sha256);
+  Task<> claim(SessionKey session, NewBlob& blob);
+  Task<> find_sizes(SessionKey session, const std::vector<WorkspaceEntry>& entries,
+                    std::map<std::string, std::int64_t>& sizes);
+  Task<> remove_unnamed(SessionKey session, BlobNames blobs);
   // Runs the work under the mutex, and then removes the blobs that it left unnamed, even if it threw.
   Task<> change(SessionKey session, Change work);
   Task<WorkspaceEntry> store(SessionKey session, std::string path, bool keep_existing,

@@ -24,6 +24,8 @@ class DoorSession : public ModelSession, public EgressSession {
   [[nodiscard]] virtual bool shell_has_web() const = 0;
   // The recording for the running turn on that site, or null. Throws not_granted unless it asked for replay.
   virtual Task<Json> find_recording(std::string site) = 0;
+  // Those of other words that are near the turn's, the nearest first.
+  virtual Task<Json> find_near_recordings(std::string site) = 0;
   // The parts of the browser's saved state, as in SessionStore.
   virtual Task<> put_state_part(std::int64_t number, std::string bytes) = 0;
   virtual Task<std::optional<std::string>> find_state_part(std::int64_t number) = 0;

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "glovebox/gateway/cluster/membership.hpp"
+#include "glovebox/gateway/recordings/recordings.hpp"
 #include "glovebox/gateway/sandbox/pools.hpp"
 #include "glovebox/gateway/session/event_feed.hpp"
 #include "glovebox/gateway/session/live_view.hpp"
@@ -19,7 +20,7 @@ namespace glovebox::gateway {
 struct ActorContext {
   Executor executor;
   SessionStore& store;
-  RecordingStore& recordings;
+  Recordings& recordings;
   EventFeed& feed;
   SandboxPools& pools;
   Workspaces& workspaces;
@@ -27,6 +28,7 @@ struct ActorContext {
   Audit& audit;
   Membership& members;
   MachineContext machine;
+  std::function<void()> on_deliveries;  // some were committed
 };
 
 SandboxPool& pool_for(const SessionSettings& settings, SandboxPools& pools);
@@ -83,6 +85,7 @@ class SessionActor final : public DoorSession, public std::enable_shared_from_th
   Task<mcp::ToolResult> run_open_call(door::shell::ActionHandler act) override;
   [[nodiscard]] bool shell_has_web() const override { return shell_.has_web(); }
   Task<Json> find_recording(std::string site) override;
+  Task<Json> find_near_recordings(std::string site) override;
   Task<> put_state_part(std::int64_t number, std::string bytes) override {
     return context_.store.put_state_part(session_, number, std::move(bytes));
   }
@@ -137,6 +140,7 @@ class SessionActor final : public DoorSession, public std::enable_shared_from_th
   std::stop_source sandbox_released_;
   LiveView live_view_;
   Shell shell_;  // it goes when the sandbox does
+  std::string turn_of_near_recordings_;
   std::string workspace_call_id_;
   std::stop_source workspace_call_stop_;
   std::shared_ptr<UserBrowser> browser_;  // while a turn of a session in a tab runs

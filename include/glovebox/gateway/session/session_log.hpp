@@ -71,6 +71,8 @@ class SessionLog {
   void action_result(const std::string& turn_id, const journal::Result& result, const std::string& script_id);
   void done(const TurnRequest& request, const Outcome& outcome, const TurnProgress& progress = {},
             std::optional<Duration> duration = {});
+  // Queues the last event for the request's webhook, if it has one.
+  void notify(const TurnRequest& request, const std::string& type);
   // `entry` says who it was.
   void audit(AuditEntry entry, const char* kind, std::string message);
 

@@ -32,7 +32,7 @@ struct WaitingQuestion {
 // Every session, as the routes see them, whichever replica owns it. Failures are Errors with the API's codes.
 class Sessions final : private SandboxHolders {
  public:
-  Sessions(Executor executor, SessionStore& store, RecordingStore& recordings, Workspaces& workspaces,
+  Sessions(Executor executor, SessionStore& store, Recordings& recordings, Workspaces& workspaces,
            SandboxPools& pools, Audit& audit, Ledger& ledger, StorageQuota& quota, Cluster& cluster,
            MachineContext machine);
 
@@ -84,6 +84,8 @@ class Sessions final : private SandboxHolders {
   // Null unless that session has a question waiting. It is for a link, whose holder is no caller.
   [[nodiscard]] std::shared_ptr<SessionActor> find_asking(const std::string& session_id) const;
 
+  // Repeats the work for as long as it finds no owner, as while one drains or has just died.
+  Task<> wait_out_handover(std::function<Task<>()> work);
   // The replica that must serve the session's sockets and uploads. It is empty for this one, which then owns
   // it.
   Task<std::string> claim_or_locate(SessionRecord session, bool prefers_here);
@@ -95,6 +97,8 @@ class Sessions final : private SandboxHolders {
   // It stays in memory while it is held. Throws session_moved if another replica owns it.
   Task<std::shared_ptr<SessionActor>> actor_for(SessionRecord session);
   UserBrowsers& browsers() { return browsers_; }
+  // The function is called when a session has committed a webhook's delivery.
+  void on_deliveries(std::function<void()> function) { context_.on_deliveries = std::move(function); }
 
   EventReader read_events(SessionKey session, std::int64_t after_id);
   // The data of the turn's "done"; nothing at the deadline, on a stop, or when the gateway stops.
@@ -116,13 +120,14 @@ class Sessions final : private SandboxHolders {
   Task<> put_away(std::shared_ptr<SessionActor> actor, Deadline deadline, std::stop_token hurry);
   [[nodiscard]] bool is_here(SessionKey session) const;
   void refuse_turn_if_stopping() const;
-  Task<TurnRecord> enqueue(SessionRecord session, TurnRequest request);
+  Task<TurnRecord> enqueue(SessionRecord session, TurnRequest request, bool is_first);
   Task<> erase_loaded(std::shared_ptr<SessionActor> actor);
   void refuse_if_full(const Caller& caller, const SandboxPool& pool) const;
 
   // In sessions_routing.cpp.
   Task<CommandResult> at_owner(SessionRecord session, Command command, std::string first_choice = "");
   Task<std::string> locate(const SessionRecord& session, std::string first_choice);
+  Task<> try_order(Order& order, std::string& first_choice, CommandResult& result);
   Task<CommandResult> send_order(std::string replica_id, Order order);
   Task<Json> take_order(std::string sender, Json order);
   Task<> adopt(SessionRecord session);

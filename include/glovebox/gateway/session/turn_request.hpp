@@ -7,6 +7,7 @@
 
 #include "glovebox/gateway/access/caller.hpp"
 #include "glovebox/gateway/session/page_secrets.hpp"
+#include "glovebox/gateway/webhooks/webhook.hpp"
 #include "glovebox/protocol/turn.hpp"
 
 namespace glovebox::gateway {
@@ -69,6 +70,7 @@ struct TurnRequest {
   Caller caller;
   std::optional<double> max_cost_usd;
   std::string trace_id;
+  std::optional<Webhook> webhook;
   std::optional<PageSecrets> words_masked_for;  // the secrets that mask_words() last took out
 
   // A secret that the caller also wrote out in the intent must not reach the model or the log either.

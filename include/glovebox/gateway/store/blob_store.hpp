@@ -19,7 +19,7 @@ class NewBlob {
 
   [[nodiscard]] virtual const std::string& sha256() const = 0;
   [[nodiscard]] virtual std::int64_t size() const = 0;
-  // Makes them a blob of the session, in one step. Call it once at most.
+  // Makes them a blob of the session, in one step. Call it again only after a failure that may pass.
   virtual Task<> claim(SessionKey session) = 0;
 };
 

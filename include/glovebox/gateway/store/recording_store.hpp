@@ -47,6 +47,8 @@ class RecordingStore {
   // The script with its "recording_id", or null. Counts a use.
   virtual Task<Json> use(RecordingKey key) = 0;
 
+  // This very caller's, the last used first.
+  virtual Task<std::vector<Recording>> on_site(CallerId caller, std::string site, int limit) = 0;
   // Those that the caller sees.
   virtual Task<std::vector<Recording>> list(CallerId caller, std::int64_t before, int limit) = 0;
   // Erases and purges it. False if the caller sees none with that id.

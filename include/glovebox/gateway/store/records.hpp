@@ -72,6 +72,11 @@ struct Idempotency {
   std::string request_hash;
 };
 
+inline Error reused_idempotency_key() {
+  return {ErrorCode::kConflict,
+          "This Idempotency-Key was used with another body. Send the same body, or a new key."};
+}
+
 // A turn as it is accepted.
 struct NewTurn {
   std::string turn_id;
@@ -96,6 +101,12 @@ struct StateParts {
   std::int64_t next = 0;
 };
 
+// A message for a webhook. The store seals its content.
+struct NewDelivery {
+  CallerId owner;
+  Json content;
+};
+
 // What one commit adds to a session.
 struct Changes {
   std::vector<NewTurn> turns;
@@ -104,6 +115,7 @@ struct Changes {
   std::map<std::string, Json> progress;     // by turn: its usage and files so far
   std::map<std::string, Json> checkpoints;  // by turn: what it has used of its limits, for resuming
   std::optional<Json> settings;
+  std::vector<NewDelivery> deliveries;  // never without the event that they tell of
   // These are in clear, and the store seals them.
   std::optional<Json> secrets;
   std::optional<std::string> browser_state;

@@ -25,8 +25,8 @@ class SessionStore {
   virtual Task<SessionRecord> create(NewSession fields) = 0;
   virtual Task<std::optional<SessionRecord>> find(CallerId caller, std::string session_id) = 0;
   virtual Task<std::vector<SessionRecord>> list(CallerId caller, SessionKey before, int limit) = 0;
-  // Sessions with no unfinished turn, where no turn has started or ended and no file was put since then.
-  // The longest idle come first.
+  // Sessions with no unfinished turn or run, where no turn has started or ended and no file was put since
+  // then. The longest idle come first.
   virtual Task<std::vector<IdleSession>> idle_since(std::int64_t unix_ms, int limit) = 0;
   // Erases all that belongs to the session, in every store. Its profile and its usage stay. However large it
   // is, other sessions' commits go on meanwhile.
@@ -36,7 +36,7 @@ class SessionStore {
   // Removes the last copies of all that any store has erased, or does so as soon as the database allows.
   // It also finishes an erasure that a crash cut short.
   virtual Task<> purge_erased() = 0;
-  // About how much the sessions that the caller sees hold, with their files.
+  // About how much the sessions that the caller sees hold, with their files, and its batches.
   virtual Task<std::int64_t> stored_bytes(CallerId caller) = 0;
   // Throws the cause for as long as writes fail.
   virtual Task<> require_writable() = 0;
@@ -73,6 +73,8 @@ class SessionStore {
   // The JPEG that was taken after a call, or else the one at `index` in the call's result.
   virtual Task<std::optional<std::string>> find_screenshot(SessionRecord session, std::string call_id,
                                                            std::int64_t index) = 0;
+  // Of its first intents that completed, as NewTurn has them.
+  virtual Task<std::vector<Json>> completed_requests(SessionKey session, int limit) = 0;
   virtual Task<SessionSummary> summarize(SessionKey session) = 0;
 };
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "glovebox/gateway/store/audit_store.hpp"
+#include "glovebox/gateway/store/batch_store.hpp"
+#include "glovebox/gateway/store/delivery_store.hpp"
 #include "glovebox/gateway/store/file_index.hpp"
 #include "glovebox/gateway/store/key_store.hpp"
 #include "glovebox/gateway/store/mcp_client_store.hpp"
@@ -9,6 +11,7 @@
 #include "glovebox/gateway/store/replica_store.hpp"
 #include "glovebox/gateway/store/sandbox_store.hpp"
 #include "glovebox/gateway/store/session_store.hpp"
+#include "glovebox/gateway/store/task_store.hpp"
 #include "glovebox/gateway/store/usage_store.hpp"
 
 namespace glovebox::gateway {
@@ -42,6 +45,10 @@ class Storage {
   virtual KeyStore& keys() = 0;
   virtual UsageStore& usage() = 0;
   virtual AuditStore& audit() = 0;
+  virtual TaskStore& tasks() = 0;
+  virtual RunStore& runs() = 0;
+  virtual BatchStore& batches() = 0;
+  virtual DeliveryStore& deliveries() = 0;
 
   // Null for a database that only one gateway can use.
   virtual ReplicaStore* replicas() = 0;

@@ -11,7 +11,8 @@ constexpr std::array kImportedTables = {"profiles",        "sessions",      "tur
                                         "page_states",     "state_parts",   "session_parts", "profile_parts",
                                         "session_secrets", "approvals",     "screenshots",   "sandboxes",
                                         "mcp_clients",     "recordings",    "keys",          "usage",
-                                        "reservations",    "audit"};
+                                        "reservations",    "audit",         "tasks",         "task_versions",
+                                        "batches",         "runs",          "deliveries"};
 constexpr std::size_t kBytesInFlight = std::size_t{4} * 1024 * 1024;
 
 struct Table {

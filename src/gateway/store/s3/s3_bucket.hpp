@@ -9,12 +9,12 @@
 
 namespace glovebox::gateway {
 
-// The objects of one bucket. A request that finds the server away is tried again for a while, so that a turn
-// stands still through a short outage. Failures are storage_failed.
+// The objects of one bucket. A request that finds the server away is tried again for a while.
+// Failures are storage_failed.
 class S3Bucket {
  public:
-  // Shorter than a shell waits for the gateway.
-  static constexpr auto kLongestOutage = std::chrono::seconds(25);
+  // With one more silent try, this is still shorter than a shell waits for the gateway.
+  static constexpr auto kLongestOutage = std::chrono::seconds(15);
 
   // Gives up to `most` bytes of an object from an offset.
   using Reader = std::function<std::string(std::int64_t offset, std::size_t most)>;

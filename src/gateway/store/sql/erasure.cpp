@@ -49,6 +49,11 @@ Task<> erase_marked(Database& database, SessionKey session) {
   }
 }
 
+Task<> erase_in_slices(Database& database, const char* statement, std::int64_t value) {
+  const auto slice = [=](Connection& db) { return db.number(statement, value) != 0; };
+  for (bool erased = true; erased;) erased = co_await database.write(slice);
+}
+
 Task<> erase_all_marked(Database& database) {
   const auto find_marked = [](Connection& db) {
     std::vector<SessionKey> sessions;

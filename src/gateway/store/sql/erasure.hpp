@@ -12,5 +12,7 @@ void mark_erased(Connection& db, SessionKey session);
 Task<> erase_marked(Database& database, SessionKey session);
 // The same for all that are marked, such as those that a crash left.
 Task<> erase_all_marked(Database& database);
+// Repeats a DELETE of some rows, which takes one value and returns a number for each, until it finds none.
+Task<> erase_in_slices(Database& database, const char* statement, std::int64_t value);
 
 }  // namespace glovebox::gateway

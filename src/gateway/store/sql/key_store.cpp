@@ -37,7 +37,16 @@ class SqlKeyStore final : public KeyStore {
   }
 
   Task<> erase(std::string key_id) override {
-    return database_.write([=](Connection& db) { db.run("DELETE FROM keys WHERE key_id = ?", key_id); });
+    return database_.write([=](Connection& db) {
+      db.run("DELETE FROM keys WHERE key_id = ?", key_id);
+      // Nobody could approve these any more. Whoever claims one ends it.
+      db.run(
+          "UPDATE runs SET status = 'queued', revision = revision + 1 WHERE key_id = ? AND status = "
+          "'waiting' AND batch = 0",
+          key_id);
+      db.run("UPDATE batches SET stop_status = 'cancelled', error = ? WHERE key_id = ? AND ended_ms = 0",
+             to_text({{"code", ErrorCode::kKeyRevoked}, {"message", "The key was revoked."}}), key_id);
+    });
   }
 
  private:

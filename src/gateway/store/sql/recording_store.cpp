@@ -1,6 +1,9 @@
 #include "glovebox/base/ids.hpp"
 #include "stores.hpp"
 
+#define SELECT_RECORDINGS \
+  "SELECT key, recording_id, subject, site, created_ms, used_ms, uses, digest, sealed FROM recordings "
+
 namespace glovebox::gateway {
 namespace {
 
@@ -39,19 +42,19 @@ class SqlRecordingStore final : public RecordingStore {
     });
   }
 
+  Task<std::vector<Recording>> on_site(CallerId caller, std::string site, int limit) override {
+    return database_.read([=, this](Connection& db) {
+      return recordings_in(db.query(
+          SELECT_RECORDINGS "WHERE key_id = ? AND subject = ? AND site = ? ORDER BY used_ms DESC LIMIT ?",
+          caller.key_id, caller.subject, site, limit));
+    });
+  }
+
   Task<std::vector<Recording>> list(CallerId caller, std::int64_t before, int limit) override {
     return database_.read([=, this](Connection& db) {
-      Rows rows = db.query(
-          "SELECT key, recording_id, subject, site, created_ms, used_ms, uses, digest, sealed "
-          "FROM recordings WHERE key_id = ? AND ? IN ('', subject) AND key < ? ORDER BY key DESC LIMIT ?",
-          caller.key_id, caller.subject, before, limit);
-      std::vector<Recording> found;
-      while (rows.next()) {
-        found.push_back({rows.integer(0), rows.text(1), rows.text(2), rows.text(3), rows.integer(4),
-                         rows.integer(5), rows.integer(6),
-                         seals_.open_recording(rows.text(7), rows.text(8))});
-      }
-      return found;
+      return recordings_in(db.query(
+          SELECT_RECORDINGS "WHERE key_id = ? AND ? IN ('', subject) AND key < ? ORDER BY key DESC LIMIT ?",
+          caller.key_id, caller.subject, before, limit));
     });
   }
 
@@ -79,6 +82,15 @@ class SqlRecordingStore final : public RecordingStore {
   }
 
  private:
+  [[nodiscard]] std::vector<Recording> recordings_in(Rows rows) const {
+    std::vector<Recording> found;
+    while (rows.next()) {
+      found.push_back({rows.integer(0), rows.text(1), rows.text(2), rows.text(3), rows.integer(4),
+                       rows.integer(5), rows.integer(6), seals_.open_recording(rows.text(7), rows.text(8))});
+    }
+    return found;
+  }
+
   Database& database_;
   const Seals& seals_;
 };

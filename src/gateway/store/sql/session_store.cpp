@@ -99,11 +99,6 @@ void join_profile(Connection& db, const SessionRecord& session, const std::strin
       owner.key_id, owner.subject, name, session.key);
 }
 
-std::optional<SessionRecord> first_seen_by(const CallerId& caller, std::vector<SessionRecord> found) {
-  if (found.empty() || !caller.sees(found.front().owner)) return std::nullopt;
-  return std::move(found.front());
-}
-
 // Of what is only added, and never replaced.
 std::int64_t bytes_of_entries(const Changes& changes) {
   std::int64_t bytes = 0;
@@ -165,6 +160,8 @@ class SqlSessionStore final : public SessionStore {
       const auto sessions = sessions_in(db.query(
           SELECT_SESSIONS(
               "WHERE updated_ms < ? AND key NOT IN (SELECT session FROM turns WHERE done_event IS NULL) "
+              "AND NOT EXISTS (SELECT 1 FROM runs WHERE session = sessions.key AND session != 0 AND ended_ms "
+              "= 0) "
               "ORDER BY updated_ms LIMIT ?"),
           unix_ms, limit));
       std::vector<IdleSession> found;
@@ -202,7 +199,10 @@ class SqlSessionStore final : public SessionStore {
               ? "SELECT CAST(sum(bytes) AS BIGINT) FROM stored_bytes WHERE key_id = ?1 AND subject >= ?2"
               : "SELECT CAST(sum(bytes) AS BIGINT) FROM stored_bytes WHERE key_id = ?1 AND subject = ?2",
           caller.key_id, caller.subject);
-      return rows.next() ? rows.integer(0) : 0;
+      return (rows.next() ? rows.integer(0) : 0) +
+             db.number(
+                 "SELECT CAST(sum(bytes) AS BIGINT) FROM batches WHERE key_id = ? AND ? IN ('', subject)",
+                 caller.key_id, caller.subject);
     });
   }
 
@@ -235,6 +235,7 @@ class SqlSessionStore final : public SessionStore {
                Blob{seals_.seal_screenshot(session, call_id, jpeg)});
       }
       put_browser_state(db, seals_, session, changes);
+      add_deliveries(db, seals_, changes.deliveries);
     };
     try {
       co_await database_.write(job);
@@ -348,6 +349,23 @@ class SqlSessionStore final : public SessionStore {
           jpeg = from_base64(string_member(block, "data"));
       }
       return jpeg;
+    });
+  }
+
+  Task<std::vector<Json>> completed_requests(SessionKey session, int limit) override {
+    return database_.read([=](Connection& db) {
+      Rows rows = db.query(
+          "SELECT request, data FROM turns t JOIN events e ON e.session = t.session AND id = done_event "
+          "WHERE t.session = ? ORDER BY key",
+          session);
+      std::vector<Json> requests;
+      while (std::ssize(requests) < limit && rows.next()) {
+        Json request = parse_own_json(rows.text(0));
+        if (!string_member(request, "intent").empty() &&
+            member(parse_own_json(rows.text(1)), "status") == "completed")
+          requests.push_back(std::move(request));
+      }
+      return requests;
     });
   }
 

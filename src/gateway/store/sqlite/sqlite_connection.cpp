@@ -115,6 +115,18 @@ int format_of(SQLite::Database& database) {
 
 void forbid_resuming(SQLite::Database& database) {
   database.exec("UPDATE turns SET sealed = NULL WHERE done_event IS NULL");
+  if (!database.tableExists("runs")) return;
+  // Even a run that shows as queued may have been made since.
+  SQLite::Statement doubt(database,
+                          "UPDATE runs SET status = 'needs_person', revision = revision + 1, error = ?, "
+                          "ended_ms = ? WHERE ended_ms = 0");
+  doubt.bind(
+      1, to_text({{"code", ErrorCode::kGatewayStopped},
+                  {"message",
+                   "The data is from a backup, or the machine went down, so this run may have done more than "
+                   "it shows. Check the site before you run it again."}}));
+  doubt.bind(2, now_ms());
+  doubt.exec();
 }
 
 SqliteConnection::SqliteConnection(const std::filesystem::path& file, bool syncs_each_commit)

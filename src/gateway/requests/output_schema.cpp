@@ -1,4 +1,4 @@
-#include "output_schema.hpp"
+#include "glovebox/gateway/requests/output_schema.hpp"
 
 #include <fmt/format.h>
 

@@ -17,6 +17,10 @@ struct IntentRequest {
   TurnRequest turn;
 };
 
+// The fields of a session, and those of a turn that say what it is to do.
+std::vector<std::string_view> session_fields();
+std::vector<std::string_view> turn_fields();
+
 // These also throw not_granted, for a field that asks for more than the caller may have.
 IntentRequest parse_intent(const Json& body, const Caller& caller, const Config& config);
 SessionSettings parse_new_session(const Json& body, const Caller& caller, const Config& config);

@@ -1,4 +1,4 @@
-#include "requests.hpp"
+#include "glovebox/gateway/requests/requests.hpp"
 
 #include <fmt/format.h>
 
@@ -7,22 +7,14 @@
 #include "browser_fields.hpp"
 #include "glovebox/base/ids.hpp"
 #include "glovebox/base/text.hpp"
+#include "glovebox/gateway/requests/output_schema.hpp"
 #include "glovebox/protocol/engines.hpp"
-#include "output_schema.hpp"
 
 namespace glovebox::gateway {
 namespace {
 
 constexpr std::size_t kMaxNameBytes = 255;
 constexpr std::size_t kMaxDomains = 1000;
-
-std::vector<std::string_view> session_fields() {
-  std::vector<std::string_view> names = {"model",   "allowed_domains", "instructions", "browser",
-                                         "engine",  "confirm",         "shell",        "secrets",
-                                         "profile", "script",          "effort"};
-  names.insert(names.end(), kBrowserFields.begin(), kBrowserFields.end());
-  return names;
-}
 
 SessionSettings parse_settings(const Fields& fields, const Caller& caller, const Config& config) {
   SessionSettings settings{read_name(fields, "model"), read_allowed_domains(fields),
@@ -72,6 +64,19 @@ Amount within_tiers(std::optional<Amount> asked, std::string_view field, Amount 
 
 }  // namespace
 
+std::vector<std::string_view> session_fields() {
+  std::vector<std::string_view> names = {"model",   "allowed_domains", "instructions", "browser",
+                                         "engine",  "confirm",         "shell",        "secrets",
+                                         "profile", "script",          "effort"};
+  names.insert(names.end(), kBrowserFields.begin(), kBrowserFields.end());
+  return names;
+}
+
+std::vector<std::string_view> turn_fields() {
+  return {"intent", "url",           "context",      "voice",  "max_steps",   "timeout_s",
+          "direct", "output_schema", "max_cost_usd", "replay", "screenshots", "interactive"};
+}
+
 std::optional<std::string> read_name(const Fields& fields, std::string_view field) {
   auto name = fields.string(field);
   const auto is_control = [](unsigned char byte) { return byte < 0x20 || byte == 0x7F; };
@@ -89,10 +94,9 @@ std::optional<std::vector<std::string>> read_allowed_domains(const Fields& field
 }
 
 IntentRequest parse_intent(const Json& body, const Caller& caller, const Config& config) {
-  std::vector<std::string_view> known = session_fields();
-  known.insert(known.begin(),
-               {"intent", "session_id", "url", "context", "voice", "max_steps", "timeout_s", "interrupt",
-                "direct", "wait_s", "output_schema", "max_cost_usd", "replay", "screenshots", "interactive"});
+  std::vector<std::string_view> known = turn_fields();
+  known.insert(known.end(), {"session_id", "interrupt", "wait_s", "webhook"});
+  std::ranges::copy(session_fields(), std::back_inserter(known));
   const Fields fields(body, known);
 
   TurnSpec spec{.intent = fields.required_string("intent"),
@@ -110,6 +114,9 @@ IntentRequest parse_intent(const Json& body, const Caller& caller, const Config&
     fields.blame("output_schema", [schema] { vet_output_schema(*schema); });
     spec.output_schema = *schema;
   }
+  std::optional<Webhook> webhook;
+  if (const Json* field = fields.find("webhook"))
+    webhook.emplace(Webhook::parse(*field)).require_allowed(caller, config);
   const auto asked_cost = fields.number("max_cost_usd", 0, 1e9);
   const double cost = within_tiers(asked_cost, "max_cost_usd", &Tier::max_cost_usd, caller, config);
   return {.session_id = fields.string("session_id"),
@@ -121,7 +128,8 @@ IntentRequest parse_intent(const Json& body, const Caller& caller, const Config&
                    .interrupt = fields.boolean("interrupt").value_or(false),
                    .settings = parse_settings(fields, caller, config),
                    .caller = caller,
-                   .max_cost_usd = cost > 0 ? cost : asked_cost}};
+                   .max_cost_usd = cost > 0 ? cost : asked_cost,
+                   .webhook = std::move(webhook)}};
 }
 
 SessionSettings parse_new_session(const Json& body, const Caller& caller, const Config& config) {
