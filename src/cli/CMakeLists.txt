@@ -1,5 +1,5 @@
 add_executable(glovebox account_commands.cpp client.cpp copy_files.cpp main.cpp question_prompt.cpp
-               run_intent.cpp terminal.cpp tool_commands.cpp turn_watcher.cpp)
+               run_intent.cpp task_commands.cpp terminal.cpp tool_commands.cpp turn_watcher.cpp)
 target_link_libraries(glovebox PRIVATE glovebox_gateway CLI11::CLI11)
 glovebox_compile_quickly(glovebox)
 # CLI11 is slow to compile, and only this file has it.

@@ -8,16 +8,6 @@
 namespace glovebox::cli {
 namespace {
 
-int show_list(const Json& list, const Options& options, std::string_view columns) {
-  if (options.json) {
-    print_json(list);
-  } else {
-    const std::vector<std::string_view> names = split(columns, ' ');
-    print_table(member(list, "items"), {names.begin(), names.end()});
-  }
-  return 0;
-}
-
 int show_new_secret(const Json& key, const Options& options) {
   if (options.json) {
     print_json(key);
@@ -28,15 +18,25 @@ int show_new_secret(const Json& key, const Options& options) {
   return 0;
 }
 
+}  // namespace
+
+int show_list(const Json& list, const Options& options, std::string_view columns) {
+  if (options.json) {
+    print_json(list);
+  } else {
+    const std::vector<std::string_view> names = split(columns, ' ');
+    print_table(member(list, "items"), {names.begin(), names.end()});
+  }
+  return 0;
+}
+
 std::string query_of(const Json& fields) {
   std::string query;
   for (const auto& [name, value] : fields.items())
-    query +=
-        fmt::format("{}{}={}", query.empty() ? '?' : '&', name, percent_encode(value.get<std::string>()));
+    query += fmt::format("{}{}={}", query.empty() ? '?' : '&', name,
+                         percent_encode(value.is_string() ? value.get<std::string>() : to_text(value)));
   return query;
 }
-
-}  // namespace
 
 Task<int> log_in(Executor executor, const Options& options) {
   Login login{options.words.empty() ? kUsualUrl : options.words.front(),
@@ -99,13 +99,20 @@ Task<int> show_status(Client& client, const Options& options) {
 }
 
 Task<int> list_sessions(Client& client, const Options& options) {
+  if (options.fields.contains("all")) {
+    const Json all = co_await client.get_all("/api/admin/sessions");
+    co_return show_list(all, options, "session_id key_id key_name subject status turns cost_usd updated_at");
+  }
   const Json list = co_await client.get_all("/api/sessions");
   co_return show_list(list, options, "session_id status updated_at browser engine subject");
 }
 
 Task<int> delete_sessions(Client& client, const Options& options) {
   for (const std::string& session_id : options.words) {
-    co_await client.ask("DELETE", session_path(session_id), Json());
+    const std::string path = options.fields.contains("all")
+                                 ? "/api/admin/sessions/" + percent_encode(session_id)
+                                 : session_path(session_id);
+    co_await client.ask("DELETE", path, Json());
     remark("Deleted " + session_id + ".");
   }
   co_return 0;

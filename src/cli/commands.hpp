@@ -23,6 +23,7 @@ struct Options {
   bool go_on = false;
   bool fresh = false;
   bool json = false;
+  bool detaches = false;
 };
 
 // Throws an Error for a refusal, which main() prints.
@@ -46,6 +47,29 @@ Task<int> create_key(Client& client, const Options& options);
 Task<int> rotate_key(Client& client, const Options& options);
 Task<int> revoke_key(Client& client, const Options& options);
 Task<int> show_cost(Client& client, const Options& options);
+
+Task<int> list_tasks(Client& client, const Options& options);
+Task<int> put_task(Client& client, const Options& options);
+Task<int> export_task(Client& client, const Options& options);
+Task<int> delete_task(Client& client, const Options& options);
+Task<int> run_task(Client& client, const Options& options);
+Task<int> list_runs(Client& client, const Options& options);
+Task<int> cancel_run(Client& client, const Options& options);
+Task<int> answer_approval(Client& client, const Options& options);
+Task<int> list_batches(Client& client, const Options& options);
+Task<int> start_batch(Client& client, const Options& options);
+Task<int> watch_batch(Client& client, const Options& options);
+Task<int> retry_batch(Client& client, const Options& options);
+Task<int> cancel_batch(Client& client, const Options& options);
+Task<int> save_results(Client& client, const Options& options);
+Task<int> list_deliveries(Client& client, const Options& options);
+Task<int> retry_delivery(Client& client, const Options& options);
+
+// As JSON, or as a table of the columns, which have spaces between them.
+int show_list(const Json& list, const Options& options, std::string_view columns);
+std::string query_of(const Json& fields);
+// What follows the first word: NAME=TEXT and NAME:=JSON, or one JSON object.
+Json read_arguments(const std::vector<std::string>& words);
 
 // The session that is named, or else the last one. It makes a new one if that is gone, or with --new.
 Task<std::string> working_session(Client& client, const Options& options);

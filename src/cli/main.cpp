@@ -63,6 +63,8 @@ struct CommandLine {
   void add_run();
   void add_tool_commands();
   void add_page_commands();
+  void add_task_commands();
+  void add_batch_commands();
   void add_account_commands();
 
   CLI::App app{"Glovebox runs a browser agent in a sealed box.", "glovebox"};
@@ -161,19 +163,72 @@ void CommandLine::add_page_commands() {
   for (CLI::App* command : {&screenshot, &read}) field(*command, "--target", "target", "Only this part");
 }
 
+void CommandLine::add_task_commands() {
+  CLI::App& tasks = add(app, "tasks", "List, save, export and run tasks", list_tasks);
+  CLI::App& put = add(tasks, "put", "Save a task from a JSON file, or from a session", put_task);
+  words(put, "task", "Its name, and then the file").required()->expected(1, 2);
+  session_option(put)->description("Take the steps from this session");
+  CLI::App& get = add(tasks, "get", "Print a task, to keep in git or to put elsewhere", export_task);
+  field<int>(get, "--version", "version", "An earlier one");
+  CLI::App& erase = add(tasks, "delete", "Erase a task", delete_task);
+  for (CLI::App* command : {&get, &erase}) words(*command, "name", "The task").required()->expected(1);
+  CLI::App& run = add(tasks, "run", "Run a task once, and print its output", run_task);
+  words(run, "task", "Its name, and then NAME=VALUE for each parameter").required();
+  run.add_flag("-d,--detach", options.detaches, "Print its id, and do not wait");
+
+  CLI::App& runs = add(app, "runs", "List the latest runs, or cancel one", list_runs);
+  field(runs, "--task", "task", "Only this task's");
+  words(add(runs, "cancel", "Cancel a run", cancel_run), "id", "Its run_id").required()->expected(1);
+  CLI::App& approve = add(app, "approve", "Answer an approval that waits", answer_approval);
+  words(approve, "id", "Its approval_id, which `glovebox status` shows").required()->expected(1);
+  switch_field(approve, "--deny", "deny", "Say no");
+  CLI::App& webhooks =
+      add(app, "webhooks", "List the latest webhooks' messages, or send one again", list_deliveries);
+  words(add(webhooks, "retry", "Send a message again", retry_delivery), "id", "Its delivery_id")
+      .required()
+      ->expected(1);
+  for (CLI::App* command : {&tasks, &put, &run, &runs, &webhooks}) json_flag(*command);
+}
+
+void CommandLine::add_batch_commands() {
+  CLI::App& batches =
+      add(app, "batches", "Run a task for each row of a file, and list such batches", list_batches);
+  field(batches, "--task", "task", "Only this task's");
+  CLI::App& start = add(batches, "start", "Start a batch, and show its progress", start_batch);
+  words(start, "task", "The task's name, and a CSV or JSON file").required()->expected(2);
+  CLI::App& retry = add(batches, "retry", "Run its failed rows again", retry_batch);
+  list_field(retry, "--statuses", "statuses", "Of failed,cancelled,needs_person (failed)");
+  CLI::App& watch = add(batches, "watch", "Show its progress until it ends", watch_batch);
+  CLI::App& results =
+      add(batches, "results", "Print or save its rows, as CSV unless you ask for JSON", save_results);
+  CLI::App& cancel = add(batches, "cancel", "Cancel it", cancel_batch);
+  for (CLI::App* command : {&retry, &watch, &results, &cancel})
+    words(*command, "id", "Its batch_id").required()->expected(1);
+  for (CLI::App* command : {&start, &retry}) {
+    field<int>(*command, "--concurrency", "concurrency", "How many rows run at once (4)");
+    field<double>(*command, "--max-cost", "max_cost_usd", "The most dollars for the whole batch");
+    command->add_flag("-d,--detach", options.detaches, "Print its id, and do not wait");
+  }
+  for (CLI::App* command : {&start, &retry, &watch, &results})
+    command->add_option("-o,--output", options.output_file, "Save the results in this .csv or .json file");
+  for (CLI::App* command : {&batches, &start, &retry, &watch, &results}) json_flag(*command);
+}
+
 void CommandLine::add_account_commands() {
   json_flag(add(app, "status", "Show whether the gateway is ready, and what waits", show_status));
   CLI::App& sessions = add(app, "sessions", "List sessions, or delete some", list_sessions);
   json_flag(sessions);
-  words(add(sessions, "delete", "Erase sessions with all their data", delete_sessions), "ids", "Their ids")
-      .required();
+  CLI::App& erase = add(sessions, "delete", "Erase sessions with all their data", delete_sessions);
+  words(erase, "ids", "Their ids").required();
+  for (CLI::App* command : {&sessions, &erase})
+    switch_field(*command, "--all-keys", "all", "Of any key, for an admin");
 
   CLI::App& keys = add(app, "keys", "List, make, rotate and revoke keys", list_keys);
   CLI::App& list = add(keys, "list", "List keys", list_keys);
   CLI::App& create = add(keys, "create", "Make a key, and print it once", create_key);
   words(create, "name", "What it is for").required()->expected(1);
   list_field(create, "--grants", "grants",
-             "Of intent,sandbox,tab,evaluate,script,shell,files,private_network,tokens,admin,metrics "
+             "Of intent,sandbox,tab,evaluate,script,cdp,shell,files,private_network,tokens,admin,metrics "
              "(intent,sandbox)");
   list_field(create, "--allow", "allowed_domains", "The only hosts that it may reach");
   field(create, "--confirm", "confirm", "Its least level of approvals: none, risky or all");
@@ -291,6 +346,8 @@ int run_program(int argc, char** argv) {
   line.add_run();
   line.add_tool_commands();
   line.add_page_commands();
+  line.add_task_commands();
+  line.add_batch_commands();
   line.add_account_commands();
   app.require_subcommand(0, 1);
   app.footer("GLOVEBOX_URL and GLOVEBOX_KEY take the place of a login. NO_COLOR turns colour off.");

@@ -49,22 +49,6 @@ Task<mcp::ToolResult> require_tool(Client& client, std::string session_id, std::
   co_return result;
 }
 
-// One JSON object, or NAME=TEXT and NAME:=JSON.
-Json read_arguments(const std::vector<std::string>& words) {
-  if (words.size() == 2 && trim(words[1]).starts_with('{')) return parse_json(words[1]);
-  Json arguments = Json::object();
-  for (auto word = words.begin() + 1; word != words.end(); ++word) {
-    const auto equals = word->find('=');
-    if (equals == std::string::npos || equals == 0)
-      throw invalid_request(quote(*word) +
-                            " is no argument. Write NAME=TEXT, NAME:=JSON, or one JSON object.");
-    const std::string value = word->substr(equals + 1);
-    const bool is_json = (*word)[equals - 1] == ':';
-    arguments[word->substr(0, equals - (is_json ? 1 : 0))] = is_json ? parse_json(value) : Json(value);
-  }
-  return arguments;
-}
-
 // One word is a script. Several are a program and its arguments, each taken as it is.
 std::string to_script(const std::vector<std::string>& words) {
   if (words.size() == 1) return words.front();
@@ -148,6 +132,21 @@ Task<> print_markdown(Client& client, std::string session_id, const Options& opt
 }
 
 }  // namespace
+
+Json read_arguments(const std::vector<std::string>& words) {
+  if (words.size() == 2 && trim(words[1]).starts_with('{')) return parse_json(words[1]);
+  Json arguments = Json::object();
+  for (auto word = words.begin() + 1; word != words.end(); ++word) {
+    const auto equals = word->find('=');
+    if (equals == std::string::npos || equals == 0)
+      throw invalid_request(quote(*word) +
+                            " is no argument. Write NAME=TEXT, NAME:=JSON, or one JSON object.");
+    const std::string value = word->substr(equals + 1);
+    const bool is_json = (*word)[equals - 1] == ':';
+    arguments[word->substr(0, equals - (is_json ? 1 : 0))] = is_json ? parse_json(value) : Json(value);
+  }
+  return arguments;
+}
 
 std::string session_to_continue(const Client& client, const Options& options) {
   std::string session_id = options.session_id.empty() ? client.last_session() : options.session_id;

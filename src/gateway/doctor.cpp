@@ -183,6 +183,15 @@ Task<> check_files(Parts& parts, const Config& config, const Secrets& secrets, F
   }
 }
 
+Task<> check_company(Parts& parts, Findings& findings) {
+  try {
+    const std::size_t count = co_await parts.company.fetch_keys();
+    findings.ok("oidc", fmt::format("The provider answers, and has {} keys for signatures.", count));
+  } catch (const Error& problem) {
+    findings.fault("oidc", problem.message());
+  }
+}
+
 Task<> check_models(Parts& parts, Findings& findings) {
   const std::vector<ModelFinding> tried = co_await parts.model_check.run(Caller(), std::stop_token());
   for (const ModelFinding& finding : tried) {
@@ -212,6 +221,7 @@ Task<> check_all(Executor executor, const Config& config, const Environment& env
   if (config.storage.is_shared()) check_database(config, secrets, findings);
   if (!config.s3.url.empty() || !config.storage.files_dir.empty())
     co_await check_files(parts, config, secrets, findings);
+  if (parts.company.is_set()) co_await check_company(parts, findings);
   co_await check_sandbox(parts, findings);
   co_await check_models(parts, findings);
 }

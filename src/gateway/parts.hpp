@@ -39,7 +39,11 @@ struct Parts {
 
   KeyRing keys;
   Tokens tokens;
-  Gatekeeper gatekeeper{config, keys, tokens};
+  IdentityProvider company{config.oidc, [this](net::HttpCall call) {
+                             outbound.route(call);
+                             return http->send(std::move(call));
+                           }};
+  Gatekeeper gatekeeper{config, keys, tokens, company, sealer};
   Audit audit{storage->audit(), config.limits.audit_entries};
   StorageQuota quota{storage->sessions(), disk, config};
   std::shared_ptr<Ledger> ledger = std::make_shared<Ledger>(storage->usage(), config);

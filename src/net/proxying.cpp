@@ -158,6 +158,13 @@ Task<> relay_lone_request(HttpExchange& exchange, Socket upstream, HttpHead requ
   co_await relay_answer(*relay, upstream, false, filter);
 }
 
+Task<> relay_bytes(Socket peer, Socket upstream) {
+  const auto relay = std::make_shared<Relay>(peer, upstream);
+  const OnExit over([relay] { relay->close(); });
+  spawn(upstream.executor(), Relay::send_up(relay, ""));
+  co_await relay->send_down("");
+}
+
 Task<> relay_tunnel(HttpExchange& exchange, Socket upstream) {
   const auto taken = exchange.take_over();
   const auto relay = std::make_shared<Relay>(taken.first, upstream);

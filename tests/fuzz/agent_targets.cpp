@@ -41,7 +41,7 @@ void check_json_in_reply(std::string_view input) {
 // The first line is an intent, and the rest is what was typed.
 void check_placeholders(std::string_view input) {
   const std::string_view intent = input.substr(0, input.find('\n'));
-  const agent::IntentParameters parameters(intent, "");
+  const agent::IntentParameters parameters(pattern_of(intent), "");
   if (find_invalid_utf8(input)) throw invalid_request("not text");
   require(parameters.fill(parameters.parameterize_typed(input)) == input,
           "with the same values, the same is typed");

@@ -23,6 +23,9 @@ Task<> relay_request(HttpExchange& exchange, Socket upstream, HttpHead request, 
 // unchecked request.
 Task<> relay_lone_request(HttpExchange& exchange, Socket upstream, HttpHead request, ResponseFilter filter);
 
+// Copies bytes both ways, until either side ends.
+Task<> relay_bytes(Socket peer, Socket upstream);
+
 // Answers a CONNECT, and then copies bytes both ways.
 Task<> relay_tunnel(HttpExchange& exchange, Socket upstream);
 

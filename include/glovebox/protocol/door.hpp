@@ -62,6 +62,11 @@ inline constexpr std::string_view kOpenScriptPath = "/script";
 inline constexpr std::string_view kRecordingsPath = "/recordings/";
 // The same for the recordings of other words that are near the turn's: a list of {"pattern", "script"}.
 inline constexpr std::string_view kNearRecordingsPath = "/near-recordings/";
+// Followed by the id that an order gave. The sandbox opens a connection that the gateway has asked for: a
+// WebSocket for a DevTools client, or a shell's bytes to one of its servers.
+inline constexpr std::string_view kCallBackPath = "/call-back/";
+// On a shell's call back, if no server listens on that port.
+inline constexpr std::string_view kNoServerHeader = "X-Glovebox-No-Server";
 // For a shell only. GET with a SHA-256 after it reads a file's bytes, and POST stores some when asked.
 inline constexpr std::string_view kBlobsPath = "/blobs/";
 

@@ -16,7 +16,8 @@ enum class Grant : std::uint8_t {
   kTokens,
   kAdmin,
   kMetrics,
-  kScript
+  kScript,
+  kCdp
 };
 
 }  // namespace glovebox

@@ -160,8 +160,15 @@ struct Input {
 };
 GLOVEBOX_RECORD(Input, input)
 
+// Call back, and serve DevTools on that WebSocket.
+struct Lend {
+  static constexpr std::string_view kName = "lend";
+  std::string call_back_id;
+};
+GLOVEBOX_RECORD(Lend, call_back_id)
+
 using Control = std::variant<Attach, Journal, Turn, Ack, Answer, UserReply, Cancel, Save, TakeOver, HandBack>;
-using Live = std::variant<NextFrame, Unwatched, Input>;
+using Live = std::variant<NextFrame, Unwatched, Input, Lend>;
 
 }  // namespace to_agent
 

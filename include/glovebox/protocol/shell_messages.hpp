@@ -69,7 +69,16 @@ GLOVEBOX_RECORD(ScriptEnded, result)
 // What the gateway sends on a script's socket. The agent sends an Answer to each Action.
 using ScriptMessage = std::variant<Action, ScriptEnded>;
 
-using Order = std::variant<Sync, Upload, Answer, to_agent::Cancel>;
+// Call back, and join that connection to the server on this port of the sandbox. It may come at any time, and
+// gets no Reply.
+struct Connect {
+  static constexpr std::string_view kName = "connect";
+  std::string call_back_id;
+  int port = 0;
+};
+GLOVEBOX_RECORD(Connect, call_back_id, port)
+
+using Order = std::variant<Sync, Upload, Answer, Connect, to_agent::Cancel>;
 
 GLOVEBOX_ENUM(Limit, kMemory, kProcesses, kDisk)
 

@@ -56,6 +56,17 @@ Task<net::WebSocket> DoorClient::open_socket(std::string path) const {
   co_return co_await net::WebSocket::connect(socket, std::move(path), headers);
 }
 
+Task<net::Socket> DoorClient::open_stream(std::string path, net::Headers headers) const {
+  net::HttpHead request{.method = "GET", .target = std::move(path)};
+  request.headers = std::move(headers);
+  request.headers.add("Host", "door");
+  request.headers.add("Authorization", "Bearer " + door_.token);
+  const std::string head = net::request_text(request);
+  const net::Socket socket = co_await door_.connect();
+  co_await socket.write(head);
+  co_return socket;
+}
+
 Task<> DoorClient::download(std::string path, const Descriptor& file) {
   const auto response = co_await send(call_to("GET", path));
   for (;;) {

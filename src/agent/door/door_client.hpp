@@ -20,6 +20,8 @@ class DoorClient {
   Task<Json> upload(std::string method, std::string path, const Descriptor& file, std::int64_t size);
   Task<> download(std::string path, const Descriptor& file);
   [[nodiscard]] Task<net::WebSocket> open_socket(std::string path) const;
+  // Sends the head of a request, after which the connection carries plain bytes.
+  [[nodiscard]] Task<net::Socket> open_stream(std::string path, net::Headers headers) const;
 
  private:
   [[nodiscard]] net::HttpCall call_to(const std::string& method, const std::string& path) const;

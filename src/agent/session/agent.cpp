@@ -58,7 +58,7 @@ void Agent::hear(door::ToAgent message) {
 }
 
 void Agent::update_idleness() {
-  browser_.set_idle(!is_carrying_out_ && orders_.empty() && !frames_.is_watched() &&
+  browser_.set_idle(!is_carrying_out_ && orders_.empty() && guests_ == 0 && !frames_.is_watched() &&
                     !takeover_.arrival().stop_requested());
 }
 
@@ -93,6 +93,7 @@ void Agent::take(to_agent::Control message) {
 void Agent::take(to_agent::Live message) {
   const Overloaded handle{[this](to_agent::NextFrame&) { frames_.ask_for_frame(); },
                           [this](to_agent::Unwatched&) { frames_.stop(); },
+                          [this](to_agent::Lend& order) { spawn(executor_, lend_browser(std::move(order))); },
                           [this](to_agent::Input& given) {
                             takeover_.give_input(std::move(given.input));
                             if (takeover_.has_unmasked_input()) state_.note_person();
@@ -153,6 +154,21 @@ Task<> Agent::carry_out(to_agent::Attach order) {
   instructions_ = std::move(order.instructions);
   co_await state_.restore(std::move(order));
   takeover_.set_acting(false);
+  is_restored_ = true;
+  arrived_.notify();
+}
+
+Task<> Agent::lend_browser(to_agent::Lend order) {
+  ++guests_;
+  const OnExit gone([this] {
+    --guests_;
+    update_idleness();
+  });
+  while (!is_restored_) co_await arrived_.wait();
+  const net::WebSocket client =
+      co_await door_client_.open_socket(std::string(door::kCallBackPath) + order.call_back_id);
+  const OnExit closed([client] { client.close(); });
+  co_await browser_.lend(client);
 }
 
 Task<> Agent::carry_out(to_agent::Turn order) {

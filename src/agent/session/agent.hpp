@@ -46,6 +46,7 @@ class Agent final : GatewayLink {
   Task<> carry_out(door::to_agent::Save order);
   Task<> carry_out(door::to_agent::HandBack order);
 
+  Task<> lend_browser(door::to_agent::Lend order);
   Task<Verdict> request_approval(std::string summary);
 
   Executor executor_;
@@ -65,6 +66,8 @@ class Agent final : GatewayLink {
   std::string instructions_;
   std::string restore_note_;
   bool has_had_turn_ = false;
+  bool is_restored_ = false;
+  int guests_ = 0;
   Timer trim_timer_{executor_};
 
   std::deque<Order> orders_;

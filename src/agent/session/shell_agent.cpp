@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include "glovebox/agent/shell/command.hpp"
+#include "glovebox/net/proxying.hpp"
 #include "glovebox/protocol/blob_batch.hpp"
 #include "glovebox/protocol/door.hpp"
 
@@ -57,6 +58,7 @@ Task<> ShellAgent::serve() {
         spawn(executor_, answer(synchronize(std::move(order), stop.get_token())));
       },
       [&](door::shell::Upload order) { spawn(executor_, answer(upload(std::move(order)))); },
+      [&](door::shell::Connect order) { spawn(executor_, connect_browser(std::move(order))); },
       [&](door::shell::Answer given) {
         answer_ = std::move(given);
         answered_.notify();
@@ -129,6 +131,26 @@ Task<door::shell::Reply> ShellAgent::upload(door::shell::Upload order) {
   door::shell::Reply reply;
   reply.changes.put = co_await mirror_.push(std::move(order.paths));
   co_return reply;
+}
+
+// The proxy's own port is left out, as a page could use it to pass for a command.
+Task<> ShellAgent::connect_browser(door::shell::Connect order) {
+  std::optional<net::Socket> server;
+  const std::vector<HostPort> addresses = {{"127.0.0.1", static_cast<std::uint16_t>(order.port)},
+                                           {"::1", static_cast<std::uint16_t>(order.port)}};
+  for (const HostPort& address : addresses) {
+    try {
+      if (!server && address.port != egress_.port())
+        server = co_await net::connect_tcp(address, after(seconds(2)));
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  net::Headers headers;
+  if (!server) headers.add(door::kNoServerHeader, "true");
+  const net::Socket browser =
+      co_await door_.open_stream(std::string(door::kCallBackPath) + order.call_back_id, headers);
+  if (server) co_await net::relay_bytes(browser, *server);
 }
 
 Task<> ShellAgent::fetch(std::string sha256, const Descriptor& file) {

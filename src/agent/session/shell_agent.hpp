@@ -30,6 +30,7 @@ class ShellAgent final : BlobStore {
   Task<door::shell::Reply> synchronize(door::shell::Sync order, std::stop_token stop);
   Task<door::shell::Answer> request_action(std::int64_t quota_bytes, door::shell::Action action);
   Task<door::shell::Reply> upload(door::shell::Upload order);
+  Task<> connect_browser(door::shell::Connect order);
 
   Executor executor_;
   net::WebSocket control_;

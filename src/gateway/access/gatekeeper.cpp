@@ -74,6 +74,17 @@ Caller Gatekeeper::sign_in(const std::string& credential, const std::string& add
               to_seconds(wait.value_or(Duration())));
 }
 
+Caller Gatekeeper::sign_in_by_address(const std::string& token, const std::string& session_id,
+                                      const std::string& address, Deadline now) {
+  if (auto caller = open_ticket(token, session_id, sealer_, keys_)) return std::move(*caller);
+  if (std::ranges::count(token, '.') != 2 || keys_.find_by_hash(hash_of_key(token))) {
+    throw Error(ErrorCode::kUnauthenticated,
+                "An address may hold only a short-lived token. Send the key in Authorization, or POST to "
+                "this route for an address.");
+  }
+  return sign_in(token, address, now);
+}
+
 Caller Gatekeeper::identify(const std::string& credential) const {
   Caller caller{.secret_hash = hash_of_key(credential)};
   if (const auto key = keys_.find_by_hash(caller.secret_hash)) {
@@ -89,6 +100,17 @@ Caller Gatekeeper::identify(const std::string& credential) const {
               .tier = claims->tier,
               .token_expires_ms = claims->expires_ms,
               .token_generation = issuer->token_generation};
+  } else if (company_.is_concerned_with(credential)) {
+    const IdentityProvider::User user = company_.verify(credential);
+    const auto key = keys_.find(config_.oidc.key_id);
+    if (!key)
+      throw Error(ErrorCode::kUnauthenticated,
+                  "The key of [oidc] key_id does not exist, or was revoked. Tell the gateway's owner.");
+    caller = {.key = key,
+              .grants = key->terms.grants.for_tokens(),
+              .subject = user.subject,
+              .token_expires_ms = user.expires_ms,
+              .token_generation = key->token_generation};
   } else {
     throw Error(
         ErrorCode::kUnauthenticated,

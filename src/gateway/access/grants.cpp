@@ -11,9 +11,9 @@ namespace glovebox::gateway {
 namespace {
 
 // In the order of the enum.
-constexpr std::array<std::string_view, 11> kGrantNames = {
-    "intent",          "sandbox", "tab",   "evaluate", "shell", "files",
-    "private_network", "tokens",  "admin", "metrics",  "script"};
+constexpr std::array<std::string_view, 12> kGrantNames = {
+    "intent",          "sandbox", "tab",   "evaluate", "shell",  "files",
+    "private_network", "tokens",  "admin", "metrics",  "script", "cdp"};
 
 }  // namespace
 

@@ -56,6 +56,23 @@ void Call::sign_in(const std::string& credential, const std::vector<Grant>& gran
   // A replica that is out of touch may not know of a revocation. Its metrics are then needed most.
   if (route_name != "GET /metrics") cluster.members.require_lease();
   caller = gatekeeper_.sign_in(std::string(unquote(credential)), address, Clock::now());
+  admit(grants);
+}
+
+void Call::sign_in_by_address(const std::string& token, const std::string& session_id,
+                              const std::vector<Grant>& grants) {
+  cluster.members.require_lease();
+  caller = gatekeeper_.sign_in_by_address(token, session_id, address, Clock::now());
+  admit(grants);
+}
+
+std::string Call::public_link(const ServerConfig& server, const std::string& path) const {
+  if (!server.public_url.empty()) return server.link_to(path);
+  return fmt::format("{}://{}{}", server.tls_certificate.empty() ? "http" : "https",
+                     exchange.request().headers.get("Host"), server.link_to(path));
+}
+
+void Call::admit(const std::vector<Grant>& grants) {
   if (!is_forwarded) count_request();
   for (const Grant grant : grants) {
     const bool has_other = (grant == Grant::kSandbox && caller.grants.has(Grant::kTab)) ||

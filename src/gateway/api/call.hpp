@@ -27,6 +27,9 @@ class Call {
 
   // Sets the caller, and counts the request against its limits. A WebSocket's route calls it itself.
   void sign_in(const std::string& credential, const std::vector<Grant>& grants);
+  // The same for a token or a ticket in the address of that session's WebSocket.
+  void sign_in_by_address(const std::string& token, const std::string& session_id,
+                          const std::vector<Grant>& grants);
   // The body as JSON, whatever its Content-Type says. No body is {}.
   Task<Json> read_json();
   // Counts one more request, for a call that carries several. Throws rate_limited.
@@ -40,6 +43,8 @@ class Call {
   // `json` is JSON text already.
   Task<> reply_text(int status, std::string json);
 
+  // With public_url, or else with the host that the client has asked for.
+  [[nodiscard]] std::string public_link(const ServerConfig& server, const std::string& path) const;
   void set_location(const std::string& link) { exchange.extra_headers().add("Location", link); }
 
   // Query parameters. Each throws invalid_request for a value of another form.
@@ -67,6 +72,8 @@ class Call {
   std::string turn_id;
 
  private:
+  void admit(const std::vector<Grant>& grants);
+
   Gatekeeper& gatekeeper_;
   std::shared_ptr<void> stream_slot_;
 };

@@ -30,7 +30,8 @@ Task<std::optional<Upstream>> connect_to_owner(Cluster& cluster, Sessions& sessi
   co_return upstream;
 }
 
-// It reads no faster than the other end takes.
+}  // namespace
+
 Task<> pass_messages(net::WebSocket from, net::WebSocket to) {
   for (;;) {
     auto text = co_await from.read();
@@ -40,8 +41,6 @@ Task<> pass_messages(net::WebSocket from, net::WebSocket to) {
   }
   to.close();
 }
-
-}  // namespace
 
 Locate locate_session(Call& call, Sessions& sessions) {
   return [&call, &sessions] { return claim_or_locate(call, sessions); };
@@ -56,6 +55,19 @@ Task<bool> forward_request(Call& call, Sessions& sessions, Locate locate) {
   call.cluster.peers.sign(request.headers, call.address);
   const net::ResponseFilter as_it_is = [](net::HttpHead&) { return true; };
   co_await net::relay_lone_request(call.exchange, upstream, std::move(request), as_it_is);
+  co_return true;
+}
+
+Task<bool> forward_upgrade(Call& call, Sessions& sessions, Locate locate) {
+  const auto owner = co_await connect_to_owner(call.cluster, sessions, std::move(locate));
+  if (!owner) co_return false;
+  const net::Socket upstream = owner->socket;
+  const std::stop_callback on_departure(owner->departure, [upstream] { upstream.close(); });
+  net::HttpHead request = call.exchange.request();
+  call.cluster.peers.sign(request.headers, call.address);
+  const std::string head = net::request_text(request);
+  co_await upstream.write(head);
+  co_await net::relay_bytes(call.exchange.take_over().first, upstream);
   co_return true;
 }
 

@@ -14,7 +14,7 @@ std::string describe_api(const ServerConfig& server) {
   schemas.update(event_schemas());
   Json engines = engine_names();
   engines.push_back(nullptr);
-  for (const char* request : {"NewSession", "Intent"})
+  for (const char* request : {"NewSession", "Intent", "Task"})
     schemas[request]["properties"]["engine"]["enum"] = engines;
   if (const std::string root = server.link_to(""); !root.empty())
     description["servers"] = Json::array({{{"url", root}}});

@@ -55,7 +55,8 @@ void read_target(Call& call, const Route& route) {
     call.path_values.push_back(percent_decode(value));
   }
   // Probes add parameters of their own to defeat caches.
-  if (request.path().size() == request.target.size() || !route.needs_key) return;
+  if (request.path().size() == request.target.size() || (!route.needs_key && route.parameters.empty()))
+    return;
   for (const std::string_view pair :
        split(std::string_view(request.target).substr(request.path().size() + 1), '&')) {
     if (pair.empty()) continue;

@@ -143,6 +143,9 @@ Task<> serve_call(std::shared_ptr<const Router> router, net::HttpExchange& excha
   add_standard_headers(exchange.extra_headers(), call.request_id);
   net::HttpResponse response;
   try {
+    const std::string credential = exchange.request().bearer("Authorization");
+    if (router->gatekeeper.company().is_concerned_with(credential))
+      co_await router->gatekeeper.company().prepare_for(credential);
     co_await dispatch_call(*router, call);
     co_return;
   } catch (const Error& problem) {
@@ -150,6 +153,12 @@ Task<> serve_call(std::shared_ptr<const Router> router, net::HttpExchange& excha
     // With the connection broken or the answer begun, no error can be sent.
     if (exchange.status() != 0 || problem.code() == ErrorCode::kIoError) co_return;
     response = error_response(problem, call.request_id);
+    if (response.status == 401 && router->gatekeeper.company().is_set()) {
+      const std::string link =
+          call.public_link(router->server, call.path == "/mcp" ? "/.well-known/oauth-protected-resource/mcp"
+                                                               : "/.well-known/oauth-protected-resource");
+      response.headers.set("WWW-Authenticate", "Bearer resource_metadata=" + to_text(link));
+    }
   } catch (const std::exception& surprise) {
     log_event(spdlog::level::err, fmt::format("a request failed: {}", surprise.what()),
               {{"request_id", call.request_id}, {"trace_id", call.trace.trace_id}});

@@ -340,6 +340,9 @@ void complete(Config& config, const std::string& source, const Environment& envi
     throw config_error("[s3]", "it needs both url and bucket.");
   if (!config.s3.url.empty() && !config.storage.files_dir.empty())
     throw config_error("storage.files_dir", "[s3] takes its place. Remove one of them.");
+  const OidcConfig& oidc = config.oidc;
+  if (oidc.issuer.empty() != oidc.audience.empty() || oidc.issuer.empty() != oidc.key_id.empty())
+    throw config_error("[oidc]", "it needs all of issuer, audience and key_id.");
   complete_prices(config);
   complete_browser(config, source);
   if (config.sandbox.is_on_cluster()) complete_kubernetes(config.kubernetes, environment);

@@ -367,6 +367,21 @@ std::vector<Setting> storage_settings(Config& config) {
   };
 }
 
+// Tokens name their issuer letter for letter, so it is kept as it was written.
+std::string issuer_url(const std::string& value) {
+  if (value.empty()) return "";
+  if (!value.starts_with("https://") && !(value.starts_with("http://") && is_local(split_url(value).server)))
+    throw invalid_request("write it with https://, exactly as the provider's tokens have it in \"iss\".");
+  std::ignore = provider_url(value);
+  return value;
+}
+
+std::vector<Setting> oidc_settings(OidcConfig& oidc) {
+  return {text("oidc.issuer", [&oidc](const std::string& value) { oidc.issuer = issuer_url(value); }),
+          optional_word("oidc.audience", oidc.audience), optional_word("oidc.key_id", oidc.key_id),
+          optional_word("oidc.client_id", oidc.client_id), word("oidc.scope", oidc.scope)};
+}
+
 // Leaves the other coordinate as no number, until it too is read.
 Setting coordinate(std::string key, std::optional<Geolocation>& place, double Geolocation::* part,
                    double most) {
@@ -451,6 +466,7 @@ std::vector<Setting> settings_of(Config& config, const ProviderApis& apis) {
   std::ranges::move(storage_settings(config), std::back_inserter(settings));
   std::ranges::move(kubernetes_settings(config.kubernetes), std::back_inserter(settings));
   std::ranges::move(browser_settings(config.browser), std::back_inserter(settings));
+  std::ranges::move(oidc_settings(config.oidc), std::back_inserter(settings));
   add_tier("limits", config.limits, settings);
   add_named_sections(config, apis, settings);
   return settings;

@@ -172,7 +172,7 @@ Task<std::vector<net::HttpCall>> route_under_rules(net::HttpCall call, const Egr
 }
 
 Task<> serve_egress(net::HttpExchange& exchange, const EgressConfig& config, const Outbound& outbound,
-                    std::shared_ptr<EgressSession> session) {
+                    std::shared_ptr<EgressSession> session, bool is_browser) {
   const HostPort server = net::proxy_destination(exchange.request());
   if (server.host == kDemoHost && exchange.request().method != "CONNECT") {
     net::HttpResponse page = demo_response(exchange.request().target);
@@ -186,7 +186,7 @@ Task<> serve_egress(net::HttpExchange& exchange, const EgressConfig& config, con
   // A long download must not keep the session in memory.
   const std::weak_ptr<EgressSession> weak_session = std::exchange(session, nullptr);
 
-  net::HttpResponse refusal;
+  Error failure(ErrorCode::kIoError, "");
   try {
     const Path path = co_await find_path(server, config, rules, outbound, policy.proxy);
     const net::Socket upstream = co_await connect_along(server, path);
@@ -203,12 +203,21 @@ Task<> serve_egress(net::HttpExchange& exchange, const EgressConfig& config, con
     co_return;
   } catch (const Error& problem) {
     if (exchange.status() != 0) throw;
-    const bool blocked = problem.code() == ErrorCode::kNotGranted;
-    if (const auto reporter = weak_session.lock(); reporter && blocked)
-      reporter->report_blocked_host(problem.message());
-    refusal.status = blocked ? 403 : 502;
-    refusal.headers.add(door::kRefusalHeader, problem.message());
+    failure = problem;
   }
+  std::optional<CallBack> own;
+  if (const auto owner = weak_session.lock();
+      owner && is_browser && (means_localhost(server.host) || server.host == "::1"))
+    own = co_await owner->connect_to_own_server(server.port);
+  if (own) {
+    co_await relay_directly(exchange, server, own->socket);
+    co_return;
+  }
+  const bool blocked = failure.code() == ErrorCode::kNotGranted;
+  if (const auto reporter = weak_session.lock(); reporter && blocked)
+    reporter->report_blocked_host(failure.message());
+  net::HttpResponse refusal{.status = blocked ? 403 : 502};
+  refusal.headers.add(door::kRefusalHeader, failure.message());
   co_await exchange.respond(std::move(refusal));
 }
 

@@ -51,7 +51,7 @@ class DockerBackend final : public Backend {
     can_limit_cpu_ = member(info.expect("describe itself"), "CpuCfsQuota") != false;
     if (!can_limit_cpu_) warnings_.insert("CPU, as the engine's kernel has no CFS quota.");
     make_private_folder(doors_);
-    doors_on_host_ = co_await find_doors_on_host();
+    doors_for_engine_ = co_await find_doors_for_engine();
     DoorSite site{.folder = doors_};
     co_return site;
   }
@@ -117,12 +117,24 @@ class DockerBackend final : public Backend {
              fmt::format("size={0},mode=755,uid={1},gid={1},exec", plan.workspace_bytes, kAgentUser)}};
   }
 
+  // Docker Desktop may refuse to bind a volume's own path, so a volume is named where the engine allows that.
+  [[nodiscard]] Json door_mount(const SandboxPlan& plan) const {
+    const fs::path name = plan.door_folder.filename();
+    Json mount = {{"Type", "bind"},
+                  {"Source", (doors_for_engine_.on_host / name).string()},
+                  {"Target", door::kFolderInSandbox},
+                  {"ReadOnly", true}};
+    if (!doors_for_engine_.volume.empty() && engine_.mounts_subpaths()) {
+      mount.update({{"Type", "volume"},
+                    {"Source", doors_for_engine_.volume},
+                    {"VolumeOptions",
+                     {{"Subpath", (doors_for_engine_.in_volume / name).string()}, {"NoCopy", true}}}});
+    }
+    return mount;
+  }
+
   [[nodiscard]] Json specification(const SandboxPlan& plan) const {
     const std::int64_t memory = memory_bytes(config_);
-    const Json door = {{"Type", "bind"},
-                       {"Source", (doors_on_host_ / plan.door_folder.filename()).string()},
-                       {"Target", door::kFolderInSandbox},
-                       {"ReadOnly", true}};
     const Json host = {
         {"NetworkMode", "none"},
         {"ReadonlyRootfs", true},
@@ -136,7 +148,7 @@ class DockerBackend final : public Backend {
         {"PidsLimit", config_.max_processes},
         {"Tmpfs", memory_folders(plan)},
         {"ShmSize", scratch_bytes(config_)},
-        {"Mounts", Json::array({door})},
+        {"Mounts", Json::array({door_mount(plan)})},
         {"LogConfig", {{"Type", "json-file"}, {"Config", {{"max-size", "256k"}, {"max-file", "2"}}}}},
     };
     return {{"Image", config_.image},
@@ -150,13 +162,14 @@ class DockerBackend final : public Backend {
   }
 
   // The engine reads a mount's source on its own host, which differs if the gateway is in a container.
-  Task<fs::path> find_doors_on_host() {
+  Task<EnginePath> find_doors_for_engine() {
+    const EnginePath same{doors_};
     const std::string container = own_container_id();
-    if (container.empty()) co_return doors_;
+    if (container.empty()) co_return same;
     const DockerAnswer own = co_await engine_.call("GET", "/containers/" + container + "/json");
-    if (own.status == 404) co_return doors_;  // the engine runs in here too
+    if (own.status == 404) co_return same;  // the engine runs in here too
     const auto on_host =
-        host_path_of(doors_, member(own.expect("describe the gateway's container"), "Mounts"));
+        engine_path_of(doors_, member(own.expect("describe the gateway's container"), "Mounts"));
     if (!on_host)
       throw Error(ErrorCode::kIoError,
                   "the data folder is not in a volume, so sandboxes cannot reach it. Mount one there.");
@@ -210,7 +223,7 @@ class DockerBackend final : public Backend {
   const SandboxConfig& config_;
   const DataFolder& data_;
   fs::path doors_;
-  fs::path doors_on_host_;
+  EnginePath doors_for_engine_;
   double host_cpus_ = 1;
   bool can_limit_cpu_ = true;
   std::set<std::string> warnings_;

@@ -30,6 +30,13 @@ Task<> DockerEngine::connect() {
   if (!minor)
     throw Error(ErrorCode::kIoError,
                 socket_.string() + " is not a Docker engine. Check [sandbox] docker_socket.");
+  // Its service takes a system call filter only as a file on its host, and sandboxes do not run without one.
+  if (headers.find("Libpod-Api-Version"))
+    throw Error(
+        ErrorCode::kIoError,
+        socket_.string() +
+            R"( is Podman's, which cannot start sandboxes. Use Docker Engine, or the backend "bubblewrap".)");
+  minor_version_ = *minor;
   base_url_ = fmt::format("http://docker/v1.{}", std::min(*minor, kNewestKnownMinor));
 }
 
@@ -77,9 +84,9 @@ std::string decode_docker_frames(std::string_view bytes) {
   return text;
 }
 
-std::optional<std::filesystem::path> host_path_of(const std::filesystem::path& inside, const Json& mounts) {
+std::optional<EnginePath> engine_path_of(const std::filesystem::path& inside, const Json& mounts) {
   const std::string path = inside.string();
-  std::optional<std::filesystem::path> found;
+  std::optional<EnginePath> found;
   std::size_t longest = 0;
   for (const Json& mount : mounts) {
     const std::string destination = string_member(mount, "Destination");
@@ -87,7 +94,8 @@ std::optional<std::filesystem::path> host_path_of(const std::filesystem::path& i
     if (source.empty() || destination.size() <= longest || !(path + "/").starts_with(destination + "/"))
       continue;
     longest = destination.size();
-    found = source + path.substr(destination.size());
+    found = EnginePath{source + path.substr(destination.size()), string_member(mount, "Name"),
+                       inside.lexically_relative(destination)};
   }
   return found;
 }

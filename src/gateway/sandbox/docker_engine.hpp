@@ -25,6 +25,8 @@ class DockerEngine {
 
   // Agrees on an API version. Call it before the rest.
   Task<> connect();
+  // Whether a mount may be a folder of a volume, as from Engine 26.
+  [[nodiscard]] bool mounts_subpaths() const { return minor_version_ >= 45; }
   Task<DockerAnswer> call(std::string method, std::string path, std::string body = "");
   // A POST whose answer may take any time.
   Task<DockerAnswer> wait_for(std::string path, std::stop_token stop);
@@ -35,12 +37,20 @@ class DockerEngine {
   net::HttpClient& http_;
   std::filesystem::path socket_;
   std::string base_url_ = "http://docker";
+  std::int64_t minor_version_ = 0;
 };
 
 // The text of a container's multiplexed output.
 std::string decode_docker_frames(std::string_view bytes);
 
-// Where the engine's host has a path of this container, given the container's "Mounts".
-std::optional<std::filesystem::path> host_path_of(const std::filesystem::path& inside, const Json& mounts);
+// A path of this container, as the engine knows it.
+struct EnginePath {
+  std::filesystem::path on_host;
+  std::string volume;  // empty if it is in no named volume
+  std::filesystem::path in_volume;
+};
+
+// `mounts` are the container's "Mounts".
+std::optional<EnginePath> engine_path_of(const std::filesystem::path& inside, const Json& mounts);
 
 }  // namespace glovebox::gateway

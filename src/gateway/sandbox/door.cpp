@@ -23,7 +23,8 @@ struct Door::State {
   bool control_is_claimed = false;
   std::optional<net::WebSocket> control;
   bool closed = false;
-  int model_calls = 0;  // under way
+  int model_calls = 0;                                        // under way
+  std::map<std::string, std::optional<CallBack>> call_backs;  // that are expected
   Signal changed;
 };
 
@@ -44,6 +45,21 @@ Task<> serve_control(std::shared_ptr<Door::State> door, net::HttpExchange& excha
   door->control = co_await net::WebSocket::accept(socket, exchange.request());
   door->changed.notify();
   while (!door->closed) co_await door->changed.wait();
+}
+
+Task<> serve_call_back(std::shared_ptr<Door::State> door, net::HttpExchange& exchange) {
+  const auto expected =
+      door->call_backs.find(std::string(exchange.request().path().substr(door::kCallBackPath.size())));
+  if (expected == door->call_backs.end() || expected->second)
+    throw Error(ErrorCode::kNotFound, "Nobody waits for this call.");
+  const auto is_over = std::make_shared<bool>(false);
+  const auto held = [door, is_over] {
+    *is_over = true;
+    door->changed.notify();
+  };
+  expected->second = CallBack{exchange.take_over().first, exchange.request(), std::make_shared<OnExit>(held)};
+  door->changed.notify();
+  while (!*is_over && !door->closed) co_await door->changed.wait();
 }
 
 Task<> serve_file(Workspaces& workspaces, net::HttpExchange& exchange, std::shared_ptr<DoorSession> session) {
@@ -177,7 +193,9 @@ Task<> choose_service(const std::shared_ptr<Door::State>& door, net::HttpExchang
   if (for_the_web && door->kind == SandboxKind::kShell && !session->shell_has_web())
     return refuse_script_the_web(exchange, *session);
   if (for_the_web)
-    return serve_egress(exchange, door->services.egress, door->services.outbound, std::move(session));
+    return serve_egress(exchange, door->services.egress, door->services.outbound, std::move(session),
+                        door->kind == SandboxKind::kBrowser);
+  if (request.path().starts_with(door::kCallBackPath)) return serve_call_back(door, exchange);
   if (door->kind == SandboxKind::kShell)
     return serve_blob(door->services.workspaces, exchange, session->session().key);
   if (request.path() == door::kOpenCallPath) return serve_open_call(exchange, std::move(session));
@@ -252,6 +270,14 @@ Task<std::optional<net::WebSocket>> Door::accept_control(Deadline deadline, std:
   const auto state = state_;  // the door may go during the wait
   if (!state->control) co_await state->changed.wait(deadline, std::move(stop));
   co_return state->control;
+}
+
+Task<std::optional<CallBack>> Door::accept_call_back(std::string id, Deadline deadline) {
+  const auto state = state_;
+  const auto expected = state->call_backs.try_emplace(id).first;
+  for (bool in_time = true; in_time && !expected->second && !state->closed;)
+    in_time = co_await state->changed.wait(deadline);
+  co_return std::move(state->call_backs.extract(expected).mapped());
 }
 
 void Door::admit(std::weak_ptr<DoorSession> session) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "glovebox/base/ids.hpp"
 #include "glovebox/base/text.hpp"
 #include "glovebox/protocol/door.hpp"
 #include "glovebox/protocol/messages.hpp"
@@ -76,6 +77,13 @@ class RunningSandbox final : public Sandbox, public std::enable_shared_from_this
 
   void send(std::string message) override {
     if (control_) control_->send(std::move(message));
+  }
+
+  Task<std::optional<CallBack>> ask_to_call_back(CallBackOrder order, Deadline deadline) override {
+    if (!door_) co_return std::nullopt;
+    const std::string id = new_id("back");
+    send(order(id));
+    co_return co_await door_->accept_call_back(id, deadline);
   }
 
   Task<std::optional<std::string>> receive() override {

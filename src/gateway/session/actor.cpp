@@ -12,6 +12,7 @@ namespace {
 
 // So much may wait for a commit before the agent is made to wait too.
 constexpr std::size_t kMaxUncommittedBytes = std::size_t{256} * 1024;
+constexpr auto kTimeToRestore = std::chrono::seconds(120);
 
 }  // namespace
 
@@ -213,6 +214,40 @@ Task<Json> SessionActor::find_near_recordings(std::string site) {
   co_return co_await context_.recordings.near(key, turn()->request().caller);
 }
 
+Task<SessionActor::Attachment> SessionActor::attach(Caller caller) {
+  if (machine_ && machine_->is_saving()) co_await sandbox_gone();
+  int number = 0;
+  tell([&](SessionMachine& machine) { number = machine.attach(caller); });
+  const std::stop_token ended = attachments_ended_.get_token();
+  const auto held = std::make_shared<OnExit>([weak = weak_from_this(), ended, number] {
+    const auto self = weak.lock();
+    if (self && !ended.stop_requested())
+      self->notify([number](SessionMachine& machine) { machine.detach(number); });
+  });
+  sandbox_refusal_.reset();
+  while (!sandbox_has_session_ && !ended.stop_requested()) co_await changed_.wait(kNever, ended);
+  co_await caught_up();  // and so the sandbox has been sent its session
+  const auto sandbox = sandbox_;
+  const Sandbox::CallBackOrder order = [](const std::string& id) {
+    return door::encode_to_agent(door::to_agent::Lend{id});
+  };
+  std::optional<CallBack> call_back;
+  if (sandbox && !ended.stop_requested())
+    call_back = co_await sandbox->ask_to_call_back(order, after(kTimeToRestore));
+  if (!call_back)
+    throw sandbox_refusal_.value_or(
+        Error(ErrorCode::kSandboxUnavailable,
+              "The session's browser went before the client could attach. Try again."));
+  co_return Attachment{held, ended, std::move(*call_back)};
+}
+
+// A command could otherwise pass for the site that a secret is for.
+Task<std::optional<CallBack>> SessionActor::connect_to_own_server(std::uint16_t port) {
+  if (!machine_ || machine_->settings().secrets.value_or(PageSecrets()).are_for_localhost())
+    co_return std::nullopt;
+  co_return co_await shell_.connect(port);
+}
+
 void SessionActor::report(const char* kind, const std::string& message) {
   if (machine_) machine_->report(kind, message);
   react();
@@ -237,6 +272,9 @@ void SessionActor::react() {
     if (wanted != 0) spawn(context_.executor, serve_sandbox(self, sandbox_released_.get_token()));
   }
   follow_turn_in_tab();
+  if (const int ended = machine_ ? machine_->attachments_ended() : -1;
+      std::exchange(attachments_ended_before_, ended) != ended)
+    std::exchange(attachments_ended_, std::stop_source()).request_stop();
   live_view_.set_state(sandbox_number_ != 0, machine_ && machine_->is_taken_over());
   const EgressPolicy nowhere{.key_domains = std::vector<std::string>()};
   if (EgressPolicy policy = machine_ ? machine_->egress_policy() : nowhere; policy != egress_policy_) {
@@ -306,6 +344,7 @@ void SessionActor::release_sandbox() {
   changed_.notify();
   if (shell_.is_in_use()) spawn(context_.executor, release_shell(shared_from_this()));
   if (!sandbox_) return;
+  sandbox_has_session_ = false;
   live_view_.use_browser(nullptr);
   log_sandbox(spdlog::level::debug, "sandbox released", *sandbox_);
   last_sandbox_ = sandbox_;
@@ -415,6 +454,8 @@ Task<> SessionActor::serve_sandbox(std::shared_ptr<SessionActor> self, std::stop
     if (memory.browser_state_is_lost)
       self->log_sandbox(spdlog::level::warn, "storage_key does not open the browser state", *sandbox);
     self->machine_->sandbox_ready(std::exchange(memory, {}));
+    self->sandbox_has_session_ = true;
+    self->changed_.notify();
     self->react();
     if (!released.stop_requested() && !self->machine_->settings().is_in_tab())
       self->live_view_.use_browser([sandbox](std::string message) { sandbox->send(std::move(message)); });
@@ -438,6 +479,7 @@ Task<> SessionActor::serve_sandbox(std::shared_ptr<SessionActor> self, std::stop
     self->log_sandbox(spdlog::level::warn, "the sandbox " + cause, *sandbox);
     if (!released.stop_requested()) self->machine_->sandbox_lost("The sandbox " + cause + ".");
   } catch (const Error& cause) {
+    self->sandbox_refusal_ = cause;
     if (!released.stop_requested()) self->machine_->sandbox_refused(cause);
   }
   self->react();

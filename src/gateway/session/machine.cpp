@@ -72,6 +72,9 @@ void SessionMachine::submit(TurnRequest request) {
   request.settings = settings_.updated_by(request.settings);
   if (const auto reason = request.why_not_granted(request.spec.tool))
     throw Error(ErrorCode::kNotGranted, *reason);
+  if (is_attached() && (request.settings.secrets || request.confirm() != Confirm::kNone))
+    throw Error(ErrorCode::kConflict,
+                "A DevTools client is attached, and would defeat secrets and approvals. Close it first.");
 
   Changes& changes = log_.pending().changes;
   if (request.settings != settings_) changes.settings = Json(request.settings);
@@ -153,12 +156,14 @@ void SessionMachine::abort(const Outcome& outcome) {
 
 void SessionMachine::drain() {
   end_takeover(TakeoverEnd::kGatewayStopping);
+  end_attachments();
   closing_ = std::max(closing_, Closing::kDraining);
   advance();
 }
 
 void SessionMachine::pause() {
   end_takeover(TakeoverEnd::kGatewayStopping);
+  end_attachments();
   closing_ = std::max(closing_, Closing::kPausing);
   pause_by_ = context_.now() + kAgentGrace;
   advance();
@@ -166,7 +171,8 @@ void SessionMachine::pause() {
 
 // The browser's state was saved with the last action, so the sandbox can go at once.
 void SessionMachine::preempt() {
-  if (!turn_ || !can_be_preempted()) return;
+  if (!can_be_preempted()) return;
+  if (!turn_) return suspend();
   turn_->pause();
   drop_sandbox();
   resume_or_fail(Error(ErrorCode::kNoCapacity, "The sandbox was given to another caller, who had too few."));
@@ -310,7 +316,7 @@ void SessionMachine::advance() {
   if (closing_ == Closing::kPausing && is_between_actions()) leave_to_next_gateway();
   start_next_turn();
 
-  if (!turn_ && !takeover_) {
+  if (!turn_ && !takeover_ && !is_attached()) {
     if (sandbox_.is_starting()) drop_sandbox();
     if (closing_ != Closing::kNo) begin_saving();
   } else if (sandbox_.is_none()) {
@@ -402,11 +408,13 @@ void SessionMachine::end_takeover(TakeoverEnd reason, std::optional<AuditEntry> 
 }
 
 void SessionMachine::begin_saving() {
+  end_attachments();
   sandbox_.send(door::to_agent::Save{});
   sandbox_.set_work(Work::kSaving, context_.now());
 }
 
 void SessionMachine::drop_sandbox() {
+  end_attachments();
   sandbox_.drop();
   end_takeover(TakeoverEnd::kBrowserGone);
 }

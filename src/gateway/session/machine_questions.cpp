@@ -10,6 +10,7 @@
 namespace glovebox::gateway {
 
 void SessionMachine::put_question(Turn& turn, AskedQuestion question) {
+  if (question.secret) end_attachments();
   if (!turn.ask_user(std::move(question))) send_user_reply(turn);
 }
 

@@ -117,6 +117,19 @@ bool PageSecrets::has_answers() const {
   return std::ranges::any_of(current_, [](const auto& entry) { return entry.second.is_answer; });
 }
 
+bool PageSecrets::are_for_localhost() const {
+  const auto is_loopback = [](const std::string& entry) {
+    if (entry.find('/') != std::string::npos)
+      return IpRange::parse(trim(entry))
+          .value_or(IpRange())
+          .contains(IpAddress::parse("127.0.0.1").value_or(IpAddress()));
+    const std::string host = parse_host_port(trim(entry), 0).host;
+    return means_localhost(host) || host == "::1";
+  };
+  return std::ranges::any_of(
+      current_, [&](const auto& entry) { return std::ranges::any_of(entry.second.domains, is_loopback); });
+}
+
 std::vector<std::string> PageSecrets::names() const {
   std::vector<std::string> names;
   names.reserve(current_.size());

@@ -20,7 +20,8 @@ Error stopping_error() {
 }
 
 bool is_at_work(const SessionActor& actor) {
-  return actor.machine() != nullptr && (actor.machine()->is_busy() || actor.machine()->is_taken_over());
+  return actor.machine() != nullptr &&
+         (actor.machine()->is_busy() || actor.machine()->is_taken_over() || actor.machine()->is_attached());
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "glovebox/base/text.hpp"
 #include "glovebox/gateway/telemetry/log.hpp"
+#include "glovebox/protocol/door.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -11,6 +12,7 @@ namespace {
 // For an answer, beyond a command's own time and the last file moved.
 constexpr auto kShellPatience = std::chrono::seconds(30);
 constexpr auto kShellGrace = std::chrono::seconds(2);  // after a stop
+constexpr auto kConnectPatience = std::chrono::seconds(10);
 constexpr std::size_t kMaxShellNotes = 12;
 constexpr std::size_t kMaxNoteBytes = 1000;
 constexpr std::size_t kBytesPerEntry = 100;  // roughly, in a reply
@@ -18,6 +20,7 @@ constexpr std::size_t kBytesPerEntry = 100;  // roughly, in a reply
 std::size_t count_entries(const door::shell::Order& order) {
   return std::visit(Overloaded{[](const door::shell::Upload& upload) { return upload.paths.size(); },
                                [](const door::to_agent::Cancel&) { return std::size_t{0}; },
+                               [](const door::shell::Connect&) { return std::size_t{0}; },
                                [](const auto& other) { return other.put.size(); }},
                     order);
 }
@@ -91,6 +94,17 @@ Task<> Shell::release() {
 Task<> Shell::wait_until_quiet() {
   while (is_busy_ || waiting_ > 0) co_await freed_.wait();
   if (const auto sandbox = last_sandbox_.lock()) co_await pool_.wait_until_gone(sandbox);
+}
+
+Task<std::optional<CallBack>> Shell::connect(std::uint16_t port) {
+  const auto sandbox = sandbox_;
+  if (!has_web()) co_return std::nullopt;
+  const Sandbox::CallBackOrder order = [port](const std::string& id) {
+    return door::shell::encode_order(door::shell::Connect{id, port});
+  };
+  auto call_back = co_await sandbox->ask_to_call_back(order, after(kConnectPatience));
+  if (call_back && call_back->request.headers.find(door::kNoServerHeader)) call_back.reset();
+  co_return call_back;
 }
 
 Task<> Shell::sync_quietly(std::stop_token stop) {

@@ -5,23 +5,23 @@
 namespace glovebox::agent {
 
 TEST(IntentParameters, ReplacesOnlyWholeWordsAndTheLongestFirst) {
-  const IntentParameters parameters(R"(merge "Ben" into "Ben Lee")", "");
+  const IntentParameters parameters(pattern_of(R"(merge "Ben" into "Ben Lee")"), "");
   EXPECT_EQ(parameters.parameterize_shown("BEN LEE, Benjamin and ben"), "⟦2⟧, Benjamin and ⟦1⟧");
   EXPECT_EQ(parameters.parameterize_typed("ben Ben"), "ben ⟦1⟧");
   EXPECT_EQ(parameters.fill(parameters.parameterize_url("/find?q=Ben+Lee")), "/find?q=Ben%20Lee");
 }
 
 TEST(IntentParameters, KnowsWhichWordsTheRequestDidNotGive) {
-  const IntentParameters parameters(R"(book "Ada" a window seat)", "Vegetarian.");
+  const IntentParameters parameters(pattern_of(R"(book "Ada" a window seat)"), "Vegetarian.");
   EXPECT_THAT(parameters.foreign_words("⟦1⟧: window, vegetarian, 14A"), ElementsAre("14a"));
   EXPECT_TRUE(parameters.is_named("Window seat"));
   EXPECT_FALSE(parameters.is_named("Aisle seat"));
 }
 
 TEST(IntentParameters, AQuestionInsideAValueAsksForNoAnswer) {
-  EXPECT_TRUE(asks_for_answer("Check the balance"));
-  EXPECT_TRUE(asks_for_answer("何時？"));
-  EXPECT_FALSE(asks_for_answer(R"(post "who is there?" and check the box)"));
+  EXPECT_TRUE(asks_for_answer(pattern_of("Check the balance")));
+  EXPECT_TRUE(asks_for_answer(pattern_of("何時？")));
+  EXPECT_FALSE(asks_for_answer(pattern_of(R"(post "who is there?" and check the box)")));
 }
 
 }  // namespace glovebox::agent

@@ -158,10 +158,14 @@ TEST(Bubblewrap, ARefusedNamespaceGetsTheCureForThisHost) {
 
 TEST(Docker, FindsAPathOnTheHostByItsInnermostMount) {
   const Json mounts = parse_json(R"([{"Destination":"/data/doors","Source":"/inner"},
-    {"Destination":"/data","Source":"/outer"}])");
-  EXPECT_EQ(host_path_of("/data/doors/a", mounts), "/inner/a");
-  EXPECT_EQ(host_path_of("/data/doorstep", mounts), "/outer/doorstep");
-  EXPECT_EQ(host_path_of("/database", mounts), std::nullopt);
+    {"Destination":"/data","Source":"/outer","Name":"data"}])");
+  const auto describe = [&mounts](const char* path) {
+    const EnginePath found = engine_path_of(path, mounts).value_or(EnginePath());
+    return found.on_host.string() + " " + found.volume + " " + found.in_volume.string();
+  };
+  EXPECT_EQ(describe("/data/doors/a"), "/inner/a  a");
+  EXPECT_EQ(describe("/data/doorstep"), "/outer/doorstep data doorstep");
+  EXPECT_FALSE(engine_path_of("/database", mounts));
 }
 
 TEST(Docker, DecodesFramesThatAreCutShort) {

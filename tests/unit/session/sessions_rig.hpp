@@ -143,6 +143,10 @@ class GatedStore final : public SessionStore {
   Task<std::vector<Json>> completed_requests(SessionKey session, int limit) override {
     return real_.completed_requests(session, limit);
   }
+  Task<std::optional<SessionRecord>> find_any(std::string id) override { return real_.find_any(id); }
+  Task<std::vector<SessionRecord>> list_all(std::string key_id, SessionKey before, int limit) override {
+    return real_.list_all(key_id, before, limit);
+  }
   Task<SessionSummary> summarize(SessionKey session) override { return real_.summarize(session); }
 
   bool holds_commits = false;

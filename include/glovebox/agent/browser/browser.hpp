@@ -16,6 +16,7 @@
 #include "glovebox/base/async.hpp"
 #include "glovebox/base/json.hpp"
 #include "glovebox/base/url.hpp"
+#include "glovebox/net/websocket.hpp"
 #include "glovebox/protocol/browser_setup.hpp"
 #include "glovebox/protocol/mcp.hpp"
 
@@ -66,6 +67,9 @@ class Browser {
 
   // While no turn runs and nobody watches, pages that keep a core busy may be slowed down.
   virtual void set_idle(bool /*is_idle*/) {}
+
+  // Shares it with a DevTools client, until that leaves.
+  virtual Task<> lend(net::WebSocket /*client*/) { co_return; }
 
   // A message from the user's browser, which the gateway has relayed.
   virtual void take_relayed(const Json& /*message*/) {}

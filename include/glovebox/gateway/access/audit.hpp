@@ -22,6 +22,8 @@ inline constexpr const char* kApprovalRequested = "approval_requested";
 inline constexpr const char* kApprovalResolved = "approval_resolved";
 inline constexpr const char* kTakeoverBegan = "takeover_began";
 inline constexpr const char* kTakeoverEnded = "takeover_ended";
+inline constexpr const char* kAttached = "devtools_attached";
+inline constexpr const char* kEndedByAdmin = "session_ended_by_admin";
 inline constexpr const char* kReloaded = "reloaded";
 }  // namespace audit_kind
 

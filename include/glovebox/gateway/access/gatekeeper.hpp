@@ -6,8 +6,10 @@
 #include <string>
 
 #include "glovebox/gateway/access/caller.hpp"
+#include "glovebox/gateway/access/identity_provider.hpp"
 #include "glovebox/gateway/access/key_ring.hpp"
 #include "glovebox/gateway/access/rate_windows.hpp"
+#include "glovebox/gateway/access/tickets.hpp"
 #include "glovebox/gateway/access/tokens.hpp"
 
 namespace glovebox::gateway {
@@ -18,11 +20,17 @@ namespace glovebox::gateway {
 // A subject with no lower limit than its key's gets no more than the key has left, so it cannot take it all.
 class Gatekeeper {
  public:
-  Gatekeeper(const Config& config, const KeyRing& keys, const Tokens& tokens)
-      : config_(config), keys_(keys), tokens_(tokens) {}
+  Gatekeeper(const Config& config, const KeyRing& keys, const Tokens& tokens, IdentityProvider& company,
+             const Sealer& sealer)
+      : config_(config), keys_(keys), tokens_(tokens), company_(company), sealer_(sealer) {}
+
+  [[nodiscard]] IdentityProvider& company() const { return company_; }
 
   // Throws unauthenticated, or rate_limited if the address has failed too often.
   Caller sign_in(const std::string& credential, const std::string& address, Deadline now);
+  // The same for a token, or a ticket for that session. A key is refused, as an address is not kept secret.
+  Caller sign_in_by_address(const std::string& token, const std::string& session_id,
+                            const std::string& address, Deadline now);
   // Throws rate_limited.
   void count_request(const Caller& caller, Deadline now);
   // The same for a request that must get through when the rate is spent. It then draws on a reserve, which is
@@ -37,6 +45,8 @@ class Gatekeeper {
   const Config& config_;
   const KeyRing& keys_;
   const Tokens& tokens_;
+  IdentityProvider& company_;
+  const Sealer& sealer_;
   RateWindows requests_;
   RateWindows reserve_;
   RateWindows failed_sign_ins_;

@@ -14,6 +14,7 @@ class Batches;
 class Call;
 class DeliveryStore;
 class DiskReserve;
+class IdentityProvider;
 class KeyRing;
 class McpClientStore;
 class ModelCheck;
@@ -62,6 +63,7 @@ Routes session_routes(const Config& config, Sessions& sessions, SessionStore& st
                       const TakeoverLinks& links);
 Routes file_routes(Sessions& sessions, Workspaces& workspaces, StorageQuota& quota);
 Routes live_routes(Sessions& sessions, const TakeoverLinks& links);
+Routes devtools_routes(const ServerConfig& server, Sessions& sessions, const Sealer& sealer);
 Routes browser_routes(const Sealer& sealer, Sessions& sessions);
 Routes approval_routes(Sessions& sessions, SessionStore& store, Tasks& tasks);
 Routes question_routes(Sessions& sessions, SessionStore& store, const TakeoverLinks& links);
@@ -72,6 +74,8 @@ Routes profile_routes(ProfileStore& profiles);
 Routes recording_routes(RecordingStore& recordings);
 Routes key_routes(const Config& config, Sessions& sessions, KeyRing& keys, const Tokens& tokens,
                   Audit& audit);
+Routes sign_in_routes(const Config& config, IdentityProvider& company);
+Routes admin_routes(Sessions& sessions, SessionStore& store, const KeyRing& keys, Audit& audit);
 Routes report_routes(const Config& config, Audit& audit, UsageStore& usage);
 Routes model_routes(ModelCheck& check);
 Routes sandbox_routes(SandboxOutputs& outputs, Peers& peers);

@@ -198,6 +198,15 @@ struct ApprovalsConfig {
                                           "transfer",  "delete",      "remove"};
 };
 
+// [oidc]: a company's identity provider, whose users are subjects of one key. It is off without an issuer.
+struct OidcConfig {
+  std::string issuer;
+  std::string audience;
+  std::string key_id;
+  std::string client_id;  // of a public client, for the console's sign-in
+  std::string scope = "openid";
+};
+
 // A model and its provider. One from Config::resolve_model names a provider that is configured.
 struct ModelName {
   std::string provider;
@@ -230,6 +239,7 @@ struct Config {
   LimitsConfig limits;
   std::map<std::string, Tier> tiers;
   ApprovalsConfig approvals;
+  OidcConfig oidc;
   std::vector<std::string> warnings;  // of what is valid, and probably not what was meant
 
   // "NAME" or "PROVIDER/NAME"; empty is the default. Throws invalid_request for an unknown provider.

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "glovebox/gateway/egress/call_back.hpp"
 #include "glovebox/gateway/egress/outbound.hpp"
 #include "glovebox/gateway/files/workspaces.hpp"
 #include "glovebox/gateway/models/model_proxy.hpp"
@@ -41,6 +42,8 @@ class Door {
   // The control socket, which the agent may open once.
   Task<std::optional<net::WebSocket>> accept_control(Deadline deadline, std::stop_token stop);
   void admit(std::weak_ptr<DoorSession> session);
+  // Nothing at the deadline, or if the door goes. Until this is awaited, the id is refused.
+  Task<std::optional<CallBack>> accept_call_back(std::string id, Deadline deadline);
 
   struct State;
 

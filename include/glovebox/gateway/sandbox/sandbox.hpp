@@ -23,6 +23,11 @@ class Sandbox {
   virtual void admit(std::weak_ptr<DoorSession> session) = 0;
 
   virtual void send(std::string message) = 0;
+  // Sends the order that is made of a new id, and gives the connection with which the sandbox answers it.
+  using CallBackOrder = std::function<std::string(const std::string& id)>;
+  virtual Task<std::optional<CallBack>> ask_to_call_back(CallBackOrder /*order*/, Deadline /*deadline*/) {
+    co_return std::nullopt;
+  }
   // The agent's next message, or nothing once the sandbox is lost or destroyed.
   virtual Task<std::optional<std::string>> receive() = 0;
   [[nodiscard]] virtual bool is_lost() const = 0;

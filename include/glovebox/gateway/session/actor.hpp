@@ -73,6 +73,15 @@ class SessionActor final : public DoorSession, public std::enable_shared_from_th
   // For a session that another replica has, or will have: drops its sandbox, and commits nothing more.
   void give_up();
 
+  // A DevTools client's hold on the browser, which ends with `held` or at the stop.
+  struct Attachment {
+    std::shared_ptr<OnExit> held;
+    std::stop_token ended;
+    CallBack call_back;
+  };
+  // Starts the browser if need be. Throws what the machine throws, or why no sandbox came.
+  Task<Attachment> attach(Caller caller);
+
   [[nodiscard]] const SessionRecord& session() const override { return session_; }
   std::optional<ModelGrant> grant_model_call() override;
   [[nodiscard]] bool goes_on(const std::string& turn_id) const override {
@@ -94,6 +103,7 @@ class SessionActor final : public DoorSession, public std::enable_shared_from_th
   }
   [[nodiscard]] EgressPolicy egress_policy() const override { return egress_policy_; }
   [[nodiscard]] std::stop_token egress_changes() const override { return egress_changes_.get_token(); }
+  Task<std::optional<CallBack>> connect_to_own_server(std::uint16_t port) override;
   [[nodiscard]] bool may_act() const override { return context_.members.holds_lease(); }
   [[nodiscard]] SecretMask mask() const override {
     return machine_ ? machine_->settings().mask() : SecretMask();
@@ -139,6 +149,10 @@ class SessionActor final : public DoorSession, public std::enable_shared_from_th
   std::weak_ptr<Sandbox> last_sandbox_;
   std::stop_source sandbox_released_;
   LiveView live_view_;
+  std::optional<Error> sandbox_refusal_;
+  bool sandbox_has_session_ = false;
+  std::stop_source attachments_ended_;
+  int attachments_ended_before_ = 0;
   Shell shell_;  // it goes when the sandbox does
   std::string turn_of_near_recordings_;
   std::string workspace_call_id_;

@@ -40,6 +40,16 @@ class SessionMachine {
   void note_input();
   void hand_back(AuditEntry by_whom);
 
+  // A DevTools client shares the browser until detach() with the result. The machine may end all attachments
+  // before that, and attachments_ended() then rises. Throws conflict where such a client would defeat a
+  // safeguard.
+  int attach(const Caller& caller);
+  void detach(int attachment);
+  // Has the agent store what those clients have changed.
+  void save_for_attached();
+  [[nodiscard]] int attachments_ended() const { return attachments_ended_; }
+  [[nodiscard]] bool is_attached() const { return attached_ > 0; }
+
   // Ends every turn and gives up the sandbox, at once and with nothing saved.
   void abort(const Outcome& outcome);
   // For a gateway that is stopping: starts no more turns, and gives up the sandbox after the running one.
@@ -51,8 +61,8 @@ class SessionMachine {
   // Does nothing unless can_be_preempted().
   void preempt();
   [[nodiscard]] bool can_be_preempted() const {
-    return is_between_actions() && !turn()->has_open_action() && sandbox_.is_live() && !takeover_ &&
-           closing_ == Closing::kNo;
+    return (turn_ ? is_between_actions() && !turn()->has_open_action() : is_attached()) &&
+           sandbox_.is_live() && !takeover_ && closing_ == Closing::kNo;
   }
 
   // From the sandbox that sandbox_number() asks for.
@@ -97,7 +107,7 @@ class SessionMachine {
   [[nodiscard]] int sandbox_number() const { return sandbox_.number(); }
   // Since when it has held a sandbox that nobody uses, or kNever.
   [[nodiscard]] Deadline idle_since() const {
-    return turn_ || takeover_ ? kNever : sandbox_.since(Work::kIdle);
+    return turn_ || takeover_ || is_attached() ? kNever : sandbox_.since(Work::kIdle);
   }
   [[nodiscard]] std::int64_t last_event_id() const { return log_.last_event_id(); }
   [[nodiscard]] const SessionSettings& settings() const { return settings_; }
@@ -124,6 +134,7 @@ class SessionMachine {
   void leave_to_next_gateway();
   void resolve_approval(Verdict verdict, std::optional<AuditEntry> by_whom = {});
   void end_takeover(TakeoverEnd reason, std::optional<AuditEntry> by_whom = {});
+  void end_attachments();
   void begin_saving();
   void drop_sandbox();
 
@@ -147,6 +158,8 @@ class SessionMachine {
   std::optional<Turn> turn_;
   SandboxLink sandbox_;
   std::optional<Takeover> takeover_;
+  int attached_ = 0;
+  int attachments_ended_ = 0;
   Closing closing_ = Closing::kNo;
   Deadline pause_by_ = kNever;
   std::string loss_;

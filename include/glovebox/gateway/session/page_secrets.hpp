@@ -41,6 +41,8 @@ class PageSecrets {
   // These, and the answers among `later`.
   [[nodiscard]] PageSecrets with_answers_of(const PageSecrets& later) const;
   [[nodiscard]] bool has_answers() const;
+  // Whether one may be typed on some port of localhost.
+  [[nodiscard]] bool are_for_localhost() const;
   [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] SecretMask mask() const;
   [[nodiscard]] std::optional<std::string> one_time_code(const std::string& name, std::int64_t unix_ms) const;

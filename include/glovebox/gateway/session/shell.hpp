@@ -38,6 +38,8 @@ class Shell {
   // Gives it a moment for a last sync, and destroys it.
   Task<> release();
   Task<> wait_until_quiet();
+  // A connection to a server that a command has started, if one listens on that port.
+  Task<std::optional<CallBack>> connect(std::uint16_t port);
   [[nodiscard]] bool is_in_use() const { return sandbox_ || is_busy_; }
   // It holds for the sandbox's whole life, so that nothing which a script leaves behind can gain it.
   [[nodiscard]] bool has_web() const { return sandbox_ && has_web_; }

@@ -19,6 +19,10 @@ class TurnQueue {
   // These give nothing if there is no such turn.
   std::optional<TurnRequest> pop();
   std::optional<TurnRequest> remove(const std::string& turn_id);
+  [[nodiscard]] bool needs_approvals() const {
+    return std::ranges::any_of(waiting_,
+                               [](const TurnRequest& one) { return one.confirm() != Confirm::kNone; });
+  }
 
  private:
   std::deque<TurnRequest> waiting_;

@@ -25,6 +25,9 @@ class SessionStore {
   virtual Task<SessionRecord> create(NewSession fields) = 0;
   virtual Task<std::optional<SessionRecord>> find(CallerId caller, std::string session_id) = 0;
   virtual Task<std::vector<SessionRecord>> list(CallerId caller, SessionKey before, int limit) = 0;
+  // These two are for an admin, and pass over whose it is. An empty key_id is any.
+  virtual Task<std::optional<SessionRecord>> find_any(std::string session_id) = 0;
+  virtual Task<std::vector<SessionRecord>> list_all(std::string key_id, SessionKey before, int limit) = 0;
   // Sessions with no unfinished turn or run, where no turn has started or ended and no file was put since
   // then. The longest idle come first.
   virtual Task<std::vector<IdleSession>> idle_since(std::int64_t unix_ms, int limit) = 0;

@@ -18,6 +18,8 @@ class ChromiumPage final : public Page {
   OpenChooser& chooser() { return chooser_; }
   [[nodiscard]] const Desktop& desktop() const { return desktop_; }
 
+  void note_guest() { is_untouched_ = false; }
+
   [[nodiscard]] bool is_untouched() const override { return is_untouched_; }
   [[nodiscard]] std::vector<Frame> frames() const override { return tabs_.current_frames(); }
   Task<Json> call(FrameId frame, std::string function, Json argument, std::stop_token stop) override;

@@ -55,12 +55,12 @@ std::string with_only_request_id(std::string_view event) {
   return std::string(event.substr(0, event.find(R"(,"request":)"))) + "}}";
 }
 
-Json parse_message(std::string_view text) {
+}  // namespace
+
+Json parse_devtools_message(std::string_view text) {
   if (text.find("\\ud") == std::string_view::npos) return parse_json(text, kMaxMessageDepth);
   return parse_json(without_lone_surrogates(text), kMaxMessageDepth);
 }
-
-}  // namespace
 
 Json DevTools::Reply::take() {
   if (failure) throw Error(*failure);
@@ -90,8 +90,32 @@ DevTools::Pending DevTools::send_text(const std::string& session, std::string_vi
   if (!session.empty()) unsent_ += fmt::format(R"("sessionId":{},)", to_text(session));
   unsent_.reserve(unsent_.size() + params.size() + 1024);
   unsent_.append(R"("params":)").append(params).append("}").push_back('\0');
-  if (!std::exchange(writing_, true)) spawn(commands_.executor(), write_commands(shared_from_this()));
+  begin_writing();
   return pending;
+}
+
+void DevTools::send_for_guest(std::string_view command) {
+  if (closed_) return;
+  unsent_.append(command).push_back('\0');
+  begin_writing();
+}
+
+void DevTools::begin_writing() {
+  if (!std::exchange(writing_, true)) spawn(commands_.executor(), write_commands(shared_from_this()));
+}
+
+// Chromium writes a message's session last.
+bool DevTools::give_to_guest(std::string_view text) {
+  constexpr std::string_view kSessionMember = R"(,"sessionId":")";
+  constexpr std::size_t kIdBytes = 32;
+  constexpr std::size_t kTailBytes = kSessionMember.size() + kIdBytes + 2;
+  if (guests_.empty() || text.size() < kTailBytes || !text.ends_with("\"}")) return false;
+  const std::string_view tail = text.substr(text.size() - kTailBytes);
+  const auto found = guests_.find(tail.substr(kSessionMember.size(), kIdBytes));
+  if (!tail.starts_with(kSessionMember) || found == guests_.end()) return false;
+  const Guest guest = found->second;  // it may remove itself
+  guest(text);
+  return true;
 }
 
 Task<Json> DevTools::wait(Pending pending) const {
@@ -128,6 +152,7 @@ void DevTools::abandon(const std::string& session) {
 void DevTools::close() {
   closed_ = true;
   handlers_.clear();
+  guests_.clear();
   unanswered_.clear();
   commands_.close();
   messages_.close();
@@ -157,12 +182,13 @@ Task<> DevTools::read_messages(std::shared_ptr<DevTools> self) {
       for (auto end = rest.find('\0'); end != std::string_view::npos; end = rest.find('\0')) {
         const std::string message = std::exchange(partial, std::string()).append(rest.substr(0, end));
         const bool is_whole = !std::exchange(oversized, false);
+        rest.remove_prefix(end + 1);
+        if (is_whole && self->give_to_guest(message)) continue;
         if (!is_whole || is_large_interception(message)) {
           if (event_method(message).starts_with("Fetch.")) self->dispatch(with_only_request_id(message));
         } else {
           self->dispatch(message);
         }
-        rest.remove_prefix(end + 1);
       }
       oversized = oversized || partial.size() > kMaxMessageBytes;
       if (!oversized) partial.append(rest);
@@ -178,7 +204,7 @@ void DevTools::dispatch(std::string_view text) {
   const auto handler = handlers_.find(method);
   if (!method.empty() && handler == handlers_.end()) return;
   try {
-    Json message = parse_message(text);
+    Json message = parse_devtools_message(text);
     if (!method.empty()) {
       const std::string session = string_member(message, "sessionId");
       for (const Handler& handle : handler->second) handle(session, member(message, "params"));

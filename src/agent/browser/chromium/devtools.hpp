@@ -11,6 +11,8 @@
 
 namespace glovebox::agent {
 
+Json parse_devtools_message(std::string_view text);
+
 // A client of Chromium's DevTools pipe. Sending does not wait, so commands can be pipelined.
 class DevTools : public std::enable_shared_from_this<DevTools> {
  public:
@@ -42,6 +44,13 @@ class DevTools : public std::enable_shared_from_this<DevTools> {
 
   // Handlers run in the order in which they were added. Events that have none are not even parsed.
   void on(std::string method, Handler handler);
+  // A guest's sessions pass by all the rest: their messages go to it unparsed, and it numbers its own
+  // commands.
+  using Guest = std::function<void(std::string_view message)>;
+  void add_guest(const std::string& session, Guest guest) { guests_[session] = std::move(guest); }
+  void remove_guest(const std::string& session) { guests_.erase(session); }
+  void send_for_guest(std::string_view command);
+
   // Fails what a session that has ended will never answer.
   void abandon(const std::string& session);
   void close();
@@ -50,6 +59,8 @@ class DevTools : public std::enable_shared_from_this<DevTools> {
   static Task<> read_messages(std::shared_ptr<DevTools> self);
   static Task<> write_commands(std::shared_ptr<DevTools> self);
   void dispatch(std::string_view text);
+  bool give_to_guest(std::string_view text);
+  void begin_writing();
 
   net::Socket commands_;
   net::Socket messages_;
@@ -59,6 +70,7 @@ class DevTools : public std::enable_shared_from_this<DevTools> {
   std::int64_t last_id_ = 0;
   std::map<std::int64_t, Pending> unanswered_;
   std::map<std::string, std::vector<Handler>, std::less<>> handlers_;
+  std::map<std::string, Guest, std::less<>> guests_;
   Signal message_arrived_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "agent/browser/chromium/chromium_screen.hpp"
 #include "agent/browser/chromium/command_line.hpp"
+#include "agent/browser/chromium/guest.hpp"
 #include "agent/browser/chromium/idle_throttle.hpp"
 #include "agent/browser/chromium/saved_state.hpp"
 #include "agent/browser/chromium/virtual_screen.hpp"
@@ -27,7 +28,8 @@ class Chromium final : public OwnBrowser {
       : display_(std::move(display)),
         process_(std::move(process)),
         devtools_(std::move(devtools)),
-        page_(*devtools_, options.scratch_dir / "downloads", options.setup),
+        downloads_(options.scratch_dir / "downloads"),
+        page_(*devtools_, downloads_, options.setup),
         toolbox_(page_, *options.guard,
                  {options.scratch_dir / "files", options.workspace, options.explain_failure,
                   options.setup.display == Display::kHeadless}),
@@ -88,6 +90,12 @@ class Chromium final : public OwnBrowser {
            "held in memory and had not submitted is gone.\n";
   }
 
+  Task<> lend(net::WebSocket client) override {
+    page_.note_guest();
+    DevToolsGuest guest(*devtools_, page_.open_tabs(), downloads_, std::move(client));
+    co_await guest.serve();
+  }
+
   void set_idle(bool is_idle) override { throttle_.set_idle(is_idle); }
   void kill() override { process_->kill_group(); }
 
@@ -105,6 +113,7 @@ class Chromium final : public OwnBrowser {
   VirtualScreen display_;  // empty if it is headless
   std::unique_ptr<net::Process> process_;
   std::shared_ptr<DevTools> devtools_;
+  std::filesystem::path downloads_;
   ChromiumPage page_;
   Toolbox toolbox_;
   SavedState state_;

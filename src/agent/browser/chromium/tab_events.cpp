@@ -52,6 +52,7 @@ void Tabs::attached(const std::string& parent_session, const Json& event) {
   const std::string session = string_member(event, "sessionId");
   const Json& target = member(event, "targetInfo");
   const std::string type = string_member(target, "type");
+  if (type == "browser") return;  // a guest's
   if (unclaimed_ && type == "page") return unclaimed_->push_back(event);
   emulation_.add(session, type);
   if (type != "page" && type != "iframe") {

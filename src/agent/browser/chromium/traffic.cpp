@@ -207,8 +207,11 @@ void Traffic::watch_downloads(const std::filesystem::path& folder) {
     std::erase(news_.begun_downloads, download.name);
     add_news(news_.downloads, std::move(download));
   });
-  devtools_.send(DevTools::kBrowser, "Browser.setDownloadBehavior",
-                 {{"behavior", "allowAndName"}, {"downloadPath", folder.string()}, {"eventsEnabled", true}});
+  devtools_.send(DevTools::kBrowser, "Browser.setDownloadBehavior", download_behavior(folder));
+}
+
+Json download_behavior(const std::filesystem::path& folder) {
+  return {{"behavior", "allowAndName"}, {"downloadPath", folder.string()}, {"eventsEnabled", true}};
 }
 
 }  // namespace glovebox::agent

@@ -60,4 +60,7 @@ class Traffic {
   Deadline last_ended_;
 };
 
+// For Browser.setDownloadBehavior: each goes into the folder, under its guid.
+Json download_behavior(const std::filesystem::path& folder);
+
 }  // namespace glovebox::agent

@@ -155,6 +155,23 @@ class SqlSessionStore final : public SessionStore {
     });
   }
 
+  Task<std::optional<SessionRecord>> find_any(std::string session_id) override {
+    return database_.read([=](Connection& db) {
+      const auto found =
+          sessions_in(db.query(SELECT_SESSIONS("WHERE session_id = ? AND key_id != 'erased'"), session_id));
+      return found.empty() ? std::nullopt : std::optional(found.front());
+    });
+  }
+
+  Task<std::vector<SessionRecord>> list_all(std::string key_id, SessionKey before, int limit) override {
+    return database_.read([=](Connection& db) {
+      return sessions_in(db.query(
+          SELECT_SESSIONS(
+              "WHERE key < ? AND key_id != 'erased' AND ? IN ('', key_id) ORDER BY key DESC LIMIT ?"),
+          before, key_id, limit));
+    });
+  }
+
   Task<std::vector<IdleSession>> idle_since(std::int64_t unix_ms, int limit) override {
     return database_.read([=](Connection& db) {
       const auto sessions = sessions_in(db.query(
