@@ -167,8 +167,7 @@ Task<int> delete_task(Client& client, const Options& options) {
 Task<int> run_task(Client& client, const Options& options) {
   const std::string path = task_path(options.words.front());
   const Json task = co_await client.get(path);
-  const std::vector<std::string> values(options.words.begin() + 1, options.words.end());
-  const Json body = {{"input", input_from(values, task)}};
+  const Json body = {{"input", input_from(options.words, task)}};
   Json run = co_await client.ask("POST", path + "/runs", body);
   const std::string run_id = string_member(run, "run_id");
   if (options.detaches) {

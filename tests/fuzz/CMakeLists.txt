@@ -1,4 +1,4 @@
-set(targets agent_targets.cpp common_targets.cpp gateway_targets.cpp)
+set(targets agent_targets.cpp common_targets.cpp gateway_targets.cpp task_targets.cpp)
 if(GLOVEBOX_SANITIZE MATCHES "fuzzer")
   add_executable(parsers ${targets} libfuzzer_main.cpp)
   target_link_options(parsers PRIVATE -fsanitize=fuzzer)

@@ -21,11 +21,12 @@ struct Target {
 
 std::vector<Target> common_targets();
 std::vector<Target> gateway_targets();
+std::vector<Target> task_targets();
 std::vector<Target> agent_targets();
 
 inline std::vector<Target> all_targets() {
   std::vector<Target> targets;
-  for (const auto& part : {common_targets(), gateway_targets(), agent_targets()})
+  for (const auto& part : {common_targets(), gateway_targets(), task_targets(), agent_targets()})
     targets.insert(targets.end(), part.begin(), part.end());
   return targets;
 }

@@ -72,7 +72,7 @@ Task<std::vector<double>> Embeddings::nearness(std::vector<std::string> texts, C
   std::map<std::string, Vector> vectors;
   std::vector<std::string> missing;
   for (std::string& text : texts) {
-    if (trim(text).empty()) text = "-";  // providers refuse an empty one
+    if (trim(text).empty()) text.push_back('-');  // providers refuse an empty one
     const auto known = known_.find({caller.id(), text});
     if (known != known_.end()) vectors[text] = known->second;
     if (vectors.try_emplace(text).second) missing.push_back(text);

@@ -70,7 +70,7 @@ class CurlStream final : public HttpStream {
       curl_easy_setopt(easy_, CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(call_.streamed_bytes));
       curl_easy_setopt(easy_, CURLOPT_READFUNCTION, on_room);
       curl_easy_setopt(easy_, CURLOPT_READDATA, this);
-    } else if (call_.method == "POST") {
+    } else if (call_.method == "POST" || !call_.body.empty()) {
       curl_easy_setopt(easy_, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(call_.body.size()));
       curl_easy_setopt(easy_, CURLOPT_POSTFIELDS, call_.body.data());
     }
