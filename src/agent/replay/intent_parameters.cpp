@@ -54,14 +54,17 @@ bool asks_for_answer(const IntentPattern& intent) {
       "whether", "which",   "who",   "whose",    "why",     "check",     "see",       "know",   "if"};
   const std::string& text = intent.text;
   const std::vector<std::string> words = words_of(text);
-  const auto asks = [&](const std::string& word) {
-    // To check a box is to tick it.
-    const bool ticks =
-        word == "check" && std::ranges::count(words, "box") + std::ranges::count(words, "checkbox") > 0;
-    return asking.contains(word) && !ticks;
-  };
-  return text.find('?') != std::string::npos || text.find("？") != std::string::npos ||
-         std::ranges::any_of(words, asks);
+  // To check a box is to tick it.
+  const bool has_box = std::ranges::count(words, "box") + std::ranges::count(words, "checkbox") > 0;
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    const std::string& word = words[at];
+    const std::string before = at == 0 ? "" : words[at - 1];
+    const bool is_noun = (word == "list" || word == "report" || word == "quote" || word == "return") &&
+                         (before == "the" || before == "a" || before == "my" || before == "our");
+    const bool is_relative = word == "whose" && at > 0 && before != "and";
+    if (asking.contains(word) && !is_noun && !is_relative && (word != "check" || !has_box)) return true;
+  }
+  return text.find('?') != std::string::npos || text.find("？") != std::string::npos;
 }
 
 IntentParameters::IntentParameters(IntentPattern pattern, std::string_view context)

@@ -47,7 +47,7 @@ void Webhook::require_allowed(const Caller& caller, const Config& config) const 
   const EgressRules rules(config.egress, {.key_domains = caller.key->terms.allowed_domains,
                                           .private_network = caller.grants.has(Grant::kPrivateNetwork)});
   const HostPort server = split_url(url).server;
-  const auto address = net::IpAddress::parse(server.host);
+  const auto address = IpAddress::parse(server.host);
   if (const auto refusal = address ? rules.refuse_address(server, *address) : rules.refuse_name(server))
     throw Error(ErrorCode::kNotGranted, "The webhook cannot be called: " + *refusal);
 }

@@ -21,6 +21,8 @@ TEST(IntentParameters, KnowsWhichWordsTheRequestDidNotGive) {
 TEST(IntentParameters, AQuestionInsideAValueAsksForNoAnswer) {
   EXPECT_TRUE(asks_for_answer(pattern_of("Check the balance")));
   EXPECT_TRUE(asks_for_answer(pattern_of("何時？")));
+  EXPECT_TRUE(asks_for_answer(pattern_of("open the report and list its totals")));
+  EXPECT_FALSE(asks_for_answer(pattern_of(R"(add "Ada", whose town is "Oslo", to the list)")));
   EXPECT_FALSE(asks_for_answer(pattern_of(R"(post "who is there?" and check the box)")));
 }
 
