@@ -36,15 +36,15 @@ export class Listing {
     return this.#load("");
   }
 
-  /**
-   * Keeps the first page fresh, but never takes the focus or further pages from the reader.
-   * @param {AbortSignal} signal
-   */
+  /** Loads the first page again, but never takes the focus or further pages from the reader. */
+  async refresh() {
+    if (this.#items.length <= PAGE_SIZE && !this.element.contains(document.activeElement))
+      await this.reload();
+  }
+
+  /** @param {AbortSignal} signal */
   follow(signal) {
-    whileVisible(signal, async () => {
-      if (this.#items.length <= PAGE_SIZE && !this.element.contains(document.activeElement))
-        await this.reload();
-    });
+    whileVisible(signal, () => this.refresh());
     return this;
   }
 

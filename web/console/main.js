@@ -1,38 +1,17 @@
 // Signs in, and shows the view that the address names.
-import { sessionView } from "./session/view.js";
+import { CompanySignIn } from "./company_sign_in.js";
+import { pagesFor, placeIn, tabsAround } from "./pages.js";
 import { byId, GatewayClient, GatewayError, make } from "./shared.js";
 import { takeoverPage, takeoverToken } from "./takeover_page.js";
-import { approvalsView } from "./views/approvals.js";
-import { auditView } from "./views/audit.js";
-import { keysView } from "./views/keys.js";
-import { modelsView } from "./views/models.js";
-import { sandboxesView } from "./views/sandboxes.js";
-import { sessionsView } from "./views/sessions.js";
-import { usageView } from "./views/usage.js";
-import { emptyState, link, messageOf, whileVisible } from "./widgets.js";
+import { uploader } from "./transfers.js";
+import { attempt, emptyState, link, messageOf, whileVisible } from "./widgets.js";
 
-/** @typedef {import("./context.js").Context} Context */
-/** @typedef {(context: Context) => HTMLElement} View */
+/** @typedef {Omit<import("./context.js").Context, "signal" | "id" | "query">} Account */
 
 const ROOT = new URL(".", location.href).href;
 const KEY_ITEM = `key ${ROOT}`;
 
-/** @type {{name: string, title: string, view: View, grant?: string}[]} */
-const PAGES = [
-  { name: "run", title: "Run", view: sessionView, grant: "intent" },
-  {
-    name: "sessions",
-    title: "Sessions",
-    view: (context) => (context.id ? sessionView : sessionsView)(context),
-  },
-  { name: "approvals", title: "Approvals", view: approvalsView },
-  { name: "usage", title: "Usage", view: usageView },
-  { name: "models", title: "Models", view: modelsView, grant: "admin" },
-  { name: "keys", title: "Keys", view: keysView, grant: "admin" },
-  { name: "audit", title: "Audit", view: auditView, grant: "admin" },
-  { name: "sandboxes", title: "Sandboxes", view: sandboxesView, grant: "admin" },
-];
-
+const company = new CompanySignIn(ROOT);
 let signedIn = new AbortController();
 
 /** @param {string} problem */
@@ -45,6 +24,22 @@ function signOut(problem = "") {
   byId("sign-in-problem", HTMLElement).textContent = problem;
   byId("key", HTMLInputElement).focus();
   document.title = "Sign in · Glovebox";
+  offerCompany();
+}
+
+/** Where there is a company's sign-in, it comes first. A key still works, also while the provider is away. */
+async function offerCompany() {
+  const line = byId("sign-in-problem", HTMLElement);
+  const isOffered = await company.isOffered().catch((problem) => {
+    line.textContent ||= messageOf(problem);
+    return false;
+  });
+  const offer = byId("company-sign-in", HTMLElement);
+  const key = byId("key", HTMLInputElement);
+  offer.hidden = !isOffered;
+  byId("key-advice", HTMLElement).hidden = isOffered;
+  byId("key-sign-in", HTMLElement).classList.toggle("is-primary", !isOffered);
+  if (isOffered && !key.value) offer.focus();
 }
 
 /** @param {string} typed */
@@ -58,21 +53,20 @@ async function signIn(typed) {
     sessionStorage.setItem(KEY_ITEM, key);
     byId("key", HTMLInputElement).value = "";
     byId("caller", HTMLElement).textContent = caller.subject ?? caller.name;
-    open(client, caller.grants);
+    open({ client, upload: uploader(ROOT, key), grants: caller.grants, subject: caller.subject });
   } catch (problem) {
     signOut(messageOf(problem));
   }
 }
 
-/**
- * @param {GatewayClient} client
- * @param {string[]} grants
- */
-function open(client, grants) {
+/** @param {Account} account */
+function open(account) {
   signedIn.abort();
   signedIn = new AbortController();
-  const pages = PAGES.filter(({ grant }) => !grant || grants.includes(grant));
-  const links = new Map(pages.map(({ name, title }) => [name, link(`#/${name}`, title)]));
+  const pages = pagesFor(account.grants);
+  const links = new Map(
+    pages.filter(({ under }) => !under).map(({ name, title }) => [name, link(`#/${name}`, title)]),
+  );
   const waiting = make("span", "count");
   links.get("approvals")?.append(waiting);
   byId("pages", HTMLElement).replaceChildren(...links.values());
@@ -83,22 +77,24 @@ function open(client, grants) {
   const show = () => {
     shown.abort();
     shown = new AbortController();
-    const [, name = pages[0].name, id = ""] = location.hash.split("/");
+    const { name, id, query } = placeIn(location.hash);
     const page = pages.find((one) => one.name === (name || pages[0].name));
-    for (const [linked, anchor] of links) anchor.ariaCurrent = linked === page?.name ? "page" : null;
+    for (const [linked, anchor] of links)
+      anchor.ariaCurrent = linked === (page?.under ?? page?.name) ? "page" : null;
     document.title = `${page?.title ?? "Not found"} · Glovebox`;
     const view = byId("view", HTMLElement);
     const signal = AbortSignal.any([shown.signal, signedIn.signal]);
     view.replaceChildren(
-      page?.view({ client, grants, signal, id }) ??
+      page && !id ? tabsAround(page, pages) : "",
+      page?.view({ ...account, signal, id, query }) ??
         emptyState("There is no such page", "Or this key lacks the grant for it. Choose a page above."),
     );
-    (view.querySelector("textarea") ?? view).focus({ preventScroll: true });
+    (view.querySelector(".composer")?.querySelector("textarea") ?? view).focus({ preventScroll: true });
     scrollTo(0, 0);
   };
   addEventListener("hashchange", show, { signal: signedIn.signal });
   show();
-  whileVisible(signedIn.signal, () => checkUp(client, waiting));
+  whileVisible(signedIn.signal, () => checkUp(account.client, waiting));
 }
 
 /**
@@ -124,6 +120,9 @@ byId("sign-in", HTMLFormElement).addEventListener("submit", (event) => {
   event.preventDefault();
   signIn(byId("key", HTMLInputElement).value);
 });
+byId("company-sign-in", HTMLElement).addEventListener("click", () =>
+  attempt(byId("sign-in-problem", HTMLElement), () => company.begin()),
+);
 byId("sign-out", HTMLElement).addEventListener("click", () => signOut());
 
 // A takeover link's page and the console share no state, so going from one to the other loads afresh.
@@ -132,6 +131,8 @@ addEventListener("hashchange", () => takeoverToken() !== token && location.reloa
 if (token) {
   document.title = "Take over · Glovebox";
   document.body.replaceChildren(takeoverPage(ROOT, token));
+} else if (company.hasAnswered) {
+  company.finish().then(signIn, (problem) => signOut(messageOf(problem)));
 } else {
   const kept = sessionStorage.getItem(KEY_ITEM);
   if (kept) signIn(kept);

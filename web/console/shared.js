@@ -1,5 +1,6 @@
 // What the console shares with the extension.
-export { GatewayClient, GatewayError, sessionPath } from "../shared/client/client.js";
+export { GatewayClient, GatewayError, newIdempotencyKey, sessionPath } from "../shared/client/client.js";
+export { refusalIn } from "../shared/client/errors.js";
 export {
   ApprovalCard,
   button,

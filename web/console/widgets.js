@@ -4,6 +4,7 @@ import { button, make } from "./shared.js";
 /** @typedef {Node | string} Content */
 
 const REFRESH_MS = 4000;
+const BUSY_REFRESH_MS = 1000;
 
 /** @param {unknown} problem */
 export function messageOf(problem) {
@@ -18,9 +19,17 @@ export function link(hash, ...content) {
   return Object.assign(make("a", "", ...content), { href: hash });
 }
 
+/**
+ * @param {"sessions" | "runs" | "batches"} view
+ * @param {string | null | undefined} id
+ */
+export function idLink(view, id) {
+  return id ? link(`#/${view}/${id}`, `${id.slice(0, 10)}…`) : "";
+}
+
 /** @param {string | null} sessionId */
 export function sessionLink(sessionId) {
-  return sessionId ? link(`#/sessions/${sessionId}`, `${sessionId.slice(0, 10)}…`) : "";
+  return idLink("sessions", sessionId);
 }
 
 /**
@@ -38,6 +47,37 @@ export function page(title, tools, ...content) {
  */
 export function emptyState(title, ...advice) {
   return make("div", "empty", make("h2", "", title), make("p", "quiet", ...advice));
+}
+
+/**
+ * @param {string} title
+ * @param {...Content} content
+ */
+export function card(title, ...content) {
+  return Object.assign(make("section", "card", make("h2", "", title), ...content), { ariaLabel: title });
+}
+
+/** @param {[name: string, value: Content | null][]} entries those with no value are left out */
+export function facts(entries) {
+  const known = entries.flatMap(([name, value]) =>
+    value ? [make("div", "", make("dt", "", name), make("dd", "", value))] : [],
+  );
+  return make("dl", "facts", ...known);
+}
+
+/**
+ * Shows a secret that the gateway gives only once, ready to be copied.
+ * @param {HTMLElement} holder
+ * @param {string} label
+ * @param {string} value
+ * @param {() => void} onCopied
+ */
+export function showOnce(holder, label, value, onCopied = () => holder.replaceChildren()) {
+  const secret = input({ readOnly: true, value });
+  const done = button("button", onCopied, "I have copied it");
+  holder.replaceChildren(make("div", "card is-notice", field(label, secret), make("p", "", done)));
+  secret.focus();
+  secret.select();
 }
 
 export function problemLine() {
@@ -59,6 +99,27 @@ export async function attempt(line, work) {
 }
 
 /**
+ * The same, for work that a second press must not start again.
+ * @param {HTMLElement} line
+ * @param {HTMLElement} pressed it keeps the focus, which a disabled button would lose
+ * @param {() => Promise<unknown>} work
+ */
+export async function attemptOnce(line, pressed, work) {
+  if (pressed.ariaDisabled) return;
+  pressed.ariaDisabled = "true";
+  await attempt(line, work);
+  pressed.ariaDisabled = null;
+}
+
+/**
+ * @param {string} label
+ * @param {HTMLInputElement} box
+ */
+export function checkField(label, box) {
+  return make("label", "check", box, label);
+}
+
+/**
  * @param {string} label
  * @param {HTMLElement} control
  */
@@ -77,6 +138,19 @@ export function input(properties = {}) {
 /** @param {[value: string, label: string][]} choices */
 export function select(choices) {
   return make("select", "", ...choices.map(([value, label]) => new Option(label, value)));
+}
+
+/**
+ * The list that a field suggests from, which must be put in the page too.
+ * @param {HTMLElement} control
+ * @param {string} id
+ * @param {[value: string, label: string][]} choices
+ */
+export function suggest(control, id, choices) {
+  control.setAttribute("list", id);
+  return Object.assign(make("datalist", "", ...choices.map(([value, label]) => new Option(label, value))), {
+    id,
+  });
 }
 
 /**
@@ -146,10 +220,11 @@ export function table(headings, rows) {
  * Runs the work now, and again every few seconds while the tab is in front.
  * @param {AbortSignal} signal
  * @param {() => Promise<unknown>} work
+ * @param {() => boolean} isBusy whether news is expected soon, so that it runs each second
  */
-export async function whileVisible(signal, work) {
+export async function whileVisible(signal, work, isBusy = () => false) {
   for (let isFirst = true; !signal.aborted; isFirst = false) {
     if (isFirst || !document.hidden) await work();
-    await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
+    await new Promise((resolve) => setTimeout(resolve, isBusy() ? BUSY_REFRESH_MS : REFRESH_MS));
   }
 }

@@ -1,6 +1,7 @@
 // The session's workspace.
 import { Listing } from "../listing.js";
 import { button, make, sessionPath } from "../shared.js";
+import { saveFile } from "../transfers.js";
 import { attempt, input, problemLine, when } from "../widgets.js";
 
 /** @param {number} bytes */
@@ -19,13 +20,9 @@ export function filesPane(client, sessionId) {
   const routeOf = (path) =>
     `${sessionPath(sessionId)}/files/${path.split("/").map(encodeURIComponent).join("/")}`;
 
-  // As plain bytes, so that no file of a page's making is ever opened as a page of this origin.
   /** @param {string} path */
-  const save = async (path) => {
-    const href = URL.createObjectURL(await client.download(routeOf(path), "application/octet-stream"));
-    Object.assign(make("a", ""), { href, download: path.split("/").pop() }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60000);
-  };
+  const save = async (path) =>
+    saveFile(path.split("/").pop() ?? path, await client.download(routeOf(path), "application/octet-stream"));
   const listing = new Listing(client, {
     path: () => `${sessionPath(sessionId)}/files`,
     headings: ["Name", "Size", "Changed"],

@@ -5,6 +5,7 @@ import { attempt, confirmingButton, emptyState, link, page, problemLine } from "
 import { BrowserPane } from "./browser_pane.js";
 import { Composer } from "./composer.js";
 import { filesPane } from "./files.js";
+import { saveAsTaskForm } from "./save_as_task.js";
 import { screenshotDrawer } from "./screenshots.js";
 
 /** @typedef {import("../context.js").Context} Context */
@@ -94,17 +95,22 @@ function workbenchOf({ client, grants, signal, id }, session, problem) {
   );
 
   const cost = make("span", "quiet", formatCost(0));
+  const saveAsTask = saveAsTaskForm(client, id, problem);
+  saveAsTask.hidden = true;
+  let canBeSaved = false;
   attempt(problem, async () => {
     for await (const event of client.events(id, { signal, giveUpS: Number.POSITIVE_INFINITY })) {
       conversation.show(event);
       composer.followQuestion(conversation.waitingQuestion);
       composer.stop.hidden = conversation.runningTurnIds.length === 0;
+      canBeSaved ||= event.name === "done" && event.data.status === "completed" && grants.includes("intent");
+      saveAsTask.hidden = !canBeSaved || conversation.runningTurnIds.length > 0;
       if (event.name !== "done") continue;
       cost.textContent = formatCost(conversation.costUsd);
       if (event.id > session.last_event_id) refresh();
     }
   });
-  return { cost, element: layOut([scroller, composer.element], browser.element, more) };
+  return { cost, saveAsTask, element: layOut([scroller, composer.element], browser.element, more) };
 }
 
 /** @param {Context} context */
@@ -126,6 +132,7 @@ export function sessionView(context) {
       tools.append(
         make("span", "quiet", facts.join(" · ")),
         workbench.cost,
+        workbench.saveAsTask,
         confirmingButton("Delete", "Delete for good?", erase),
       );
       element.append(workbench.element);

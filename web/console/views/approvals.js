@@ -1,6 +1,24 @@
 // The actions that wait for a yes and the questions that wait for an answer, in all of the caller's sessions.
 import { ApprovalCard, make, QuestionCard } from "../shared.js";
-import { attempt, emptyState, page, problemLine, sessionLink, when, whileVisible } from "../widgets.js";
+import {
+  attempt,
+  emptyState,
+  idLink,
+  page,
+  problemLine,
+  sessionLink,
+  when,
+  whileVisible,
+} from "../widgets.js";
+
+/**
+ * A run's step may wait before the run has a session, and waits with no end.
+ * @param {any} item an approval or a question
+ */
+function sourceOf({ run_id, task, session_id, expires_at }) {
+  const place = run_id ? ["the run ", idLink("runs", run_id), ` of ${task}`] : [sessionLink(session_id)];
+  return make("p", "quiet", "In ", ...place, ...(expires_at ? [", until ", when(expires_at)] : []));
+}
 
 /** @param {import("../context.js").Context} context */
 export function approvalsView({ client, signal }) {
@@ -8,7 +26,7 @@ export function approvalsView({ client, signal }) {
   const list = make("div", "approvals");
   const empty = emptyState(
     "Nothing is waiting",
-    "An action waits here when its session is set to ask first, as for a click on Pay or Delete. So does a question from the agent.",
+    "An action waits here when its session is set to ask first, as for a click on Pay or Delete. So do a task's step that needs a yes, and a question from the agent.",
   );
   empty.hidden = true;
   /** @type {Map<string, HTMLElement>} */
@@ -35,8 +53,7 @@ export function approvalsView({ client, signal }) {
   /** @param {any} item an approval or a question */
   const draw = (item) => {
     const card = item.question_id ? questionCard(item) : approvalCard(item);
-    const source = make("p", "quiet", "In ", sessionLink(item.session_id), ", until ", when(item.expires_at));
-    return list.appendChild(make("div", "", card.element, source));
+    return list.appendChild(make("div", "", card.element, sourceOf(item)));
   };
 
   whileVisible(signal, () =>

@@ -13,6 +13,8 @@ const CHANGES = [
   "approval_resolved",
   "takeover_began",
   "takeover_ended",
+  "devtools_attached",
+  "session_ended_by_admin",
   "reloaded",
 ];
 

@@ -1,6 +1,6 @@
 // Makes, rotates and revokes keys.
 import { Listing } from "../listing.js";
-import { button, make } from "../shared.js";
+import { make } from "../shared.js";
 import {
   attempt,
   confirmingButton,
@@ -10,10 +10,13 @@ import {
   input,
   page,
   problemLine,
+  showOnce,
   when,
 } from "../widgets.js";
 
 const USUAL_GRANTS = ["intent", "sandbox"];
+const CDP_NOTE =
+  "With cdp, Playwright and other DevTools clients can attach to the browsers of its sessions.";
 const OVERLAP_S = 3600;
 
 /**
@@ -56,6 +59,7 @@ function newKeyForm(grants, create) {
       make("legend", "", "Grants"),
       ...boxes.map((box) => make("label", "", box, box.value)),
     ),
+    grants.includes("cdp") ? make("p", "quiet", CDP_NOTE) : "",
     problem,
     make("p", "", make("button", "button is-primary", "Make key")),
   );
@@ -68,19 +72,8 @@ export function keysView({ client, grants }) {
   const issued = make("div", "");
 
   /** @param {{name: string, key: string}} key @param {string} remark */
-  const showOnce = ({ name, key }, remark = "") => {
-    const secret = input({ readOnly: true, value: key });
-    const done = button("button", () => issued.replaceChildren(), "I have copied it");
-    issued.replaceChildren(
-      make(
-        "div",
-        "card is-notice",
-        field(`The key “${name}” is shown only this once. ${remark}`, secret),
-        make("p", "", done),
-      ),
-    );
-    secret.focus();
-    secret.select();
+  const showKey = ({ name, key }, remark = "") => {
+    showOnce(issued, `The key “${name}” is shown only this once. ${remark}`, key);
     return listing.reload();
   };
 
@@ -88,7 +81,7 @@ export function keysView({ client, grants }) {
   const row = ({ key_id, name, grants, allowed_domains, expires_at, created_at }) => {
     const path = `/api/keys/${key_id}`;
     const rotate = async () =>
-      showOnce(
+      showKey(
         await client.request("POST", `${path}/rotate`, { overlap_s: OVERLAP_S }),
         "The old one works for another hour.",
       );
@@ -119,7 +112,7 @@ export function keysView({ client, grants }) {
   });
   listing.reload();
   const maker = newKeyForm(grants, async (terms) =>
-    showOnce(await client.request("POST", "/api/keys", terms)),
+    showKey(await client.request("POST", "/api/keys", terms)),
   );
   return page("Keys", [], issued, problem, listing.element, maker);
 }
