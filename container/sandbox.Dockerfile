@@ -1,12 +1,15 @@
 ARG BASE_IMAGE=debian:bookworm-slim
 
+# gateway.Dockerfile and sandbox.Dockerfile have this same stage, so the builder runs it once for both images.
 FROM ${BASE_IMAGE} AS build
-ARG PREBUILT=
 WORKDIR /src
-COPY scripts scripts
-RUN [ -n "$PREBUILT" ] || sh scripts/install-packages build
+ARG PREBUILT=
+COPY scripts/install-packages /setup/
+COPY scripts/packages/build.apt /setup/packages/
+RUN [ -n "$PREBUILT" ] || DPKG_FORCE=unsafe-io sh /setup/install-packages build
 COPY . .
-RUN sh container/build-program glovebox-agent glovebox-pod-agent
+ARG IMAGES=
+RUN sh container/build-program ${IMAGES:-gateway sandbox}
 
 FROM ${BASE_IMAGE} AS system
 # Before the packages, as each step costs time by the size of the image.
@@ -17,7 +20,7 @@ COPY scripts/install-packages /setup/
 COPY scripts/packages/sandbox.apt /setup/packages/
 # The font cache notes its folders' times, and a layer keeps only whole seconds, and only of what it made. With
 # a stale cache, each Chromium would read every font as it starts.
-RUN sh /setup/install-packages sandbox && rm -rf /setup /var/lib/apt/lists/* /var/cache/apt \
+RUN DPKG_FORCE=unsafe-io sh /setup/install-packages sandbox && rm -rf /setup /var/lib/apt/lists/* /var/cache/apt \
  && find /usr/share/fonts /usr/local/share/fonts -type d -exec touch -d 2020-01-01 {} + \
  && groupadd --gid 65520 agent && useradd --uid 65520 --gid agent --home-dir /tmp --no-log-init agent
 # In a Pod, root owns /workspace itself.
@@ -26,7 +29,7 @@ USER agent
 
 # The programs come last in each image, so that a new build replaces one small layer.
 FROM system AS sandbox
-COPY --from=build /out/ /usr/bin/
+COPY --from=build /out/sandbox/ /usr/
 
 FROM ${BASE_IMAGE} AS downloader
 COPY scripts/install-packages scripts/install-engine /setup/
@@ -42,7 +45,7 @@ COPY --from=claude-code-download /out/claude /opt/claude
 ENV GLOVEBOX_CLAUDE_CODE=/opt/claude
 
 FROM with-claude-code AS claude-code
-COPY --from=build /out/ /usr/bin/
+COPY --from=build /out/sandbox/ /usr/
 
 FROM downloader AS codex-download
 RUN sh /setup/install-engine codex /out
@@ -51,10 +54,10 @@ RUN sh /setup/install-engine codex /out
 FROM with-claude-code AS engines
 COPY --from=codex-download /out/codex /opt/codex
 ENV GLOVEBOX_CODEX=/opt/codex
-COPY --from=build /out/ /usr/bin/
+COPY --from=build /out/sandbox/ /usr/
 
 # For "codex" alone.
 FROM system AS codex
 COPY --from=codex-download /out/codex /opt/codex
 ENV GLOVEBOX_CODEX=/opt/codex
-COPY --from=build /out/ /usr/bin/
+COPY --from=build /out/sandbox/ /usr/

@@ -11,7 +11,7 @@ import subprocess
 import httpx
 import pytest
 
-from harness.gateway import DEMO_URL, ROOT, read_events
+from harness.gateway import BUILD, DEMO_URL, ROOT, read_events
 from harness.inside import in_network_of
 from harness.model import Model, Reply, click, fill
 from harness.sandboxes import descendants, docker, status_of
@@ -40,7 +40,7 @@ def checkout(needs_docker, tmp_path):
     for folder in ("build/release", "secrets"):
         (tmp_path / folder).mkdir(parents=True)
     for program in ("glovebox", "glovebox-agent", "glovebox-pod-agent"):
-        shutil.copy(ROOT / "build/release" / program, tmp_path / "build/release")
+        shutil.copy(BUILD / program, tmp_path / "build/release")
     return tmp_path
 
 
@@ -96,6 +96,8 @@ def test_compose_up_serves_intents_in_sibling_sandboxes(needs_root, checkout, co
         assert status_of(pid)["Uid"].split() == ["65521"] * 4
         assert int(status_of(pid)["CapEff"], 16) == 0
         assert "glovebox-agent" not in descendants(pid).values()
+        compose("cp", "gateway:/usr/share/glovebox/generated/extension", "copied")
+        assert (checkout / "copied/adapter/page_script.generated.js").exists()
 
         model.script(Reply(fill("Name", "Ada"), click("Submit")), "Submitted.")
         body = {
@@ -156,3 +158,13 @@ def test_two_replicas_come_up_and_either_can_go(compose):
             assert "Ada" in http.post(f"{session}/tools/browser_snapshot").text
             assert http.get(f"{session}/files/a").content == b"shared"
             compose("up", "--detach", "--wait", "--no-deps", gateway)
+
+
+def test_both_images_have_the_same_build_stage():
+    """Any difference, and the first `docker compose up` compiles everything twice."""
+    gateway, sandbox = (
+        (ROOT / f"container/{image}.Dockerfile").read_text().split("\nFROM ")[:2]
+        for image in ("gateway", "sandbox")
+    )
+    assert gateway == sandbox
+    assert "build-program" in gateway[1]
