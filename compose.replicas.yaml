@@ -32,7 +32,8 @@ services:
     ports:
       - ${PUBLISH:-127.0.0.1:8787}:8787
     volumes:
-      - ./deploy/replicas/nginx.conf:/etc/nginx/conf.d/glovebox.conf:ro
+      # Under SELinux, z lets containers read this one file.
+      - ./deploy/replicas/nginx.conf:/etc/nginx/conf.d/glovebox.conf:ro,z
     restart: unless-stopped
 
   gateway-1:

@@ -35,7 +35,10 @@ services:
     cap_drop: [ALL]
     # For the entrypoint, which gives them up before the gateway starts.
     cap_add: [CHOWN, DAC_OVERRIDE, SETGID, SETUID]
-    security_opt: ["no-new-privileges:true"]
+    security_opt:
+      - no-new-privileges:true
+      # Under SELinux, a container may otherwise open neither the engine's socket nor the checkout's files.
+      - label=disable
     healthcheck:
       test: [CMD, gateway-health]
       interval: 5s
