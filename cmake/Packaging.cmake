@@ -20,6 +20,13 @@ set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "self-hosted gateway for browser agents")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "An agent in a sandbox with no network carries out intents in Chromium.\nThe model's key never leaves the gateway.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+# A package needs the libraries of the release that built it, so its version names that: 0.1.0-deb12.
+if(EXISTS /etc/debian_version)
+  file(READ /etc/debian_version debian_version)
+  if(debian_version MATCHES "^[0-9]+")
+    set(CPACK_DEBIAN_PACKAGE_RELEASE deb${CMAKE_MATCH_0})
+  endif()
+endif()
 set(CPACK_DEBIAN_PACKAGE_SECTION web)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS

@@ -5,10 +5,8 @@ import subprocess
 
 import pytest
 
-from harness.clean_machine import clean_machine
+from harness.clean_machine import clean_machine, run_the_sample_on_the_package
 from harness.gateway import BUILD, DEMO_URL, ROOT
-from harness.manual import examples
-from harness.waiting import wait_until
 
 SAMPLE = 'fill Name with "Ada" and click Submit'
 
@@ -37,16 +35,7 @@ def test_the_deb_installs_on_a_clean_machine_and_runs_the_sample(needs_docker, t
     with clean_machine() as machine:
         machine.copy_in(package, "/tmp/glovebox.deb")
         machine.run("apt-get update -qq && apt-get install -y -qq --no-install-recommends /tmp/glovebox.deb")
-        unit = machine.run("cat /etc/systemd/system/multi-user.target.wants/glovebox.service")
-        user, command = (re.search(rf"^{name}=(.*)", unit, re.M)[1] for name in ("User", "ExecStart"))
-        machine.start(f"GLOVEBOX_SERVER_LISTEN=127.0.0.1:0 exec {command} >/tmp/log 2>&1", user)
-        url = wait_until(
-            lambda: re.search(r"listening on (.*)", machine.attempt("cat /tmp/log").stdout), "it listens", 60
-        )[1]
-
-        (first_steps,) = (block for block in examples("installing.md", "sh") if "glovebox login" in block)
-        printed = machine.run(first_steps.replace("sudo ", "").replace("http://127.0.0.1:8787", url))
-        assert 'Clicked button "Submit"' in printed, printed + machine.run("cat /tmp/log")
+        run_the_sample_on_the_package(machine)
         assert "%PDF" in machine.run(f"cd /tmp && glovebox pdf {DEMO_URL} && head -c 4 page.pdf")
 
         machine.run("echo '# mine' >>/etc/glovebox/glovebox.toml && dpkg -i /tmp/glovebox.deb")
