@@ -8,6 +8,7 @@ import pytest
 from extension.wire import greet
 from harness.gateway import DEMO_URL, named
 from harness.model import Reply, call, fill
+from harness.site import Site
 from harness.waiting import wait_until
 
 ALL_GRANTS = [
@@ -19,6 +20,7 @@ ALL_GRANTS = [
     "script",
     "files",
     "private_network",
+    "cdp",
     "tokens",
     "metrics",
     "admin",
@@ -26,6 +28,15 @@ ALL_GRANTS = [
 PUBLIC = {"GET /healthz", "HEAD /healthz", "GET /readyz", "HEAD /readyz", "GET /openapi.json"}
 # Their key is in a message, and the extension's and the console's tests cover them.
 WEBSOCKETS = ["GET /api/browsers/connect", "GET /api/sessions/{session_id}/live"]
+# The tests of attaching and of the company's sign-in cover these.
+OTHER_WAYS_IN = [
+    "GET /api/sessions/{session_id}/cdp",
+    "GET /.well-known/oauth-protected-resource",
+    "GET /.well-known/oauth-protected-resource/mcp",
+    "GET /api/sign-in",
+    "POST /api/sign-in",
+]
+TO_RUN = ["intent", "sandbox"]
 SESSION = "/api/sessions/{session_id}"
 GO_ON = {"intent": "hi", "session_id": "{session_id}"}
 
@@ -49,6 +60,28 @@ TABLE = {
     f"GET {SESSION}/files": (["files"], 404),
     f"GET {SESSION}/files/{{path}}": (["files"], 404),
     f"PUT {SESSION}/files/{{path}}": (["files"], 404),
+    f"POST {SESSION}/cdp": (["cdp"], 404),
+    f"POST {SESSION}/task": (TO_RUN, 404),
+    "GET /api/tasks": ([], "nothing"),
+    "PUT /api/tasks/{name}": (TO_RUN, None),
+    "GET /api/tasks/{name}": ([], 404),
+    "DELETE /api/tasks/{name}": ([], 404),
+    "GET /api/tasks/{name}/versions": ([], 404),
+    "POST /api/tasks/{name}/runs": (TO_RUN, 404),
+    "POST /api/tasks/{name}/batches": (TO_RUN, 404, {"inputs": [{}]}),
+    "GET /api/runs": ([], "nothing"),
+    "GET /api/runs/{run_id}": ([], 404),
+    "DELETE /api/runs/{run_id}": ([], 404),
+    "POST /api/runs/{run_id}/cancel": ([], 404),
+    "GET /api/batches": ([], "nothing"),
+    "GET /api/batches/{batch_id}": ([], 404),
+    "DELETE /api/batches/{batch_id}": ([], 404),
+    "GET /api/batches/{batch_id}/results": ([], 404),
+    "POST /api/batches/{batch_id}/cancel": ([], 404),
+    "POST /api/batches/{batch_id}/retry": (TO_RUN, 404),
+    "GET /api/webhooks/secret": (["intent"], None),
+    "GET /api/webhooks/deliveries": ([], "nothing"),
+    "POST /api/webhooks/deliveries/{delivery_id}/retry": (["intent"], 404),
     "GET /api/browsers": (["tab"], "nothing"),
     "GET /api/approvals": ([], "nothing"),
     "POST /api/approvals/{approval_id}": ([], 404, {"approve": True}),
@@ -69,6 +102,9 @@ TABLE = {
     "GET /api/me": ([], None),
     "GET /api/sandboxes": (["admin"], 403),
     "GET /api/sandboxes/{sandbox_id}": (["admin"], 403),
+    "GET /api/admin/sessions": (["admin"], 403),
+    "POST /api/admin/sessions/{session_id}/cancel": (["admin"], 403),
+    "DELETE /api/admin/sessions/{session_id}": (["admin"], 403),
     "GET /metrics": (["metrics"], None),
 }
 STAND_INS = {"sandbox": "tab", "metrics": "admin"}
@@ -77,7 +113,8 @@ STAND_INS = {"sandbox": "tab", "metrics": "admin"}
 @pytest.fixture(scope="module")
 def world(shared_gateways, model_server):
     """A subject with one of everything, and the callers who must not reach it."""
-    owner = shared_gateways("bubblewrap")
+    owner, site = shared_gateways("bubblewrap"), Site()
+    site.pages["/gone"] = (410, "", {})
     key = owner.new_key(ALL_GRANTS[:-1])
     victim = key.new_token("victim")
     extension, _ = greet(victim)
@@ -87,6 +124,16 @@ def world(shared_gateways, model_server):
     )["session_id"]
     (recording,) = victim.items("/api/recordings")
     victim.http.put(f"/api/sessions/{session_id}/files/a.txt", content=b"mine").raise_for_status()
+    task = {"steps": [{"intent": "press Tab", "url": DEMO_URL}], "webhook": {"url": f"{site.url}/gone"}}
+    victim.http.put("/api/tasks/browser_snapshot", json=task).raise_for_status()
+    run = victim.http.post("/api/tasks/browser_snapshot/runs?wait_s=60", json={}).json()
+    batch = victim.http.post("/api/tasks/browser_snapshot/batches?wait_s=60", json=[{}]).json()
+    wait_until(
+        lambda: [one["status"] for one in victim.items("/api/webhooks/deliveries")] == ["failed"] * 2,
+        "both messages are given up",
+    )
+    site.__exit__()
+    delivery = victim.items("/api/webhooks/deliveries")[0]
     turn = victim.begin("click Submit", session_id=session_id, confirm="all")
     (approval,) = wait_until(lambda: victim.items("/api/approvals"), "the approval waits")
     model_server.script(Reply(call("ask_user", question="Which?")))
@@ -109,6 +156,7 @@ def world(shared_gateways, model_server):
         | sandbox
         | turn
         | approval
+        | {"run_id": run["run_id"], "batch_id": batch["batch_id"], "delivery_id": delivery["delivery_id"]}
         | {"question_id": question["question_id"]}
         | {"call_id": call_id, "key_id": key.key_id, "name": "browser_snapshot", "path": "a.txt"},
     )
@@ -136,7 +184,7 @@ def test_every_route_has_a_row(gateway):
         for method, operation in item.items()
         if method != "parameters"
     }
-    expected = dict.fromkeys([*PUBLIC, *WEBSOCKETS], [])
+    expected = dict.fromkeys([*PUBLIC, *WEBSOCKETS, *OTHER_WAYS_IN], [])
     for route, (grants, *_) in TABLE.items():
         others = [STAND_INS.get(grant, grant) for grant in grants]
         expected[route] = [{"key": grants}] + [{"key": others}] * (others != grants)
