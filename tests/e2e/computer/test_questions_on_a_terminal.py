@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from computer.test_command_line import CommandLine
+from computer.command_line import CommandLine
 from harness.gateway import DEMO_URL
 from harness.model import Reply, call
 

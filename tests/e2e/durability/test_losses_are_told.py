@@ -3,7 +3,7 @@
 import pytest
 
 from browser.driving import Browser
-from computer.test_mcp import call_tool
+from computer.mcp_clients import call_tool
 from durability.restarting import restart
 from harness.gateway import ENGINES, named
 from harness.model import Reply, click

@@ -142,7 +142,8 @@ def test_turns_stand_still_while_the_database_is_away(replicas, postgres, model,
         assert "lease ran out" not in pair.log
 
 
-def test_a_command_waits_for_s3(replicas, s3):
+@pytest.mark.parametrize("away_s", [2, pytest.param(45, marks=pytest.mark.extended)])
+def test_a_command_waits_for_s3(replicas, s3, away_s):
     pair, cable = replicas(), Cable(s3.port)
     for member in pair.members:
         on_s3(member, s3, cable.port)
@@ -152,8 +153,26 @@ def test_a_command_waits_for_s3(replicas, s3):
         cable.cut()
         result = threads.submit(pair.tool_text, session_id, "run_command", command="echo kept >a; echo ran")
         with pytest.raises(TimeoutError):
-            result.result(2)
+            result.result(away_s)
         cable.mend()
         assert "ran" in result.result()
         assert pair.http.get(f"/api/sessions/{session_id}/files/a").text == "kept\n"
         pair.delete_sessions()
+
+
+def test_a_command_that_ends_while_the_database_is_away_keeps_its_files(replicas, postgres, site):
+    site.accepting.clear()
+    with replicas() as pair, ThreadPoolExecutor() as threads:
+        session_id = pair.new_session()
+        command = f"curl -s {site.url}/submit >/dev/null; echo kept >a; echo ran"
+        result = threads.submit(pair.tool_text, session_id, "run_command", command=command)
+        wait_until(lambda: site.submissions, "the command runs")
+        postgres.stop()
+        try:
+            site.accepting.set()
+            with pytest.raises(TimeoutError):
+                result.result(2)
+        finally:
+            postgres.start()
+        assert "ran" in result.result()
+        assert pair.http.get(f"/api/sessions/{session_id}/files/a").text == "kept\n"

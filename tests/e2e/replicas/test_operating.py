@@ -90,10 +90,13 @@ def test_the_manuals_backup_restores_and_repeats_no_turn(replicas, own_gateway, 
         stall = model.stall()
         cut = pair.begin("second", session_id=done["session_id"])
         assert stall.reached_fault.wait(30)
+        pair.http.put("/api/tasks/pay", json={"steps": [{"intent": "pay", "approval": True}]})
+        assert pair.http.post("/api/tasks/pay/runs?wait_s=30", json={}).json()["status"] == "waiting"
         run(dump, pair.database)
         pair.delete_sessions()
     copy = postgres.new_database()
     run(restore, copy)
     with on_postgres(own_gateway(), postgres, copy) as restored:
         assert restored.finish(done) == done
+        assert [one["status"] for one in restored.items("/api/runs")] == ["needs_person"]
         assert restored.finish(cut)["error"]["code"] == "gateway_stopped"
