@@ -1,20 +1,18 @@
-// The gateway's client, for any page, worker or extension. It needs only fetch.
-import { GatewayError, refusalIn } from "./errors.js";
-import { Retries } from "./retries.js";
-import { EventParser } from "./sse.js";
+// The gateway's client, for Node and for any page, worker or extension. It needs only fetch.
+import { Batches } from "./batches.js";
+import { Connection, NO_RETRY, newIdempotencyKey, once, route } from "./connection.js";
+import { GatewayError, TurnError } from "./errors.js";
+import { APPROVALS, QUESTIONS, settle } from "./people.js";
+import { Files, Sessions } from "./sessions.js";
+import { Runs, Tasks } from "./tasks.js";
 
-export { GatewayError };
+export { GatewayError, newIdempotencyKey, TurnError };
 
-/** @typedef {import("./sse.js").GatewayEvent} GatewayEvent */
+/** @import {Approval, Done, Question} from "#api" */
+/** @typedef {import("#api").GatewayEvent} GatewayEvent */
+/** @typedef {import("#api").Intent} Intent */
 /** @typedef {import("./retries.js").RetryOptions} RetryOptions */
-/** @typedef {RetryOptions & {idempotencyKey?: string}} TurnOptions */
-/** @typedef {{intent: string} & Record<string, unknown>} Intent the body of /run */
-/** @typedef {{method: string, path: string, body?: object | Blob, headers?: Record<string, string>}} Call */
-
-/** Unlike crypto.randomUUID, this works on pages that are served over plain http. */
-export function newIdempotencyKey() {
-  return Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(36)).join("-");
-}
+/** @typedef {import("./connection.js").OnceOptions & import("./people.js").Callbacks} TurnOptions */
 
 /** @param {string} sessionId */
 export function sessionPath(sessionId) {
@@ -22,9 +20,7 @@ export function sessionPath(sessionId) {
 }
 
 export class GatewayClient {
-  #url;
-  #key;
-  #silenceS;
+  #connection;
 
   /**
    * @param {object} gateway
@@ -32,66 +28,99 @@ export class GatewayClient {
    * @param {string | (() => string | Promise<string>)} gateway.key a key or a token. A function is asked
    *   before each request, so that it can renew a token
    * @param {number} [gateway.silenceS] a connection that is silent for so long is taken for dead. The
-   *   gateway writes to a stream every 15 s
+   *   gateway writes to a stream every 15 s, and a wait for a run lasts 25 s
    */
   constructor({ url, key, silenceS = 40 }) {
-    this.#url = url.replace(/\/+$/, "");
-    this.#key = key;
-    this.#silenceS = silenceS;
+    this.#connection = new Connection(url, key, silenceS);
+    this.sessions = new Sessions(this.#connection);
+    this.files = new Files(this.#connection);
+    this.tasks = new Tasks(this.#connection);
+    this.runs = new Runs(this.#connection);
+    this.batches = new Batches(this.#connection);
   }
 
   /**
-   * Runs a turn, and yields each of its events once, in order, up to its `done`.
+   * Runs a turn to its end, and throws a TurnError unless it completes.
+   * @template [Output=unknown] what `output_schema` describes
+   * @param {Intent} intent
+   * @param {TurnOptions} [options]
+   * @returns {Promise<Done<Output>>}
+   */
+  async run(intent, options = {}) {
+    /** @type {any} */
+    let done;
+    for await (const event of this.stream(intent, options)) done = event.data;
+    if (done.error) throw new TurnError(done.error.code, done.error.message, done);
+    if (intent.output_schema && done.question) {
+      throw new TurnError("needs_answer", `The model asks: ${done.question.text}`, done);
+    }
+    return done;
+  }
+
+  /**
+   * Runs a turn exactly once, and yields each of its events once, in order, up to its `done`.
    * @param {Intent} intent
    * @param {TurnOptions} [options]
    * @returns {AsyncGenerator<GatewayEvent, void>}
    */
   async *stream(intent, options = {}) {
-    const headers = { "Idempotency-Key": options.idempotencyKey ?? newIdempotencyKey() };
+    const body = options.onQuestion ? { interactive: true, ...intent } : intent;
+    // Until the turn's id is known, a retry posts again. The idempotency key keeps that from starting a second turn.
+    const post = { ...route("POST /stream"), body, headers: once(options) };
     /** @type {{session_id: string, turn_id: string} | undefined} */
     let turn;
-    // Until the turn's id is known, a retry posts again. The idempotency key keeps that from starting a second turn.
-    /** @param {number} lastId @returns {Call} */
-    const call = (lastId) =>
-      turn ? eventsCall(turn.session_id, lastId) : { method: "POST", path: "/stream", body: intent, headers };
-    for await (const event of this.#follow(call, 0, options)) {
+    for await (const event of this.#connection.follow(
+      () => (turn ? eventsCall(turn.session_id) : post),
+      options,
+    )) {
       turn ??= event.data;
-      if (event.data.turn_id !== turn?.turn_id) continue;
+      if (!turn || event.data.turn_id !== turn.turn_id) continue;
       yield event;
       if (event.name === "done") return;
+      await this.#askCallback(event, turn.session_id, options);
     }
   }
 
   /**
-   * Yields each of a session's events after the id `after` once, in order, and waits for more for ever.
+   * Yields each of a session's events after the id `after` once, in order. Unless `follow` is false, it
+   * waits for more for ever.
    * @param {string} sessionId
-   * @param {RetryOptions & {after?: number}} [options]
+   * @param {RetryOptions & {after?: number, follow?: boolean}} [options]
+   * @returns {AsyncGenerator<GatewayEvent, void>}
    */
   events(sessionId, options = {}) {
-    return this.#follow((lastId) => eventsCall(sessionId, lastId), options.after ?? 0, options);
+    return this.#connection.follow(() => eventsCall(sessionId, options.follow), options);
   }
 
   /**
    * Starts a turn, exactly once, and does not wait for it.
    * @param {Intent} intent
-   * @param {TurnOptions} [options]
+   * @param {import("./connection.js").OnceOptions} [options]
    * @returns {Promise<{session_id: string, turn_id: string}>}
    */
   begin(intent, options = {}) {
-    const headers = { "Idempotency-Key": options.idempotencyKey ?? newIdempotencyKey() };
-    return this.#ask({ method: "POST", path: "/run", body: { ...intent, wait_s: 0 }, headers }, options);
+    const call = { ...route("POST /run"), body: { ...intent, wait_s: 0 }, headers: once(options) };
+    return this.#connection.ask(call, options);
   }
 
   /**
    * Cancels one turn by its id, so that a late retry cannot stop the next turn.
    * @param {{session_id: string, turn_id: string}} turn
    * @param {RetryOptions} [options]
+   * @returns {Promise<{cancelled: boolean}>}
    */
   cancel({ session_id, turn_id }, options = {}) {
-    return this.#ask(
-      { method: "POST", path: `${sessionPath(session_id)}/cancel`, body: { turn_id } },
-      options,
-    );
+    const call = route("POST /api/sessions/{}/cancel", session_id);
+    return this.#connection.ask({ ...call, body: { turn_id } }, options);
+  }
+
+  /**
+   * The approvals that wait in all of the caller's sessions and runs.
+   * @param {RetryOptions} [options]
+   * @returns {Promise<Approval[]>}
+   */
+  approvals(options = {}) {
+    return all(this.#connection.items(APPROVALS.list, options));
   }
 
   /**
@@ -100,25 +129,16 @@ export class GatewayClient {
    * @param {RetryOptions} [options]
    */
   answer(approvalId, approve, options = {}) {
-    const path = `/api/approvals/${encodeURIComponent(approvalId)}`;
-    return this.#ask({ method: "POST", path, body: { approve } }, options);
+    return this.#connection.ask(APPROVALS.answer(approvalId, approve), options);
   }
 
   /**
-   * The questions that wait in all of the caller's sessions, each with its `session_id` and `turn_id`.
+   * The questions that wait in all of the caller's sessions.
    * @param {RetryOptions} [options]
-   * @returns {Promise<any[]>}
+   * @returns {Promise<Question[]>}
    */
-  async questions(options = {}) {
-    const items = [];
-    let cursor = "";
-    do {
-      const path = `/api/questions?${new URLSearchParams({ limit: "1000", cursor })}`;
-      const page = await this.#ask({ method: "GET", path }, options);
-      items.push(...page.items);
-      cursor = page.next_cursor;
-    } while (cursor);
-    return items;
+  questions(options = {}) {
+    return all(this.#connection.items(QUESTIONS.list, options));
   }
 
   /**
@@ -127,24 +147,26 @@ export class GatewayClient {
    * @param {RetryOptions} [options]
    */
   answerQuestion(questionId, answer, options = {}) {
-    const path = `/api/questions/${encodeURIComponent(questionId)}`;
-    return this.#ask({ method: "POST", path, body: { answer } }, options);
+    return this.#connection.ask(QUESTIONS.answer(questionId, answer), options);
   }
 
   /**
+   * The same as `sessions.get`, untyped.
    * @param {string} sessionId
    * @param {RetryOptions} [options]
+   * @returns {Promise<any>}
    */
   session(sessionId, options = {}) {
-    return this.#ask({ method: "GET", path: sessionPath(sessionId) }, options);
+    return this.sessions.get(sessionId, options);
   }
 
   /**
+   * The same as `sessions.delete`, but it tries again.
    * @param {string} sessionId
    * @param {RetryOptions} [options]
    */
   erase(sessionId, options = {}) {
-    return this.#ask({ method: "DELETE", path: sessionPath(sessionId) }, options);
+    return this.sessions.delete(sessionId, options);
   }
 
   /**
@@ -154,18 +176,16 @@ export class GatewayClient {
    * @param {object | Blob} [body] a Blob goes as it is
    */
   request(method, path, body) {
-    return this.#ask({ method, path, body }, { giveUpS: 0 });
+    return this.#connection.ask({ method, path, body }, NO_RETRY);
   }
 
   /**
-   * A file or a screenshot.
+   * Any other route that answers with a file, such as a screenshot's.
    * @param {string} path
    * @param {string} type that it has
    */
-  async download(path, type) {
-    const pieces = [];
-    for await (const piece of this.#exchange({ method: "GET", path }, type)) pieces.push(piece);
-    return new Blob(pieces, { type });
+  download(path, type) {
+    return this.#connection.read({ method: "GET", path }, type, NO_RETRY);
   }
 
   /**
@@ -173,135 +193,39 @@ export class GatewayClient {
    * @param {string} path
    */
   openSocket(path) {
-    const socket = new WebSocket(this.#url.replace(/^http/, "ws") + path);
-    socket.addEventListener("open", async () => {
-      socket.send(JSON.stringify({ type: "hello", key: await this.#currentKey() }));
-    });
-    return socket;
-  }
-
-  #currentKey() {
-    return typeof this.#key === "function" ? this.#key() : this.#key;
+    return this.#connection.openSocket(path);
   }
 
   /**
-   * @param {Call} call
-   * @param {RetryOptions} options
-   * @returns {Promise<any>}
+   * Looks ahead first, as a stream that joins a turn late also has what was settled long ago.
+   * @param {import("./sse.js").GatewayEvent} event
+   * @param {string} session_id
+   * @param {TurnOptions} options
    */
-  async #ask(call, options) {
-    const retries = new Retries(options);
-    while (true) {
-      try {
-        const pieces = [];
-        for await (const piece of this.#exchange(call, "application/json", options.signal))
-          pieces.push(piece);
-        retries.succeeded();
-        return JSON.parse((await new Blob(pieces).text()) || "null");
-      } catch (problem) {
-        await retries.failed(problem);
-      }
-    }
-  }
-
-  /**
-   * @param {(lastId: number) => Call} callAfter
-   * @param {number} after
-   * @param {RetryOptions} options
-   * @returns {AsyncGenerator<GatewayEvent, void>}
-   */
-  async *#follow(callAfter, after, options) {
-    const retries = new Retries(options);
-    let lastId = after;
-    while (true) {
-      try {
-        const parser = new EventParser();
-        for await (const piece of this.#exchange(callAfter(lastId), "text/event-stream", options.signal)) {
-          retries.succeeded();
-          for (const event of parser.feed(piece)) {
-            options.signal?.throwIfAborted();
-            if (event.id <= lastId) continue;
-            lastId = event.id;
-            yield event;
-          }
-        }
-        throw new GatewayError("unreachable", "The gateway closed the stream.");
-      } catch (problem) {
-        await retries.failed(problem);
-      }
-    }
-  }
-
-  /**
-   * Yields an empty piece as soon as the gateway has accepted the call, and then the body.
-   * @param {Call} call
-   * @param {string} type of the body that is expected
-   * @param {AbortSignal} [signal]
-   * @returns {AsyncGenerator<Uint8Array<ArrayBuffer>, void>}
-   */
-  async *#exchange({ method, path, body, headers }, type, signal) {
-    const key = await this.#currentKey();
-    const connection = new AbortController();
-    const request = new Request(this.#url + path, {
-      method,
-      headers: {
-        Authorization: `Bearer ${key}`,
-        ...(body && { "Content-Type": "application/json" }),
-        ...headers,
-      },
-      body: body instanceof Blob ? body : body && JSON.stringify(body),
-      credentials: "omit",
-      cache: "no-store",
-      signal: AbortSignal.any(signal ? [signal, connection.signal] : [connection.signal]),
-    });
-    try {
-      const response = await this.#unlessSilent(fetch(request), connection);
-      // 422 is the answer to a turn that has already ended badly, which its events tell.
-      const isAccepted = response.ok || response.status === 422;
-      if (
-        !isAccepted ||
-        !(response.status === 204 || response.headers.get("Content-Type")?.startsWith(type))
-      ) {
-        throw await this.#unlessSilent(refusalIn(response), connection);
-      }
-      yield new Uint8Array();
-      const reader = response.body?.getReader();
-      while (reader) {
-        const { done, value } = await this.#unlessSilent(reader.read(), connection);
-        if (done) return;
-        yield value;
-      }
-    } finally {
-      connection.abort();
-    }
-  }
-
-  /**
-   * @template T
-   * @param {Promise<T>} progress
-   * @param {AbortController} connection
-   */
-  async #unlessSilent(progress, connection) {
-    const timer = setTimeout(() => connection.abort(), this.#silenceS * 1000);
-    try {
-      return await progress;
-    } catch (cause) {
-      throw new GatewayError("unreachable", `The gateway at ${this.#url} does not answer.`, { cause });
-    } finally {
-      clearTimeout(timer);
-    }
+  async #askCallback({ id, name, data }, session_id, options) {
+    const kind = [APPROVALS, QUESTIONS].find((each) => each.event === name && options[each.callback]);
+    if (!kind) return;
+    /** @type {any[]} */
+    const later = await all(this.events(session_id, { ...options, after: id, follow: false }));
+    if (later.some((each) => each.data[kind.idName] === data[kind.idName])) return;
+    await settle(this.#connection, kind, { ...data, session_id }, options);
   }
 }
 
 /**
  * @param {string} sessionId
- * @param {number} lastId
- * @returns {Call}
+ * @param {boolean} [follow]
  */
-function eventsCall(sessionId, lastId) {
-  return {
-    method: "GET",
-    path: `${sessionPath(sessionId)}/events`,
-    headers: { "Last-Event-ID": `${lastId}` },
-  };
+function eventsCall(sessionId, follow) {
+  return { ...route("GET /api/sessions/{}/events", sessionId), query: { follow } };
+}
+
+/**
+ * @template T
+ * @param {AsyncIterable<T>} items
+ */
+async function all(items) {
+  const taken = [];
+  for await (const item of items) taken.push(item);
+  return taken;
 }

@@ -30,6 +30,20 @@ export class GatewayError extends Error {
   }
 }
 
+/** A turn ended without what was asked for. `done` has its session, its text and its cost. */
+export class TurnError extends GatewayError {
+  /**
+   * @param {string} code
+   * @param {string} message
+   * @param {import("#api").Done} done
+   */
+  constructor(code, message, done) {
+    super(code, message);
+    this.name = "TurnError";
+    this.done = done;
+  }
+}
+
 /** @param {Response} response one that is not what was asked for */
 export async function refusalIn(response) {
   const { status, url, headers } = response;
