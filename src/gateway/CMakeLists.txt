@@ -24,6 +24,7 @@ glovebox_part(access USES store telemetry LIBRARIES OpenSSL::Crypto)
 
 glovebox_part(egress USES config dns)
 glovebox_embed(glovebox_egress kDemoPage egress/demo.html)
+glovebox_embed(glovebox_egress kDemoShop egress/demo_shop.html)
 
 glovebox_part(models USES access LIBRARIES Boost::json)
 

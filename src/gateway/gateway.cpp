@@ -93,6 +93,8 @@ Task<> run_gateway(Executor executor, const Config& config, const Environment& e
   const bool is_replica = parts.cluster.members.is_shared();
   if (is_replica) co_await require_same_secrets(parts, reloader);
   co_await parts.keys.load();
+  if (parts.company.is_set() && !parts.keys.find(config.oidc.key_id))
+    spdlog::warn("[oidc] key_id names no key, so no user can sign in. `glovebox keys` lists them.");
   co_await parts.ledger->load();
   co_await parts.pools.browsers.start(stop.get_token());
   net::HttpService api =

@@ -98,6 +98,8 @@ bool IdentityProvider::is_concerned_with(const std::string& credential) const {
 
 Task<Json> IdentityProvider::ask(net::HttpCall call) {
   const std::string url = call.url;
+  if (config_.issuer.starts_with("https://") && !url.starts_with("https://"))
+    throw Error(ErrorCode::kIoError, "The provider names an address without https: " + quote(url) + ".");
   call.idle_limit = kProviderLimit;
   try {
     const auto answer = co_await send_(std::move(call));

@@ -370,7 +370,12 @@ std::vector<Setting> storage_settings(Config& config) {
 // Tokens name their issuer letter for letter, so it is kept as it was written.
 std::string issuer_url(const std::string& value) {
   if (value.empty()) return "";
-  if (!value.starts_with("https://") && !(value.starts_with("http://") && is_local(split_url(value).server)))
+  const auto is_private = [](const HostPort& server) {
+    const auto address = IpAddress::parse(server.host);
+    return address ? !address->is_public() : is_local(server);
+  };
+  if (!value.starts_with("https://") &&
+      !(value.starts_with("http://") && is_private(split_url(value).server)))
     throw invalid_request("write it with https://, exactly as the provider's tokens have it in \"iss\".");
   std::ignore = provider_url(value);
   return value;

@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include "embedded/kDemoPage.hpp"
+#include "embedded/kDemoShop.hpp"
 #include "glovebox/gateway/config/secrets.hpp"
 #include "glovebox/gateway/egress/egress_rules.hpp"
 #include "glovebox/net/proxying.hpp"
@@ -24,9 +25,10 @@ Error unreachable(const HostPort& server, const Error& cause) {
 
 net::HttpResponse demo_response(std::string_view url) {
   const std::string target = split_url(url).target;
-  if (target != "/" && !target.starts_with("/?"))
-    return {.status = 404, .body = "The sample form is at /.\n"};
-  net::HttpResponse response{.body = std::string(embedded::kDemoPage)};
+  const std::string path = target.substr(0, target.find('?'));
+  if (path != "/" && path != "/shop")
+    return {.status = 404, .body = "The sample form is at /, and the sample shop at /shop.\n"};
+  net::HttpResponse response{.body = std::string(path == "/" ? embedded::kDemoPage : embedded::kDemoShop)};
   response.headers.add("Content-Type", "text/html; charset=utf-8");
   return response;
 }
