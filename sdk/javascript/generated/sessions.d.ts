@@ -66,11 +66,11 @@ export class Files {
     /**
      * @param {string} sessionId
      * @param {string} path
-     * @param {Blob | BufferSource | string} content
+     * @param {Blob | Uint8Array<ArrayBuffer> | ArrayBuffer | string} content
      * @param {RetryOptions} [options]
      * @returns {Promise<WorkspaceFile>}
      */
-    write(sessionId: string, path: string, content: Blob | BufferSource | string, options?: RetryOptions): Promise<WorkspaceFile>;
+    write(sessionId: string, path: string, content: Blob | Uint8Array<ArrayBuffer> | ArrayBuffer | string, options?: RetryOptions): Promise<WorkspaceFile>;
     #private;
 }
 import type { SessionFields } from "#api";

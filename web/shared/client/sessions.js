@@ -112,7 +112,7 @@ export class Files {
   /**
    * @param {string} sessionId
    * @param {string} path
-   * @param {Blob | BufferSource | string} content
+   * @param {Blob | Uint8Array<ArrayBuffer> | ArrayBuffer | string} content
    * @param {RetryOptions} [options]
    * @returns {Promise<WorkspaceFile>}
    */

@@ -2,9 +2,10 @@
 
 import asyncio
 import threading
+import weakref
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import wraps
 from queue import SimpleQueue
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -15,11 +16,21 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
+def _run_until_stopped(loop: asyncio.AbstractEventLoop) -> None:
+    with closing(loop):
+        loop.run_forever()
+
+
 class Loop:
     def __init__(self) -> None:
         self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, name="glovebox", daemon=True)
+        self._thread = threading.Thread(
+            target=_run_until_stopped, args=[self._loop], name="glovebox", daemon=True
+        )
         self._thread.start()
+        # A client that is dropped unclosed leaves no thread behind.
+        self._stop = weakref.finalize(self, self._loop.call_soon_threadsafe, self._loop.stop)
+        self._stop.atexit = False  # or a call from the program's own atexit would find it stopped
 
     def wait(self, begin: Callable[[], Awaitable[T]]) -> T:
         """Meanwhile this thread runs the user's callbacks, which may block, and may call the client."""
@@ -59,9 +70,8 @@ class Loop:
 
         if self._thread.is_alive():
             self.wait(wind_up)
-            self._loop.call_soon_threadsafe(self._loop.stop)
+            self._stop()
             self._thread.join()
-            self._loop.close()
 
 
 class Blocking:
