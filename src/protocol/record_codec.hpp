@@ -26,6 +26,9 @@ template <typename T>
 concept Record = boost::describe::has_describe_members<T>::value;
 template <typename T>
 concept NamedEnum = boost::describe::has_describe_enumerators<T>::value;
+// A Json in place of the braces would also find the library's own from_json, from its version 3.11.3 on.
+template <typename T>
+concept HasOwnReader = requires(T own) { from_json({}, own); };
 
 // Calls the function with each member's key and pointer.
 template <Record T, typename Function>
@@ -171,7 +174,7 @@ T read(Json json, std::string_view key) {
     return mcp::ToolResult::from_json(json);
   } else if constexpr (kIs<T, std::variant>) {
     return read_tagged<T>(std::move(json), "kind");
-  } else if constexpr (!Record<T> && requires(T own) { from_json(json, own); }) {
+  } else if constexpr (!Record<T> && HasOwnReader<T>) {
     return json.get<T>();
   } else {
     return json.is_null() ? T{} : read_value<T>(std::move(json), key);

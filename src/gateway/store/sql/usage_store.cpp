@@ -42,7 +42,8 @@ SpendCounter spend_within(Connection& db, const UsageFilter& lines) {
       "FROM reservations WHERE key_id = ?1 AND ?2 IN ('', subject) AND day BETWEEN ?3 AND ?4",
       lines.key_id, lines.subject, lines.first_day, lines.last_day);
   SpendCounter counter;
-  while (rows.next()) (rows.integer(2) == 0 ? counter.spent : counter.held) = {rows.integer(0), rows.real(1)};
+  while (rows.next())
+    (rows.integer(2) == 0 ? counter.spent : counter.held) = Spend{rows.integer(0), rows.real(1)};
   return counter;
 }
 
