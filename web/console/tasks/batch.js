@@ -137,7 +137,8 @@ export function batchView(context) {
       location.hash = "#/batches";
     }),
   );
-  const tools = make("div", "actions", make("span", "quiet", id), download, cancel, erase);
+  const fetching = make("span", "quiet while-busy", "Fetching the rows…");
+  const tools = make("div", "actions", make("span", "quiet", id), download, fetching, cancel, erase);
   const [summary, retrying] = [make("div", "stack"), make("div", "")];
   const head = make("div", "page-head", make("h2", "", "Rows"), field("Status", status));
   const table = make("section", "card batch-rows", head, rows.element);

@@ -18,10 +18,9 @@ import { statusBadge } from "./status.js";
 import { asText } from "./values.js";
 
 /** @param {unknown} output */
-const outputBlock = (output) =>
-  output === null ? "" : make("pre", "output", JSON.stringify(output, null, 2));
+const outputBlock = (output) => make("pre", "output", JSON.stringify(output, null, 2));
 
-/** @param {any} run */
+/** @param {{steps: any[], step: string | null, status: string}} run */
 function stepsOf({ steps, step, status }) {
   /** @param {string} name @param {string} state @param {...(Node | string)} more */
   const item = (name, state, ...more) =>
@@ -31,10 +30,13 @@ function stepsOf({ steps, step, status }) {
       make("p", "", make("strong", "", `Step ${name}`), " ", statusBadge(state)),
       ...more,
     );
-  /** @type {HTMLElement[]} */
-  const items = steps.map((/** @type {any} */ { name, text, output }) =>
-    item(name, "completed", text && make("p", "", text), outputBlock(output)),
-  );
+  /** @param {any} result @param {number} at */
+  const answerOf = ({ text, output }, at) => {
+    if (output === null) return text && make("p", "", text);
+    // The last step's output is the run's, which has a card of its own.
+    return status === "completed" && at === steps.length - 1 ? "" : outputBlock(output);
+  };
+  const items = steps.map((result, at) => item(result.name, "completed", answerOf(result, at)));
   if (step) items.push(item(step, status));
   return items.length > 0 ? card("Steps", ...items) : "";
 }
@@ -62,7 +64,7 @@ function detailsOf(run) {
     "A step may have taken effect before it stopped. Look at the session or the site before you run it again.";
   return [
     run.error ? make("p", run.status === "failed" ? "problem" : "note", run.error.message) : "",
-    run.may_have_acted && run.ended_at && run.status !== "completed" ? make("p", "note", doubt) : "",
+    run.may_have_acted && ["failed", "cancelled"].includes(run.status) ? make("p", "note", doubt) : "",
     run.output === null ? "" : card("Output", outputBlock(run.output)),
     inputs.length > 0 ? card("Input", facts(inputs.map(([name, value]) => [name, asText(value)]))) : "",
     stepsOf(run),

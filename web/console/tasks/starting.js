@@ -89,7 +89,7 @@ export function batchForm({ upload }, task) {
     make("p", "quiet hint", `${columns}All rows are checked before any runs.`),
     limits.element,
     problem,
-    make("p", "", start),
+    make("p", "actions", start, make("span", "quiet while-busy", "Checking the rows…")),
   );
   element.addEventListener("change", () => {
     idempotencyKey = newIdempotencyKey();
