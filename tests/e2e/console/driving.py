@@ -22,17 +22,25 @@ def chromium(home):
 
 
 @contextmanager
-def console_at(browser, url, key=OWNER_KEY, **options):
-    """A page that is signed in. It must throw nothing, break no policy, and ask no other server."""
+def console_at(browser, url, key=OWNER_KEY, may_visit=(), **options):
+    """A page that is signed in. It must throw nothing, break no policy, and ask no other server.
+
+    `may_visit` names servers that it may go to, whose pages keep their own policies.
+    """
     faults = []
     # With no GPU, a spinner takes most of a core.
     with browser.new_context(**DESK | options, reduced_motion="reduce") as context:
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
+
+        def check_line(line):
+            if "Policy" in line.text and not line.location["url"].startswith(tuple(may_visit)):
+                faults.append(line.text)
+
+        page.on("console", check_line)
         page.on(
             "request",
-            lambda asked: asked.url.startswith((url, "blob:")) or faults.append(asked.url),
+            lambda asked: asked.url.startswith((url, "blob:", *may_visit)) or faults.append(asked.url),
         )
         page.goto(url)
         if key:
@@ -56,10 +64,35 @@ def go_to(page, name):
     page.get_by_role("navigation").get_by_role("link", name=name).click()
 
 
+def open_tab(page, name):
+    page.locator(".tabs").get_by_role("link", name=name).click()
+
+
+def choose_file(page, label, name, content):
+    page.get_by_label(label).set_input_files({"name": name, "mimeType": "text/plain", "buffer": content})
+
+
+def download(page, name):
+    """The name and bytes of the file that this button gives."""
+    with page.expect_download() as started:
+        button(page, name).click()
+    return started.value.suggested_filename, started.value.path().read_bytes()
+
+
 def run(page, intent, url=""):
     page.get_by_label("Page to open first").fill(url)
     page.get_by_label("Intent").fill(intent)
     page.get_by_label("Intent").press("Enter")
+
+
+def look_all_ways(page, name):
+    """The same view on a phone, in the dark, and then as it was."""
+    page.set_viewport_size(PHONE["viewport"])
+    page.emulate_media(color_scheme="dark")
+    look_at(page, f"{name}-phone")
+    page.set_viewport_size(DESK["viewport"])
+    page.emulate_media(color_scheme="light")
+    look_at(page, name)
 
 
 def point_on_screen(page, point):

@@ -9,7 +9,9 @@ from console.driving import (
     button,
     console_at,
     go_to,
+    look_all_ways,
     look_at,
+    open_tab,
     point_on_screen,
     run,
     sign_in,
@@ -173,21 +175,47 @@ def test_keys_are_made_rotated_and_revoked_and_a_narrow_key_sees_less(browser, o
         button(page, "Make key").click()
         expect(page.locator("form .problem:visible")).to_contain_text("allowed_domains")
         page.get_by_label("Allowed domains").fill("example.com, example.org")
+        page.get_by_label("cdp").check()
         button(page, "Make key").click()
         secret = page.get_by_label("shown only this once")
         first = secret.input_value()
         expect(page.locator("tbody")).to_contain_text("Only on example.com, example.org")
+        assert "cdp" in gateway.items("/api/keys")[0]["grants"]
         look_at(page, "new-key")
         button(page, "Rotate").click()
         button(page, "Rotate now?").click()
         expect(secret).not_to_have_value(first)
         with console_at(browser, gateway.url, secret.input_value()) as narrow:
             expect(narrow.get_by_role("navigation").get_by_role("link")).to_have_text(
-                ["Run", "Sessions", "Approvals", "Usage"]
+                ["Run", "Sessions", "Tasks", "Approvals", "Usage"]
             )
             button(page, "Revoke").click()
             button(page, "Revoke for good?").click()
             expect(narrow.locator("#sign-in-problem")).to_contain_text("revoked")
+
+
+def test_an_admin_cancels_and_deletes_another_keys_session(browser, gateway, model):
+    other = gateway.new_key(name=MARKUP)
+    model.stall()
+    turn = other.begin("a private intent")
+    model.wait_for_requests(1)
+    with console_at(browser, gateway.url) as page:
+        go_to(page, "Sessions")
+        open_tab(page, "All keys")
+        row = page.get_by_role("row", name=turn["session_id"])
+        expect(row).to_contain_text(MARKUP)
+        expect(row).to_contain_text("running")
+        expect(row).not_to_contain_text("a private intent")
+        look_all_ways(page, "all-sessions")
+        button(row, "Cancel").click()
+        expect(row).to_contain_text("idle")
+        assert other.finish(turn)["status"] == "cancelled"
+        gateway.http.delete(f"/api/keys/{other.key_id}").raise_for_status()
+        page.reload()
+        expect(row).to_contain_text("A revoked key")
+        button(row, "Delete").click()
+        button(row, "Delete for good?").click()
+        expect(row).to_have_count(0)
 
 
 def test_files_go_up_and_down_by_keyboard(browser, gateway, tmp_path):
