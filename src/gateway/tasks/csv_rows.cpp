@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include <cmath>
+
 #include "glovebox/base/saved_text.hpp"
 #include "glovebox/base/text.hpp"
 #include "glovebox/gateway/tasks/rows.hpp"
@@ -161,6 +163,12 @@ Json number_in(std::string text, const std::string& name, char delimiter) {
     throw BadValue(name, quote(text) +
                              " could be a fraction, or thousands. Write thousands with no separator, or add "
                              "a 0 to the fraction.");
+  static const RE2 scientific(R"(-?[1-9](?:[.,]\d+)?[eE](?:-\d\d?|\+?(?:0?\d|10)))");
+  if (RE2::FullMatch(text, scientific)) {
+    // From 12 digits, a spreadsheet writes a number like this by itself, and drops its last ones.
+    const double value = parse_json(replace_all(text, ",", ".")).get<double>();
+    return value == std::trunc(value) ? Json(static_cast<std::int64_t>(value)) : Json(value);
+  }
   std::string sign;
   std::string digits;
   if (!RE2::FullMatch(replace_all(text, ",", "."), plain, &sign, &digits))
@@ -226,6 +234,17 @@ Json input_in(const CsvRecord& record, std::int64_t number, const CsvHeader& hea
   return checked_row(task, std::move(input), number, place, column_of);
 }
 
+void refuse_totals(const CsvRecord& last) {
+  static const RE2 label(R"((?i)(grand |sub)?(totals?|sum):?)");
+  const auto first =
+      std::ranges::find_if(last.cells, [](const std::string& cell) { return !trim_pasted(cell).empty(); });
+  if (first != last.cells.end() && RE2::FullMatch(std::string(trim_pasted(*first)), label))
+    throw invalid_request(fmt::format(
+        "Line {} of the file begins with {}, so it may be a sum and no row. Remove it, or move it "
+        "up if it is a row. No row has run.",
+        last.line, quote(*first)));
+}
+
 }  // namespace
 
 std::vector<std::string> read_csv_rows(const TextSource& source, const TaskDefinition& task,
@@ -239,12 +258,17 @@ std::vector<std::string> read_csv_rows(const TextSource& source, const TaskDefin
     throw invalid_request(R"(This is a workbook, and not CSV. Save its sheet as "CSV UTF-8".)");
   const CsvHeader header = find_header(text, task.parameters());
   CsvParser parser(header.delimiter, true);
-  for (std::int64_t count = 0;; text = source()) {
-    for (const CsvRecord& record : parser.feed(text)) {
-      if (record.line > header.record.line) sink(input_in(record, ++count, header, task));
+  CsvRecord last;
+  std::int64_t count = 0;
+  for (;; text = source()) {
+    for (CsvRecord& record : parser.feed(text)) {
+      if (record.line <= header.record.line) continue;
+      sink(input_in(record, ++count, header, task));
+      last = std::move(record);
     }
     if (text.empty()) break;
   }
+  if (count > 1) refuse_totals(last);
   std::vector<std::string> ignored;
   for (std::size_t at = 0; at < header.record.cells.size(); ++at) {
     if (!header.columns.contains(at) && !header.record.cells[at].empty())

@@ -36,7 +36,7 @@ TEST(Rows, AFileAsPeopleSaveItReadsAsACleanOne) {
            "Full Name;BELØP;Paid\r\n\"Ås, \"\"Bo\"\"\";3,50;YES\r\n;;\r\n\r\nCy;;0",
            "Payments, March\n\nNo.\tpaid\tfull-name\tamount\t\n1\tTRUE\t\"Ås, \"\"Bo\"\"\"\t 3.5 "
            "\t\n2\t\tCy\n",
-           "sep=;\rfull_name;amount;paid\r\"Ås, \"\"Bo\"\"\";3.5;1\rCy\r",
+           "sep=;\rfull_name;amount;paid\r\"Ås, \"\"Bo\"\"\";3.5E+00;1\rCy\r",
        })
     EXPECT_EQ(rows_in(saved), clean) << saved;
   EXPECT_EQ(rows_in(to_text(clean), false), clean);
@@ -55,6 +55,8 @@ TEST(Rows, WhatCouldBeReadInTwoWaysIsRefusedWithItsPlace) {
            {"full_name,Full name\nAda,Bo", R"(more than one column could be "full_name")"},
            {"name,amount\nAda,1", R"(no column "full_name")"},
            {"full_name\n\xC5se", "not UTF-8"},
+           {"full_name,amount\nAda,1\nBo,2\nTotal,3", R"(Line 4 of the file begins with "Total")"},
+           {"full_name,amount\nAda,1.23457E+15", "is not a number like"},
            {"PK\x03\x04", "a workbook"}})
     EXPECT_THAT(refusal_of_rows(saved), HasSubstr(words));
   EXPECT_THAT(
