@@ -58,6 +58,7 @@ def test_it_needs_no_file_and_makes_its_own_secrets(tmp_path):
         ({"sandbox.wram": 1}, {}, 'line 14: "sandbox.wram" is an unknown key. Did you mean "sandbox.warm"'),
         ({"server.allowed_origins": ["*"]}, {}, "Name each origin in full"),
         ({"providers.anthropic.api_key": "sk-made-up"}, {}, "A secret is never a setting"),
+        ({"oidc.issuer": "http://8.8.8.8"}, {}, "write it with https://"),
         ({}, {"GLOVEBOX_SANDBOX_WARM": "two"}, "GLOVEBOX_SANDBOX_WARM"),
     ],
 )

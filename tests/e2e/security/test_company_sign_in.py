@@ -169,6 +169,8 @@ def test_revoking_the_key_locks_its_users_out(provider, own_gateway):
         assert gateway.acting_as(token).http.get("/api/me").status_code == 200
         gateway.http.delete(f"/api/keys/{key.key_id}").raise_for_status()
         assert "[oidc] key_id does not exist, or was revoked" in refusal_of(gateway, token)
+        gateway.restart()
+        assert "[oidc] key_id names no key" in gateway.log
 
 
 def test_the_doctor_tries_the_provider(provider, company, closed_port):
