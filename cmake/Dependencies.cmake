@@ -10,6 +10,9 @@ find_package(SQLiteCpp REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(date REQUIRED)
 find_package(utf8cpp REQUIRED)
+if(NOT TARGET utf8cpp) # version 4 renamed it
+  add_library(utf8cpp ALIAS utf8cpp::utf8cpp)
+endif()
 find_path(CPP_JWT_HEADERS jwt/jwt.hpp REQUIRED)
 find_path(VALIJSON_HEADERS valijson/validator.hpp REQUIRED)
 # Debian ships no CMake file for these two.
@@ -23,6 +26,10 @@ foreach(name time time_zone civil_time strings strings_internal int128 raw_loggi
   find_library(ABSEIL_${name} libabsl_${name}.a REQUIRED)
   target_link_libraries(abseil INTERFACE "${ABSEIL_${name}}")
 endforeach()
+find_library(ABSEIL_string_view libabsl_string_view.a) # a part of strings in Debian 12
+if(ABSEIL_string_view)
+  target_link_libraries(abseil INTERFACE "${ABSEIL_string_view}")
+endif()
 find_package(PkgConfig REQUIRED)
 # SHA-256 for the agent, which loads no TLS library.
 pkg_check_modules(nettle REQUIRED IMPORTED_TARGET nettle)
