@@ -91,7 +91,11 @@ ASYNC_TEST(Player, RunsNoStepWhoseToolIsNotReplayable) {
   Script script = co_await record_around("browser_hover");
   script.steps.at(1).tool = "browser_evaluate";
   WillingTurn turn;
-  const Playback played = co_await play(script, turn.context, turn);
+  const IntentParameters parameters(pattern_of("go on"), "");
+  const StepRunner run_step = [&turn](std::string tool, const Json&) {
+    return turn.context.act("call_1", std::move(tool), Json::object());
+  };
+  const Playback played = co_await play(script, parameters, run_step, turn.context, turn);
   EXPECT_THAT(turn.ran, ElementsAre("browser_click"));
   EXPECT_THAT(played.difference, HasSubstr("browser_evaluate that cannot be replayed"));
 }
