@@ -234,8 +234,7 @@ ToolSpec run_recording_spec() {
       .name = "run_recording",
       .description =
           "Run one of the recordings that came with the request, if its steps do just what is asked now. "
-          "Each "
-          "step is checked against the page, and it stops at the first that does not fit.",
+          "Each step is checked against the page, and it stops at the first that does not fit.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
@@ -249,7 +248,7 @@ ToolSpec run_recording_spec() {
       .works_with_secrets = true,
       .makes_actions = true,
       .needs_replay = true,
-      .approval = ToolApproval::kNever,
+      .approval = ToolApproval::kAsksItself,
       .replay = {.mode = Replay::kSkipped},
   };
 }

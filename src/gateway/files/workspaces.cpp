@@ -129,6 +129,7 @@ Task<> Workspaces::find_sizes(SessionKey session, const std::vector<WorkspaceEnt
       if (entry.is_file()) blobs.insert(entry.content);
     }
   };
+  // NOLINTNEXTLINE(cppcoreguidelines-avoid-capturing-lambda-coroutines): patiently() keeps it to the end
   const auto ask = [&]() -> Task<BlobSizes> {
     co_await work_on_entries(entries.size(), name_blobs);
     co_return co_await blobs_.sizes(session, std::exchange(blobs, {}));

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness.gateway import ENGINES
+from harness.gateway import ENGINES, take_until
 from harness.loopback import Handler, LoopbackServer
 from harness.model import Reply, call, click, fill
 
@@ -22,6 +22,18 @@ def test_the_model_runs_an_offered_recording_with_one_call(replay, model, site, 
     assert "Recording 1" in model.last_user_text(-2)
     assert "2 of its 2 steps ran" in model.result_text(running)
     assert (done["model_calls"], [one["name"] for one in site.submissions]) == (2, ["Ada", "Bo"])
+
+
+def test_each_offered_step_waits_for_its_approval(replay, caller, model, site):
+    record_sign_up(replay, model)
+    model.script(Reply(call("run_recording", recording=1, values=["Bo"])), "It was declined.")
+    with caller.streaming("Bo joins the club", url=f"{site.url}/form", replay=True, confirm="all") as events:
+        for words, approves in (("Name", True), ("Submit", False)):
+            approval = take_until(events, "approval")[-1].data
+            assert words in approval["summary"]
+            caller.answer(approval, approves)
+        take_until(events, "done")
+    assert len(site.submissions) == 1
 
 
 def test_nearness_alone_never_acts(replay, model, site):
