@@ -216,12 +216,17 @@ def test_the_manuals_one_setting_opens_a_server_on_localhost(own_gateway, site):
 def test_the_list_has_what_the_grants_allow(gateway):
     def names(*grants, path="/mcp"):
         tools = post(gateway.new_key(grants), "tools/list", path=path).json()["result"]["tools"]
-        assert all("session_id" in tool["inputSchema"]["properties"] for tool in tools)
+        apart = [tool["name"] for tool in tools if "session_id" not in tool["inputSchema"]["properties"]]
+        assert apart == ["new_session"]
         return {tool["name"] for tool in tools}
 
     least = names("sandbox")
-    assert len(least) == 15
-    assert names("sandbox", "intent", "evaluate") - least == {"run_intent", "browser_evaluate"}
+    assert len(least) == 16
+    assert names("sandbox", "intent", "evaluate") - least == {
+        "run_intent",
+        "wait_for_result",
+        "browser_evaluate",
+    }
     assert names("sandbox", "files") - least == {"read_file", "write_file"}
     assert names("sandbox", "shell") - least == {"read_file", "write_file", "run_command", "run_script"}
     assert names("tab", "evaluate", path="/mcp?browser=any") == least

@@ -13,7 +13,7 @@ from websockets.sync.client import unix_connect
 from .sandboxes import command_line, descendants
 from .waiting import wait_until
 
-PROTOCOL = 6
+PROTOCOL = 7
 
 
 def build_idle_agent(folder):
