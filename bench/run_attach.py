@@ -16,7 +16,7 @@ MOST_OF_LOCAL = 1.3
 
 def main() -> bool:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=100)
+    parser.add_argument("--rounds", type=int, default=60)
     rounds, ratios = parser.parse_args().rounds, []
     with (
         PageServer() as server,

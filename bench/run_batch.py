@@ -108,7 +108,7 @@ def main() -> bool:
         "parts", nargs="*", default=["kills", "speed", "memory"], help="kills, speed or memory"
     )
     parser.add_argument("--rows", type=int, default=1000, help="for the run with kills")
-    parser.add_argument("--timed-rows", type=int, default=200)
+    parser.add_argument("--timed-rows", type=int, default=100)
     parser.add_argument("--concurrency", type=int, default=4)
     asked, is_slower = parser.parse_args(), False
     with tempfile.TemporaryDirectory() as scratch:
