@@ -54,7 +54,7 @@ def test_a_copy_has_sessions_logins_files_and_keys_and_repeats_no_action(own_gat
 def test_every_copy_is_whole_while_files_are_replaced(own_gateway, tmp_path):
     def replace_files():
         for count in itertools.takewhile(lambda _: not is_over.is_set(), itertools.count()):
-            gateway.http.put(f"{files}/{count % 3}", content=b"version %d" % count).raise_for_status()
+            gateway.http.put(f"{files}/{count % 3}", content=b"walrus %d" % count).raise_for_status()
 
     is_over = threading.Event()
     with own_gateway() as gateway, ThreadPoolExecutor() as threads:
@@ -66,10 +66,10 @@ def test_every_copy_is_whole_while_files_are_replaced(own_gateway, tmp_path):
         finally:
             is_over.set()
         writer.result()
-        wait_until(lambda: len(gateway.files_holding("version ")) == 3, "the held versions are removed")
+        wait_until(lambda: len(gateway.files_holding("walrus ")) == 3, "the held versions are removed")
     assert all("Sessions: 1. Files: 3.\nSecrets" in report for report in reports), reports
     with restored(own_gateway, tmp_path / "copy9") as second:
-        assert all(second.http.get(f"{files}/{name}").content.startswith(b"version") for name in range(3))
+        assert all(second.http.get(f"{files}/{name}").content.startswith(b"walrus") for name in range(3))
 
 
 def test_a_session_deleted_during_a_backup_is_erased_after_it(own_gateway):

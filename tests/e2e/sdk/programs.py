@@ -20,6 +20,8 @@ def started(*command, folder, url="", **variables):
     environment = {"HOME": str(folder), "PATH": f"{TOOLS}/bin:/usr/bin:/bin"}
     environment |= {"GLOVEBOX_URL": url, "GLOVEBOX_KEY": OWNER_KEY} | variables
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    # A shell has its background jobs ignore Ctrl-C, and their children inherit that.
+    command = "env", "--default-signal=INT", *command
     with subprocess.Popen(command, cwd=folder, env=environment, text=True, **pipes) as process:
         try:
             yield process
