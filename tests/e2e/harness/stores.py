@@ -124,6 +124,8 @@ class S3:
         try:
             wait_until(lambda: self._put(""), "the bucket is made", 90)
             wait_until(lambda: self._put("first", "bytes"), "the bucket takes objects", 90)
+            # SeaweedFS holds an early write for 13 s, which is longer than a gateway waits for one answer.
+            wait_until(lambda: self._put("folder/0/second", "x" * 32), "it takes one in a folder", 90)
         except BaseException:
             self.__exit__()
             raise
