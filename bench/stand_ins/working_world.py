@@ -54,6 +54,8 @@ class PacedModel:
 
     def reply(self, transport: asyncio.Transport) -> Iterator[None]:
         before, _, after = delta("text_delta", text=f"@{0:020};").partition(b"0" * 20)
+        if transport.is_closing():
+            return
         transport.write(opening(ScriptedModel.name, {"type": "text", "text": ""}))
         for _ in range(self.tokens):
             transport.write(b"%s%020d%s" % (before, time.monotonic_ns(), after))
