@@ -30,6 +30,28 @@ Task<std::optional<Upstream>> connect_to_owner(Cluster& cluster, Sessions& sessi
   co_return upstream;
 }
 
+Task<> relay_with_body(net::HttpExchange& exchange, net::Socket upstream, net::HttpHead request) {
+  const net::ResponseFilter as_it_is = [](net::HttpHead&) { return true; };
+  return net::relay_lone_request(exchange, std::move(upstream), std::move(request), as_it_is);
+}
+
+Task<> relay_upgrade(net::HttpExchange& exchange, net::Socket upstream, net::HttpHead request) {
+  const std::string head = net::request_text(request);
+  co_await upstream.write(head);
+  co_await net::relay_bytes(exchange.take_over().first, upstream);
+}
+
+Task<bool> forward_signed(Call& call, Sessions& sessions, Locate locate, decltype(&relay_upgrade) relay) {
+  const auto owner = co_await connect_to_owner(call.cluster, sessions, std::move(locate));
+  if (!owner) co_return false;
+  const net::Socket upstream = owner->socket;
+  const std::stop_callback on_departure(owner->departure, [upstream] { upstream.close(); });
+  net::HttpHead request = call.exchange.request();
+  call.cluster.peers.sign(request.headers, call.address);
+  co_await relay(call.exchange, upstream, std::move(request));
+  co_return true;
+}
+
 }  // namespace
 
 Task<> pass_messages(net::WebSocket from, net::WebSocket to) {
@@ -47,28 +69,11 @@ Locate locate_session(Call& call, Sessions& sessions) {
 }
 
 Task<bool> forward_request(Call& call, Sessions& sessions, Locate locate) {
-  const auto owner = co_await connect_to_owner(call.cluster, sessions, std::move(locate));
-  if (!owner) co_return false;
-  const net::Socket upstream = owner->socket;
-  const std::stop_callback on_departure(owner->departure, [upstream] { upstream.close(); });
-  net::HttpHead request = call.exchange.request();
-  call.cluster.peers.sign(request.headers, call.address);
-  const net::ResponseFilter as_it_is = [](net::HttpHead&) { return true; };
-  co_await net::relay_lone_request(call.exchange, upstream, std::move(request), as_it_is);
-  co_return true;
+  return forward_signed(call, sessions, std::move(locate), relay_with_body);
 }
 
 Task<bool> forward_upgrade(Call& call, Sessions& sessions, Locate locate) {
-  const auto owner = co_await connect_to_owner(call.cluster, sessions, std::move(locate));
-  if (!owner) co_return false;
-  const net::Socket upstream = owner->socket;
-  const std::stop_callback on_departure(owner->departure, [upstream] { upstream.close(); });
-  net::HttpHead request = call.exchange.request();
-  call.cluster.peers.sign(request.headers, call.address);
-  const std::string head = net::request_text(request);
-  co_await upstream.write(head);
-  co_await net::relay_bytes(call.exchange.take_over().first, upstream);
-  co_return true;
+  return forward_signed(call, sessions, std::move(locate), relay_upgrade);
 }
 
 Task<bool> forward_socket(Call& call, Sessions& sessions, Locate locate, net::WebSocket socket, Json hello) {
