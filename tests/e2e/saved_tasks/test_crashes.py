@@ -3,7 +3,7 @@
 import signal
 
 from harness import django_admin as django
-from harness.replicas import Replicas
+from harness.replicas import Replicas, on_postgres
 from harness.waiting import wait_until
 from saved_tasks.driving import IN_WORDS, Owner, counts_of, script_sign_up
 
@@ -16,6 +16,24 @@ def test_a_run_waits_for_its_approval_through_a_crash(own_gateway, site):
         gateway.restart(signal.SIGKILL)
         gateway.answer(run["approval"], True)
         assert (owner.end_of(run)["status"], owner.names) == ("completed", ["Ada"])
+
+
+def test_tasks_move_up_to_postgresql_and_an_unfinished_run_needs_a_person(own_gateway, postgres, site):
+    with own_gateway() as gateway:
+        owner = Owner(gateway, site)
+        owner.put(owner.step(approval=True))
+        run = owner.run()
+        gateway.stop()
+        storage_key = gateway.read_secret("storage_key")
+        on_postgres(gateway, postgres, postgres.new_database())
+        (gateway.secrets_dir / "storage_key").write_text(storage_key)
+        moved = gateway.command("migrate")
+        assert moved.returncode == 0, moved.stderr
+        gateway.start()
+        assert owner.look(run)["status"] == "needs_person"
+        later = owner.run("Bo")
+        gateway.answer(later["approval"], True)
+        assert (owner.end_of(later)["status"], owner.names) == ("completed", ["Bo"])
 
 
 def test_a_cut_row_goes_to_the_model_and_is_not_sent_again(own_gateway, site, model):

@@ -57,3 +57,18 @@ def test_replicas_fire_each_time_once_and_skip_an_overlap(tmp_path, postgres, si
         owner.end_of(first)
         assert ended_runs(replicas, 3) == ["skipped", "skipped", "completed"]
     assert owner.names == ["Ada"]
+
+
+def test_a_revoked_keys_schedule_stops(own_gateway, site):
+    def is_scheduled():
+        with gateway.open_database() as database:
+            return database.execute("SELECT next_fire_ms FROM tasks").fetchone() != (0,)
+
+    with own_gateway(settings={"sandbox.warm": 0}) as gateway:
+        key = gateway.new_key()
+        Owner(key, site).put(schedule=SCHEDULE)
+        gateway.http.delete(f"/api/keys/{key.key_id}").raise_for_status()
+        gateway.edit_database(came_due(1))
+        wait_until(lambda: not is_scheduled(), "the schedule has stopped")
+        with gateway.open_database() as database:
+            assert database.execute("SELECT count(*) FROM runs").fetchone() == (0,)

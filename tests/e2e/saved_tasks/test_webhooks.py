@@ -99,3 +99,11 @@ def test_the_egress_rules_hold(gateway, site, hook):
     assert "blocked" in attempts[0]["error"]
     assert site.visits == []
     gateway.http.delete(f"/api/keys/{by_name.caller.key_id}").raise_for_status()
+
+
+def test_a_plain_intent_tells_of_an_approval_and_gives_its_secret(owner, site, hook):
+    turn = owner.caller.begin("click Submit", url=f"{site.url}/form", confirm="all", webhook=hook)
+    (waiting,) = received(site, turn["webhook"]["secret"], 1)
+    assert (waiting["type"], waiting["data"]["session_id"]) == ("approval.waiting", turn["session_id"])
+    owner.caller.answer(waiting["data"], True)
+    assert received(site, turn["webhook"]["secret"], 2)[1]["type"] == "turn.completed"
