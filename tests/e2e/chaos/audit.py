@@ -58,8 +58,9 @@ def leftovers(gateway):
     """The containers, processes, door sockets and cgroups of the gateway's sandboxes."""
     instance = "glovebox-" + re.search(r"instance_id=(\w+)", gateway.log)[1]
     doors = [gateway.data_dir / "doors", Path("/run") / instance]
-    # A mount's source is given from the root of its file system, so only the end of its path is known.
-    endings = ["/".join(doors[0].parts[-3:]), instance]
+    # A mount's source is given from the root of its file system. Any shorter ending could be another test's.
+    mount_point = next(filter(os.path.ismount, doors[0].resolve().parents))
+    endings = [doors[0].resolve().relative_to(mount_point), instance]
     found = containers(gateway) if gateway.backend == "docker" else []
     for pid, _, name in processes():
         with suppress(OSError):
