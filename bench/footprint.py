@@ -39,3 +39,9 @@ def peak_kib(pid: int) -> int:
     peak = int(re.search(r"^VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text(), re.M)[1])
     Path(f"/proc/{pid}/clear_refs").write_text("5")
     return peak
+
+
+def machine_cpu_ms() -> float:
+    """What all cores have spent on anything."""
+    user, nice, system, _, _, interrupts, soft = map(int, Path("/proc/stat").read_text().split()[1:8])
+    return (user + nice + system + interrupts + soft) * 1000 / os.sysconf("SC_CLK_TCK")

@@ -53,7 +53,7 @@ def measure(sizes: Sizes) -> list[Row]:
         threading.Thread(target=site.serve_forever, daemon=True).start()
         port = site.server_address[1]
         gateway = Gateway(Path(folder, "gateway"), settings={"sandbox.agent": str(build_idle_agent(folder))})
-        with taken_over(gateway) as agent, nginx_stream_before(port) as (nginx_socket, nginx_pid):
+        with taken_over(gateway) as agent, nginx_stream_before(site=port) as (sockets, nginx_pid):
             gateway.begin("Work")
             agent.begin_turn()
             rows = []
@@ -66,7 +66,7 @@ def measure(sizes: Sizes) -> list[Row]:
                     cost_of(
                         gateway.process.pid, agent.socket, tunnel_request(port, agent.token), connections
                     ),
-                    cost_of(nginx_pid, nginx_socket, b"", connections),
+                    cost_of(nginx_pid, f"{sockets}/site", b"", connections),
                 )
                 rows.append(medians_row(f"CPU for a proxied MiB, {how}", ours, "nginx", nginx, 1.5))
         site.shutdown()

@@ -12,14 +12,15 @@ import time
 from array import array
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from statistics import quantiles
 from urllib.parse import urlsplit
 
 import uvloop
-from footprint import anonymous_kib, cpu_ms, written_bytes
+from footprint import anonymous_kib, cpu_ms, machine_cpu_ms, written_bytes
+from peers.nginx import nginx_stream_before
 from sizes import Sizes
 from stand_ins.script import TOKEN_PATTERN
 from stand_ins.working_agents import CYCLE_S
@@ -72,8 +73,16 @@ class Reader(asyncio.Protocol):
         self.tally.failed.add(self)
 
 
-def start_agents(stack: ExitStack, doors: Path, count: int, site_port: int) -> subprocess.Popen:
-    command = [sys.executable, "-m", "stand_ins.working_agents", doors, str(count), str(site_port)]
+class BareReader(Reader):
+    """Is called by its agent, through the relay."""
+
+    def connection_made(self, _: asyncio.Transport) -> None:
+        pass
+
+
+def start_agents(stack: ExitStack, doors: Path, *numbers: int) -> subprocess.Popen:
+    """The numbers are how many, and for a gateway's doors the site's port."""
+    command = [sys.executable, "-m", "stand_ins.working_agents", doors, *map(str, numbers)]
     path = os.pathsep.join(map(os.path.abspath, sys.path))
     agents = stack.enter_context(subprocess.Popen(command, env={"PYTHONPATH": path}))
     stack.callback(agents.kill)
@@ -116,13 +125,17 @@ async def begin_work(
         address = urlsplit(gateways[at % len(gateways)].url)
         await loop.create_connection(partial(Reader, tally, session_id), address.hostname, address.port)
         await asyncio.sleep(max(0.02, CYCLE_S / len(sessions)))
+    await settle(tally, len(sessions), agents)
+    return [gateway.process.pid for gateway in gateways], tally
+
+
+async def settle(tally: Tally, count: int, agents: list[subprocess.Popen]) -> None:
     async with asyncio.timeout(120):
-        while len(tally.streaming | tally.failed) < len(sessions):
+        while len(tally.streaming | tally.failed) < count:
             assert all(one.poll() is None for one in agents), "an agent failed"
             await asyncio.sleep(0.1)
     await asyncio.sleep(2 * CYCLE_S)  # for the cycles that the starts made late
     tally.delays_ns, tally.cycles, tally.working = array("q"), 0, set()
-    return [gateway.process.pid for gateway in gateways], tally
 
 
 async def only_stream(stack: ExitStack, folder: Path) -> list[Row]:
@@ -137,25 +150,81 @@ async def only_stream(stack: ExitStack, folder: Path) -> list[Row]:
     ]
 
 
-async def work(stack: ExitStack, folder: Path, count: int) -> list[Row]:
-    (pid,), tally = await begin_work(stack, folder, count, PacedModel(TOKENS))
-    cpu_before, written_before = cpu_ms(pid), written_bytes(pid)
+@dataclass
+class Load:
+    """What a process did while the sessions worked. CPU and bytes are for one cycle."""
+
+    sessions: int
+    on_time: float
+    delays_ms: list[float]  # by percentile
+    loop_ms: float
+    other_threads_ms: float
+    stand_ins_ms: float
+    busy: float
+    written_kb: float
+    memory_mib: float
+
+
+async def watch(pid: int, tally: Tally, count: int) -> Load:
+    def spent() -> tuple[float, ...]:
+        return *cpu_ms(pid), machine_cpu_ms(), written_bytes(pid) / 1000
+
+    before = spent()
     await asyncio.sleep(CYCLES * CYCLE_S)
-    loop_ms, other_ms = (
-        (now - before) / tally.cycles for now, before in zip(cpu_ms(pid), cpu_before, strict=True)
+    loop, others, machine, written = (
+        (now - then) / tally.cycles for now, then in zip(spent(), before, strict=True)
     )
-    written = (written_bytes(pid) - written_before) / tally.cycles
-    delays_ms = [delay / 1e6 for delay in quantiles(tally.delays_ns, n=100)]
-    on_time = min(tally.cycles, len(tally.delays_ns) / TOKENS) / (count * CYCLES)
+    return Load(
+        sessions=len(tally.working - tally.failed),
+        on_time=min(tally.cycles, len(tally.delays_ns) / TOKENS) / (count * CYCLES),
+        delays_ms=[delay / 1e6 for delay in quantiles(tally.delays_ns, n=100)],
+        loop_ms=loop,
+        other_threads_ms=others,
+        stand_ins_ms=machine - loop - others,
+        busy=machine * tally.cycles / (CYCLES * CYCLE_S * 1000 * os.cpu_count()),
+        written_kb=written,
+        memory_mib=anonymous_kib(pid) / 1024,
+    )
+
+
+async def through_gateway(stack: ExitStack, folder: Path, count: int) -> Load:
+    (pid,), tally = await begin_work(stack, folder, count, PacedModel(TOKENS))
+    return await watch(pid, tally, count)
+
+
+async def through_nginx(stack: ExitStack, _: Path, count: int) -> Load:
+    """The floor: the same bytes on the same ways, with nothing read, checked, metered or stored."""
+    loop, tally, model = asyncio.get_running_loop(), Tally(), PacedModel(TOKENS)
+    await model.start()
+    ports = {"model": urlsplit(model.url).port}
+    for name, protocol in (("site", Site), ("readers", partial(BareReader, tally, None))):
+        server = await loop.create_server(protocol, "127.0.0.1", 0, backlog=4096)
+        ports[name] = server.sockets[0].getsockname()[1]
+    sockets, pid = stack.enter_context(nginx_stream_before(buffer_kib=128, **ports))
+    await settle(tally, count, [start_agents(stack, Path(sockets), count)])
+    return await watch(pid, tally, count)
+
+
+def rows_of(ours: Load, bare: Load, count: int) -> list[Row]:
+    def beside(row: Row, theirs: str) -> Row:
+        return replace(row, theirs=f"{theirs}, nginx")
+
+    def timed(name: str, of: Callable[[Load], float], most: float | None = None) -> Row:
+        row = bound_row(name, of(ours), most, "ms") if most else Row(name, figure(of(ours), "ms"))
+        return beside(row, figure(of(bare), "ms"))
+
+    on_time = Row("Their cycles done in time", f"{ours.on_time:.1%}", "", "", ">= 98%", ours.on_time >= 0.98)
     return [
-        count_row("Working sessions at once, none failing", len(tally.working - tally.failed), count),
-        Row("Their cycles done in time", f"{on_time:.1%}", target=">= 98%", met=on_time >= 0.98),
-        Row("Their tokens' delay, p50", figure(delays_ms[49], "ms")),
-        bound_row("Their tokens' delay, p99", delays_ms[98], 100, "ms"),
-        bound_row("The event loop's CPU for a cycle", loop_ms, 7, "ms"),
-        Row("Other threads' CPU for a cycle", figure(other_ms, "ms")),
-        Row("Bytes written for a cycle", figure(written / 1000, "kB")),
-        Row("The gateway's memory with them", figure(anonymous_kib(pid) / 1024, "MiB")),
+        beside(count_row("Working sessions at once, none failing", ours.sessions, count), str(bare.sessions)),
+        beside(on_time, f"{bare.on_time:.1%}"),
+        timed("Their tokens' delay, p50", lambda load: load.delays_ms[49]),
+        timed("Their tokens' delay, p99", lambda load: load.delays_ms[98], 100),
+        timed("The event loop's CPU for a cycle", lambda load: load.loop_ms, 7),
+        timed("Other threads' CPU for a cycle", lambda load: load.other_threads_ms),
+        timed("The stand-ins' and the rest of the machine's", lambda load: load.stand_ins_ms),
+        beside(Row("The cores' busy time", f"{ours.busy:.0%}"), f"{bare.busy:.0%}"),
+        Row("Bytes written for a cycle", figure(ours.written_kb, "kB")),
+        Row("The gateway's memory with them", figure(ours.memory_mib, "MiB")),
     ]
 
 
@@ -174,4 +243,6 @@ def run_apart(run: Callable[[ExitStack, Path], Awaitable]):
 
 
 def measure(sizes: Sizes) -> list[Row]:
-    return run_apart(partial(work, count=sizes.working_sessions)) + run_apart(only_stream)
+    count = sizes.working_sessions
+    ours, bare = (run_apart(partial(run, count=count)) for run in (through_gateway, through_nginx))
+    return rows_of(ours, bare, count) + run_apart(only_stream)

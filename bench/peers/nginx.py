@@ -34,14 +34,13 @@ load_module /usr/lib/nginx/modules/ngx_stream_module.so;
 daemon off;
 master_process off;
 pid nginx.pid;
-events {{}}
+events {{ worker_connections 16384; }}
 stream {{
-  server {{
-    listen unix:{folder}/in.sock;
-    proxy_pass 127.0.0.1:{port};
-  }}
+  proxy_buffer_size {buffer_kib}k;
+  {servers}
 }}
 """
+STREAM_SERVER = "server {{ listen unix:{folder}/{name} backlog=4096; proxy_pass 127.0.0.1:{port}; }}"
 # The built-in ones are for root alone.
 TEMPORARY_PATHS = " ".join(
     f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
@@ -74,7 +73,12 @@ def nginx_before(upstream: str) -> Iterator[str]:
 
 
 @contextmanager
-def nginx_stream_before(port: int) -> Iterator[tuple[str, int]]:
-    """Yields its Unix socket, and the id of its one process."""
-    with running_nginx(lambda folder: STREAM_CONFIG.format(folder=folder, port=port)) as (folder, pid):
-        yield f"{folder}/in.sock", pid
+def nginx_stream_before(buffer_kib: int = 16, **ports: int) -> Iterator[tuple[str, int]]:
+    """Yields a folder with a Unix socket for each named port, and the id of nginx's one process."""
+
+    def config_in(folder: str) -> str:
+        servers = (STREAM_SERVER.format(folder=folder, name=name, port=port) for name, port in ports.items())
+        return STREAM_CONFIG.format(buffer_kib=buffer_kib, servers=" ".join(servers))
+
+    with running_nginx(config_in) as running:
+        yield running
