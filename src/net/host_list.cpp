@@ -11,11 +11,16 @@
 namespace glovebox {
 namespace {
 
-bool in_any(const IpAddress& address, std::initializer_list<std::string_view> ranges) {
-  return std::ranges::any_of(ranges, [&](std::string_view text) {
-    const auto range = IpRange::parse(text);
-    return range && range->contains(address);
-  });
+std::vector<IpRange> ranges_of(std::initializer_list<std::string_view> texts) {
+  std::vector<IpRange> ranges;
+  for (const std::string_view text : texts) {
+    if (const auto range = IpRange::parse(text)) ranges.push_back(*range);
+  }
+  return ranges;
+}
+
+bool in_any(const IpAddress& address, const std::vector<IpRange>& ranges) {
+  return std::ranges::any_of(ranges, [&](const IpRange& range) { return range.contains(address); });
 }
 
 bool is_within_domain(const std::string& host, const std::string& domain) {
@@ -33,16 +38,18 @@ std::optional<IpAddress> IpAddress::parse(const std::string& text) {
 }
 
 bool IpAddress::is_public() const {
-  if (in_any(*this, {"64:ff9b::/96"})) {  // NAT64 reaches the IPv4 address in the last four bytes
+  static const auto nat64 = ranges_of({"64:ff9b::/96"});
+  static const auto global = ranges_of({"0.0.0.0/0", "2000::/3"});
+  static const auto reserved = ranges_of(
+      {"0.0.0.0/8", "10.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16", "172.16.0.0/12",
+       "192.0.0.0/24", "192.0.2.0/24", "192.88.99.0/24", "192.168.0.0/16", "198.18.0.0/15", "198.51.100.0/24",
+       "203.0.113.0/24", "224.0.0.0/3", "2001::/23", "2001:db8::/32", "2002::/16", "3fff::/20"});
+  if (in_any(*this, nat64)) {  // NAT64 reaches the IPv4 address in the last four bytes
     IpAddress translated{
         {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xFF, 0xFF, bytes[12], bytes[13], bytes[14], bytes[15]}};
     return translated.is_public();
   }
-  return in_any(*this, {"0.0.0.0/0", "2000::/3"}) &&
-         !in_any(*this, {"0.0.0.0/8", "10.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16",
-                         "172.16.0.0/12", "192.0.0.0/24", "192.0.2.0/24", "192.88.99.0/24", "192.168.0.0/16",
-                         "198.18.0.0/15", "198.51.100.0/24", "203.0.113.0/24", "224.0.0.0/3", "2001::/23",
-                         "2001:db8::/32", "2002::/16", "3fff::/20"});
+  return in_any(*this, global) && !in_any(*this, reserved);
 }
 
 std::optional<IpRange> IpRange::parse(std::string_view text) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "glovebox/base/error.hpp"
@@ -11,13 +12,14 @@ namespace glovebox {
 
 std::vector<SseMessage> SseDecoder::feed(std::string_view bytes) {
   std::vector<SseMessage> messages;
-  for (const char byte : bytes) {
-    const bool completes_crlf = std::exchange(after_carriage_return_, byte == '\r') && byte == '\n';
-    if (byte != '\r' && byte != '\n') {
-      line_ += byte;
-    } else if (!completes_crlf) {
-      end_line(messages);
-    }
+  while (!bytes.empty()) {
+    if (std::exchange(after_carriage_return_, false) && bytes.front() == '\n') bytes.remove_prefix(1);
+    const auto end = std::ranges::find_if(bytes, [](char byte) { return byte == '\r' || byte == '\n'; });
+    line_.append(bytes.begin(), end);
+    if (end == bytes.end()) break;
+    after_carriage_return_ = *end == '\r';
+    bytes = {end + 1, bytes.end()};
+    end_line(messages);
   }
   if (line_.size() + pending_.data.size() > kMaxMessageBytes) {
     throw Error(ErrorCode::kTooLarge, fmt::format("An event is longer than {} bytes", kMaxMessageBytes));

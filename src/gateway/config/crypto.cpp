@@ -76,7 +76,9 @@ std::optional<std::string> run_gcm(bool encrypt, std::string_view key, std::stri
 }  // namespace
 
 Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
-  require(EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr));
+  // EVP_sha256() would look the algorithm up each time, which costs more than a token's digest.
+  static const EVP_MD* const algorithm = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+  require(EVP_DigestInit_ex(context_.get(), algorithm, nullptr));
 }
 
 void Sha256::add(std::string_view bytes) {

@@ -3,35 +3,23 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/json.hpp>
 #include <cmath>
 
 #include "glovebox/base/text.hpp"
 #include "glovebox/protocol/blocks.hpp"
 #include "glovebox/protocol/door.hpp"
-
-// Every step of every session sends its whole history through here. So this file alone uses Boost.JSON, which
-// reads and writes it several times as fast as Json does.
+#include "quick_json.hpp"
 
 namespace glovebox::gateway {
 namespace {
 
 namespace json = boost::json;
+using quick_json::string_in;
+using quick_json::value_in;
 
 constexpr std::int64_t kMostTokensOfImage = 4800;
 constexpr std::int64_t kProvidersOwnTokens = 1000;  // its system prompt for tools
 constexpr const char* kNoPictures = "(This model cannot see pictures. Use browser_snapshot or browser_read.)";
-
-const json::value& value_in(const json::value& holder, std::string_view name) {
-  static const json::value absent;
-  const json::value* found = holder.is_object() ? holder.get_object().if_contains(name) : nullptr;
-  return found != nullptr ? *found : absent;
-}
-
-std::string_view string_in(const json::value& holder, std::string_view name) {
-  const json::string* text = value_in(holder, name).if_string();
-  return text != nullptr ? std::string_view(*text) : "";
-}
 
 // Null if there is none, or only text.
 json::array* list_in(json::value& holder, std::string_view name) {

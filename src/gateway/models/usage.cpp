@@ -1,8 +1,11 @@
 #include "glovebox/gateway/models/usage.hpp"
 
 #include <algorithm>
+#include <array>
+#include <optional>
 
 #include "glovebox/protocol/provider_error.hpp"
+#include "quick_json.hpp"
 
 namespace glovebox::gateway {
 namespace {
@@ -29,10 +32,19 @@ std::int64_t output_in(const std::string& type, const Json& event) {
   if (type == kHeldOutputEvent)
     return std::clamp<std::int64_t>(integer_member(event, "bytes"), 0, kMostCounted);
   if (type == "content_block_start") return member(member(event, "content_block"), "type") == "text" ? 0 : 1;
-  if (type != "content_block_delta") return 0;
+  return 0;
+}
+
+// Nothing for an event that is no delta.
+std::optional<std::int64_t> output_in_delta(std::string_view text) {
+  std::array<unsigned char, 1024> room;
+  boost::json::monotonic_resource memory(room.data(), room.size());
+  boost::json::error_code malformed;
+  const boost::json::value event = boost::json::parse(text, malformed, &memory, {.max_depth = kMaxJsonDepth});
+  if (quick_json::string_in(event, "type") != "content_block_delta") return std::nullopt;
   std::int64_t bytes = 0;
   for (const char* field : {"text", "thinking", "partial_json"})
-    bytes += std::ssize(string_member(member(event, "delta"), field));
+    bytes += std::ssize(quick_json::string_in(quick_json::value_in(event, "delta"), field));
   return bytes;
 }
 
@@ -41,7 +53,12 @@ std::int64_t output_in(const std::string& type, const Json& event) {
 Usage UsageMeter::feed(std::string_view bytes) {
   const Usage before = total_;
   for (const SseMessage& message : decoder_.feed(bytes)) {
-    if (error_status_ == 0) take(parse_json(message.data));
+    if (error_status_ != 0) break;
+    if (const auto output = output_in_delta(message.data)) {
+      output_bytes_ += *output;
+    } else {
+      take(parse_json(message.data));
+    }
   }
   total_.cost_usd = cost_of(total_, tariff_);
   return {total_.model_calls - before.model_calls,
