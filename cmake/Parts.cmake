@@ -6,8 +6,8 @@ function(glovebox_precompile name)
   set_target_properties(${name} PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
   target_link_libraries(${name} PRIVATE glovebox_common)
   target_precompile_headers(${name} PRIVATE <utility> <algorithm> <deque> <filesystem> <set> <stop_token> <variant>
-    <boost/asio/awaitable.hpp> <boost/asio/use_awaitable.hpp> <boost/describe.hpp> <fmt/format.h>
-    <nlohmann/json.hpp> <spdlog/spdlog.h> ${ARGN})
+    <boost/asio/awaitable.hpp> <boost/asio/use_awaitable.hpp> <boost/describe.hpp>
+    "${PROJECT_SOURCE_DIR}/cmake/precompiled_fmt.hpp" <nlohmann/json.hpp> <spdlog/spdlog.h> ${ARGN})
 endfunction()
 
 glovebox_precompile(glovebox_precompiled)
@@ -46,6 +46,14 @@ function(glovebox_part name)
   add_library(glovebox_${name} STATIC ${sources})
   target_link_libraries(glovebox_${name} PUBLIC glovebox_common ${part_USES} PRIVATE ${part_LIBRARIES})
   glovebox_compile_quickly(glovebox_${name})
+endfunction()
+
+# -O1 compiles in two thirds of the time. It is for parts that take little of a busy gateway's time, or that
+# wait on Chromium or a model.
+function(glovebox_optimise_lightly)
+  foreach(name IN LISTS ARGN)
+    target_compile_options(glovebox_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endforeach()
 endfunction()
 
 # Sets the variable to the files' text, joined. A change to one of them configures the build again.

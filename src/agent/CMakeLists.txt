@@ -13,6 +13,7 @@ glovebox_embed(glovebox_shell kScriptRunner shell/python/runner.py)
 glovebox_embed(glovebox_shell kBrowserModule shell/python/browser.py)
 glovebox_part(agent FOLDERS . door session EXCEPT main.cpp pod_main.cpp USES browser engine replay shell)
 target_include_directories(glovebox_agent PUBLIC "${PROJECT_SOURCE_DIR}/src")
+glovebox_optimise_lightly(browser engine replay shell agent)
 
 add_executable(glovebox-agent main.cpp)
 target_link_libraries(glovebox-agent PRIVATE glovebox_agent)

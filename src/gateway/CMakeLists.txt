@@ -48,3 +48,5 @@ glovebox_part(api USES console tasks webhooks)
 glovebox_embed(glovebox_api kOpenApi api/openapi.json)
 
 glovebox_part(gateway FOLDERS . USES api sqlite postgres s3 curl tls)
+
+glovebox_optimise_lightly(config s3 cluster files recordings requests webhooks tasks console api)
