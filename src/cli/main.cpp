@@ -44,7 +44,8 @@ struct CommandLine {
   void on_off_field(CLI::App& command, const std::string& name, const std::string& description) {
     switch_field(command, "--" + name, name, description);
     const auto turn_off = [this, name] { options.fields[name] = false; };
-    command.add_flag_callback("--no-" + name, turn_off, "Do not")->excludes(command.get_option("--" + name));
+    command.add_flag_callback("--no-" + name, turn_off, "The opposite of --" + name)
+        ->excludes(command.get_option("--" + name));
   }
   void json_flag(CLI::App& command) { command.add_flag("--json", options.json, "Print the answer as JSON"); }
   CLI::Option* session_option(CLI::App& command) {

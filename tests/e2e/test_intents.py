@@ -51,6 +51,11 @@ def test_curl_streams_the_sample_intent_with_no_model_key(own_gateway):
         assert "anthropic_api_key" in error["message"]
         assert 'fill Name with "Ada"' in error["message"]
 
+        error = gateway.run('fill Colour with "red"', url=DEMO_URL)["error"]
+        assert error["code"] == "no_model_key"
+        assert "Colour" in error["message"]
+        assert "Ada" not in error["message"], "an intent that is already direct needs no such hint"
+
 
 def test_every_kind_of_direct_step_runs_with_no_model(gateway, model, site):
     intent = (

@@ -167,7 +167,10 @@ Task<std::string> TurnRunner::list_files() {
 
 Task<Outcome> TurnRunner::ask_model(std::string why) {
   if (const std::string missing = model_.missing_key.value_or(""); !missing.empty()) {
-    if (!steps_are_lost_) throw Error(ErrorCode::kNoModelKey, std::string(trim(why + " " + missing)));
+    const std::string hint =
+        R"( A direct intent needs no model, as in: fill Name with "Ada" and click Submit)";
+    if (!steps_are_lost_)
+      throw Error(ErrorCode::kNoModelKey, why.empty() ? missing + hint : why + " " + missing);
     throw Error(ErrorCode::kSandboxLost,
                 "The sandbox was replaced during the steps, at a point from which only a model could go on "
                 "safely, and the gateway has no key for one. Check the turn's events, and send the rest.");

@@ -12,10 +12,8 @@ namespace glovebox::gateway {
 namespace {
 
 std::string missing_key_message(const std::string& provider) {
-  return fmt::format(
-      "This intent needs the model, and the gateway has no key for {}. {} A literal intent needs no "
-      "model: quote its values, as in: fill Name with \"Ada\" and click Submit",
-      provider, how_to_set_key(provider));
+  return fmt::format("This intent needs the model, and the gateway has no key for {}. {}", provider,
+                     how_to_set_key(provider));
 }
 
 door::to_agent::ModelPlan model_plan(const TurnRequest& request, const MachineContext& context) {

@@ -128,7 +128,7 @@ export function sessionView(context) {
   client.session(id, { signal }).then(
     (session) => {
       const workbench = workbenchOf(context, session, problem);
-      const facts = [id, session.model, session.profile && `profile ${session.profile}`].filter(Boolean);
+      const facts = [id, session.model, session.profile && `saved login ${session.profile}`].filter(Boolean);
       tools.append(
         make("span", "quiet", facts.join(" · ")),
         workbench.cost,

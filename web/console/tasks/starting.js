@@ -80,7 +80,7 @@ export function batchForm({ upload }, task) {
       location.hash = `#/batches/${batch_id}`;
     });
   const names = parametersInOrder(task).map(([name]) => name);
-  const columns = names.length > 0 ? `Its columns are ${names.join(", ")}. ` : "";
+  const columns = names.length > 0 ? `It needs a column for each parameter: ${names.join(", ")}. ` : "";
   const element = form(
     "card",
     submit,
