@@ -113,7 +113,7 @@ class Agent:
 
 
 class BareAgent:
-    """Moves the same bytes through plain relays, which hold a socket each for the model, the site and readers."""
+    """Moves the same bytes through a plain relay, with a socket each for the model, the site and readers."""
 
     token = "unused"
 
