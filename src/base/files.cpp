@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cerrno>
+#include <cstdlib>
 
 #include "glovebox/base/error.hpp"
 
@@ -65,6 +66,15 @@ void write_private_file(const std::filesystem::path& path, std::string_view byte
     throw errno_error("Cannot write " + path.string());
   }
   ::fsync(open_file(path.parent_path(), O_RDONLY | O_DIRECTORY).get());
+}
+
+// Not O_TMPFILE, which NFS and FUSE file systems lack.
+Descriptor scratch_file(const std::filesystem::path& folder) {
+  std::string path = folder / "scratch-XXXXXX";
+  Descriptor file(::mkostemp(path.data(), O_CLOEXEC));
+  if (file.get() < 0 || ::unlink(path.c_str()) != 0)
+    throw errno_error("Cannot make a file in " + folder.string());
+  return file;
 }
 
 Descriptor memory_file(std::string_view bytes) {

@@ -38,6 +38,9 @@ void sync_to_disk(const std::filesystem::path& path);
 // Writes a 0600 file that is whole or absent, even after a power cut.
 void write_private_file(const std::filesystem::path& path, std::string_view bytes);
 
+// An empty file on the folder's disk, which has no name and so ends with its descriptor.
+Descriptor scratch_file(const std::filesystem::path& folder);
+
 // A file in memory that holds the bytes, ready to be read from its start.
 Descriptor memory_file(std::string_view bytes);
 

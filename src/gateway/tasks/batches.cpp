@@ -1,6 +1,5 @@
 #include "glovebox/gateway/tasks/batches.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "glovebox/base/ids.hpp"
@@ -25,7 +24,7 @@ struct SpooledText {
 
 Task<SpooledText> spool_upload(const BatchUpload& upload, const std::filesystem::path& folder,
                                const DiskReserve& disk) {
-  SpooledText spooled{open_file(folder, O_RDWR | O_TMPFILE)};
+  SpooledText spooled{scratch_file(folder)};
   SavedTextDecoder decoder(upload.encoding);
   Sha256 hash;
   for (bool is_last = false; !is_last;) {
@@ -59,7 +58,7 @@ Task<BatchRecord> Batches::create(Caller caller, std::string task_name, BatchUpl
   const auto task = co_await tasks_.runnable(caller, std::move(task_name));
   const TaskDefinition& definition = *task.second;
   const SpooledText text = co_await spool_upload(upload, folder_, disk_);
-  const Descriptor inputs = open_file(folder_, O_RDWR | O_TMPFILE);
+  const Descriptor inputs = scratch_file(folder_);
   BatchRecord batch{.batch_id = new_id("bat"),
                     .owner = caller.id(),
                     .task = task.first,

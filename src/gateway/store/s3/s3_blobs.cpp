@@ -1,6 +1,5 @@
 #include "s3_blobs.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -30,7 +29,7 @@ class SpooledBlob final : public NewBlob {
   explicit SpooledBlob(const S3Bucket& bucket) : bucket_(bucket) {}
 
   Task<> fill(const std::filesystem::path& folder, BlobStore::Source source) {
-    file_ = open_file(folder, O_RDWR | O_TMPFILE);
+    file_ = scratch_file(folder);
     Sha256 hash;
     std::string block;
     const std::function<void()> append = [&] {
