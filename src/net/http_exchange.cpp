@@ -45,17 +45,17 @@ Task<std::string> HttpExchange::read_body_part(std::size_t limit) {
       throw Error(ErrorCode::kTooLarge, fmt::format("The body is larger than {} bytes. Send less.", limit));
   };
   check(request_.content_length.value_or(0));
-  if (body_began_ == kNever) {
-    body_began_ = Clock::now();
-    if (equals_ignoring_case(request_.headers.get("Expect"), "100-continue"))
-      co_await socket_.write("HTTP/1.1 100 Continue\r\n\r\n", after(kWriteLimit));
-  }
+  const bool is_first = body_began_ == kNever;
+  if (is_first) body_began_ = Clock::now();
   const Duration earned = seconds(static_cast<double>(body_bytes_) / kSlowestBytesPerSecond);
   const Deadline deadline = std::min(after(kLongestSilence), body_began_ + kBodyAllowance + earned);
   std::string part;
   try {
+    if (is_first && equals_ignoring_case(request_.headers.get("Expect"), "100-continue"))
+      co_await socket_.write("HTTP/1.1 100 Continue\r\n\r\n", after(kWriteLimit));
     part = co_await reader_.read_body_part(deadline);
   } catch (const Error& problem) {
+    is_broken_ = problem.code() == ErrorCode::kIoError;
     if (problem.code() != ErrorCode::kTimeout) throw;
     throw Error(ErrorCode::kTimeout,
                 "The body came too slowly. After its first 10 s, send at least 4 KiB a second.");

@@ -58,6 +58,8 @@ class HttpExchange {
 
   // The status sent, or 0 if none was.
   [[nodiscard]] int status() const { return status_; }
+  // The peer left, or the connection failed, before the body was whole.
+  [[nodiscard]] bool is_broken() const { return is_broken_; }
   [[nodiscard]] bool connection_is_reusable() const { return reusable_ && complete_; }
 
  private:
@@ -73,6 +75,7 @@ class HttpExchange {
   bool chunked_ = false;
   bool reusable_ = false;
   bool complete_ = false;
+  bool is_broken_ = false;
 };
 
 // What an HttpServer does with its connections. `handle` and `refuse` are required.

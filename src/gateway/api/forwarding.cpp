@@ -48,7 +48,12 @@ Task<bool> forward_signed(Call& call, Sessions& sessions, Locate locate, decltyp
   const std::stop_callback on_departure(owner->departure, [upstream] { upstream.close(); });
   net::HttpHead request = call.exchange.request();
   call.cluster.peers.sign(request.headers, call.address);
-  co_await relay(call.exchange, upstream, std::move(request));
+  try {
+    co_await relay(call.exchange, upstream, std::move(request));
+  } catch (const Error& failure) {
+    if (failure.code() != ErrorCode::kIoError) throw;
+    throw session_moved();
+  }
   co_return true;
 }
 

@@ -129,6 +129,15 @@ void log_call(const Call& call, Deadline began) {
       {{"method", method}, {"path", path}, {"status", status}, {"duration_s", logged_seconds(duration)}});
 }
 
+// Gives the answer, which leaves the cause out, as that may name the gateway's paths and peers.
+net::HttpResponse log_failure(const Call& call, const std::exception& cause) {
+  log_event(spdlog::level::err, fmt::format("a request failed: {}", cause.what()),
+            {{"request_id", call.request_id}, {"trace_id", call.trace.trace_id}});
+  const Error hidden(ErrorCode::kInternal,
+                     "The gateway failed. Its log has the cause, under this request_id.");
+  return error_response(hidden, call.request_id);
+}
+
 Task<> serve_call(std::shared_ptr<const Router> router, net::HttpExchange& exchange) {
   const Deadline began = Clock::now();
   Call call(exchange, router->gatekeeper, router->cluster);
@@ -151,8 +160,9 @@ Task<> serve_call(std::shared_ptr<const Router> router, net::HttpExchange& excha
   } catch (const Error& problem) {
     if (exchange.status() == 0 || exchange.status() == 101) audit_refusal(router->audit, call, problem);
     // With the connection broken or the answer begun, no error can be sent.
-    if (exchange.status() != 0 || problem.code() == ErrorCode::kIoError) co_return;
-    response = error_response(problem, call.request_id);
+    if (exchange.status() != 0 || exchange.is_broken()) co_return;
+    response = problem.code() == ErrorCode::kIoError ? log_failure(call, problem)
+                                                     : error_response(problem, call.request_id);
     if (response.status == 401 && router->gatekeeper.company().is_set()) {
       const std::string link =
           call.public_link(router->server, call.path == "/mcp" ? "/.well-known/oauth-protected-resource/mcp"
@@ -160,12 +170,8 @@ Task<> serve_call(std::shared_ptr<const Router> router, net::HttpExchange& excha
       response.headers.set("WWW-Authenticate", "Bearer resource_metadata=" + to_text(link));
     }
   } catch (const std::exception& surprise) {
-    log_event(spdlog::level::err, fmt::format("a request failed: {}", surprise.what()),
-              {{"request_id", call.request_id}, {"trace_id", call.trace.trace_id}});
+    response = log_failure(call, surprise);
     if (exchange.status() != 0) co_return;
-    const Error hidden(ErrorCode::kInternal,
-                       "The gateway failed. Its log has the cause, under this request_id.");
-    response = error_response(hidden, call.request_id);
   }
   co_await exchange.respond(std::move(response));
 }

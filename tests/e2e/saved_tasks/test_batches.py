@@ -2,9 +2,12 @@
 
 import csv
 import io
+import socket
+from urllib.parse import urlsplit
 
 import pytest
 
+from harness.gateway import OWNER_KEY
 from harness.model import Reply, call, click, fill
 from harness.site import FORM
 from harness.waiting import wait_until
@@ -37,6 +40,30 @@ def test_a_spreadsheets_file_goes_in_and_no_formula_comes_out(owner):
     results = owner.http.get(f"{path_of(batch)}/results?format=csv").content.decode("utf-8-sig")
     rows = [(row["row"], row["status"], row["name"]) for row in csv.DictReader(io.StringIO(results))]
     assert rows == [("1", "completed", "'=1+1"), ("2", "completed", "Ås; Bo")]
+
+
+def test_a_file_that_cannot_be_made_gets_an_answer_and_its_cause_is_logged(own_gateway, site):
+    with own_gateway() as gateway:
+        owner = Owner(gateway, site)
+        owner.put()
+        moved = gateway.data_dir.rename(gateway.folder / "moved")
+        refusal = owner.caller.refusal("POST", BATCHES, content="name\nAda\n", headers=AS_CSV)
+        moved.rename(gateway.data_dir)
+        assert refusal == "500 internal: The gateway failed. Its log has the cause, under this request_id."
+        gateway.wait_for_log(f"a request failed: Cannot make a file in {gateway.data_dir}: No such file")
+        assert counts_of(owner.batch(["Ada"])) == {"completed": 1}
+        assert not list(gateway.data_dir.glob("scratch*"))
+
+
+def test_a_client_that_leaves_amid_its_file_is_no_failure_of_the_gateways(own_gateway, site):
+    with own_gateway() as gateway:
+        Owner(gateway, site).put()
+        address = urlsplit(gateway.url)
+        with socket.create_connection((address.hostname, address.port)) as client:
+            head = f"POST {BATCHES} HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {OWNER_KEY}\r\n"
+            client.sendall(f"{head}Content-Length: 100\r\n\r\nname".encode())
+        gateway.wait_for_log(f'POST "{BATCHES}"')
+        assert "a request failed" not in gateway.log
 
 
 def test_one_bad_row_is_named_and_none_runs(owner):
