@@ -1,6 +1,10 @@
 #include "glovebox/base/time.hpp"
 
+// g++ 12 wrongly warns of a variable in date's parser.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #include <date/date.h>
+#pragma GCC diagnostic pop
 #include <fmt/chrono.h>
 
 #include <sstream>
