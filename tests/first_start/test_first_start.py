@@ -61,6 +61,9 @@ def test_an_ordinary_user_with_sudo_clones_starts_and_follows_the_manual(git_url
             for commands in examples(page, "sh"):
                 printed = machine.run(f"cd; {names}; {commands}", "ada")
                 assert '{"error":{' not in printed, commands + printed
+        (batch,) = (block for block in examples("../README.md", "sh") if "batches start" in block)
+        machine.run(f"cd ~/glovebox; {names}; {batch}", "ada")
+        assert machine.run("cat ~/results.csv", "ada").count('"completed"') == 2
         backup = examples("durability.md", "sh")[0].replace("/backups", "~")
         machine.run(f"cd ~/glovebox; {names}; {backup}", "ada")
         for commands in examples("installing.md", "sh"):
