@@ -156,7 +156,10 @@ def test_editing_keeps_what_the_form_does_not_know_and_a_task_travels_as_a_file(
     go_to(page, "Tasks")
     import_task(page, "rows.json", b"[1, 2]")
     expect(page.get_by_role("alert")).to_contain_text("rows.json is no task")
-    import_task(page, name, exported)
+    for encoding in ("utf-16", "cp1252"):
+        import_task(page, f"{encoding}.json", '{"steps": [{"intent": "click Café"}]}'.encode(encoding))
+        expect(page.get_by_role("alert")).to_contain_text(f"{encoding}.json is not UTF-8")
+    import_task(page, name, exported.decode().encode("utf-8-sig"))
     button(page, "Save").click()
     expect(page.get_by_role("alert")).to_contain_text("There is a task order already")
     page.get_by_label("Task's name").fill("copy")

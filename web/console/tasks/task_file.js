@@ -18,12 +18,22 @@ export function exportTask(task) {
   saveFile(`${task.name}.json`, `${JSON.stringify({ name: task.name, ...definitionOf(task) }, null, 2)}\n`);
 }
 
+/** @param {File} file */
+async function utf8Text(file) {
+  const bytes = await file.arrayBuffer();
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new Error(`${file.name} is not UTF-8. Save it as UTF-8, and import it again.`);
+  }
+}
+
 /**
  * Checks only the shape that the editor needs. The gateway checks the rest when the task is saved.
  * @param {File} file
  */
 export async function readTask(file) {
-  const task = parseJson(await file.text(), file.name);
+  const task = parseJson(await utf8Text(file), file.name);
   if (!Array.isArray(task?.steps) || !task.steps.every(isObject))
     throw new Error(`${file.name} is no task: it needs "steps", a list like [{"intent": "…"}].`);
   const { parameters, secrets, schedule, webhook } = task;
