@@ -58,6 +58,8 @@ def fill_with_copies(file: Path, sessions: int) -> int:
     """Returns the count of events that the database then holds."""
     with closing(sqlite3.connect(file)) as db:
         db.executescript("PRAGMA synchronous = OFF; PRAGMA cache_size = -500000")
+        # Or the original's last tokens would be in no copy.
+        db.executescript("INSERT INTO events SELECT * FROM staged_events; DELETE FROM staged_events")
         (original,) = _column(db, "SELECT key FROM sessions")
         tables = _session_columns(db)
         ids = {name for table in tables for name in _unique_ids(db, table)}

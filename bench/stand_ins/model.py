@@ -20,6 +20,7 @@ from stand_ins.script import SCRIPT_PATTERN, Report, Script
 
 # The least that each side's tools can be asked to do.
 TRIVIAL_CALLS = {"browser_tabs": {"action": "list"}, "mcp__bench__nothing": {}}
+EMPTY_TEXT = {"type": "text", "text": ""}
 STREAM_HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
 NOT_FOUND = b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n"
 
@@ -77,6 +78,10 @@ class Player(socketserver.StreamRequestHandler):
 
     def play(self, request: dict[str, Any], arrived_ns: int) -> None:
         messages = request["messages"]
+        if "tools" not in request and "<transcript>" in json.dumps(messages[0]):  # a compaction
+            summary = delta("text_delta", text="Some scripts were played.")
+            self.request.sendall(opening(request["model"], EMPTY_TEXT) + summary + ending("end_turn"))
+            return
         this_turn = messages[max(at for at, message in enumerate(messages) if scripts_in([message])) :]
         script = Script(**json.loads(scripts_in(this_turn)[-1]))
         if script.name in open_calls:
@@ -102,7 +107,7 @@ class Player(socketserver.StreamRequestHandler):
         self.request.sendall(reply)
 
     def answer(self, request: dict[str, Any], script: Script, report: Report) -> None:
-        self.request.sendall(opening(request["model"], {"type": "text", "text": ""}))
+        self.request.sendall(opening(request["model"], EMPTY_TEXT))
         # Made beforehand, so that little but the write follows the reading of the clock.
         token = delta("text_delta", text=f"@{0:020};" + " " * script.token_padding)
         before, _, after = token.partition(b"0" * 20)
