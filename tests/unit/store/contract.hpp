@@ -91,6 +91,20 @@ class StorageTest : public LoopTest {
   void commit(const SessionRecord& session, const Changes& changes) {
     await(sessions().commit(session, changes));
   }
+  // Begins them all at once, so that most share a transaction. One that fails does not fail the test.
+  void commit_side_by_side(const std::vector<SessionRecord>& all,
+                           const std::function<Changes(std::size_t)>& changes_of) {
+    const auto count_end = [](Task<std::string> outcome, std::size_t& ended) -> Task<> {
+      co_await std::move(outcome);
+      ++ended;
+    };
+    std::vector<Changes> changes;
+    std::size_t ended = 0;
+    for (std::size_t at = 0; at < all.size(); ++at) changes.push_back(changes_of(at));
+    for (std::size_t at = 0; at < all.size(); ++at)
+      spawn(executor(), count_end(error_of_task(sessions().commit(all[at], changes[at])), ended));
+    await(run_until([&] { return ended == all.size(); }));
+  }
   // These two fail the test if the session is gone.
   SessionHead head_of(const SessionRecord& session);
   std::vector<StoredEvent> events_of(const SessionRecord& session, std::int64_t after_id = 0);

@@ -66,10 +66,14 @@ TEST_P(StorageContract, ASubjectSeesOnlyItsOwnSessionsAndAKeySeesItsSubjects) {
 
 TEST_P(StorageContract, TheStreamedTextOfManySessionsIsReadWholeAndInOrder) {
   constexpr std::int64_t kEvents = 3000;
-  const std::vector<SessionRecord> streaming = {create(), create()};
+  const std::vector<SessionRecord> streaming = {create(), create(), create(), create()};
   for (std::int64_t id = 1; id < kEvents; id += 100) {
-    for (const SessionRecord& session : streaming)
-      commit(session, text_events(id, id + 99, session.session_id));
+    const auto text_of = [&](std::size_t at) { return text_events(id, id + 99, streaming[at].session_id); };
+    if (id % 300 == 1) {
+      for (std::size_t at = 0; at < streaming.size(); ++at) commit(streaming[at], text_of(at));
+    } else {
+      commit_side_by_side(streaming, text_of);
+    }
     if (id == 2501) reopen();
   }
   for (const SessionRecord& session : streaming) {
@@ -128,6 +132,17 @@ TEST_P(StorageContract, ACommitWithARepeatedCallOrEventKeepsNothing) {
   commit(create(), repeats_call);  // another session may have the same call id
 }
 
+TEST_P(StorageContract, TextThatSharedItsCommitCannotBeRepeated) {
+  std::vector<SessionRecord> all(20);
+  for (SessionRecord& session : all) session = create();
+  commit_side_by_side(all, [](std::size_t) { return text_events(1, 2); });
+  const Changes again = text_events(2, 3);
+  for (const SessionRecord& session : all) {
+    EXPECT_THAT(failure_of(sessions().commit(session, again)), StartsWith("storage_failed"));
+    EXPECT_THAT(each(events_of(session), &StoredEvent::id), ElementsAre(1, 2));
+  }
+}
+
 TEST_P(StorageContract, ACommitThatFailsSpoilsNoneThatWaitsBesideIt) {
   constexpr int kSessions = 20;
   const Changes good = text_events(1, 2);
@@ -135,14 +150,7 @@ TEST_P(StorageContract, ACommitThatFailsSpoilsNoneThatWaitsBesideIt) {
   bad.events.push_back(bad.events.front());
   std::vector<SessionRecord> all(kSessions);
   for (SessionRecord& session : all) session = create();
-  const auto count_end = [](Task<std::string> outcome, int& ended) -> Task<> {
-    co_await std::move(outcome);
-    ++ended;
-  };
-  int ended = 0;
-  for (int at = 0; at < kSessions; ++at)
-    spawn(executor(), count_end(error_of_task(sessions().commit(all[at], at % 2 == 0 ? good : bad)), ended));
-  await(run_until([&ended] { return ended == kSessions; }));
+  commit_side_by_side(all, [&](std::size_t at) { return at % 2 == 0 ? good : bad; });
   for (int at = 0; at < kSessions; ++at)
     EXPECT_EQ(await(sessions().last_event_id(all[at].key)), at % 2 == 0 ? 2 : 0);
 }

@@ -130,6 +130,8 @@ class Connection {
   virtual std::size_t journal_bytes(SessionKey session) = 0;
   // Whether it has the table staged_events.
   [[nodiscard]] virtual bool stages_events() const { return false; }
+  // Whether the open transaction is a kSharedWrite. Only asked where events are staged.
+  [[nodiscard]] virtual bool shares_commit() const { return false; }
   // Whether to wait a while for another program's lock.
   virtual void set_waits_for_locks(bool /*waits*/) {}
   // These two move a write-ahead log of our own into the database. The second is false if it must be tried

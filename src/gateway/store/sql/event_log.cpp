@@ -38,12 +38,14 @@ void follow_event(Connection& db, SessionKey session, const StoredEvent& event) 
 // recent_ids is in memory, and stands in for the index that the staged rows lack.
 std::int64_t EventWriter::add(Connection& db, SessionKey session, const std::vector<StoredEvent>& events) {
   if (events.empty()) return 0;
-  const bool stages = db.stages_events() && std::ranges::all_of(events, is_worth_staging);
+  const bool stages =
+      db.stages_events() && db.shares_commit() && std::ranges::all_of(events, is_worth_staging);
   const bool is_first = next_move_ == Deadline();
   if (db.stages_events() && (is_first || (!stages && Clock::now() >= next_move_))) move_staged(db);
+  may_have_staged_ = may_have_staged_ || stages;
   std::int64_t bytes = 0;
   for (const StoredEvent& event : events) {
-    if (db.stages_events()) db.run("INSERT INTO recent_ids VALUES (?, ?)", session, event.id);
+    if (may_have_staged_) db.run("INSERT INTO recent_ids VALUES (?, ?)", session, event.id);
     const bool is_taken =
         stages && db.query("SELECT 1 FROM events WHERE session = ? AND id = ?", session, event.id).next();
     db.run(stages && !is_taken ? "INSERT INTO staged_events VALUES (?, ?, ?, ?, ?)"
@@ -59,7 +61,9 @@ std::int64_t EventWriter::add(Connection& db, SessionKey session, const std::vec
 void EventWriter::move_staged(Connection& db) {
   next_move_ = after(kTimeBetweenMoves);
   db.run("DELETE FROM recent_ids");
-  if (!db.query("SELECT 1 FROM staged_events").next()) return;
+  // It stays true after a move, which may yet be rolled back.
+  may_have_staged_ = db.query("SELECT 1 FROM staged_events").next();
+  if (!may_have_staged_) return;
   db.run("INSERT OR IGNORE INTO events SELECT * FROM staged_events ORDER BY session, id");
   db.run("DELETE FROM staged_events");
 }

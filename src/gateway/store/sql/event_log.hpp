@@ -8,7 +8,8 @@
 
 namespace glovebox::gateway {
 
-// The writer's side of the tables `events` and `staged_events`. In SQLite, text is staged and moved in bulk.
+// The writer's side of the tables `events` and `staged_events`. In SQLite, text that shares its commit is
+// staged, so that all sessions write one page, and is moved in bulk.
 class EventWriter {
  public:
   // The database refuses an id that the session has. Returns the bytes that count towards storage_mb.
@@ -18,6 +19,7 @@ class EventWriter {
   void move_staged(Connection& db);
 
   Deadline next_move_;
+  bool may_have_staged_ = false;
 };
 
 std::int64_t last_event_of(Connection& db, SessionKey session);

@@ -11,12 +11,15 @@
 #include "glovebox/base/error.hpp"
 #include "glovebox/base/files.hpp"
 #include "glovebox/base/text.hpp"
+#include "glovebox/base/time.hpp"
 #include "glovebox/protocol/record.hpp"
 
 namespace glovebox::gateway {
 namespace {
 
 constexpr int kBusyLimitMs = 2000;
+// Only one thread at a time uses a connection.
+constexpr int kOpenFlags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
 
 // The database's user_version is how many of these it has had. A released one never changes.
 std::vector<std::string_view> migrations() {
@@ -130,7 +133,7 @@ void forbid_resuming(SQLite::Database& database) {
 }
 
 SqliteConnection::SqliteConnection(const std::filesystem::path& file, bool syncs_each_commit)
-    : database_(make_private(file), SQLite::OPEN_READWRITE, kBusyLimitMs) {
+    : database_(make_private(file), kOpenFlags, kBusyLimitMs) {
   // A newer Glovebox's files must stay as they are, and closing would fold its log into the database.
   set_checkpoint_on_close(database_, !std::filesystem::exists(file.string() + "-wal"));
   format_of(database_);
@@ -146,7 +149,7 @@ SqliteConnection::SqliteConnection(const std::filesystem::path& file, bool syncs
 
 // It opens the file for writing all the same, as a checkpoint needs that.
 SqliteConnection::SqliteConnection(const std::filesystem::path& file)
-    : database_(file.string(), SQLite::OPEN_READWRITE, kBusyLimitMs) {
+    : database_(file.string(), kOpenFlags, kBusyLimitMs) {
   database_.exec("PRAGMA query_only = ON; PRAGMA temp_store = MEMORY");
 }
 
@@ -155,6 +158,11 @@ SqliteConnection::~SqliteConnection() {
   if (!checkpointer_) return;
   set_waits_for_locks(false);
   database_.tryExec("PRAGMA synchronous = FULL; DELETE FROM facts WHERE name = 'unsynced_boot'");
+}
+
+void SqliteConnection::begin(Transaction kind) {
+  transaction_ = kind;
+  run(kind == Transaction::kRead ? "BEGIN" : "BEGIN IMMEDIATE");
 }
 
 void SqliteConnection::set_waits_for_locks(bool waits) {

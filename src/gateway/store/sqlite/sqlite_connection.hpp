@@ -22,11 +22,12 @@ class SqliteConnection final : public Connection {
 
   Rows query_with(Sql sql, std::span<const SqlValue> values) override;
   void run_with(Sql sql, std::span<const SqlValue> values) override;
-  void begin(Transaction kind) override { run(kind == Transaction::kRead ? "BEGIN" : "BEGIN IMMEDIATE"); }
+  void begin(Transaction kind) override;
   void commit() override { run("COMMIT"); }
   void roll_back() noexcept override { database_.tryExec("ROLLBACK"); }
   std::size_t journal_bytes(SessionKey session) override;
   [[nodiscard]] bool stages_events() const override { return true; }
+  [[nodiscard]] bool shares_commit() const override { return transaction_ == Transaction::kSharedWrite; }
   void set_waits_for_locks(bool waits) override;
   void checkpoint() override { run("PRAGMA wal_checkpoint(PASSIVE)"); }
   bool empty_log() override;
@@ -36,6 +37,7 @@ class SqliteConnection final : public Connection {
   void watch_for_power_cuts(bool syncs_each_commit);
 
   SQLite::Database database_;
+  Transaction transaction_ = Transaction::kRead;
   std::optional<Checkpointer> checkpointer_;  // only for the one that writes
   std::map<std::string, SQLite::Statement, std::less<>> statements_;
 };
