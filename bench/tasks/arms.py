@@ -20,7 +20,7 @@ from .catalog import LOOPBACK_HOSTS
 from .tools import CALL_LIMIT_S, Tools, connect
 
 SYSTEM_PROMPT = ROOT / "src/agent/engine/system_prompt.txt"
-HIDDEN_GLOVEBOX_TOOLS = ("run_intent", "run_command", "browser_evaluate")
+HIDDEN_GLOVEBOX_TOOLS = ("new_session", "run_intent", "wait_for_result", "run_command", "browser_evaluate")
 IDLE_LIMIT_S = 3600  # the same as Playwright MCP's
 
 
@@ -53,8 +53,8 @@ class GloveboxArm:
     def prompt(self) -> str:
         return (
             f"{SYSTEM_PROMPT.read_text()}\nHere, `done` with the reason stands for task_failed, and there "
-            'is no note or ask_user. The call {"name": "task_done", "arguments": {"answer": "…"}} ends the '
-            "task, with no `done`."
+            "is no note or ask_user. Your session is made, and no call needs an idempotency_key. "
+            'The call {"name": "task_done", "arguments": {"answer": "…"}} ends the task, with no `done`.'
         )
 
     @contextmanager

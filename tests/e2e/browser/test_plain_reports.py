@@ -137,3 +137,74 @@ def test_a_menu_is_no_list_of_rows(browser):
         "<nav><ul><li><a href=a>One</a><li><a href=b>Two</a><li><a href=c>Three</a></ul></nav>None yet"
     )
     assert "No table" in browser.refuses.read(format="rows")
+
+
+def test_a_click_on_a_canvas_waits_for_its_table_or_says_that_it_is_not_checked(browser):
+    browser.show("""<body style="margin: 0"><canvas width=300 height=100 style="display: block"></canvas>
+        <canvas width=300 height=100 onclick="setTimeout(() => (cell.textContent = 'true'), 300)">
+        <table role=grid><tr><td>Lamp<td id=cell>false</table></canvas>""")
+    assert "What the canvas draws is not checked" in browser.click(x=50, y=50)
+    result = browser.click(x=50, y=150)
+    assert '"Lamp" | "true"' in result
+    assert "not checked" not in result
+
+
+def test_an_action_waits_while_the_page_marks_itself_as_at_work(browser):
+    browser.show("""<div id=app data-script-state=idle><button>Send</button></div><script>
+        app.onclick = () => {
+          app.dataset.scriptState = 'running';
+          setTimeout(() => { app.append('Thank you'); app.dataset.scriptState = 'not-running' }, 400) }
+        </script>""")
+    assert 'text "Thank you"' in browser.click("Send")
+
+
+def test_an_editor_that_joins_lines_fails_the_fill(browser):
+    browser.show("""<p contenteditable aria-label=Paragraph id=p>Old</p><script>
+        p.oninput = () => {
+          if (!p.querySelector('br')) return;
+          p.textContent += '\\u00a0';
+          getSelection().collapse(p, 1) }</script>""")
+    assert "joined the lines" in browser.refuses.fill(Paragraph="First.\nSecond.")
+
+
+def test_a_heading_that_shows_a_sign_under_the_mouse_is_still_the_target(browser):
+    browser.show("""<style>h1:not(:hover) a { visibility: hidden }</style>
+        <h1 onclick="verdict(true)">Sales total<a href=#sales>¶</a></h1>""")
+    browser.click("Sales total")
+    assert browser.title == "PASS"
+
+
+def test_a_placeholder_is_told_from_a_choice_with_the_same_words(browser):
+    lines = without_refs(
+        browser.show("""<style>div { cursor: pointer }</style>
+        <div onclick=";"><span class=select-placeholder>None</span></div><hr>
+        <div onclick=";"><span class=select-item>None</span></div>""")
+    )
+    assert lines[-2:] == ['clickable "None" (placeholder)', 'clickable "None"']
+
+
+def test_a_list_replaces_choices_that_are_folded_into_a_count(browser):
+    browser.show("""<div id=frame style="border: 1px solid; display: flex"><span id=chips></span>
+        <input role=combobox aria-label=Product aria-controls=list id=box></div>
+        <div role=listbox id=list hidden></div><script>
+        const all = ['Desk', 'Lamp', 'Chair', 'Shelf', 'Monitor'];
+        let chosen = all.slice(0, 4);
+        const toggle = (name) => {
+          chosen = chosen.includes(name) ? chosen.filter((other) => other !== name) : [...chosen, name];
+          box.value = '';
+          draw() };
+        function draw() {
+          document.title = chosen.toSorted().join();
+          chips.innerHTML = chosen.slice(0, 2).map((name) =>
+            `<span>${name}<button class=remove onclick="toggle('${name}')">x</button></span>`).join('')
+            + (chosen.length > 2 ? `<span>+ ${chosen.length - 2} ...</span>` : '');
+          list.innerHTML = all.filter((name) => name.startsWith(box.value)).map((name) =>
+            `<div role=option aria-selected=${chosen.includes(name)} onclick="toggle('${name}')">${name}</div>`
+          ).join('') }
+        list.onmousedown = (event) => event.preventDefault();
+        box.oninput = box.onclick = () => { list.hidden = false; draw() };
+        box.onblur = () => (list.hidden = true);
+        draw()</script>""")
+    for wanted in ["Shelf"], ["Chair", "Desk", "Lamp", "Monitor"], ["Chair"]:
+        assert "also holds" not in browser.fill(Product=wanted)
+        assert browser.title == ",".join(wanted)

@@ -90,4 +90,20 @@ TEST(Outline, ALineThatIsOnlyOutOfTheWalkIsNeitherGoneNorNew) {
   EXPECT_EQ(changes_between(listing_of({"a:A", "b:B", "c:"}), scrolled), "+ C\n");
 }
 
+TEST(Outline, WhatReplacesAPartThatWasCutShortIsNewOffTheScreenToo) {
+  Listing replaced = listing_of({"a:A", "d:D", "e:E"});
+  replaced.lines[2].on_screen = false;
+  EXPECT_EQ(changes_between(listing_of({"a:A", "b:B", "c:"}), replaced), "- B\n+ D\n+ E\n");
+}
+
+TEST(Outline, TheRowThatIsGoneIsNamedThoughItsNodeNowShowsTheNext) {
+  Listing before = listing_of({"a:listitem \"one.txt\"", "b:listitem \"two.txt\""});
+  Listing after = listing_of({"a:listitem", " c:button \"two.txt\""});
+  for (Line& line : before.lines) line.row = line.key;
+  for (Line& line : after.lines) line.row = "a";
+  const std::string changes = changes_between(before, after);
+  EXPECT_THAT(changes, StartsWith("- listitem \"one.txt\"\n"));
+  EXPECT_THAT(changes, Not(HasSubstr("- listitem \"two.txt\"")));
+}
+
 }  // namespace glovebox::agent

@@ -9,6 +9,7 @@ const MAX_TOLD = 3;
 /** What any press of the mouse brings about. */
 const FROM_THE_MOUSE =
   /focus|hover|ripple|wave|touched|mouse|pointer|cursor|outline|user-select|tabbing|keyboard|input/i;
+const AT_WORK = /(?<!not-)\b(running|loading|busy|saving|submitting)(?=$|\s)/;
 
 /** @type {Map<Element, Map<string, string>>} each attribute's value before its first change */
 const formerValues = new Map();
@@ -35,6 +36,16 @@ export function forgetRestyling() {
 function partsOf(name, value) {
   const parts = { class: value.split(/\s+/), style: value.split(";") }[name] ?? [value && `${name}=${value}`];
   return parts.map((part) => part.trim()).filter((part) => part && !FROM_THE_MOUSE.test(part));
+}
+
+/** Whether something on view has gained a mark such as "is-loading" or `data-state="running"`, and has it still. */
+export function hasGoneToWork() {
+  return [...formerValues].some(
+    ([element, values]) =>
+      [...values].some(
+        ([name, old]) => AT_WORK.test(element.getAttribute(name) ?? "") && !AT_WORK.test(old),
+      ) && isVisible(element),
+  );
 }
 
 /**

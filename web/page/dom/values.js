@@ -53,6 +53,6 @@ export function readableValue(element) {
 export function shownValue(element) {
   const value = fieldValue(element);
   if (!value) return "nothing";
-  if (secretFields.has(element)) return quote(readableValue(element), 100);
+  if (secretFields.has(element) || isCodeEditor(element)) return quote(readableValue(element), 100);
   return isPassword(element) ? `${[...value].length} hidden characters` : quote(value, 100);
 }

@@ -159,8 +159,14 @@ export async function awaitOptions(field, wanted, limit = OPTIONS_WAIT_MS) {
   return options;
 }
 
+/** @type {WeakSet<Element>} lists that have had two options selected at once, which no highlight explains */
+const listsOfMany = new WeakSet();
+
 /** Whether it is marked as one of several choices. In other lists `aria-selected` may be only a highlight. @param {Item} option */
 export function isTicked({ element, scope }) {
+  const list = element.closest("[role=listbox]");
+  if (list && list.querySelectorAll('[aria-selected="true"]').length > 1) listsOfMany.add(list);
+  if (list && listsOfMany.has(list) && element.ariaSelected === "true") return true;
   const stated = ':checked, [aria-checked="true"], [aria-multiselectable="true"] [aria-selected="true"]';
   return element.matches(stated) || statesByLook(scope, "control").includes("checked");
 }

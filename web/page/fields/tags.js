@@ -36,6 +36,12 @@ function chipsOf(field) {
   return choicesIn(field.element).filter(({ remover }) => remover);
 }
 
+/** How many choices a chip such as "+ 3" stands for. @param {Field} field */
+function foldedCount(field) {
+  const more = choicesIn(field.element).find(({ name }) => MORE_CHIPS.test(name));
+  return Number(/\d+/.exec(more?.name ?? "")?.[0] ?? 0);
+}
+
 /** @param {Field} field */
 function isCalledTags({ description }) {
   return /\b(tags?|keywords)\b|\bcomma/i.test(description);
@@ -124,11 +130,16 @@ async function* add(field, name) {
   const listed = options.filter(({ role }) => role !== "text");
   const offered = namesOffered(listed);
   const option = optionFor(options, name) ?? creatorOf(options, name);
+  const folded = foldedCount(field);
   if (option && !isTicked(option)) yield* clickOption(field, option);
   // Enter would pick a highlighted option that only begins like the text.
   else if (!option && field.value) yield* enterTyped(field, listed.length === 0);
+  // It was among the folded choices, and the click has dropped it.
+  const wasDropped = option !== undefined && foldedCount(field) < folded && !shows(field, name);
+  if (wasDropped) yield* clickOption(field, yield* findOption(field, name));
   const isAdded = () =>
     shows(field, name) ||
+    foldedCount(field) > folded - Number(wasDropped) ||
     optionsOf(field).some((other) => other.name === option?.name && isTicked(other)) ||
     (!field.value.trim() && field.isEchoed([name]));
   const wasAdded = await until(READ_BACK_MS, () => isAdded() || undefined);
@@ -155,8 +166,10 @@ async function* add(field, name) {
  * @returns {AsyncGenerator<Step, void>}
  */
 async function* removeChips(field, isExtra) {
-  for (const { name } of chipsOf(field).filter((chip) => isExtra(chip.name))) {
-    const remover = chipsOf(field).find((chip) => chip.name === name)?.remover;
+  // As one goes, a folded one may come out.
+  const nextExtra = () => chipsOf(field).find((chip) => isExtra(chip.name));
+  for (let chip = nextExtra(); chip; chip = nextExtra()) {
+    const { name, remover } = chip;
     if (remover)
       yield* clickOn({ ...asTarget({ element: remover, role: "text", name }), difference: () => "" }, "");
     if (!(await until(2 * READ_BACK_MS, () => !shows(field, name) || undefined)))
@@ -213,8 +226,9 @@ export async function* fillList(field, names, replaces) {
   // A tag box is empty between tags.
   if (field.before && isCalledTags(field) && chipsOf(field).length === 0 && !isReadOnly(field.element))
     return yield* fillText(field, names.join(", "));
+  const hadFolded = foldedCount(field) > 0;
   const isExtra = (/** @type {string} */ text) =>
-    replaces && before.includes(text) && !names.some((name) => fold(name) === fold(text));
+    replaces && (hadFolded || before.includes(text)) && !names.some((name) => fold(name) === fold(text));
   const added = [];
   try {
     if (chipsOf(field).length === 0 && !field.value) yield* backspaceChips(field, isExtra);
@@ -225,7 +239,7 @@ export async function* fillList(field, names, replaces) {
       added.push(name);
     }
     yield* removeChips(field, (text) => isExtra(text) && !MORE_CHIPS.test(text));
-    const hidesChoices = texts().some((text) => MORE_CHIPS.test(text)) || optionsOf(field).some(isTicked);
+    const hidesChoices = foldedCount(field) > 0 || optionsOf(field).some(isTicked);
     if (replaces && hidesChoices && !names.every((name) => shows(field, name)))
       yield* untickOthers(field, names);
   } catch (problem) {
@@ -248,6 +262,6 @@ export async function* fillList(field, names, replaces) {
     return `Added ${choices}\nIt still shows ${quoteAll(left)}, which may be an old choice.`;
   const others = chipsOf(field)
     .map(({ name }) => name)
-    .filter((text) => !names.some((name) => fold(name) === fold(text)));
+    .filter((text) => !MORE_CHIPS.test(text) && !names.some((name) => fold(name) === fold(text)));
   return others.length > 0 ? `${done}\nIt also holds ${quoteAll(others)}.` : done;
 }

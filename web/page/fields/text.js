@@ -66,6 +66,16 @@ function filledWith({ element, description }, text) {
 }
 
 /**
+ * An editor's text is compared without its white space, so this loss would pass unseen.
+ * @param {Field} field
+ * @param {string} text
+ */
+function hasJoinedLines({ element }, text) {
+  if (!(element instanceof HTMLElement) || isTextInput(element)) return false;
+  return text.trim().includes("\n") && !element.innerText.trim().includes("\n");
+}
+
+/**
  * The result if the page has moved the text out of the field, as a scanner's field or an inline editor does.
  * @param {Field} field
  * @param {string} text
@@ -146,6 +156,10 @@ export async function* fillText(field, value) {
     const Problem = field.value === field.before ? TextIgnored : Refusal;
     throw new Problem(changeCount === field.changesBefore || field.value ? problem : problem + warning);
   }
+  if (hasJoinedLines(field, text)) {
+    const advice = "To begin a new paragraph, press Enter.";
+    throw new Refusal(`${subject} joined the lines into one. ${field.account()} ${advice}`);
+  }
   const options = await optionsFor(field, text);
   const option = optionFor(options, text);
   if (option && !isSearchBox(field)) return yield* pickOne(field, option);
@@ -157,7 +171,7 @@ export async function* fillText(field, value) {
   if (staysOpen(field) && field.holds(text)) {
     const advice = suggests(field.element)
       ? "No option has that text, so none was picked."
-      : isTextInput(field.element)
+      : field.element instanceof HTMLInputElement
         ? "Press Enter or Tab to commit it."
         : "If it needs a commit, click beside it.";
     const result = `${filledWith(field, text)}\nIt is still being edited. ${advice}`;

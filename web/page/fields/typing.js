@@ -35,7 +35,7 @@ export function refuseUnfit({ element, description }, text) {
   if (text.includes("\n"))
     throw new Refusal(`${subject} takes one line. To submit it, press Enter afterwards.`);
   if (element.type === "number" && text)
-    refuseOutOfRange(element, text, subject, "a number such as 42 or 3.5");
+    refuseOutOfRange(element, text, subject, element.step ? "a number" : "a number such as 42 or 3.5");
 }
 
 /**

@@ -77,6 +77,14 @@ function fieldDetails({ element, role, name }, toldLists) {
 }
 
 /**
+ * @param {Element} element
+ * @param {string} name
+ */
+function showsOnlyPlaceholder(element, name) {
+  return name !== "" && element.querySelector("[class*=placeholder i]")?.textContent?.trim() === name;
+}
+
+/**
  * @param {Item} item
  * @param {Set<string>} toldLists
  */
@@ -87,6 +95,7 @@ function controlDetails(item, toldLists) {
   if (hint) details.unshift(`hint=${quote(hint)}`);
   const label = FIELD_ROLES.has(role) ? labelUnlikeName(element, name) : "";
   if (label) details.unshift(`label=${quote(label)}`);
+  if (role === "clickable" && showsOnlyPlaceholder(element, name)) details.push("(placeholder)");
   const checked = checkedState(element);
   if (checked) details.push(checked === "mixed" ? checked : CHECKED_ROLES.has(role) ? "checked" : "pressed");
   if (element.getAttribute("draggable") === "true") details.push("draggable");

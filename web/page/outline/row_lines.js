@@ -5,6 +5,8 @@ import { listedRowOf } from "./places.js";
 
 /** A line that says something, and not of the kind that every row has. */
 const TITLE_LINE = /^(?!button|checkbox|radio|switch|img)\S+ .*?"[^"]*[\p{L}\p{N}]{2}/u;
+/** The panels of a layout may look like a series, but are no rows. */
+const PANEL_LINE = /^(main|complementary|tablist|tabpanel)\b/;
 
 /**
  * @param {Line[]} lines
@@ -20,8 +22,9 @@ export function rowsAmong(lines, nodeOf) {
     },
   );
   rows.delete(undefined);
-  return [...rows.values()].map((row) => {
+  return [...rows.values()].flatMap((row) => {
+    if (row.some(([, , text]) => PANEL_LINE.test(text))) return [];
     const title = row.find(([, , text]) => TITLE_LINE.test(text)) ?? row[0];
-    return [title, ...row.filter((line) => line !== title)].map(([id]) => id);
+    return [[title, ...row.filter((line) => line !== title)].map(([id]) => id)];
   });
 }

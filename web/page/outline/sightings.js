@@ -143,6 +143,8 @@ function readsTheSame(then, now, holder) {
  */
 export function hasSameName({ name: was, inside }, element, name) {
   if (name === was || withoutBadge(element, name) === withoutBadge(element, was)) return true;
+  // A heading shows its link's sign under the mouse.
+  if (was && name.replace(/\s*[¶§#🔗]$/u, "") === was) return true;
   if (!name || !inside?.texts.length || inside.hovered === element.matches(":hover")) return false;
   return readsTheSame(inside, readingOf(element, wordsBeside(element)), element);
 }

@@ -8,6 +8,7 @@ import { CHECKED_ROLES, CONTROL_ROLES, checkedState, roleOf } from "../dom/roles
 import { elementAt, holds, lineage } from "../dom/tree.js";
 import { nextTask, until } from "../dom/waiting.js";
 import { describeInRow } from "../guards/risks.js";
+import { afterCanvasInput, canvasUnder } from "../input/canvases.js";
 import { clickOn, HOVER_WAIT_MS, PressedOnly, watchingValidation } from "../input/clicking.js";
 import { frameOrigin, reachablePoint } from "../input/pointer.js";
 import { itemsNearScreen } from "../outline/outline.js";
@@ -52,6 +53,7 @@ async function* click(target, gesture) {
     if (problem instanceof PressedOnly) return problem.message;
     throw problem;
   }
+  if (element.localName === "canvas") return done + (await afterCanvasInput(element));
   if (!CHECKED_ROLES.has(role) || !element.isConnected) return done;
   await nextTask();
   const checked = checkedState(element);
@@ -81,8 +83,9 @@ async function* clickPoint(action) {
   const done = `${clickVerb(action)} ${holds(control, document.body) ? "the page" : describeElement(control)} at that point.`;
   if (control.matches(":disabled"))
     throw new Refusal(`${capitalized(describeElement(control))} at that point is disabled.`);
+  const canvas = control === hit ? canvasUnder(hit, x, y) : undefined;
   yield { input: { x, y, button, clicks, modifiers, holdMs }, meaning: done };
-  return done;
+  return canvas ? done + (await afterCanvasInput(canvas)) : done;
 }
 
 /**

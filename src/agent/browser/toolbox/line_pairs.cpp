@@ -14,10 +14,18 @@ namespace {
 // What is known of a line beside its own fields.
 struct LineTraits {
   const Line* line = nullptr;
-  std::string row;         // the same for the same row: its first ref, or else all its text
-  std::string title;       // of its row, without a ref
-  bool is_unique = false;  // no other line of its listing has its text
+  std::string row;               // the same for the same row: its first ref, or else all its text
+  std::string title;             // of its row, without a ref
+  bool is_unique = false;        // no other line of its listing has its text
+  std::string_view unique_name;  // if no other has that
 };
+
+// The quoted words after the role, up to any quote in them.
+std::string_view name_in(std::string_view text) {
+  const std::size_t start = text.find(' ');
+  if (start == std::string_view::npos || !text.substr(start).starts_with(" \"")) return {};
+  return text.substr(start, text.find('"', start + 2) - start);
+}
 
 std::vector<LineTraits> traits_of(const std::vector<Line>& lines) {
   const std::vector<std::size_t> titles = find_row_titles(lines);
@@ -33,10 +41,15 @@ std::vector<LineTraits> traits_of(const std::vector<Line>& lines) {
   }
   std::vector<LineTraits> traits;
   std::unordered_map<std::string_view, int> counts;
-  for (const Line& line : lines) ++counts[line.text];
+  std::unordered_map<std::string_view, int> name_counts;
+  for (const Line& line : lines) {
+    ++counts[line.text];
+    ++name_counts[name_in(line.text)];
+  }
   for (std::size_t at = 0; at < lines.size(); ++at) {
     traits.push_back({.line = &lines[at], .is_unique = counts[lines[at].text] == 1});
     if (titles[at] == kNoLine) continue;
+    if (const auto name = name_in(lines[at].text); name_counts[name] == 1) traits.back().unique_name = name;
     traits.back().row = refs[titles[at]];
     traits.back().title = without_ref(lines[titles[at]].text);
   }
@@ -45,11 +58,14 @@ std::vector<LineTraits> traits_of(const std::vector<Line>& lines) {
 
 // What two lines must share to be paired, the best evidence first. An empty string pairs with nothing.
 using Evidence = std::string (*)(const LineTraits&);
-constexpr std::array<Evidence, 7> kEvidence = {
+constexpr std::array<Evidence, 8> kEvidence = {
     [](const LineTraits& one) { return std::string(ref_in(one.line->text)); },
     [](const LineTraits& one) { return one.line->key + '\n' + one.row + '\n' + one.line->text; },
     [](const LineTraits& one) { return one.row.empty() ? "" : one.row + '\n' + one.line->text; },
-    [](const LineTraits& one) { return one.line->key; },
+    // A list that gives its nodes to other rows may also change their roles.
+    [](const LineTraits& one) { return std::string(one.row.empty() ? "" : one.unique_name); },
+    // A name that is lost must show as gone.
+    [](const LineTraits& one) { return one.line->key + (name_in(one.line->text).empty() ? "" : "\""); },
     [](const LineTraits& one) { return one.title + '\n' + one.line->text; },
     [](const LineTraits& one) { return one.title + '\n' + without_ref(one.line->text); },
     // The last of a series is no longer known as a row.

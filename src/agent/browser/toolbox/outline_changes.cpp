@@ -37,15 +37,17 @@ std::vector<bool> find_unmoved(const std::vector<std::size_t>& partners) {
   return unmoved;
 }
 
-// Whether a line that has no partner lies where the old listing had a gap, and so may not be new.
-bool was_unwalked(const std::vector<Line>& before, const std::vector<std::size_t>& partners, std::size_t at) {
+// Whether a line that has no partner lies where the old listing had a gap, and so may not be new. A gap is
+// taken to have gone with the line that led to it.
+bool was_unwalked(const std::vector<Line>& before, const std::vector<bool>& is_gone,
+                  const std::vector<std::size_t>& partners, std::size_t at) {
   std::size_t from = 0;
   std::size_t to = before.size();
   for (std::size_t other = 0; other < partners.size() && to == before.size(); ++other) {
     if (partners[other] != kNoLine) (other < at ? from : to) = partners[other];
   }
   for (; from < to; ++from) {
-    if (before[from].is_gap) return true;
+    if (before[from].is_gap && (from == 0 || !is_gone[from - 1])) return true;
   }
   return false;
 }
@@ -71,7 +73,7 @@ void mark_enclosed(const std::vector<Line>& lines, std::vector<char>& marks) {
 }
 
 std::vector<char> mark_lines(const std::vector<Line>& before, std::vector<Line>& after,
-                             const std::vector<std::size_t>& partners) {
+                             const std::vector<bool>& is_gone, const std::vector<std::size_t>& partners) {
   const std::vector<bool> unmoved = find_unmoved(partners);
   const std::vector<std::size_t> old_parents = find_parents(before);
   const std::vector<std::size_t> parents = find_parents(after);
@@ -80,7 +82,7 @@ std::vector<char> mark_lines(const std::vector<Line>& before, std::vector<Line>&
     Line& line = after[at];
     if (line.is_gap) continue;
     if (partners[at] == kNoLine) {
-      if (line.on_screen || !was_unwalked(before, partners, at)) marks[at] = '+';
+      if (line.on_screen || !was_unwalked(before, is_gone, partners, at)) marks[at] = '+';
       continue;
     }
     const Line& old = before[partners[at]];
@@ -102,14 +104,13 @@ std::vector<char> mark_lines(const std::vector<Line>& before, std::vector<Line>&
   return marks;
 }
 
-// Of the lines that the model has seen.
 std::vector<bool> find_gone(const Listing& before, const Listing& after,
                             const std::vector<std::size_t>& partners) {
   const std::unordered_set<std::size_t> kept(partners.begin(), partners.end());
   const std::unordered_set<std::string_view> elsewhere(after.elsewhere.begin(), after.elsewhere.end());
   std::vector<bool> is_gone(before.lines.size());
   for (std::size_t at = 0; at < is_gone.size(); ++at)
-    is_gone[at] = before.lines[at].shown && !kept.contains(at) && !elsewhere.contains(before.lines[at].key);
+    is_gone[at] = !kept.contains(at) && !elsewhere.contains(before.lines[at].key);
   return is_gone;
 }
 
@@ -229,10 +230,12 @@ void mark_shown(const std::vector<Line>& printed, Listing& after) {
 
 Changes compare_listings(const Listing& before, Listing& after) {
   const std::vector<std::size_t> partners = pair_lines(before.lines, after.lines);
-  std::vector<char> marks = mark_lines(before.lines, after.lines, partners);
+  std::vector<bool> is_gone = find_gone(before, after, partners);
+  std::vector<char> marks = mark_lines(before.lines, after.lines, is_gone, partners);
+  // The model is told only of the loss of lines that it has seen.
+  for (std::size_t at = 0; at < is_gone.size(); ++at) is_gone[at] = is_gone[at] && before.lines[at].shown;
   const std::vector<std::size_t> parents = find_parents(after.lines);
   const std::vector<std::size_t> titles = find_row_titles(after.lines);
-  const std::vector<bool> is_gone = find_gone(before, after, partners);
   mark_successors(before.lines, is_gone, partners, marks);
   mark_enclosed(after.lines, marks);
   Changes changes;
