@@ -199,7 +199,7 @@ def test_a_list_replaces_choices_that_are_folded_into_a_count(browser):
             `<span>${name}<button class=remove onclick="toggle('${name}')">x</button></span>`).join('')
             + (chosen.length > 2 ? `<span>+ ${chosen.length - 2} ...</span>` : '');
           list.innerHTML = all.filter((name) => name.startsWith(box.value)).map((name) =>
-            `<div role=option aria-selected=${chosen.includes(name)} onclick="toggle('${name}')">${name}</div>`
+            `<p role=option aria-selected=${chosen.includes(name)} onclick="toggle('${name}')">${name}</p>`
           ).join('') }
         list.onmousedown = (event) => event.preventDefault();
         box.oninput = box.onclick = () => { list.hidden = false; draw() };
@@ -208,3 +208,45 @@ def test_a_list_replaces_choices_that_are_folded_into_a_count(browser):
     for wanted in ["Shelf"], ["Chair", "Desk", "Lamp", "Monitor"], ["Chair"]:
         assert "also holds" not in browser.fill(Product=wanted)
         assert browser.title == ",".join(wanted)
+
+
+def test_a_reading_keeps_cells_under_their_headers(browser):
+    browser.show("""<table><tr><th colspan=2>Actions<th>Id<th>Sum
+        <tr><td rowspan=2>Edit<td>Copy<td>1<td>10<tr><td>Drop<td>2<td>20</table>""")
+    assert browser.read().splitlines()[-4:] == [
+        "> | Actions | | Id | Sum |",
+        "> | --- | --- | --- | --- |",
+        "> | Edit | Copy | 1 | 10 |",
+        "> | | Drop | 2 | 20 |",
+    ]
+
+
+def test_struck_words_a_swatchs_colour_and_the_main_heading_are_listed(browser):
+    lines = without_refs(
+        browser.show("""<main aria-label=Board><h1>Board</h1><p>Now <s>$20</s> $15</p>
+        <div onclick=";" style="width: 20px; height: 20px; cursor: pointer; background: #f00"></div>""")
+    )
+    assert lines[-5:] == [
+        'heading "Board" level=1',
+        'text "Now"',
+        'text "$20" struck',
+        'text "$15"',
+        'clickable color="rgb(255, 0, 0)"',
+    ]
+
+
+def test_a_card_goes_to_the_column_whose_title_is_named_or_the_drag_fails(browser):
+    board = """<style>.column { float: left; width: 200px } .cards { height: 200px }</style>
+        <div class=column><h3>New</h3><div class=cards id=New><p id=card draggable=true>Card</div></div>
+        <div class=column><h3>Doing</h3><div class=cards id=Doing></div></div>
+        <div class=column><h3>Done</h3><div class=cards id=Done></div></div><script>
+        for (const list of [%s]) list.ondragover = (event) => {
+          event.preventDefault();
+          if (card.parentElement !== list) list.append(card);
+          document.title = list.id }</script>"""
+    browser.show(board % "New, Doing, Done")
+    browser.drag("Card", "Done")
+    assert browser.title == "Done"
+    browser.show(board % "New, Doing")
+    assert "landed in another column" in browser.refuses.drag("Card", "Done")
+    assert browser.title == "Doing"

@@ -52,6 +52,11 @@ export function statesInMarkup(element) {
   return states;
 }
 
+/** @param {Element} element */
+export function isStruck(element, style = getComputedStyle(element)) {
+  return style.textDecorationLine.includes("line-through");
+}
+
 /**
  * The state of a step, a card or a message that is no control, told with its first words.
  * @param {Node} text
@@ -65,6 +70,7 @@ export function statesAroundText(text, listed) {
     at && at !== listed && level < 3;
     at = at.parentElement, level++
   ) {
+    if (isStruck(at)) states.push("struck");
     const own = statesInMarkup(at);
     const all = own.length > 0 && at.childElementCount < 20 ? (at.textContent?.trim() ?? "") : "";
     // A tab's panel is active too, but then it has no peer on view.

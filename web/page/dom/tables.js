@@ -3,6 +3,7 @@ import { childrenOf, lineage } from "./tree.js";
 
 export const TABLES =
   "table:not([role=presentation], [role=none]), [role=table], [role=grid], [role=treegrid]";
+const MAX_COLUMNS = 1000;
 export const TABLE_ROWS = "tr, [role=row]";
 const CELLS = "td, th, [role=cell], [role=gridcell], [role=columnheader], [role=rowheader]";
 
@@ -38,7 +39,9 @@ export function columnIndexOf(cell) {
 export function spanOf(cell, axis) {
   const span = Number(cell.getAttribute(`${axis}span`) ?? cell.getAttribute(`aria-${axis}span`) ?? 1);
   // A row span of 0 reaches the end of its group of rows.
-  return span === 0 && axis === "row" ? Number.POSITIVE_INFINITY : Math.min(Math.max(1, span || 1), 1000);
+  return span === 0 && axis === "row"
+    ? Number.POSITIVE_INFINITY
+    : Math.min(Math.max(1, span || 1), MAX_COLUMNS);
 }
 
 /** @param {Element[]} halves of one row */
@@ -159,4 +162,37 @@ export function generatedTextIn(cell) {
     }),
   );
   return texts.join("");
+}
+
+/** @param {Element} element */
+export function isLaidOut(element) {
+  return element.checkVisibility() || (element.closest("canvas") !== null && isKept(element));
+}
+
+/**
+ * The cell in each column of each row. One that spans several is in them all.
+ * @param {Element[][]} rows
+ */
+export function layOut(rows) {
+  /** @type {{cell: Element, rowsLeft: number}[]} by column */
+  let hanging = [];
+  return rows.map((halves, at) => {
+    if (at > 0 && halves[0].parentNode !== rows[at - 1][0].parentNode && halves[0].localName === "tr")
+      hanging = [];
+    /** @type {Element[]} */
+    const slots = [];
+    hanging.forEach((above, column) => {
+      if (above.rowsLeft-- > 0) slots[column] = above.cell;
+    });
+    let column = 0;
+    for (const cell of cellsOf(halves).filter(isLaidOut)) {
+      while (slots[column]) column++;
+      column = (columnIndexOf(cell) ?? column + 1) - 1;
+      for (const end = Math.min(column + spanOf(cell, "col"), MAX_COLUMNS); column < end; column++) {
+        slots[column] = cell;
+        hanging[column] = { cell, rowsLeft: spanOf(cell, "row") - 1 };
+      }
+    }
+    return slots;
+  });
 }

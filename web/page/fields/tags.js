@@ -253,7 +253,8 @@ export async function* fillList(field, names, replaces) {
     throw problem;
   }
   const choices = `${quoteAll(names) || "nothing"} in ${field.description}.`;
-  const done = `${replaces ? "Selected" : "Added"} ${choices}`;
+  const verb = replaces ? "Selected" : added.length > 0 ? "Added" : "Kept";
+  const done = `${verb} ${choices}`;
   yield* leave(field, done, optionsOf(field).find(({ role }) => role !== "text")?.element);
   const isSingle = names.length > 1 && String(texts().map(fold)) === fold(names.at(-1) ?? "");
   if (isSingle) throw new Refusal(`${field.subject} takes one option. It now shows ${quoteAll(texts())}.`);

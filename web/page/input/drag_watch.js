@@ -3,6 +3,7 @@ import { showsIn } from "../dom/geometry.js";
 import { knownRoots } from "../dom/revealed.js";
 import { elementAt, focusedElement, holds, lineage } from "../dom/tree.js";
 import { VOLATILE_TEXT } from "../outline/recorded_rows.js";
+import { areAlike, columnsOf } from "./columns.js";
 
 /** @typedef {{node: Node, content: string, looks: string}} Trace */
 
@@ -72,6 +73,8 @@ export class DragWatch {
   #position = { list: null, index: 0 };
   /** @type {Element | undefined} */
   #namedGoal;
+  /** @type {ReturnType<typeof columnsOf>} */
+  #columns;
   #scrolled = "";
   #elementCount = 0;
   #mentions = 0;
@@ -124,6 +127,7 @@ export class DragWatch {
   /** @param {Element} goal Any scrolling up to now was ours, to reach it. */
   headFor(goal) {
     this.#namedGoal = goal;
+    this.#columns = columnsOf(this.source.element, goal);
     this.#scrolled = this.#scrollPositions();
   }
 
@@ -140,6 +144,13 @@ export class DragWatch {
     if (!goal || !list || list !== this.#position.list || index === this.#position.index) return false;
     const [box, own] = [goal, this.source.element].map((one) => one.getBoundingClientRect());
     return goal.isConnected && !holds(list, goal) && !holds(goal, list) && !showsIn(own, box);
+  }
+
+  /** Whether it stayed in a column that it passed on the way to its goal. */
+  wentAstray() {
+    const { from, to } = this.#columns ?? {};
+    const now = lineage(this.source.element).find((outer) => outer.parentElement === to?.parentElement);
+    return !!to?.isConnected && !!now && now !== from && now !== to && areAlike(now, to);
   }
 
   /** Whether the page differs from before the press, in more than the marks that the mouse and the focus leave. */

@@ -92,6 +92,8 @@ function controlDetails(item, toldLists) {
   const { element, role, name } = item;
   const details = FIELD_ROLES.has(role) || isFileInput(element) ? fieldDetails(item, toldLists) : [];
   const hint = name ? "" : markupHint(element);
+  const swatch = !name && element instanceof HTMLElement ? element.style.backgroundColor : "";
+  if (swatch) details.unshift(`color=${quote(swatch, 40)}`);
   if (hint) details.unshift(`hint=${quote(hint)}`);
   const label = FIELD_ROLES.has(role) ? labelUnlikeName(element, name) : "";
   if (label) details.unshift(`label=${quote(label)}`);

@@ -3,6 +3,7 @@
 import { tidy } from "../base/text.js";
 import { editorFrameOf } from "../dom/editors.js";
 import { showsIn } from "../dom/geometry.js";
+import { isStruck } from "../dom/looks.js";
 import { nameOf } from "../dom/names.js";
 import { frameIdOf, listensTo } from "../dom/revealed.js";
 import { CONTAINER_ROLES, CONTROL_ROLES, clickability, FIELD_ROLES, isEditor, roleOf } from "../dom/roles.js";
@@ -174,10 +175,12 @@ class Walk {
       CONTROL_ROLES.has(role) || /^(iframe|document|canvas)$/.test(role) ? "" : clickability(scope);
     const listed =
       clickable || scope.scrolls || (role !== "" && !/^(cell|gridcell|columnheader|rowheader)$/.test(role));
-    if (!isInline(scope)) this.run = undefined;
+    // Struck words get a line of their own, on which that can be said.
+    const endsRun = !isInline(scope) || isStruck(scope.element, scope.style);
+    if (endsRun) this.run = undefined;
     if (!listed || !isSeen(scope) || (role === "iframe" && !frameIdOf(element))) {
       this.addContent(scope, items);
-      if (!isInline(scope)) this.run = undefined;
+      if (endsRun) this.run = undefined;
       return;
     }
     if (!CONTROL_ROLES.has(role) && !CONTAINER_ROLES.has(role) && scope.scrolls) role = "scroller";

@@ -83,7 +83,9 @@ export function withoutRepeats(items, parent) {
       (item.role === "img"
         ? parent.name.toLowerCase().includes(item.name.toLowerCase())
         : parent.name.includes(item.name)) &&
-      (CONTROL_ROLES.has(parent.role) || parent.role === "heading" || parent.name === item.name);
+      (CONTROL_ROLES.has(parent.role) ||
+        parent.role === "heading" ||
+        (parent.name === item.name && parent.role !== "main"));
     return !item.name ||
       repeats ||
       isLabelOf(items[index + 1], item.name) ||

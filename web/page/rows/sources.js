@@ -4,15 +4,13 @@ import { iconsHint } from "../dom/looks.js";
 import { nameOf } from "../dom/names.js";
 import { checkedState } from "../dom/roles.js";
 import {
-  cellsOf,
-  columnIndexOf,
   fallbackText,
   generatedTextIn,
   isHeaderRow,
-  isKept,
+  isLaidOut,
+  layOut,
   outermostIn,
   rowsOf,
-  spanOf,
   TABLES,
 } from "../dom/tables.js";
 import { childrenOf, lineage, parentOf } from "../dom/tree.js";
@@ -29,7 +27,6 @@ import { columnsOf, headingOver, partsOf, seriesIn } from "./lists.js";
  */
 /** @typedef {{element: Element, look: () => Drawn}} Source */
 
-const MAX_COLUMNS = 1000;
 const MAX_CELL = 20_000;
 /** How many items of a list its columns are worked out from. */
 const SAMPLE = 300;
@@ -61,42 +58,9 @@ function cellReader() {
   };
 }
 
-/** @param {Element} element */
-function isLaidOut(element) {
-  return element.checkVisibility() || (element.closest("canvas") !== null && isKept(element));
-}
-
 /** @param {Element} row Some tables find their columns' widths with a copy of the header that has no height. */
 function isMeasuringRow(row) {
   return row.ariaHidden === "true" && row.getBoundingClientRect().height < 1;
-}
-
-/**
- * The cell in each column of each row. One that spans several is in them all.
- * @param {Element[][]} rows
- */
-function layOut(rows) {
-  /** @type {{cell: Element, rowsLeft: number}[]} by column */
-  let hanging = [];
-  return rows.map((halves, at) => {
-    if (at > 0 && halves[0].parentNode !== rows[at - 1][0].parentNode && halves[0].localName === "tr")
-      hanging = [];
-    /** @type {Element[]} */
-    const slots = [];
-    hanging.forEach((above, column) => {
-      if (above.rowsLeft-- > 0) slots[column] = above.cell;
-    });
-    let column = 0;
-    for (const cell of cellsOf(halves).filter(isLaidOut)) {
-      while (slots[column]) column++;
-      column = (columnIndexOf(cell) ?? column + 1) - 1;
-      for (const end = Math.min(column + spanOf(cell, "col"), MAX_COLUMNS); column < end; column++) {
-        slots[column] = cell;
-        hanging[column] = { cell, rowsLeft: spanOf(cell, "row") - 1 };
-      }
-    }
-    return slots;
-  });
 }
 
 /**

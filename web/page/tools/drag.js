@@ -6,6 +6,7 @@ import { elementAt, holds } from "../dom/tree.js";
 import { settle, until } from "../dom/waiting.js";
 import { holdForms } from "../guards/held_forms.js";
 import { describeInRow, effectOf, setRiskyNames, siteName, whyPressIsRisky } from "../guards/risks.js";
+import { listUnder } from "../input/columns.js";
 import { DragWatch } from "../input/drag_watch.js";
 import { frameOrigin, reachablePoint } from "../input/pointer.js";
 import { resolveTarget } from "../outline/targets.js";
@@ -41,9 +42,12 @@ function isNativelyDraggable(element) {
 
 /**
  * Widens a drop target from an item's text to the whole item, as sortable lists compare with the item's middle.
+ * A column's title stands for its list.
  * @param {Target} goal
  */
 function wholeItemOf(goal) {
+  const list = watchedDrag && listUnder(watchedDrag.source.element, goal.element);
+  if (list) return { ...goal, element: list, text: undefined };
   const item = goal.element.closest("li, [role=listitem]");
   const isWhole = item && tidy(item.textContent) === tidy(goal.element.textContent);
   return isWhole ? { ...goal, element: item, text: undefined } : goal;
@@ -129,6 +133,8 @@ async function checkDrop({ madeRequests, mayHoldLonger }) {
     throw new Refusal(
       `${subject} was dragged, but the goal did not take it. On the way it moved in its own list.`,
     );
+  if (watch.wentAstray())
+    throw new Refusal(`${subject} was dragged, but the goal did not take it. It landed in another column.`);
   if (watch.hasMoved()) return {};
   // Some lists put an item in its new place while it is held, and take no drop.
   if (!watch.dropped && watch.effect === "none" && !(watch.hasChanged() && !element.isConnected))

@@ -1,6 +1,6 @@
 // browser_read, and the page's plain text for waits and checks.
 
-import { fold, tidy, tidyLines, withoutUnseen } from "../base/text.js";
+import { fold, shorten, tidy, tidyLines, withoutUnseen } from "../base/text.js";
 import { busySign, holdsDraft, progressValues } from "../dom/activity.js";
 import { codeEditorsIn, editorFrameOf } from "../dom/editors.js";
 import { withFadingSections } from "../dom/fading.js";
@@ -10,7 +10,7 @@ import { isPassword } from "../dom/passwords.js";
 import { frameIdOf, reveal } from "../dom/revealed.js";
 import { checkedState, embeddedPdf, isReadOnly, isTextInput } from "../dom/roles.js";
 import { drawnFor } from "../dom/surfaces.js";
-import { cellsOf, fallbackTableOf, fallbackText, generatedTextIn, rowsOf } from "../dom/tables.js";
+import { cellsOf, fallbackTableOf, fallbackText, generatedTextIn, layOut, rowsOf } from "../dom/tables.js";
 import { childrenOf, pageRoot } from "../dom/tree.js";
 import { fieldValue, readableValue } from "../dom/values.js";
 import { enter, isInline, isSeen, isVisible, scopeOf, textBox } from "../dom/visibility.js";
@@ -95,6 +95,8 @@ class Reading {
     this.form = form;
     /** @type {Set<Element>} */
     this.cellsRead = new Set();
+    /** @type {Map<Element, {before: number, after: number}>} empty cells to write around one */
+    this.spanGaps = new Map();
     /** @type {Map<Element, string>} the whole texts of code editors, by the box that each is drawn in */
     this.editors = new Map();
   }
@@ -150,9 +152,32 @@ class Reading {
     if (this.form === "markdown" && element.matches(SLIDERS) && (isSeen(scope) || drawnFor(element, scope)))
       return ` [${tidy(element.ariaValueText ?? readableValue(element))}] `;
     if (this.form === "markdown" && element.matches(GRIDS)) return this.grid(scope);
+    if (element instanceof HTMLTableElement && this.form === "markdown") this.noteSpans(element);
+    const gaps = this.spanGaps.get(element);
+    if (gaps)
+      return " |".repeat(gaps.before) + asMarkdown(scope, this.content(scope)) + " |".repeat(gaps.after);
     const text = (this.form === "markdown" ? tickOf(scope) : "") + this.content(scope);
     const marked = this.form === "markdown" ? asMarkdown(scope, text) : undefined;
     return marked ?? (element.localName === "br" ? "\n" : isInline(scope) ? text : asBlock(text));
+  }
+
+  /**
+   * Markdown has no spans, so empty cells keep the others under their headers.
+   * @param {HTMLTableElement} table
+   */
+  noteSpans(table) {
+    if (!table.querySelector("[colspan], [rowspan]")) return;
+    const rows = [...table.rows];
+    for (const [at, slots] of layOut(rows.map((row) => [row])).entries()) {
+      let end = 0;
+      for (const cell of rows[at].cells) {
+        const [first, last] = [slots.indexOf(cell), slots.lastIndexOf(cell)];
+        if (first < 0) continue;
+        if (first > end || last > first)
+          this.spanGaps.set(cell, { before: Math.max(0, first - end), after: last - first });
+        end = last + 1;
+      }
+    }
   }
 
   /** @param {Element} canvas */
@@ -194,11 +219,12 @@ function asMarkdown(scope, text) {
   if (element instanceof HTMLImageElement)
     return tidy(element.alt) && isSeen(scope) ? `![${tidy(element.alt).slice(0, 120)}]` : "";
   if (element instanceof HTMLAnchorElement && element.href.startsWith("http")) {
-    return wrapInline(text, (inner) => `[${inner}](${element.href.slice(0, 300)})`);
+    return wrapInline(text, (inner) => `[${inner}](${shorten(element.href, 300)})`);
   }
   if (element instanceof HTMLTableCellElement) return asCell(text.trim() ? text : generatedTextIn(element));
   if (element instanceof HTMLTableRowElement) {
-    const rule = element.rowIndex === 0 ? `|${" --- |".repeat(element.cells.length)}\n` : "";
+    const columns = () => [...element.cells].reduce((sum, cell) => sum + cell.colSpan, 0);
+    const rule = element.rowIndex === 0 ? `|${" --- |".repeat(columns())}\n` : "";
     return /[^\s|]/.test(text) ? `| ${asOneLine(text)}\n${rule}` : "";
   }
   if (/^t(head|body|foot)$/.test(tag)) return text;
