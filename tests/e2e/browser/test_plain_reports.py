@@ -250,3 +250,27 @@ def test_a_card_goes_to_the_column_whose_title_is_named_or_the_drag_fails(browse
     browser.show(board % "New, Doing")
     assert "landed in another column" in browser.refuses.drag("Card", "Done")
     assert browser.title == "Doing"
+
+
+def test_a_list_that_is_late_to_say_that_it_is_open_is_not_clicked_shut(browser):
+    browser.show("""<div id=box role=combobox aria-label=Template aria-expanded=false aria-controls=list
+        tabindex=0 onclick="list.hidden = !list.hidden">None</div>
+        <div role=listbox id=list hidden onclick="box.textContent = event.target.textContent; hidden = true">
+        <div role=option>None</div><div role=option>Kanban</div></div>""")
+    assert browser.fill(Template="Kanban").startswith('Selected "Kanban"')
+
+
+def test_a_fixed_panel_that_waits_beside_the_screen_is_left_out(browser):
+    page = browser.show("""<div style="height: 300vh"></div><div style="position: fixed; inset: auto 0 0">
+        Console<button style="position: absolute; left: 100%; bottom: 0">Options</button></div>""")
+    assert "Console" in page
+    assert "Options" not in page
+
+
+def test_a_field_goes_by_the_heading_of_its_own_block(browser):
+    browser.show("""<div><h3>Interval</h3><div><input id=one></div></div>
+        <div><h3>Range</h3><div><input></div><div><input></div></div>
+        <script>one.oninput = () => verdict(true)</script>""")
+    browser.fill(Interval="90")
+    assert browser.title == "PASS"
+    assert "No field is named" in browser.refuses.fill(Range="1")

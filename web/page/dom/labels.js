@@ -3,7 +3,7 @@ import { fold, tidy } from "../base/text.js";
 import { editorFrameOf } from "./editors.js";
 import { CHECKED_ROLES, CONTROL_ROLES, clickability, roleOf } from "./roles.js";
 import { cellAround, headerAbove } from "./tables.js";
-import { labelsOf, parentOf } from "./tree.js";
+import { labelsOf, lineage, parentOf } from "./tree.js";
 import { isInline, scopeOf, textBox, visibleText } from "./visibility.js";
 
 /** @typedef {import("./geometry.js").Box} Box */
@@ -16,6 +16,7 @@ const BARRIERS = `${FIELDS}, button, [aria-haspopup], label[for], h1, h2, h3, ta
 const DRAWN_LISTS =
   "[class*=dropdown i], [class*=select i]:not([class*=selected i], [class*=select-none], [class*=label i])";
 const LABELS = "label, legend, [class*=label i]";
+const HEADINGS = "h1, h2, h3, h4, h5, h6, legend, [role=heading], [class$=-header], [class$=-title]";
 const ROW_ENDS = "tr, li, form, body, dialog, [role=row], [role=listitem], [role=dialog]";
 /** Up to here any text may be the label. Component libraries wrap a field more deeply, but mark its label. */
 const NEAR_LEVELS = 3;
@@ -341,4 +342,19 @@ export function otherLabelInRow(field, name) {
   const cell = cellAround(field);
   const header = cell && headerAbove(cell);
   return header && fold(header.textContent ?? "").includes(fold(name)) ? labelInRow(field) : "";
+}
+
+/**
+ * The heading of a block that has no other field. It is no name, but a person would ask for the field by it.
+ * @param {Element} field
+ */
+export function headingOfSoleField(field) {
+  for (const block of lineage(field).slice(1, 5)) {
+    if (block.matches("body, main, form")) break;
+    const fields = [...block.querySelectorAll(`${FIELDS}, ${DRAWN_LISTS}`)];
+    if (fields.some((other) => !other.contains(field) && other.checkVisibility())) break;
+    const heading = block.querySelector(HEADINGS);
+    if (heading && !heading.contains(field)) return withoutColon(visibleText(scopeOf(heading), 60));
+  }
+  return "";
 }

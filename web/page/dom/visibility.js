@@ -15,6 +15,10 @@ const LEAST_OPACITY = 0.1;
 const LEAST_FONT_PIXELS = 4;
 const textRange = new Range();
 
+function widthBesideScrollBar() {
+  return visualViewport ? visualViewport.width * visualViewport.scale : innerWidth;
+}
+
 /** @returns {Region} */
 function pageRegion() {
   const root = document.scrollingElement ?? document.documentElement;
@@ -104,7 +108,8 @@ export function enter(element, outer) {
   const floats = position === "fixed" && !(element instanceof HTMLElement && element.offsetParent);
   const inFlow = position !== "absolute" && position !== "fixed";
   let own = (inFlow ? outer?.flow : outer?.positioned) ?? pageRegion();
-  if (floats) own = { reach: viewport(), view: viewport() };
+  // What is fixed under the page's scroll bar cannot be scrolled out from there.
+  if (floats) own = { reach: { ...viewport(), right: widthBesideScrollBar() }, view: viewport() };
   else if (!inFlow && element.matches(":modal, :popover-open")) own = pageRegion();
   const filtered = Number(/opacity\(([\d.]+)\)/.exec(style.filter)?.[1] ?? 1);
   const around = outer?.opacity ?? 1;

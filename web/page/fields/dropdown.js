@@ -81,7 +81,9 @@ async function findByScrolling(field, wanted, options) {
  */
 export async function* openList(field) {
   const { element, target } = field;
-  if (optionsOf(field).length > 0 && element.ariaExpanded !== "false") return optionsOf(field);
+  // Some pages are late to say that the list is open, and another click would close it.
+  const mayBeOpen = field.isOpenUnannounced || element.ariaExpanded !== "false";
+  if (mayBeOpen && optionsOf(field).length > 0) return optionsOf(field);
   if (isTextInput(element)) yield* focusOn({ ...target, element, difference: () => "" });
   const { x, y, width, height } = element.getBoundingClientRect();
   // A click on what lies over an input might remove a choice.
@@ -89,7 +91,9 @@ export async function* openList(field) {
     yield { input: { keys: "ArrowDown" } };
   else yield* clickOn({ ...target, element, difference: () => "" }, "");
   await settle();
-  return await awaitOptions(field);
+  const options = await awaitOptions(field);
+  field.isOpenUnannounced = element.ariaExpanded === "false";
+  return options;
 }
 
 /**

@@ -45,6 +45,8 @@ export class Field {
   #shown;
   /** @type {Set<Element>} the search boxes of its list that this fill typed in */
   filters = new Set();
+  /** This fill has opened its list, and `aria-expanded` did not follow. */
+  isOpenUnannounced = false;
 
   /**
    * @param {import("../outline/targets.js").Target} target

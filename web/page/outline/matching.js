@@ -1,7 +1,7 @@
 // Which items a name means, best first.
 import { fold, quote } from "../base/text.js";
 import { segmentsOf } from "../dom/date_parts.js";
-import { isDrawnDropdown, markedLabel, otherLabelInRow } from "../dom/labels.js";
+import { headingOfSoleField, isDrawnDropdown, markedLabel, otherLabelInRow } from "../dom/labels.js";
 import { behindTest } from "../dom/layers.js";
 import { markupHint, nearbyLabel, overriddenLabel, placeholderOf, titleOf } from "../dom/names.js";
 import { CONTROL_ROLES, FIELD_ROLES, isDisabled, isFileInput, TEXT_ROLES } from "../dom/roles.js";
@@ -206,6 +206,9 @@ function candidatesAmong(items, typed, use, controlsOnly) {
     // "checkbox" is all that there is to say of the one in a row.
     if (!byTitle && fit >= 3 && use !== "any" && !controlsOnly && item.role === readings[1].name)
       return { item, score: 1000, lead: 500 };
+    const mayGoByHeading = !byTitle && use === "fill" && fit === 4 && !controlsOnly;
+    const byHeading = mayGoByHeading ? closeness(item, headingOfSoleField(item.element)) : 0;
+    if (byHeading) return { item, score: 5000 + byHeading * 40, lead: 500 };
     // Whole names come first, however well this one could be used. For a look, a whole text does too.
     return byTitle ? { item, score: (use === "any" ? 0 : 6000) + byTitle * 40 + fit * 4, lead: 500 } : [];
   });
