@@ -3,6 +3,7 @@ import { Refusal } from "./base/calls.js";
 import { forgetRestyling, hasGoneToWork } from "./dom/restyling.js";
 import { changeCount, settle, until } from "./dom/waiting.js";
 import { notingEdits } from "./drafts/draft.js";
+import { fillWatch } from "./fields/fill_watch.js";
 import { guardedSteps } from "./guards/guarded_steps.js";
 import { GoneUnpressed } from "./input/clicking.js";
 import { eventsOf, modifierBit } from "./input/events.js";
@@ -62,6 +63,7 @@ async function* findTarget(action) {
  * @returns {Steps}
  */
 async function* stepsOf(kind, action) {
+  if (action.kind !== "fill") fillWatch.beginAction(/^(click|press)$/.test(action.kind));
   // An unknown key is refused before anything is done.
   eventsOf({ keys: action.keys });
   action.modifiers = 0;

@@ -175,3 +175,15 @@ def test_a_paragraph_that_is_edited_by_itself_takes_line_breaks(browser, spaces)
         oninput="querySelectorAll('div').forEach((block) => block.remove())">Old</p>""")
     assert r'value="One\nTwo\n\nFour"' in browser.fill(Block="One\nTwo\n\nFour")
     assert browser.title == "pending"
+
+
+def test_a_click_is_held_back_once_if_the_page_has_since_undone_the_fill(browser, server):
+    browser.show("""<div id=form><label>Name <input value=Old></label>
+        <button onclick="document.title = $('input').value">Save</button></div>
+        <script>onCue(() => (form.innerHTML = form.innerHTML))</script>""")
+    browser.fill(Name="New")
+    server.cue()
+    assert 'the page then changed it: it holds "Old"' in browser.refuses.click("Save")
+    assert browser.title == "pending"
+    browser.click("Save")
+    assert browser.title == "Old"

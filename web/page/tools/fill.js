@@ -2,16 +2,16 @@
 import { Refusal } from "../base/calls.js";
 import { capitalized, fold } from "../base/text.js";
 import { isCodeEditor } from "../dom/editors.js";
-import { isFormatted } from "../dom/formats.js";
 import { isPassword } from "../dom/passwords.js";
 import { frameIdOf } from "../dom/revealed.js";
 import { CHECKED_ROLES, checkedState, isEditor, isFileInput, isReadOnly, isTextInput } from "../dom/roles.js";
-import { fieldValue, optionLabel, shownValue } from "../dom/values.js";
+import { optionLabel } from "../dom/values.js";
 import { settle } from "../dom/waiting.js";
 import { chooseInGroup, chooseInSelect, setChecked, setTypedValue } from "../fields/choices.js";
 import { awaitTimers, leave, noteTimers } from "../fields/commit.js";
 import { textsOf } from "../fields/dropdown.js";
 import { Field, suggests } from "../fields/field.js";
+import { fillWatch as watch } from "../fields/fill_watch.js";
 import { chooseInDropdown } from "../fields/picker.js";
 import { setSlider } from "../fields/slider.js";
 import { fillList, takesList } from "../fields/tags.js";
@@ -26,16 +26,6 @@ import { asTarget, resolveTarget } from "../outline/targets.js";
 /** @typedef {import("../outline/targets.js").Target} Target */
 /** @typedef {import("../dom/values.js").Value} Value */
 /** @typedef {import("../input/steps.js").Steps} Steps */
-
-/** @type {{batch: string, fields: Map<Element, {field: Field, state: string}>}} */
-let filled = { batch: "", fields: new Map() };
-
-/** @param {Element} element */
-function stateOf(element) {
-  return element.matches("[type=checkbox], [type=radio], [aria-checked]")
-    ? String(checkedState(element))
-    : fieldValue(element);
-}
 
 /**
  * @param {Target} target
@@ -85,7 +75,7 @@ async function* fillOnceFocused(field, text) {
  */
 async function* setAndLeave(field, steps) {
   const done = yield* steps;
-  filled.fields.set(field.element, { field, state: stateOf(field.element) });
+  watch.add(field);
   yield* leave(field, done);
   return done;
 }
@@ -161,46 +151,28 @@ function innerTarget(target) {
  * @returns {Steps}
  */
 async function* fill(target, value, batch, isLast) {
-  if (filled.batch !== batch) filled = { batch, fields: new Map() };
+  if (watch.batch !== batch) watch.begin(batch);
   const field = new Field(innerTarget(target), isLast);
-  filled.fields.delete(field.element);
+  watch.drop(field.element);
   try {
     const done = yield* fillSteps(field, value);
     const { element } = field;
     // What a code editor draws changes as it scrolls.
-    if (!filled.fields.has(element) && !isCodeEditor(element))
-      filled.fields.set(element, { field, state: stateOf(element) });
+    if (!watch.has(element) && !isCodeEditor(element)) watch.add(field);
     if (field.isScripted) noteTimers(field);
-    if (isLast) await awaitTimers(() => undoneLines() !== "");
+    if (isLast) await awaitTimers(() => watch.undoneLines() !== "");
     return done;
   } finally {
     if (isLast) park(field.element);
   }
 }
 
-/** Tells of the fields that the page emptied or changed after they were filled. */
-function undoneLines() {
-  let lines = "";
-  for (const { field, state } of filled.fields.values()) {
-    const { element } = field;
-    const now = field.isGone ? state : stateOf(element);
-    if (now === state || (!isPassword(element) && isFormatted(now, state))) continue;
-    if (!now && field.isEchoed([state])) continue;
-    const holding =
-      now === "true" || now === "false"
-        ? `is ${now === "true" ? "checked" : "unchecked"}`
-        : `holds ${shownValue(element)}`;
-    lines += `${field.subject} was set, but the page then changed it: it ${holding}.\n`;
-  }
-  return lines;
-}
-
 /** @param {{batch: string}} request */
 async function undoneFields({ batch }) {
-  const isOurs = filled.batch === batch;
-  if (isOurs) await awaitTimers(() => undoneLines() !== "");
+  const isOurs = watch.batch === batch;
+  if (isOurs) await awaitTimers(() => watch.undoneLines() !== "");
   const frames = [...document.querySelectorAll("iframe, frame")].flatMap((owner) => frameIdOf(owner) ?? []);
-  return { lines: isOurs ? undoneLines() : "", frames };
+  return { lines: isOurs ? watch.endFill() : "", frames };
 }
 
 /** @param {Field} field gives the options that it shows as chosen */
@@ -231,11 +203,11 @@ function showsValue(field, value) {
  */
 async function keptFields({ url, actions }) {
   if (!url.startsWith(`${location.origin}/`)) return { areKept: false };
-  filled = { batch: actions[0].batch, fields: new Map() };
+  watch.begin(actions[0].batch);
   for (const action of actions) {
     const field = new Field(innerTarget(await resolveTarget(action.target ?? "", "fill", action)), false);
     if (!showsValue(field, action.value)) return { areKept: false };
-    filled.fields.set(field.element, { field, state: stateOf(field.element) });
+    watch.add(field);
   }
   return { areKept: true };
 }

@@ -13,6 +13,7 @@ import { CONTROL_ROLES, FIELD_ROLES } from "../dom/roles.js";
 import { pageRoot } from "../dom/tree.js";
 import { offeredOptions, optionLabel, readableValue } from "../dom/values.js";
 import { changeCount, hasSettledSince, settle } from "../dom/waiting.js";
+import { fillWatch } from "../fields/fill_watch.js";
 import { arrange } from "../outline/arrange.js";
 import { searchEditors } from "../outline/editor_matches.js";
 import { describeItem } from "../outline/item_text.js";
@@ -200,6 +201,7 @@ export async function list({ target, within, find, from, settle: settles, answer
       ([other]) => other.split("p")[0] !== id || Number(other.split("p")[1]) >= Number(part),
     );
   const isWhole = !target && !find && !from;
+  if (isWhole) fillWatch.noteListing();
   const elsewhere = isWhole ? linesElsewhere(lines) : [];
   const rows = rowsAmong(lines, (id) => lineNodes.get(Number.parseInt(id, 10))?.deref());
   // As lines, these show in an action's changes only when they come or go.
