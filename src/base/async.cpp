@@ -8,10 +8,13 @@
 #include <boost/asio/redirect_error.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <boost/asio/strand.hpp>
 #include <boost/asio/thread_pool.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <csignal>
 #include <list>
+#include <map>
+#include <optional>
 
 namespace glovebox {
 namespace asio = boost::asio;
@@ -27,15 +30,50 @@ class BlockingPool : public asio::execution_context::service {
   explicit BlockingPool(asio::execution_context& context) : service(context) {}
   void submit(std::function<void()> work) { asio::post(threads_, std::move(work)); }
 
+  void submit_long(const std::string& owner, std::function<void()> work) {
+    std::erase_if(lanes_, [](const auto& entry) { return entry.second.expired(); });
+    std::shared_ptr<Lane> lane = lanes_[owner].lock();
+    if (!lane) lanes_[owner] = lane = std::make_shared<Lane>(long_threads_.get_executor());
+    asio::post(*lane, [lane, work = std::move(work)] { work(); });
+  }
+
  private:
+  using Lane = asio::strand<asio::thread_pool::executor_type>;
+
   void shutdown() override {
-    threads_.stop();
-    threads_.join();
+    for (asio::thread_pool* pool : {&threads_, &long_threads_}) {
+      pool->stop();
+      pool->join();
+    }
   }
 
   // Most of this work waits for the disk, so more threads than cores are of use.
   asio::thread_pool threads_{8};
+  asio::thread_pool long_threads_{2};
+  std::map<std::string, std::weak_ptr<Lane>> lanes_;
 };
+
+Task<> run_in_pool(std::function<void()> work, std::optional<std::string> owner) {
+  const Executor executor = co_await asio::this_coro::executor;
+  const Signal finished;
+  std::exception_ptr escaped;
+  const std::function<void()> job = [&, executor] {
+    try {
+      work();
+    } catch (...) {
+      escaped = std::current_exception();
+    }
+    glovebox::post(executor, [&finished] { finished.notify(); });
+  };
+  auto& pool = asio::use_service<BlockingPool>(asio::query(executor, asio::execution::context));
+  if (owner) {
+    pool.submit_long(*owner, job);
+  } else {
+    pool.submit(job);
+  }
+  co_await finished.wait();
+  if (escaped) std::rethrow_exception(escaped);
+}
 
 struct SideBySide {
   IndexedTask task;
@@ -102,19 +140,11 @@ void post(const Executor& executor, std::function<void()> function) {
 }
 
 Task<> run_blocking(std::function<void()> work) {
-  const Executor executor = co_await asio::this_coro::executor;
-  const Signal finished;
-  std::exception_ptr escaped;
-  asio::use_service<BlockingPool>(asio::query(executor, asio::execution::context)).submit([&, executor] {
-    try {
-      work();
-    } catch (...) {
-      escaped = std::current_exception();
-    }
-    glovebox::post(executor, [&finished] { finished.notify(); });
-  });
-  co_await finished.wait();
-  if (escaped) std::rethrow_exception(escaped);
+  return run_in_pool(std::move(work), std::nullopt);
+}
+
+Task<> run_long(std::string owner, std::function<void()> work) {
+  return run_in_pool(std::move(work), std::move(owner));
 }
 
 Task<> run_by_size(std::size_t bytes, std::function<void()> work) {

@@ -77,13 +77,13 @@ ToolSpec run_script_spec() {
   return {
       .name = "run_script",
       .description =
-          "Run Python in the workspace (standard library, openpyxl), for loops, conditions and data. Each "
+          "Run Python in the workspace (with openpyxl), for loops, conditions and data. Each "
           "browser tool is a function that returns its text or raises browser.Error: "
           "browser.click(target=\"Next\"), browser.fill({\"Name\": \"Ada\"}). "
           "browser.rows(target=None) gives a whole table as lists, header first. "
           "browser.find(role=None, name=None, within=None) gives controls with .ref .role .name .value "
           ".state (words) .row (text). browser.save_rows(rows, path) writes .csv or .xlsx. "
-          "You get only what it prints, a count of its actions, and the page's changes.",
+          "You get what it prints and the page's changes.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {"script": {"type": "string"}, "timeout_s": {"type": "number", "description": "Default 120"}},
@@ -154,7 +154,7 @@ ToolSpec task_failed_spec() {
       .description = "End the turn: the task cannot be done.",
       .input_schema = parse_own_json(R"({
         "type": "object",
-        "properties": {"reason": {"type": "string", "description": "For the user"}},
+        "properties": {"reason": {"type": "string"}},
         "required": ["reason"]
       })"),
       .position = 1,
@@ -171,8 +171,7 @@ ToolSpec task_done_spec() {
   return {
       .name = "task_done",
       .description =
-          "End the turn with your answer in this same reply, after a call that fails unless the task is "
-          "done: a script with asserts, or browser_wait for a text.",
+          "Answer in this same reply, after a check: a script with asserts, or browser_wait for a text.",
       .input_schema = parse_own_json(R"({
         "type": "object", "properties": {"answer": {"type": "string"}}, "required": ["answer"]
       })"),
@@ -189,7 +188,7 @@ ToolSpec task_done_spec() {
 ToolSpec note_spec() {
   return {
       .name = "note",
-      .description = "Note facts or a plan. Notes are kept when old pages and thoughts are dropped.",
+      .description = "Keep facts or a plan for when old pages are dropped.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {"text": {"type": "string"}, "replace": {"type": "boolean", "description": "All earlier notes"}},
@@ -233,12 +232,12 @@ ToolSpec run_recording_spec() {
   return {
       .name = "run_recording",
       .description =
-          "Run one of the recordings that came with the request, if its steps do just what is asked now. "
-          "Each step is checked against the page, and it stops at the first that does not fit.",
+          "Run a recording that came with the request, if its steps do just what is asked. It stops at a "
+          "step that does not fit the page.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
-          "recording": {"type": "integer", "description": "Its number"},
+          "recording": {"type": "integer"},
           "values": {"type": "array", "items": {"type": "string"}, "description": "For ⟦1⟧, ⟦2⟧ and so on"}
         },
         "required": ["recording"]

@@ -40,6 +40,9 @@ void post(const Executor& executor, std::function<void()> function);
 // Runs blocking work on another thread, and rethrows what it threw.
 Task<> run_blocking(std::function<void()> work);
 
+// The same for work that may take seconds. It has threads of its own, and an owner's jobs run one at a time.
+Task<> run_long(std::string owner, std::function<void()> work);
+
 // Runs work on so many bytes of JSON, on another thread if that is enough to hold up the event loop.
 Task<> run_by_size(std::size_t bytes, std::function<void()> work);
 

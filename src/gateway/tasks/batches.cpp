@@ -87,7 +87,7 @@ Task<BatchRecord> Batches::create(Caller caller, std::string task_name, BatchUpl
       upload.limits.read(Fields(rest, {"inputs", "concurrency", "max_cost_usd"}));
     }
   };
-  co_await run_blocking(check_rows);
+  co_await run_long(batch.owner.key_id, check_rows);
   if (batch.bytes == 0) throw invalid_request("There are no rows. A batch needs at least one.");
   caller.require_valid();
   disk_.require_room_for_file(batch.bytes);

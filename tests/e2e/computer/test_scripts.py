@@ -40,6 +40,13 @@ def test_only_a_grant_gives_scripts(gateway, model):
     assert 'grant "evaluate"' in Shell(scripter).refusal("run_script", script="browser.evaluate('1')")
 
 
+def test_a_scripts_actions_keep_to_the_allowlist(gateway, site):
+    session_id = gateway.new_session(allowed_domains=["example.com"])
+    result = gateway.tool(session_id, "run_script", script=f"browser.navigate('{site.url}/form')")
+    assert result["isError"]
+    assert "blocked" in result["content"][0]["text"]
+
+
 def test_the_web_takes_shell(gateway, site, backend):
     fetch = f"import urllib.request\nprint(urllib.request.urlopen('{site.url}/form').status)"
     key = gateway.new_key([*SCRIPT_GRANTS, "shell", "tokens"])
@@ -201,6 +208,7 @@ print(len(rows) - 1)""")
 
 def test_all_tool_definitions_fit_in_8_kb(gateway, model):
     model.script("Hi.")
-    gateway.run("hi", "completed", url=DEMO_URL, shell=True)
-    assert {"run_script", "run_command", "browser_evaluate", "note", "ask_user"} <= offered(model.requests[0])
+    gateway.run("hi", "completed", url=DEMO_URL, shell=True, replay=True)
+    optional = {"run_script", "run_command", "run_recording", "browser_evaluate", "note", "ask_user"}
+    assert optional <= offered(model.requests[0])
     assert len(json.dumps(model.requests[0]["tools"], separators=(",", ":"))) <= 8000

@@ -48,6 +48,7 @@ def test_a_question_outlasts_a_crash_and_its_secret_a_second(own_gateway, model,
         assert gateway.files_holding("493-817") == []
     assert site.submissions[0]["name"] == "493-817"
     assert "{{CODE}}" in model.result_text(question)
+    assert "Plan: ask, then fill." in json.dumps(model.requests[-1])
     assert "493-817" not in json.dumps(model.requests)
     assert (len(named(events, "question")), len(named(events, "question_resolved"))) == (1, 1)
 

@@ -1,10 +1,14 @@
 import json
 import re
 import shutil
+import signal
 import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 from harness.gateway import DEMO_URL, ROOT
 from harness.model import Failure, Reply, click, fill
+from harness.waiting import wait_until
 
 EXAMPLES = ROOT / "deploy/prometheus"
 
@@ -66,6 +70,24 @@ def test_they_count_what_happened_and_pass_promtool(own_gateway, model):
     assert (
         set(re.findall(r"`((?:glovebox|process)_\w+)`", (ROOT / "docs/monitoring.md").read_text())) == served
     )
+
+
+def test_a_stalled_loop_and_a_locked_store_show_in_the_metrics(own_gateway):
+    with own_gateway(settings={"sandbox.warm": 0}) as gateway, ThreadPoolExecutor() as threads:
+
+        def sample(name):
+            return samples_in(gateway.http.get("/metrics").text).get(f"glovebox_{name}", 0)
+
+        before = sample("event_loop_lag_seconds_sum")
+        gateway.process.send_signal(signal.SIGSTOP)
+        time.sleep(0.6)  # the stall itself
+        gateway.process.send_signal(signal.SIGCONT)
+        wait_until(lambda: sample("event_loop_lag_seconds_sum") >= before + 0.4, "the lag is counted")
+        with gateway.open_database() as database:
+            database.execute("BEGIN IMMEDIATE")
+            threads.submit(gateway.http.post, "/api/sessions", json={})
+            wait_until(lambda: sample("store_queue") > 0, "a write waits")
+        wait_until(lambda: sample("store_queue") == 0, "the queue is empty again")
 
 
 def test_the_example_alerts_load_and_fire(tmp_path):

@@ -7,7 +7,7 @@ namespace glovebox::agent::browser_click {
 inline ToolSpec spec() {
   return {
       .name = "browser_click",
-      .description = "Click a target, or the point x, y of a screenshot. Scrolls to it first.",
+      .description = "Click a target, or the point x, y of a screenshot.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {

@@ -11,7 +11,7 @@ namespace glovebox::agent::browser_dialog {
 inline ToolSpec spec() {
   return {
       .name = "browser_dialog",
-      .description = "Answer the open alert, confirm, prompt or HTTP sign-in dialog.",
+      .description = "Answer the open alert, confirm, prompt or HTTP sign-in.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {

@@ -5,7 +5,7 @@ namespace glovebox::agent::browser_drag {
 inline ToolSpec spec() {
   return {
       .name = "browser_drag",
-      .description = "Drag one target to another. Either may be a point, such as 120,340.",
+      .description = "Drag one target, or point such as 120,340, to another.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {"from": {"type": "string"}, "to": {"type": "string"}},

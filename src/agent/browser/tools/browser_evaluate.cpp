@@ -6,7 +6,7 @@ namespace glovebox::agent::browser_evaluate {
 inline ToolSpec spec() {
   return {
       .name = "browser_evaluate",
-      .description = "Run JavaScript in the page and return its value as JSON. A last resort.",
+      .description = "Run JavaScript in the page, for its value as JSON. A last resort.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {"script": {"type": "string"}},

@@ -12,7 +12,7 @@ inline ToolSpec spec() {
   return {
       .name = "browser_fill",
       .description =
-          "Set fields in order, and read them back: text, editors, dates (2024-12-31), times (13:45), "
+          "Set and check fields: text, editors, dates (2024-12-31), times (13:45), "
           "sliders, checkboxes, switches and radios (true or false), and any dropdown or autocomplete (the "
           "option's text, or a list).",
       .input_schema = parse_own_json(R"({

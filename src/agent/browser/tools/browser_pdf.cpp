@@ -9,7 +9,7 @@ namespace glovebox::agent::browser_pdf {
 inline ToolSpec spec() {
   return {
       .name = "browser_pdf",
-      .description = "Print the page to a PDF in the workspace.",
+      .description = "Print the page to a workspace PDF.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {"path": {"type": "string"}}

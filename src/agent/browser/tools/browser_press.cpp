@@ -8,13 +8,13 @@ namespace glovebox::agent::browser_press {
 inline ToolSpec spec() {
   return {
       .name = "browser_press",
-      .description = "Press keys, or type text key by key, in the target or wherever the focus is.",
+      .description = "Press keys, or type text key by key, in the target or at the focus.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
           "keys": {"type": "string", "description": "Such as Enter, or Control+A Delete"},
           "text": {"type": "string"},
-          "select": {"type": "string", "description": "Words in the target to select first"},
+          "select": {"type": "string", "description": "Words to select first"},
           "target": {"type": "string"},
           "within": {"type": "string"}
         }

@@ -11,12 +11,12 @@ namespace glovebox::agent::browser_screenshot {
 inline ToolSpec spec() {
   return {
       .name = "browser_screenshot",
-      .description = "A picture of the screen, a target or the full page, for what a snapshot cannot show.",
+      .description = "A picture of the screen, a target or the full page.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {"target": {"type": "string"}, "within": {"type": "string"}, "full_page": {"type": "boolean"},
           "cursor": {"type": "string"},
-          "tall": {"type": "boolean", "description": "Not in tiles"}}
+          "tall": {"type": "boolean"}}
       })"),
       .position = 14,
       .read_only = true,

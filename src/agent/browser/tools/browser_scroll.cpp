@@ -5,7 +5,7 @@ namespace glovebox::agent::browser_scroll {
 inline ToolSpec spec() {
   return {
       .name = "browser_scroll",
-      .description = "Scroll the page, or the area that holds a target, by a screen.",
+      .description = "Scroll the page or a target's area by a screen.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {

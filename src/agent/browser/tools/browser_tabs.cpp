@@ -10,7 +10,7 @@ namespace glovebox::agent::browser_tabs {
 inline ToolSpec spec() {
   return {
       .name = "browser_tabs",
-      .description = "List, open, select or close tabs.",
+      .description = "Manage tabs.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {

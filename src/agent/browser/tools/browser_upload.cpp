@@ -8,8 +8,7 @@ namespace glovebox::agent::browser_upload {
 inline ToolSpec spec() {
   return {
       .name = "browser_upload",
-      .description =
-          "Give workspace files to a file field, drop zone or button, or with no target to the open chooser.",
+      .description = "Give workspace files to a file field, drop zone or button, or else the open chooser.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {

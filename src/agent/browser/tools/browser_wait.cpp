@@ -11,14 +11,13 @@ inline ToolSpec spec() {
   return {
       .name = "browser_wait",
       .description =
-          "Wait until text shows or is gone, or else until the page is quiet. Actions already wait for their "
-          "own effects.",
+          "Wait until text shows or is gone, or else until the page is quiet. Actions wait by themselves.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
           "text": {"type": "string"},
           "gone": {"type": "string"},
-          "timeout_s": {"type": "number", "description": "Default 10, at most 60"}
+          "timeout_s": {"type": "number", "description": "Default 10"}
         }
       })"),
       .position = 10,
