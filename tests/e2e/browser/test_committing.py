@@ -187,3 +187,56 @@ def test_a_click_is_held_back_once_if_the_page_has_since_undone_the_fill(browser
     assert browser.title == "pending"
     browser.click("Save")
     assert browser.title == "Old"
+
+
+DRAWN_SELECT = """<div style="border: 1px solid"><span id=choice>Table</span>
+    <input role=combobox aria-label=Type aria-controls=list id=box style="border: 0"></div>
+    <div role=listbox id=list hidden><div role=option onmousedown="choice.textContent = ''">Table</div></div>
+    <script>box.oninput = () => (list.hidden = false); %s</script>"""
+
+
+def test_a_drawn_select_is_cleared_only_if_its_choice_goes(browser):
+    browser.show(DRAWN_SELECT % "")
+    assert 'still shows "Table"' in browser.refuses.fill(Type="")
+    browser.show(DRAWN_SELECT % "box.onkeydown = ({key}) => key === 'Backspace' && choice.remove()")
+    assert browser.fill(Type="").startswith("Cleared")
+    assert "Table" not in browser.snapshot()
+
+
+def test_a_drawn_selects_present_choice_is_not_picked_away(browser):
+    browser.show(DRAWN_SELECT % "")
+    assert "already shows" in browser.fill(Type=["Table"])
+    assert "Table" in browser.snapshot()
+
+
+def test_an_option_that_shows_its_tick_is_not_toggled_off(browser):
+    browser.show("""<style>.icon-check { display: inline-block; width: 9px; height: 9px }</style>
+        <div role=combobox aria-label=Label aria-controls=list tabindex=0
+        onclick="list.hidden = false" onblur="list.hidden = true">Label</div><div role=listbox id=list hidden>
+        <div role=option onmousedown="verdict(false)"><i class=icon-check></i>bug</div>
+        <div role=option><i class=icon-check style="visibility: hidden"></i>idea</div></div>""")
+    assert "already has" in browser.fill(Label="bug")
+    assert browser.title == "pending"
+
+
+def test_a_dialog_that_quotes_a_refused_text_is_no_sign_that_it_was_taken(browser):
+    browser.show("""<input aria-label=Name id=box><div role=dialog id=note hidden></div><script>
+        box.onchange = () => { note.append(`${box.value} is no name`); note.hidden = false; box.value = '' }
+        </script>""")
+    assert "changed it on leaving" in browser.refuses.fill(Name="a:b")
+
+
+def test_a_mixed_box_that_is_redrawn_at_each_click_is_unchecked(browser):
+    browser.show("""<div id=holder></div><script>
+        const draw = (state) => {
+          document.title = state;
+          holder.innerHTML = `<span role=checkbox aria-checked=${state}>All</span>`;
+          holder.firstChild.onclick = () => draw(state === 'true' ? 'false' : 'true') };
+        draw('mixed')</script>""")
+    assert browser.fill(All=False).startswith("Unchecked")
+    assert browser.title == "false"
+
+
+def test_a_field_that_gains_an_error_class_is_told_as_invalid(browser):
+    browser.show("""<input aria-label="Colour (hex)" oninput="className = 'picker-error'">""")
+    assert "marks that as invalid" in browser.fill(Colour="pink")

@@ -274,3 +274,15 @@ def test_a_field_goes_by_the_heading_of_its_own_block(browser):
     browser.fill(Interval="90")
     assert browser.title == "PASS"
     assert "No field is named" in browser.refuses.fill(Range="1")
+
+
+def test_a_capitalised_name_is_no_role_and_an_inputs_class_no_state(browser):
+    page = browser.show("""<a href=/else>View pages</a>
+        <label><input type=radio class=toggle-target-disabled>Push</label>""")
+    assert "disabled" not in page
+    assert "No control is named" in browser.refuses.click("Link")
+
+
+def test_rows_keep_the_spaces_that_a_cell_shows(browser):
+    browser.show("""<table><tr><td style="white-space: pre">a  b<td>c  d<tr><td>e<td>f</table>""")
+    assert browser.rows() == [["a  b", "c d"], ["e", "f"]]

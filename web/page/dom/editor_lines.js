@@ -113,6 +113,8 @@ export function drawnText(editor) {
   const lines = frame ? linesOfFrame(frame) : linesInPlace(editor);
   const texts = lines.map((line, index) => {
     const gap = frame && index > 0 ? (line.top - lines[index - 1].bottom) / lineHeightOf(line) : 0;
+    const isFarBelow = index > 0 && line.top - lines[index - 1].bottom > 2 * lineHeightOf(line);
+    if (!frame && isFarBelow && drawsOnlyPart(editor)) return `…\n${line.text}`;
     return "\n".repeat(Math.min(100, Math.max(0, Math.floor(gap + 0.25)))) + line.text;
   });
   const text = texts

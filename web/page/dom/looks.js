@@ -297,7 +297,8 @@ function hasColumnsLook(cell) {
 export function statesByLook(scope, kind) {
   const { element } = scope;
   const chain = kind === "row" ? [element] : withWrappers(element);
-  let states = chain.flatMap(statesInMarkup);
+  // A native input has attributes for its state, so its own classes say something else.
+  let states = chain.filter(({ localName }) => localName !== "input").flatMap(statesInMarkup);
   if (looksDisabled(scope)) states.push("disabled");
   if (kind === "field") return states.includes("disabled") ? ["disabled"] : [];
   const parts = kind === "control" && element.firstElementChild ? [...element.querySelectorAll("*")] : [];

@@ -76,25 +76,33 @@ export async function* setChecked(target, value) {
   const name = nameOf(element, role);
   // If the page replaces the control, the state is read from the one at the same position.
   const { x, y } = element.getBoundingClientRect();
-  const isSet = () => {
-    if (element.isConnected) return checkedState(element) === wanted;
-    const replacement = flatten(outline(document.body, { limit: 1 })).find(
-      (item) =>
-        item.role === role &&
-        item.name === name &&
-        Math.hypot(item.scope.rect.x - x, item.scope.rect.y - y) < 3,
-    );
-    return replacement && checkedState(replacement.element) === wanted;
+  const current = () =>
+    element.isConnected
+      ? element
+      : flatten(outline(document.body, { limit: 1 })).find(
+          (item) =>
+            item.role === role &&
+            item.name === name &&
+            Math.hypot(item.scope.rect.x - x, item.scope.rect.y - y) < 3,
+        )?.element;
+  const stateNow = () => {
+    const box = current();
+    return box && checkedState(box);
   };
+  const isSet = () => (stateNow() === undefined ? undefined : stateNow() === wanted);
   const before = checkedState(element);
   // A box with three states may pass through the third.
-  for (let clicks = 0; clicks === 0 || (clicks === 1 && checkedState(element) !== before); clicks++) {
-    yield* clickOn(target, `Clicked ${description}.`);
+  for (let clicks = 0; clicks === 0 || (clicks === 1 && stateNow() !== before); clicks++) {
+    const box = current() ?? element;
+    yield* clickOn(
+      box === element ? target : asTarget({ element: box, role, name }),
+      `Clicked ${description}.`,
+    );
     await nextTask();
     if (await until(READ_BACK_MS, () => isSet() || undefined)) return done;
     if (isSet() === undefined) return `Clicked ${description}, and the page then took it away.`;
   }
-  const now = checkedState(element) === before ? "" : " It is no longer as it was: take a snapshot.";
+  const now = stateNow() === before ? "" : " It is no longer as it was: take a snapshot.";
   throw new Refusal(`${subject} was clicked, but did not become ${state}.${now}`);
 }
 

@@ -153,7 +153,14 @@ export class Field {
   isEchoed(texts) {
     if (this.element.ariaInvalid === "true") return false;
     const others = "[role=option], [role=alert], [class*=error i], [class*=invalid i]";
-    const fresh = this.freshItems().filter(({ element }) => !element.closest(others));
+    // A dialog that comes up quotes the text to question or refuse it.
+    const isInOtherDialog = (/** @type {Element} */ element) => {
+      const dialog = element.closest("dialog, [role=dialog], [role=alertdialog]");
+      return dialog !== null && !this.#around.includes(dialog);
+    };
+    const fresh = this.freshItems().filter(
+      ({ element }) => !element.closest(others) && !isInOtherDialog(element),
+    );
     return texts.every((text) => fresh.some(({ name }) => fold(name).includes(fold(text))));
   }
 }

@@ -17,6 +17,7 @@ import { suggests } from "./field.js";
 /** Long enough for a page that waits for a pause in typing, and then asks its server. */
 const OPTIONS_WAIT_MS = 1500;
 const NEAR_PIXELS = 30;
+const TICKS = ":is(svg, i):is([class$=-check], [class*='-check '], [class~=check])";
 const NOTHING_FOUND = /^no(thing)?\b.*\b(results?|options?|match(es)?|data|items?|found)\b/i;
 
 /**
@@ -159,6 +160,13 @@ export async function awaitOptions(field, wanted, limit = OPTIONS_WAIT_MS) {
   return options;
 }
 
+/** Whether it shows a tick that a peer keeps out of sight. One that no peer has may only be its icon. @param {Element} option */
+function showsTick(option) {
+  const tick = option.querySelector(TICKS);
+  if (!tick || !isVisible(tick)) return false;
+  return [...(option.parentElement?.querySelectorAll(TICKS) ?? [])].some((other) => !isVisible(other));
+}
+
 /** @type {WeakSet<Element>} lists that have had two options selected at once, which no highlight explains */
 const listsOfMany = new WeakSet();
 
@@ -168,5 +176,5 @@ export function isTicked({ element, scope }) {
   if (list && list.querySelectorAll('[aria-selected="true"]').length > 1) listsOfMany.add(list);
   if (list && listsOfMany.has(list) && element.ariaSelected === "true") return true;
   const stated = ':checked, [aria-checked="true"], [aria-multiselectable="true"] [aria-selected="true"]';
-  return element.matches(stated) || statesByLook(scope, "control").includes("checked");
+  return element.matches(stated) || showsTick(element) || statesByLook(scope, "control").includes("checked");
 }

@@ -264,5 +264,8 @@ export async function* fillList(field, names, replaces) {
   const others = chipsOf(field)
     .map(({ name }) => name)
     .filter((text) => !MORE_CHIPS.test(text) && !names.some((name) => fold(name) === fold(text)));
-  return others.length > 0 ? `${done}\nIt also holds ${quoteAll(others)}.` : done;
+  if (others.length > 0) return `${done}\nIt also holds ${quoteAll(others)}.`;
+  const held = texts().filter((text) => names.some((name) => fold(name) === fold(text)));
+  const isAsAsked = held.length !== names.length || String(held) === String(names);
+  return isAsAsked ? done : `${done}\nIt shows them as ${quoteAll(held)}.`;
 }

@@ -1,7 +1,7 @@
 // Fills a field that takes text, commits it as a person would, and judges it by what it then holds.
 import { Refusal } from "../base/calls.js";
 import { secretFields } from "../base/secrets.js";
-import { quote, quoteAll } from "../base/text.js";
+import { fold, quote, quoteAll } from "../base/text.js";
 import { isPassword } from "../dom/passwords.js";
 import { listensTo } from "../dom/revealed.js";
 import { isTextInput } from "../dom/roles.js";
@@ -10,12 +10,13 @@ import { shownValue } from "../dom/values.js";
 import { changeCount, settle, until } from "../dom/waiting.js";
 import { focusOn } from "../input/focus.js";
 import { isSummoned, pressForScripts } from "../input/leaving.js";
+import { choicesIn, frameOf } from "./chips.js";
 import { noSuchOption } from "./choices.js";
 import { awaitTimers, leave, noteTimers } from "./commit.js";
 import { findOption, pickOne } from "./dropdown.js";
 import { suggests } from "./field.js";
 import { boxesFrom, reclaimFocus, shownCode } from "./keys.js";
-import { awaitOptions, creatorOf, namesOffered, optionFor } from "./options.js";
+import { awaitOptions, creatorOf, namesOffered, optionFor, optionsOf } from "./options.js";
 import { refuseUnfit, replaceText } from "./typing.js";
 
 /** @typedef {import("./field.js").Field} Field */
@@ -62,7 +63,10 @@ function filledWith({ element, description }, text) {
   const filled = `Filled ${description} with ${shownValue(element)}.`;
   if (isTextInput(element) && !element.validity.valid)
     return `${filled}\nThe page finds that invalid: ${quote(element.validationMessage)}`;
-  return element.ariaInvalid === "true" ? `${filled}\nThe page marks that as invalid.` : filled;
+  const isMarked = [...element.classList].some((name) =>
+    /^((is|has)-)?(error|invalid)$|^[a-z]+-error$/.test(name),
+  );
+  return isMarked || element.ariaInvalid === "true" ? `${filled}\nThe page marks that as invalid.` : filled;
 }
 
 /**
@@ -123,6 +127,29 @@ function spreadOver(field, text, boxes) {
     : undefined;
 }
 
+/** What a drawn select shows around its empty input. @param {Field} field */
+function drawnChoices({ element, value }) {
+  const isDrawn = !value && suggests(element) && frameOf(element) !== element;
+  return isDrawn ? choicesIn(element).map(({ name }) => name) : [];
+}
+
+/**
+ * @param {Field} field
+ * @param {string[]} chosen
+ * @returns {Steps}
+ */
+async function* clearChoices(field, chosen) {
+  yield* focusOn(field.target);
+  for (const _ of chosen) {
+    yield { input: { keys: "Backspace" } };
+    await settle();
+  }
+  yield* leave(field, "", optionsOf(field)[0]?.element);
+  const left = drawnChoices(field).filter((name) => chosen.includes(name));
+  if (left.length === 0) return `Cleared ${field.description}.`;
+  throw new Refusal(`${field.subject} still shows ${quoteAll(left)}. It may have a button that clears it.`);
+}
+
 /**
  * @param {Field} field
  * @param {string} value
@@ -136,6 +163,11 @@ export async function* fillText(field, value) {
       ? value.replace(/[\s-]/g, "")
       : value.replace(/\r\n?/g, "\n");
   refuseUnfit(field.target, text);
+  const chosen = drawnChoices(field);
+  // Picking the present choice again may drop it.
+  if (text && chosen.length === 1 && fold(chosen[0]) === fold(text))
+    return `${subject} already shows ${quoteAll(chosen)}.`;
+  if (!text && chosen.length > 0) return yield* clearChoices(field, chosen);
   yield* focusOn(field.target);
   yield* replaceText(field, text);
   // An autocomplete may finish the text in the field.

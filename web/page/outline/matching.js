@@ -158,6 +158,9 @@ function isTitleOf({ name, element, scope }, words) {
   };
   // A chooser is named by its label, and then by what it holds.
   if (element.matches("[aria-haspopup]") && whole.startsWith(`${words}: `)) return true;
+  // A field's label may end in a remark, as in "File: (at most 2 MB)".
+  const isField = element.matches("input, select, textarea");
+  if (isField && at === 0 && /^:? \(/.test(whole.slice(words.length))) return true;
   if (isTrimmed(whole) || (at === 0 && AFTERWORD.test(whole.slice(words.length)))) return true;
   return linesIn(scope).some(
     (line) =>
@@ -204,7 +207,14 @@ function candidatesAmong(items, typed, use, controlsOnly) {
     }
     const byTitle = fit >= 3 && !controlsOnly ? rank(item, (name) => isTitleOf(item, name)) : 0;
     // "checkbox" is all that there is to say of the one in a row.
-    if (!byTitle && fit >= 3 && use !== "any" && !controlsOnly && item.role === readings[1].name)
+    if (
+      !byTitle &&
+      fit >= 3 &&
+      use !== "any" &&
+      !controlsOnly &&
+      item.role === readings[1].name &&
+      typed.includes(item.role)
+    )
       return { item, score: 1000, lead: 500 };
     const mayGoByHeading = !byTitle && use === "fill" && fit === 4 && !controlsOnly;
     const byHeading = mayGoByHeading ? closeness(item, headingOfSoleField(item.element)) : 0;

@@ -2,6 +2,7 @@
 
 import { fold, shorten, tidy, tidyLines, withoutUnseen } from "../base/text.js";
 import { busySign, holdsDraft, progressValues } from "../dom/activity.js";
+import { drawsOnlyPart } from "../dom/editor_lines.js";
 import { codeEditorsIn, editorFrameOf } from "../dom/editors.js";
 import { withFadingSections } from "../dom/fading.js";
 import { describeElement } from "../dom/names.js";
@@ -283,8 +284,13 @@ async function read({ target, within, limit }) {
  */
 export function cellText(scope, limit) {
   const raw = new Reading(limit, "cell").element(scope);
-  const parts = raw.replaceAll(KEPT_SPACE, " ").split(FRAME_DELIMITER);
-  const text = tidyLines(parts.filter((_, index) => index % 2 === 0).join(" "));
+  const own = raw.split(FRAME_DELIMITER).filter((_, index) => index % 2 === 0);
+  // Spaces that the page shows between two words are part of the value.
+  const text = own
+    .join(" ")
+    .split(/(?<=[^\s\ue001])(\ue001{2,})(?=[^\s\ue001])/)
+    .map((piece, at) => (at % 2 ? " ".repeat(piece.length) : tidyLines(piece.replaceAll(KEPT_SPACE, " "))))
+    .join("");
   const indent = raw.trimStart().search(/[^\ue001]/);
   return indent > 0 && text && scope.element.querySelector("code, pre") ? " ".repeat(indent) + text : text;
 }
@@ -317,7 +323,11 @@ async function plainText({ forQuiet }) {
 /** @param {{text: string, withDrafts?: boolean}} request */
 async function showsText({ text: wanted, withDrafts }) {
   const { text, frames } = await frameText(withDrafts ? "plain" : "saved");
-  return { found: text.normalize("NFKC").toLowerCase().includes(fold(wanted)), frames };
+  const has = (/** @type {string} */ whole) => whole.normalize("NFKC").toLowerCase().includes(fold(wanted));
+  if (has(text) || !withDrafts || !codeEditorsIn(pageRoot()).some(drawsOnlyPart))
+    return { found: has(text), frames };
+  const editors = [...(await readEditors(pageRoot())).values()];
+  return { found: editors.some((editor) => has(tidy(editor.text))), frames };
 }
 
 /** @type {import("../tool.js").Tool} */

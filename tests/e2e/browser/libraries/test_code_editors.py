@@ -94,6 +94,7 @@ def test_an_editor_is_one_field_that_is_read_and_replaced_exactly(browser, name)
     assert text_read(browser.read(target=editor)) == LONG
     assert text_read(browser.read()) == LONG
     assert 'line 309: "def step_77(x):"' in browser.snapshot(find="step_77")
+    assert "only in a field or an editor" in browser.wait(gone="step_77")
     assert_holds(browser, LONG, caret=0)
 
     browser.press(target=editor, select="step_60", text="7")
