@@ -143,6 +143,7 @@ std::vector<std::string> chromium_arguments(const ChromiumOptions& options) {
       // Fewer processes and less memory. The scratch folder is memory too.
       "--disable-gpu",
       "--in-process-gpu",
+      "--no-unsandboxed-zygote",
       "--mute-audio",
       "--disk-cache-size=33554432",
       "--enable-features=NetworkServiceInProcess2",
