@@ -99,6 +99,7 @@ class StorageTest : public LoopTest {
       ++ended;
     };
     std::vector<Changes> changes;
+    changes.reserve(all.size());
     std::size_t ended = 0;
     for (std::size_t at = 0; at < all.size(); ++at) changes.push_back(changes_of(at));
     for (std::size_t at = 0; at < all.size(); ++at)
