@@ -130,7 +130,7 @@ class Connection {
   virtual std::size_t journal_bytes(SessionKey session) = 0;
   // Whether it has the table staged_events.
   [[nodiscard]] virtual bool stages_events() const { return false; }
-  // Whether the open transaction is a kSharedWrite. Only asked where events are staged.
+  // Whether the open transaction is a kSharedWrite. It is false where events are not staged.
   [[nodiscard]] virtual bool shares_commit() const { return false; }
   // Whether to wait a while for another program's lock.
   virtual void set_waits_for_locks(bool /*waits*/) {}

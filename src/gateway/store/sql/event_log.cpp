@@ -12,6 +12,8 @@ namespace {
 constexpr std::int64_t kMostStagedRows = 4096;
 constexpr std::size_t kMostStagedEventBytes = 1024;
 constexpr auto kTimeBetweenMoves = std::chrono::seconds(1);
+// Under load many commits are lone ones too, and would each write pages of their own.
+constexpr auto kBusyAfterSharedCommit = std::chrono::milliseconds(200);
 
 bool is_worth_staging(const StoredEvent& event) {
   return event.name == event::Text::kName && event.data.size() <= kMostStagedEventBytes;
@@ -38,8 +40,8 @@ void follow_event(Connection& db, SessionKey session, const StoredEvent& event) 
 // recent_ids is in memory, and stands in for the index that the staged rows lack.
 std::int64_t EventWriter::add(Connection& db, SessionKey session, const std::vector<StoredEvent>& events) {
   if (events.empty()) return 0;
-  const bool stages =
-      db.stages_events() && db.shares_commit() && std::ranges::all_of(events, is_worth_staging);
+  if (db.shares_commit()) busy_until_ = after(kBusyAfterSharedCommit);
+  const bool stages = Clock::now() < busy_until_ && std::ranges::all_of(events, is_worth_staging);
   const bool is_first = next_move_ == Deadline();
   if (db.stages_events() && (is_first || (!stages && Clock::now() >= next_move_))) move_staged(db);
   may_have_staged_ = may_have_staged_ || stages;

@@ -8,7 +8,7 @@
 
 namespace glovebox::gateway {
 
-// The writer's side of the tables `events` and `staged_events`. In SQLite, text that shares its commit is
+// The writer's side of the tables `events` and `staged_events`. While commits are shared in SQLite, text is
 // staged, so that all sessions write one page, and is moved in bulk.
 class EventWriter {
  public:
@@ -19,6 +19,7 @@ class EventWriter {
   void move_staged(Connection& db);
 
   Deadline next_move_;
+  Deadline busy_until_;
   bool may_have_staged_ = false;
 };
 
