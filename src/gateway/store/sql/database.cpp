@@ -89,7 +89,9 @@ std::optional<SqlFailure> commit_together(Connection& connection, std::vector<Pe
       failure = commit_together(connection, {pending});
       continue;
     }
-    pending->failure = std::make_exception_ptr(*failure);
+    // A plain copy would share its text across threads, by a count that ThreadSanitizer cannot see.
+    const Error own(failure->code(), failure->message(), failure->retry_after_s());
+    pending->failure = std::make_exception_ptr(SqlFailure(own, failure->is_outage));
     pending->met_outage = failure->is_outage;
   }
   return failure && failure->is_outage ? failure : std::nullopt;
