@@ -112,9 +112,8 @@ export function drawnText(editor) {
   const frame = frameOfHiddenField(editor);
   const lines = frame ? linesOfFrame(frame) : linesInPlace(editor);
   const texts = lines.map((line, index) => {
-    const gap = frame && index > 0 ? (line.top - lines[index - 1].bottom) / lineHeightOf(line) : 0;
-    const isFarBelow = index > 0 && line.top - lines[index - 1].bottom > 2 * lineHeightOf(line);
-    if (!frame && isFarBelow && drawsOnlyPart(editor)) return `…\n${line.text}`;
+    const gap = index > 0 ? (line.top - lines[index - 1].bottom) / lineHeightOf(line) : 0;
+    if (!frame) return gap > 2 && drawsOnlyPart(editor) ? `…\n${line.text}` : line.text;
     return "\n".repeat(Math.min(100, Math.max(0, Math.floor(gap + 0.25)))) + line.text;
   });
   const text = texts

@@ -52,8 +52,8 @@ export function statesInMarkup(element) {
   return states;
 }
 
-/** @param {Element} element */
-export function isStruck(element, style = getComputedStyle(element)) {
+/** @param {CSSStyleDeclaration} style */
+export function isStruck(style) {
   return style.textDecorationLine.includes("line-through");
 }
 
@@ -70,7 +70,7 @@ export function statesAroundText(text, listed) {
     at && at !== listed && level < 3;
     at = at.parentElement, level++
   ) {
-    if (isStruck(at)) states.push("struck");
+    if (isStruck(getComputedStyle(at))) states.push("struck");
     const own = statesInMarkup(at);
     const all = own.length > 0 && at.childElementCount < 20 ? (at.textContent?.trim() ?? "") : "";
     // A tab's panel is active too, but then it has no peer on view.
@@ -149,7 +149,7 @@ function lookOf(unit) {
         0,
       ),
     bold: Number(text.fontWeight) >= 600,
-    struck: styles.some((style) => style.textDecorationLine.includes("line-through")),
+    struck: styles.some(isStruck),
     dimmed: styles.some((style) => Number(style.opacity) < 0.7),
   };
 }

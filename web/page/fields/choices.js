@@ -89,7 +89,6 @@ export async function* setChecked(target, value) {
     const box = current();
     return box && checkedState(box);
   };
-  const isSet = () => (stateNow() === undefined ? undefined : stateNow() === wanted);
   const before = checkedState(element);
   // A box with three states may pass through the third.
   for (let clicks = 0; clicks === 0 || (clicks === 1 && stateNow() !== before); clicks++) {
@@ -99,8 +98,8 @@ export async function* setChecked(target, value) {
       `Clicked ${description}.`,
     );
     await nextTask();
-    if (await until(READ_BACK_MS, () => isSet() || undefined)) return done;
-    if (isSet() === undefined) return `Clicked ${description}, and the page then took it away.`;
+    if (await until(READ_BACK_MS, () => stateNow() === wanted || undefined)) return done;
+    if (stateNow() === undefined) return `Clicked ${description}, and the page then took it away.`;
   }
   const now = stateNow() === before ? "" : " It is no longer as it was: take a snapshot.";
   throw new Refusal(`${subject} was clicked, but did not become ${state}.${now}`);

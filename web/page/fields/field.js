@@ -98,6 +98,13 @@ export class Field {
     return fieldValue(this.element);
   }
 
+  /** What a drawn select shows around its empty input. */
+  get drawnChoices() {
+    const { element } = this;
+    const isDrawn = !this.value && suggests(element) && frameOf(element) !== element;
+    return isDrawn ? choicesIn(element).map(({ name }) => name) : [];
+  }
+
   get isGone() {
     return !this.element.checkVisibility({ visibilityProperty: true });
   }
@@ -129,9 +136,8 @@ export class Field {
   account() {
     if (this.isGone) return `It held ${this.shownBefore}, and is now gone.`;
     const now = shownValue(this.element);
-    const choices =
-      !this.value && suggests(this.element) ? choicesIn(this.element).map(({ name }) => name) : [];
-    if (choices.length > 0 && frameOf(this.element) !== this.element) return `It shows ${quoteAll(choices)}.`;
+    const choices = this.drawnChoices;
+    if (choices.length > 0) return `It shows ${quoteAll(choices)}.`;
     return this.value === this.before
       ? `It still holds ${now}.`
       : `It held ${this.shownBefore}, and now holds ${now}.`;

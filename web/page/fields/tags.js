@@ -226,9 +226,10 @@ export async function* fillList(field, names, replaces) {
   // A tag box is empty between tags.
   if (field.before && isCalledTags(field) && chipsOf(field).length === 0 && !isReadOnly(field.element))
     return yield* fillText(field, names.join(", "));
+  const isWanted = (/** @type {string} */ text) => names.some((name) => fold(name) === fold(text));
   const hadFolded = foldedCount(field) > 0;
   const isExtra = (/** @type {string} */ text) =>
-    replaces && (hadFolded || before.includes(text)) && !names.some((name) => fold(name) === fold(text));
+    replaces && (hadFolded || before.includes(text)) && !isWanted(text);
   const added = [];
   try {
     if (chipsOf(field).length === 0 && !field.value) yield* backspaceChips(field, isExtra);
@@ -263,9 +264,9 @@ export async function* fillList(field, names, replaces) {
     return `Added ${choices}\nIt still shows ${quoteAll(left)}, which may be an old choice.`;
   const others = chipsOf(field)
     .map(({ name }) => name)
-    .filter((text) => !MORE_CHIPS.test(text) && !names.some((name) => fold(name) === fold(text)));
+    .filter((text) => !MORE_CHIPS.test(text) && !isWanted(text));
   if (others.length > 0) return `${done}\nIt also holds ${quoteAll(others)}.`;
-  const held = texts().filter((text) => names.some((name) => fold(name) === fold(text)));
+  const held = texts().filter(isWanted);
   const isAsAsked = held.length !== names.length || String(held) === String(names);
   return isAsAsked ? done : `${done}\nIt shows them as ${quoteAll(held)}.`;
 }

@@ -10,7 +10,6 @@ import { shownValue } from "../dom/values.js";
 import { changeCount, settle, until } from "../dom/waiting.js";
 import { focusOn } from "../input/focus.js";
 import { isSummoned, pressForScripts } from "../input/leaving.js";
-import { choicesIn, frameOf } from "./chips.js";
 import { noSuchOption } from "./choices.js";
 import { awaitTimers, leave, noteTimers } from "./commit.js";
 import { findOption, pickOne } from "./dropdown.js";
@@ -127,12 +126,6 @@ function spreadOver(field, text, boxes) {
     : undefined;
 }
 
-/** What a drawn select shows around its empty input. @param {Field} field */
-function drawnChoices({ element, value }) {
-  const isDrawn = !value && suggests(element) && frameOf(element) !== element;
-  return isDrawn ? choicesIn(element).map(({ name }) => name) : [];
-}
-
 /**
  * @param {Field} field
  * @param {string[]} chosen
@@ -145,7 +138,7 @@ async function* clearChoices(field, chosen) {
     await settle();
   }
   yield* leave(field, "", optionsOf(field)[0]?.element);
-  const left = drawnChoices(field).filter((name) => chosen.includes(name));
+  const left = field.drawnChoices.filter((name) => chosen.includes(name));
   if (left.length === 0) return `Cleared ${field.description}.`;
   throw new Refusal(`${field.subject} still shows ${quoteAll(left)}. It may have a button that clears it.`);
 }
@@ -163,7 +156,7 @@ export async function* fillText(field, value) {
       ? value.replace(/[\s-]/g, "")
       : value.replace(/\r\n?/g, "\n");
   refuseUnfit(field.target, text);
-  const chosen = drawnChoices(field);
+  const chosen = field.drawnChoices;
   // Picking the present choice again may drop it.
   if (text && chosen.length === 1 && fold(chosen[0]) === fold(text))
     return `${subject} already shows ${quoteAll(chosen)}.`;

@@ -46,8 +46,7 @@ function positionInList(element) {
   const isItem = (/** @type {Element} */ one) =>
     one.matches("li, tr, [role=listitem], [role=row]") ||
     [one.previousElementSibling, one.nextElementSibling].some(
-      (other) =>
-        other?.localName === one.localName && one.classList[0] && other.classList[0] === one.classList[0],
+      (other) => other && one.classList[0] && areAlike(one, other),
     );
   const item = lineage(element).slice(0, 4).find(isItem) ?? element;
   return { list: item.parentElement, index: [...(item.parentElement?.children ?? [])].indexOf(item) };

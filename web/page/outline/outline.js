@@ -176,7 +176,7 @@ class Walk {
     const listed =
       clickable || scope.scrolls || (role !== "" && !/^(cell|gridcell|columnheader|rowheader)$/.test(role));
     // Struck words get a line of their own, on which that can be said.
-    const endsRun = !isInline(scope) || isStruck(scope.element, scope.style);
+    const endsRun = !isInline(scope) || isStruck(scope.style);
     if (endsRun) this.run = undefined;
     if (!listed || !isSeen(scope) || (role === "iframe" && !frameIdOf(element))) {
       this.addContent(scope, items);

@@ -324,8 +324,8 @@ async function plainText({ forQuiet }) {
 async function showsText({ text: wanted, withDrafts }) {
   const { text, frames } = await frameText(withDrafts ? "plain" : "saved");
   const has = (/** @type {string} */ whole) => whole.normalize("NFKC").toLowerCase().includes(fold(wanted));
-  if (has(text) || !withDrafts || !codeEditorsIn(pageRoot()).some(drawsOnlyPart))
-    return { found: has(text), frames };
+  const found = has(text);
+  if (found || !withDrafts || !codeEditorsIn(pageRoot()).some(drawsOnlyPart)) return { found, frames };
   const editors = [...(await readEditors(pageRoot())).values()];
   return { found: editors.some((editor) => has(tidy(editor.text))), frames };
 }
