@@ -86,6 +86,13 @@ def site():
 
 
 @pytest.fixture
+def other_site():
+    """On a loopback address that no gateway allows, and where no sandbox's own proxy can draw the same port."""
+    with Site("127.0.0.2") as server:
+        yield server
+
+
+@pytest.fixture
 def closed_port():
     """A loopback port that is ours, and refuses connections."""
     with socket.socket() as held:

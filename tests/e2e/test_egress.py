@@ -5,13 +5,6 @@ import pytest
 from harness.site import Site
 
 
-@pytest.fixture
-def other_site():
-    """On a loopback address that no gateway here allows."""
-    with Site("127.0.0.2") as server:
-        yield server
-
-
 def test_a_private_address_is_refused_with_the_setting_that_would_allow_it(own_gateway, site):
     with own_gateway(settings={"egress.allow": ["*"], "egress.allow_private": []}) as gateway:
         for host in ("127.0.0.1", "localhost", "2130706433", "0x7f.1", "[::ffff:127.0.0.1]", "app.localhost"):

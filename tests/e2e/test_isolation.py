@@ -65,10 +65,11 @@ def test_it_sees_none_of_the_hosts_files_and_writes_only_scratch(sandbox, gatewa
     assert run_inside(sandbox, look) == [["/tmp"], []]
 
 
-def test_it_reaches_a_server_only_through_its_door(sandbox, gateway, site):
+def test_it_reaches_a_server_only_through_its_door(sandbox, gateway, site, other_site):
     def reach():
         with socket.socket() as connection:
-            return connection.connect_ex(("127.0.0.1", site.port)) == 0, [n for _, n in socket.if_nameindex()]
+            is_open = connection.connect_ex(other_site.server_address) == 0
+        return is_open, [name for _, name in socket.if_nameindex()]
 
     assert reach()[0]
     assert run_inside(sandbox, reach) == [False, ["lo"]]

@@ -103,7 +103,7 @@ def test_a_killed_sandbox_gives_no_exit_code_and_loses_no_reported_write(shell):
     assert shell.output("cat *") == "safe\n"
 
 
-def test_a_command_finds_no_token_profile_secret_or_model(shell, model, site):
+def test_a_command_finds_no_token_profile_secret_or_model(shell, model, other_site):
     secrets = {"WORD": {"value": "plum7731", "domains": ["demo.glovebox.internal"]}}
     shell.gateway.run('fill Name with "{{WORD}}"', session_id=shell.session_id, url=DEMO_URL, secrets=secrets)
     found = shell.run("echo {{WORD}}; ls /door /tmp; cat /proc/[0-9]*/{environ,cmdline} | tr '\\0' ' '")[
@@ -117,8 +117,8 @@ def test_a_command_finds_no_token_profile_secret_or_model(shell, model, site):
     )
     assert shell.output("curl -s -d {} $http_proxy/v1/messages --noproxy '*'; true") == ""
     assert model.requests == []
-    assert shell.run(f"curl -s --noproxy '*' {site.url}/form")["exit_code"] == 7
-    assert site.visits == []
+    assert shell.run(f"curl -s --noproxy '*' {other_site.url}/form")["exit_code"] == 7
+    assert other_site.visits == []
 
 
 def test_egress_follows_the_allowlist_and_localhost_is_the_sandbox_first(shell, site):

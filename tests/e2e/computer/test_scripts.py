@@ -47,14 +47,14 @@ def test_a_scripts_actions_keep_to_the_allowlist(gateway, site):
     assert "blocked" in result["content"][0]["text"]
 
 
-def test_the_web_takes_shell(gateway, site, backend):
+def test_the_web_takes_shell(gateway, site, other_site, backend):
     fetch = f"import urllib.request\nprint(urllib.request.urlopen('{site.url}/form').status)"
     key = gateway.new_key([*SCRIPT_GRANTS, "shell", "tokens"])
     shell = Shell(key.new_token("ada", grants=SCRIPT_GRANTS))
     assert "has no network" in shell.refusal("run_script", script=fetch)
-    direct = f"import socket\nsocket.create_connection(('127.0.0.1', {site.url.rsplit(':')[-1]}))"
+    direct = f"import socket\nsocket.create_connection({other_site.server_address})"
     assert "Error" in shell.refusal("run_script", script=direct)
-    assert site.visits == []
+    assert site.visits == other_site.visits == []
     # What one without the web leaves running does not outlast it into a sandbox that has the web.
     shell.tool(
         "run_script", script="import subprocess\nsubprocess.Popen(['sleep', '777'], start_new_session=True)"
