@@ -12,12 +12,13 @@ import { childrenOf, holds } from "./tree.js";
 import { enter, isInline, scopeOf, textBox } from "./visibility.js";
 
 /** @typedef {import("./geometry.js").Scope} Scope */
-/** @typedef {{text: string, top: number, bottom: number, scope: Scope}} Line `text` may have line breaks */
+/** @typedef {{text: string, top: number, bottom: number, right: number, scope: Scope}} Line `text` may have line breaks */
 
 const PLACEHOLDERS = "[class*=placeholder i]:not([contenteditable=true], p)";
 const POP_UPS = "[role]:not([role=presentation], [role=none], [role=code]), button, label, a[href]";
 /** Editors give some layers an endless height. */
 const ENDLESS_PIXELS = 999_000;
+const SCROLL_BAR_PIXELS = 30;
 
 /**
  * @param {Scope} start
@@ -28,15 +29,16 @@ function linesIn(start, admit) {
   const lines = [];
   /** @type {Line | undefined} */
   let open;
-  /** @type {(scope: Scope, text: string, box?: {top: number, bottom: number}) => void} */
+  /** @type {(scope: Scope, text: string, box?: import("./geometry.js").Box) => void} */
   const extend = (scope, text, box) => {
     if (!open) {
-      open = { text: "", top: Number.POSITIVE_INFINITY, bottom: Number.NEGATIVE_INFINITY, scope };
+      open = { text: "", top: Number.POSITIVE_INFINITY, bottom: Number.NEGATIVE_INFINITY, right: 0, scope };
       lines.push(open);
     }
     open.text += text;
     open.top = Math.min(open.top, box?.top ?? open.top);
     open.bottom = Math.max(open.bottom, box?.bottom ?? open.bottom);
+    open.right = Math.max(open.right, box?.right ?? 0);
   };
   const close = () => {
     if (open) open.text = open.text.replace(keepsSpaces(open.scope.style) ? /\n$/ : /^ +| +$/g, "");
@@ -174,4 +176,20 @@ export function drawsOnlyPart(editor) {
   const line = lineHeightOf(last);
   // Up to two blank lines may follow the last one that has text.
   return (height > 2 * line && last.bottom > bottom - 3 * line) || topOfText(frame) < top - line;
+}
+
+/**
+ * Whether a line ends so near the frame's edge that the next may be its rest. An editor that wraps by itself
+ * draws the two as it draws any others.
+ * @param {Element} editor any element
+ */
+export function mayWrapLines(editor) {
+  const frame = frameOfHiddenField(editor);
+  if (!frame) return false;
+  const [lines, edge] = [linesOfFrame(frame), frame.getBoundingClientRect().right];
+  if (lines.some(({ right }) => right > edge)) return false;
+  return lines.slice(1).some((next, at) => {
+    const wordWidth = next.text.trim().search(/\s|$/) * 0.62 * Number.parseFloat(next.scope.style.fontSize);
+    return lines[at].right + wordWidth > edge - SCROLL_BAR_PIXELS;
+  });
 }

@@ -1,13 +1,13 @@
 // The label that a person would take for a field's, where the markup ties none to it.
 import { fold, tidy } from "../base/text.js";
 import { editorFrameOf } from "./editors.js";
-import { CHECKED_ROLES, CONTROL_ROLES, clickability, roleOf } from "./roles.js";
+import { CHECKED_ROLES, CONTROL_ROLES, clickability, HEADINGS, roleOf } from "./roles.js";
 import { cellAround, headerAbove } from "./tables.js";
 import { labelsOf, lineage, parentOf } from "./tree.js";
 import { isInline, scopeOf, textBox, visibleText } from "./visibility.js";
 
 /** @typedef {import("./geometry.js").Box} Box */
-/** @typedef {{text: string, box: Box, isLabel: boolean}} Caption `isLabel` if its markup says that it is one */
+/** @typedef {{text: string, box: Box, isLabel: boolean, explains?: boolean}} Caption the last two by its markup */
 /** @typedef {{field: Element, box: Box, isTick: boolean}} Search */
 
 const FIELDS =
@@ -16,11 +16,12 @@ const BARRIERS = `${FIELDS}, button, [aria-haspopup], label[for], h1, h2, h3, ta
 const DRAWN_LISTS =
   "[class*=dropdown i], [class*=select i]:not([class*=selected i], [class*=select-none], [class*=label i])";
 const LABELS = "label, legend, [class*=label i]";
-const HEADINGS = "h1, h2, h3, h4, h5, h6, legend, [role=heading], [class$=-header], [class$=-title]";
+const BLOCK_TITLES = `${HEADINGS}, tr > th:first-child, [class$=-header], [class$=-title]`;
+const EXPLANATIONS = "[class*=description i], [class*=help i], [class*=hint i]";
 const ROW_ENDS = "tr, li, form, body, dialog, [role=row], [role=listitem], [role=dialog]";
 /** Up to here any text may be the label. Component libraries wrap a field more deeply, but mark its label. */
 const NEAR_LEVELS = 3;
-const MAX_LEVELS = 8;
+const MAX_LEVELS = 12;
 /** Pixels: a little more than the margins of two paragraphs. */
 const MAX_GAP_ABOVE = 40;
 /** A full stop after a short word may only end an abbreviation, as in "Order no." */
@@ -135,9 +136,9 @@ function isChip(element) {
   );
 }
 
-/** @param {string} text */
-function isCaption(text) {
-  return text.length <= 60 && !/( \S+){3}\.$|^\[\d+\]:?$/.test(text);
+/** @param {{text: string, explains?: boolean}} words */
+function isCaption({ text, explains }) {
+  return !explains && text.length <= 60 && !/( \S+){3}\.$|^\[\d+\]:?$/.test(text);
 }
 
 /**
@@ -167,7 +168,7 @@ function captionIn(element, search) {
     return null;
   let text = visibleText(scopeOf(element));
   if (!/[\p{L}\p{N}]/u.test(text)) return undefined;
-  if (!isCaption(text)) {
+  if (!isCaption({ text })) {
     // A setting's title has a line of explanation under it.
     let title = firstWordsIn(element);
     while (title && title.element !== element && isInline(title) && title.outer?.element !== element)
@@ -175,7 +176,8 @@ function captionIn(element, search) {
     const isBeside = onOneLine(box, search.box);
     if (title && isBeside) text = visibleText(title);
   }
-  return { text, box, isLabel: element.matches(LABELS) };
+  const isLabel = element.matches(LABELS);
+  return { text, box, isLabel, explains: element.matches(EXPLANATIONS) && !onOneLine(box, search.box) };
 }
 
 /**
@@ -212,12 +214,12 @@ function captionBeside(start, following, search) {
       const box = scope && textBox(node, scope);
       caption = box && { text: tidy(node.data), box, isLabel: false };
     }
-    if (caption === null) return nearest && isCaption(nearest.text) ? nearest : null;
-    if (caption?.isLabel && (!nearest || !isCaption(nearest.text))) return caption;
+    if (caption === null) return nearest && isCaption(nearest) ? nearest : null;
+    if (caption?.isLabel && (!nearest || !isCaption(nearest))) return caption;
     if (caption && nearest) break;
     nearest ??= caption;
   }
-  return nearest && (isCaption(nearest.text) ? nearest : null);
+  return nearest && (isCaption(nearest) ? nearest : null);
 }
 
 /**
@@ -345,16 +347,17 @@ export function otherLabelInRow(field, name) {
 }
 
 /**
- * The heading of a block that has no other field. It is no name, but a person would ask for the field by it.
- * @param {Element} field
+ * The heading of a block or a row that has no other field. It is no name, but a person would ask for the field by it.
+ * @param {Element} field or a group of them
  */
 export function headingOfSoleField(field) {
   for (const block of lineage(field).slice(1, 5)) {
     if (block.matches("body, main, form")) break;
     const fields = [...block.querySelectorAll(`${FIELDS}, ${DRAWN_LISTS}`)];
-    if (fields.some((other) => !other.contains(field) && other.checkVisibility())) break;
-    const heading = block.querySelector(HEADINGS);
-    if (heading && !heading.contains(field)) return withoutColon(visibleText(scopeOf(heading), 60));
+    const isApart = (/** @type {Element} */ other) => !other.contains(field) && !field.contains(other);
+    if (fields.some((other) => isApart(other) && other.checkVisibility())) break;
+    const heading = [...block.querySelectorAll(BLOCK_TITLES)].find(isApart);
+    if (heading) return withoutColon(visibleText(scopeOf(heading), 60));
   }
   return "";
 }

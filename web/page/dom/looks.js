@@ -128,7 +128,8 @@ function marksOf(unit) {
 
 /** @param {Element} unit */
 function lookOf(unit) {
-  const styles = pathToText(unit).map((element) => getComputedStyle(element));
+  const path = pathToText(unit);
+  const styles = path.map((element) => getComputedStyle(element));
   const text = styles[styles.length - 1];
   const isClear = (/** @type {string} */ color) => /^rgba\(.*, 0\)$/.test(color);
   const paints = styles.flatMap((style) => [
@@ -150,7 +151,11 @@ function lookOf(unit) {
       ),
     bold: Number(text.fontWeight) >= 600,
     struck: styles.some(isStruck),
-    dimmed: styles.some((style) => Number(style.opacity) < 0.7),
+    // What is clear, or on its way from clear, is not dimmed.
+    dimmed: styles.some(
+      ({ opacity }, at) =>
+        Number(opacity) > 0 && Number(opacity) < 0.7 && path[at].getAnimations().length === 0,
+    ),
   };
 }
 

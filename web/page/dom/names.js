@@ -178,6 +178,13 @@ export function placeholderOf(element) {
   return tidy(element.getAttribute("placeholder") ?? element.getAttribute("aria-placeholder"));
 }
 
+/** @param {Element} button A component that is one button is named from outside. */
+function nameOnHost(button) {
+  const root = button.parentNode;
+  const isWhole = root instanceof ShadowRoot && root.querySelectorAll("button, [role=button]").length === 1;
+  return isWhole ? tidy(root.host.ariaLabel) || titleOf(root.host) : "";
+}
+
 /**
  * @param {Element} element
  * @param {string} role as it is listed
@@ -224,6 +231,7 @@ export function nameOf(element, role, scope, asFormerly = false) {
   }
   if (!name && (role === "button" || role === "link"))
     name = visibleText(scope ?? scopeOf(element), MAX_NAME);
+  if (!name && !asFormerly && role === "button") name = nameOnHost(element);
   if (!name && !asFormerly && /^(button|clickable)$/.test(role) && isDrawnSwitch(element))
     name = nearbyLabel(element);
   return shorten(name, MAX_NAME);

@@ -15,6 +15,7 @@ export const CONTAINER_ROLES = setOf(
   "alert alertdialog article banner complementary contentinfo dialog form grid group heading list listitem main " +
     "menu menubar navigation radiogroup region row search status table tablist tabpanel toolbar tooltip tree treegrid",
 );
+export const HEADINGS = "h1, h2, h3, h4, h5, h6, [role=heading], legend, caption";
 const OTHER_ROLES = setOf("img progressbar meter cell gridcell columnheader rowheader");
 
 /** @type {Record<string, string | undefined>} */
@@ -139,6 +140,15 @@ function pointerArea({ element, outer }) {
   return outer?.style.cursor === "pointer" ? pointerArea(outer) : element;
 }
 
+/** @param {Element} element whether it is the titled cross of a tab or an item, whose list hears its clicks */
+function isCross(element) {
+  return (
+    element.hasAttribute("title") &&
+    /close|remove|delete|dismiss/i.test(element.getAttribute("class") ?? "") &&
+    element.parentElement?.closest("a, button, li, [role]")?.matches("li, [role=tab], [role$=item]") === true
+  );
+}
+
 /**
  * Why an element with no control's role may still take a click: it looks as if it does, or it listens.
  * @param {import("./geometry.js").Scope} scope
@@ -153,6 +163,7 @@ export function clickability({ element, style, outer }) {
   const isLinkInRow = cursor === "pointer" && element.matches("a, [data-action], [data-href]");
   if (isLinkInRow && pointerArea(outer).textContent?.trim() !== element.textContent?.trim()) return "looks";
   if (element.getAttribute("draggable") === "true" && element.localName !== "img") return "looks";
+  if (isCross(element)) return "looks";
   // A framework's root listens for every event on behalf of its content, so it is not clickable itself.
   if (listensTo(element, "drop") && listensTo(element, "keypress")) return "";
   const events = [

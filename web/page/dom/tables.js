@@ -79,7 +79,8 @@ export function rowsOf(table) {
 
 /** @param {Element[]} halves */
 export function isHeaderRow(halves) {
-  if (halves[0].parentElement?.localName === "thead") return true;
+  const section = halves[0].parentElement?.localName;
+  if (section === "thead" || section === "tfoot") return section === "thead";
   const cells = cellsOf(halves);
   const isHeader = (/** @type {Element} */ cell) => cell.matches("th:not([scope=row]), [role=columnheader]");
   return (

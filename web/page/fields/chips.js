@@ -29,7 +29,7 @@ function wrappersOf(field) {
 }
 
 /** @param {Element} element */
-function hasBorder(element) {
+export function hasBorder(element) {
   const { borderBottomWidth, boxShadow } = getComputedStyle(element);
   return Number.parseFloat(borderBottomWidth) > 0 || boxShadow !== "none";
 }

@@ -31,6 +31,7 @@ import { replaceText } from "./typing.js";
 /** @typedef {import("../input/steps.js").Steps} Steps */
 
 const LIST_SCROLL_MS = 3000;
+const IN_PLACE_ADVICE = " If it is edited in place, double-click it, and fill the field that opens.";
 export const READ_BACK_MS = 500;
 
 /** The texts that the field shows: its own, and those in its frame. @param {Field} field */
@@ -134,7 +135,7 @@ export async function* findOption(field, name) {
     known.length > 0
       ? noSuchOption(field.description, name, known, field.filters.size > 0 || isTextInput(field.element))
           .message
-      : `${field.subject} showed no options for ${quote(name, 60)}.`;
+      : `${field.subject} showed no options for ${quote(name, 60)}.${field.target.role === "clickable" ? IN_PLACE_ADVICE : ""}`;
   throw new Refusal(
     isTextInput(field.element) && field.value !== field.before ? `${problem} ${field.account()}` : problem,
   );

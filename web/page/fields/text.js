@@ -8,8 +8,10 @@ import { isTextInput } from "../dom/roles.js";
 import { lineage } from "../dom/tree.js";
 import { shownValue } from "../dom/values.js";
 import { changeCount, settle, until } from "../dom/waiting.js";
+import { clickOn } from "../input/clicking.js";
 import { focusOn } from "../input/focus.js";
 import { isSummoned, pressForScripts } from "../input/leaving.js";
+import { hasBorder } from "./chips.js";
 import { noSuchOption } from "./choices.js";
 import { awaitTimers, leave, noteTimers } from "./commit.js";
 import { findOption, pickOne } from "./dropdown.js";
@@ -144,6 +146,27 @@ async function* clearChoices(field, chosen) {
 }
 
 /**
+ * @param {Field} field with the focus
+ * @param {string} text
+ * @returns {AsyncGenerator<import("../input/steps.js").Step, boolean>} whether it took the text
+ */
+async function* putIn(field, text, mayClick = true) {
+  const changes = changeCount;
+  yield* replaceText(field, text);
+  // An autocomplete may finish the text in the field.
+  const isTyped = () =>
+    field.holds(text) ||
+    (suggests(field.element) && field.value.toLowerCase().startsWith(text.toLowerCase()));
+  if (await until(REDRAW_MS, () => isTyped() || undefined)) return true;
+  // A title that is drawn as plain text may ignore all input until it is clicked.
+  const hadNoEffect = field.before !== "" && field.value === field.before && changeCount === changes;
+  if (!mayClick || !hadNoEffect || hasBorder(field.element) || !field.hears("click")) return false;
+  yield* clickOn(field.target, "");
+  await settle(changes);
+  return yield* putIn(field, text, false);
+}
+
+/**
  * @param {Field} field
  * @param {string} value
  * @returns {Steps}
@@ -162,12 +185,7 @@ export async function* fillText(field, value) {
     return `${subject} already shows ${quoteAll(chosen)}.`;
   if (!text && chosen.length > 0) return yield* clearChoices(field, chosen);
   yield* focusOn(field.target);
-  yield* replaceText(field, text);
-  // An autocomplete may finish the text in the field.
-  const isTyped = () =>
-    field.holds(text) ||
-    (suggests(field.element) && field.value.toLowerCase().startsWith(text.toLowerCase()));
-  if (!isTyped() && !(await until(REDRAW_MS, () => isTyped() || undefined))) {
+  if (!(yield* putIn(field, text))) {
     await settle(field.changesBefore);
     const taken = spreadOver(field, text, boxes) ?? takenElsewhere(field, text);
     if (taken) return taken;

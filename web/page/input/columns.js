@@ -14,7 +14,7 @@ export function areAlike(one, other) {
  * @param {Element} source
  * @param {Element} goal
  */
-export function columnsOf(source, goal) {
+export function columnsBetween(source, goal) {
   const from = lineage(source).findLast((outer) => !holds(outer, goal));
   const to = lineage(goal).findLast((outer) => !holds(outer, source));
   return from && to && from !== source && areAlike(from, to) ? { from, to } : undefined;
@@ -26,7 +26,7 @@ export function columnsOf(source, goal) {
  * @param {Element} goal
  */
 export function listUnder(source, goal) {
-  const { from, to } = columnsOf(source, goal) ?? {};
+  const { from, to } = columnsBetween(source, goal) ?? {};
   const own = lineage(source).find((outer) => outer.parentElement === from);
   if (!from || !to || !own || own === source) return undefined;
   const isBeside = Math.abs(from.getBoundingClientRect().top - to.getBoundingClientRect().top) < 2;

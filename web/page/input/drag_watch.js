@@ -3,7 +3,7 @@ import { showsIn } from "../dom/geometry.js";
 import { knownRoots } from "../dom/revealed.js";
 import { elementAt, focusedElement, holds, lineage } from "../dom/tree.js";
 import { VOLATILE_TEXT } from "../outline/recorded_rows.js";
-import { areAlike, columnsOf } from "./columns.js";
+import { areAlike, columnsBetween } from "./columns.js";
 
 /** @typedef {{node: Node, content: string, looks: string}} Trace */
 
@@ -72,7 +72,7 @@ export class DragWatch {
   #position = { list: null, index: 0 };
   /** @type {Element | undefined} */
   #namedGoal;
-  /** @type {ReturnType<typeof columnsOf>} */
+  /** @type {ReturnType<typeof columnsBetween>} */
   #columns;
   #scrolled = "";
   #elementCount = 0;
@@ -126,7 +126,7 @@ export class DragWatch {
   /** @param {Element} goal Any scrolling up to now was ours, to reach it. */
   headFor(goal) {
     this.#namedGoal = goal;
-    this.#columns = columnsOf(this.source.element, goal);
+    this.#columns = columnsBetween(this.source.element, goal);
     this.#scrolled = this.#scrollPositions();
   }
 

@@ -2,7 +2,7 @@
 import { withoutSecrets } from "../base/secrets.js";
 import { quote, quoteAll } from "../base/text.js";
 import { segmentsOf } from "../dom/date_parts.js";
-import { drawsOnlyPart } from "../dom/editor_lines.js";
+import { drawsOnlyPart, mayWrapLines } from "../dom/editor_lines.js";
 import { statesByLook, tellingIcons } from "../dom/looks.js";
 import { labelUnlikeName, markupHint, placeholderOf } from "../dom/names.js";
 import { isPassword } from "../dom/passwords.js";
@@ -18,7 +18,9 @@ import {
 } from "../dom/roles.js";
 import { scrollPosition } from "../dom/scrollers.js";
 import { cellAround, TABLE_ROWS } from "../dom/tables.js";
+import { referencedBy } from "../dom/tree.js";
 import { fieldValue, offeredOptions, optionLabel, readableValue } from "../dom/values.js";
+import { isShown } from "../dom/visibility.js";
 import { omissionIn } from "./omissions.js";
 import { refFor } from "./refs.js";
 
@@ -63,6 +65,8 @@ function fieldDetails({ element, role, name }, toldLists) {
   if (value.length > VALUE_LIMIT && !isPassword(element)) details.push("(cut: browser_read gives it all)");
   else if (role === "textbox" && drawsOnlyPart(element))
     details.push("(the lines on view: browser_read gives it all)");
+  else if (role === "textbox" && mayWrapLines(element))
+    details.push("(long lines may be wrapped: browser_read gives it exactly)");
   // The bounds of a slider whose stops are words only count those.
   for (const bound of stop && !/\d/.test(stop) ? [] : ["min", "max"]) {
     const limit = element.getAttribute(bound) ?? element.getAttribute(`aria-value${bound}`);
@@ -110,13 +114,19 @@ export function sortOrder({ ariaSort }) {
   return ariaSort === "ascending" || ariaSort === "descending" ? [`sorted=${ariaSort}`] : [];
 }
 
+/** @param {Element} element A page may close a pop-up, and leave its mark behind. */
+function expansionOf(element) {
+  if (element.localName === "summary") return String(element.matches("[open] > *"));
+  const popups = element.ariaExpanded === "true" ? referencedBy(element, "aria-controls") : [];
+  const isClosed =
+    popups.length > 0 && !popups.some(isShown) && element.matches("[role=combobox], [aria-haspopup]");
+  return isClosed ? "false" : element.ariaExpanded;
+}
+
 /** @param {Item} item a control or a row */
 export function statesOf({ element, role, scope }) {
   const details = [];
-  const expanded =
-    element.localName === "summary"
-      ? String(element.matches("[open] > *"))
-      : element.getAttribute("aria-expanded");
+  const expanded = expansionOf(element);
   if (expanded === "true" || expanded === "false")
     details.push(expanded === "true" ? "expanded" : "collapsed");
   if (element.getAttribute("aria-selected") === "true") details.push("selected");

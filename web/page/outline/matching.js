@@ -10,7 +10,7 @@ import { fieldValue } from "../dom/values.js";
 import { enter, isInline, scopeOf, textBox, visibleText } from "../dom/visibility.js";
 import { describeItem } from "./item_text.js";
 import { flatten } from "./outline.js";
-import { placeInWords } from "./places.js";
+import { isPlacedByPeers, placeInWords, placeOf } from "./places.js";
 import { holdingAll, wordsOf } from "./sieve.js";
 
 /** @typedef {import("./outline.js").Item} Item */
@@ -97,6 +97,13 @@ function hintOf({ element, role, name }) {
   return !name && CONTROL_ROLES.has(role) ? markupHint(element) : "";
 }
 
+/** @param {Element} field gives what its labels show, where a help icon or the like adds to its name */
+function labelWords(field) {
+  return labelsOf(field).flatMap((label) =>
+    label.querySelector("img, svg, [aria-label], [title]") ? visibleText(scopeOf(label)) : [],
+  );
+}
+
 /** @param {Item} item */
 function otherNamesOf({ element, role, scope, name }) {
   // A chooser may be named by its label and then by its own text, or have only its own text.
@@ -112,7 +119,12 @@ function otherNamesOf({ element, role, scope, name }) {
   if (FIELD_ROLES.has(role))
     return [placeholderOf(element), titleOf(element)].includes(name)
       ? [nearbyLabel(element), placeholderOf(element)]
-      : [placeholderOf(element), overriddenLabel(element), otherLabelInRow(element, name)];
+      : [
+          placeholderOf(element),
+          overriddenLabel(element),
+          otherLabelInRow(element, name),
+          ...labelWords(element),
+        ];
   return CONTROL_ROLES.has(role) && element.matches("[aria-label], [aria-labelledby], :has(*)")
     ? [visibleText(scope)]
     : [];
@@ -135,6 +147,16 @@ function linesIn(scope, lines = [[]]) {
     if (!isInline(inner)) lines.push([]);
   }
   return lines;
+}
+
+/**
+ * Whether the end of a name only says which row the control is for, as in `Remove “Notes” from the list`.
+ * @param {Element} control
+ * @param {string} rest folded
+ */
+function namesItsRow(control, rest) {
+  const quoted = /^["“](.+?)["”]/.exec(rest)?.[1] ?? rest;
+  return placeOf(control).words.some(({ text }) => fold(text) === fold(quoted));
 }
 
 /**
@@ -161,6 +183,7 @@ function isTitleOf({ name, element, scope }, words) {
   // A field's label may end in a remark, as in "File: (at most 2 MB)".
   const isField = element.matches("input, select, textarea");
   if (isField && at === 0 && /^:? \(/.test(whole.slice(words.length))) return true;
+  if (whole.startsWith(`${words} `) && namesItsRow(element, whole.slice(words.length + 1))) return true;
   if (isTrimmed(whole) || (at === 0 && AFTERWORD.test(whole.slice(words.length)))) return true;
   return linesIn(scope).some(
     (line) =>
@@ -216,7 +239,8 @@ function candidatesAmong(items, typed, use, controlsOnly) {
       typed.includes(item.role)
     )
       return { item, score: 1000, lead: 500 };
-    const mayGoByHeading = !byTitle && use === "fill" && fit === 4 && !controlsOnly;
+    const mayGoByHeading =
+      !byTitle && use === "fill" && (fit === 4 || /group/.test(item.role)) && !controlsOnly;
     const byHeading = mayGoByHeading ? closeness(item, headingOfSoleField(item.element)) : 0;
     if (byHeading) return { item, score: 5000 + byHeading * 40, lead: 500 };
     // Whole names come first, however well this one could be used. For a look, a whole text does too.
@@ -281,5 +305,6 @@ function isSameThing({ element: one }, { element: other }) {
 /** @param {Item} item */
 export function describeCandidate(item) {
   const place = item.element.matches("tr, [role=row]") ? "" : placeInWords(item.element);
-  return describeItem(item) + (place && place !== item.name ? ` in ${quote(place, 81)}` : "");
+  if (!place || place === item.name) return describeItem(item);
+  return `${describeItem(item)} ${isPlacedByPeers(item.element) ? "beside" : "in"} ${quote(place, 81)}`;
 }

@@ -101,8 +101,9 @@ class Walk {
     // Rows lie in order, so after one below the screen the rest need not be measured.
     if (outer === this.passedRows) return !this.floating?.has(element);
     const { top, bottom, height } = element.getBoundingClientRect();
-    if (height === 0) return false;
-    const { view } = outer.flow;
+    const { view, reach } = outer.flow;
+    // A closed menu is often put where no scrolling reaches, and is no part that was left out.
+    if (height === 0 || bottom < reach.top) return false;
     const isAbove = bottom < -innerHeight && top + element.scrollHeight < -innerHeight;
     if (!isAbove && (this.room > 0 || top < Math.max(view.bottom, view.top))) return false;
     if (!isAbove && outer.display === "table-row-group") this.passedRows = outer;

@@ -1,7 +1,7 @@
 // Where a control is: the row, card or dialog whose texts tell it from others like it.
 import { shorten, tidy } from "../base/text.js";
-import { CHECKED_ROLES, FIELD_ROLES, roleOf } from "../dom/roles.js";
-import { childrenOf, holds, labelsOf, parentOf } from "../dom/tree.js";
+import { CHECKED_ROLES, FIELD_ROLES, HEADINGS, roleOf } from "../dom/roles.js";
+import { childrenOf, holds, labelsOf, lineage, parentOf } from "../dom/tree.js";
 import { isShown, scopeOf, visibleText } from "../dom/visibility.js";
 
 /** @typedef {{text: string, parent: Element}} Words */
@@ -15,7 +15,6 @@ import { isShown, scopeOf, visibleText } from "../dom/visibility.js";
 
 export const ROWS = "tr, li, [role=row], [role=listitem]";
 export const DIALOGS = "dialog, [role=dialog], [role=alertdialog]";
-export const HEADINGS = "h1, h2, h3, h4, h5, h6, [role=heading], legend, caption";
 export const MAX_TEXTS = 24;
 const CARDS = `${ROWS}, ${DIALOGS}, article, [role=article]`;
 const BUTTONS = "button, [role=button]";
@@ -95,7 +94,8 @@ export function wordsBeside(holder, own) {
 /** @param {Element} control what it has in common with its twins in other rows */
 function likenessOf(control) {
   const isField = FIELD_ROLES.has(roleOf(control));
-  const text = isField ? labelsOf(control)[0]?.firstChild?.textContent : control.textContent;
+  const face = control.localName === "input" ? control.getAttribute("value") : control.textContent;
+  const text = isField ? labelsOf(control)[0]?.firstChild?.textContent : face;
   return `${text?.trim() ?? ""}${control.getAttribute("aria-label") ?? ""}`;
 }
 
@@ -208,14 +208,31 @@ function firstRowsHeading(row) {
 }
 
 /**
+ * @param {Element} control
+ * @returns {Element} its row, or else the heading above it or what holds the texts beside it
+ */
+function landmarkOf(control) {
+  const { holder, isRow, words } = placeOf(control);
+  const heading = isRow || control.matches(HEADINGS) ? undefined : headingAbove(control);
+  return heading && (words.length > 3 || holder === document.body) ? heading : holder;
+}
+
+/** @param {Element} control whether the words for its place are only those of its peers, as in a bar of tabs */
+export function isPlacedByPeers(control) {
+  const { holder, words } = placeOf(control);
+  const peer = words[0] && lineage(words[0].parent).find((outer) => parentOf(outer) === parentOf(control));
+  const isAlike = peer?.localName === control.localName && peer.role === control.role;
+  return isAlike && roleOf(control) !== "" && landmarkOf(control) === holder;
+}
+
+/**
  * What a person reads in the control's row, or else above and beside it.
  * @param {Element} control
  */
 export function placeInWords(control, limit = 80) {
-  const { holder, isRow, own, words } = placeOf(control);
+  const { own, words } = placeOf(control);
   const skips = (/** @type {Element} */ inner) =>
     inner === own || (inner.matches(BUTTONS) && !words.some(({ parent }) => holds(inner, parent)));
-  const heading = isRow ? undefined : headingAbove(control);
-  const source = heading && (words.length > 3 || holder === document.body) ? heading : holder;
+  const source = landmarkOf(control);
   return shorten(source === document.body ? "" : visibleText(scopeOf(source), limit, skips), limit);
 }

@@ -5,6 +5,7 @@ import { tryFadingSections } from "../dom/fading.js";
 import { describeElement, nameOf, phrase } from "../dom/names.js";
 import { reveal, revealIfChanged } from "../dom/revealed.js";
 import { lineage, pageRoot } from "../dom/tree.js";
+import { fieldValue, shownValue } from "../dom/values.js";
 import { isVisible } from "../dom/visibility.js";
 import { mutationCount, until } from "../dom/waiting.js";
 import { describeItem } from "./item_text.js";
@@ -58,10 +59,11 @@ export function refNumber(typed) {
  */
 export function asTarget({ element, role, name, node }, sighting = sight(element, role, name)) {
   const text = node instanceof Text ? node : undefined;
+  const shown = !name && role === "combobox" && !element.matches("input, select") && fieldValue(element);
   return {
     element,
     role,
-    description: phrase(role, name),
+    description: shown ? `the combobox that showed ${shownValue(element)}` : phrase(role, name),
     difference: () => differenceFrom(sighting, element),
     sighting,
     text,
@@ -78,7 +80,7 @@ function hidesControl(anchor, typed) {
     lineage(anchor)
       .slice(0, 4)
       .findLast((outer) => outer.childElementCount < 10);
-  return [...(row?.querySelectorAll("a, button, [role=button]") ?? [])]
+  return [...(row?.querySelectorAll("a, button, [role=button], [title]") ?? [])]
     .slice(0, 50)
     .filter((control) =>
       [

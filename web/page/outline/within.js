@@ -3,12 +3,12 @@ import { Refusal } from "../base/calls.js";
 import { escapedForPattern } from "../base/secrets.js";
 import { fold, quote } from "../base/text.js";
 import { isPassword } from "../dom/passwords.js";
-import { CONTROL_ROLES, roleOf } from "../dom/roles.js";
+import { CONTROL_ROLES, HEADINGS, roleOf } from "../dom/roles.js";
 import { cellAround } from "../dom/tables.js";
 import { childrenOf, holds, lineage, pageRoot, parentOf } from "../dom/tree.js";
 import { readableValue } from "../dom/values.js";
 import { isVisible, scopeOf, textBox, visibleText } from "../dom/visibility.js";
-import { DIALOGS, HEADINGS, placeOf, ROWS, wordsBeside } from "./places.js";
+import { DIALOGS, placeOf, ROWS, wordsBeside } from "./places.js";
 import { wordsOf } from "./sieve.js";
 
 /**
@@ -102,8 +102,9 @@ export function anchorsOf(typed) {
       `${quote(typed)} is in too many places to tell one. Give "within" other words, or a ref.`,
     );
   if (elements.length > 0) return { elements };
-  if (/^(the )?(dialog|modal)$/.test(phrase))
-    return { elements: [...document.querySelectorAll(DIALOGS)].filter(isVisible) };
+  const role = /^(?:the )?(dialog|modal|main)$/.exec(phrase)?.[1];
+  const parts = role && document.querySelectorAll(role === "main" ? "main, [role=main]" : DIALOGS);
+  if (parts) return { elements: [...parts].filter(isVisible) };
   // The words may come from several cells. The rarest leads to the rows that could have them all.
   const words = wordsOf(phrase);
   const showings = words.length > 1 ? words.slice(0, 6).map((word) => elementsShowing(word)) : [];

@@ -29,8 +29,9 @@ export function partsOf(element, key = "", parts = new Map()) {
   const hasWords = children.some((child) => child instanceof Text && /[\p{L}\p{N}]/u.test(child.data));
   const inner = children.filter((child) => child instanceof Element);
   if (hasWords || inner.length === 0 || element.matches("svg, button")) return parts.set(key, element);
-  // A title is in the same column whether or not it is a link.
-  if (inner.length === 1 && inner[0].matches("a, b, strong, em")) return partsOf(inner[0], key, parts);
+  // A title is in the same column whether or not it is a link, and so is a first tag whether or not others follow.
+  if (inner.every((child) => child.matches("a, b, strong, em")))
+    for (const first of inner.splice(0, 1)) partsOf(first, key, parts);
   /** @type {Map<string, number>} */
   const counts = new Map();
   for (const child of inner) {

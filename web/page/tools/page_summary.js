@@ -4,7 +4,7 @@ import { withFadingSections } from "../dom/fading.js";
 import { nameOf } from "../dom/names.js";
 import { isPassword } from "../dom/passwords.js";
 import { frameIdOf, reveal } from "../dom/revealed.js";
-import { CHECKED_ROLES, CONTROL_ROLES, checkedState, FIELD_ROLES } from "../dom/roles.js";
+import { CHECKED_ROLES, CONTROL_ROLES, checkedState, FIELD_ROLES, HEADINGS } from "../dom/roles.js";
 import { focusedElement, holds, lineage, pageRoot } from "../dom/tree.js";
 import { readableValue } from "../dom/values.js";
 import { scopeOf, visibleText } from "../dom/visibility.js";
@@ -17,7 +17,6 @@ import { resolveTarget } from "../outline/targets.js";
 
 const MAX_SUMMARY_LINES = 5000;
 const MAX_LOOKALIKES = 2000;
-const HEADING_ELEMENTS = "h1, h2, h3, h4, h5, h6, [role=heading], legend, caption";
 const PAGE_BOILERPLATE =
   "nav, aside, body > header, footer, [role=navigation], [role=banner], [role=contentinfo], [role=complementary]";
 const MENUS = "nav, [role=navigation], [role=menu], [role=menubar], [role=tablist]";
@@ -39,7 +38,7 @@ function kindOfLine(element) {
   if (isIn("[role=status], output, [aria-live=polite]")) return "status";
   if (isIn(PAGE_BOILERPLATE)) return "aside";
   if (isIn("tr, li, [role=row], [role=listitem]")) return "row";
-  return isIn(HEADING_ELEMENTS) ? "heading" : "text";
+  return isIn(HEADINGS) ? "heading" : "text";
 }
 
 /** @param {Item} item gives it with the name that release 0.1 gave it, which that release's recordings hold */
@@ -84,7 +83,7 @@ function sectionOf(element) {
     if (outer !== element && outer.ariaLabel) names.push(outer.ariaLabel);
     let before = outer.previousElementSibling;
     const isTitle = (/** @type {Element} */ one) =>
-      one.checkVisibility() && (one.matches(HEADING_ELEMENTS) || one.querySelector("h1") !== null);
+      one.checkVisibility() && (one.matches(HEADINGS) || one.querySelector("h1") !== null);
     while (before && !isTitle(before)) before = before.previousElementSibling;
     if (before) names.push(visibleText(scopeOf(before.querySelector("h1") ?? before)));
   }

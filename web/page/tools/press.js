@@ -1,7 +1,7 @@
 // browser_press: sends keys or text to a target, or to whatever has the focus.
 import { Refusal } from "../base/calls.js";
 import { capitalized, quote } from "../base/text.js";
-import { drawsOnlyPart } from "../dom/editor_lines.js";
+import { drawsOnlyPart, mayWrapLines } from "../dom/editor_lines.js";
 import { isCodeEditor } from "../dom/editors.js";
 import { describeElement } from "../dom/names.js";
 import { isPassword } from "../dom/passwords.js";
@@ -92,6 +92,7 @@ async function* press(target, keys, text, words) {
     throw new Refusal(`${capitalized(place)} did not take the keys. It still holds ${shownValue(field)}.`);
   }
   if (drawsOnlyPart(field)) return `${done}\nIt draws only some of its lines: browser_read gives them all.`;
+  if (mayWrapLines(field)) return `${done}\nIt may wrap its lines: browser_read gives them exactly.`;
   // An editor of blocks starts a new one at each line break.
   return `${done}\nIt now holds ${shownValue(field)}.${hasMovedOn && !holds(field, last) ? movedOnTo(last) : ""}`;
 }

@@ -29,7 +29,8 @@ const KEPT_LINE_BREAK = "\ue00a";
 /** These change by themselves, on a page that is at rest too. */
 const CLOCKS = /\b\d\d?:\d\d(:\d\d)?([.,]\d+)?|\b\d+ ?[a-z]+ ago\b/gi;
 const SLIDERS = "input[type=range], [role=slider]";
-const GRIDS = ":is([role=grid], [role=treegrid], [role=table]):not(table, :has(table))";
+const GRIDS =
+  ":is([role=grid], [role=treegrid], [role=table]):not(table, :has(table:not([role=presentation], [role=none])))";
 
 /** @param {string} text */
 function asBlock(text) {

@@ -33,6 +33,8 @@ const [ON_SCREEN, ON_TOP, IS_GAP] = [1, 2, 4];
 const LISTING_LIMIT = 13_000;
 const LINE_LIMIT = 600;
 const SEPARATOR = /^[.,|·»›]$/;
+/** The rest of a longer one, such as a heat map's squares, must not crowd the screen's words out of a result. */
+const LONGEST_NAMELESS_RUN = 20;
 const MAX_IDS = 20_000;
 
 const documentToken = crypto.getRandomValues(new Uint32Array(1))[0].toString(36).slice(-5);
@@ -59,11 +61,14 @@ function lineIdOf(node) {
  * @param {Set<string>} [toldLists]
  */
 function addLines(items, depth, lines, onTop = false, holder = undefined, toldLists = new Set()) {
+  let namelessRun = 0;
   for (const item of items) {
     const { role, name } = item;
+    namelessRun = role === "clickable" && !name ? namelessRun + 1 : 0;
+    const isInView = item.onScreen && namelessRun <= LONGEST_NAMELESS_RUN;
     if (role === "text" && SEPARATOR.test(name)) continue;
     const raised = onTop || item.onTop || role.endsWith("dialog");
-    const flags = (item.onScreen ? ON_SCREEN : 0) | (raised ? ON_TOP : 0) | (role === "gap" ? IS_GAP : 0);
+    const flags = (isInView ? ON_SCREEN : 0) | (raised ? ON_TOP : 0) | (role === "gap" ? IS_GAP : 0);
     const id = lineIdOf(item.node);
     if (role === "text") {
       const states = statesAroundText(item.node, holder);

@@ -18,6 +18,7 @@ struct LineTraits {
   std::string title;             // of its row, without a ref
   bool is_unique = false;        // no other line of its listing has its text
   std::string_view unique_name;  // if no other has that
+  std::string_view first_name;   // its own, or else its first child's
 };
 
 // The quoted words after the role, up to any quote in them.
@@ -48,8 +49,11 @@ std::vector<LineTraits> traits_of(const std::vector<Line>& lines) {
   }
   for (std::size_t at = 0; at < lines.size(); ++at) {
     traits.push_back({.line = &lines[at], .is_unique = counts[lines[at].text] == 1});
+    const std::string_view name = name_in(lines[at].text);
+    const bool has_child = at + 1 < lines.size() && lines[at + 1].depth > lines[at].depth;
+    traits.back().first_name = name.empty() && has_child ? name_in(lines[at + 1].text) : name;
     if (titles[at] == kNoLine) continue;
-    if (const auto name = name_in(lines[at].text); name_counts[name] == 1) traits.back().unique_name = name;
+    if (name_counts[name] == 1 && !lines[at].text.starts_with("text ")) traits.back().unique_name = name;
     traits.back().row = refs[titles[at]];
     traits.back().title = without_ref(lines[titles[at]].text);
   }
@@ -58,10 +62,13 @@ std::vector<LineTraits> traits_of(const std::vector<Line>& lines) {
 
 // What two lines must share to be paired, the best evidence first. An empty string pairs with nothing.
 using Evidence = std::string (*)(const LineTraits&);
-constexpr std::array<Evidence, 8> kEvidence = {
+constexpr std::array<Evidence, 9> kEvidence = {
     [](const LineTraits& one) { return std::string(ref_in(one.line->text)); },
     [](const LineTraits& one) { return one.line->key + '\n' + one.row + '\n' + one.line->text; },
     [](const LineTraits& one) { return one.row.empty() ? "" : one.row + '\n' + one.line->text; },
+    [](const LineTraits& one) {
+      return one.first_name.empty() ? "" : one.line->key + std::string(one.first_name);
+    },
     // A list that gives its nodes to other rows may also change their roles.
     [](const LineTraits& one) { return std::string(one.row.empty() ? "" : one.unique_name); },
     // A name that is lost must show as gone.

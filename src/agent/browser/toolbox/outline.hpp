@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "agent/browser/bot_check.hpp"
@@ -29,7 +30,8 @@ struct Listing {
   std::string url;
   std::string title;
   std::vector<Line> lines;
-  std::vector<std::string> elsewhere;  // keys of earlier lines that now lie in a gap
+  std::vector<std::string> elsewhere;                           // keys of earlier lines that now lie in a gap
+  std::unordered_map<std::string, std::string> seen_elsewhere;  // the texts of those that the model has seen
   std::optional<BotCheck> bot_check;
 };
 
@@ -54,7 +56,7 @@ struct Removal {
 // How a listing differs from an earlier one of the same document.
 struct Changes {
   std::vector<Line> lines;       // marked + (new), ~ (changed) or > (moved), with some context
-  std::vector<Removal> removed;  // of the lines that the model had seen
+  std::vector<Removal> removed;  // of the lines that were on screen, or that the model had seen
   std::size_t unchanged = 0;
   std::vector<Line> page;  // if they replace it: all its lines, less those of the parts that stayed
 

@@ -72,8 +72,9 @@ void mark_enclosed(const std::vector<Line>& lines, std::vector<char>& marks) {
   }
 }
 
-std::vector<char> mark_lines(const std::vector<Line>& before, std::vector<Line>& after,
+std::vector<char> mark_lines(const Listing& earlier, std::vector<Line>& after,
                              const std::vector<bool>& is_gone, const std::vector<std::size_t>& partners) {
+  const std::vector<Line>& before = earlier.lines;
   const std::vector<bool> unmoved = find_unmoved(partners);
   const std::vector<std::size_t> old_parents = find_parents(before);
   const std::vector<std::size_t> parents = find_parents(after);
@@ -81,6 +82,10 @@ std::vector<char> mark_lines(const std::vector<Line>& before, std::vector<Line>&
   for (std::size_t at = 0; at < after.size(); ++at) {
     Line& line = after[at];
     if (line.is_gap) continue;
+    if (const auto seen = earlier.seen_elsewhere.find(line.key); seen != earlier.seen_elsewhere.end()) {
+      line.shown = seen->second == line.text;
+      if (line.shown) continue;
+    }
     if (partners[at] == kNoLine) {
       if (line.on_screen || !was_unwalked(before, is_gone, partners, at)) marks[at] = '+';
       continue;
@@ -114,6 +119,17 @@ std::vector<bool> find_gone(const Listing& before, const Listing& after,
   return is_gone;
 }
 
+// So that what scrolls back into view is not taken for new.
+void remember_lines_elsewhere(const Listing& before, Listing& after) {
+  const std::unordered_set<std::string_view> elsewhere(after.elsewhere.begin(), after.elsewhere.end());
+  for (const Line& line : before.lines) {
+    if (line.shown && elsewhere.contains(line.key)) after.seen_elsewhere.emplace(line.key, line.text);
+  }
+  for (const auto& seen : before.seen_elsewhere) {
+    if (elsewhere.contains(seen.first)) after.seen_elsewhere.insert(seen);
+  }
+}
+
 // Whether the line that names a row stands beside the line `at`, and does not hold it.
 bool is_neighbour(const std::vector<std::size_t>& parents, std::size_t title, std::size_t at) {
   while (at != title && parents[at] != at) at = parents[at];
@@ -126,7 +142,9 @@ std::vector<Removal> describe_removals(const std::vector<Line>& lines, const std
   const std::vector<std::size_t> parents = find_parents(lines);
   const std::vector<std::size_t> titles = find_row_titles(lines);
   std::unordered_map<std::size_t, std::string> rest_of_row;
+  std::unordered_map<std::string, int> counts;
   for (std::size_t at = 0; at < lines.size(); ++at) {
+    ++counts[without_ref(lines[at].text)];
     if (!is_gone[at] || titles[at] == kNoLine || titles[at] == at) continue;
     std::string& rest = rest_of_row[titles[at]];
     if (lines[at].text.starts_with("text ")) rest += " |" + lines[at].text.substr(4);
@@ -146,7 +164,12 @@ std::vector<Removal> describe_removals(const std::vector<Line>& lines, const std
       removal.text += (is_neighbour(parents, title, at) ? " beside " : " in ") + clip(lines[title].text, 60);
     }
     if (is_inner) removal.rank = kInner;
-    if (title != kNoLine && title != at && is_gone[title]) removal.rank = kToldWithItsRow;
+    if (title != kNoLine && title != at && is_gone[title]) {
+      const bool is_own_control = !ref_in(lines[at].text).empty() &&
+                                  counts[without_ref(lines[at].text)] == 1 &&
+                                  is_neighbour(parents, title, at);
+      removal.rank = is_own_control ? kInner : kToldWithItsRow;
+    }
     removals.push_back(std::move(removal));
   }
   return removals;
@@ -231,9 +254,11 @@ void mark_shown(const std::vector<Line>& printed, Listing& after) {
 Changes compare_listings(const Listing& before, Listing& after) {
   const std::vector<std::size_t> partners = pair_lines(before.lines, after.lines);
   std::vector<bool> is_gone = find_gone(before, after, partners);
-  std::vector<char> marks = mark_lines(before.lines, after.lines, is_gone, partners);
-  // The model is told only of the loss of lines that it has seen.
-  for (std::size_t at = 0; at < is_gone.size(); ++at) is_gone[at] = is_gone[at] && before.lines[at].shown;
+  std::vector<char> marks = mark_lines(before, after.lines, is_gone, partners);
+  remember_lines_elsewhere(before, after);
+  // A search or a script may have shown the model what was on screen, though no listing did.
+  for (std::size_t at = 0; at < is_gone.size(); ++at)
+    is_gone[at] = is_gone[at] && (before.lines[at].shown || before.lines[at].on_screen);
   const std::vector<std::size_t> parents = find_parents(after.lines);
   const std::vector<std::size_t> titles = find_row_titles(after.lines);
   mark_successors(before.lines, is_gone, partners, marks);

@@ -149,3 +149,13 @@ def test_a_secret_in_an_editor_stays_masked(browser, server):
     said += own.refuses.press(target="Source", keys="Backspace")
     assert "plum" not in said
     assert_holds(own, "key = 'plum7731'\n")
+
+
+def test_wrapped_lines_do_not_pass_for_the_texts_own(browser):
+    line = "Figures are provisional until the audit is over. " * 3
+    wrapping = EDITORS["ace"].replace("value: start", "value: start, wrap: true")
+    show(browser, wrapping, line)
+    assert "may be wrapped" in browser.snapshot()
+    assert line.strip() in browser.read(target="Source")
+    browser.fill(Source=SHORT)
+    assert "may be wrapped" not in browser.snapshot()
