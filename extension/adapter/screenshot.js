@@ -8,11 +8,11 @@ const LONGEST_SIDE = 8000;
 
 /**
  * @param {(method: string, params: object) => Promise<any>} send a DevTools command
- * @param {{area?: Area, size?: Size}} request with no area, of the screen
+ * @param {{area?: Area, size?: Size, isOnScreen?: boolean}} request with no area, of the screen
  * @returns {Promise<string>} a JPEG in Base64
  */
-export async function takeScreenshot(send, { area, size }) {
-  const part = area && { captureBeyondViewport: true, clip: await clipFor(send, area, size) };
+export async function takeScreenshot(send, { area, size, isOnScreen }) {
+  const part = area && { captureBeyondViewport: !isOnScreen, clip: await clipFor(send, area, size) };
   const { data } = await send("Page.captureScreenshot", { format: "jpeg", quality: QUALITY, ...part });
   return size ? resized(data, size) : data;
 }

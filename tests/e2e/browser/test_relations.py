@@ -37,7 +37,8 @@ def test_a_name_may_leave_out_the_row_that_it_names(browser):
 
 
 def test_a_peer_is_no_place(browser):
-    browser.show("""<div><a href=/join>Join</a> <a href=/in>Enter</a></div>
+    browser.show("""<p><a href=/in aria-label=Enter style=padding:5px></a></p>
+        <div><a href=/join>Join</a> <a href=/in>Enter</a></div>
         <div><b>Garden</b><a href=/garden>Enter</a></div>""")
     assert without_refs(browser.refuses.click("Enter"))[1:] == [
         'link "Enter" beside "Join"',
@@ -107,7 +108,7 @@ def test_a_title_that_takes_text_only_after_a_click(browser):
 
 
 def test_rows_keep_their_columns(browser):
-    browser.show("""<table><thead><tr><th>Column<th>Value<tfoot><tr><th colspan=2><button>Go</button>
+    browser.show("""<table><thead><tr><th>Column<th>Value<td colspan=4><tfoot><tr><th colspan=2><button>Go</button>
         <tbody><tr><td>name<td>Ada</table>""")
     assert browser.rows() == [["Column", "Value"], ["name", "Ada"], ["Go", "Go"]]
     issues = {"Slow": ["bug"], "Ugly": ["bug", "idea"], "Late": []}
@@ -121,3 +122,91 @@ def test_rows_keep_their_columns(browser):
     browser.show("""<div role=table><table role=presentation><tr><th>Area<th>Sum</table>
         <table role=presentation><tr><td>East<td>5<tr><td>West<td>7</table></div>""")
     assert "| Area | Sum |\n> | --- | --- |\n> | East | 5 |\n> | West | 7 |" in browser.read()
+
+
+def test_a_name_means_what_is_open(browser):
+    browser.show("""<button>Edit</button><div role=menu style="position:absolute;top:200px">
+        <div role=menuitem onclick="verdict(true)">Edit</div></div>
+        <div role=combobox aria-label=Mood aria-expanded=false aria-controls=moods>Glad</div>
+        <div id=moods style="position:absolute;top:300px">Sad</div>
+        <form id=panel><input type=number value=5><button type=button onclick="document.title = 'kept'">Apply
+        </button></form><nav><button aria-expanded=true aria-controls=panel>Options</button></nav>
+        <form><button>Apply</button></form>""")
+    assert 'value="Glad" expanded' in browser.snapshot()
+    browser.click("Edit")
+    assert browser.title == "PASS"
+    browser.click("Apply", within="Options")
+    assert browser.title == "kept"
+
+
+def test_a_filter_of_links_is_not_toggled_off_or_said_to_take_one(browser):
+    browser.show("""<div role=combobox aria-label=Label aria-controls=list tabindex=0
+        onclick="list.hidden = false" onblur="list.hidden = true">Label</div><div role=listbox id=list hidden>
+        <a role=option href=/off><i class=icon-check style="padding:4px"></i>bug</a>
+        <a role=option href=/both>idea</a></div>
+        <table><tr><th style="cursor:pointer" onclick="verdict(false)">Product</table>""")
+    assert "already has" in browser.fill(Label="bug")
+    assert "one at a time" in browser.refuses.fill(Label=["bug", "idea"])
+    assert "column's header" in browser.refuses.fill(Product="Tea")
+    assert browser.title == "pending"
+
+
+def test_words_and_states_are_as_a_person_sees_them(browser):
+    snapshot = browser.show("""<style>.bar span { margin-left: 1em } .plain { background: #ccf }</style>
+        <p class=bar><span>8</span><span>10</span><b>%</b></p>
+        <button class=md-checkbox-checked title="Add checkbox (checked)">+</button>
+        <div><div>Rows</div><div>Region</div><div><button class=plain>Download</button></div></div>""")
+    assert {'text "8 10%"', 'button "+"', 'button "Download"'} <= set(without_refs(snapshot))
+    assert "8 10**%**" in browser.read()
+
+
+def test_a_row_at_the_edge_of_a_listing_is_whole(browser):
+    rows = "".join(
+        f"<tr style=height:150px><td style=vertical-align:top><p>Post {number}<td style=vertical-align:bottom>"
+        f"<p>Day {number}" + "<td><i></i>" * 8
+        for number in range(100)
+    )
+    browser.show(f"<table>{rows}</table>")
+    for _ in range(4):
+        browser.scroll(direction="down")
+        lines = without_refs(browser.snapshot())
+        assert all('"Post' in line for line in lines if '"Day' in line), lines
+
+
+def test_a_title_or_a_label_leads_to_what_is_under_it(browser):
+    titles = "<tr><th>Area<th>Sum"
+    browser.show(f"""<div><div><b>Sales</b></div><div><table><thead>{titles}<tbody><tr><td>East<td>5
+        <tfoot>{titles}</table></div></div>
+        <div><label>Receipt</label><div><input type=file hidden onchange="document.title = files[0].name">
+        </div></div>""")
+    assert browser.rows(target="Sales") == [["Area", "Sum"], ["East", "5"]]
+    browser.put_file("r.txt", b"paid")
+    browser.upload(target="Receipt", paths=["r.txt"])
+    assert browser.title == "r.txt"
+
+
+def test_a_grid_on_a_canvas_is_scrolled_by_its_ref_and_then_read_anew(browser):
+    snapshot = browser.show("""<canvas width=300 height=100><table role=grid aria-rowcount=21>
+        <tr aria-rowindex=1><th>No.<tr aria-rowindex=2><td id=cell>first</table></canvas>
+        <div style="position:absolute;top:8px;width:300px;height:100px;overflow:auto"
+        onscroll="setTimeout(() => (cell.textContent = 'later'), 250)"><div style=height:600px></div></div>""")
+    assert "it has 20 rows" in browser.read(format="rows")
+    assert "later" in browser.scroll(target=ref(snapshot, "canvas"), direction="down")
+
+
+def test_a_picture_of_a_part_of_the_screen_moves_nothing(browser):
+    browser.show("""<button onclick="document.title = document.documentElement.clientWidth">Measure</button>
+        <div style="height:2000px"></div>""")
+    browser.click("Measure")
+    before = browser.title
+    browser.screenshot(target="Measure")
+    browser.click("Measure")
+    assert browser.title == before
+
+
+def test_a_link_whose_arrow_turns_under_the_mouse_is_the_same_link(browser):
+    browser.show("""<p>Stock</p><a href=# onmouseover="lastChild.alt = 'Descending'" onclick="verdict(true)"
+        >price <img width=9 height=9 alt=Ascending></a>""")
+    browser.hover(target="Stock")
+    browser.click("price Ascending")
+    assert browser.title == "PASS"

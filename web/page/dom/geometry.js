@@ -44,3 +44,12 @@ export function showsIn(box, area) {
 export function viewport() {
   return { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
 }
+
+/**
+ * Whether a person sees a space between two texts that follow each other, though the markup may have none.
+ * @param {Box | undefined} first
+ * @param {Box} second
+ */
+export function areSetApart(first, second) {
+  return first !== undefined && second.left - first.right > 3 && second.top < first.bottom;
+}

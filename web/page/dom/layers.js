@@ -3,7 +3,7 @@ import { overlap, showsIn, viewport } from "./geometry.js";
 import { holds, lineage } from "./tree.js";
 
 /** @param {Element} element */
-function floats(element) {
+export function floats(element) {
   return /fixed|absolute/.test(getComputedStyle(element).position);
 }
 
@@ -56,4 +56,10 @@ export function behindTest(rivals) {
       return isOwn && raised.some((rival) => holds(cover, rival));
     });
   };
+}
+
+/** @param {Element} element */
+export function isInOpenMenu(element) {
+  const menu = element.matches("[role^=menuitem]") ? lineage(element).slice(1, 4).find(floats) : undefined;
+  return menu !== undefined && getComputedStyle(menu).position === "absolute" && !fillsScreen(menu);
 }

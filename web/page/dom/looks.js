@@ -43,7 +43,13 @@ function stateInClass(name) {
 /** @param {Element} element */
 export function statesInMarkup(element) {
   if (!element.hasAttributes()) return [];
-  const states = [...element.classList].flatMap(stateInClass);
+  // An editor's button for a ticked box has both words in its class, and is not ticked itself.
+  const purpose = (element.ariaLabel ?? element.getAttribute("title") ?? "").toLowerCase().split(/\W+/);
+  const isPurpose = (/** @type {string} */ name) =>
+    name.split("-").filter((word) => purpose.includes(word)).length > 1;
+  const states = [...element.classList].flatMap((name) =>
+    purpose.length > 1 && isPurpose(name) ? [] : stateInClass(name),
+  );
   for (const { name, value } of element.attributes) {
     const word = /^data-(state|status)$/.test(name) ? value : /^data-(is-)?(.*)/.exec(name)?.[2];
     const holds = word === value || value === "" || value === "true";
@@ -160,7 +166,7 @@ function lookOf(unit) {
 }
 
 /** @param {Element} unit gives the hints of its visible icons, apart from those of the controls in it */
-function iconsOf(unit) {
+export function iconsOf(unit) {
   /** @type {Element[]} */
   const icons = [];
   for (const icon of [...unit.querySelectorAll(ICONS)].slice(0, 20)) {
@@ -187,15 +193,22 @@ export function iconsHint(element) {
 /** @typedef {{count: number, look: ReturnType<typeof lookOf>}} Kind of peers with the same marks */
 /** @typedef {{at: number, count: number, kinds: Map<string, Kind>, sample: Element[], commonIcons: Map<string, string[] | undefined>}} Peers */
 
-/** @type {WeakMap<Node, Map<string, Peers>>} by parent, and then by tag */
+/** @type {WeakMap<Node, Map<string, Peers>>} by parent, and then by make */
 const peerGroups = new WeakMap();
 
 /** @param {Element} unit */
+function beginsWithControl(unit) {
+  return pathToText(unit).some((part) => part.matches("a, button"));
+}
+
+/** @param {Element} unit A link or a button is compared with others, as it looks unlike any plain text. */
 function peersOf(unit) {
+  const isControl = beginsWithControl(unit);
+  const key = `${unit.localName} ${isControl}`;
   const parent = unit.parentNode ?? unit;
   const groups = peerGroups.get(parent) ?? new Map();
   peerGroups.set(parent, groups);
-  if (groups.get(unit.localName)?.at !== mutationCount) {
+  if (groups.get(key)?.at !== mutationCount) {
     const peers = [];
     for (
       let peer = parent.firstElementChild;
@@ -204,6 +217,7 @@ function peersOf(unit) {
     ) {
       const isLike =
         peer.localName === unit.localName &&
+        (!isControl || beginsWithControl(peer)) &&
         !peer.querySelector("th, [role=columnheader], h1, h2, input[type=text]");
       if (isLike && peer.textContent?.trim() && peer.checkVisibility()) peers.push(peer);
     }
@@ -215,7 +229,7 @@ function peersOf(unit) {
         look: lookOf(alike.find((peer) => !peer.matches(":hover")) ?? alike[0]),
       });
     const sample = peers.slice(0, 30);
-    groups.set(unit.localName, {
+    groups.set(key, {
       at: mutationCount,
       count: peers.length,
       kinds,
@@ -223,7 +237,7 @@ function peersOf(unit) {
       commonIcons: new Map(),
     });
   }
-  return /** @type {Peers} */ (groups.get(unit.localName));
+  return /** @type {Peers} */ (groups.get(key));
 }
 
 /** @param {Element} unit gives how it looks unlike its peers */

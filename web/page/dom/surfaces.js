@@ -73,7 +73,9 @@ function surfaceAround(input) {
   const isForNoOne = element.matches('[tabindex="-1"]:not([type=radio], :disabled), [aria-hidden=true]');
   if (isForNoOne || style.visibility !== "visible") return undefined;
   if (isTick && labelsOf(element).some(isVisible)) return undefined;
-  for (let outer = input.outer, level = 0; outer && level < 3; outer = outer.outer, level++) {
+  // A select that takes several choices keeps its input in the list of them.
+  const levels = element.role === "combobox" ? 6 : 3;
+  for (let outer = input.outer, level = 0; outer && level < levels; outer = outer.outer, level++) {
     const { width, height } = outer.rect;
     if (outer.element.matches("body, form, main, fieldset, tr") || height > MAX_SURFACE_HEIGHT) break;
     if (width <= 4 && height <= 4) continue;

@@ -1,11 +1,12 @@
 // The options and the calendars that a field brings up.
 import { fold } from "../base/text.js";
-import { statesByLook } from "../dom/looks.js";
+import { iconsOf, statesByLook } from "../dom/looks.js";
 import { revealIfChanged } from "../dom/revealed.js";
 import { CHECKED_ROLES, isTextInput, OPTION_ROLES } from "../dom/roles.js";
 import { elementAt, holds, lineage, referencedBy } from "../dom/tree.js";
 import { isVisible } from "../dom/visibility.js";
 import { until } from "../dom/waiting.js";
+import { areAlike } from "../input/columns.js";
 import { flatten, outline } from "../outline/outline.js";
 import { frameOf } from "./chips.js";
 import { optionNamed } from "./choices.js";
@@ -160,11 +161,16 @@ export async function awaitOptions(field, wanted, limit = OPTIONS_WAIT_MS) {
   return options;
 }
 
-/** Whether it shows a tick that a peer keeps out of sight. One that no peer has may only be its icon. @param {Element} option */
+/** Whether it shows a tick that a peer lacks. Where the peers have other icons, it may only be its own. @param {Element} option */
 function showsTick(option) {
   const tick = option.querySelector(TICKS);
   if (!tick || !isVisible(tick)) return false;
-  return [...(option.parentElement?.querySelectorAll(TICKS) ?? [])].some((other) => !isVisible(other));
+  const peers = [...(option.parentElement?.children ?? [])].filter((peer) => areAlike(peer, option));
+  return (
+    [...(option.parentElement?.querySelectorAll(TICKS) ?? [])].some((other) => !isVisible(other)) ||
+    (peers.length > 1 &&
+      peers.every((peer) => peer.querySelector(TICKS) || iconsOf(peer).length < iconsOf(option).length))
+  );
 }
 
 /** @type {WeakSet<Element>} lists that have had two options selected at once, which no highlight explains */

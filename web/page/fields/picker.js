@@ -135,11 +135,10 @@ export async function* chooseInDropdown(field, names, isList) {
   }
   if (!isMany) {
     yield* leave(field, "", first?.element);
-    throw new Refusal(
-      first
-        ? `${subject} takes one option, not ${names.length}.`
-        : `${subject} was clicked, but showed no options.`,
-    );
+    if (!first) throw new Refusal(`${subject} was clicked, but showed no options.`);
+    if (options.some((option) => option.element.matches("a[href]:not([href='#'])")))
+      throw new Refusal(`${subject} opens a page for each option, so give it one at a time.`);
+    throw new Refusal(`${subject} takes one option, not ${names.length}.`);
   }
   const replaces = isList || isStated;
   yield* tickAll(field, names, replaces);

@@ -196,8 +196,13 @@ export async function* fillText(field, value) {
     const pattern = field.element.getAttribute("pattern");
     const problem = `${subject} did not keep the value. ${field.account()}${pattern ? ` It takes text that matches ${quote(pattern)}.` : ""}`;
     const warning = "\nThe page may have used the text: see what changed before you send it again.";
+    const mayNeedClick = isTextInput(field.element) && !hasBorder(field.element) && field.hears("click");
+    const advice =
+      mayNeedClick && !field.before && !field.value ? " It may take text only after a click." : "";
     const Problem = field.value === field.before ? TextIgnored : Refusal;
-    throw new Problem(changeCount === field.changesBefore || field.value ? problem : problem + warning);
+    throw new Problem(
+      changeCount === field.changesBefore || field.value ? problem + advice : problem + advice + warning,
+    );
   }
   if (hasJoinedLines(field, text)) {
     const advice = "To begin a new paragraph, press Enter.";

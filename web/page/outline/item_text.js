@@ -3,6 +3,7 @@ import { withoutSecrets } from "../base/secrets.js";
 import { quote, quoteAll } from "../base/text.js";
 import { segmentsOf } from "../dom/date_parts.js";
 import { drawsOnlyPart, mayWrapLines } from "../dom/editor_lines.js";
+import { floats } from "../dom/layers.js";
 import { statesByLook, tellingIcons } from "../dom/looks.js";
 import { labelUnlikeName, markupHint, placeholderOf } from "../dom/names.js";
 import { isPassword } from "../dom/passwords.js";
@@ -20,7 +21,7 @@ import { scrollPosition } from "../dom/scrollers.js";
 import { cellAround, TABLE_ROWS } from "../dom/tables.js";
 import { referencedBy } from "../dom/tree.js";
 import { fieldValue, offeredOptions, optionLabel, readableValue } from "../dom/values.js";
-import { isShown } from "../dom/visibility.js";
+import { isShown, isVisible } from "../dom/visibility.js";
 import { omissionIn } from "./omissions.js";
 import { refFor } from "./refs.js";
 
@@ -114,13 +115,14 @@ export function sortOrder({ ariaSort }) {
   return ariaSort === "ascending" || ariaSort === "descending" ? [`sorted=${ariaSort}`] : [];
 }
 
-/** @param {Element} element A page may close a pop-up, and leave its mark behind. */
+/** @param {Element} element A page may be late to mark its pop-up as open or closed, or never do it. */
 function expansionOf(element) {
   if (element.localName === "summary") return String(element.matches("[open] > *"));
-  const popups = element.ariaExpanded === "true" ? referencedBy(element, "aria-controls") : [];
-  const isClosed =
-    popups.length > 0 && !popups.some(isShown) && element.matches("[role=combobox], [aria-haspopup]");
-  return isClosed ? "false" : element.ariaExpanded;
+  const stated = element.ariaExpanded;
+  const hasPopup = stated !== null && element.matches("[role=combobox], [role=menu], [aria-haspopup]");
+  const popups = hasPopup ? referencedBy(element, "aria-controls") : [];
+  if (popups.length === 0) return stated;
+  return String(popups.some(stated === "true" ? isShown : (popup) => floats(popup) && isVisible(popup)));
 }
 
 /** @param {Item} item a control or a row */

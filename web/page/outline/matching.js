@@ -2,7 +2,7 @@
 import { fold, quote } from "../base/text.js";
 import { segmentsOf } from "../dom/date_parts.js";
 import { headingOfSoleField, isDrawnDropdown, markedLabel, otherLabelInRow } from "../dom/labels.js";
-import { behindTest } from "../dom/layers.js";
+import { behindTest, isInOpenMenu } from "../dom/layers.js";
 import { markupHint, nearbyLabel, overriddenLabel, placeholderOf, titleOf } from "../dom/names.js";
 import { CONTROL_ROLES, FIELD_ROLES, isDisabled, isFileInput, TEXT_ROLES } from "../dom/roles.js";
 import { childrenOf, holds, labelsOf, referencedBy } from "../dom/tree.js";
@@ -250,6 +250,7 @@ function candidatesAmong(items, typed, use, controlsOnly) {
 
 /**
  * Of the controls with a name, those that can be used now come first: in a modal dialog, then not behind one.
+ * Of equals, an open menu's comes first.
  * @param {Item[]} items
  * @param {string} typed
  * @param {Use} use
@@ -269,10 +270,18 @@ export function bestMatches(items, typed, use, { controlsOnly = false, isOnlyFra
   for (const { item, score: byName, lead } of candidates) {
     const isInFront = lead > 0 && !isBehind(item.scope.element);
     const layer = isInFront ? 1 + Number(modal !== undefined && holds(modal.element, item.element)) : 0;
-    const own = byName + layer * lead + (isDisabled(item.element) ? 0 : 2);
+    const own =
+      byName +
+      layer * lead +
+      Number(isInFront && isInOpenMenu(item.element)) * 3 +
+      (isDisabled(item.element) ? 0 : 2);
     if (own > score) [score, matches] = [own, []];
-    if (own === score && matches.length < MAX_MATCHES && !matches.some((other) => isSameThing(other, item)))
-      matches.push(item);
+    if (own < score) continue;
+    const same = matches.findIndex((other) => isSameThing(other, item));
+    if (same < 0 && matches.length < MAX_MATCHES) matches.push(item);
+    // Of two links to one page, the one that shows the words is the one that a person would look for.
+    if (same >= 0 && !matches[same].element.textContent?.trim() && item.element.textContent?.trim())
+      matches[same] = item;
   }
   return { score, matches };
 }

@@ -29,7 +29,7 @@ function adviceOnPdf(url) {
 }
 
 /** @param {Element} grid Its stated count takes in the header's rows, unless it numbers only the others. */
-function countedHeaderRows(grid) {
+export function countedHeaderRows(grid) {
   const rows = rowsOf(grid);
   const numbered = rows.filter(([half]) => rowIndexOf(half));
   return (numbered.length > 0 ? numbered : rows).filter(isHeaderRow).length;

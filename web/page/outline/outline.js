@@ -2,7 +2,7 @@
 
 import { tidy } from "../base/text.js";
 import { editorFrameOf } from "../dom/editors.js";
-import { showsIn } from "../dom/geometry.js";
+import { areSetApart, showsIn } from "../dom/geometry.js";
 import { isStruck } from "../dom/looks.js";
 import { nameOf } from "../dom/names.js";
 import { frameIdOf, listensTo } from "../dom/revealed.js";
@@ -40,6 +40,7 @@ import { withoutFaces, withoutRepeats } from "./repeats.js";
 
 /** Up to this many elements, a page is walked from its top wherever it is scrolled to. */
 const SMALL_PAGE = 1500;
+const [SMALL_PART_PIXELS, SMALL_PART_CHILDREN] = [200, 40];
 
 /** Elements that stay on screen while what is around them is far off. */
 function floatingLineages() {
@@ -51,6 +52,13 @@ function floatingLineages() {
     for (const outer of lineage(element)) found.add(outer);
   }
   return found;
+}
+
+/** @param {Scope} scope */
+function isSmall({ rect, scrolls, element }) {
+  return (
+    rect.height > 0 && rect.height < SMALL_PART_PIXELS && !scrolls && !element.children[SMALL_PART_CHILDREN]
+  );
 }
 
 class Walk {
@@ -71,6 +79,8 @@ class Walk {
     this.passedRows = undefined;
     /** @type {Item | undefined} the run of text that is being gathered */
     this.run = undefined;
+    /** @type {import("../dom/geometry.js").Box | undefined} that of the last text */
+    this.lastBox = undefined;
     this.reachedScreen = this.resumes;
     /** @type {Map<Element, Element>} controls, by what is drawn for them */
     this.surfaces = new Map();
@@ -97,6 +107,8 @@ class Walk {
   skips(element, outer) {
     if (this.only) return !this.only(element);
     if (this.room > 0 && !this.skipsAbove) return false;
+    // Half of a row would pass for another row.
+    if (isSmall(outer)) return false;
     if (this.resumes) return true;
     // Rows lie in order, so after one below the screen the rest need not be measured.
     if (outer === this.passedRows) return !this.floating?.has(element);
@@ -157,7 +169,8 @@ class Walk {
       items.push(this.run);
     }
     const onScreen = showsIn(box, scope.flow.view);
-    this.run.name += text.data;
+    this.run.name += !this.asFormerly && areSetApart(this.lastBox, box) ? ` ${text.data}` : text.data;
+    this.lastBox = box;
     this.run.onScreen ||= onScreen;
     this.reachedScreen ||= onScreen && !scope.onTop;
     if (this.reachedScreen && (this.resumes || !onScreen)) this.room -= text.data.trim().length;

@@ -127,7 +127,9 @@ function readsTheSame(then, now, holder) {
   const lost = then.texts.filter((text) => !now.texts.includes(text));
   if (lost.length === 0) return true;
   if (lost.length === then.texts.length) return false;
-  const lostSlots = then.slots.filter((_, index) => lost.includes(then.texts[index]));
+  // An icon, such as a sorted column's arrow, may turn under the mouse.
+  const mayTurn = (/** @type {string} */ slot) => then.hovered !== now.hovered && slot.startsWith("img.");
+  const lostSlots = then.slots.filter((slot, index) => lost.includes(then.texts[index]) && !mayTurn(slot));
   if (now.texts.some((text, index) => !then.texts.includes(text) && lostSlots.includes(now.slots[index])))
     return false;
   const hidden = allTextsIn(holder);

@@ -5,7 +5,7 @@ import { fold, quote } from "../base/text.js";
 import { isPassword } from "../dom/passwords.js";
 import { CONTROL_ROLES, HEADINGS, roleOf } from "../dom/roles.js";
 import { cellAround } from "../dom/tables.js";
-import { childrenOf, holds, lineage, pageRoot, parentOf } from "../dom/tree.js";
+import { childrenOf, holds, lineage, pageRoot, parentOf, referencedBy } from "../dom/tree.js";
 import { readableValue } from "../dom/values.js";
 import { isVisible, scopeOf, textBox, visibleText } from "../dom/visibility.js";
 import { DIALOGS, placeOf, ROWS, wordsBeside } from "./places.js";
@@ -101,7 +101,12 @@ export function anchorsOf(typed) {
     throw new Refusal(
       `${quote(typed)} is in too many places to tell one. Give "within" other words, or a ref.`,
     );
-  if (elements.length > 0) return { elements };
+  // The button or tab that has opened a panel is its title.
+  const panels = elements.flatMap((element) => {
+    const opener = element.closest("[aria-expanded=true], [role=tab][aria-selected=true]");
+    return opener ? referencedBy(opener, "aria-controls").filter(isVisible) : [];
+  });
+  if (elements.length > 0) return { elements: [...elements, ...panels] };
   const role = /^(?:the )?(dialog|modal|main)$/.exec(phrase)?.[1];
   const parts = role && document.querySelectorAll(role === "main" ? "main, [role=main]" : DIALOGS);
   if (parts) return { elements: [...parts].filter(isVisible) };

@@ -121,7 +121,12 @@ export function tableSource(table) {
     if (above) header = joinHeaders(rowsOf(above), read);
     // A footer may be written before the body, and is drawn after it.
     const isFooter = (/** @type {Element[]} */ [row]) => Number(row.parentElement?.localName === "tfoot");
-    const body = rows.slice(count).sort((one, other) => isFooter(one) - isFooter(other));
+    const repeatsHeader = (/** @type {Element[]} */ halves) =>
+      count > 0 && isFooter(halves) && tidy(halves[0].textContent) === tidy(rows[0][0].textContent);
+    const body = rows
+      .slice(count)
+      .filter((halves) => !repeatsHeader(halves))
+      .sort((one, other) => isFooter(one) - isFooter(other));
     const all = table.querySelector("[rowspan]:not([rowspan='1']), [aria-rowspan]")
       ? layOut(body)
       : undefined;

@@ -107,6 +107,9 @@ function fillSteps(field, value) {
     return fillText(field, asText(target, value));
   }
   if (role === "spinbutton" && !isReadOnly(element)) return setSlider(target, asText(target, value));
+  // A click to see whether it opens a list would sort its table.
+  if (role === "clickable" && element.matches("th, [role=columnheader]"))
+    throw new Refusal(`${subject} is a column's header, and not a field. To press it, use browser_click.`);
   if (/combobox|listbox|clickable/.test(role) || element.matches("[aria-haspopup], [aria-expanded]"))
     return chooseInDropdown(field, choices(), Array.isArray(value));
   if (isTextInput(element)) return fillOnceFocused(field, asText(target, value));

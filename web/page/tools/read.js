@@ -5,6 +5,7 @@ import { busySign, holdsDraft, progressValues } from "../dom/activity.js";
 import { drawsOnlyPart } from "../dom/editor_lines.js";
 import { codeEditorsIn, editorFrameOf } from "../dom/editors.js";
 import { withFadingSections } from "../dom/fading.js";
+import { areSetApart } from "../dom/geometry.js";
 import { describeElement } from "../dom/names.js";
 import { takeGoneNotices } from "../dom/notices.js";
 import { isPassword } from "../dom/passwords.js";
@@ -101,6 +102,8 @@ class Reading {
     this.spanGaps = new Map();
     /** @type {Map<Element, string>} the whole texts of code editors, by the box that each is drawn in */
     this.editors = new Map();
+    /** @type {import("../dom/geometry.js").Box | undefined} that of the last text */
+    this.lastBox = undefined;
   }
 
   /** @param {Scope} scope */
@@ -109,8 +112,11 @@ class Reading {
     for (const child of childrenOf(scope.element)) {
       if (this.room < 0) break;
       if (child instanceof Text) {
-        const words = !child.data.trim() || textBox(child, scope) ? withoutUnseen(child.data) : "";
+        const box = child.data.trim() ? textBox(child, scope) : undefined;
+        const words = box || !child.data.trim() ? withoutUnseen(child.data) : "";
         const keepsLines = !/^(normal|nowrap)$/.test(scope.style.whiteSpace);
+        if (box && !keepsLines && areSetApart(this.lastBox, box)) text += " ";
+        this.lastBox = box ?? this.lastBox;
         text += keepsLines
           ? words.replace(/[\r\u2028\u2029]/g, "\n").replace(/[^\S\n]/g, KEPT_SPACE)
           : words.replace(/\s+/g, " ");
@@ -149,7 +155,7 @@ class Reading {
           : "";
       const lines = value.replace(/[\r\u2028\u2029]/g, "\n");
       if (element.localName !== "button")
-        return value && this.form !== "cell" ? ` [${lines}] ` : ` ${lines} `;
+        return value.trim() && this.form !== "cell" ? ` [${lines}] ` : ` ${lines} `;
     }
     if (this.form === "markdown" && element.matches(SLIDERS) && (isSeen(scope) || drawnFor(element, scope)))
       return ` [${tidy(element.ariaValueText ?? readableValue(element))}] `;

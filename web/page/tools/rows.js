@@ -10,7 +10,7 @@ import { fallbackTableOf, outermostIn, TABLE_ROWS, TABLES, tableAround } from ".
 import { holds, lineage, pageRoot } from "../dom/tree.js";
 import { statedSizeOf, virtualRowsIn } from "../dom/virtual.js";
 import { isVisible } from "../dom/visibility.js";
-import { describePart } from "../outline/omissions.js";
+import { countedHeaderRows, describePart } from "../outline/omissions.js";
 import { resolveTarget } from "../outline/targets.js";
 import { gatherByScrolling, gatherDrawn } from "../rows/gathering.js";
 import { largestListIn, seriesIn } from "../rows/lists.js";
@@ -54,7 +54,12 @@ function rowsAt(target) {
     const next = target.matches("h1, h2, h3, h4, h5, h6, [role=heading]") ? outer.nextElementSibling : null;
     const below = next && (next.matches(TABLES) ? next : (tablesIn(next).at(0) ?? largestListIn(next)));
     if (below) return below;
-    if (outer.parentElement && seriesIn(outer.parentElement).includes(outer)) return outer.parentElement;
+    const holder = outer.parentElement;
+    if (!holder) break;
+    if (seriesIn(holder).includes(outer)) return holder;
+    // A card's title is often no heading.
+    const [sole, another] = holder.matches("body, main, html") ? [] : tablesIn(holder);
+    if (sole && !another) return sole;
   }
   return undefined;
 }
@@ -92,7 +97,10 @@ async function rowsOf(element, after, limit) {
     ? gatherByScrolling(source, scroller, after, limit)
     : gatherDrawn(source, after, limit));
   const filled = rows.filter(({ cells }) => cells.some(Boolean));
-  const width = filled.reduce((most, { cells }) => Math.max(most, cells.length), header?.length ?? 0);
+  // A spanning cell may add columns that hold nothing. That is known only of a table that was read whole.
+  const widthOf = (/** @type {(string | undefined)[]} */ cells) =>
+    header && !after && !next ? cells.findLastIndex(Boolean) + 1 : cells.length;
+  const width = filled.reduce((most, { cells }) => Math.max(most, widthOf(cells)), widthOf(header ?? []));
   const padded = (/** @type {(string | undefined)[]} */ cells) =>
     Array.from({ length: width }, (_, at) => cells[at] ?? "");
   const stated = statedSizeOf(element);
@@ -101,7 +109,7 @@ async function rowsOf(element, after, limit) {
   const lastIndex = Number(rows.at(-1)?.cursor.split("-")[0]);
   if (!next && stated.rows && (!scroller || (lastIndex > 0 && lastIndex + 2 < stated.rows)))
     remarks.push(
-      `(it says it has ${stated.rows < 0 ? "more" : stated.rows} rows: scroll it, or turn its pages, for the others)`,
+      `(it says it has ${stated.rows < 0 ? "more" : stated.rows - countedHeaderRows(element)} rows: scroll it, or turn its pages, for the others)`,
     );
   const columnsRead = (header ?? filled[0]?.cells ?? []).filter((text) => text !== undefined).length;
   if (stated.columns && columnsRead < stated.columns)

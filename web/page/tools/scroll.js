@@ -14,6 +14,7 @@ import {
 import { elementAt, lineage, pageRoot } from "../dom/tree.js";
 import { changeCount, settle } from "../dom/waiting.js";
 import { describeInRow } from "../guards/risks.js";
+import { afterCanvasInput, canvasUnder } from "../input/canvases.js";
 
 /** @param {Element} element */
 function isWheeled(element) {
@@ -41,6 +42,19 @@ export function mainScroller(upright) {
 }
 
 /**
+ * A grid on a canvas is scrolled by a blank area that lies over it.
+ * @param {Element} element
+ * @param {boolean} upright
+ */
+function scrollerFor(element, upright) {
+  if (element.localName !== "canvas") return scrollerAround(element, upright);
+  element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+  const { x, y, width, height } = element.getBoundingClientRect();
+  const cover = elementAt(x + width / 2, y + height / 2);
+  return scrollerAround(cover && !cover.textContent?.trim() ? cover : element, upright);
+}
+
+/**
  * @param {import("../outline/targets.js").Target | undefined} target
  * @param {string} direction
  * @returns {import("../input/steps.js").Steps}
@@ -49,7 +63,7 @@ async function* scroll(target, direction) {
   const upright = direction === "up" || direction === "down";
   const sign = direction === "down" || direction === "right" ? 1 : -1;
   await reveal();
-  const scroller = target ? scrollerAround(target.element, upright) : mainScroller(upright);
+  const scroller = target ? scrollerFor(target.element, upright) : mainScroller(upright);
   const inFrame = scroller && frameIdOf(scroller);
   if (inFrame) yield { inFrame, action: {} };
   // Maps and home-made scrollers go by the wheel alone.
@@ -79,6 +93,9 @@ async function* scroll(target, direction) {
   const end = { up: "top", down: "bottom", left: "left edge", right: "right edge" }[direction];
   if (!(await scrollStep(scroller, upright, sign))) return `${capitalized(area)} is already at the ${end}.`;
   const position = scrollPosition(scroller, upright);
+  const { x, y, width, height } = scroller.getBoundingClientRect();
+  const canvas = isPage ? undefined : canvasUnder(scroller, x + width / 2, y + height / 2);
+  if (canvas) await afterCanvasInput(canvas);
   return `Scrolled ${area} ${direction}, to ${position === "100%" || position === "0%" ? `the ${end}` : position}.`;
 }
 

@@ -127,6 +127,14 @@ async function* drop(target, paths, inUsersTab) {
   return outcome === "taken" ? done : undefined;
 }
 
+/** @param {Element} element gives the one file input in the block of a label that the markup ties to nothing */
+function inputUnderLabel(element) {
+  const label = element.closest("label");
+  const [input, another] =
+    (label?.control ? undefined : label?.parentElement?.querySelectorAll("input")) ?? [];
+  return input && !another && isFileInput(input) ? input : undefined;
+}
+
 /** @param {import("../outline/targets.js").Target} target */
 function mayOpenChooser({ element, role }) {
   return (
@@ -146,6 +154,8 @@ function mayOpenChooser({ element, role }) {
 async function* upload(target, files, inUsersTab) {
   const { element, description } = target;
   if (isFileInput(element)) return yield* attach(target, element, files);
+  const labelled = inputUnderLabel(element);
+  if (labelled) return yield* attach(target, labelled, files);
   await reveal();
   const dropsFirst = !mayOpenChooser(target) && (listensForDrops(element) || isEditor(element));
   let done = dropsFirst ? yield* drop(target, files, inUsersTab) : undefined;

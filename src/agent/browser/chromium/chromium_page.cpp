@@ -180,7 +180,7 @@ Task<> ChromiumPage::select_tab(std::string id) {
 Task<std::string> ChromiumPage::screenshot(Shot shot, std::stop_token stop) {
   Json params = {{"format", "jpeg"}, {"quality", 80}};
   if (!shot.is_screen || shot.scale < 1) {
-    params["captureBeyondViewport"] = !shot.is_screen;
+    params["captureBeyondViewport"] = shot.is_beyond_screen;
     params["clip"] = {{"x", shot.area.corner.x},
                       {"y", shot.area.corner.y},
                       {"width", shot.area.width},

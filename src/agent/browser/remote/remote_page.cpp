@@ -202,8 +202,10 @@ Task<std::string> RemotePage::screenshot(Shot shot, std::stop_token stop) {
   const auto [corner, width, height] = shot.area;
   Json params = {
       {"size", {{"width", std::lround(width * shot.scale)}, {"height", std::lround(height * shot.scale)}}}};
-  if (!shot.is_screen)
+  if (!shot.is_screen) {
     params["area"] = {{"x", corner.x}, {"y", corner.y}, {"width", width}, {"height", height}};
+    if (!shot.is_beyond_screen) params["isOnScreen"] = true;
+  }
   const Json image = co_await ask("screenshot", std::move(params), stop);
   co_return text_in(image);
 }

@@ -101,7 +101,7 @@ std::vector<char> mark_lines(const Listing& earlier, std::vector<Line>& after,
     } else if (!old.shown) {
       if (line.on_screen && !old.on_screen) marks[at] = '+';
     } else if (!unmoved[at] || (parent_before != kNoLine && parent_before != old_parents[partners[at]])) {
-      marks[at] = '>';
+      marks[at] = old.text == line.text ? '>' : '+';
     } else {
       line.shown = true;
     }

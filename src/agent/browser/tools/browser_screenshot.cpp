@@ -105,6 +105,12 @@ std::string how_points_map(const Area& first, double scale, const Viewport& scre
       std::lround((first.corner.x - origin.x) * scale), std::lround((first.corner.y - origin.y) * scale));
 }
 
+bool lies_in(const Area& inner, const Area& outer) {
+  const Point offset{inner.corner.x - outer.corner.x, inner.corner.y - outer.corner.y};
+  return offset.x >= 0 && offset.y >= 0 && offset.x + inner.width <= outer.width &&
+         offset.y + inner.height <= outer.height;
+}
+
 // Cuts an area into pictures from the top down, starting `from` CSS pixels into it.
 Task<std::string> take_tiles(Album& album, Area whole, double from, bool is_tall, Viewport screen) {
   if (from > 0 && from >= whole.height) throw cursor_past_end();
@@ -117,9 +123,9 @@ Task<std::string> take_tiles(Album& album, Area whole, double from, bool is_tall
   const Area first{{whole.corner.x, whole.corner.y + from}, width, height};
   double done = from;
   while (done < whole.height && album.size() < (is_tall ? 1 : kMaxTiles)) {
-    const Shot tile{
-        {{whole.corner.x, whole.corner.y + done}, width, std::clamp(whole.height - done, 2 / scale, height)},
-        scale};
+    const Area area{
+        {whole.corner.x, whole.corner.y + done}, width, std::clamp(whole.height - done, 2 / scale, height)};
+    const Shot tile{.area = area, .scale = scale, .is_beyond_screen = !lies_in(area, screen.shot.area)};
     co_await album.take(tile);
     done += height;
   }

@@ -43,6 +43,7 @@ def test_ant_design(browser):
         field('Land', 'Select', {showSearch: true, options: [{value: 1, label: 'Norway'}]}),
         field('Colours', 'Select',
           {mode: 'multiple', defaultValue: ['Green'], options: options('Red', 'Green', 'Blue')}),
+        field('Sizes', 'Select', {mode: 'multiple', placeholder: 'Any', options: options('S', 'L')}),
         field('Topics', 'Select', {mode: 'tags', defaultValue: ['old']}),
         field('City', 'AutoComplete', {options: options('Oslo', 'Osaka'), onSelect: report('picked')}),
         field('Day', 'DatePicker', {onChange: (_, text) => report('Day')(text)}),
@@ -51,7 +52,7 @@ def test_ant_design(browser):
     assert '"SUM", "AVG"' in browser.refuses.fill(Aggregate="MEDIAN")
     assert browser.title == "pending"
     browser.fill(Aggregate="AVG", Year="Y25", Land="Norway")
-    browser.fill(Colours=["Red", "Blue"], Topics=["food", "spring"], City="Oslo")
+    browser.fill(Colours=["Red", "Blue"], Topics=["food", "spring"], City="Oslo", Sizes=["L"])
     assert "Today" not in browser.fill(Day="2031-11-20")
     browser.refuses.fill(Day="soon")
     assert 'holds "10"' in browser.refuses.fill(Seats="50")
@@ -60,6 +61,7 @@ def test_ant_design(browser):
         "Year": "Y25",
         "Land": 1,
         "Colours": ["Red", "Blue"],
+        "Sizes": ["L"],
         "Topics": ["food", "spring"],
         "City": "Oslo",
         "picked": "Oslo",
