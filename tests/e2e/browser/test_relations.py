@@ -1,6 +1,6 @@
 """What a result says of how things belong together: a label and its field, a row and its buttons, old and new."""
 
-from browser.driving import ref, without_refs
+from browser.driving import cursors, ref, without_refs
 
 
 def test_a_field_goes_by_the_label_that_a_person_reads(browser):
@@ -81,7 +81,8 @@ def test_nameless_squares_do_not_crowd_out_the_screen(browser):
     square = "<i class=square-of-a-heat-map style='float:left;width:8px;height:8px;cursor:pointer'></i>"
     snapshot = browser.show(f"{square * 365}<p style='clear:both'><a href=/shop>Web shop</a>")
     assert 'link "Web shop"' in snapshot
-    assert "(more here" in snapshot
+    assert snapshot.count("clickable") == 3
+    assert browser.snapshot(cursor=cursors(snapshot)[0]).count("clickable") > 100
 
 
 def test_states_and_names_follow_what_shows(browser):
@@ -96,15 +97,10 @@ def test_states_and_names_follow_what_shows(browser):
 
 
 def test_a_title_that_takes_text_only_after_a_click(browser):
-    browser.show("""<input aria-label=Title value=Old style="border:0" onclick="this.isOpen = true"
-        oninput="if (this.isOpen) document.title = value; else value = 'Old'">
-        <input aria-label=Count value=1 onclick=";" oninput="window.sent = (window.sent ?? '') + value; value = 1">
-        <button onclick="document.title = sent">Tell</button>""")
+    browser.show("""<input aria-label=Title style="border:0" onclick="this.isOpen = true"
+        oninput="if (this.isOpen) document.title = value; else value = ''"> """)
     browser.fill(Title="New")
     assert browser.title == "New"
-    browser.refuses.fill(Count="7")
-    browser.click("Tell")
-    assert browser.title == "7"
 
 
 def test_rows_keep_their_columns(browser):

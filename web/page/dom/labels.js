@@ -130,7 +130,7 @@ function isControlsText(element, { field, isTick }) {
 /** @param {Element} element whether it is one of a field's choices, with its cross */
 function isChip(element) {
   return (
-    element.childElementCount <= 2 &&
+    element.childElementCount <= 4 &&
     element.lastElementChild?.matches("i, svg, span:empty") === true &&
     /\b(delete|remove|close)\b/i.test(element.lastElementChild.getAttribute("class") ?? "")
   );

@@ -60,6 +60,8 @@ export function behindTest(rivals) {
 
 /** @param {Element} element */
 export function isInOpenMenu(element) {
-  const menu = element.matches("[role^=menuitem]") ? lineage(element).slice(1, 4).find(floats) : undefined;
+  const menu = element.matches("[role^=menuitem], [role=menu] > *")
+    ? lineage(element).slice(1, 4).find(floats)
+    : undefined;
   return menu !== undefined && getComputedStyle(menu).position === "absolute" && !fillsScreen(menu);
 }

@@ -218,6 +218,7 @@ function peersOf(unit) {
       const isLike =
         peer.localName === unit.localName &&
         (!isControl || beginsWithControl(peer)) &&
+        peer.ariaDisabled !== "true" &&
         !peer.querySelector("th, [role=columnheader], h1, h2, input[type=text]");
       if (isLike && peer.textContent?.trim() && peer.checkVisibility()) peers.push(peer);
     }
@@ -390,4 +391,13 @@ export function tellingIcons(element, isTold) {
     (hint) => /check|tick/i.test(hint) || (isExtra && !commonIcons.includes(hint)),
   );
   return shorten([...new Set(telling.map((hint) => hint || "unnamed"))].join(" "), 60);
+}
+
+/** @param {Element} element gives its hint, if it is a tick or a cross that stands as the value after a colon */
+export function valueIconOf(element) {
+  if (element.localName !== "svg" && (element.localName !== "i" || element.firstChild)) return "";
+  const blank = !element.previousSibling?.textContent?.trim();
+  const before = blank ? element.previousElementSibling : element.previousSibling;
+  const hint = before?.textContent?.trimEnd().endsWith(":") ? iconHint(element) : "";
+  return /check|tick|cross|times|\bx(mark)?\b/i.test(hint) ? hint : "";
 }

@@ -159,7 +159,9 @@ function textAlternative(element, naming) {
     if (element instanceof HTMLSelectElement) return element.selectedOptions[0]?.label ?? "";
     if (element instanceof HTMLInputElement) return isPassword(element) ? "" : element.value;
   }
-  const given = element.getAttribute("aria-label")?.trim() || nativeName(element, naming).trim();
+  const stated = element.getAttribute("aria-label")?.trim();
+  const given =
+    (stated === "[object Object]" && !naming.asFormerly ? "" : stated) || nativeName(element, naming).trim();
   if (given) return given;
   const namedByContent = CONTROL_ROLES.has(role) && (!FIELD_ROLES.has(role) || CHECKED_ROLES.has(role));
   const content = !isSubject || namedByContent ? contentText(element, naming) : "";
@@ -237,10 +239,10 @@ export function nameOf(element, role, scope, asFormerly = false) {
   return shorten(name, MAX_NAME);
 }
 
-/** @param {Element} field gives its visible label, if ARIA names it */
+/** @param {Element} field gives its visible label, if ARIA names it or the label */
 export function overriddenLabel(field) {
-  if (!field.matches("[aria-label], [aria-labelledby]")) return "";
   const [label] = labelsOf(field);
+  if (!field.matches("[aria-label], [aria-labelledby]") && !label?.ariaLabel) return "";
   return label ? visibleText(scopeOf(label), 60) : markedLabel(field);
 }
 

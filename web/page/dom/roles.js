@@ -176,7 +176,10 @@ export function clickability({ element, style, outer }) {
     "contextmenu",
     "drop",
   ];
-  return listensTo(element, ...events) || element.getAttribute("tabindex") === "0" ? "listens" : "";
+  const isTabStop =
+    element.getAttribute("tabindex") === "0" &&
+    (element.role !== "presentation" || element.textContent !== "");
+  return listensTo(element, ...events) || isTabStop ? "listens" : "";
 }
 
 /** @param {Element} element */

@@ -101,18 +101,43 @@ export function tableAround(element) {
 }
 
 /**
+ * A table whose body scrolls often has its header in a table of its own, just above.
+ * @param {Element} table
+ */
+export function headerTableOf(table) {
+  const { left, top } = table.getBoundingClientRect();
+  for (const outer of lineage(table).slice(0, 3)) {
+    const before = outer.previousElementSibling;
+    const other = before?.matches(TABLES) ? before : before?.querySelector(TABLES);
+    const rows = other && outermostIn(other, "tr").length < 5 ? rowsOf(other) : [];
+    const box = other?.getBoundingClientRect();
+    if (
+      box &&
+      rows.length > 0 &&
+      rows.every(isHeaderRow) &&
+      Math.abs(box.left - left) < 20 &&
+      top - box.bottom < 20
+    )
+      return other;
+  }
+  return undefined;
+}
+
+/**
  * The header above a cell, in a table of more than two columns. With two, the first cell names the second.
  * @param {Element} cell
  */
 export function headerAbove(cell) {
   const row = cell.closest(TABLE_ROWS);
   const table = row?.parentElement?.closest(TABLES);
-  const first =
-    table instanceof HTMLTableElement ? table.querySelector("tr") : table?.querySelector(TABLE_ROWS);
+  const own = table?.querySelector(TABLE_ROWS);
+  const first = table && own && !isHeaderRow([own]) ? headerTableOf(table)?.querySelector(TABLE_ROWS) : own;
   if (!row || !first || first === row || !isHeaderRow([first])) return undefined;
   if (columnIndexOf(cell))
     return table?.querySelector(`[role=columnheader][aria-colindex="${columnIndexOf(cell)}"]`) ?? undefined;
-  const [headers, cells] = [first, row].map((one) => cellsOf([one]));
+  const [titles, cells] = [first, row].map((one) => cellsOf([one]));
+  // A header in a table of its own may end in a blank cell over the scroll bar.
+  const headers = first !== own && !titles.at(-1)?.textContent ? titles.slice(0, cells.length) : titles;
   return headers.length === cells.length && cells.length > 2 ? headers[cells.indexOf(cell)] : undefined;
 }
 

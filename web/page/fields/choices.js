@@ -1,9 +1,11 @@
 // Fields that take one of a set of values: checkboxes, radios, selects, dates and ranges.
 import { Refusal } from "../base/calls.js";
 import { capitalized, fold, quote, quoteAll, tidy } from "../base/text.js";
+import { statesByLook } from "../dom/looks.js";
 import { nameOf } from "../dom/names.js";
 import { CHECKED_ROLES, checkedState, isReadOnly } from "../dom/roles.js";
 import { fieldValue, offeredOptions, optionLabel, shownValue } from "../dom/values.js";
+import { scopeOf } from "../dom/visibility.js";
 import { nextTask, until } from "../dom/waiting.js";
 import { clickOn } from "../input/clicking.js";
 import { focusOn } from "../input/focus.js";
@@ -58,6 +60,18 @@ export function noSuchOption(description, wanted, names, isFiltered = false) {
   return new Refusal(`${capitalized(description)} has no option ${quote(wanted, 60)}.${cure}`);
 }
 
+/** @param {Element} element a button or the like, gives whether it is on if only its looks tell */
+export function switchedByLook(element) {
+  const scope = element.matches("input, [aria-checked], [aria-pressed]") ? undefined : scopeOf(element);
+  const states = scope ? statesByLook(scope, "control") : [];
+  return states.includes("on") || (states.includes("off") ? false : undefined);
+}
+
+/** @param {Element} element */
+function stateOf(element) {
+  return switchedByLook(element) ?? checkedState(element);
+}
+
 /**
  * @param {Target} target
  * @param {import("../dom/values.js").Value} value
@@ -69,7 +83,7 @@ export async function* setChecked(target, value) {
   const wanted = { true: true, false: false }[String(value).toLowerCase()];
   if (wanted === undefined) throw new Refusal(`${subject} takes true or false.`);
   const state = wanted ? "checked" : "unchecked";
-  if (checkedState(element) === wanted) return `${subject} was already ${state}.`;
+  if (stateOf(element) === wanted) return `${subject} was already ${state}.`;
   if (!wanted && role.endsWith("radio"))
     throw new Refusal(`${subject} cannot be unchecked. Check another of its group.`);
   const done = `${capitalized(state)} ${description}.`;
@@ -87,9 +101,9 @@ export async function* setChecked(target, value) {
         )?.element;
   const stateNow = () => {
     const box = current();
-    return box && checkedState(box);
+    return box && stateOf(box);
   };
-  const before = checkedState(element);
+  const before = stateOf(element);
   // A box with three states may pass through the third.
   for (let clicks = 0; clicks === 0 || (clicks === 1 && stateNow() !== before); clicks++) {
     const box = current() ?? element;

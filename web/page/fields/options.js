@@ -1,5 +1,6 @@
 // The options and the calendars that a field brings up.
 import { fold } from "../base/text.js";
+import { busySign } from "../dom/activity.js";
 import { iconsOf, statesByLook } from "../dom/looks.js";
 import { revealIfChanged } from "../dom/revealed.js";
 import { CHECKED_ROLES, isTextInput, OPTION_ROLES } from "../dom/roles.js";
@@ -17,6 +18,8 @@ import { suggests } from "./field.js";
 
 /** Long enough for a page that waits for a pause in typing, and then asks its server. */
 const OPTIONS_WAIT_MS = 1500;
+const LOADING_WAIT_MS = 3000;
+const LOADING = /^(loading|searching)\W*$/i;
 const NEAR_PIXELS = 30;
 const TICKS = ":is(svg, i):is([class$=-check], [class*='-check '], [class~=check])";
 const NOTHING_FOUND = /^no(thing)?\b.*\b(results?|options?|match(es)?|data|items?|found)\b/i;
@@ -73,7 +76,8 @@ export function optionsOf(field) {
   const lists = owners.flatMap((owner) =>
     ["aria-controls", "aria-owns"].flatMap((name) => referencedBy(owner, name)),
   );
-  const stated = [...new Set([element, ...lists])].flatMap((list) => flatten(outline(list)));
+  const apart = lists.filter((list) => !holds(element, list));
+  const stated = [...new Set([element, ...apart])].flatMap((list) => flatten(outline(list)));
   if (stated.some(({ role }) => OPTION_ROLES.has(role))) return likeliestOptions(stated);
   // The list that the field names may be an unseen one, beside the one that is drawn.
   const layer = lists.map((list) => layerOf(list, element)).find(Boolean) ?? popupWithin(element);
@@ -153,11 +157,14 @@ export function creatorOf(options, text) {
 export async function awaitOptions(field, wanted, limit = OPTIONS_WAIT_MS) {
   /** @type {Item[]} */
   let options = [];
-  await until(limit, async () => {
+  const look = async () => {
     await revealIfChanged();
     options = optionsOf(field);
     return wanted === undefined ? options[0] : optionFor(options, wanted);
-  });
+  };
+  const isLoading = () => busySign() !== "" || options.some(({ name }) => LOADING.test(name));
+  if (!(await until(limit, look)) && limit === OPTIONS_WAIT_MS && isLoading())
+    await until(LOADING_WAIT_MS, async () => (await look()) ?? (!isLoading() || undefined));
   return options;
 }
 

@@ -131,7 +131,9 @@ export async function* chooseInDropdown(field, names, isList) {
       yield* leave(field, done, option.element);
       return done;
     }
-    return yield* pickOne(field, option, creatorOf([option], names[0]) ? names[0] : option.name);
+    // Its name may be a tooltip, and not the words that it shows.
+    const goesByOtherWords = creatorOf([option], names[0]) || !fold(option.name).includes(fold(names[0]));
+    return yield* pickOne(field, option, goesByOtherWords ? names[0] : option.name);
   }
   if (!isMany) {
     yield* leave(field, "", first?.element);

@@ -5,7 +5,7 @@ import { fold, quote, quoteAll } from "../base/text.js";
 import { isPassword } from "../dom/passwords.js";
 import { listensTo } from "../dom/revealed.js";
 import { isTextInput } from "../dom/roles.js";
-import { lineage } from "../dom/tree.js";
+import { elementAt, focusedElement, lineage } from "../dom/tree.js";
 import { shownValue } from "../dom/values.js";
 import { changeCount, settle, until } from "../dom/waiting.js";
 import { clickOn } from "../input/clicking.js";
@@ -26,6 +26,7 @@ import { refuseUnfit, replaceText } from "./typing.js";
 /** For suggestions from a field that does not say that it has any. */
 const UNANNOUNCED_MS = 450;
 const REDRAW_MS = 200;
+const FIELD_PADDING = 24;
 
 /** The field holds what it held before. */
 export class TextIgnored extends Refusal {}
@@ -145,25 +146,19 @@ async function* clearChoices(field, chosen) {
   throw new Refusal(`${field.subject} still shows ${quoteAll(left)}. It may have a button that clears it.`);
 }
 
-/**
- * @param {Field} field with the focus
- * @param {string} text
- * @returns {AsyncGenerator<import("../input/steps.js").Step, boolean>} whether it took the text
- */
-async function* putIn(field, text, mayClick = true) {
-  const changes = changeCount;
-  yield* replaceText(field, text);
-  // An autocomplete may finish the text in the field.
-  const isTyped = () =>
-    field.holds(text) ||
-    (suggests(field.element) && field.value.toLowerCase().startsWith(text.toLowerCase()));
-  if (await until(REDRAW_MS, () => isTyped() || undefined)) return true;
-  // A title that is drawn as plain text may ignore all input until it is clicked.
-  const hadNoEffect = field.before !== "" && field.value === field.before && changeCount === changes;
-  if (!mayClick || !hadNoEffect || hasBorder(field.element) || !field.hears("click")) return false;
-  yield* clickOn(field.target, "");
-  await settle(changes);
-  return yield* putIn(field, text, false);
+/** Whether it is drawn as plain text, as a title is. Such a field may ignore all input until it is clicked. @param {Field} field */
+function needsClick(field) {
+  const { element } = field;
+  if (!(element instanceof HTMLInputElement) || !field.hears("click") || suggests(element)) return false;
+  const { x, y, width, height } = element.getBoundingClientRect();
+  const isBoxed = lineage(element)
+    .slice(0, 4)
+    .some((outer) => hasBorder(outer) && outer.getBoundingClientRect().height < height + FIELD_PADDING);
+  return (
+    !isBoxed &&
+    !element.closest("td, [role=gridcell]") &&
+    elementAt(x + width / 2, y + height / 2) === element
+  );
 }
 
 /**
@@ -184,8 +179,18 @@ export async function* fillText(field, value) {
   if (text && chosen.length === 1 && fold(chosen[0]) === fold(text))
     return `${subject} already shows ${quoteAll(chosen)}.`;
   if (!text && chosen.length > 0) return yield* clearChoices(field, chosen);
+  const hadFocus = focusedElement() === field.element;
   yield* focusOn(field.target);
-  if (!(yield* putIn(field, text))) {
+  if (!hadFocus && needsClick(field)) {
+    yield* clickOn(field.target, "");
+    await settle(field.changesBefore);
+  }
+  yield* replaceText(field, text);
+  // An autocomplete may finish the text in the field.
+  const isTyped = () =>
+    field.holds(text) ||
+    (suggests(field.element) && field.value.toLowerCase().startsWith(text.toLowerCase()));
+  if (!(await until(REDRAW_MS, () => isTyped() || undefined))) {
     await settle(field.changesBefore);
     const taken = spreadOver(field, text, boxes) ?? takenElsewhere(field, text);
     if (taken) return taken;
@@ -196,13 +201,8 @@ export async function* fillText(field, value) {
     const pattern = field.element.getAttribute("pattern");
     const problem = `${subject} did not keep the value. ${field.account()}${pattern ? ` It takes text that matches ${quote(pattern)}.` : ""}`;
     const warning = "\nThe page may have used the text: see what changed before you send it again.";
-    const mayNeedClick = isTextInput(field.element) && !hasBorder(field.element) && field.hears("click");
-    const advice =
-      mayNeedClick && !field.before && !field.value ? " It may take text only after a click." : "";
     const Problem = field.value === field.before ? TextIgnored : Refusal;
-    throw new Problem(
-      changeCount === field.changesBefore || field.value ? problem + advice : problem + advice + warning,
-    );
+    throw new Problem(changeCount === field.changesBefore || field.value ? problem : problem + warning);
   }
   if (hasJoinedLines(field, text)) {
     const advice = "To begin a new paragraph, press Enter.";

@@ -17,6 +17,15 @@ export function canvasUnder(hit, x, y) {
   return document.elementsFromPoint(x, y).find(({ localName }) => localName === "canvas");
 }
 
+/** @param {Element} element gives the canvas that it is, or that is all it shows */
+export function canvasIn(element) {
+  if (element.localName === "canvas") return element;
+  return (
+    (element !== document.body && !element.textContent?.trim() && element.querySelector("canvas")) ||
+    undefined
+  );
+}
+
 /**
  * @param {Element} canvas that has just got input
  * @returns {Promise<string>} a line for the result

@@ -13,6 +13,7 @@ import {
 
 /** @typedef {import("./outline.js").Item} Item */
 
+const [LONGEST_NAMELESS_RUN, NAMELESS_SHOWN] = [100, 3];
 const STATEFUL =
   "[aria-expanded], [aria-pressed], [aria-checked], [aria-selected], [aria-current], :disabled";
 
@@ -160,4 +161,19 @@ export function arrange(items) {
   return arranged.filter(
     (item, at) => !repeats(item, arranged[at - 1], true) && !repeats(item, arranged[at + 1], false),
   );
+}
+
+/**
+ * Leaves a gap for most of a long run of things with no name, such as a heat map's squares.
+ * @param {Item[]} items
+ */
+export function foldNameless(items) {
+  for (let start = 0; start < items.length; start++) {
+    foldNameless(items[start].children);
+    let end = start;
+    while (items[end]?.role === "clickable" && !items[end].name) end++;
+    const first = start + NAMELESS_SHOWN;
+    if (end - start > LONGEST_NAMELESS_RUN)
+      items.splice(first, end - first, { ...items[first], role: "gap" });
+  }
 }

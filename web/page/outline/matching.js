@@ -179,7 +179,7 @@ function isTitleOf({ name, element, scope }, words) {
     );
   };
   // A chooser is named by its label, and then by what it holds.
-  if (element.matches("[aria-haspopup]") && whole.startsWith(`${words}: `)) return true;
+  if (element.matches("[aria-haspopup], [aria-expanded]") && whole.startsWith(`${words}: `)) return true;
   // A field's label may end in a remark, as in "File: (at most 2 MB)".
   const isField = element.matches("input, select, textarea");
   if (isField && at === 0 && /^:? \(/.test(whole.slice(words.length))) return true;

@@ -18,6 +18,7 @@ import { refFor } from "./refs.js";
 
 const MAX_REMARKS = 5;
 const SIZED_ROLES = /^(table|grid|treegrid|listbox|tree)$/;
+const DRAWING = "(it is a drawing: browser_screenshot shows it)";
 const GET_ROWS = 'scroll, or browser_read with format="rows"';
 
 /** @param {string} url */
@@ -72,7 +73,7 @@ export function omissionIn({ element, scrolls }, role) {
 /** @param {Scope} scope A snapshot lists a canvas as what it is, and other results would pass over it. */
 function drawingIn({ element, rect }) {
   const isDrawing = element.localName === "canvas" && rect.width >= 200 && rect.height >= 100;
-  return isDrawing && !fallbackTableOf(element) ? "(it is a drawing: browser_screenshot shows it)" : "";
+  return isDrawing && !fallbackTableOf(element) ? DRAWING : "";
 }
 
 /** @returns {string[]} what is missing of the document as a whole */
@@ -130,4 +131,9 @@ export function omissionsUnder(root) {
     remarks.push(`Not covered in full: ${describePart(element, role, name)} ${omission}`);
   }
   return remarks;
+}
+
+/** @param {Element} root gives a line for each large canvas, which may draw a table */
+export function drawingsUnder(root) {
+  return omissionsUnder(root).filter((line) => line.endsWith(DRAWING));
 }

@@ -3,7 +3,7 @@
 import { tidy } from "../base/text.js";
 import { editorFrameOf } from "../dom/editors.js";
 import { areSetApart, showsIn } from "../dom/geometry.js";
-import { isStruck } from "../dom/looks.js";
+import { isStruck, valueIconOf } from "../dom/looks.js";
 import { nameOf } from "../dom/names.js";
 import { frameIdOf, listensTo } from "../dom/revealed.js";
 import { CONTAINER_ROLES, CONTROL_ROLES, clickability, FIELD_ROLES, isEditor, roleOf } from "../dom/roles.js";
@@ -182,6 +182,12 @@ class Walk {
    */
   addElement(scope, items) {
     const { element } = scope;
+    const icon = valueIconOf(element);
+    if (icon && isSeen(scope) && !roleOf(element) && !clickability(scope)) {
+      this.run = undefined;
+      items.push(this.item(element, scope, "img", icon));
+      return;
+    }
     const standIn = hiddenControlOf(element);
     let role = roleOf(standIn ?? element);
     if (FIELD_ROLES.has(role) && !standIn && this.addDrawnField(scope, role, items)) return;

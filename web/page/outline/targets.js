@@ -115,8 +115,8 @@ async function noMatch(items, typed, use, within) {
   const nearest = controls.sort((one, other) => other.like - one.like).slice(0, 8);
   const what = use === "fill" ? "field" : "control";
   const problem = `No ${what} is named ${quote(typed)}${where}.`;
-  const [anchor, another] = anchors.elements.filter((one) => hidesControl(one, typed));
-  if (anchor && !another)
+  const [anchor, ...others] = anchors.elements.filter((one) => hidesControl(one, typed));
+  if (anchor && others.every((other) => anchor.closest(ROWS)?.contains(other)))
     return new HiddenInRow(`${problem} One is hidden there, and may show on a hover.`, anchor);
   if (nearest.length === 0) return new Refusal(`${problem} Take a snapshot to see what there is.`);
   return new Refusal(
@@ -295,4 +295,15 @@ export async function resolveTarget(typed, use, { within, batch } = {}) {
   const scopeNumber = refNumber(within);
   const scope = scopeNumber === undefined ? undefined : currentTarget(scopeNumber);
   return { ...target, within: scope ? `the place of ${describeElement(scope.element)}` : quote(within, 80) };
+}
+
+/**
+ * The part of the page to list or read. A row's header stands for its row.
+ * @param {string} [typed]
+ * @param {string} [within]
+ */
+export async function resolvePart(typed, within) {
+  if (!typed) return pageRoot();
+  const { element, role } = await resolveTarget(typed, "any", { within });
+  return (role === "text" && element.closest("th:first-child:has(+ td)")?.parentElement) || element;
 }

@@ -91,6 +91,9 @@ export function anchorsOf(typed) {
   let { whole, part } = elementsShowing(phrase, { isCut });
   if (whole.every(mayBeFilter) && part.length === 0)
     ({ whole, part } = elementsShowing(phrase, { isCut, joinsMarks: true }));
+  const role = whole.length === 0 && /^(?:the )?(dialog|modal|main)$/.exec(phrase)?.[1];
+  const named = role ? [...document.querySelectorAll(role === "main" ? "main, [role=main]" : DIALOGS)] : [];
+  if (named.some(isVisible)) return { elements: named.filter(isVisible) };
   const rivals = whole.filter((element) => !element.closest(MENUS));
   if (rivals.length > 0)
     part = rivals.every(mayBeFilter)
@@ -107,9 +110,6 @@ export function anchorsOf(typed) {
     return opener ? referencedBy(opener, "aria-controls").filter(isVisible) : [];
   });
   if (elements.length > 0) return { elements: [...elements, ...panels] };
-  const role = /^(?:the )?(dialog|modal|main)$/.exec(phrase)?.[1];
-  const parts = role && document.querySelectorAll(role === "main" ? "main, [role=main]" : DIALOGS);
-  if (parts) return { elements: [...parts].filter(isVisible) };
   // The words may come from several cells. The rarest leads to the rows that could have them all.
   const words = wordsOf(phrase);
   const showings = words.length > 1 ? words.slice(0, 6).map((word) => elementsShowing(word)) : [];

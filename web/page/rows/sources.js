@@ -6,14 +6,13 @@ import { checkedState } from "../dom/roles.js";
 import {
   fallbackText,
   generatedTextIn,
+  headerTableOf,
   isHeaderRow,
   isLaidOut,
   layOut,
-  outermostIn,
   rowsOf,
-  TABLES,
 } from "../dom/tables.js";
-import { childrenOf, lineage, parentOf } from "../dom/tree.js";
+import { childrenOf, parentOf } from "../dom/tree.js";
 import { enter, isVisible, scopeOf } from "../dom/visibility.js";
 import { cellText } from "../tools/read.js";
 import { columnsOf, headingOver, partsOf, seriesIn } from "./lists.js";
@@ -49,7 +48,7 @@ function cellReader() {
     const text = scope ? cellText(scope, MAX_CELL) || generatedTextIn(cell) : "";
     if (text || !cell.firstElementChild || !isVisible(cell)) return text;
     const [control, another] = cell.querySelectorAll("input, button, a, [role=checkbox], [role=switch]");
-    if (control && checkedState(control)) return "checked";
+    if (control && checkedState(control)) return checkedState(control) === "mixed" ? "mixed" : "checked";
     // The name of a lone icon, such as a star's or an avatar's, is often all that tells its state.
     const name =
       control?.matches("a, button") && !another && isVisible(control) ? nameOf(control, "button") : "";
@@ -61,29 +60,6 @@ function cellReader() {
 /** @param {Element} row Some tables find their columns' widths with a copy of the header that has no height. */
 function isMeasuringRow(row) {
   return row.ariaHidden === "true" && row.getBoundingClientRect().height < 1;
-}
-
-/**
- * A table whose body scrolls often has its header in a table of its own, just above.
- * @param {Element} table
- */
-export function headerTableOf(table) {
-  const { left, top } = table.getBoundingClientRect();
-  for (const outer of lineage(table).slice(0, 3)) {
-    const before = outer.previousElementSibling;
-    const other = before?.matches(TABLES) ? before : before?.querySelector(TABLES);
-    const rows = other && outermostIn(other, "tr").length < 5 ? rowsOf(other) : [];
-    const box = other?.getBoundingClientRect();
-    if (
-      box &&
-      rows.length > 0 &&
-      rows.every(isHeaderRow) &&
-      Math.abs(box.left - left) < 20 &&
-      top - box.bottom < 20
-    )
-      return other;
-  }
-  return undefined;
 }
 
 /**

@@ -8,7 +8,7 @@ import { CHECKED_ROLES, CONTROL_ROLES, checkedState, roleOf } from "../dom/roles
 import { elementAt, holds, lineage } from "../dom/tree.js";
 import { nextTask, until } from "../dom/waiting.js";
 import { describeInRow } from "../guards/risks.js";
-import { afterCanvasInput, canvasUnder } from "../input/canvases.js";
+import { afterCanvasInput, canvasIn, canvasUnder } from "../input/canvases.js";
 import { clickOn, HOVER_WAIT_MS, PressedOnly, watchingValidation } from "../input/clicking.js";
 import { frameOrigin, reachablePoint } from "../input/pointer.js";
 import { itemsNearScreen } from "../outline/outline.js";
@@ -53,7 +53,8 @@ async function* click(target, gesture) {
     if (problem instanceof PressedOnly) return problem.message;
     throw problem;
   }
-  if (element.localName === "canvas") return done + (await afterCanvasInput(element));
+  const canvas = canvasIn(element);
+  if (canvas && !CHECKED_ROLES.has(role)) return done + (await afterCanvasInput(canvas));
   if (!CHECKED_ROLES.has(role) || !element.isConnected) return done;
   await nextTask();
   const checked = checkedState(element);

@@ -7,7 +7,13 @@ import { frameIdOf } from "../dom/revealed.js";
 import { CHECKED_ROLES, checkedState, isEditor, isFileInput, isReadOnly, isTextInput } from "../dom/roles.js";
 import { optionLabel } from "../dom/values.js";
 import { settle } from "../dom/waiting.js";
-import { chooseInGroup, chooseInSelect, setChecked, setTypedValue } from "../fields/choices.js";
+import {
+  chooseInGroup,
+  chooseInSelect,
+  setChecked,
+  setTypedValue,
+  switchedByLook,
+} from "../fields/choices.js";
 import { awaitTimers, leave, noteTimers } from "../fields/commit.js";
 import { textsOf } from "../fields/dropdown.js";
 import { Field, suggests } from "../fields/field.js";
@@ -92,7 +98,9 @@ function fillSteps(field, value) {
   const widget = widgetSteps(target, value);
   if (widget) return widget;
   if (isFileInput(element)) throw new Refusal(`${subject} takes files. Use browser_upload.`);
-  if (CHECKED_ROLES.has(role) || element.hasAttribute("aria-pressed")) return setChecked(target, value);
+  const isDrawnSwitch = typeof value === "boolean" && switchedByLook(element) !== undefined;
+  if (CHECKED_ROLES.has(role) || element.hasAttribute("aria-pressed") || isDrawnSwitch)
+    return setChecked(target, value);
   if (element instanceof HTMLSelectElement)
     return setAndLeave(field, chooseInSelect(target, element, choices()));
   if (/group/.test(role)) return chooseInGroup(target, choices());

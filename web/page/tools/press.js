@@ -13,6 +13,7 @@ import { Field, suggests } from "../fields/field.js";
 import { boxesFrom, MAX_TYPED, shownCode, typeKeys } from "../fields/keys.js";
 import { awaitOptions } from "../fields/options.js";
 import { describeInRow, describeTyped, setsOff } from "../guards/risks.js";
+import { afterCanvasInput, canvasIn } from "../input/canvases.js";
 import { watchingValidation } from "../input/clicking.js";
 import { TO_END, tap } from "../input/editor_commands.js";
 import { focusOn, followFocus } from "../input/focus.js";
@@ -81,6 +82,8 @@ async function* press(target, keys, text, words) {
   const [before, changesBefore] = [takesText ? fieldValue(field) : "", changeCount];
   const sending = text && !takesText ? typeOpeningEditor(text, done) : send({ keys, type: text }, done);
   yield* watchingValidation(sending, done, field.getRootNode());
+  const canvas = canvasIn(field);
+  if (canvas && !text) return done + (await afterCanvasInput(canvas));
   if (!text) return done;
   await nextTask();
   const unmoved = changeCount === changesBefore && !text.includes("\n");

@@ -6,6 +6,7 @@ import { drawsOnlyPart } from "../dom/editor_lines.js";
 import { codeEditorsIn, editorFrameOf } from "../dom/editors.js";
 import { withFadingSections } from "../dom/fading.js";
 import { areSetApart } from "../dom/geometry.js";
+import { valueIconOf } from "../dom/looks.js";
 import { describeElement } from "../dom/names.js";
 import { takeGoneNotices } from "../dom/notices.js";
 import { isPassword } from "../dom/passwords.js";
@@ -18,7 +19,7 @@ import { fieldValue, readableValue } from "../dom/values.js";
 import { enter, isInline, isSeen, isVisible, scopeOf, textBox } from "../dom/visibility.js";
 import { readEditors } from "../fields/editor_text.js";
 import { omissionsUnder } from "../outline/omissions.js";
-import { resolveTarget } from "../outline/targets.js";
+import { resolvePart } from "../outline/targets.js";
 
 /** @typedef {import("../dom/geometry.js").Scope} Scope */
 
@@ -144,6 +145,8 @@ class Reading {
       return isSeen(scope) ? ` ${wordsFor(element)} ` : "";
     if (this.form === "markdown" && isPassword(element) && isSeen(scope) && fieldValue(element))
       return " [hidden] ";
+    if (this.form === "markdown" && valueIconOf(element) && isSeen(scope))
+      return ` (icon: ${valueIconOf(element)}) `;
     if (frame) return isSeen(scope) ? FRAME_DELIMITER + frame + FRAME_DELIMITER : "";
     if (
       isTextInput(element) ||
@@ -271,7 +274,7 @@ function readParts(root, reading) {
 /** @param {{target?: string, within?: string, limit: number}} request */
 async function read({ target, within, limit }) {
   await reveal();
-  const root = target ? (await resolveTarget(target, "any", { within })).element : pageRoot();
+  const root = await resolvePart(target, within);
   const editors = new Map();
   const remarks = takeGoneNotices(false);
   for (const [editor, { text, isWhole }] of await readEditors(root)) {

@@ -1,27 +1,35 @@
 // browser_read with the format "rows": finds the table, grid or repeated list that is meant, and gives its rows.
 import { quote } from "../base/text.js";
 import { withFadingSections } from "../dom/fading.js";
+import { behindTest } from "../dom/layers.js";
 import { nameOf } from "../dom/names.js";
 import { takeGoneNotices } from "../dom/notices.js";
 import { frameIdOf, reveal } from "../dom/revealed.js";
 import { isDisabled, roleOf } from "../dom/roles.js";
 import { pageScroller, scrollerAround } from "../dom/scrollers.js";
-import { fallbackTableOf, outermostIn, TABLE_ROWS, TABLES, tableAround } from "../dom/tables.js";
+import {
+  fallbackTableOf,
+  headerTableOf,
+  outermostIn,
+  TABLE_ROWS,
+  TABLES,
+  tableAround,
+} from "../dom/tables.js";
 import { holds, lineage, pageRoot } from "../dom/tree.js";
 import { statedSizeOf, virtualRowsIn } from "../dom/virtual.js";
 import { isVisible } from "../dom/visibility.js";
-import { countedHeaderRows, describePart } from "../outline/omissions.js";
+import { countedHeaderRows, describePart, drawingsUnder } from "../outline/omissions.js";
 import { resolveTarget } from "../outline/targets.js";
 import { gatherByScrolling, gatherDrawn } from "../rows/gathering.js";
 import { largestListIn, seriesIn } from "../rows/lists.js";
-import { headerTableOf, listSource, tableSource } from "../rows/sources.js";
+import { listSource, tableSource } from "../rows/sources.js";
 
 const MAX_OTHERS_NAMED = 5;
 const PAGERS = "a[href], button, [type=submit], [role=button]";
 const NEXT_PAGE = /^\W*(go to )?next( page)?\W*$|^[>›]$/i;
 
 /**
- * The tables with data under the root, largest first. One that only lays out others does not count.
+ * The tables with data under the root, largest first, and last those behind a dialog. One that only lays out others does not count.
  * @param {Element} root
  * @returns {Element[]}
  */
@@ -35,9 +43,11 @@ function tablesIn(root) {
     return inner.length > 0 && size(inner[0]) >= size(table) ? inner : table;
   });
   const headers = tables.map(headerTableOf);
+  const isBehind = behindTest([]);
+  const covered = new Set(tables.length > 1 ? tables.filter(isBehind) : []);
   return tables
     .filter((table) => !headers.includes(table) && size(table) > 0)
-    .sort((one, other) => size(other) - size(one));
+    .sort((one, other) => Number(covered.has(one)) - Number(covered.has(other)) || size(other) - size(one));
 }
 
 /**
@@ -155,7 +165,10 @@ async function rows({ target, within, limit, after, orList }) {
     };
   const read = await rowsOf(element, after, limit);
   if (!largest && !after)
-    read.remarks.push("(there is no table, so these are the items of the longest list)");
+    read.remarks.push(
+      "(there is no table, so these are the items of the longest list)",
+      ...drawingsUnder(root),
+    );
   const pager = read.next ? undefined : nextPageControl(element);
   if (pager) read.remarks.push(`(these are the rows of one page. For more, click ${pager})`);
   const named = (after ? [] : others).slice(0, MAX_OTHERS_NAMED).flatMap((other) => {
@@ -164,7 +177,7 @@ async function rows({ target, within, limit, after, orList }) {
   });
   if (named.length > 0)
     read.remarks.push(
-      `(this is the largest of ${others.length + 1} tables. Give a target for ${named.join(", ")})`,
+      `(this is the ${others.some((other) => other && behindTest([])(other)) ? "foremost" : "largest"} of ${others.length + 1} tables. Give a target for ${named.join(", ")})`,
     );
   return { ...read, remarks: [...read.remarks, ...takeGoneNotices(false)] };
 }

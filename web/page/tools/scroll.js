@@ -14,7 +14,7 @@ import {
 import { elementAt, lineage, pageRoot } from "../dom/tree.js";
 import { changeCount, settle } from "../dom/waiting.js";
 import { describeInRow } from "../guards/risks.js";
-import { afterCanvasInput, canvasUnder } from "../input/canvases.js";
+import { afterCanvasInput, canvasIn, canvasUnder } from "../input/canvases.js";
 
 /** @param {Element} element */
 function isWheeled(element) {
@@ -79,6 +79,8 @@ async function* scroll(target, direction) {
     const [before, offset] = [changeCount, area?.scrollTop];
     yield { input: { x: box.x + box.width / 2, y: box.y + box.height / 2, wheel } };
     await settle(before, true);
+    const canvas = area && canvasIn(area);
+    if (canvas) return `Turned the mouse wheel ${direction}.${await afterCanvasInput(canvas)}`;
     return changeCount === before && area?.scrollTop === offset
       ? `There is nothing to scroll ${direction} to.`
       : `Turned the mouse wheel ${direction}.`;

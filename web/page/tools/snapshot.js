@@ -10,11 +10,10 @@ import { isPassword } from "../dom/passwords.js";
 import { takeRestyling } from "../dom/restyling.js";
 import { frameIdOf, reveal, revealIfChanged } from "../dom/revealed.js";
 import { CONTROL_ROLES, FIELD_ROLES } from "../dom/roles.js";
-import { pageRoot } from "../dom/tree.js";
 import { offeredOptions, optionLabel, readableValue } from "../dom/values.js";
 import { changeCount, hasSettledSince, settle } from "../dom/waiting.js";
 import { fillWatch } from "../fields/fill_watch.js";
-import { arrange } from "../outline/arrange.js";
+import { arrange, foldNameless } from "../outline/arrange.js";
 import { searchEditors } from "../outline/editor_matches.js";
 import { describeItem } from "../outline/item_text.js";
 import { omissionsInPage, omissionsUnder } from "../outline/omissions.js";
@@ -23,7 +22,7 @@ import { handOverRefs } from "../outline/refs.js";
 import { rowsAmong } from "../outline/row_lines.js";
 import { takeRowText } from "../outline/row_text.js";
 import { appendPart, holdingAll, siftedOutline, wordsOf } from "../outline/sieve.js";
-import { resolveTarget } from "../outline/targets.js";
+import { resolvePart } from "../outline/targets.js";
 
 /** @typedef {import("../outline/outline.js").Item} Item */
 /** @typedef {[id: string, depth: number, text: string, flags: number, frame?: string]} Line */
@@ -33,8 +32,6 @@ const [ON_SCREEN, ON_TOP, IS_GAP] = [1, 2, 4];
 const LISTING_LIMIT = 13_000;
 const LINE_LIMIT = 600;
 const SEPARATOR = /^[.,|·»›]$/;
-/** The rest of a longer one, such as a heat map's squares, must not crowd the screen's words out of a result. */
-const LONGEST_NAMELESS_RUN = 20;
 const MAX_IDS = 20_000;
 
 const documentToken = crypto.getRandomValues(new Uint32Array(1))[0].toString(36).slice(-5);
@@ -61,14 +58,11 @@ function lineIdOf(node) {
  * @param {Set<string>} [toldLists]
  */
 function addLines(items, depth, lines, onTop = false, holder = undefined, toldLists = new Set()) {
-  let namelessRun = 0;
   for (const item of items) {
     const { role, name } = item;
-    namelessRun = role === "clickable" && !name ? namelessRun + 1 : 0;
-    const isInView = item.onScreen && namelessRun <= LONGEST_NAMELESS_RUN;
     if (role === "text" && SEPARATOR.test(name)) continue;
     const raised = onTop || item.onTop || role.endsWith("dialog");
-    const flags = (isInView ? ON_SCREEN : 0) | (raised ? ON_TOP : 0) | (role === "gap" ? IS_GAP : 0);
+    const flags = (item.onScreen ? ON_SCREEN : 0) | (raised ? ON_TOP : 0) | (role === "gap" ? IS_GAP : 0);
     const id = lineIdOf(item.node);
     if (role === "text") {
       const states = statesAroundText(item.node, holder);
@@ -112,7 +106,7 @@ function keepMatches(items, wanted) {
       return item;
     // The controls right after a text are often what it is about.
     const follows =
-      CONTROL_ROLES.has(item.role) &&
+      (CONTROL_ROLES.has(item.role) || item.role === "img") &&
       [1, 2].some((back) => hits[index - back] && items[index - back].role === "text");
     const children = keepMatches(item.children, wanted);
     if (item.role === "text" && hits[index] && item.name.length > LINE_LIMIT) {
@@ -188,13 +182,14 @@ export async function list({ target, within, find, from, settle: settles, answer
   const hasSettled = hasSettledSince(answeredMsAgo);
   if (settles) await settle(hasSettled ? changeCount : -1);
   await (afterFill || hasSettled ? revealIfChanged() : reveal());
-  const root = target ? (await resolveTarget(target, "any", { within })).element : pageRoot();
+  const root = await resolvePart(target, within);
   const start = from ? nodeAtCursor(from) : undefined;
   const withEditors = find && !from ? await searchEditors(root, find) : (/** @type {Item[]} */ all) => all;
   forgetUntriedSections();
   const items = find
     ? withEditors(await withFadingSections(() => findItems(root, find, start)))
     : arrange(outline(root, { from: start, limit: LISTING_LIMIT }));
+  if (!find && !from) foldNameless(items);
   handOverRefs(flatten(items));
   /** @type {Line[]} */
   let lines = [];
