@@ -86,3 +86,43 @@ def test_a_dialogs_table_is_read_with_the_header_above_it(browser):
         without_refs(snapshot)
     )
     assert browser.rows() == [["Name", "Is date", "Is key"], ["day", "mixed", "checked"]]
+
+
+def test_a_value_that_the_page_took_in_its_own_way_is_a_success(browser):
+    browser.show("""<p><b id=folders></b><input aria-label=File oninput="const [name, ...path] = value.split('/')
+        .reverse(); folders.innerText = path; value = name"></p>
+        <div style="border:1px solid;width:300px"><span id=shown></span><input role=combobox aria-label=Needs
+        aria-controls=hits style=border:0 oninput="hits.innerHTML = '<div role=option>#1 Cart total (shop)</div>'"
+        onblur="shown.innerText = '#1 Cart total'; hits.innerHTML = value = ''"></div><div id=hits></div>""")
+    assert 'the field holds "tax.py"' in browser.fill(File="src/tax.py")
+    assert 'Selected "#1 Cart total"' in browser.fill(Needs="Cart total")
+
+
+def test_a_click_waits_for_its_submenu_and_a_name_means_the_pop_ups_button(browser):
+    browser.show("""<button>Save</button><div role=menuitem aria-haspopup=true aria-expanded=false
+        onmouseenter="className = 'on'; setTimeout(() => { ariaExpanded = true; popup.hidden = false }, 250)"
+        >Settings</div><div role=tooltip id=popup hidden><input aria-label=Size>
+        <button onclick="verdict(true)">Save</button></div>""")
+    assert 'textbox "Size"' in browser.click("Settings")
+    browser.fill(Size="3")
+    browser.click("Save")
+    assert browser.title == "PASS"
+
+
+def test_a_reading_has_the_main_table_a_lists_options_and_quotes(browser):
+    snapshot = browser.show(f"""<table>{"<tr><td>Data<td>16" * 3}</table>
+        <table>{"<tr><td>id<td>int<td>no<td>key" * 2}</table>
+        <select size=3><option>id<option selected>price</select><blockquote>Not the territory</blockquote>
+        <div draggable=true><div style=cursor:move>Card</div></div>""")
+    assert browser.rows()[0] == ["id", "int", "no", "key"]
+    assert "> - [ ] id\n> - [x] price\n>\n> > Not the territory" in browser.read()
+    assert 'clickable "Card" draggable' in without_refs(snapshot)
+
+
+def test_a_namesake_in_another_list_is_not_the_same_row(browser):
+    item = "<div role=treeitem>{}</div>".format
+    browser.show(f"""<h2>Open</h2><div role=tree id=now>{item("a.py") + item("b.py")}</div>
+        <h2>Closed</h2><div role=tree id=past>{item("c.py")}</div>
+        <button onclick="past.append(now.firstChild.cloneNode(true)); now.firstChild.remove()">Close</button>""")
+    lines = without_refs(browser.click("Close"))
+    assert {'- treeitem "a.py"', '+   treeitem "a.py"'} <= set(lines), lines

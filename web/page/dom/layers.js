@@ -1,6 +1,6 @@
 // Whether something lies behind a dialog or its backdrop, where a person could not use it now.
 import { overlap, showsIn, viewport } from "./geometry.js";
-import { holds, lineage } from "./tree.js";
+import { focusedElement, holds, lineage } from "./tree.js";
 
 /** @param {Element} element */
 export function floats(element) {
@@ -58,8 +58,10 @@ export function behindTest(rivals) {
   };
 }
 
-/** @param {Element} element */
-export function isInOpenMenu(element) {
+/** @param {Element} element whether it is an open menu's item, or in the pop-up that has the focus */
+export function isInOpenPopup(element) {
+  const popup = element.closest("[role=dialog], [role=tooltip], :popover-open");
+  if (popup && holds(popup, focusedElement())) return true;
   const menu = element.matches("[role^=menuitem], [role=menu] > *")
     ? lineage(element).slice(1, 4).find(floats)
     : undefined;

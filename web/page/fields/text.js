@@ -14,7 +14,7 @@ import { isSummoned, pressForScripts } from "../input/leaving.js";
 import { hasBorder } from "./chips.js";
 import { noSuchOption } from "./choices.js";
 import { awaitTimers, leave, noteTimers } from "./commit.js";
-import { findOption, pickOne } from "./dropdown.js";
+import { findOption, hasWords, pickOne } from "./dropdown.js";
 import { suggests } from "./field.js";
 import { boxesFrom, reclaimFocus, shownCode } from "./keys.js";
 import { awaitOptions, creatorOf, namesOffered, optionFor, optionsOf } from "./options.js";
@@ -82,11 +82,14 @@ function hasJoinedLines({ element }, text) {
 }
 
 /**
- * The result if the page has moved the text out of the field, as a scanner's field or an inline editor does.
+ * The result if the page has moved the text out of the field, as a scanner's field, an inline editor or a path's field does.
  * @param {Field} field
  * @param {string} text
  */
 function takenElsewhere(field, text) {
+  const folders = field.value && text.endsWith(`/${field.value}`) ? text.split("/").slice(0, -1) : [];
+  if (folders.length > 0 && !isPassword(field.element) && field.isEchoed(folders))
+    return `Entered ${quote(text, 100)} in ${field.description}. The page shows the start of that path, and the field holds ${shownValue(field.element)}.`;
   const pieces = text.split(/[,;\n]/).filter((piece) => piece.trim());
   if (pieces.length === 0 || (field.value.trim() && !field.isGone) || isPassword(field.element))
     return undefined;
@@ -250,6 +253,12 @@ async function* commitText(field, text, option, offered) {
     yield* pressForScripts("Enter");
     yield* leave(field);
   }
+  // It may pick the one option that is left as the focus goes.
+  const picked =
+    offered.length === 1
+      ? field.drawnChoices.find((name) => hasWords(name, text) && hasWords(offered[0], name))
+      : undefined;
+  if (picked) return `Selected ${quote(picked, 60)} in ${field.description}.`;
   const taken = field.isGone || !field.holds(text) ? takenElsewhere(field, text) : undefined;
   if (taken) return taken;
   if (field.isGone && text && isSummoned(field.element))

@@ -175,7 +175,8 @@ async function tryToReach(target, { mayBeDisabled, mayBeCovered }) {
   if (!cover) return "cannot be scrolled into view";
   if (holds(cover, surface)) return "takes no mouse input at present";
   if (holds(surface, cover)) return `is filled by ${describeElement(cover)}. Use that instead`;
-  return `is covered by ${describeCover(cover, surface)}. Deal with that first`;
+  const isHeldOpen = cover.closest("[role=menu], [role=tooltip]")?.matches(":hover");
+  return `is covered by ${describeCover(cover, surface)}. Deal with that first${isHeldOpen ? ": it may close if you hover elsewhere" : ""}`;
 }
 
 /** @param {Element} cover */

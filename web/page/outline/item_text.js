@@ -105,7 +105,9 @@ function controlDetails(item, toldLists) {
   if (role === "clickable" && showsOnlyPlaceholder(element, name)) details.push("(placeholder)");
   const checked = checkedState(element);
   if (checked) details.push(checked === "mixed" ? checked : CHECKED_ROLES.has(role) ? "checked" : "pressed");
-  if (element.getAttribute("draggable") === "true") details.push("draggable");
+  const dragged = element.closest("[draggable=true]");
+  if (dragged === element || (role === "clickable" && name && dragged?.textContent === element.textContent))
+    details.push("draggable");
   const cell = element.closest("[aria-sort]");
   return cell ? [...details, ...sortOrder(cell)] : details;
 }

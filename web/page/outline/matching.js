@@ -2,7 +2,7 @@
 import { fold, quote } from "../base/text.js";
 import { segmentsOf } from "../dom/date_parts.js";
 import { headingOfSoleField, isDrawnDropdown, markedLabel, otherLabelInRow } from "../dom/labels.js";
-import { behindTest, isInOpenMenu } from "../dom/layers.js";
+import { behindTest, isInOpenPopup } from "../dom/layers.js";
 import { markupHint, nearbyLabel, overriddenLabel, placeholderOf, titleOf } from "../dom/names.js";
 import { CONTROL_ROLES, FIELD_ROLES, isDisabled, isFileInput, TEXT_ROLES } from "../dom/roles.js";
 import { childrenOf, holds, labelsOf, referencedBy } from "../dom/tree.js";
@@ -250,7 +250,7 @@ function candidatesAmong(items, typed, use, controlsOnly) {
 
 /**
  * Of the controls with a name, those that can be used now come first: in a modal dialog, then not behind one.
- * Of equals, an open menu's comes first.
+ * Of equals, an open pop-up's comes first.
  * @param {Item[]} items
  * @param {string} typed
  * @param {Use} use
@@ -273,7 +273,7 @@ export function bestMatches(items, typed, use, { controlsOnly = false, isOnlyFra
     const own =
       byName +
       layer * lead +
-      Number(isInFront && isInOpenMenu(item.element)) * 3 +
+      Number(isInFront && isInOpenPopup(item.element)) * 3 +
       (isDisabled(item.element) ? 0 : 2);
     if (own > score) [score, matches] = [own, []];
     if (own < score) continue;

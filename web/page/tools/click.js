@@ -17,6 +17,9 @@ import { itemsNearScreen } from "../outline/outline.js";
 /** @typedef {import("../input/steps.js").Steps} Steps */
 /** @typedef {import("../outline/targets.js").Target} Target */
 
+/** A submenu opens after the mouse has stayed a while, whether or not it is clicked. */
+const MENU_WAIT_MS = 500;
+
 /** @param {Gesture} gesture */
 function clickVerb({ button, clicks, holdMs }) {
   if (holdMs)
@@ -46,6 +49,8 @@ async function* click(target, gesture) {
       `${capitalized(description)} leads to ${quote(element.href)}. Only http and https URLs open.`,
     );
   const done = `${clickVerb(gesture)} ${description}.`;
+  const mayOpenMenu =
+    gesture.button === "left" && element.matches("[role=menuitem][aria-haspopup][aria-expanded=false]");
   const wasChecked = checkedState(element);
   try {
     yield* watchingValidation(clickOn(target, done, gesture), done, element.getRootNode());
@@ -53,6 +58,8 @@ async function* click(target, gesture) {
     if (problem instanceof PressedOnly) return problem.message;
     throw problem;
   }
+  if (mayOpenMenu)
+    await until(MENU_WAIT_MS, () => !element.isConnected || element.ariaExpanded !== "false" || undefined);
   const canvas = canvasIn(element);
   if (canvas && !CHECKED_ROLES.has(role)) return done + (await afterCanvasInput(canvas));
   if (!CHECKED_ROLES.has(role) || !element.isConnected) return done;

@@ -11,11 +11,11 @@ import { describeElement } from "../dom/names.js";
 import { takeGoneNotices } from "../dom/notices.js";
 import { isPassword } from "../dom/passwords.js";
 import { frameIdOf, reveal } from "../dom/revealed.js";
-import { checkedState, embeddedPdf, isReadOnly, isTextInput } from "../dom/roles.js";
+import { checkedState, embeddedPdf, isReadOnly, isTextInput, roleOf } from "../dom/roles.js";
 import { drawnFor } from "../dom/surfaces.js";
 import { cellsOf, fallbackTableOf, fallbackText, generatedTextIn, layOut, rowsOf } from "../dom/tables.js";
 import { childrenOf, pageRoot } from "../dom/tree.js";
-import { fieldValue, readableValue } from "../dom/values.js";
+import { fieldValue, offeredOptions, optionLabel, readableValue } from "../dom/values.js";
 import { enter, isInline, isSeen, isVisible, scopeOf, textBox } from "../dom/visibility.js";
 import { readEditors } from "../fields/editor_text.js";
 import { omissionsUnder } from "../outline/omissions.js";
@@ -148,6 +148,14 @@ class Reading {
     if (this.form === "markdown" && valueIconOf(element) && isSeen(scope))
       return ` (icon: ${valueIconOf(element)}) `;
     if (frame) return isSeen(scope) ? FRAME_DELIMITER + frame + FRAME_DELIMITER : "";
+    if (this.form === "markdown" && element instanceof HTMLSelectElement && roleOf(element) === "listbox")
+      return isSeen(scope)
+        ? asBlock(
+            offeredOptions(element)
+              .map((one) => `- [${one.selected ? "x" : " "}] ${optionLabel(one)}`)
+              .join("\n"),
+          )
+        : "";
     if (
       isTextInput(element) ||
       element.matches("select, [type=submit], [type=button], [type=date], [type=time]")
@@ -241,6 +249,7 @@ function asMarkdown(scope, text) {
   if (/^t(head|body|foot)$/.test(tag)) return text;
   if (!text.trim()) return undefined;
   if (/^h[1-6]$/.test(tag)) return asBlock(`${"#".repeat(Number(tag[1]))} ${asOneLine(text)}`);
+  if (tag === "blockquote") return asBlock(`> ${text.trim().replace(/\s*\n\s*/g, "\n> ")}`);
   if (tag === "pre") return asBlock(`\`\`\`\n${text.trim()}\n\`\`\``);
   if (tag === "code" && !element.closest("pre")) return wrapInline(text, (inner) => `\`${inner}\``);
   if (tag === "strong" || tag === "b") return wrapInline(text, (inner) => `**${inner}**`);

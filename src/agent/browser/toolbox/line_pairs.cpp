@@ -79,6 +79,20 @@ constexpr std::array<Evidence, 9> kEvidence = {
     [](const LineTraits& one) { return one.is_unique ? one.line->text : ""; },
 };
 
+// Another control of the same name, in another list, has not taken the place of the one that is gone.
+void part_namesakes(const std::vector<Line>& before, const std::vector<Line>& after,
+                    std::vector<std::size_t>& partners) {
+  const std::vector<std::size_t> old_parents = find_parents(before);
+  const std::vector<std::size_t> parents = find_parents(after);
+  for (std::size_t at = 0; at < after.size(); ++at) {
+    const std::size_t old = partners[at];
+    if (old == kNoLine || before[old].key == after[at].key) continue;
+    const std::size_t parent = partners[parents[at]];
+    if (parent != kNoLine && parent != old_parents[old] && ref_in(before[old].text) != ref_in(after[at].text))
+      partners[at] = kNoLine;
+  }
+}
+
 }  // namespace
 
 std::string_view ref_in(std::string_view text) {
@@ -133,6 +147,7 @@ std::vector<std::size_t> pair_lines(const std::vector<Line>& before, const std::
       found->second.pop_front();
     }
   }
+  part_namesakes(before, after, partners);
   return partners;
 }
 

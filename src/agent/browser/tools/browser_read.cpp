@@ -141,7 +141,7 @@ Task<mcp::ToolResult> rows_result(Toolbox& box, const Fields& fields, std::stop_
     rows.push_back(row);
   };
   if (read.header) add(*read.header);
-  if (!read.header) text += "(these rows have no header)\n";
+  if (!read.header) text += "(no header was found for these rows)\n";
   const std::string remarks = box.script().take_remarks();
   std::size_t used = count_characters(text + remarks) + kCursorCharacters;
   std::string cursor = read.next_cursor;
