@@ -1,5 +1,6 @@
 // For waits: signs that the page is at work, and text that is only a draft in a field.
 
+import { isCodeEditor } from "./editors.js";
 import { showsIn } from "./geometry.js";
 import { describeElement } from "./names.js";
 import { isEditor, isReadOnly, isTextInput } from "./roles.js";
@@ -11,14 +12,28 @@ const SPINNERS =
 /** @type {WeakMap<EventTarget, string>} what each input held after it was last typed in */
 const typedValues = new WeakMap();
 
+/** @type {WeakSet<EventTarget>} */
+const edited = new WeakSet();
+/** @type {Node | null} */
+export let lastEdited = null;
+
 /** @param {Event} event */
 function noteTyping(event) {
   const [field] = event.composedPath();
-  if (field instanceof HTMLInputElement) typedValues.set(field, field.value);
+  // Our own keys only move an editor's selection, to copy from it.
+  if (!(field instanceof Element) || (event.type === "keydown" && !event.isTrusted)) return;
+  lastEdited = field;
+  for (const outer of [field, field.closest("[contenteditable=true]") ?? field]) edited.add(outer);
+  if (field instanceof HTMLInputElement && event.type === "input") typedValues.set(field, field.value);
 }
 
 export function watchTyping() {
-  addEventListener("input", noteTyping, true);
+  for (const type of ["input", "paste", "keydown"]) addEventListener(type, noteTyping, true);
+}
+
+/** @param {Element} editor a code editor, which otherwise shows a file as it was saved */
+export function wasEdited(editor) {
+  return edited.has(editor);
 }
 
 /**
@@ -26,7 +41,7 @@ export function watchTyping() {
  * @param {Element} element
  */
 export function holdsDraft(element) {
-  if (element.hasAttribute("contenteditable")) return isEditor(element);
+  if (element.hasAttribute("contenteditable")) return isEditor(element) && !isCodeEditor(element);
   if (!isTextInput(element) || isReadOnly(element) || element.disabled) return false;
   return element instanceof HTMLTextAreaElement || typedValues.get(element) === element.value;
 }

@@ -187,7 +187,7 @@ export function mayWrapLines(editor) {
   const frame = frameOfHiddenField(editor);
   if (!frame) return false;
   const [lines, edge] = [linesOfFrame(frame), frame.getBoundingClientRect().right];
-  if (lines.some(({ right }) => right > edge)) return false;
+  if (lines.some(({ right }) => right > edge + SCROLL_BAR_PIXELS)) return false;
   return lines.slice(1).some((next, at) => {
     const wordWidth = next.text.trim().search(/\s|$/) * 0.62 * Number.parseFloat(next.scope.style.fontSize);
     return lines[at].right + wordWidth > edge - SCROLL_BAR_PIXELS;

@@ -1,4 +1,5 @@
 // Whether something lies behind a dialog or its backdrop, where a person could not use it now.
+import { lastEdited } from "./activity.js";
 import { overlap, showsIn, viewport } from "./geometry.js";
 import { focusedElement, holds, lineage } from "./tree.js";
 
@@ -58,10 +59,10 @@ export function behindTest(rivals) {
   };
 }
 
-/** @param {Element} element whether it is an open menu's item, or in the pop-up that has the focus */
+/** @param {Element} element whether it is an open menu's item, or in the pop-up that is in use */
 export function isInOpenPopup(element) {
   const popup = element.closest("[role=dialog], [role=tooltip], :popover-open");
-  if (popup && holds(popup, focusedElement())) return true;
+  if (popup && holds(popup, focusedElement() === document.body ? lastEdited : focusedElement())) return true;
   const menu = element.matches("[role^=menuitem], [role=menu] > *")
     ? lineage(element).slice(1, 4).find(floats)
     : undefined;

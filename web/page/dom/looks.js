@@ -2,6 +2,7 @@
 import { shorten, tidy } from "../base/text.js";
 import { knobOf } from "./labels.js";
 import { iconHint } from "./names.js";
+import { lineage } from "./tree.js";
 import { mutationCount } from "./waiting.js";
 
 const CHOSEN = /^(active|selected|current|checked|pressed|chosen|toggled|on)$/;
@@ -14,6 +15,7 @@ const NEGATING = /^(not|no|non|un|in|has|if|when|hide|show|allow|can|enter|leave
 const PARTS = /^(tab|row|item|link|option|page|step|button|btn|day|state|message|mail|email|nav|card)$/;
 /** Lists use these both for their choice and for the row that the keys are on. */
 const CURSOR = /^(active|selected)$/;
+const TICK = /check|tick/i;
 const MENU_ICON = /^(nav|menu|sidebar)[-_]((item|link)[-_])?icon$/;
 /** A colour that says what a button does, and not that it is chosen. */
 const WARNING = "[class*=danger], [class*=destructive]";
@@ -279,7 +281,13 @@ function looksDisabled(scope) {
  * @param {Element} unit its outermost wrapper
  */
 function isUnmarkedLink(element, unit) {
-  if (!element.matches("a[href]:not([role])") || iconsOf(element).length > 0) return false;
+  if (
+    !element.matches("a[href]:not([role])") ||
+    iconsOf(element)
+      .map(iconHint)
+      .some((hint) => !hint || TICK.test(hint))
+  )
+    return false;
   if (element.closest("[role=combobox], [role=listbox], [role=menu]")) return false;
   const isDrawn =
     getComputedStyle(element).backgroundImage !== "none" ||
@@ -382,14 +390,21 @@ export function tellingIcons(element, isTold) {
   const icons = element.firstElementChild ? iconsOf(element) : [];
   if (icons.length === 0) return "";
   const commonIcons = commonIconsOf(element);
-  const hints = icons
-    .filter((icon) => !isTold(icon))
+  // A tick that stands with only some of the words, as in "3 closed", says nothing of the whole.
+  const isOwnTick = (/** @type {Element} */ icon) =>
+    TICK.test(iconHint(icon)) &&
+    tidy(
+      lineage(icon)
+        .slice(1)
+        .find((outer) => outer.textContent?.trim())?.textContent,
+    ) === tidy(element.textContent);
+  const isExtra = commonIcons !== undefined && icons.length > commonIcons.length;
+  const telling = icons
+    .filter(
+      (icon) => !isTold(icon) && (isOwnTick(icon) || (isExtra && !commonIcons.includes(iconHint(icon)))),
+    )
     .map(iconHint)
     .filter((hint) => !MENU_ICON.test(hint));
-  const isExtra = commonIcons !== undefined && icons.length > commonIcons.length;
-  const telling = hints.filter(
-    (hint) => /check|tick/i.test(hint) || (isExtra && !commonIcons.includes(hint)),
-  );
   return shorten([...new Set(telling.map((hint) => hint || "unnamed"))].join(" "), 60);
 }
 

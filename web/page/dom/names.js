@@ -15,6 +15,8 @@ export { nearbyLabel };
 /** @typedef {{subject: Element, visited: Set<Node>, referenced: boolean, withHidden: boolean, asFormerly: boolean}} Naming */
 
 const MAX_NAME = 120;
+/** The first words of such a part would pass for its name. */
+const LARGE_PARTS = /^(tabpanel|main|form|region|table|grid|list|navigation|complementary)$/;
 /** Classes that set a style, or that a tool made up, and so say nothing of what an element is. */
 const STYLE_CLASSES =
   /[:[/]|^-?([mp][trblxyse]?|[wh]|d|gap|size|text|bg|border|rounded|shadow|flex|grid|items|justify|align|font|inline|block|absolute|relative|cursor|transition|opacity|shrink|css|sc|ng|jss)(-|$)/;
@@ -264,7 +266,11 @@ export function labelUnlikeName(field, name) {
  * @param {Element} element
  */
 export function markupHint(element) {
-  const icon = element.querySelector("img, use, i, span[class], svg[class]");
+  // An icon somewhere among its words says nothing of the whole.
+  const icon =
+    element.textContent?.trim() && !CONTROL_ROLES.has(roleOf(element))
+      ? null
+      : element.querySelector("img, use, i, span[class], svg[class]");
   const file = icon?.getAttribute("src") ?? icon?.getAttribute("href") ?? element.getAttribute("src") ?? "";
   const words = [
     element.getAttribute("name"),
@@ -307,8 +313,12 @@ export function phrase(role, name) {
 export function describeElement(element) {
   const role = roleOf(element);
   if (isEditor(element)) return phrase(role, nameOf(element, role));
-  const name = (role && nameOf(element, role)) || visibleText(scopeOf(element), 80);
-  if (role && name) return phrase(role, name);
+  const own = role && nameOf(element, role);
+  const name = own || visibleText(scopeOf(element), 80);
+  if (role && name)
+    return own || !LARGE_PARTS.test(role)
+      ? phrase(role, name)
+      : `the unnamed ${role}, which begins ${quote(name, 40)}`;
   const hint = markupHint(element);
   return `<${element.localName}>${hint ? ` hint=${quote(hint)}` : ""}${name ? ` with the text ${quote(name, 80)}` : ""}`;
 }

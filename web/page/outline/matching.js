@@ -250,7 +250,7 @@ function candidatesAmong(items, typed, use, controlsOnly) {
 
 /**
  * Of the controls with a name, those that can be used now come first: in a modal dialog, then not behind one.
- * Of equals, an open pop-up's comes first.
+ * Then an open pop-up's comes first.
  * @param {Item[]} items
  * @param {string} typed
  * @param {Use} use
@@ -273,7 +273,7 @@ export function bestMatches(items, typed, use, { controlsOnly = false, isOnlyFra
     const own =
       byName +
       layer * lead +
-      Number(isInFront && isInOpenPopup(item.element)) * 3 +
+      (isInFront && isInOpenPopup(item.element) ? lead / 20 : 0) +
       (isDisabled(item.element) ? 0 : 2);
     if (own > score) [score, matches] = [own, []];
     if (own < score) continue;

@@ -25,6 +25,7 @@ import { withoutFaces, withoutRepeats } from "./repeats.js";
  * @property {boolean} onScreen
  * @property {boolean} onTop
  * @property {Scope} scope
+ * @property {Element} [standsFor] the list item that has no line of its own, as this is all that it holds
  * @property {string} [found] the lines of an editor that a search matched
  * @property {string} [lines] a text with the line breaks that the page keeps in it
  * @property {Item[]} [parts] a row's children, with the texts that only repeat a name
@@ -215,8 +216,9 @@ class Walk {
     if (!isEditor(element)) this.addContent(scope, item.children);
     this.run = undefined;
     if (clickable) makeClickable(item, clickable);
-    if (isWorthALine(item)) items.push(item);
-    else for (const child of item.children) items.push(child);
+    if (isWorthALine(item)) return void items.push(item);
+    if (role === "listitem" && item.children.length === 1) item.children[0].standsFor = element;
+    for (const child of item.children) items.push(child);
   }
 
   /**

@@ -76,7 +76,8 @@ export function withoutRepeats(items, parent) {
       item.name = "";
     }
     const isWrapper = /^(listitem|row)$/.test(item.role) && item.children.length === 1 && !item.scope.scrolls;
-    if (isWrapper && CONTROL_ROLES.has(item.children[0].role)) return item.children;
+    if (isWrapper && CONTROL_ROLES.has(item.children[0].role))
+      return Object.assign(item.children[0], { standsFor: item.element });
     if (!/^(text|img|heading)$/.test(item.role) || item.children.length > 0) return item;
     const repeats =
       parent !== undefined &&

@@ -33,6 +33,7 @@ import { anchorsOf, itemsWithin } from "./within.js";
 
 const NAME_WAIT_MS = 400;
 const MAX_CANDIDATES = 10;
+const ITEMS = `${ROWS}, [role=treeitem]`;
 
 /** The row that was named has such a control, out of sight. */
 export class HiddenInRow extends Refusal {
@@ -76,7 +77,7 @@ export function asTarget({ element, role, name, node }, sighting = sight(element
  */
 function hidesControl(anchor, typed) {
   const row =
-    anchor.closest(ROWS) ??
+    anchor.closest(ITEMS) ??
     lineage(anchor)
       .slice(0, 4)
       .findLast((outer) => outer.childElementCount < 10);
@@ -116,7 +117,7 @@ async function noMatch(items, typed, use, within) {
   const what = use === "fill" ? "field" : "control";
   const problem = `No ${what} is named ${quote(typed)}${where}.`;
   const [anchor, ...others] = anchors.elements.filter((one) => hidesControl(one, typed));
-  if (anchor && others.every((other) => anchor.closest(ROWS)?.contains(other)))
+  if (anchor && others.every((other) => anchor.closest(ITEMS)?.contains(other)))
     return new HiddenInRow(`${problem} One is hidden there, and may show on a hover.`, anchor);
   if (nearest.length === 0) return new Refusal(`${problem} Take a snapshot to see what there is.`);
   return new Refusal(
@@ -214,6 +215,10 @@ async function resolveName(typed, use, { within, batch }) {
     throw await noMatch(isLargePage() ? itemsNearScreen() : items, typed, use, within);
   handOverRefs(matches);
   const candidates = matches.slice(0, MAX_CANDIDATES).map(describeCandidate);
+  // Bars above and below a table may differ in nothing else.
+  const areTwins = new Set(candidates.map((line) => line.replace(/\[e\d+\]/, ""))).size === 1;
+  for (const at of areTwins ? candidates.keys() : [])
+    if (!matches[at].onScreen) candidates[at] += " (off screen)";
   if (matches.length > MAX_CANDIDATES) candidates.push("(and more: use browser_snapshot with find)");
   const cure = within ? "Use the ref of one" : 'Use the ref of one, or give "within"';
   throw new Refusal(`${quote(typed)} matches several things${where}. ${cure}:\n${candidates.join("\n")}`);

@@ -43,7 +43,7 @@ function labelsOn(element) {
 /**
  * The elements that show the phrase, as their whole text and as a part of it.
  * @param {string} phrase folded
- * @param {{isCut?: boolean, joinsMarks?: boolean}} [how] it may end inside a word, or run through highlights
+ * @param {{isCut?: boolean, joinsMarks?: boolean}} [how] it may end inside a word, or run through highlights or a title's parts
  */
 function elementsShowing(phrase, { isCut = false, joinsMarks = false } = {}) {
   const pattern = new RegExp(WORD_EDGE + escapedForPattern(phrase) + (isCut ? "" : WORD_EDGE), "v");
@@ -63,8 +63,10 @@ function elementsShowing(phrase, { isCut = false, joinsMarks = false } = {}) {
     const element = next;
     if (element.hasAttributes() || !element.firstChild || element.localName === "select")
       for (const label of labelsOn(element)) consider(label, element, () => isVisible(element));
-    const isMarked = joinsMarks && element.firstElementChild && !element.querySelector(NOT_MARKS);
-    if (isMarked && fold(element.textContent ?? "").includes(phrase))
+    const joins = joinsMarks && element.firstElementChild;
+    const isMarked =
+      joins && !element.querySelector(NOT_MARKS) && fold(element.textContent ?? "").includes(phrase);
+    if (isMarked || (joins && element.matches(TITLES)))
       consider(visibleText(scopeOf(element), CARD_SIZE), element, () => true);
     for (const child of childrenOf(element).reverse()) {
       if (child instanceof Element) open.push(child);
@@ -245,7 +247,8 @@ function commonAncestor(one, other) {
 function showsAll(outer, control, words) {
   const { holder, isRow } = placeOf(control);
   const part = isRow ? holder : outer;
-  const shown = part === document.body ? "" : visibleText(scopeOf(part), CARD_SIZE);
+  if (part.matches("body, :has(main, [role=main])")) return false;
+  const shown = visibleText(scopeOf(part), CARD_SIZE);
   // Cells that are drawn side by side may have no space between them.
   const known = new Set(
     [shown, ...wordsBeside(part).map(({ text }) => (shown.includes(text) ? text : ""))].flatMap(wordsOf),

@@ -58,7 +58,8 @@ export function seriesIn(parent) {
     ? [children]
     : [...Map.groupBy(children, kindOf).values()].sort((one, other) => other.length - one.length);
   const items = longest.filter((item) => item.textContent?.trim() && isShown(item));
-  if (items.length < (isList ? 2 : 3)) return [];
+  const isToolbar = items.every((item) => item.matches("[role=combobox], [aria-haspopup]"));
+  if (items.length < (isList ? 2 : 3) || isToolbar) return [];
   // The cells of one row lie side by side, as do the cards of a short list, but those have parts of their own.
   const [first, last] = [items[0], items[items.length - 1]].map((item) => item.getBoundingClientRect().top);
   return isList || first !== last || items.every((item) => item.childElementCount > 1) ? items : [];

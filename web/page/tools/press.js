@@ -23,6 +23,8 @@ import { selectWords } from "../input/selecting.js";
 /** @typedef {import("../outline/targets.js").Target} Target */
 /** @typedef {import("../input/steps.js").Step} Step */
 
+const REDRAWN = "The page has replaced that field: see what changed.";
+
 /**
  * @param {import("../input/steps.js").Input} input
  * @param {string} meaning
@@ -94,6 +96,7 @@ async function* press(target, keys, text, words) {
   if (unmoved && fieldValue(field) === before && !before.includes(text)) {
     throw new Refusal(`${capitalized(place)} did not take the keys. It still holds ${shownValue(field)}.`);
   }
+  if (!field.isConnected) return `${done}\n${REDRAWN}`;
   if (drawsOnlyPart(field)) return `${done}\nIt draws only some of its lines: browser_read gives them all.`;
   if (mayWrapLines(field)) return `${done}\nIt may wrap its lines: browser_read gives them exactly.`;
   // An editor of blocks starts a new one at each line break.
@@ -123,7 +126,7 @@ async function* typeLine(field, text, done) {
     !field.before.includes(text)
   )
     throw new Refusal(`${field.subject} did not take the keys. ${field.account()}`);
-  let holding = `It now holds ${shownValue(field.element)}.`;
+  let holding = field.element.isConnected ? `It now holds ${shownValue(field.element)}.` : REDRAWN;
   if (reached.length > 1 && boxes.length > 0) holding = `The boxes now hold ${shownCode(boxes)}.`;
   else {
     for (const other of reached.filter((element) => element !== field.element)) holding += movedOnTo(other);

@@ -1,7 +1,7 @@
 // browser_read, and the page's plain text for waits and checks.
 
 import { fold, shorten, tidy, tidyLines, withoutUnseen } from "../base/text.js";
-import { busySign, holdsDraft, progressValues } from "../dom/activity.js";
+import { busySign, holdsDraft, progressValues, wasEdited } from "../dom/activity.js";
 import { drawsOnlyPart } from "../dom/editor_lines.js";
 import { codeEditorsIn, editorFrameOf } from "../dom/editors.js";
 import { withFadingSections } from "../dom/fading.js";
@@ -322,7 +322,7 @@ async function frameText(form) {
   await reveal();
   const reading = new Reading(Number.POSITIVE_INFINITY, form);
   for (const editor of form === "saved" ? codeEditorsIn(pageRoot()) : []) {
-    if (!isReadOnly(editor)) reading.editors.set(editorFrameOf(editor) ?? editor, "");
+    if (!isReadOnly(editor) && wasEdited(editor)) reading.editors.set(editorFrameOf(editor) ?? editor, "");
   }
   const parts = readParts(pageRoot(), reading);
   return {

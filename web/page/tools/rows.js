@@ -26,7 +26,10 @@ import { listSource, tableSource } from "../rows/sources.js";
 
 const MAX_OTHERS_NAMED = 5;
 const PAGERS = "a[href], button, [type=submit], [role=button]";
-const NEXT_PAGE = /^\W*(go to )?next( page)?\W*$|^[>›]$/i;
+const PAGE_TURNS = {
+  next: /^\W*(go to )?next( page)?\W*$|^[>›]$/i,
+  prev: /^\W*(go to )?prev(ious)?( page)?\W*$|^[<‹]$/i,
+};
 
 /**
  * The tables with data under the root, largest first, and last those behind a dialog. One that only lays out others does not count.
@@ -140,8 +143,12 @@ async function rowsOf(element, after, limit) {
   };
 }
 
-/** @param {Element} element gives the control near it that turns to its next page, in words */
-function nextPageControl(element) {
+/**
+ * The control near a table or list that turns its page, in words.
+ * @param {Element} element
+ * @param {keyof typeof PAGE_TURNS} way
+ */
+function pagerOf(element, way) {
   for (const outer of lineage(element).slice(0, 5)) {
     const siblings = [...(outer.parentElement?.children ?? [])];
     const at = siblings.indexOf(outer);
@@ -151,8 +158,8 @@ function nextPageControl(element) {
     );
     for (const control of controls) {
       const [role, name] = [roleOf(control), nameOf(control, roleOf(control))];
-      const isNext = control.matches("[rel=next]") || NEXT_PAGE.test(name);
-      if (isNext && isVisible(control) && !isDisabled(control) && !control.closest(".disabled"))
+      const turns = control.matches(`[rel=${way}]`) || PAGE_TURNS[way].test(name);
+      if (turns && isVisible(control) && !isDisabled(control) && !control.closest(".disabled"))
         return `${role} ${quote(name, 40)}`;
     }
   }
@@ -177,7 +184,7 @@ async function rows({ target, within, limit, after, orList }) {
       "(there is no table, so these are the items of the longest list)",
       ...drawingsUnder(root),
     );
-  const pager = read.next ? undefined : nextPageControl(element);
+  const pager = read.next ? undefined : (pagerOf(element, "next") ?? pagerOf(element, "prev"));
   if (pager) read.remarks.push(`(these are the rows of one page. For more, click ${pager})`);
   const named = (after ? [] : others).slice(0, MAX_OTHERS_NAMED).flatMap((other) => {
     const table = other?.closest("canvas") ?? other;

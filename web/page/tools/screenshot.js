@@ -141,7 +141,9 @@ function pinnedParts() {
 
 /** @param {{fullPage?: boolean}} request */
 async function measurePage({ fullPage }) {
-  const { scrollWidth: width, scrollHeight: height } = pageScroller();
+  const { scrollWidth, scrollHeight: height } = pageScroller();
+  // The page takes its scroll bar's room while it is photographed.
+  const width = Math.max(scrollWidth, innerWidth);
   const page = {
     x: 0,
     y: 0,

@@ -63,7 +63,7 @@ function addLines(items, depth, lines, onTop = false, holder = undefined, toldLi
     if (role === "text" && SEPARATOR.test(name)) continue;
     const raised = onTop || item.onTop || role.endsWith("dialog");
     const flags = (item.onScreen ? ON_SCREEN : 0) | (raised ? ON_TOP : 0) | (role === "gap" ? IS_GAP : 0);
-    const id = lineIdOf(item.node);
+    const id = lineIdOf(role === "gap" ? item.node : (item.standsFor ?? item.node));
     if (role === "text") {
       const states = statesAroundText(item.node, holder);
       splitText(item.lines ?? name).forEach((piece, part) => {

@@ -2,6 +2,7 @@
 #include <deque>
 #include <functional>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "agent/browser/toolbox/outline.hpp"
 
@@ -20,13 +21,6 @@ struct LineTraits {
   std::string_view unique_name;  // if no other has that
   std::string_view first_name;   // its own, or else its first child's
 };
-
-// The quoted words after the role, up to any quote in them.
-std::string_view name_in(std::string_view text) {
-  const std::size_t start = text.find(' ');
-  if (start == std::string_view::npos || !text.substr(start).starts_with(" \"")) return {};
-  return text.substr(start, text.find('"', start + 2) - start);
-}
 
 std::vector<LineTraits> traits_of(const std::vector<Line>& lines) {
   const std::vector<std::size_t> titles = find_row_titles(lines);
@@ -49,11 +43,13 @@ std::vector<LineTraits> traits_of(const std::vector<Line>& lines) {
   }
   for (std::size_t at = 0; at < lines.size(); ++at) {
     traits.push_back({.line = &lines[at], .is_unique = counts[lines[at].text] == 1});
-    const std::string_view name = name_in(lines[at].text);
+    std::string_view name = name_in(lines[at].text);
     const bool has_child = at + 1 < lines.size() && lines[at + 1].depth > lines[at].depth;
+    // A text only repeats what names something else.
+    if (lines[at].text.starts_with("text ")) name = {};
     traits.back().first_name = name.empty() && has_child ? name_in(lines[at + 1].text) : name;
     if (titles[at] == kNoLine) continue;
-    if (name_counts[name] == 1 && !lines[at].text.starts_with("text ")) traits.back().unique_name = name;
+    if (name_counts[name] == 1) traits.back().unique_name = name;
     traits.back().row = refs[titles[at]];
     traits.back().title = without_ref(lines[titles[at]].text);
   }
@@ -62,13 +58,16 @@ std::vector<LineTraits> traits_of(const std::vector<Line>& lines) {
 
 // What two lines must share to be paired, the best evidence first. An empty string pairs with nothing.
 using Evidence = std::string (*)(const LineTraits&);
-constexpr std::array<Evidence, 9> kEvidence = {
+constexpr std::array<Evidence, 10> kEvidence = {
     [](const LineTraits& one) { return std::string(ref_in(one.line->text)); },
     [](const LineTraits& one) { return one.line->key + '\n' + one.row + '\n' + one.line->text; },
-    [](const LineTraits& one) { return one.row.empty() ? "" : one.row + '\n' + one.line->text; },
     [](const LineTraits& one) {
       return one.first_name.empty() ? "" : one.line->key + std::string(one.first_name);
     },
+    [](const LineTraits& one) {
+      return std::string(one.line->text.starts_with("listitem") ? one.first_name : "");
+    },
+    [](const LineTraits& one) { return one.row.empty() ? "" : one.row + '\n' + one.line->text; },
     // A list that gives its nodes to other rows may also change their roles.
     [](const LineTraits& one) { return std::string(one.row.empty() ? "" : one.unique_name); },
     // A name that is lost must show as gone.
@@ -79,21 +78,35 @@ constexpr std::array<Evidence, 9> kEvidence = {
     [](const LineTraits& one) { return one.is_unique ? one.line->text : ""; },
 };
 
-// Another control of the same name, in another list, has not taken the place of the one that is gone.
+// Another thing of the same name, in another list or new and of another role, is not the one that is gone.
 void part_namesakes(const std::vector<Line>& before, const std::vector<Line>& after,
                     std::vector<std::size_t>& partners) {
   const std::vector<std::size_t> old_parents = find_parents(before);
   const std::vector<std::size_t> parents = find_parents(after);
+  std::unordered_set<std::string_view> old_keys;
+  for (const Line& line : before) old_keys.insert(line.key);
+  const auto role_of = [](const Line& line) {
+    return std::string_view(line.text).substr(0, line.text.find(' '));
+  };
   for (std::size_t at = 0; at < after.size(); ++at) {
     const std::size_t old = partners[at];
     if (old == kNoLine || before[old].key == after[at].key) continue;
     const std::size_t parent = partners[parents[at]];
-    if (parent != kNoLine && parent != old_parents[old] && ref_in(before[old].text) != ref_in(after[at].text))
+    const bool is_elsewhere = parent != kNoLine && parent != old_parents[old];
+    const bool is_of_new_kind =
+        !old_keys.contains(after[at].key) && role_of(before[old]) != role_of(after[at]);
+    if ((is_elsewhere || is_of_new_kind) && ref_in(before[old].text) != ref_in(after[at].text))
       partners[at] = kNoLine;
   }
 }
 
 }  // namespace
+
+std::string_view name_in(std::string_view text) {
+  const std::size_t start = text.find(' ');
+  if (start == std::string_view::npos || !text.substr(start).starts_with(" \"")) return {};
+  return text.substr(start, text.find('"', start + 2) - start);
+}
 
 std::string_view ref_in(std::string_view text) {
   bool is_quoted = false;

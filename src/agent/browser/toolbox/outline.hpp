@@ -80,6 +80,9 @@ std::vector<std::size_t> pair_lines(const std::vector<Line>& before, const std::
 // For each line, the index of the one that names its row, or kNoLine.
 std::vector<std::size_t> find_row_titles(const std::vector<Line>& lines);
 
+// The quoted words after the role, up to any quote in them.
+std::string_view name_in(std::string_view text);
+
 // The ref in a line, such as "[e7]", as a part of it. Empty if it has none.
 std::string_view ref_in(std::string_view text);
 std::string without_ref(const std::string& text);

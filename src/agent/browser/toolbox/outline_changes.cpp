@@ -116,6 +116,15 @@ std::vector<bool> find_gone(const Listing& before, const Listing& after,
   std::vector<bool> is_gone(before.lines.size());
   for (std::size_t at = 0; at < is_gone.size(); ++at)
     is_gone[at] = !kept.contains(at) && !elsewhere.contains(before.lines[at].key);
+  // An item's first words go on its own line, once they are no longer a control.
+  for (std::size_t at = 0; at < partners.size(); ++at) {
+    const std::size_t item = partners[at];
+    if (item == kNoLine || item + 1 == is_gone.size() || !name_in(before.lines[item].text).empty()) continue;
+    const Line& child = before.lines[item + 1];
+    const std::string_view name = name_in(after.lines[at].text);
+    if (child.depth > before.lines[item].depth && !name.empty() && name == name_in(child.text))
+      is_gone[item + 1] = false;
+  }
   return is_gone;
 }
 

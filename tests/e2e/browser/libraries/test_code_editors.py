@@ -159,3 +159,12 @@ def test_wrapped_lines_do_not_pass_for_the_texts_own(browser):
     assert line.strip() in browser.read(target="Source")
     browser.fill(Source=SHORT)
     assert "may be wrapped" not in browser.snapshot()
+
+
+@pytest.mark.parametrize("name", ["ace", "codemirror-6"])
+def test_a_wait_finds_an_editors_saved_text_and_not_its_draft(browser, name):
+    show(browser, EDITORS[name], "saved = 1")
+    browser.read(target="Source")
+    browser.wait(text="saved = 1")
+    browser.fill(Source="draft = 2")
+    assert "only in a field" in browser.refuses.wait(text="draft = 2", timeout_s=0)

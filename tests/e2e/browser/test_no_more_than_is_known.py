@@ -1,0 +1,75 @@
+"""A result claims no name, state or place that the page does not give."""
+
+from browser.driving import without_refs
+from browser.pictures import pictures_in
+
+ICON = "<svg width=9 height=9 class={}></svg>"
+
+
+def test_a_field_that_was_replaced_is_not_said_to_be_empty(browser):
+    browser.show("""<div id=items><p contenteditable aria-label=Item></p></div><script>onkeydown = (event) => {
+        if (event.key !== 'Enter') return;
+        event.preventDefault();
+        items.innerHTML = `<p>${items.textContent}</p><p contenteditable aria-label=Next></p>`;
+        items.lastChild.focus() }</script>""")
+    result = browser.press(target="Item", text="Rye\nJar")
+    assert "has replaced that field" in result
+    assert "holds nothing" not in result
+
+
+def test_a_heading_of_links_is_a_scope_and_the_whole_page_is_none(browser):
+    browser.show("""<div><nav><a href=# onclick="verdict(false)">Goals</a></nav><main><p>4 labels</p>
+        <h2><a href=#l>Labels</a> <a href=#g onclick="verdict(true)">Goals</a></h2></main></div>""")
+    browser.click("Goals", within="Labels Goals")
+    assert browser.title == "PASS"
+
+
+def test_a_state_is_not_taken_from_a_part_or_a_copied_class(browser):
+    snapshot = browser.show(f"""<ul><li><h3>v1</h3><div>{ICON.format("icon-check")} 3 closed</div></ul>
+        <aside><a href=/v1 class="item checked">{ICON.format("icon-flag")}v1</a></aside>""")
+    assert "check" not in snapshot
+
+
+def test_a_point_is_not_named_after_something_else_in_its_part(browser):
+    browser.show(f"""<div class=card style=height:200px>Notes {ICON.format("icon-delete")}</div>
+        <div role=tabpanel style=height:200px>region product</div>""")
+    assert 'hint="card"' in browser.click(x=400, y=150)
+    assert 'the unnamed tabpanel, which begins "region product"' in browser.click(x=400, y=350)
+
+
+def test_a_new_control_is_not_an_old_link_of_its_name(browser):
+    browser.show("""<table><tr id=one><td>id<td><a href=/c>Collation</a></table>
+        <button onclick="one.cells[1].innerHTML = '<select aria-label=Collation></select>'">Add</button>""")
+    lines = without_refs(browser.click("Add"))
+    assert any(line.startswith("+") and "combobox" in line for line in lines), lines
+
+
+def test_twins_pagers_and_toolbars_are_told_for_what_they_are(browser):
+    bar = "<p><input aria-label=Filter></p>"
+    browser.show(f"{bar}<table style=height:900px><tr><td>26<td>Tea</table><a href=/1>Previous</a>{bar}")
+    assert browser.refuses.fill(Filter="x").count("(off screen)") == 1
+    assert 'click link "Previous"' in browser.read(format="rows")
+    assert pictures_in(browser.result("screenshot", full_page=True))[0].width == 1280
+    browser.show("<div aria-haspopup=listbox>Sort</div>" * 3)
+    assert "No table" in browser.refuses.read(format="rows")
+
+
+def test_a_field_in_the_open_pop_up_wins_by_its_label(browser):
+    browser.show("""<label><input type=radio>Aggregate</label><div role=dialog><input aria-label=Column>
+        <p><label>aggregate</label><input aria-label=Pick oninput="document.title = value"></p></div>""")
+    browser.fill(Column="amount", aggregate="AVG")
+    assert browser.title == "AVG"
+
+
+def test_an_item_that_becomes_a_button_is_not_gone(browser):
+    browser.show("""<p>a.txt</p><ul><li><b id=file>a.txt</b><li><b>b.txt</b></ul>
+        <button onclick="file.role = 'button'">Select</button>""")
+    assert without_refs(browser.click("Select"))[1:] == ['~ button "a.txt"']
+
+
+def test_rows_stay_as_the_one_that_is_a_button_changes(browser):
+    browser.show("""<ul id=files></ul><p>a.txt b.txt</p><button onclick="draw('b.txt')">Next</button><script>
+        const draw = (chosen) => (files.innerHTML = ['a.txt', 'b.txt'].map((name) =>
+          `<li><div ${name === chosen ? 'role=button' : ''}>${name}</div>${name[0]} kB`).join(''));
+        draw('a.txt')</script>""")
+    assert not [line for line in without_refs(browser.click("Next")) if line[0] in "->"]
