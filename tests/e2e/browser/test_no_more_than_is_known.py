@@ -1,6 +1,6 @@
 """A result claims no name, state or place that the page does not give."""
 
-from browser.driving import without_refs
+from browser.driving import ref, without_refs
 from browser.pictures import pictures_in
 
 ICON = "<svg width=9 height=9 class={}></svg>"
@@ -73,3 +73,31 @@ def test_rows_stay_as_the_one_that_is_a_button_changes(browser):
           `<li><div ${name === chosen ? 'role=button' : ''}>${name}</div>${name[0]} kB`).join(''));
         draw('a.txt')</script>""")
     assert not [line for line in without_refs(browser.click("Next")) if line[0] in "->"]
+
+
+def test_a_tooltip_or_a_total_does_not_make_a_control_another(browser):
+    bar = "<div><button>Apply</button> With selected <span>13 items</span></div>"
+    snapshot = browser.show(f"""{bar}<p role=menuitem onmouseover="ariaLabel = 'Slow pages'"
+        onclick="for (const total of document.querySelectorAll('span')) total.innerText = '12 items'">speed</p>{bar}""")
+    assert "12 items" in browser.click("speed")
+    assert "Clicked" in browser.click(ref(snapshot, "Apply"))
+
+
+def test_a_region_goes_by_the_words_that_label_it(browser):
+    browser.show("""<label><input type=checkbox>Garden</label><div role=region aria-labelledby=title>
+        <fieldset><legend id=title>Quick Edit</legend><input aria-label=Slug></fieldset>
+        <fieldset><label><input type=checkbox onclick="verdict(true)">Garden</label></fieldset></div>""")
+    browser.call("fill", fields=[{"target": "Garden", "within": "Quick Edit", "value": True}])
+    assert browser.title == "PASS"
+
+
+def test_the_item_that_went_is_the_one_told_and_no_other_is_highlighted(browser):
+    browser.show("""<ul id=tables></ul><ul><li><a href=/a class=active>Structure</a>
+        <li><a href=/b style=background:#ccc>Relations</a></ul>
+        <button onclick="draw('a', 'c')">Drop</button><script>
+        const draw = (...names) => (tables.innerHTML = names.map((name) =>
+          `<li><a href=#>Expand</a> <a href=/${name}>table ${name}</a>`).join(''));
+        draw('a', 'b', 'c')</script>""")
+    assert "highlighted" not in browser.snapshot()
+    changes = [line for line in without_refs(browser.click("Drop")) if line[0] in "-+~>"]
+    assert changes == ['- link "Expand"', '- link "table b"']

@@ -245,7 +245,7 @@ function peersOf(unit) {
 
 /** @param {Element} unit gives how it looks unlike its peers */
 function contrastOf(unit) {
-  const { kinds, count } = peersOf(unit);
+  const { kinds, count, sample } = peersOf(unit);
   const own = kinds.size > 0 ? kinds.get(marksOf(unit))?.look : undefined;
   if (!own) return [];
   const all = [...kinds.values()];
@@ -260,6 +260,13 @@ function contrastOf(unit) {
     .sort((one, other) => sharing(other.look.paint) - sharing(one.look.paint))
     .at(0)?.look;
   if (!usual || words.includes("struck") || words.includes("dimmed")) return words;
+  // Where the page marks its choice, any other colour means something else.
+  const isMarked = (/** @type {Element} */ part) => statesInMarkup(part).some((state) => CHOSEN.test(state));
+  if (
+    sample.some((peer) => pathToText(peer).some(isMarked)) ||
+    unit.querySelector(":scope > [aria-expanded=false]")
+  )
+    return words;
   const isRare = count > 2 && sharing(own.paint) * 3 <= count && sharing(usual.paint) * 2 >= count;
   const standsOut = count === 2 ? own.weight > usual.weight : isRare && own.weight >= usual.weight;
   return standsOut ? [...words, "highlighted"] : words;

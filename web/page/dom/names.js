@@ -275,7 +275,7 @@ export function markupHint(element) {
   const words = [
     element.getAttribute("name"),
     element.getAttribute("id"),
-    file.startsWith("data:") ? "" : /([\w-]+)(\.\w+)?$/.exec(file)?.[1],
+    /^data:|\b(dot|spacer|blank|pixel)\.gif$/.test(file) ? "" : /([\w-]+)(\.\w+)?$/.exec(file)?.[1],
     icon && specificClasses(icon),
     specificClasses(element),
   ];

@@ -19,8 +19,9 @@ export const MAX_TEXTS = 24;
 const CARDS = `${ROWS}, ${DIALOGS}, article, [role=article]`;
 const BUTTONS = "button, [role=button]";
 const CHANGED_BY_USE = `${BUTTONS}, time, [contenteditable], [role=combobox], [role=alert], [role=status]`;
-/** Clocks and ages, such as "5 min ago". They change by themselves, so they do not identify a row. */
-const CLOCKS = /\b\d+ ?[a-z]+ ago\b|\bjust now$|^\d+:\d\d:\d\d$/gi;
+/** Clocks, ages and a list's totals, such as "5 min ago". They change by themselves, so they do not identify a row. */
+const SELF_CHANGING =
+  /^[\d,.]+ (items?|results?|entries|selected)$|\b\d+ ?[a-z]+ ago\b|\bjust now$|^\d+:\d\d:\d\d$/gi;
 /** Beyond the first, a plain element is a row only if it has the class of its neighbour. */
 const [NEAR_LEVELS, FAR_LEVELS] = [4, 9];
 
@@ -54,7 +55,7 @@ function gatherWords(start, enters, limit = MAX_TEXTS) {
   const words = [];
   /** @type {(raw: string, parent: Element) => void} */
   const take = (raw, parent) => {
-    const text = raw.trim() && tidy(raw).replace(CLOCKS, "").slice(0, 200).trim();
+    const text = raw.trim() && tidy(raw).replace(SELF_CHANGING, "").slice(0, 200).trim();
     // A star or an arrow shows a state.
     if (/[\p{L}\p{N}]/u.test(text)) words.push({ text, parent });
   };

@@ -2,6 +2,7 @@
 import { nameOf } from "../dom/names.js";
 import { roleOf } from "../dom/roles.js";
 import { holds, lineage } from "../dom/tree.js";
+import { scopeOf, visibleText } from "../dom/visibility.js";
 import { allTextsIn, MAX_TEXTS, placeOf, sectionOf, wordsBeside } from "./places.js";
 
 /**
@@ -145,7 +146,8 @@ function readsTheSame(then, now, holder) {
  */
 export function hasSameName({ name: was, inside }, element, name) {
   if (name === was || withoutBadge(element, name) === withoutBadge(element, was)) return true;
-  // A heading shows its link's sign under the mouse.
+  // A tooltip may become its name as the mouse comes, and a heading then shows its link's sign.
+  if (was && element.ariaLabel && visibleText(scopeOf(element)) === was) return true;
   if (was && name.replace(/\s*[¶§#🔗]$/u, "") === was) return true;
   if (!name || !inside?.texts.length || inside.hovered === element.matches(":hover")) return false;
   return readsTheSame(inside, readingOf(element, wordsBeside(element)), element);

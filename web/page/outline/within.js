@@ -106,10 +106,13 @@ export function anchorsOf(typed) {
     throw new Refusal(
       `${quote(typed)} is in too many places to tell one. Give "within" other words, or a ref.`,
     );
-  // The button or tab that has opened a panel is its title.
+  // The button or tab that has opened a panel is its title, and so are the words that label it.
   const panels = elements.flatMap((element) => {
     const opener = element.closest("[aria-expanded=true], [role=tab][aria-selected=true]");
-    return opener ? referencedBy(opener, "aria-controls").filter(isVisible) : [];
+    const labelled = element.id
+      ? document.querySelectorAll(`:is(${PARTS})[aria-labelledby~="${CSS.escape(element.id)}"]`)
+      : [];
+    return [...(opener ? referencedBy(opener, "aria-controls") : []), ...labelled].filter(isVisible);
   });
   if (elements.length > 0) return { elements: [...elements, ...panels] };
   // The words may come from several cells. The rarest leads to the rows that could have them all.

@@ -104,7 +104,8 @@ async function* hover(target) {
   const done = `Hovered over ${target.description}.`;
   const point = await reachablePoint(target, {
     mayBeDisabled: true,
-    mayBeCovered: (cover) => holds(target.element, cover),
+    mayBeCovered: (cover) =>
+      holds(target.element, cover) || (target.role === "canvas" && !cover.textContent?.trim()),
   });
   const shown = new Set(itemsNearScreen().map(({ element }) => element));
   let arrived = false;

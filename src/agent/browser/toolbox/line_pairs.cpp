@@ -20,6 +20,7 @@ struct LineTraits {
   bool is_unique = false;        // no other line of its listing has its text
   std::string_view unique_name;  // if no other has that
   std::string_view first_name;   // its own, or else its first child's
+  std::string item_names;        // of a list item: its own and its children's
 };
 
 std::vector<LineTraits> traits_of(const std::vector<Line>& lines) {
@@ -53,6 +54,11 @@ std::vector<LineTraits> traits_of(const std::vector<Line>& lines) {
     traits.back().row = refs[titles[at]];
     traits.back().title = without_ref(lines[titles[at]].text);
   }
+  const std::vector<std::size_t> parents = find_parents(lines);
+  for (std::size_t at = 0; at < lines.size(); ++at) {
+    const std::size_t item = lines[at].text.starts_with("listitem") ? at : parents[at];
+    if (lines[item].text.starts_with("listitem")) traits[item].item_names += name_in(lines[at].text);
+  }
   return traits;
 }
 
@@ -61,11 +67,9 @@ using Evidence = std::string (*)(const LineTraits&);
 constexpr std::array<Evidence, 10> kEvidence = {
     [](const LineTraits& one) { return std::string(ref_in(one.line->text)); },
     [](const LineTraits& one) { return one.line->key + '\n' + one.row + '\n' + one.line->text; },
+    [](const LineTraits& one) { return one.item_names; },
     [](const LineTraits& one) {
       return one.first_name.empty() ? "" : one.line->key + std::string(one.first_name);
-    },
-    [](const LineTraits& one) {
-      return std::string(one.line->text.starts_with("listitem") ? one.first_name : "");
     },
     [](const LineTraits& one) { return one.row.empty() ? "" : one.row + '\n' + one.line->text; },
     // A list that gives its nodes to other rows may also change their roles.
