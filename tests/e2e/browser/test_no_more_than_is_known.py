@@ -101,3 +101,15 @@ def test_the_item_that_went_is_the_one_told_and_no_other_is_highlighted(browser)
     assert "highlighted" not in browser.snapshot()
     changes = [line for line in without_refs(browser.click("Drop")) if line[0] in "-+~>"]
     assert changes == ['- link "Expand"', '- link "table b"']
+
+
+def test_a_ref_does_not_pass_to_another_records_field(browser):
+    field = "<label>Description <input value='{}'></label>".format
+    snapshot = browser.show(f"""<div role=tabpanel id=panel aria-label=Metrics>{field("Total")}</div>
+        <div><div id=one><label>Unit <input value=kg></label></div></div>
+        <div id=two hidden><label>Unit <input value=cm></label></div>
+        <button onclick="panel.ariaLabel = 'Columns'; panel.innerHTML = `{field("Twice")}`;
+        one.hidden = true; two.hidden = false">Switch</button>""")
+    browser.click("Switch")
+    assert "stale" in browser.refuses.fill({ref(snapshot, "Description"): "x"})
+    assert "not visible" in browser.refuses.fill({ref(snapshot, "Unit"): "x"})

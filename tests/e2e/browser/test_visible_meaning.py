@@ -80,7 +80,8 @@ def test_a_dialogs_table_is_read_with_the_header_above_it(browser):
     snapshot = browser.show("""<table><tr><td>a<tr><td>b<tr><td>c</table>
         <div role=dialog style="position:fixed;inset:0;background:white">
         <table><tr><th>Name<th>Is date<th>Is key<th></table>
-        <table><tr><td>day<td><input type=checkbox id=part><td><input type=checkbox checked></table>
+        <table style=border-spacing:0><tr aria-hidden=true><th style=padding:0><th style=padding:0><th style=padding:0>
+        <tr><td>day<td><input type=checkbox id=part><td><input type=checkbox checked></table>
         <label>Key <input aria-label="[object Object]"></label></div><script>part.indeterminate = true</script>""")
     assert {'checkbox "Is date" mixed', 'checkbox "Is key" checked', 'textbox "Key"'} <= set(
         without_refs(snapshot)
@@ -113,10 +114,11 @@ def test_a_reading_has_the_main_table_a_lists_options_and_quotes(browser):
     snapshot = browser.show(f"""<table>{"<tr><td>Data<td>16" * 3}</table>
         <table>{"<tr><td>id<td>int<td>no<td>key" * 2}</table>
         <select size=3><option>id<option selected>price</select><blockquote>Not the territory</blockquote>
-        <div draggable=true><div style=cursor:move>Card</div></div>""")
+        <div draggable=true><div style=cursor:move>Card</div><p hidden>x</div>
+        <div draggable=true><div style=cursor:not-allowed>Added</div></div>""")
     assert browser.rows()[0] == ["id", "int", "no", "key"]
     assert "> - [ ] id\n> - [x] price\n>\n> > Not the territory" in browser.read()
-    assert 'clickable "Card" draggable' in without_refs(snapshot)
+    assert [line for line in without_refs(snapshot) if "draggable" in line] == ['clickable "Card" draggable']
 
 
 def test_a_namesake_in_another_list_is_not_the_same_row(browser):

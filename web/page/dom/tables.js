@@ -100,6 +100,11 @@ export function tableAround(element) {
   return next?.hasAttribute("role") && !next.contains(cellAround(nearest)) ? next : nearest;
 }
 
+/** @param {Element} row Some tables find their columns' widths with a copy of the header that has no height. */
+export function isMeasuringRow(row) {
+  return row.ariaHidden === "true" && row.getBoundingClientRect().height < 1;
+}
+
 /**
  * A table whose body scrolls often has its header in a table of its own, just above.
  * @param {Element} table
@@ -131,7 +136,10 @@ export function headerAbove(cell) {
   const row = cell.closest(TABLE_ROWS);
   const table = row?.parentElement?.closest(TABLES);
   const own = table?.querySelector(TABLE_ROWS);
-  const first = table && own && !isHeaderRow([own]) ? headerTableOf(table)?.querySelector(TABLE_ROWS) : own;
+  const first =
+    table && own && (isMeasuringRow(own) || !isHeaderRow([own]))
+      ? headerTableOf(table)?.querySelector(TABLE_ROWS)
+      : own;
   if (!row || !first || first === row || !isHeaderRow([first])) return undefined;
   if (columnIndexOf(cell))
     return table?.querySelector(`[role=columnheader][aria-colindex="${columnIndexOf(cell)}"]`) ?? undefined;

@@ -105,9 +105,12 @@ function controlDetails(item, toldLists) {
   if (role === "clickable" && showsOnlyPlaceholder(element, name)) details.push("(placeholder)");
   const checked = checkedState(element);
   if (checked) details.push(checked === "mixed" ? checked : CHECKED_ROLES.has(role) ? "checked" : "pressed");
-  const dragged = element.closest("[draggable=true]");
-  if (dragged === element || (role === "clickable" && name && dragged?.textContent === element.textContent))
-    details.push("draggable");
+  const { cursor } = item.scope.style;
+  const isHandle =
+    /^(move|grab)$/.test(cursor) && role === "clickable" && element.closest("[draggable=true]");
+  const isRefused = () =>
+    element.firstElementChild && getComputedStyle(element.firstElementChild).cursor === "not-allowed";
+  if (isHandle || (element.getAttribute("draggable") === "true" && !isRefused())) details.push("draggable");
   const cell = element.closest("[aria-sort]");
   return cell ? [...details, ...sortOrder(cell)] : details;
 }

@@ -1,7 +1,7 @@
 // A control as the model saw it, and whether one that is there now is plainly the same.
 import { nameOf } from "../dom/names.js";
-import { roleOf } from "../dom/roles.js";
-import { holds, lineage } from "../dom/tree.js";
+import { isTextInput, roleOf } from "../dom/roles.js";
+import { holds, lineage, referencedBy } from "../dom/tree.js";
 import { scopeOf, visibleText } from "../dom/visibility.js";
 import { allTextsIn, MAX_TEXTS, placeOf, sectionOf, wordsBeside } from "./places.js";
 
@@ -18,7 +18,7 @@ import { allTextsIn, MAX_TEXTS, placeOf, sectionOf, wordsBeside } from "./places
  * @property {string} role as it was listed
  * @property {string} ownRole
  * @property {string} name
- * @property {string} kind its role, name, section and destination, which a successor must share
+ * @property {string} kind its role, name, section, tab panel and destination, which a successor must share
  * @property {Reading} around the texts of its row, or else those nearest to it
  * @property {string} signature the same texts as one
  * @property {Reading} [inside] its own texts, if it is a whole row
@@ -78,6 +78,13 @@ function destinationOf(element) {
   return href && !/^(#?$|javascript:)/i.test(href) ? href : "";
 }
 
+/** @param {Element} element gives the name of its tab panel, less any count, as two panels may hold like forms */
+function panelOf(element) {
+  const panel = element.closest("[role=tabpanel]");
+  const name = panel && (referencedBy(panel, "aria-labelledby")[0]?.textContent ?? panel.ariaLabel);
+  return name?.replace(/[\d()\s]+$/, "") ?? "";
+}
+
 /**
  * @param {Element} element
  * @param {string} role
@@ -104,6 +111,7 @@ export function sight(element, role, name) {
       withoutBadge(element, name),
       destination,
       standsAlone ? "" : withoutCounts(sectionOf(place)),
+      standsAlone ? "" : panelOf(element),
     ].join("\n"),
     around,
     signature: around.texts.join("\n"),
@@ -223,15 +231,18 @@ function isSameSetting(before, after) {
  */
 export function couldSucceed(old, fresh) {
   if (old.kind !== fresh.kind) return false;
+  const [was, now] = [old.element.deref(), fresh.element.deref()];
+  // A field that is only put away, and holds other text, is another record's.
+  if (was?.isConnected && now && isTextInput(was) && isTextInput(now) && was.value && was.value !== now.value)
+    return false;
   if (!old.row && !fresh.row) {
-    const [was, now] = [old.element.deref(), fresh.element.deref()];
     // An editor's block changes its name as it is filled, and the next empty one is another.
     const isStillThere = old.role === "textbox" && was !== now && was?.isConnected && was.checkVisibility();
     if (old.page !== fresh.page || isStillThere || (now && hasMovedHome(old, now))) return false;
     return old.signature === fresh.signature || isSameSetting(old.around.texts, fresh.around.texts);
   }
   // An element that was given another record's key shows that record, however alike the two read.
-  if (old.element.deref() === fresh.element.deref() && old.row?.key !== fresh.row?.key) return false;
+  if (was === now && old.row?.key !== fresh.row?.key) return false;
   if (old.signature === fresh.signature) return true;
   const holder = old.row && fresh.row?.holder.deref();
   return old.around.hovered !== fresh.around.hovered && !!holder && isHoverVariant(old, fresh, holder);

@@ -9,6 +9,7 @@ import {
   headerTableOf,
   isHeaderRow,
   isLaidOut,
+  isMeasuringRow,
   layOut,
   rowsOf,
 } from "../dom/tables.js";
@@ -55,11 +56,6 @@ function cellReader() {
     if (control) return name && `(icon: ${name})`;
     return iconsHint(cell) && `(icon: ${iconsHint(cell)})`;
   };
-}
-
-/** @param {Element} row Some tables find their columns' widths with a copy of the header that has no height. */
-function isMeasuringRow(row) {
-  return row.ariaHidden === "true" && row.getBoundingClientRect().height < 1;
 }
 
 /**
