@@ -87,7 +87,7 @@ def site():
 
 @pytest.fixture
 def other_site():
-    """On a loopback address that no gateway allows, and where no sandbox's own proxy can draw the same port."""
+    """On a loopback address that no gateway allows, and that no sandbox's own proxy listens on."""
     with Site("127.0.0.2") as server:
         yield server
 

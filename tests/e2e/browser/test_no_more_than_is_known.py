@@ -7,7 +7,8 @@ ICON = "<svg width=9 height=9 class={}></svg>"
 
 
 def test_a_field_that_was_replaced_is_not_said_to_be_empty(browser):
-    browser.show("""<div id=items><p contenteditable aria-label=Item></p></div><script>onkeydown = (event) => {
+    browser.show("""<div id=items><p contenteditable aria-label=Item></p></div><script>
+        onkeydown = (event) => {
         if (event.key !== 'Enter') return;
         event.preventDefault();
         items.innerHTML = `<p>${items.textContent}</p><p contenteditable aria-label=Next></p>`;
@@ -78,7 +79,8 @@ def test_rows_stay_as_the_one_that_is_a_button_changes(browser):
 def test_a_tooltip_or_a_total_does_not_make_a_control_another(browser):
     bar = "<div><button>Apply</button> With selected <span>13 items</span></div>"
     snapshot = browser.show(f"""{bar}<p role=menuitem onmouseover="ariaLabel = 'Slow pages'"
-        onclick="for (const total of document.querySelectorAll('span')) total.innerText = '12 items'">speed</p>{bar}""")
+        onclick="for (const total of document.querySelectorAll('span')) total.innerText = '12 items'"
+        >speed</p>{bar}""")
     assert "12 items" in browser.click("speed")
     assert "Clicked" in browser.click(ref(snapshot, "Apply"))
 
@@ -113,3 +115,16 @@ def test_a_ref_does_not_pass_to_another_records_field(browser):
     browser.click("Switch")
     assert "stale" in browser.refuses.fill({ref(snapshot, "Description"): "x"})
     assert "not visible" in browser.refuses.fill({ref(snapshot, "Unit"): "x"})
+
+
+def test_a_menus_box_that_acts_on_the_press_is_no_failure(browser):
+    browser.show("""<div role=menu onmousedown="verdict(true); this.remove()">
+        <div role=menuitemcheckbox aria-checked=false>Dark</div></div>""")
+    assert "took it away" in browser.fill(Dark=True)
+    assert browser.title == "PASS"
+
+
+def test_the_bars_between_a_cells_buttons_are_not_its_text(browser):
+    snapshot = browser.show("""<table><tr><td>Ada<td><p>Thanks</p>
+        <button>Reply</button> | <button>Spam</button> | <button>Trash</button></table>""")
+    assert 'row "Ada" | "Thanks"' in without_refs(snapshot)

@@ -1,4 +1,4 @@
-"""What a result says of how things belong together: a label and its field, a row and its buttons, old and new."""
+"""How a result relates things: a label and its field, a row and its buttons, old and new."""
 
 from browser.driving import cursors, ref, without_refs
 
@@ -6,7 +6,8 @@ from browser.driving import cursors, ref, without_refs
 def test_a_field_goes_by_the_label_that_a_person_reads(browser):
     wrapped = "<div>" * 9 + "<input id=board aria-label='Pick one'>" + "</div>" * 9
     snapshot = browser.show(f"""<div><div><label>Add to board</label></div>{wrapped}</div>
-        <p><label for=kind>Kind: <a href=/help><img width=9 height=9 alt=Manual></a></label><input id=kind></p>
+        <p><label for=kind>Kind: <a href=/help><img width=9 height=9 alt=Manual></a></label>
+        <input id=kind></p>
         <table><tr><th>Notify<td><label><input type=checkbox id=mail> Send the user an e-mail</label>
         <tr><th>Size<td><fieldset><label><input type=radio name=s> Small</label>
         <label><input type=radio name=s id=large> Large</label></fieldset></table>
@@ -20,15 +21,17 @@ def test_a_field_goes_by_the_label_that_a_person_reads(browser):
 
 def test_a_name_may_leave_out_the_row_that_it_names(browser):
     rows = "".join(
-        f"<li>{name} <button aria-label='Remove “{name}” from the list' onclick='parentNode.remove()'>×</button>"
+        f"<li>{name} <button aria-label='Remove “{name}” from the list' "
+        "onclick='parentNode.remove()'>×</button>"
         for name in ("Bread", "Tea")
     )
     tabs = "".join(
-        f"""<li role=tab><b>{name}</b><div class=tab-close title="Close {name}" style="width:9px;height:9px">"""
-        "</div>"
+        f"""<li role=tab><b>{name}</b><div class=tab-close title="Close {name}"
+        style="width:9px;height:9px"></div>"""
         for name in ("a.txt", "b.txt", "c.txt")
     )
-    browser.show(f"""<main><ul>{rows}</ul><button>Remove all</button></main><ul role=tablist id=bar>{tabs}</ul>
+    browser.show(f"""<main><ul>{rows}</ul><button>Remove all</button></main>
+        <ul role=tablist id=bar>{tabs}</ul>
         <script>bar.onclick = ({{target}}) => target.title && target.parentNode.remove()</script>""")
     assert "“Tea”" in browser.click("Remove", within="Tea")
     assert "Remove all" in browser.click("Remove all", within="main")
@@ -58,7 +61,8 @@ def test_a_change_is_told_as_what_it_is(browser):
         f"<div class=bar><button>Label</button> Filter {name} <button>{name}</button></div>"
         for name in ("Sort", "Group")
     )
-    browser.show(f"""<ul><li><div id=file>notes.txt</div>2 kB<li><div>todo.txt</div>3 kB</ul><p>notes.txt</p>{bars}
+    browser.show(f"""<ul><li><div id=file>notes.txt</div>2 kB<li><div>todo.txt</div>3 kB</ul>
+        <p>notes.txt</p>{bars}
         <ul><li>Ada wrote <a href=/c id=age>now</a></ul>
         <button onclick="file.innerHTML = '<span role=button>notes.txt</span>'">Open</button>
         <button onclick="age.ariaLabel = '3 May'">Date</button>
@@ -104,13 +108,15 @@ def test_a_title_that_takes_text_only_after_a_click(browser):
 
 
 def test_rows_keep_their_columns(browser):
-    browser.show("""<table><thead><tr><th>Column<th>Value<td colspan=4><tfoot><tr><th colspan=2><button>Go</button>
+    browser.show("""<table><thead><tr><th>Column<th>Value<td colspan=4>
+        <tfoot><tr><th colspan=2><button>Go</button>
         <tbody><tr><td>name<td>Ada</table>""")
     assert browser.rows() == [["Column", "Value"], ["name", "Ada"], ["Go", "Go"]]
     issues = {"Slow": ["bug"], "Ugly": ["bug", "idea"], "Late": []}
     browser.show(
         "".join(
-            f"<div class=issue><h3>{title}</h3><span>{''.join(f'<a href=/l>{tag}</a>' for tag in tags)}</span></div>"
+            f"<div class=issue><h3>{title}</h3>"
+            f"<span>{''.join(f'<a href=/l>{tag}</a>' for tag in tags)}</span></div>"
             for title, tags in issues.items()
         )
     )
@@ -158,8 +164,8 @@ def test_words_and_states_are_as_a_person_sees_them(browser):
 
 def test_a_row_at_the_edge_of_a_listing_is_whole(browser):
     rows = "".join(
-        f"<tr style=height:150px><td style=vertical-align:top><p>Post {number}<td style=vertical-align:bottom>"
-        f"<p>Day {number}" + "<td><i></i>" * 8
+        f"<tr style=height:150px><td style=vertical-align:top><p>Post {number}"
+        f"<td style=vertical-align:bottom><p>Day {number}" + "<td><i></i>" * 8
         for number in range(100)
     )
     browser.show(f"<table>{rows}</table>")
@@ -185,7 +191,8 @@ def test_a_grid_on_a_canvas_is_scrolled_by_its_ref_and_then_read_anew(browser):
     snapshot = browser.show("""<canvas width=300 height=100><table role=grid aria-rowcount=21>
         <tr aria-rowindex=1><th>No.<tr aria-rowindex=2><td id=cell>first</table></canvas>
         <div style="position:absolute;top:8px;width:300px;height:100px;overflow:auto"
-        onscroll="setTimeout(() => (cell.textContent = 'later'), 250)"><div style=height:600px></div></div>""")
+        onscroll="setTimeout(() => (cell.textContent = 'later'), 250)">
+        <div style=height:600px></div></div>""")
     assert "it has 20 rows" in browser.read(format="rows")
     assert "later" in browser.scroll(target=ref(snapshot, "canvas"), direction="down")
 

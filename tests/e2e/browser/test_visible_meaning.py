@@ -8,10 +8,12 @@ ICON = "<svg width=9 height=9 class={}></svg>"
 def test_a_tooltip_does_not_hide_a_label_or_an_option(browser):
     snapshot = browser.show(f"""<input type=checkbox id=hide>
         <label for=hide aria-label="Others will not see it">Hide address</label>
-        <div role=combobox id=box aria-label=Access aria-controls=list tabindex=0 onfocus="list.hidden = false"
+        <div role=combobox id=box aria-label=Access aria-controls=list tabindex=0
+        onfocus="list.hidden = false"
         ><b id=shown>Public</b><div id=list role=listbox hidden><div role=option aria-label="Only for members"
         onclick="shown.innerText = 'Limited'; list.hidden = true">Limited</div></div></div>
-        <div><label>Pushers</label><div><a class=label><img width=9 height=9><b>ada</b>{ICON.format("delete")}</a>
+        <div><label>Pushers</label>
+        <div><a class=label><img width=9 height=9><b>ada</b>{ICON.format("delete")}</a>
         <input></div></div>""")
     assert 'label="Hide address"' in snapshot
     assert 'textbox "Pushers"' in snapshot
@@ -20,7 +22,8 @@ def test_a_tooltip_does_not_hide_a_label_or_an_option(browser):
 
 
 def test_a_tick_or_a_cross_is_a_value(browser):
-    snapshot = browser.show(f"""<p><b>Active:</b> {ICON.format("icon-check")}<p>Locked: {ICON.format("icon-x")}
+    snapshot = browser.show(f"""<p><b>Active:</b> {ICON.format("icon-check")}
+        <p>Locked: {ICON.format("icon-x")}
         <p>Help: {ICON.format("icon-question")}""")
     assert [line for line in without_refs(snapshot) if "img" in line] == ['img "icon-check"', 'img "icon-x"']
     assert "Locked: (icon: icon-x)" in browser.read()
@@ -28,7 +31,8 @@ def test_a_tick_or_a_cross_is_a_value(browser):
 
 def test_a_switch_that_only_a_class_shows_is_filled(browser):
     browser.show("""<button class=button-off
-        onclick="document.title = className = className === 'button-on' ? 'button-off' : 'button-on'">Case</button>""")
+        onclick="document.title = className = className === 'button-on' ? 'button-off' : 'button-on'"
+        >Case</button>""")
     assert browser.fill(Case=True).startswith("Checked")
     assert "already" in browser.fill(Case=True)
     assert browser.title == "button-on"
@@ -43,9 +47,10 @@ def test_a_menu_of_mostly_disabled_items_has_no_highlight(browser):
 
 def test_input_on_a_wrapped_canvas_is_said_to_be_unchecked(browser):
     snapshot = browser.show("""<ul><li>a.csv<li>b.csv</ul><div tabindex=0 onclick=";">
-        <canvas width=300 height=200 style="pointer-events:none"></canvas></div>""")
+        <canvas width=900 height=500 style="pointer-events:none"></canvas></div>""")
     assert "not checked" in browser.click(ref(snapshot, "clickable"))
     assert "not checked" in browser.press(keys="ArrowDown")
+    assert "not checked" in browser.scroll(direction="down")
     assert "it is a drawing" in browser.read(format="rows")
 
 
@@ -65,7 +70,8 @@ def test_words_stand_for_their_row_or_region(browser):
 
 
 def test_options_are_awaited_while_the_list_says_that_it_is_loading(browser):
-    browser.show("""<input role=combobox aria-label=Board aria-controls=list id=box><div id=list></div><script>
+    browser.show("""<input role=combobox aria-label=Board aria-controls=list id=box>
+        <div id=list></div><script>
         let timer;
         box.oninput = () => {
           list.innerHTML = '<div role=option>Loading…</div>';
@@ -80,9 +86,11 @@ def test_a_dialogs_table_is_read_with_the_header_above_it(browser):
     snapshot = browser.show("""<table><tr><td>a<tr><td>b<tr><td>c</table>
         <div role=dialog style="position:fixed;inset:0;background:white">
         <table><tr><th>Name<th>Is date<th>Is key<th></table>
-        <table style=border-spacing:0><tr aria-hidden=true><th style=padding:0><th style=padding:0><th style=padding:0>
+        <table style=border-spacing:0><tr aria-hidden=true>
+        <th style=padding:0><th style=padding:0><th style=padding:0>
         <tr><td>day<td><input type=checkbox id=part><td><input type=checkbox checked></table>
-        <label>Key <input aria-label="[object Object]"></label></div><script>part.indeterminate = true</script>""")
+        <label>Key <input aria-label="[object Object]"></label></div>
+        <script>part.indeterminate = true</script>""")
     assert {'checkbox "Is date" mixed', 'checkbox "Is key" checked', 'textbox "Key"'} <= set(
         without_refs(snapshot)
     )
@@ -90,10 +98,12 @@ def test_a_dialogs_table_is_read_with_the_header_above_it(browser):
 
 
 def test_a_value_that_the_page_took_in_its_own_way_is_a_success(browser):
-    browser.show("""<p><b id=folders></b><input aria-label=File oninput="const [name, ...path] = value.split('/')
+    browser.show("""<p><b id=folders></b><input aria-label=File
+        oninput="const [name, ...path] = value.split('/')
         .reverse(); folders.innerText = path; value = name"></p>
         <div style="border:1px solid;width:300px"><span id=shown></span><input role=combobox aria-label=Needs
-        aria-controls=hits style=border:0 oninput="hits.innerHTML = '<div role=option>#1 Cart total (shop)</div>'"
+        aria-controls=hits style=border:0
+        oninput="hits.innerHTML = '<div role=option>#1 Cart total (shop)</div>'"
         onblur="shown.innerText = '#1 Cart total'; hits.innerHTML = value = ''"></div><div id=hits></div>""")
     assert 'the field holds "tax.py"' in browser.fill(File="src/tax.py")
     assert 'Selected "#1 Cart total"' in browser.fill(Needs="Cart total")
@@ -125,6 +135,7 @@ def test_a_namesake_in_another_list_is_not_the_same_row(browser):
     item = "<div role=treeitem>{}</div>".format
     browser.show(f"""<h2>Open</h2><div role=tree id=now>{item("a.py") + item("b.py")}</div>
         <h2>Closed</h2><div role=tree id=past>{item("c.py")}</div>
-        <button onclick="past.append(now.firstChild.cloneNode(true)); now.firstChild.remove()">Close</button>""")
+        <button onclick="past.append(now.firstChild.cloneNode(true)); now.firstChild.remove()"
+        >Close</button>""")
     lines = without_refs(browser.click("Close"))
     assert {'- treeitem "a.py"', '+   treeitem "a.py"'} <= set(lines), lines

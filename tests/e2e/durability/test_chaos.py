@@ -20,6 +20,7 @@ def test_every_fault_twice(backend, needs_root, tmp_path):
     assert report.resumes > 0
 
 
+@pytest.mark.extended
 @pytest.mark.timeout(600)
 def test_every_fault_once_on_three_replicas(needs_root, tmp_path):
     report = replicas.run_replica_chaos(tmp_path, "bubblewrap", len(replicas.FAULTS), seed=7)

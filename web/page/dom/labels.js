@@ -347,7 +347,7 @@ export function otherLabelInRow(field, name) {
 }
 
 /**
- * The heading of a block or a row that has no other field. It is no name, but a person would ask for the field by it.
+ * The heading of a block or row with no other field. It is no name, but a person would ask for the field by it.
  * @param {Element} field or a group of them
  */
 export function headingOfSoleField(field) {

@@ -264,7 +264,7 @@ function contrastOf(unit) {
   const isMarked = (/** @type {Element} */ part) => statesInMarkup(part).some((state) => CHOSEN.test(state));
   if (
     sample.some((peer) => pathToText(peer).some(isMarked)) ||
-    unit.querySelector(":scope > [aria-expanded=false]")
+    unit.querySelector(":scope > button[aria-expanded], :scope > [aria-expanded=false]")
   )
     return words;
   const isRare = count > 2 && sharing(own.paint) * 3 <= count && sharing(usual.paint) * 2 >= count;

@@ -7,7 +7,7 @@ import { CHECKED_ROLES, checkedState, isReadOnly } from "../dom/roles.js";
 import { fieldValue, offeredOptions, optionLabel, shownValue } from "../dom/values.js";
 import { scopeOf } from "../dom/visibility.js";
 import { nextTask, until } from "../dom/waiting.js";
-import { clickOn } from "../input/clicking.js";
+import { clickOn, PressedOnly } from "../input/clicking.js";
 import { focusOn } from "../input/focus.js";
 import { flatten, outline } from "../outline/outline.js";
 import { asTarget } from "../outline/targets.js";
@@ -107,10 +107,15 @@ export async function* setChecked(target, value) {
   // A box with three states may pass through the third.
   for (let clicks = 0; clicks === 0 || (clicks === 1 && stateNow() !== before); clicks++) {
     const box = current() ?? element;
-    yield* clickOn(
-      box === element ? target : asTarget({ element: box, role, name }),
-      `Clicked ${description}.`,
-    );
+    try {
+      yield* clickOn(
+        box === element ? target : asTarget({ element: box, role, name }),
+        `Clicked ${description}.`,
+      );
+    } catch (problem) {
+      // A menu's item may act on the press. What came of that is read back below.
+      if (!(problem instanceof PressedOnly)) throw problem;
+    }
     await nextTask();
     if (await until(READ_BACK_MS, () => stateNow() === wanted || undefined)) return done;
     if (stateNow() === undefined) return `Clicked ${description}, and the page then took it away.`;

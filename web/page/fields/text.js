@@ -82,7 +82,7 @@ function hasJoinedLines({ element }, text) {
 }
 
 /**
- * The result if the page has moved the text out of the field, as a scanner's field, an inline editor or a path's field does.
+ * The result if the page has moved the text out of the field, as a scanner or an inline editor does.
  * @param {Field} field
  * @param {string} text
  */
@@ -149,7 +149,10 @@ async function* clearChoices(field, chosen) {
   throw new Refusal(`${field.subject} still shows ${quoteAll(left)}. It may have a button that clears it.`);
 }
 
-/** Whether it is drawn as plain text, as a title is. Such a field may ignore all input until it is clicked. @param {Field} field */
+/**
+ * Whether it is drawn as plain text, as a title is. Such a field may ignore all input until it is clicked.
+ * @param {Field} field
+ */
 function needsClick(field) {
   const { element } = field;
   if (!(element instanceof HTMLInputElement) || !field.hears("click") || suggests(element)) return false;

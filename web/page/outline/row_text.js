@@ -20,7 +20,10 @@ const LISTED_BELOW = "*";
  * @returns {string} its texts and links, with a line break wherever one text follows another
  */
 function wordsOf(parts) {
-  const worded = parts.filter(({ role, name }) => name && /^(text|link|clickable|heading)$/.test(role));
+  const worded = parts.filter(
+    ({ role, name }) =>
+      name && /^(text|link|clickable|heading)$/.test(role) && (name !== "|" || parts.length === 1),
+  );
   const pieces = worded.map((part, at) => {
     const space = at === 0 ? "" : part.role === "text" && worded[at - 1].role === "text" ? "\n" : " ";
     return space + (part.role === "text" ? (part.lines ?? part.name) : shorten(part.name, 60));

@@ -32,7 +32,8 @@ const PAGE_TURNS = {
 };
 
 /**
- * The tables with data under the root, largest first, and last those behind a dialog. One that only lays out others does not count.
+ * The tables with data under the root: largest first, and last those behind a dialog. One that only lays out
+ * others does not count.
  * @param {Element} root
  * @returns {Element[]}
  */
@@ -190,9 +191,10 @@ async function rows({ target, within, limit, after, orList }) {
     const table = other?.closest("canvas") ?? other;
     return table ? describePart(table, roleOf(table), nameOf(table, roleOf(table))) : [];
   });
+  const rank = others.some((other) => other && behindTest([])(other)) ? "foremost" : "largest";
   if (named.length > 0)
     read.remarks.push(
-      `(this is the ${others.some((other) => other && behindTest([])(other)) ? "foremost" : "largest"} of ${others.length + 1} tables. Give a target for ${named.join(", ")})`,
+      `(this is the ${rank} of ${others.length + 1} tables. Give a target for ${named.join(", ")})`,
     );
   return { ...read, remarks: [...read.remarks, ...takeGoneNotices(false)] };
 }

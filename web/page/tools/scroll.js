@@ -79,7 +79,7 @@ async function* scroll(target, direction) {
     const [before, offset] = [changeCount, area?.scrollTop];
     yield { input: { x: box.x + box.width / 2, y: box.y + box.height / 2, wheel } };
     await settle(before, true);
-    const canvas = area && canvasIn(area);
+    const canvas = canvasIn(area ?? elementAt(innerWidth / 2, innerHeight / 2) ?? document.body);
     if (canvas) return `Turned the mouse wheel ${direction}.${await afterCanvasInput(canvas)}`;
     return changeCount === before && area?.scrollTop === offset
       ? `There is nothing to scroll ${direction} to.`
