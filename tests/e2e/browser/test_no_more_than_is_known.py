@@ -128,3 +128,10 @@ def test_the_bars_between_a_cells_buttons_are_not_its_text(browser):
     snapshot = browser.show("""<table><tr><td>Ada<td><p>Thanks</p>
         <button>Reply</button> | <button>Spam</button> | <button>Trash</button></table>""")
     assert 'row "Ada" | "Thanks"' in without_refs(snapshot)
+
+
+def test_rows_that_go_before_they_were_listed_are_counted(browser):
+    rows = "".join(f"<tr><td>Order {number}<td>{'tea ' * 20}" for number in range(130))
+    browser.show(f"""<button onclick="[...list.rows].slice(-3).forEach((row) => row.remove())">Filter</button>
+        <table id=list>{rows}</table>""")
+    assert "(3 lines that had not been listed)" in browser.click("Filter")

@@ -57,6 +57,7 @@ struct Removal {
 struct Changes {
   std::vector<Line> lines;       // marked + (new), ~ (changed) or > (moved), with some context
   std::vector<Removal> removed;  // of the lines that were on screen, or that the model had seen
+  std::size_t removed_unseen = 0;
   std::size_t unchanged = 0;
   std::vector<Line> page;  // if they replace it: all its lines, less those of the parts that stayed
 

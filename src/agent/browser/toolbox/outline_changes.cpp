@@ -266,13 +266,17 @@ Changes compare_listings(const Listing& before, Listing& after) {
   std::vector<char> marks = mark_lines(before, after.lines, is_gone, partners);
   remember_lines_elsewhere(before, after);
   // A search or a script may have shown the model what was on screen, though no listing did.
-  for (std::size_t at = 0; at < is_gone.size(); ++at)
-    is_gone[at] = is_gone[at] && (before.lines[at].shown || before.lines[at].on_screen);
+  Changes changes;
+  for (std::size_t at = 0; at < is_gone.size(); ++at) {
+    const Line& line = before.lines[at];
+    if (!is_gone[at] || line.shown || line.on_screen) continue;
+    is_gone[at] = false;
+    if (!line.is_gap) ++changes.removed_unseen;
+  }
   const std::vector<std::size_t> parents = find_parents(after.lines);
   const std::vector<std::size_t> titles = find_row_titles(after.lines);
   mark_successors(before.lines, is_gone, partners, marks);
   mark_enclosed(after.lines, marks);
-  Changes changes;
   // A change means little without the row that it is in, and a move without the line that it now follows.
   for (std::size_t at = 0; at < marks.size(); ++at) {
     if (marks[at] == '\0' || marks[at] == ' ') continue;
@@ -298,6 +302,8 @@ Changes compare_listings(const Listing& before, Listing& after) {
 
 std::string describe_changes(Changes& changes, Listing& after, std::size_t budget) {
   std::string text = print_removals(changes.removed);
+  if (changes.removed_unseen > 0)
+    text += fmt::format("- ({} lines that had not been listed)\n", changes.removed_unseen);
   text += fit_lines(changes.lines, budget - std::min(budget, count_characters(text)), Priority::kScreenFirst);
   mark_shown(changes.lines, after);
   return text;
