@@ -269,7 +269,7 @@ Changes compare_listings(const Listing& before, Listing& after) {
   Changes changes;
   for (std::size_t at = 0; at < is_gone.size(); ++at) {
     const Line& line = before.lines[at];
-    if (!is_gone[at] || line.shown || line.on_screen) continue;
+    if (!is_gone[at] || line.shown || (line.on_screen && !line.is_gap)) continue;
     is_gone[at] = false;
     if (!line.is_gap) ++changes.removed_unseen;
   }
