@@ -49,7 +49,8 @@ function cellReader() {
     const text = scope ? cellText(scope, MAX_CELL) || generatedTextIn(cell) : "";
     if (text || !cell.firstElementChild || !isVisible(cell)) return text;
     const [control, another] = cell.querySelectorAll("input, button, a, [role=checkbox], [role=switch]");
-    if (control && checkedState(control)) return checkedState(control) === "mixed" ? "mixed" : "checked";
+    const state = control && checkedState(control);
+    if (state) return state === "mixed" ? state : "checked";
     // The name of a lone icon, such as a star's or an avatar's, is often all that tells its state.
     const name =
       control?.matches("a, button") && !another && isVisible(control) ? nameOf(control, "button") : "";

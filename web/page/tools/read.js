@@ -145,8 +145,8 @@ class Reading {
       return isSeen(scope) ? ` ${wordsFor(element)} ` : "";
     if (this.form === "markdown" && isPassword(element) && isSeen(scope) && fieldValue(element))
       return " [hidden] ";
-    if (this.form === "markdown" && valueIconOf(element) && isSeen(scope))
-      return ` (icon: ${valueIconOf(element)}) `;
+    const icon = this.form === "markdown" && valueIconOf(element);
+    if (icon && isSeen(scope)) return ` (icon: ${icon}) `;
     if (frame) return isSeen(scope) ? FRAME_DELIMITER + frame + FRAME_DELIMITER : "";
     if (this.form === "markdown" && element instanceof HTMLSelectElement && roleOf(element) === "listbox")
       return isSeen(scope)

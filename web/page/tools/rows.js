@@ -47,19 +47,17 @@ function tablesIn(root) {
     return inner.length > 0 && size(inner[0]) >= size(table) ? inner : table;
   });
   const headers = tables.map(headerTableOf);
-  const area = (/** @type {Element} */ table) =>
-    size(table) *
-    Math.max(
-      1,
-      ...outermostIn(table, TABLE_ROWS)
-        .slice(0, 3)
-        .map((row) => row.childElementCount),
-    );
   const isBehind = behindTest([]);
-  const covered = new Set(tables.length > 1 ? tables.filter(isBehind) : []);
-  return tables
-    .filter((table) => !headers.includes(table) && size(table) > 0)
-    .sort((one, other) => Number(covered.has(one)) - Number(covered.has(other)) || area(other) - area(one));
+  const ranked = tables.flatMap((table) => {
+    const rows = headers.includes(table) ? 0 : size(table);
+    if (rows === 0) return [];
+    const firstRows = outermostIn(table, TABLE_ROWS).slice(0, 3);
+    const cells = rows * Math.max(1, ...firstRows.map((row) => row.childElementCount));
+    return { table, cells, isCovered: tables.length > 1 && isBehind(table) };
+  });
+  return ranked
+    .sort((one, other) => Number(one.isCovered) - Number(other.isCovered) || other.cells - one.cells)
+    .map(({ table }) => table);
 }
 
 /**
