@@ -135,3 +135,16 @@ def test_rows_that_go_before_they_were_listed_are_counted(browser):
     browser.show(f"""<button onclick="[...list.rows].slice(-3).forEach((row) => row.remove())">Filter</button>
         <table id=list>{rows}</table>""")
     assert "(3 lines that had not been listed)" in browser.click("Filter")
+
+
+def test_a_drag_says_what_it_saw_of_its_goal(browser):
+    browser.show("""<canvas width=200 height=99></canvas>
+        <div style="position:absolute;top:0;width:200px;height:99px"></div><p draggable=true>Divider</p>
+        <p ondragover="return false" ondrop="this.append(' New part')">Board</p>""")
+    assert "not checked" in browser.drag("20,20", "90,60")
+    assert "The goal has changed" in browser.drag("Divider", "Board")
+
+
+def test_a_drag_does_not_take_a_files_tab_for_the_file(browser):
+    browser.show("<p>a.csv</p><p>Old</p><div role=tablist><b role=tab>a.csv</b></div>")
+    assert "several things" in browser.refuses.drag("a.csv", "Old")

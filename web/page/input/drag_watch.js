@@ -52,6 +52,11 @@ function positionInList(element) {
   return { list: item.parentElement, index: [...(item.parentElement?.children ?? [])].indexOf(item) };
 }
 
+/** @param {Element | Document} root */
+function sizeOf(root) {
+  return root.getElementsByTagName("*").length;
+}
+
 export class DragWatch {
   /** The press was on the source. */
   grabbed = false;
@@ -74,8 +79,12 @@ export class DragWatch {
   #namedGoal;
   /** @type {ReturnType<typeof columnsBetween>} */
   #columns;
+  /** @type {{element: Element, text: string | null, size: number}[]} the goal and what is around it, before the drop */
+  #goalArea = [];
   #scrolled = "";
   #elementCount = 0;
+  /** @type {string | null} */
+  #words = null;
   #mentions = 0;
   #focused = focusedElement();
   #hadSelection = getSelection()?.isCollapsed === false;
@@ -98,7 +107,8 @@ export class DragWatch {
     this.#traces = tracesOfPage();
     this.#place = placeOf(this.source.element);
     this.#position = positionInList(this.source.element);
-    this.#elementCount = document.getElementsByTagName("*").length;
+    this.#elementCount = sizeOf(document);
+    this.#words = this.source.element.textContent;
     this.#mentions = this.#countMentions();
     this.#scrolled = this.#scrollPositions();
   }
@@ -116,7 +126,7 @@ export class DragWatch {
   /** @param {MouseEvent} event */
   #noteRelease({ clientX, clientY }) {
     this.goal = elementAt(clientX, clientY);
-    this.lifted ||= this.hasMoved() || document.getElementsByTagName("*").length !== this.#elementCount;
+    this.lifted ||= this.hasMoved() || sizeOf(document) !== this.#elementCount;
   }
 
   #scrollPositions() {
@@ -126,14 +136,31 @@ export class DragWatch {
   /** @param {Element} goal Any scrolling up to now was ours, to reach it. */
   headFor(goal) {
     this.#namedGoal = goal;
+    this.#goalArea = lineage(goal)
+      .filter((outer) => !holds(outer, this.source.element))
+      .map((element) => ({ element, text: element.textContent, size: sizeOf(element) }));
     this.#columns = columnsBetween(this.source.element, goal);
     this.#scrolled = this.#scrollPositions();
+  }
+
+  /** Whether the goal's part of the page, which does not hold the source, has other words or more in it now. */
+  goalHasChanged() {
+    return this.#goalArea.some(
+      ({ element, text, size }) =>
+        !element.isConnected || element.textContent !== text || sizeOf(element) > size,
+    );
   }
 
   /** Whether the source has another place or size. One that the page drew anew shows in `hasChanged`. */
   hasMoved() {
     const { element } = this.source;
     return element.isConnected && placeOf(element).some((size, at) => Math.abs(size - this.#place[at]) > 0.5);
+  }
+
+  /** Whether it has moved or is gone. A list may give its element to another item. */
+  hasLeft() {
+    const { element } = this.source;
+    return this.hasMoved() || !element.isConnected || element.textContent !== this.#words;
   }
 
   /** Whether it only changed places in its own list, on the way to a goal outside of that. */

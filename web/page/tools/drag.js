@@ -6,6 +6,7 @@ import { elementAt, holds } from "../dom/tree.js";
 import { settle, until } from "../dom/waiting.js";
 import { holdForms } from "../guards/held_forms.js";
 import { describeInRow, effectOf, setRiskyNames, siteName, whyPressIsRisky } from "../guards/risks.js";
+import { canvasUnder } from "../input/canvases.js";
 import { listUnder } from "../input/columns.js";
 import { DragWatch } from "../input/drag_watch.js";
 import { frameOrigin, reachablePoint } from "../input/pointer.js";
@@ -18,6 +19,7 @@ const [SHORT_HOLD_MS, LONG_HOLD_MS] = [320, 1300];
 const LATE_RESULT_MS = 500;
 /** What is drawn on a canvas, or happens in another frame, cannot be seen from here. */
 const UNSEEN = "canvas, iframe, frame, embed, object, video";
+const UNCHECKED = { remark: "\nWhat came of it is not checked: browser_screenshot shows it." };
 
 /** @type {DragWatch | undefined} */
 let watchedDrag;
@@ -55,7 +57,7 @@ function wholeItemOf(goal) {
 
 /** @param {{target: string, stage: "check" | "grab" | "drop", rules: import("../tool.js").Rules}} request */
 async function aim({ target: typed, stage, rules }) {
-  const named = await resolveTarget(typed, "any");
+  const named = await resolveTarget(typed, "drag");
   const target = stage === "grab" ? named : wholeItemOf(named);
   // What is being dragged may follow the mouse, and the goal may be full of other things.
   const point = await reachablePoint(target, {
@@ -75,7 +77,8 @@ async function grabAt({ x, y }) {
   const element = elementAt(x, y);
   watchedDrag?.stop();
   watchedDrag = undefined;
-  if (element && !element.matches(UNSEEN)) watchDrag({ element, description: `what is at ${x},${y}` });
+  if (element && !element.matches(UNSEEN) && !canvasUnder(element, x, y))
+    watchDrag({ element, description: `what is at ${x},${y}` });
   return {};
 }
 
@@ -119,7 +122,7 @@ async function judgeDragAt({ x, y, rules }) {
 async function checkDrop({ madeRequests, mayHoldLonger }) {
   const watch = watchedDrag;
   watchedDrag = undefined;
-  if (!watch) return {};
+  if (!watch) return UNCHECKED;
   const { element, description } = watch.source;
   try {
     if (watch.started) await until(300, () => watch.dropped || watch.effect || undefined);
@@ -140,20 +143,21 @@ async function checkDrop({ madeRequests, mayHoldLonger }) {
   if (!watch.dropped && watch.effect === "none" && !(watch.hasChanged() && !element.isConnected))
     throw new Refusal(`${subject} was dragged, but the goal did not take it.`);
   const wentToFrame = watch.effect !== "" && !watch.dropped;
-  if (
-    wentToFrame ||
-    element.matches(`${UNSEEN}, input, textarea, :has(canvas)`) ||
-    watch.goal?.matches(UNSEEN)
-  )
-    return {};
+  if (wentToFrame || element.matches("input, textarea")) return {};
+  if (element.matches(`${UNSEEN}, :has(canvas)`) || watch.goal?.matches(UNSEEN)) return UNCHECKED;
   const stays = "\nIt is still in its old place";
-  if (await until(LATE_RESULT_MS, () => watch.hasMoved() || watch.hasChanged() || undefined))
+  if (await until(LATE_RESULT_MS, () => watch.hasMoved() || watch.hasChanged() || undefined)) {
+    // A page may show other changes first, and the move only once it has asked its server again.
+    if (
+      await until(madeRequests ? LATE_RESULT_MS : 0, () => watch.hasLeft() || watch.wasCopied() || undefined)
+    )
+      return {};
     return {
-      remark:
-        watch.hasMoved() || !element.isConnected || watch.wasCopied()
-          ? ""
-          : `${stays}, and something else changed.`,
+      remark: watch.goalHasChanged()
+        ? "\nThe goal has changed. What was dragged also stays where it was."
+        : `${stays}, and something else changed.`,
     };
+  }
   if (madeRequests && watch.lifted)
     return { remark: `${stays}. The page sent a request, and shows no change.` };
   watch.undoSelection();
