@@ -33,3 +33,11 @@ def test_an_area_that_scrolls_in_place_of_the_page_is_gone_through(browser):
 def test_a_large_window_gives_smaller_pictures_whose_points_still_hold(browser):
     large = Browser(browser.gateway, browser.server, viewport={"width": 1920, "height": 1080})
     assert check_points(large) == (1430, 804)
+
+
+def test_a_hidden_scrolling_area_is_not_said_to_hide_a_part(browser):
+    area = '<div style="height:50px;overflow:auto;position:fixed;{}"><p style=height:200px>Log</p></div>'
+    browser.show(f"<p style=height:2000px>Page</p>{area.format('left:100%')}")
+    assert "scrolls by itself" not in browser.screenshot(full_page=True)
+    browser.show(f"<p style=height:2000px>Page</p>{area.format('left:0;top:99px')}")
+    assert "scrolls by itself" in browser.screenshot(full_page=True)

@@ -22,6 +22,7 @@ const WARNING = "[class*=danger], [class*=destructive]";
 const STATED = "input, [aria-checked], [aria-pressed], [aria-selected], [aria-current]";
 const CONTROLS = "a[href], button, input, select, textarea, [role=button], [role=checkbox], [role=switch]";
 const ICONS = "svg, i, img:not([alt]), img[alt=''], [class*=icon i], [class*=dot i], [class*=indicator i]";
+const PHRASING = /^(a|b|button|em|i|span|strong)$/;
 const MAX_PEERS = 200;
 const MAX_KINDS = 12;
 
@@ -147,6 +148,8 @@ function lookOf(unit) {
   const fills = paints.filter((color) => !isClear(color));
   return {
     paint: `${fills} ${text.color}`,
+    fills: String(fills),
+    make: String(path.map(({ localName }) => localName).filter((name) => !PHRASING.test(name))),
     // Of two, the one with more colour stands out.
     weight: fills
       .filter((color) => color !== "rgb(255, 255, 255)")
@@ -255,11 +258,14 @@ function contrastOf(unit) {
   );
   const sharing = (/** @type {string} */ paint) =>
     all.reduce((sum, kind) => sum + (kind.look.paint === paint ? kind.count : 0), 0);
-  const usual = all
-    .filter(({ look }) => look.paint !== own.paint)
-    .sort((one, other) => sharing(other.look.paint) - sharing(one.look.paint))
-    .at(0)?.look;
-  if (!usual || words.includes("struck") || words.includes("dimmed")) return words;
+  const [commonest] = all
+    .filter(({ look }) => look.paint !== own.paint && look.make === own.make)
+    .sort((one, other) => sharing(other.look.paint) - sharing(one.look.paint) || other.count - one.count);
+  const usual = commonest?.look;
+  if (!usual || words.includes("struck") || words.includes("dimmed") || unit.closest("code, pre"))
+    return words;
+  // Among actions that each have a class of their own, the colour of a text says what it does.
+  if (own.fills === usual.fills && count > 2 && commonest.count === 1) return words;
   // Where the page marks its choice, any other colour means something else.
   const isMarked = (/** @type {Element} */ part) => statesInMarkup(part).some((state) => CHOSEN.test(state));
   if (

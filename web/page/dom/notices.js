@@ -64,6 +64,12 @@ function noticesAt(element) {
   return isNotice && !element.closest(NO_NOTICE) && !element.querySelector(NO_NOTICE) ? [element] : [];
 }
 
+/** @param {Element} element whether it is part of a floating message, which as a rule goes by itself */
+export function isInToast(element) {
+  const toast = element.closest(`${LIVE}, [class*=toast i], [class*=snack i]`);
+  return toast !== null && toast !== document.body && isSmall(toast) && !toast.closest(NO_NOTICE);
+}
+
 /** @param {Element} element */
 function textOf(element) {
   const isButton = (/** @type {Element} */ inner) => inner.matches("button, [role=button]");

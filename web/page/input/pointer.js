@@ -3,6 +3,8 @@ import { Refusal } from "../base/calls.js";
 import { capitalized } from "../base/text.js";
 import { overlap, showsIn } from "../dom/geometry.js";
 import { describeElement } from "../dom/names.js";
+import { isInToast } from "../dom/notices.js";
+import { reveal } from "../dom/revealed.js";
 import { CONTROL_ROLES, clickability, isDisabled, roleOf } from "../dom/roles.js";
 import { drawnFor } from "../dom/surfaces.js";
 import { elementAt, holds, labelsOf, lineage, pageRoot } from "../dom/tree.js";
@@ -15,6 +17,8 @@ import { changedJustNow, movingAnimations, nextFrame, until } from "../dom/waiti
 /** @typedef {{mayBeDisabled?: boolean, mayBeCovered?: (cover: Element) => boolean}} Tolerance */
 
 export const READY_WAIT_MS = 1500;
+const TOAST_WAIT_MS = 6000;
+const UNDER_TOAST = "is covered by the message";
 /** Parts of a box's width and height, the middle first. */
 const SPOTS = [0.5, 0.2, 0.8, 0.05, 0.95].flatMap((x) => [0.5, 0.2, 0.8].map((y) => [x, y]));
 
@@ -175,6 +179,7 @@ async function tryToReach(target, { mayBeDisabled, mayBeCovered }) {
   if (!cover) return "cannot be scrolled into view";
   if (holds(cover, surface)) return "takes no mouse input at present";
   if (holds(surface, cover)) return `is filled by ${describeElement(cover)}. Use that instead`;
+  if (isInToast(cover)) return `${UNDER_TOAST} ${describeCover(cover, surface)}. Deal with that first`;
   const isHeldOpen = cover.closest("[role=menu], [role=tooltip]")?.matches(":hover");
   return `is covered by ${describeCover(cover, surface)}. Deal with that first${isHeldOpen ? ": it may close if you hover elsewhere" : ""}`;
 }
@@ -190,7 +195,7 @@ function showsFully(cover) {
  */
 export async function reachablePoint(target, tolerance = {}) {
   let obstacle = "";
-  const point = await until(READY_WAIT_MS, async () => {
+  const attempt = async () => {
     const found = target.element.isConnected ? await tryToReach(target, tolerance) : "";
     const difference = typeof found === "string" && found ? "" : target.difference();
     if (difference)
@@ -198,7 +203,14 @@ export async function reachablePoint(target, tolerance = {}) {
     if (typeof found !== "string") return found;
     obstacle = found;
     return undefined;
-  });
+  };
+  const deadline = performance.now() + TOAST_WAIT_MS;
+  let point = await until(READY_WAIT_MS, attempt);
+  while (!point && obstacle.startsWith(UNDER_TOAST) && performance.now() < deadline) {
+    // The adapter takes a long silence for a hang.
+    await reveal();
+    point = await until(READY_WAIT_MS, attempt);
+  }
   if (!point) throw new Refusal(`${capitalized(target.description)} ${obstacle}.`);
   return point;
 }

@@ -14,6 +14,7 @@ import {
 /** @typedef {import("./outline.js").Item} Item */
 
 const [LONGEST_NAMELESS_RUN, NAMELESS_SHOWN] = [100, 3];
+const BESIDE_PIXELS = 100;
 const STATEFUL =
   "[aria-expanded], [aria-pressed], [aria-checked], [aria-selected], [aria-current], :disabled";
 
@@ -137,8 +138,10 @@ function repeats(item, other, otherIsFirst) {
     one.href === two.href &&
     /^http[^#]*$/.test(one.href) &&
     one.href !== location.href;
-  if (isSameLink) return item.name === other.name ? otherIsFirst : item.name === "";
   const [box, otherBox] = [item.scope.rect, other.scope.rect];
+  // At the far end of a row it says something else, as an author's name may be the assignee's too.
+  const gap = Math.max(box.left - otherBox.right, otherBox.left - box.right);
+  if (isSameLink) return item.name === other.name ? otherIsFirst && gap < BESIDE_PIXELS : item.name === "";
   const isSamePlace =
     box.width > 0 && Math.hypot(box.x - otherBox.x, box.y - otherBox.y, box.width - otherBox.width) < 2;
   // The later one is drawn on top, and takes the clicks.

@@ -14,7 +14,7 @@ import { isPlacedByPeers, placeInWords, placeOf } from "./places.js";
 import { holdingAll, wordsOf } from "./sieve.js";
 
 /** @typedef {import("./outline.js").Item} Item */
-/** @typedef {"click" | "fill" | "check" | "upload" | "any"} Use */
+/** @typedef {"click" | "fill" | "check" | "upload" | "drag" | "any"} Use */
 /** @typedef {{score: number, matches: Item[]}} Ranking Scores can be compared between frames. */
 
 const MAX_MATCHES = 50;
@@ -62,6 +62,11 @@ function readingsOf(typed) {
   return readings;
 }
 
+/** @param {Use} use */
+function takesAnything(use) {
+  return use === "any" || use === "drag";
+}
+
 /**
  * @param {Item} item
  * @param {Use} use
@@ -83,13 +88,15 @@ export function fitness({ role, element, children }, use) {
         ? 2
         : 0;
   }
+  // An open file's tab has the name of its row in a list of files, and either could be meant.
+  if (use === "drag" && role === "tab") return 1;
   if (!isControl) return role === "text" || role === "heading" ? 1 : 2;
   if (use === "upload") return isFileInput(element) ? 4 : 3;
   // A row's box that has no label of its own is named after the link or button beside it.
   const borrowsName =
     element.matches("input[type=checkbox]:not([aria-label], [aria-labelledby])") &&
     labelsOf(element).every((label) => !label.textContent?.trim());
-  return use === "any" || !(TEXT_ROLES.has(role) || borrowsName) ? 4 : 3;
+  return takesAnything(use) || !(TEXT_ROLES.has(role) || borrowsName) ? 4 : 3;
 }
 
 /** @param {Item} item */
@@ -233,7 +240,7 @@ function candidatesAmong(items, typed, use, controlsOnly) {
     if (
       !byTitle &&
       fit >= 3 &&
-      use !== "any" &&
+      !takesAnything(use) &&
       !controlsOnly &&
       item.role === readings[1].name &&
       typed.includes(item.role)
@@ -244,7 +251,9 @@ function candidatesAmong(items, typed, use, controlsOnly) {
     const byHeading = mayGoByHeading ? closeness(item, headingOfSoleField(item.element)) : 0;
     if (byHeading) return { item, score: 5000 + byHeading * 40, lead: 500 };
     // Whole names come first, however well this one could be used. For a look, a whole text does too.
-    return byTitle ? { item, score: (use === "any" ? 0 : 6000) + byTitle * 40 + fit * 4, lead: 500 } : [];
+    return byTitle
+      ? { item, score: (takesAnything(use) ? 0 : 6000) + byTitle * 40 + fit * 4, lead: 500 }
+      : [];
   });
 }
 
@@ -296,12 +305,15 @@ export function allMatches(items, typed, use) {
 }
 
 /**
- * Two links to one page, or a control and one inside it, count as one match and not as an ambiguity.
+ * Two links to one page, a control and one inside it, or a header's and its copy in the footer, count as one match.
  * @param {Item} one
  * @param {Item} other
  */
 function isSameThing({ element: one }, { element: other }) {
   if (holds(one, other)) return true;
+  const [head, foot] = [one.closest("thead"), other.closest("tfoot")];
+  if (head && head.parentElement === foot?.parentElement && fold(head.innerText) === fold(foot.innerText))
+    return true;
   if (!(one instanceof HTMLAnchorElement && other instanceof HTMLAnchorElement)) return false;
   return (
     one.href === other.href &&

@@ -101,6 +101,17 @@ function likenessOf(control) {
 }
 
 /**
+ * @param {Element} one
+ * @param {Element} other
+ */
+function areBuiltAlike(one, other) {
+  return /** @type {const} */ (["firstElementChild", "lastElementChild"]).some(
+    (end) =>
+      one[end]?.localName === other[end]?.localName && one[end]?.classList[0] === other[end]?.classList[0],
+  );
+}
+
+/**
  * A neighbour of the element that has a control like this one, which makes the two part of a series.
  * @param {Element} row
  * @param {Element} control
@@ -111,7 +122,10 @@ function neighbourLike(row, control, needsSameClass = false) {
   // Rows differ in what they offer, so the next but one counts too.
   return [before, after, before?.previousElementSibling, after?.nextElementSibling].find((other) => {
     if (other?.localName !== row.localName) return false;
-    if (needsSameClass && (!row.classList[0] || other.classList[0] !== row.classList[0])) return false;
+    const hasSameClass = other.classList[0] === row.classList[0];
+    if (needsSameClass && !(row.classList[0] && hasSameClass)) return false;
+    // The page's content is no row, though a header or a panel beside it has a control of the same name.
+    if (!hasSameClass && !row.matches(ROWS) && !areBuiltAlike(row, other)) return false;
     const twins = other.getElementsByTagName(control.localName);
     for (let index = 0; index < 20 && twins[index]; index++)
       if (cachedLikeness(twins[index]) === likeness) return true;

@@ -23,6 +23,13 @@ const PLAIN_TEXT = /^[ -~\n\t]*$/;
 const PARTS = `${ROWS}, ${DIALOGS}, article, section, fieldset, form, details, nav, aside, main, [role=article], [role=region], [role=group], [role=form], [role=tabpanel]`;
 const TITLES = `${HEADINGS}, summary`;
 const MENUS = "nav, [role=navigation], [role=tablist]";
+const PARTS_BY_ROLE = new Map([
+  ["dialog", DIALOGS],
+  ["modal", DIALOGS],
+  ["main", "main, [role=main]"],
+  ["navigation", "nav, [role=navigation]"],
+  ["form", "form, [role=form]"],
+]);
 /** Characters. An element with more text is no card, so only its title can stand for it. */
 const CARD_SIZE = 600;
 /** These scripts put no spaces between words. */
@@ -93,8 +100,8 @@ export function anchorsOf(typed) {
   let { whole, part } = elementsShowing(phrase, { isCut });
   if (whole.every(mayBeFilter) && part.length === 0)
     ({ whole, part } = elementsShowing(phrase, { isCut, joinsMarks: true }));
-  const role = whole.length === 0 && /^(?:the )?(dialog|modal|main)$/.exec(phrase)?.[1];
-  const named = role ? [...document.querySelectorAll(role === "main" ? "main, [role=main]" : DIALOGS)] : [];
+  const role = whole.length === 0 && PARTS_BY_ROLE.get(phrase.replace(/^the /, ""));
+  const named = role ? [...document.querySelectorAll(role)] : [];
   if (named.some(isVisible)) return { elements: named.filter(isVisible) };
   const rivals = whole.filter((element) => !element.closest(MENUS));
   if (rivals.length > 0)

@@ -123,7 +123,7 @@ async function scrollInnerArea({ to, ofPage }) {
 /** @param {Element} root whether anything in it shows only a part of its length */
 function hasScrollingPart(root) {
   const parts = [root, ...root.querySelectorAll("div, main, section, aside, ul, pre")].slice(0, 3000);
-  return parts.some((part) => part !== pageScroller() && canScroll(part, true));
+  return parts.some((part) => part !== pageScroller() && canScroll(part, true) && isVisible(part));
 }
 
 /** What stays on the screen as the page scrolls, and so may lie over its content in a picture of all of it. */

@@ -72,6 +72,16 @@ void mark_enclosed(const std::vector<Line>& lines, std::vector<char>& marks) {
   }
 }
 
+// A new form would look whole without the few controls that it took over from the old one.
+void mark_inherited(const std::vector<std::size_t>& parents, std::vector<char>& marks) {
+  constexpr int kFew = 6;
+  std::vector<int> unmarked(marks.size());
+  for (std::size_t at = 0; at < marks.size(); ++at) unmarked[parents[at]] += marks[at] == '\0' ? 1 : 0;
+  for (std::size_t at = 0; at < marks.size(); ++at) {
+    if (marks[at] == '\0' && marks[parents[at]] == '+' && unmarked[parents[at]] <= kFew) marks[at] = ' ';
+  }
+}
+
 std::vector<char> mark_lines(const Listing& earlier, std::vector<Line>& after,
                              const std::vector<bool>& is_gone, const std::vector<std::size_t>& partners) {
   const std::vector<Line>& before = earlier.lines;
@@ -277,6 +287,7 @@ Changes compare_listings(const Listing& before, Listing& after) {
   const std::vector<std::size_t> titles = find_row_titles(after.lines);
   mark_successors(before.lines, is_gone, partners, marks);
   mark_enclosed(after.lines, marks);
+  mark_inherited(parents, marks);
   // A change means little without the row that it is in, and a move without the line that it now follows.
   for (std::size_t at = 0; at < marks.size(); ++at) {
     if (marks[at] == '\0' || marks[at] == ' ') continue;
