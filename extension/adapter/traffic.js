@@ -8,6 +8,8 @@ const MAX_TRACKED = 500;
 const POLL_MEMORY_MS = 10_000;
 const ROUND_GAP_MS = 10;
 const MAX_ROUNDS_AWAITED = 6;
+/** No message on a WebSocket says that it is an answer, or the last of one. */
+const [FIRST_FRAME_MS, NEXT_FRAME_MS, EXCHANGE_LIMIT_MS] = [600, 250, 1500];
 /** Images, fonts, beacons and event streams do not change what the page says. */
 const CAN_CHANGE_PAGE = ["Document", "XHR", "Fetch", "Script", "Stylesheet"];
 
@@ -20,6 +22,8 @@ export class Traffic {
   #polls = new Map();
   /** @type {Map<string, {name: string, isAwaited: boolean}>} */
   #downloads = new Map();
+  /** @type {{tab: Tab, socket: string, quiet: number, limit: number} | undefined} on a WebSocket */
+  #exchange;
   #tell;
 
   /** @param {(tab: Tab, item: NewsItem) => void} tell */
@@ -30,6 +34,7 @@ export class Traffic {
   beginAction() {
     this.isActing = true;
     this.#endedRequests = 0;
+    this.#exchange = undefined;
     for (const poll of this.#polls.values()) poll.rounds = 0;
     for (const open of [...this.#requests.values(), ...this.#downloads.values()]) open.isAwaited = false;
   }
@@ -37,7 +42,9 @@ export class Traffic {
   /** @param {Tab} tab */
   describe(tab) {
     const open = [...this.#requests.values()].filter((request) => request.isAwaited && request.tab === tab);
+    const busyUntil = this.#exchange?.tab === tab ? Math.min(this.#exchange.quiet, this.#exchange.limit) : 0;
     return {
+      socket_busy_ms: Math.max(0, Math.round(busyUntil - performance.now())),
       open_requests: open.slice(0, 5).map(({ url }) => url),
       ended_requests: this.#endedRequests,
       downloads: [...this.#downloads.values()].filter(({ isAwaited }) => isAwaited).length,
@@ -52,6 +59,7 @@ export class Traffic {
   take(tab, method, event) {
     if (method === "Network.requestWillBeSent") return this.#began(tab, event);
     if (method.startsWith("Page.download")) return this.#downloading(tab, event);
+    if (method.startsWith("Network.webSocketFrame")) return this.#talking(tab, method, event.requestId);
     if (method === "Runtime.exceptionThrown") {
       const { exception, text } = event.exceptionDetails;
       this.#tell(tab, {
@@ -86,6 +94,19 @@ export class Traffic {
     }
     if (this.#requests.size >= MAX_TRACKED) this.#requests.delete(this.#requests.keys().next().value ?? "");
     this.#requests.set(requestId, { url: url.slice(0, 2000), frame, tab, isNavigation, isAwaited });
+  }
+
+  /**
+   * @param {Tab} tab
+   * @param {string} method
+   * @param {string} socket
+   */
+  #talking(tab, method, socket) {
+    const now = performance.now();
+    const limit = this.#exchange?.limit ?? now + EXCHANGE_LIMIT_MS;
+    if (method.endsWith("Sent") && this.isActing)
+      this.#exchange = { tab, socket, quiet: now + FIRST_FRAME_MS, limit };
+    else if (this.#exchange?.socket === socket) this.#exchange.quiet = now + NEXT_FRAME_MS;
   }
 
   /**

@@ -12,6 +12,10 @@ constexpr std::size_t kMaxUrlBytes = 2000;
 constexpr auto kPollMemory = std::chrono::seconds(10);
 constexpr auto kRoundGap = std::chrono::milliseconds(10);
 constexpr int kMaxRoundsAwaited = 6;
+// No message on a WebSocket says that it is an answer, or the last of one.
+constexpr auto kFirstFrameWait = std::chrono::milliseconds(600);
+constexpr auto kNextFrameWait = std::chrono::milliseconds(250);
+constexpr auto kExchangeLimit = std::chrono::milliseconds(1500);
 
 // Images, fonts, beacons and event streams do not change what the page says.
 bool can_change_page(const Json& type) {
@@ -44,6 +48,10 @@ Traffic::Traffic(DevTools& devtools, Tabs& tabs, News& news, const std::filesyst
     }
     request_ended(event);
   });
+  devtools.on("Network.webSocketFrameSent",
+              [this](const std::string& session, const Json& event) { frame_sent(session, event); });
+  devtools.on("Network.webSocketFrameReceived",
+              [this](const std::string&, const Json& event) { frame_received(event); });
   devtools.on("Runtime.exceptionThrown", [this](const std::string& session, const Json& event) {
     if (tabs_.with_session(session) != tabs_.find_current()) return;
     const Json& details = member(event, "exceptionDetails");
@@ -56,6 +64,7 @@ Traffic::Traffic(DevTools& devtools, Tabs& tabs, News& news, const std::filesyst
 
 void Traffic::begin_action() {
   ended_ = 0;
+  exchange_.reset();
   expects_download_ = false;
   for (auto& [path, poll] : polls_) poll.rounds = 0;
   for (auto& [id, request] : requests_) request.awaited = false;
@@ -71,6 +80,7 @@ void Traffic::describe(Activity& activity) const {
   }
   activity.ended_requests = ended_;
   activity.last_request_ended = last_ended_;
+  if (exchange_) activity.socket_busy_until = std::min(exchange_->quiet, exchange_->limit);
   activity.downloads = static_cast<int>(
       std::ranges::count_if(downloads_, [](const auto& entry) { return entry.second.awaited; }));
   if (expects_download_) ++activity.downloads;
@@ -187,6 +197,16 @@ void Traffic::request_ended(const Json& event) {
   if (!entry || !entry.mapped().awaited) return;
   ++ended_;
   last_ended_ = Clock::now();
+}
+
+void Traffic::frame_sent(const std::string& session, const Json& event) {
+  if (!tabs_.acting() || tabs_.with_session(session) != tabs_.find_current()) return;
+  const Deadline limit = exchange_ ? exchange_->limit : after(kExchangeLimit);
+  exchange_ = {string_member(event, "requestId"), after(kFirstFrameWait), limit};
+}
+
+void Traffic::frame_received(const Json& event) {
+  if (exchange_ && member(event, "requestId") == exchange_->socket) exchange_->quiet = after(kNextFrameWait);
 }
 
 void Traffic::watch_downloads(const std::filesystem::path& folder) {

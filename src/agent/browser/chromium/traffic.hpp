@@ -40,12 +40,20 @@ class Traffic {
     Deadline last_round;
   };
 
+  struct Exchange {
+    std::string socket;
+    Deadline quiet;
+    Deadline limit;
+  };
+
   void request_began(const std::string& session, const Json& event);
   void response_began(const Json& event);
   void data_came(const Json& event);
   bool is_polling(const std::string& url, bool only_reads);
   void request_failed(const Request& request, FailedRequest failure);
   void request_ended(const Json& event);
+  void frame_sent(const std::string& session, const Json& event);
+  void frame_received(const Json& event);
   void watch_downloads(const std::filesystem::path& folder);
 
   DevTools& devtools_;
@@ -54,6 +62,7 @@ class Traffic {
   std::map<std::string, Request> requests_;
   std::map<std::string, Poll> polls_;
   std::map<std::string, Transfer> downloads_;
+  std::optional<Exchange> exchange_;
   bool expects_download_ = false;
   bool challenged_a_get_ = false;
   int ended_ = 0;

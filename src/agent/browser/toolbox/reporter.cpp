@@ -105,7 +105,12 @@ Task<bool> Reporter::wait_for_page(Duration server_limit, std::stop_token stop) 
   for (bool waited = false;; waited = true) {
     const Activity now = page_.activity();
     const Duration patience = patience_for(now, server_limit);
-    if (patience == Duration::zero()) co_return waited;
+    if (patience == Duration::zero()) {
+      if (now.dialog || now.socket_busy_until <= Clock::now()) co_return waited;
+      co_await page_.wait_for_event(std::min(now.socket_busy_until, began + kRequestLimit), stop);
+      if (Clock::now() >= began + kRequestLimit) co_return true;
+      continue;
+    }
     const bool awaiting = now.loading == Loading::kAwaitingServer;
     const bool in_time = co_await page_.wait_for_event((awaiting ? began : arrived) + patience, stop);
     if (!in_time) co_return true;
