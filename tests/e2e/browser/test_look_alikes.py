@@ -62,3 +62,60 @@ def test_a_part_goes_by_its_role(browser):
         <p><a href=# onclick="verdict(false)">Browse</a>""")
     browser.click("Browse", within="navigation")
     assert browser.title == "PASS"
+
+
+def test_a_toasts_cross_is_not_that_of_the_dialog_that_went(browser):
+    browser.show("""<div role=dialog id=box><button>Close</button><button onclick="box.outerHTML =
+        '<div role=alert>Saved <button>Close</button></div>'">Save</button></div>""")
+    lines = without_refs(browser.click("Save"))
+    assert not [line for line in lines if line.startswith("~")], lines
+
+
+def test_a_dialogs_cross_and_its_close_button_are_one(browser):
+    browser.show("""<div role=dialog><button aria-label=Close>x</button>SQL
+        <button onclick="verdict(true)">Close</button></div>""")
+    browser.click("Close")
+    assert browser.title == "PASS"
+
+
+def test_a_row_that_takes_clicks_is_known_by_its_words(browser):
+    snapshot = browser.show("""<table id=grid></table><button onclick="draw('Tea')">Again</button>
+        <button onclick="grid.querySelector('a').text = 'Rum'">Recycle</button><script>
+        const draw = (name) => {
+          grid.innerHTML = `<tr><td><a href=/x>${name}</a><td><button>Star</button><td>2 kg`;
+          grid.rows[0].onclick = () => verdict(true) };
+        draw('Tea')</script>""")
+    row = ref(snapshot, "row ")
+    assert "~" not in browser.click("Again")
+    browser.hover(target=row)
+    browser.click("Recycle")
+    assert "stale" in browser.refuses.hover(target=row)
+
+
+def test_an_arrow_is_not_named_after_its_open_menu(browser):
+    snapshot = browser.show("""<div class=arrow onclick="list.hidden = false"
+        style="cursor:pointer;width:20px;height:20px"><div id=list class=menu hidden style=position:absolute>
+        <p onclick=";">Squash<p onclick=";">Rebase</div></div>""")
+    lines = without_refs(browser.click(ref(snapshot, "clickable")))
+    assert [line for line in lines if line[0] in "+-~"] == [
+        '+   clickable "Squash"',
+        '+   clickable "Rebase"',
+    ]
+
+
+def test_an_empty_tables_message_is_no_control(browser):
+    assert "clickable" not in browser.show('<table><tbody onclick=";"><tr><td colspan=4>No posts</table>')
+
+
+def test_words_that_change_as_the_mouse_leaves_are_no_options(browser):
+    browser.show("""<p><a href=# onmouseleave="this.firstChild.data = 'price down'">price up</a>
+        <p style="cursor:pointer;margin-top:50px">6.40""")
+    browser.hover(target="price up")
+    assert "It takes" not in browser.refuses.fill({"6.40": "7"})
+
+
+def test_the_step_of_a_pages_own_arrows_is_no_bound(browser):
+    field = "<p><input type=number step=1 aria-label={}><button>-</button><button>+</button></p>"
+    browser.show(f"{field.format('Amount')}<form>{field.format('Seats')}</form>")
+    assert "invalid" not in browser.fill(Amount="42.50")
+    assert "steps of" in browser.refuses.fill(Seats="2.5")

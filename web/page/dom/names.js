@@ -15,6 +15,7 @@ export { nearbyLabel };
 /** @typedef {{subject: Element, visited: Set<Node>, referenced: boolean, withHidden: boolean, asFormerly: boolean}} Naming */
 
 const MAX_NAME = 120;
+const MENUS = "[role=menu], [role=listbox], [class*=menu i], [class*=dropdown i]";
 /** The first words of such a part would pass for its name. */
 const LARGE_PARTS = /^(tabpanel|main|form|region|table|grid|list|navigation|complementary)$/;
 /** Classes that set a style, or that a tool made up, and so say nothing of what an element is. */
@@ -182,6 +183,16 @@ export function placeholderOf(element) {
   return tidy(element.getAttribute("placeholder") ?? element.getAttribute("aria-placeholder"));
 }
 
+/**
+ * @param {Element} inner
+ * @param {Element} opener whose markup holds it
+ */
+function isOpenMenu(inner, opener) {
+  if (inner === opener || !inner.matches(MENUS)) return false;
+  const [own, box] = [inner, opener].map((one) => one.getBoundingClientRect());
+  return own.height > box.height && getComputedStyle(inner).position === "absolute";
+}
+
 /** @param {Element} button A component that is one button is named from outside. */
 function nameOnHost(button) {
   const root = button.parentNode;
@@ -198,7 +209,12 @@ function nameOnHost(button) {
 export function nameOf(element, role, scope, asFormerly = false) {
   let name = "";
   // Only a control's name may hold text that is not on view.
-  if (role === "clickable" || role === "heading") name = visibleText(scope ?? scopeOf(element), MAX_NAME);
+  if (role === "clickable" || role === "heading")
+    name = visibleText(
+      scope ?? scopeOf(element),
+      MAX_NAME,
+      (inner) => !asFormerly && isOpenMenu(inner, element),
+    );
   if (name) return shorten(name, MAX_NAME);
   if (role === "heading" || role === "row" || role === "listitem") return "";
   name = tidy(

@@ -56,3 +56,17 @@ export function shownValue(element) {
   if (secretFields.has(element) || isCodeEditor(element)) return quote(readableValue(element), 100);
   return isPassword(element) ? `${[...value].length} hidden characters` : quote(value, 100);
 }
+
+/**
+ * Where a page draws its own arrows for a number and no form checks it, the step is only that of the arrows.
+ * @param {HTMLInputElement} input
+ */
+export function isStepEnforced(input) {
+  const hasOwnArrows = input.parentElement?.querySelectorAll("button, [role=button]").length === 2;
+  return input.form?.noValidate === false || !hasOwnArrows;
+}
+
+/** @param {Element} field whether the browser finds it invalid for a step that is not enforced */
+export function isOffFreeStep(field) {
+  return field instanceof HTMLInputElement && field.validity.stepMismatch && !isStepEnforced(field);
+}

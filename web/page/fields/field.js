@@ -155,6 +155,11 @@ export class Field {
     });
   }
 
+  /** @param {Node} node whether it was on view before the fill */
+  showed(node) {
+    return this.#shown.has(node);
+  }
+
   /** Whether the page has put the texts on view, other than in an option or a complaint. @param {string[]} texts */
   isEchoed(texts) {
     if (this.element.ariaInvalid === "true") return false;

@@ -92,7 +92,10 @@ export function optionsOf(field) {
           rect.bottom > box.bottom + 2 || rect.top < box.top - 2 || rect.left > box.right,
       ),
   );
-  if (fresh.length === 0 || !isTextInput(element) || OPTION_ROLES.has(fresh[0].role)) return fresh;
+  if (fresh.length === 0 || OPTION_ROLES.has(fresh[0].role)) return fresh;
+  // What has only changed its words, such as a sorted column's link as the mouse leaves it, was not brought up.
+  if (!isTextInput(element))
+    return fresh.filter(({ node, element: option }) => !field.showed(node) || layerOf(option, element));
   // Typing also brings up results, previews and tags. Suggestions hang from the field.
   const hangs = (/** @type {Element} */ part) => {
     const { top, bottom, left, right } = part.getBoundingClientRect();

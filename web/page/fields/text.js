@@ -6,7 +6,7 @@ import { isPassword } from "../dom/passwords.js";
 import { listensTo } from "../dom/revealed.js";
 import { isTextInput } from "../dom/roles.js";
 import { elementAt, focusedElement, lineage } from "../dom/tree.js";
-import { shownValue } from "../dom/values.js";
+import { isOffFreeStep, shownValue } from "../dom/values.js";
 import { changeCount, settle, until } from "../dom/waiting.js";
 import { clickOn } from "../input/clicking.js";
 import { focusOn } from "../input/focus.js";
@@ -63,7 +63,7 @@ function staysOpen(field) {
 function filledWith({ element, description }, text) {
   if (!text) return `Cleared ${description}.`;
   const filled = `Filled ${description} with ${shownValue(element)}.`;
-  if (isTextInput(element) && !element.validity.valid)
+  if (isTextInput(element) && !element.validity.valid && !isOffFreeStep(element))
     return `${filled}\nThe page finds that invalid: ${quote(element.validationMessage)}`;
   const isMarked = [...element.classList].some((name) =>
     /^((is|has)-)?(error|invalid)$|^[a-z]+-error$/.test(name),

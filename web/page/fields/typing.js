@@ -4,6 +4,7 @@ import { secretFields } from "../base/secrets.js";
 import { capitalized, quote } from "../base/text.js";
 import { listensTo } from "../dom/revealed.js";
 import { isTextInput } from "../dom/roles.js";
+import { isStepEnforced } from "../dom/values.js";
 import { changeCount, nextTask, settle, until } from "../dom/waiting.js";
 import { KEY_EVENTS, suggests } from "./field.js";
 import { boxesFrom, MAX_TYPED, reclaimFocus, sendTo, typeKeys } from "./keys.js";
@@ -59,7 +60,7 @@ export function refuseOutOfRange(input, text, subject, form) {
   copy.defaultValue = input.defaultValue;
   copy.value = text;
   const { rangeUnderflow, rangeOverflow, stepMismatch } = copy.validity;
-  const offStep = stepMismatch && (isRange || input.step !== "");
+  const offStep = stepMismatch && (isRange || (input.step !== "" && isStepEnforced(input)));
   if (copy.value && !rangeUnderflow && !rangeOverflow && !offStep) return copy.value;
   const bounds = [
     copy.min && `from ${quote(copy.min, 30)}`,

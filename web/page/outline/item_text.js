@@ -20,7 +20,7 @@ import {
 import { scrollPosition } from "../dom/scrollers.js";
 import { cellAround, TABLE_ROWS } from "../dom/tables.js";
 import { referencedBy } from "../dom/tree.js";
-import { fieldValue, offeredOptions, optionLabel, readableValue } from "../dom/values.js";
+import { fieldValue, isOffFreeStep, offeredOptions, optionLabel, readableValue } from "../dom/values.js";
 import { isShown, isVisible } from "../dom/visibility.js";
 import { omissionIn } from "./omissions.js";
 import { refFor } from "./refs.js";
@@ -75,7 +75,8 @@ function fieldDetails({ element, role, name }, toldLists) {
   }
   if (element.matches('[multiple], [aria-multiselectable="true"]')) details.push("multiple");
   if (element.matches('[required], [aria-required="true"]')) details.push("required");
-  if (element.matches(':user-invalid, [aria-invalid="true"]')) details.push("invalid");
+  if (element.ariaInvalid === "true" || (element.matches(":user-invalid") && !isOffFreeStep(element)))
+    details.push("invalid");
   if (isReadOnly(element)) details.push("readonly");
   if (element instanceof HTMLSelectElement) details.push(optionsOf(element, toldLists));
   return details;

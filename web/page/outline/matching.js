@@ -10,7 +10,7 @@ import { fieldValue } from "../dom/values.js";
 import { enter, isInline, scopeOf, textBox, visibleText } from "../dom/visibility.js";
 import { describeItem } from "./item_text.js";
 import { flatten } from "./outline.js";
-import { isPlacedByPeers, placeInWords, placeOf } from "./places.js";
+import { DIALOGS, isPlacedByPeers, placeInWords, placeOf } from "./places.js";
 import { holdingAll, wordsOf } from "./sieve.js";
 
 /** @typedef {import("./outline.js").Item} Item */
@@ -288,9 +288,8 @@ export function bestMatches(items, typed, use, { controlsOnly = false, isOnlyFra
     if (own < score) continue;
     const same = matches.findIndex((other) => isSameThing(other, item));
     if (same < 0 && matches.length < MAX_MATCHES) matches.push(item);
-    // Of two links to one page, the one that shows the words is the one that a person would look for.
-    if (same >= 0 && !matches[same].element.textContent?.trim() && item.element.textContent?.trim())
-      matches[same] = item;
+    // Of the two, the one that shows the words is the one that a person would look for.
+    if (same >= 0 && !showsName(matches[same]) && showsName(item)) matches[same] = item;
   }
   return { score, matches };
 }
@@ -304,13 +303,22 @@ export function allMatches(items, typed, use) {
   return candidatesAmong(items, typed, use, false).map(({ item }) => item);
 }
 
+/** @param {Item} item */
+function showsName({ element, name }) {
+  return fold(element.textContent ?? "").includes(fold(name));
+}
+
 /**
- * Two links to one page, a control and one inside it, or a header's and its copy in the footer, count as one match.
- * @param {Item} one
- * @param {Item} other
+ * These count as one match: two links to one page, a control and one inside it, a dialog's cross and its "Close",
+ * and a header's control and its copy in the footer.
+ * @param {Item} first
+ * @param {Item} second
  */
-function isSameThing({ element: one }, { element: other }) {
+function isSameThing(first, second) {
+  const [one, other] = [first.element, second.element];
   if (holds(one, other)) return true;
+  if (fold(first.name) === "close" && one.closest(DIALOGS) && one.closest(DIALOGS) === other.closest(DIALOGS))
+    return showsName(first) !== showsName(second);
   const [head, foot] = [one.closest("thead"), other.closest("tfoot")];
   if (head && head.parentElement === foot?.parentElement && fold(head.innerText) === fold(foot.innerText))
     return true;

@@ -41,6 +41,7 @@ import { withoutFaces, withoutRepeats } from "./repeats.js";
 
 /** Up to this many elements, a page is walked from its top wherever it is scrolled to. */
 const SMALL_PAGE = 1500;
+const TABLE_WITH_MESSAGE = ":is(table, tbody):has(td[colspan]:only-child)";
 const [SMALL_PART_PIXELS, SMALL_PART_CHILDREN] = [200, 40];
 
 /** Elements that stay on screen while what is around them is far off. */
@@ -282,6 +283,8 @@ function makeClickable(item, evidence) {
   const inner = flatten(item.children);
   const texts = inner.filter(({ role }) => role === "text");
   const controls = inner.filter(({ role }) => CONTROL_ROLES.has(role) || role === "iframe" || role === "gap");
+  // A table that listens for its rows' clicks may have only a message, such as "No posts found".
+  if (evidence === "listens" && texts.length === 1 && item.element.matches(TABLE_WITH_MESSAGE)) return;
   if (evidence === "listens" && (controls.length > 0 || item.scope.scrolls || texts.length > 1)) {
     // The listener is a delegate: the click targets are the controls inside, or else each of the texts.
     // A list may make a control of just its chosen item.

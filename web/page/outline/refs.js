@@ -1,5 +1,6 @@
 // Refs. One stands for a control as the model saw it: with that role and name, in that row. It passes to another
 // element only if the page has drawn exactly one in the old one's place.
+import { listensTo } from "../dom/revealed.js";
 import { CONTROL_ROLES } from "../dom/roles.js";
 import { placeOf } from "./places.js";
 import { couldSucceed, differenceFrom, hasSameName, isInSameRow, sight } from "./sightings.js";
@@ -102,7 +103,8 @@ export function handOverRefs(items) {
 }
 
 /** @param {Listed} item A container with no name, such as a form, is too like any other. */
-function hasIdentity({ role, name }) {
+function hasIdentity({ element, role, name }) {
+  if (role === "row") return listensTo(element, "click", "dblclick");
   return CONTROL_ROLES.has(role) || (name !== "" && role !== "text" && role !== "heading");
 }
 

@@ -86,13 +86,25 @@ function panelOf(element) {
 }
 
 /**
+ * A row that takes clicks has no name, and is known by its own words.
+ * @param {Element} element
+ * @param {string} role
+ * @returns {import("./places.js").Place}
+ */
+function placeFor(element, role) {
+  return role === "row"
+    ? { holder: element, isRow: true, own: element, words: wordsBeside(element) }
+    : placeOf(element);
+}
+
+/**
  * @param {Element} element
  * @param {string} role
  * @param {string} name
  * @returns {Sighting} with no number yet
  */
 export function sight(element, role, name) {
-  const place = placeOf(element);
+  const place = placeFor(element, role);
   const { holder, isRow, own, words } = place;
   const destination = destinationOf(element);
   // A link that is in no row is known by where it leads.
@@ -155,7 +167,8 @@ function readsTheSame(then, now, holder) {
 export function hasSameName({ name: was, inside }, element, name) {
   if (name === was || withoutBadge(element, name) === withoutBadge(element, was)) return true;
   // A tooltip may become its name as the mouse comes, and a heading then shows its link's sign.
-  if (was && element.ariaLabel && visibleText(scopeOf(element)) === was) return true;
+  if (was && element.matches("[aria-label], :has([aria-label])") && visibleText(scopeOf(element)) === was)
+    return true;
   if (was && name.replace(/\s*[¶§#🔗]$/u, "") === was) return true;
   if (!name || !inside?.texts.length || inside.hovered === element.matches(":hover")) return false;
   return readsTheSame(inside, readingOf(element, wordsBeside(element)), element);
@@ -190,7 +203,7 @@ export function isInSameRow(sighting, element) {
   const [holder, own] = [row.holder.deref(), row.own.deref()];
   // The last row of a list is no longer one of a series, so the row that was found before is asked first.
   const known = holder && own && holds(holder, element) ? wordsBeside(holder, own) : [];
-  const place = holder && known.length > 0 ? { holder, words: known } : placeOf(element);
+  const place = holder && known.length > 0 ? { holder, words: known } : placeFor(element, sighting.role);
   return (
     keyOf(place.holder) === row.key &&
     readsTheSame(around, readingOf(place.holder, place.words), place.holder)

@@ -96,7 +96,9 @@ void part_namesakes(const std::vector<Line>& before, const std::vector<Line>& af
     const std::size_t old = partners[at];
     if (old == kNoLine || before[old].key == after[at].key) continue;
     const std::size_t parent = partners[parents[at]];
-    const bool is_elsewhere = parent != kNoLine && parent != old_parents[old];
+    const bool is_elsewhere = parent != kNoLine
+                                  ? parent != old_parents[old]
+                                  : role_of(after[parents[at]]) != role_of(before[old_parents[old]]);
     const bool is_of_new_kind =
         !old_keys.contains(after[at].key) && role_of(before[old]) != role_of(after[at]);
     if ((is_elsewhere || is_of_new_kind) && ref_in(before[old].text) != ref_in(after[at].text))
