@@ -1,6 +1,7 @@
 #include <array>
 #include <deque>
 #include <functional>
+#include <map>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -64,13 +65,14 @@ std::vector<LineTraits> traits_of(const std::vector<Line>& lines) {
 
 // What two lines must share to be paired, the best evidence first. An empty string pairs with nothing.
 using Evidence = std::string (*)(const LineTraits&);
-constexpr std::array<Evidence, 10> kEvidence = {
+constexpr std::array<Evidence, 11> kEvidence = {
     [](const LineTraits& one) { return std::string(ref_in(one.line->text)); },
     [](const LineTraits& one) { return one.line->key + '\n' + one.row + '\n' + one.line->text; },
     [](const LineTraits& one) { return one.item_names; },
     [](const LineTraits& one) {
       return one.first_name.empty() ? "" : one.line->key + std::string(one.first_name);
     },
+    [](const LineTraits& one) { return std::string(one.item_names.empty() ? "" : one.first_name); },
     [](const LineTraits& one) { return one.row.empty() ? "" : one.row + '\n' + one.line->text; },
     // A list that gives its nodes to other rows may also change their roles.
     [](const LineTraits& one) { return std::string(one.row.empty() ? "" : one.unique_name); },
@@ -82,11 +84,48 @@ constexpr std::array<Evidence, 10> kEvidence = {
     [](const LineTraits& one) { return one.is_unique ? one.line->text : ""; },
 };
 
+// Two listings, and for each line of the later one its partner in the earlier.
+struct Pairing {
+  const std::vector<Line>& before;
+  const std::vector<Line>& after;
+  std::vector<std::size_t> old_parents = find_parents(before);
+  std::vector<std::size_t> parents = find_parents(after);
+  std::vector<std::size_t> partners = std::vector<std::size_t>(after.size(), kNoLine);
+};
+
+// What every row has, such as an arrow, stays with its row, whichever row's node it now has.
+void keep_with_parents(Pairing& pairing, const std::vector<bool>& is_taken) {
+  auto& [before, after, old_parents, parents, partners] = pairing;
+  std::map<std::pair<std::size_t, std::string_view>, std::size_t> left_behind;
+  for (std::size_t at = 0; at < before.size(); ++at) {
+    if (!is_taken[at] && !before[at].is_gap && old_parents[at] != at)
+      left_behind[{old_parents[at], before[at].text}] = at;
+  }
+  for (std::size_t at = 0; at < after.size(); ++at) {
+    const std::size_t parent = partners[parents[at]];
+    if (partners[at] == kNoLine || parent == old_parents[partners[at]]) continue;
+    if (const auto own = left_behind.extract({parent, after[at].text})) partners[at] = own.mapped();
+  }
+}
+
+// A container with no name, such as an alert, is known only by its node or by what it holds.
+void part_empty_shells(Pairing& pairing) {
+  auto& [before, after, old_parents, parents, partners] = pairing;
+  std::vector<bool> kept_a_line(after.size());
+  for (std::size_t at = after.size(); at-- > 0;) {
+    const bool is_shell =
+        after[at].text.find(' ') == std::string::npos && at + 1 < after.size() && parents[at + 1] == at;
+    const Line* old = partners[at] == kNoLine ? nullptr : &before[partners[at]];
+    if (is_shell && !kept_a_line[at] && old != nullptr && old->text == after[at].text &&
+        old->key != after[at].key)
+      partners[at] = kNoLine;
+    if (partners[at] != kNoLine) kept_a_line[parents[at]] = true;
+  }
+}
+
 // Another thing of the same name, in another list or new and of another role, is not the one that is gone.
-void part_namesakes(const std::vector<Line>& before, const std::vector<Line>& after,
-                    std::vector<std::size_t>& partners) {
-  const std::vector<std::size_t> old_parents = find_parents(before);
-  const std::vector<std::size_t> parents = find_parents(after);
+void part_namesakes(Pairing& pairing) {
+  auto& [before, after, old_parents, parents, partners] = pairing;
   std::unordered_set<std::string_view> old_keys;
   for (const Line& line : before) old_keys.insert(line.key);
   const auto role_of = [](const Line& line) {
@@ -149,7 +188,8 @@ std::vector<std::size_t> find_row_titles(const std::vector<Line>& lines) {
 std::vector<std::size_t> pair_lines(const std::vector<Line>& before, const std::vector<Line>& after) {
   const std::vector<LineTraits> old_traits = traits_of(before);
   const std::vector<LineTraits> new_traits = traits_of(after);
-  std::vector<std::size_t> partners(after.size(), kNoLine);
+  Pairing pairing{before, after};
+  std::vector<std::size_t>& partners = pairing.partners;
   std::vector<bool> is_taken(before.size());
   for (const Evidence evidence : kEvidence) {
     std::unordered_map<std::string, std::deque<std::size_t>> waiting;
@@ -166,7 +206,9 @@ std::vector<std::size_t> pair_lines(const std::vector<Line>& before, const std::
       found->second.pop_front();
     }
   }
-  part_namesakes(before, after, partners);
+  keep_with_parents(pairing, is_taken);
+  part_namesakes(pairing);
+  part_empty_shells(pairing);
   return partners;
 }
 

@@ -16,12 +16,11 @@ namespace {
 constexpr std::size_t kRemovalsShown = 6;
 constexpr std::size_t kMostRemovalsShown = 16;
 
-// The most lines that kept their order: a longest increasing subsequence. The others have moved.
-std::vector<bool> find_unmoved(const std::vector<std::size_t>& partners) {
+// Marks the most of these lines that kept their order: a longest increasing subsequence.
+void mark_in_order(const std::vector<std::size_t>& lines, const std::vector<std::size_t>& partners,
+                   std::vector<std::size_t>& previous, std::vector<bool>& unmoved) {
   std::vector<std::size_t> tails;
-  std::vector<std::size_t> previous(partners.size(), kNoLine);
-  for (std::size_t at = 0; at < partners.size(); ++at) {
-    if (partners[at] == kNoLine) continue;
+  for (const std::size_t at : lines) {
     const auto place = std::ranges::lower_bound(tails, partners[at], {},
                                                 [&partners](std::size_t tail) { return partners[tail]; });
     if (place != tails.begin()) previous[at] = *(place - 1);
@@ -31,9 +30,23 @@ std::vector<bool> find_unmoved(const std::vector<std::size_t>& partners) {
       *place = at;
     }
   }
+  for (std::size_t at = tails.back(); at != kNoLine; at = previous[at]) unmoved[at] = true;
+}
+
+// Lines that stayed under their parent are compared only with each other. Else a card of many lines would
+// outweigh the titles that it was dragged past.
+std::vector<bool> find_unmoved(const std::vector<std::size_t>& old_parents,
+                               const std::vector<std::size_t>& parents,
+                               const std::vector<std::size_t>& partners) {
+  std::unordered_map<std::size_t, std::vector<std::size_t>> siblings;
+  for (std::size_t at = 0; at < partners.size(); ++at) {
+    if (partners[at] == kNoLine) continue;
+    const bool has_stayed = parents[at] != at && partners[parents[at]] == old_parents[partners[at]];
+    siblings[has_stayed ? parents[at] : kNoLine].push_back(at);
+  }
+  std::vector<std::size_t> previous(partners.size(), kNoLine);
   std::vector<bool> unmoved(partners.size());
-  for (std::size_t at = tails.empty() ? kNoLine : tails.back(); at != kNoLine; at = previous[at])
-    unmoved[at] = true;
+  for (const auto& [parent, lines] : siblings) mark_in_order(lines, partners, previous, unmoved);
   return unmoved;
 }
 
@@ -83,11 +96,11 @@ void mark_inherited(const std::vector<std::size_t>& parents, std::vector<char>& 
 }
 
 std::vector<char> mark_lines(const Listing& earlier, std::vector<Line>& after,
-                             const std::vector<bool>& is_gone, const std::vector<std::size_t>& partners) {
+                             const std::vector<std::size_t>& parents, const std::vector<bool>& is_gone,
+                             const std::vector<std::size_t>& partners) {
   const std::vector<Line>& before = earlier.lines;
-  const std::vector<bool> unmoved = find_unmoved(partners);
   const std::vector<std::size_t> old_parents = find_parents(before);
-  const std::vector<std::size_t> parents = find_parents(after);
+  const std::vector<bool> unmoved = find_unmoved(old_parents, parents, partners);
   std::vector<char> marks(after.size());
   for (std::size_t at = 0; at < after.size(); ++at) {
     Line& line = after[at];
@@ -273,7 +286,8 @@ void mark_shown(const std::vector<Line>& printed, Listing& after) {
 Changes compare_listings(const Listing& before, Listing& after) {
   const std::vector<std::size_t> partners = pair_lines(before.lines, after.lines);
   std::vector<bool> is_gone = find_gone(before, after, partners);
-  std::vector<char> marks = mark_lines(before, after.lines, is_gone, partners);
+  const std::vector<std::size_t> parents = find_parents(after.lines);
+  std::vector<char> marks = mark_lines(before, after.lines, parents, is_gone, partners);
   remember_lines_elsewhere(before, after);
   // A search or a script may have shown the model what was on screen, though no listing did.
   Changes changes;
@@ -283,7 +297,6 @@ Changes compare_listings(const Listing& before, Listing& after) {
     is_gone[at] = false;
     if (!line.is_gap) ++changes.removed_unseen;
   }
-  const std::vector<std::size_t> parents = find_parents(after.lines);
   const std::vector<std::size_t> titles = find_row_titles(after.lines);
   mark_successors(before.lines, is_gone, partners, marks);
   mark_enclosed(after.lines, marks);
