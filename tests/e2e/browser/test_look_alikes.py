@@ -35,13 +35,6 @@ def test_a_colour_that_marks_no_choice_is_no_highlight(browser):
     assert "highlighted" not in snapshot
 
 
-def test_a_list_takes_clicks_whether_or_not_an_item_is_chosen(browser):
-    items = "".join(f"<li><b id={name}>{name}.txt</b> <div>1 kB</div>" for name in "abcd")
-    snapshot = browser.show(f"<ul onclick=\"a.role = 'button'\">{items}</ul>")
-    assert 'clickable "c.txt"' in snapshot
-    assert "c.txt" not in browser.click("a.txt")
-
-
 def test_a_dragged_item_whose_element_is_reused_has_left(browser):
     browser.show("""<p id=file draggable=true>a.txt</p>
         <p ondragover="return false" ondrop="file.textContent = 'b.txt'">Folder</p>""")
@@ -119,3 +112,54 @@ def test_the_step_of_a_pages_own_arrows_is_no_bound(browser):
     browser.show(f"{field.format('Amount')}<form>{field.format('Seats')}</form>")
     assert "invalid" not in browser.fill(Amount="42.50")
     assert "steps of" in browser.refuses.fill(Seats="2.5")
+
+
+def test_a_word_in_an_icon_font_is_an_icon(browser):
+    snapshot = browser.show("""<p style="font-family:'Material Symbols Rounded'">arrow_down<p>filters""")
+    assert without_refs(snapshot)[-2:] == ['text "arrow_down" (icon)', 'text "filters"']
+    assert "(icon: arrow_down)" in browser.read()
+
+
+def test_a_groups_label_is_not_its_first_radios(browser):
+    radios = "".join(f"<input type=radio name=r aria-label={n} onchange=verdict({n}==2)>" for n in (1, 2))
+    snapshot = browser.show(f"""<div role=radiogroup aria-labelledby=words>
+        <div id=words class=label>Rating</div>{radios}</div>""")
+    assert "label=" not in snapshot
+    browser.fill(Rating="2")
+    assert browser.title == "PASS"
+
+
+def test_a_picture_that_repeats_the_words_with_hyphens_adds_none(browser):
+    icon = "<svg role=img aria-label=pie-chart width=9 height=9></svg>"
+    assert 'button "Pie Chart"' in browser.show(f"<button>{icon} Pie Chart</button>")
+
+
+def test_the_card_is_what_moved_and_not_the_titles_that_it_passed(browser):
+    links = "".join(f"<a href=/{name}>{name}</a> " for name in ("bug", "bob", "v1", "urgent"))
+    browser.show(f"""<div id=card role=article>{links}</div><h2>To Do</h2><h2 id=last>Done</h2>
+        <button onclick="last.after(card)">Move</button>""")
+    assert [line for line in without_refs(browser.click("Move")) if line[0] == ">"] == ["> article"]
+
+
+def test_a_new_alert_is_not_an_old_one_that_moved(browser):
+    browser.show("""<div role=alert id=old><p>Note<p>A chart will be made.</div><p>Chart<p>Sales</p><button
+        onclick="old.remove(); this.insertAdjacentHTML('afterend', '<div role=alert><p>Done<p>Saved</div>')">
+        Save</button>""")
+    assert "+ alert" in without_refs(browser.click("Save"))
+
+
+def test_an_item_is_known_by_its_first_words_in_a_list_that_reuses_its_nodes(browser):
+    browser.show("""<ul id=files><li><b>data</b><p>1 kB<li><b>reports</b><p>2 kB</ul><button onclick="
+        files.innerHTML = '<li><b>data</b><p>1 kB<li><button>reports</button><p>3 kB'">Next</button>""")
+    assert not [line for line in without_refs(browser.click("Next")) if line[0] == "-" and "reports" in line]
+
+
+def test_what_every_row_has_goes_with_the_row_that_went(browser):
+    row = (
+        "<div role=button><b>{}</b><svg role=img aria-label=right aria-hidden=true width=9 height=9 /></div>"
+    )
+    browser.show(f"""<div id=rows>{row.format("Region")}{row.format("Date")}</div><button onclick="
+        rows.lastChild.remove(); rows.querySelector('b').textContent = 'Date'">Save</button>""")
+    assert not [
+        line for line in without_refs(browser.click("Save")) if line[0] == ">" or 'in button "Date' in line
+    ]

@@ -148,6 +148,13 @@ function isCaption({ text, explains }) {
  */
 function captionIn(element, search) {
   if (!element.checkVisibility() || isChip(element)) return undefined;
+  // A group's label is not that of its first box.
+  if (
+    search.isTick &&
+    element.id &&
+    search.field.parentElement?.closest(`[aria-labelledby~="${CSS.escape(element.id)}"]`)
+  )
+    return null;
   const box = element.getBoundingClientRect();
   const hasShown = (/** @type {string} */ selector) =>
     element.matches(selector) ||

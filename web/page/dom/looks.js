@@ -429,3 +429,12 @@ export function valueIconOf(element) {
   const hint = before?.textContent?.trimEnd().endsWith(":") ? iconHint(element) : "";
   return /check|tick|cross|times|\bx(mark)?\b/i.test(hint) ? hint : "";
 }
+
+/**
+ * Whether a text is the name of a picture, which an icon font draws in its place.
+ * @param {string} text
+ * @param {CSSStyleDeclaration} style
+ */
+export function isLigature(text, style) {
+  return /^\s*[a-z\d_]{2,}\s*$/.test(text) && /^[^,]*(icons|symbols)/i.test(style.fontFamily);
+}

@@ -6,7 +6,7 @@ import { formerLabel } from "./former_labels.js";
 import { isDrawnSwitch, markedLabel, nearbyLabel } from "./labels.js";
 import { isPassword } from "./passwords.js";
 import { CHECKED_ROLES, CONTROL_ROLES, FIELD_ROLES, isEditor, isFileInput, roleOf } from "./roles.js";
-import { childrenOf, labelsOf, referencedBy } from "./tree.js";
+import { childrenOf, labelsOf, lineage, referencedBy } from "./tree.js";
 import { scopeOf, visibleText } from "./visibility.js";
 
 export { nearbyLabel };
@@ -95,7 +95,8 @@ function withoutEchoes(text, pictures) {
   return pictures.reduceRight((whole, [start, end]) => {
     const own = tidy(whole.slice(start, end)).toLowerCase();
     const rest = `${whole.slice(0, start)} ${whole.slice(end)}`;
-    return own && ` ${tidy(rest).toLowerCase()} `.includes(` ${own} `) ? rest : whole;
+    const isSaid = (/** @type {string} */ words) => ` ${tidy(rest).toLowerCase()} `.includes(` ${words} `);
+    return own && (isSaid(own) || isSaid(own.replaceAll("-", " "))) ? rest : whole;
   }, text);
 }
 
@@ -240,7 +241,11 @@ export function nameOf(element, role, scope, asFormerly = false) {
   if (!name && element === document.body && isEditor(element)) name = tidy(document.title);
   if (!name && role === "clickable") {
     const icon = element.querySelector("img[alt], [aria-label], [title], svg > title");
-    if (icon?.closest("svg")?.checkVisibility() || icon?.checkVisibility()) {
+    const isInMenu =
+      icon &&
+      !asFormerly &&
+      lineage(icon).some((outer) => element.contains(outer) && isOpenMenu(outer, element));
+    if (!isInMenu && (icon?.closest("svg")?.checkVisibility() || icon?.checkVisibility())) {
       name = tidy(
         icon.getAttribute("alt") ??
           icon.getAttribute("aria-label") ??
@@ -294,6 +299,7 @@ export function markupHint(element) {
     /^data:|\b(dot|spacer|blank|pixel)\.gif$/.test(file) ? "" : /([\w-]+)(\.\w+)?$/.exec(file)?.[1],
     icon && specificClasses(icon),
     specificClasses(element),
+    (element.querySelector("[data-icon]") ?? element).getAttribute("data-icon"),
   ];
   return shorten(tidy(words.find((word) => word?.trim())), 50);
 }

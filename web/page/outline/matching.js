@@ -289,7 +289,8 @@ export function bestMatches(items, typed, use, { controlsOnly = false, isOnlyFra
     const same = matches.findIndex((other) => isSameThing(other, item));
     if (same < 0 && matches.length < MAX_MATCHES) matches.push(item);
     // Of the two, the one that shows the words is the one that a person would look for.
-    if (same >= 0 && !showsName(matches[same]) && showsName(item)) matches[same] = item;
+    const isWrapper = matches[same]?.role === "clickable" && item.role === "button";
+    if (same >= 0 && (isWrapper || (!showsName(matches[same]) && showsName(item)))) matches[same] = item;
   }
   return { score, matches };
 }

@@ -287,14 +287,8 @@ function makeClickable(item, evidence) {
   if (evidence === "listens" && texts.length === 1 && item.element.matches(TABLE_WITH_MESSAGE)) return;
   if (evidence === "listens" && (controls.length > 0 || item.scope.scrolls || texts.length > 1)) {
     // The listener is a delegate: the click targets are the controls inside, or else each of the texts.
-    // A list may make a control of just its chosen item.
-    const entries = inner.filter(({ role }) => role === "listitem");
-    const isChosenEntry =
-      controls.length === 1 && entries.length > 2 && flatten(entries).includes(controls[0]);
     const delegates =
-      (controls.length === 0 || isChosenEntry) &&
-      item.element.getAttribute("tabindex") !== "0" &&
-      item.role !== "row";
+      controls.length === 0 && item.element.getAttribute("tabindex") !== "0" && item.role !== "row";
     for (const text of delegates ? texts : []) {
       const scope = scopeOfWhole(text, item.element);
       if (!scope) continue;

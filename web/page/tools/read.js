@@ -6,7 +6,7 @@ import { drawsOnlyPart } from "../dom/editor_lines.js";
 import { codeEditorsIn, editorFrameOf } from "../dom/editors.js";
 import { withFadingSections } from "../dom/fading.js";
 import { areSetApart } from "../dom/geometry.js";
-import { valueIconOf } from "../dom/looks.js";
+import { isLigature, valueIconOf } from "../dom/looks.js";
 import { describeElement } from "../dom/names.js";
 import { takeGoneNotices } from "../dom/notices.js";
 import { isPassword } from "../dom/passwords.js";
@@ -114,7 +114,8 @@ class Reading {
       if (this.room < 0) break;
       if (child instanceof Text) {
         const box = child.data.trim() ? textBox(child, scope) : undefined;
-        const words = box || !child.data.trim() ? withoutUnseen(child.data) : "";
+        const seen = box || !child.data.trim() ? withoutUnseen(child.data) : "";
+        const words = isLigature(seen, scope.style) ? ` (icon: ${seen.trim()}) ` : seen;
         const keepsLines = !/^(normal|nowrap)$/.test(scope.style.whiteSpace);
         if (box && !keepsLines && areSetApart(this.lastBox, box)) text += " ";
         this.lastBox = box ?? this.lastBox;

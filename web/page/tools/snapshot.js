@@ -3,7 +3,7 @@ import { Refusal } from "../base/calls.js";
 import { quote, tidy } from "../base/text.js";
 import { findBotCheck } from "../dom/bot_checks.js";
 import { forgetUntriedSections, withFadingSections } from "../dom/fading.js";
-import { statesAroundText } from "../dom/looks.js";
+import { isLigature, statesAroundText } from "../dom/looks.js";
 import { placeholderOf } from "../dom/names.js";
 import { takeGoneNotices } from "../dom/notices.js";
 import { isPassword } from "../dom/passwords.js";
@@ -66,6 +66,7 @@ function addLines(items, depth, lines, onTop = false, holder = undefined, toldLi
     const id = lineIdOf(role === "gap" ? item.node : (item.standsFor ?? item.node));
     if (role === "text") {
       const states = statesAroundText(item.node, holder);
+      if (isLigature(name, item.scope.style)) states.push("(icon)");
       splitText(item.lines ?? name).forEach((piece, part) => {
         const text = ["text", quote(piece, LINE_LIMIT + 1), ...states].join(" ");
         lines.push([part ? `${id}p${part}` : id, depth, text, flags]);
