@@ -106,4 +106,31 @@ TEST(Outline, TheRowThatIsGoneIsNamedThoughItsNodeNowShowsTheNext) {
   EXPECT_THAT(changes, Not(HasSubstr("- listitem \"two.txt\"")));
 }
 
+TEST(Outline, ANewAlertIsNotAnOldOneThatMoved) {
+  EXPECT_EQ(changes_between(listing_of({"a:alert", " b:Note", "c:C", "d:D"}),
+                            listing_of({"c:C", "d:D", "e:alert", " f:Saved"})),
+            "- alert\n- Note\n+ alert\n+   Saved\n");
+}
+
+TEST(Outline, ALineWithOnlyANewRefSaysSo) {
+  EXPECT_EQ(changes_between(listing_of({"a:link \"A\" [e1]"}), listing_of({"b:link \"A\" [e2]"})),
+            "~ link \"A\" [e2] (new ref)\n");
+}
+
+TEST(Outline, ALinkInANewRowIsNewThoughAnOldRowHadItsName) {
+  EXPECT_THAT(changes_between(listing_of({"a:row \"1\"", " b:link \"70\" [e1]"}),
+                              listing_of({"c:row \"479\"", " d:link \"70\" [e2]"})),
+              HasSubstr("+   link"));
+}
+
+TEST(Outline, ANodeWithAnotherRoleAndNameIsAnotherControl) {
+  EXPECT_EQ(changes_between(listing_of({"a:button \"A\" [e1]"}), listing_of({"a:clickable \"B\" [e2]"})),
+            "- button \"A\" [e1]\n+ clickable \"B\" [e2]\n");
+}
+
+TEST(Outline, WhatIsNewSaysThatMoreLiesBeforeIt) {
+  EXPECT_THAT(changes_between(listing_of({"a:A"}), listing_of({"a:A", "b:", "c:C"})),
+              HasSubstr("(more here: browser_snapshot with cursor=\"b\""));
+}
+
 }  // namespace glovebox::agent

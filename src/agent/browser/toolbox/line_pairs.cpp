@@ -133,7 +133,15 @@ void part_namesakes(Pairing& pairing) {
   };
   for (std::size_t at = 0; at < after.size(); ++at) {
     const std::size_t old = partners[at];
-    if (old == kNoLine || before[old].key == after[at].key) continue;
+    if (old == kNoLine) continue;
+    if (before[old].key == after[at].key) {
+      // A list has given the node to another item.
+      const bool are_controls = !ref_in(before[old].text).empty() && !ref_in(after[at].text).empty();
+      if (are_controls && role_of(before[old]) != role_of(after[at]) &&
+          name_in(before[old].text) != name_in(after[at].text))
+        partners[at] = kNoLine;
+      continue;
+    }
     const std::size_t parent = partners[parents[at]];
     const bool is_elsewhere = parent != kNoLine
                                   ? parent != old_parents[old]

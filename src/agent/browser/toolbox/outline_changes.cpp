@@ -116,7 +116,8 @@ std::vector<char> mark_lines(const Listing& earlier, std::vector<Line>& after,
     const Line& old = before[partners[at]];
     const std::size_t parent_before = partners[parents[at]];
     const bool is_leaf = at + 1 == after.size() || after[at + 1].depth <= line.depth;
-    if (is_leaf && marks[parents[at]] == '+' && ref_in(line.text).empty()) {
+    const bool kept_its_ref = !ref_in(line.text).empty() && ref_in(line.text) == ref_in(old.text);
+    if (is_leaf && marks[parents[at]] == '+' && !kept_its_ref) {
       // A new row must be whole, though an old one had some of the same texts.
       marks[at] = '+';
     } else if (old.text != line.text && (is_leaf || !differs_only_by_ref(old, line))) {
@@ -306,7 +307,8 @@ Changes compare_listings(const Listing& before, Listing& after) {
     if (marks[at] == '\0' || marks[at] == ' ') continue;
     if (marks[parents[at]] == '\0') marks[parents[at]] = ' ';
     if (titles[at] != kNoLine && marks[titles[at]] == '\0') marks[titles[at]] = ' ';
-    if (marks[at] == '>' && at > 0 && marks[at - 1] == '\0' && !after.lines[at - 1].is_gap)
+    // What is new may begin in a part that was not walked.
+    if (at > 0 && marks[at - 1] == '\0' && marks[at] == (after.lines[at - 1].is_gap ? '+' : '>'))
       marks[at - 1] = ' ';
   }
   std::vector<int> depths(marks.size());
@@ -317,6 +319,8 @@ Changes compare_listings(const Listing& before, Listing& after) {
     changes.lines.push_back(after.lines[at]);
     changes.lines.back().mark = marks[at];
     changes.lines.back().depth = depths[at];
+    if (marks[at] == '~' && without_ref(before.lines[partners[at]].text) == without_ref(after.lines[at].text))
+      changes.lines.back().text += " (new ref)";
   }
   changes.removed = describe_removals(before.lines, is_gone);
   if (changes.replace_page())
