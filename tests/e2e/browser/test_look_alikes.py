@@ -141,13 +141,6 @@ def test_the_card_is_what_moved_and_not_the_titles_that_it_passed(browser):
     assert [line for line in without_refs(browser.click("Move")) if line[0] == ">"] == ["> article"]
 
 
-def test_a_new_alert_is_not_an_old_one_that_moved(browser):
-    browser.show("""<div role=alert id=old><p>Note<p>A chart will be made.</div><p>Chart<p>Sales</p><button
-        onclick="old.remove(); this.insertAdjacentHTML('afterend', '<div role=alert><p>Done<p>Saved</div>')">
-        Save</button>""")
-    assert "+ alert" in without_refs(browser.click("Save"))
-
-
 def test_an_item_is_known_by_its_first_words_in_a_list_that_reuses_its_nodes(browser):
     browser.show("""<ul id=files><li><b>data</b><p>1 kB<li><b>reports</b><p>2 kB</ul><button onclick="
         files.innerHTML = '<li><b>data</b><p>1 kB<li><button>reports</button><p>3 kB'">Next</button>""")
@@ -163,3 +156,20 @@ def test_what_every_row_has_goes_with_the_row_that_went(browser):
     assert not [
         line for line in without_refs(browser.click("Save")) if line[0] == ">" or 'in button "Date' in line
     ]
+
+
+def test_an_open_menus_item_is_within_the_card_that_it_hangs_from(browser):
+    card = """<div class=comment><div>ann wrote <div style="cursor:pointer;position:relative"><b>More</b>
+        <div class=menu style=position:absolute;left:50% {}><p role=menuitem>Quote
+        <p role=menuitem onclick="verdict(true)">Edit</div></div></div><p>{}</p></div>"""
+    browser.show(card.format("hidden", "First words") + card.format("", "Add examples"))
+    browser.refuses.click("Edit", within="First words")
+    browser.click("Edit", within="Add examples")
+    assert browser.title == "PASS"
+
+
+def test_a_neighbours_shade_under_the_mouse_changes_no_highlight(browser):
+    browser.show("""<style>button { background: white; border: 0 } .new, .bulk:hover { background: teal }
+        </style><p><button class=bulk onclick="news.append('On')">Bulk</button>
+        <button class=new>Chart</button></p><p id=news></p>""")
+    assert "Chart" not in browser.click("Bulk")

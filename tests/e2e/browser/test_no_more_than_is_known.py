@@ -148,3 +148,14 @@ def test_a_drag_says_what_it_saw_of_its_goal(browser):
 def test_a_drag_does_not_take_a_files_tab_for_the_file(browser):
     browser.show("<p>a.csv</p><p>Old</p><div role=tablist><b role=tab>a.csv</b></div>")
     assert "several things" in browser.refuses.drag("a.csv", "Old")
+
+
+def test_text_that_went_to_no_field_is_not_said_to_have_gone_in(browser):
+    browser.show("<p id=cells>Cell</p><script>onkeydown = () => cells.append(' more')</script>")
+    assert "may have acted as shortcuts" in browser.press(text="line")
+
+
+def test_a_dialog_that_stays_clear_is_said_to_be_opening(browser):
+    browser.show("""<div role=dialog id=box class=zoom-appear hidden style=opacity:0>Confirm</div>
+        <button onclick="box.hidden = false">Save</button>""")
+    assert "(a dialog is still opening)" in browser.click("Save")

@@ -66,7 +66,7 @@ export function showsOnScroll(element, box, region) {
   if (isWellInView(box, region.view) || !showsIn(box, region.reach)) return false;
   // What is clear inside a row is as a rule the row's buttons, which show on hover.
   const isOfRow = element.parentElement?.closest(ROWS) || isOnlyButtons(element);
-  if (element.textContent?.trim() && !isOfRow) suspects.add(element);
+  if (element.textContent?.trim() && !isOfRow && !element.role?.endsWith("dialog")) suspects.add(element);
   return false;
 }
 

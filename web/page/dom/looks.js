@@ -170,6 +170,22 @@ function lookOf(unit) {
   };
 }
 
+/** @type {WeakMap<Element, {marks: string, look: ReturnType<typeof lookOf>}>} */
+const restingLooks = new WeakMap();
+
+/**
+ * Its look when the mouse was last off it, as the mouse's shade is no state.
+ * @param {Element} unit
+ * @param {string} marks
+ */
+function restingLookOf(unit, marks) {
+  const known = restingLooks.get(unit);
+  if (known?.marks === marks && unit.matches(":hover")) return known.look;
+  const look = lookOf(unit);
+  restingLooks.set(unit, { marks, look });
+  return look;
+}
+
 /** @param {Element} unit gives the hints of its visible icons, apart from those of the controls in it */
 export function iconsOf(unit) {
   /** @type {Element[]} */
@@ -232,7 +248,7 @@ function peersOf(unit) {
     for (const [marks, alike] of byMarks.size > 1 && byMarks.size <= MAX_KINDS ? byMarks : [])
       kinds.set(marks, {
         count: alike.length,
-        look: lookOf(alike.find((peer) => !peer.matches(":hover")) ?? alike[0]),
+        look: restingLookOf(alike.find((peer) => !peer.matches(":hover")) ?? alike[0], marks),
       });
     const sample = peers.slice(0, 30);
     groups.set(key, {

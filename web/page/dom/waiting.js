@@ -165,6 +165,13 @@ async function changesFrom(count, limit) {
   return changeCount !== count;
 }
 
+/** Libraries keep a new dialog clear for some frames before its animation starts, and mark it by a class. */
+export function isDialogOpening() {
+  return [...document.querySelectorAll("[role$=dialog]:is([class*=-appear], [class*=-enter])")].some(
+    (dialog) => dialog.checkVisibility() && !dialog.checkVisibility({ opacityProperty: true }),
+  );
+}
+
 /**
  * Waits until the page has stopped changing after an action.
  * @param {number} [before] the change count before the action
@@ -180,7 +187,8 @@ export async function settle(before = -1, patient = false) {
     let busy = changeCount !== seen || performance.now() - lastRestyle < QUIET_MS;
     while (busy && performance.now() < deadline) busy = await changesFrom(changeCount, QUIET_MS);
   }
-  while (movingAnimations().length > 0 && performance.now() < deadline) await nextFrame();
+  while ((movingAnimations().length > 0 || isDialogOpening()) && performance.now() < deadline)
+    await nextFrame();
   settledAtCount = changeCount;
 }
 

@@ -12,6 +12,7 @@ import { fallbackTableOf, isHeaderRow, rowIndexOf, rowsOf } from "../dom/tables.
 import { holds, pageRoot } from "../dom/tree.js";
 import { statedSizeOf, virtualRowsIn } from "../dom/virtual.js";
 import { isSeen, scopeOf } from "../dom/visibility.js";
+import { isDialogOpening } from "../dom/waiting.js";
 import { refFor } from "./refs.js";
 
 /** @typedef {import("../dom/geometry.js").Scope} Scope */
@@ -81,6 +82,7 @@ export function omissionsInPage() {
   return [
     document.contentType === "application/pdf" ? `(this is ${adviceOnPdf(location.href)})` : "",
     busySign() ? "(the page shows that it is still busy: browser_wait waits for it)" : "",
+    isDialogOpening() ? "(a dialog is still opening)" : "",
     hasUntriedSections() ? "(more may fade in on scrolling: browser_read and find look for it)" : "",
     virtualRowsIn(pageScroller()) ? `(the page draws only the rows near the view: ${GET_ROWS})` : "",
   ].filter(Boolean);

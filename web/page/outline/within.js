@@ -2,6 +2,7 @@
 import { Refusal } from "../base/calls.js";
 import { escapedForPattern } from "../base/secrets.js";
 import { fold, quote } from "../base/text.js";
+import { floats } from "../dom/layers.js";
 import { isPassword } from "../dom/passwords.js";
 import { CONTROL_ROLES, HEADINGS, roleOf } from "../dom/roles.js";
 import { cellAround } from "../dom/tables.js";
@@ -155,6 +156,16 @@ function isPeer(other, [branch, ...path]) {
 function belongsTo(control, anchor, outer) {
   if (holds(anchor, control)) return true;
   const { holder, isRow } = placeOf(control);
+  // An open menu's items belong where the menu hangs.
+  const menu = control.closest("[role=menu], .menu");
+  if (
+    menu?.parentElement &&
+    floats(menu) &&
+    !holds(menu, anchor) &&
+    menu.parentElement !== outer &&
+    belongsTo(menu.parentElement, anchor, outer)
+  )
+    return true;
   if (isRow && holds(holder, anchor) && !holder.matches(DIALOGS)) return true;
   const [path, [side]] = [anchor, control].map((inner) => {
     const line = lineage(inner);

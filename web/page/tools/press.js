@@ -92,7 +92,9 @@ async function* press(target, keys, text, words) {
   const last = focusedElement();
   const hasMovedOn = last && last !== field && (isTextInput(last) || isEditor(last));
   if (!takesText && hasMovedOn) return done + movedOnTo(last);
-  if (!takesText) return unmoved ? `${done}\nNo text field had the focus.` : done;
+  if (!takesText && text.includes("\n")) return done;
+  if (!takesText)
+    return `${done}\nNo text field had the focus.${unmoved ? "" : " The keys may have acted as shortcuts."}`;
   if (unmoved && fieldValue(field) === before && !before.includes(text)) {
     throw new Refusal(`${capitalized(place)} did not take the keys. It still holds ${shownValue(field)}.`);
   }
