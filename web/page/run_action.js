@@ -1,7 +1,8 @@
 // Runs one action at a time, step by step: the adapter sends each step's input, and then calls `resume`.
 import { Refusal } from "./base/calls.js";
-import { forgetRestyling, hasGoneToWork } from "./dom/restyling.js";
-import { changeCount, settle, until } from "./dom/waiting.js";
+import { awaitLateWork } from "./dom/late_work.js";
+import { forgetRestyling } from "./dom/restyling.js";
+import { changeCount, settle } from "./dom/waiting.js";
 import { notingEdits } from "./drafts/draft.js";
 import { fillWatch } from "./fields/fill_watch.js";
 import { guardedSteps } from "./guards/guarded_steps.js";
@@ -18,8 +19,6 @@ import { list } from "./tools/snapshot.js";
 /** @typedef {import("./tool.js").ActionKind} ActionKind */
 /** @typedef {import("./input/steps.js").Steps} Steps */
 /** @typedef {import("./outline/targets.js").Target} Target */
-
-const WORK_LIMIT_MS = 2000;
 
 /** @type {Map<string, ActionKind>} */
 const ACTION_KINDS = new Map(Object.values(tools).flatMap((tool) => Object.entries(tool.actions ?? {})));
@@ -119,8 +118,7 @@ export async function resume(answer) {
   }
   if (!action.settle) return { done: step.value };
   await settle(changesBefore, !kind.showsAtOnce);
-  // An answer that comes over a socket is no request, so the adapter does not wait for it.
-  if (hasGoneToWork() && (await until(WORK_LIMIT_MS, () => !hasGoneToWork() || undefined))) await settle();
+  await awaitLateWork();
   // Sent along to save a round trip.
   return {
     done: step.value,

@@ -173,3 +173,17 @@ def test_a_neighbours_shade_under_the_mouse_changes_no_highlight(browser):
         </style><p><button class=bulk onclick="news.append('On')">Bulk</button>
         <button class=new>Chart</button></p><p id=news></p>""")
     assert "Chart" not in browser.click("Bulk")
+
+
+def test_the_form_that_is_being_filled_has_the_submit_button_that_is_meant(browser):
+    form = "<form onsubmit='verdict({}); return false'><input aria-label={}><button>Update</button></form>"
+    browser.show(form.format("false", "Name") + form.format("true", "Website"))
+    assert "several things" in browser.refuses.click("Update")
+    browser.fill(Website="example.test")
+    browser.click("Update")
+    assert browser.title == "PASS"
+
+
+def test_two_rows_that_hide_a_control_are_not_said_to_lack_it(browser):
+    browser.show("<table>" + "<tr><td>Mina<td><button hidden>Edit</button>" * 2 + "</table>")
+    assert "Several rows show" in browser.refuses.click("Edit", within="Mina")

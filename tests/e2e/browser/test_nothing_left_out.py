@@ -123,3 +123,10 @@ def test_a_wait_for_text_passes_over_drafts(browser):
     browser.fill(Title="Posted three")
     assert "not on the page" in browser.refuses.wait(text="Posted", timeout_s=0)
     browser.wait(text="Code 77", timeout_s=0)
+
+
+def test_a_new_grid_on_a_canvas_is_listed_with_its_late_table(browser):
+    browser.show("""<canvas id=grid tabindex=0 hidden></canvas><button onclick="grid.hidden = false;
+        setTimeout(() => (grid.innerHTML = '<table><tr><td>Taxi<td>47.19</table>'), 250)">Manage</button>""")
+    assert 'row "Taxi" | "47.19"' in browser.click("Manage")
+    assert "is drawn on a canvas" in browser.refuses.click("47.19")

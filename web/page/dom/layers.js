@@ -59,6 +59,12 @@ export function behindTest(rivals) {
   };
 }
 
+/** @param {Element} element whether it submits the form that was last typed in, and still has the focus */
+export function submitsFormInUse(element) {
+  const form = element.matches("[type=submit], button:not([type])") ? element.closest("form") : null;
+  return form !== null && holds(form, lastEdited) && holds(form, focusedElement());
+}
+
 /** @param {Element} element whether it is an open menu's item, or in the pop-up that is in use */
 export function isInOpenPopup(element) {
   const popup = element.closest("[role=dialog], [role=tooltip], :popover-open");

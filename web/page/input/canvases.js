@@ -1,9 +1,7 @@
 // Input on a canvas, whose effect shows in no line of the page, or only late.
+import { TABLE_LAG_MS } from "../dom/late_work.js";
 import { fallbackTableOf } from "../dom/tables.js";
 import { until } from "../dom/waiting.js";
-
-/** Grids put off the work on their table for screen readers. */
-const TABLE_LAG_MS = 600;
 
 /**
  * The canvas that a point lies on. A blank layer over it may take its input.

@@ -2,7 +2,7 @@
 import { fold, quote } from "../base/text.js";
 import { segmentsOf } from "../dom/date_parts.js";
 import { headingOfSoleField, isDrawnDropdown, markedLabel, otherLabelInRow } from "../dom/labels.js";
-import { behindTest, isInOpenPopup } from "../dom/layers.js";
+import { behindTest, isInOpenPopup, submitsFormInUse } from "../dom/layers.js";
 import { markupHint, nearbyLabel, overriddenLabel, placeholderOf, titleOf } from "../dom/names.js";
 import { CONTROL_ROLES, FIELD_ROLES, isDisabled, isFileInput, TEXT_ROLES } from "../dom/roles.js";
 import { childrenOf, holds, labelsOf, referencedBy } from "../dom/tree.js";
@@ -283,6 +283,7 @@ export function bestMatches(items, typed, use, { controlsOnly = false, isOnlyFra
       byName +
       layer * lead +
       (isInFront && isInOpenPopup(item.element) ? lead / 20 : 0) +
+      (isInFront && submitsFormInUse(item.element) ? 1 : 0) +
       (isDisabled(item.element) ? 0 : 2);
     if (own > score) [score, matches] = [own, []];
     if (own < score) continue;

@@ -4,6 +4,7 @@ import { fold, quote } from "../base/text.js";
 import { tryFadingSections } from "../dom/fading.js";
 import { describeElement, nameOf, phrase } from "../dom/names.js";
 import { reveal, revealIfChanged } from "../dom/revealed.js";
+import { fallbackText, isKept } from "../dom/tables.js";
 import { lineage, pageRoot } from "../dom/tree.js";
 import { fieldValue, shownValue } from "../dom/values.js";
 import { isVisible } from "../dom/visibility.js";
@@ -116,9 +117,19 @@ async function noMatch(items, typed, use, within) {
   const nearest = controls.sort((one, other) => other.like - one.like).slice(0, 8);
   const what = use === "fill" ? "field" : "control";
   const problem = `No ${what} is named ${quote(typed)}${where}.`;
+  if (
+    [...document.querySelectorAll("canvas td")].some(
+      (cell) => isKept(cell) && fold(fallbackText(cell)) === fold(typed),
+    )
+  )
+    return new Refusal(`${quote(typed)} is drawn on a canvas. Click its point in a screenshot.`);
   const [anchor, ...others] = anchors.elements.filter((one) => hidesControl(one, typed));
   if (anchor && others.every((other) => anchor.closest(ITEMS)?.contains(other)))
     return new HiddenInRow(`${problem} One is hidden there, and may show on a hover.`, anchor);
+  if (anchor)
+    return new Refusal(
+      `Several rows show ${quote(within ?? "")}, and each hides ${quote(typed)}. Give "within" words of one of them.`,
+    );
   if (nearest.length === 0) return new Refusal(`${problem} Take a snapshot to see what there is.`);
   return new Refusal(
     `${problem} The nearest are:\n${nearest.map(({ item }) => (where ? describeCandidate : describeItem)(item)).join("\n")}`,

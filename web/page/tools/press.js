@@ -84,7 +84,9 @@ async function* press(target, keys, text, words) {
   const [before, changesBefore] = [takesText ? fieldValue(field) : "", changeCount];
   const sending = text && !takesText ? typeOpeningEditor(text, done) : send({ keys, type: text }, done);
   yield* watchingValidation(sending, done, field.getRootNode());
-  const canvas = canvasIn(field);
+  // A grid takes the focus back as its cell's editor closes.
+  if (takesText && !text && document.querySelector("canvas > table")) await settle(changesBefore, true);
+  const canvas = canvasIn(field.isConnected ? field : (focusedElement() ?? field));
   if (canvas && !text) return done + (await afterCanvasInput(canvas));
   if (!text) return done;
   await nextTask();

@@ -3,6 +3,7 @@ import { Refusal } from "../base/calls.js";
 import { quote, tidy } from "../base/text.js";
 import { findBotCheck } from "../dom/bot_checks.js";
 import { forgetUntriedSections, withFadingSections } from "../dom/fading.js";
+import { awaitLateWork } from "../dom/late_work.js";
 import { isLigature, statesAroundText } from "../dom/looks.js";
 import { placeholderOf } from "../dom/names.js";
 import { takeGoneNotices } from "../dom/notices.js";
@@ -181,7 +182,10 @@ function linesElsewhere(lines) {
 /** @param {{target?: string, within?: string, find?: string, from?: string, settle?: boolean, answeredMsAgo?: number, afterFill?: boolean}} request */
 export async function list({ target, within, find, from, settle: settles, answeredMsAgo, afterFill }) {
   const hasSettled = hasSettledSince(answeredMsAgo);
-  if (settles) await settle(hasSettled ? changeCount : -1);
+  if (settles) {
+    await settle(hasSettled ? changeCount : -1);
+    await awaitLateWork();
+  }
   await (afterFill || hasSettled ? revealIfChanged() : reveal());
   const root = await resolvePart(target, within);
   const start = from ? nodeAtCursor(from) : undefined;
