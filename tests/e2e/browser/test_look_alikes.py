@@ -187,3 +187,32 @@ def test_the_form_that_is_being_filled_has_the_submit_button_that_is_meant(brows
 def test_two_rows_that_hide_a_control_are_not_said_to_lack_it(browser):
     browser.show("<table>" + "<tr><td>Mina<td><button hidden>Edit</button>" * 2 + "</table>")
     assert "Several rows show" in browser.refuses.click("Edit", within="Mina")
+
+
+def test_a_search_for_a_row_is_no_second_row(browser):
+    browser.show("""<style>tr:not(:hover) button { visibility: hidden }</style>
+        <div><p>Results for <b>Seed list</b></p><table><tr><td>Seed list
+        <td><button onclick="verdict(true)">Edit</button></table></div>""")
+    browser.click("Edit", within="Seed list")
+    assert browser.title == "PASS"
+
+
+def test_a_panel_goes_by_a_title_whose_id_is_repeated(browser):
+    browser.show("""<b id=legend hidden>Quick Edit</b><div role=region aria-labelledby=legend>
+        <fieldset><legend>Quick Edit</legend><input aria-label=Title></fieldset>
+        <fieldset><input aria-label=Tags oninput="verdict(true)"></fieldset></div>""")
+    browser.call("fill", fields=[{"target": "Tags", "within": "Quick Edit", "value": "guide"}])
+    assert browser.title == "PASS"
+
+
+def test_an_open_dialogs_title_has_no_state_and_its_buttons_are_offered_first(browser):
+    snapshot = browser.show("""<p><button>Branches</button></p><div class="modal active"
+        style="position:fixed;inset:0;background:white"><p>New branch</p><button>Confirm</button></div>""")
+    assert 'text "New branch"' in without_refs(snapshot)
+    assert without_refs(browser.refuses.click("Create branch"))[1] == 'button "Confirm"'
+
+
+def test_tags_on_two_lines_are_two_words(browser):
+    tags = "".join(f"<a style=display:inline-block;width:90px>{name}</a>" for name in ("Report", "Tabular"))
+    assert 'text "Report Tabular"' in browser.show(f"<p style=width:100px>{tags}</p>")
+    assert "Report Tabular" in browser.read()

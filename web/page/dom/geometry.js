@@ -49,7 +49,11 @@ export function viewport() {
  * Whether a person sees a space between two texts that follow each other, though the markup may have none.
  * @param {Box | undefined} first
  * @param {Box} second
+ * @param {Scope} scope the second's. A tag that begins a line is apart, and a word that a line break cuts is not
  */
-export function areSetApart(first, second) {
-  return first !== undefined && second.left - first.right > 3 && second.top < first.bottom;
+export function areSetApart(first, second, scope) {
+  if (!first) return false;
+  return second.top < first.bottom
+    ? second.left - first.right > 3
+    : scope.style.display.startsWith("inline-");
 }

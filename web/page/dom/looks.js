@@ -80,7 +80,8 @@ export function statesAroundText(text, listed) {
     at = at.parentElement, level++
   ) {
     if (isStruck(getComputedStyle(at))) states.push("struck");
-    const own = statesInMarkup(at);
+    // A dialog is active for as long as it is open.
+    const own = at.matches(".modal, dialog, [role=dialog]") ? [] : statesInMarkup(at);
     const all = own.length > 0 && at.childElementCount < 20 ? (at.textContent?.trim() ?? "") : "";
     // A tab's panel is active too, but then it has no peer on view.
     const hasPeer = () =>

@@ -171,7 +171,7 @@ class Walk {
       items.push(this.run);
     }
     const onScreen = showsIn(box, scope.flow.view);
-    this.run.name += !this.asFormerly && areSetApart(this.lastBox, box) ? ` ${text.data}` : text.data;
+    this.run.name += !this.asFormerly && areSetApart(this.lastBox, box, scope) ? ` ${text.data}` : text.data;
     this.lastBox = box;
     this.run.onScreen ||= onScreen;
     this.reachedScreen ||= onScreen && !scope.onTop;

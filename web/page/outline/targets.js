@@ -2,6 +2,7 @@
 import { Refusal } from "../base/calls.js";
 import { fold, quote } from "../base/text.js";
 import { tryFadingSections } from "../dom/fading.js";
+import { behindTest } from "../dom/layers.js";
 import { describeElement, nameOf, phrase } from "../dom/names.js";
 import { reveal, revealIfChanged } from "../dom/revealed.js";
 import { fallbackText, isKept } from "../dom/tables.js";
@@ -110,23 +111,23 @@ async function noMatch(items, typed, use, within) {
     .filter((word) => word !== "the");
   const likeness = (/** @type {Item} */ item) =>
     words.filter((word) => fold(item.name).includes(word.slice(0, 4))).length;
+  const isBehind = behindTest([]);
   const controls = usable(items).map((item) => ({
     item,
-    like: likeness(item) * 2 + Number(item.onScreen) + (inside.has(item) ? 2 * words.length + 2 : 0),
+    like:
+      likeness(item) * 2 +
+      (item.onScreen ? (isBehind(item.element) ? -2 : 3) : 0) +
+      (inside.has(item) ? 2 * words.length + 2 : 0),
   }));
   const nearest = controls.sort((one, other) => other.like - one.like).slice(0, 8);
   const what = use === "fill" ? "field" : "control";
   const problem = `No ${what} is named ${quote(typed)}${where}.`;
-  if (
-    [...document.querySelectorAll("canvas td")].some(
-      (cell) => isKept(cell) && fold(fallbackText(cell)) === fold(typed),
-    )
-  )
-    return new Refusal(`${quote(typed)} is drawn on a canvas. Click its point in a screenshot.`);
-  const [anchor, ...others] = anchors.elements.filter((one) => hidesControl(one, typed));
+  const hiding = anchors.elements.filter((one) => hidesControl(one, typed));
+  const inRows = hiding.filter((one) => one.closest(ITEMS));
+  const [anchor, ...others] = inRows.length > 0 ? inRows : hiding;
   if (anchor && others.every((other) => anchor.closest(ITEMS)?.contains(other)))
     return new HiddenInRow(`${problem} One is hidden there, and may show on a hover.`, anchor);
-  if (anchor)
+  if (inRows.length > 1)
     return new Refusal(
       `Several rows show ${quote(within ?? "")}, and each hides ${quote(typed)}. Give "within" words of one of them.`,
     );
@@ -134,6 +135,13 @@ async function noMatch(items, typed, use, within) {
   return new Refusal(
     `${problem} The nearest are:\n${nearest.map(({ item }) => (where ? describeCandidate : describeItem)(item)).join("\n")}`,
   );
+}
+
+/** @param {string} words */
+function refuseIfOnCanvas(words) {
+  const cells = [...document.querySelectorAll("canvas td")];
+  if (cells.some((cell) => isKept(cell) && fold(fallbackText(cell)) === fold(words)))
+    throw new Refusal(`${quote(words)} is drawn on a canvas. Click its point in a screenshot.`);
 }
 
 /** @type {{batch?: string, at: number, items: Item[]}} the outline that one fill's fields share until the page changes */
@@ -218,6 +226,7 @@ async function resolveName(typed, use, { within, batch }) {
   const { matches, items, isPlaced } = result;
   if (matches.length === 1) return asTarget(matches[0]);
   const where = within ? ` within ${quote(within)}` : "";
+  if (matches.length === 0) refuseIfOnCanvas(isPlaced ? typed : (within ?? ""));
   if (!isPlaced)
     throw new Refusal(
       `No row, card, section or dialog shows ${quote(within ?? "")}. Give words that it has, or a ref in it.`,
@@ -253,7 +262,9 @@ function currentTarget(number, mayBeHidden = true) {
 async function resolveRef(number) {
   const sighting = sightingOf(number);
   if (!sighting)
-    throw new Refusal(`There is no e${number} on this page: that ref is stale. Take a new snapshot.`);
+    throw new Refusal(
+      `There is no e${number} on this page: that ref is stale or mistyped. Take a new snapshot.`,
+    );
   // A hidden target is waited for, and checked when it shows.
   const current = currentTarget(number);
   if (current) return current;

@@ -120,7 +120,13 @@ export function anchorsOf(typed) {
     const labelled = element.id
       ? document.querySelectorAll(`:is(${PARTS})[aria-labelledby~="${CSS.escape(element.id)}"]`)
       : [];
-    return [...(opener ? referencedBy(opener, "aria-controls") : []), ...labelled].filter(isVisible);
+    // Where a page repeats an id, the label that counts may be a hidden copy.
+    const around = lineage(element).filter((outer) =>
+      referencedBy(outer, "aria-labelledby").some((label) => fold(label.textContent ?? "") === phrase),
+    );
+    return [...(opener ? referencedBy(opener, "aria-controls") : []), ...labelled, ...around].filter(
+      isVisible,
+    );
   });
   if (elements.length > 0) return { elements: [...elements, ...panels] };
   // The words may come from several cells. The rarest leads to the rows that could have them all.

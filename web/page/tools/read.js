@@ -117,7 +117,7 @@ class Reading {
         const seen = box || !child.data.trim() ? withoutUnseen(child.data) : "";
         const words = isLigature(seen, scope.style) ? ` (icon: ${seen.trim()}) ` : seen;
         const keepsLines = !/^(normal|nowrap)$/.test(scope.style.whiteSpace);
-        if (box && !keepsLines && areSetApart(this.lastBox, box)) text += " ";
+        if (box && !keepsLines && areSetApart(this.lastBox, box, scope)) text += " ";
         this.lastBox = box ?? this.lastBox;
         text += keepsLines
           ? words.replace(/[\r\u2028\u2029]/g, "\n").replace(/[^\S\n]/g, KEPT_SPACE)

@@ -15,6 +15,7 @@ namespace {
 // Lines that are gone: so many are shown at least, and so many if they are rows or texts that stood alone.
 constexpr std::size_t kRemovalsShown = 6;
 constexpr std::size_t kMostRemovalsShown = 16;
+constexpr std::size_t kMostLinesBeside = 12;  // further on, a line is only in the same part of the page
 
 // Marks the most of these lines that kept their order: a longest increasing subsequence.
 void mark_in_order(const std::vector<std::size_t>& lines, const std::vector<std::size_t>& partners,
@@ -193,7 +194,8 @@ std::vector<Removal> describe_removals(const std::vector<Line>& lines, const std
     Removal removal{clip(lines[at].text, 80), ref_in(lines[at].text).empty() ? kText : kControl};
     if (title == at && rest_of_row.contains(at)) {
       removal = {clip(lines[at].text + rest_of_row[at], 160), kRow};
-    } else if (title != kNoLine && title != at && !is_gone[title]) {
+    } else if (title != kNoLine && title != at && !is_gone[title] &&
+               (!is_neighbour(parents, title, at) || at < title + kMostLinesBeside)) {
       removal.text += (is_neighbour(parents, title, at) ? " beside " : " in ") + clip(lines[title].text, 60);
     }
     if (is_inner) removal.rank = kInner;
