@@ -216,3 +216,27 @@ def test_tags_on_two_lines_are_two_words(browser):
     tags = "".join(f"<a style=display:inline-block;width:90px>{name}</a>" for name in ("Report", "Tabular"))
     assert 'text "Report Tabular"' in browser.show(f"<p style=width:100px>{tags}</p>")
     assert "Report Tabular" in browser.read()
+
+
+def test_a_ref_does_not_pass_to_the_like_row_of_another_page(browser):
+    snapshot = browser.show("""<button onclick="history.pushState(0, '', '?copy'); document.title = 'Copy';
+        list.innerHTML += ''">Open the copy</button><table id=list>
+        <tr><td>Tea<td><button>Delete</button><tr><td>Mate<td><button>Delete</button></table>""")
+    browser.click("Open the copy")
+    assert "stale" in browser.refuses.click(ref(snapshot, "Delete"))
+
+
+def test_an_icon_that_repeats_its_links_words_is_left_out(browser):
+    snapshot = browser.show("""<ul><li><a href=/a><i class=drop style=padding:8px></i>Drop</a>
+        <li><a href=/b><i class=locked style=padding:8px></i>Change</a><li><a href=/c>More</a></ul>""")
+    assert {'link "Drop"', 'link "Change" icon="locked"'} <= set(without_refs(snapshot))
+
+
+def test_an_editors_text_does_not_make_its_row_another(browser):
+    snapshot = browser.show("""<script src=/pypi/django_ace/static/django_ace/ace/ace.js></script>
+        <table><tr><td>Column<div id=host style=width:300px;height:60px>old</div>
+        <button onclick="verdict(true)">Check</button><tr><td>Other</table>
+        <script>ace.edit(host)</script>""")
+    browser.fill({ref(snapshot, "textbox"): "units"})
+    browser.click(ref(snapshot, "Check"))
+    assert browser.title == "PASS"

@@ -106,6 +106,17 @@ TEST(Outline, TheRowThatIsGoneIsNamedThoughItsNodeNowShowsTheNext) {
   EXPECT_THAT(changes, Not(HasSubstr("- listitem \"two.txt\"")));
 }
 
+TEST(Outline, AnItemThatIsGoneIsNamedThoughItsNodeShowsANewOne) {
+  EXPECT_EQ(changes_between(listing_of({"a:listitem \"one.txt\""}), listing_of({"a:listitem \"two.txt\""})),
+            "- listitem \"one.txt\"\n+ listitem \"two.txt\"\n");
+}
+
+TEST(Outline, TextsThatWentWithAControlAreNotItsCells) {
+  Listing before = listing_of({"a:link \"Edit\" [e1]", "b:text \"Tea\"", "c:text \"2\"", "d:D"});
+  for (std::size_t at = 0; at < 3; ++at) before.lines[at].row = "a";
+  EXPECT_EQ(changes_between(before, listing_of({"d:D"})), "- link \"Edit\" [e1] beside \"Tea\" | \"2\"\n");
+}
+
 TEST(Outline, ANewAlertIsNotAnOldOneThatMoved) {
   EXPECT_EQ(changes_between(listing_of({"a:alert", " b:Note", "c:C", "d:D"}),
                             listing_of({"c:C", "d:D", "e:alert", " f:Saved"})),

@@ -16,6 +16,8 @@ const MAX_PARTS_EXAMINED = 1000;
 
 /** @type {WeakMap<Element, Element>} by hidden field. Pop-ups come and go in a frame, so it is found once. */
 const frames = new WeakMap();
+/** @type {WeakSet<Element>} */
+export const knownEditorFrames = new WeakSet();
 
 /** @param {CSSStyleDeclaration} style */
 export function keepsSpaces({ whiteSpace }) {
@@ -71,6 +73,7 @@ export function frameOfHiddenField(field) {
     if (width < 60 || height < 12) continue;
     if (!isVisible(outer) || outer.querySelector(PARTS_OF_A_PAGE) || !drawsLines(outer, field)) break;
     frames.set(field, outer);
+    knownEditorFrames.add(outer);
     return outer;
   }
   return undefined;

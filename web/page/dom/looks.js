@@ -1,5 +1,5 @@
 // State that a person sees, and that only a class, a style or an icon shows.
-import { shorten, tidy } from "../base/text.js";
+import { fold, shorten, tidy } from "../base/text.js";
 import { knobOf } from "./labels.js";
 import { iconHint } from "./names.js";
 import { lineage } from "./tree.js";
@@ -434,7 +434,7 @@ export function tellingIcons(element, isTold) {
       (icon) => !isTold(icon) && (isOwnTick(icon) || (isExtra && !commonIcons.includes(iconHint(icon)))),
     )
     .map(iconHint)
-    .filter((hint) => !MENU_ICON.test(hint));
+    .filter((hint) => !MENU_ICON.test(hint) && (!hint || fold(hint) !== fold(element.textContent ?? "")));
   return shorten([...new Set(telling.map((hint) => hint || "unnamed"))].join(" "), 60);
 }
 

@@ -1,5 +1,6 @@
 // Where a control is: the row, card or dialog whose texts tell it from others like it.
 import { shorten, tidy } from "../base/text.js";
+import { knownEditorFrames } from "../dom/editors.js";
 import { CHECKED_ROLES, FIELD_ROLES, HEADINGS, roleOf } from "../dom/roles.js";
 import { childrenOf, holds, labelsOf, lineage, parentOf } from "../dom/tree.js";
 import { isShown, scopeOf, visibleText } from "../dom/visibility.js";
@@ -73,7 +74,7 @@ function gatherWords(start, enters, limit = MAX_TEXTS) {
 }
 
 const wordsIn = cached((holder) =>
-  gatherWords(holder, (inner) => !inner.matches(CHANGED_BY_USE) && isShown(inner)),
+  gatherWords(holder, (inner) => !inner.matches(CHANGED_BY_USE) && !knownEditorFrames.has(inner) && isShown(inner)),
 );
 
 /** @param {Element} holder Those that are hidden for now too, as a row's date is under the mouse. */

@@ -25,6 +25,7 @@ import { allTextsIn, MAX_TEXTS, placeOf, sectionOf, wordsBeside } from "./places
  * @property {{holder: WeakRef<Element>, own: WeakRef<Element>, key: string}} [row]
  * @property {WeakRef<Element>[]} homes the elements around it, if it is in no row
  * @property {string} page the address, if only that tells it from its like on another page of the application
+ * @property {{url: string, title: string}} view if both change, a like row is one of another list
  * @property {boolean} hasTwin another was listed that nothing told from it
  */
 
@@ -133,6 +134,7 @@ export function sight(element, role, name) {
       (outer) => new WeakRef(outer),
     ),
     page: isOnEveryPage ? "" : location.pathname + location.hash,
+    view: { url: location.href, title: document.title },
     hasTwin: false,
   };
 }
@@ -254,6 +256,7 @@ export function couldSucceed(old, fresh) {
     if (old.page !== fresh.page || isStillThere || (now && hasMovedHome(old, now))) return false;
     return old.signature === fresh.signature || isSameSetting(old.around.texts, fresh.around.texts);
   }
+  if (old.view.url !== fresh.view.url && old.view.title !== fresh.view.title) return false;
   // An element that was given another record's key shows that record, however alike the two read.
   if (was === now && old.row?.key !== fresh.row?.key) return false;
   if (old.signature === fresh.signature) return true;

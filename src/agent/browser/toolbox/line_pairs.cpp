@@ -137,8 +137,10 @@ void part_namesakes(Pairing& pairing) {
     if (before[old].key == after[at].key) {
       // A list has given the node to another item.
       const bool are_controls = !ref_in(before[old].text).empty() && !ref_in(after[at].text).empty();
-      if (are_controls && role_of(before[old]) != role_of(after[at]) &&
-          name_in(before[old].text) != name_in(after[at].text))
+      const std::string_view old_name = name_in(before[old].text);
+      const std::string_view name = name_in(after[at].text);
+      const bool are_items = role_of(after[at]) == "listitem" && !old_name.empty() && !name.empty();
+      if (old_name != name && (are_items || (are_controls && role_of(before[old]) != role_of(after[at]))))
         partners[at] = kNoLine;
       continue;
     }

@@ -181,7 +181,9 @@ std::vector<Removal> describe_removals(const std::vector<Line>& lines, const std
     ++counts[without_ref(lines[at].text)];
     if (!is_gone[at] || titles[at] == kNoLine || titles[at] == at) continue;
     std::string& rest = rest_of_row[titles[at]];
-    if (lines[at].text.starts_with("text ")) rest += " |" + lines[at].text.substr(4);
+    if (!lines[at].text.starts_with("text ")) continue;
+    rest += rest.empty() && is_neighbour(parents, titles[at], at) ? " beside" : " |";
+    rest += lines[at].text.substr(4);
   }
   std::vector<Removal> removals;
   for (std::size_t at = 0; at < lines.size(); ++at) {
