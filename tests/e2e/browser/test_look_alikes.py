@@ -240,3 +240,15 @@ def test_an_editors_text_does_not_make_its_row_another(browser):
     browser.fill({ref(snapshot, "textbox"): "units"})
     browser.click(ref(snapshot, "Check"))
     assert browser.title == "PASS"
+
+
+def test_an_area_that_stops_scrolling_keeps_its_lines(browser):
+    browser.show("""<div style="height:80px;overflow:auto"><p>Publish</p>
+        <button onclick=week.remove()>February</button><div id=week style=height:90px>30</div></div>""")
+    changes = without_refs(browser.click("February"))
+    assert [line for line in changes if line[0] in "->"] == ['- text "30"']
+
+
+def test_a_switch_with_only_an_icon_is_read_with_its_name(browser):
+    browser.show("<button role=switch aria-checked=false aria-label=Monospace style=padding:9px></button>")
+    assert "[ ] Monospace" in browser.read()

@@ -41,3 +41,15 @@ def test_a_hidden_scrolling_area_is_not_said_to_hide_a_part(browser):
     assert "scrolls by itself" not in browser.screenshot(full_page=True)
     browser.show(f"<p style=height:2000px>Page</p>{area.format('left:0;top:99px')}")
     assert "scrolls by itself" in browser.screenshot(full_page=True)
+
+
+def test_a_chart_is_pictured_once_it_has_grown(browser):
+    browser.show("""<button onclick=grow(0)>Draw</button><canvas id=chart width=400 height=200></canvas>
+        <script>const pen = chart.getContext('2d');
+        function grow(step) {
+          pen.fillStyle = step < 30 ? 'blue' : 'red';
+          pen.fillRect(0, 0, step * 12, 200);
+          if (step < 30) requestAnimationFrame(() => grow(step + 1));
+        }</script>""")
+    browser.click("Draw")
+    assert red_point(pictures_in(browser.result("screenshot"))[0])

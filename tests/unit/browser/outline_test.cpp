@@ -117,6 +117,32 @@ TEST(Outline, TextsThatWentWithAControlAreNotItsCells) {
   EXPECT_EQ(changes_between(before, listing_of({"d:D"})), "- link \"Edit\" [e1] beside \"Tea\" | \"2\"\n");
 }
 
+TEST(Outline, AButtonThatIsGoneIsNamedThoughItsNodeIsNowInAnotherItem) {
+  Listing before = listing_of({"a:listitem", " b:button \"one\" [e1]", "c:listitem \"two\""});
+  Listing after = listing_of({"a:listitem", " b:button \"two\" [e2]"});
+  for (Line& line : before.lines) line.row = line.key == "c" ? "c" : "a";
+  for (Line& line : after.lines) line.row = "a";
+  EXPECT_THAT(changes_between(before, after), HasSubstr("- button \"one\" [e1]"));
+}
+
+TEST(Outline, AChangeIsNotPutUnderTheLineBeforeIt) {
+  EXPECT_EQ(changes_between(listing_of({"a:A", " b:B", "  c:C", "   d:D", " e:E"}),
+                            listing_of({"a:A", " b:B", "  c:C", "   d:D2", " e:E2"})),
+            "  A\n    C\n~     D2\n~   E2\n");
+}
+
+TEST(Outline, WhatNewLinesMayHavePushedOutIsNotSaidToBeGoneForSure) {
+  const Listing before = listing_of({"a:A", "b:Footer"});
+  EXPECT_THAT(changes_between(before, listing_of({"a:A", "c:C", "d:"})), HasSubstr("may only have moved"));
+  EXPECT_THAT(changes_between(before, listing_of({"a:A", "c:C"})), Not(HasSubstr("may only have moved")));
+}
+
+TEST(Outline, TheControlsOfARegionThatIsGoneAreTold) {
+  Listing before = listing_of({"a:region \"Edit\"", " b:text \"at\"", " c:textbox \"Slug\" [e1]", "d:D"});
+  for (std::size_t at = 0; at < 3; ++at) before.lines[at].row = "a";
+  EXPECT_THAT(changes_between(before, listing_of({"d:D"})), HasSubstr("- textbox \"Slug\""));
+}
+
 TEST(Outline, ANewAlertIsNotAnOldOneThatMoved) {
   EXPECT_EQ(changes_between(listing_of({"a:alert", " b:Note", "c:C", "d:D"}),
                             listing_of({"c:C", "d:D", "e:alert", " f:Saved"})),

@@ -171,6 +171,7 @@ export function describeItem(item, rowText = "", toldLists = new Set()) {
     isDateField ||
     takesClicks ||
     role === "text" ||
+    role === "scroller" ||
     scope.scrolls ||
     PARTS_WITH_REFS.test(role)
   )

@@ -44,6 +44,9 @@ const SMALL_PAGE = 1500;
 const TABLE_WITH_MESSAGE = ":is(table, tbody):has(td[colspan]:only-child)";
 const [SMALL_PART_PIXELS, SMALL_PART_CHILDREN] = [200, 40];
 
+/** @type {WeakSet<Element>} These keep their line while their content fits, or that would seem to move. */
+const listedScrollers = new WeakSet();
+
 /** Elements that stay on screen while what is around them is far off. */
 function floatingLineages() {
   const found = new Set();
@@ -195,8 +198,9 @@ class Walk {
     if (FIELD_ROLES.has(role) && !standIn && this.addDrawnField(scope, role, items)) return;
     const clickable =
       CONTROL_ROLES.has(role) || /^(iframe|document|canvas)$/.test(role) ? "" : clickability(scope);
+    const isScroller = scope.scrolls || listedScrollers.has(element);
     const listed =
-      clickable || scope.scrolls || (role !== "" && !/^(cell|gridcell|columnheader|rowheader)$/.test(role));
+      clickable || isScroller || (role !== "" && !/^(cell|gridcell|columnheader|rowheader)$/.test(role));
     // Struck words get a line of their own, on which that can be said.
     const endsRun = !isInline(scope) || isStruck(scope.style);
     if (endsRun) this.run = undefined;
@@ -205,7 +209,10 @@ class Walk {
       if (endsRun) this.run = undefined;
       return;
     }
-    if (!CONTROL_ROLES.has(role) && !CONTAINER_ROLES.has(role) && scope.scrolls) role = "scroller";
+    if (!CONTROL_ROLES.has(role) && !CONTAINER_ROLES.has(role) && isScroller) {
+      role = "scroller";
+      if (!clickable) listedScrollers.add(element);
+    }
     this.run = undefined;
     const item = this.item(
       element,
@@ -311,6 +318,7 @@ function isWorthALine({ role, name, children, scope, element }) {
   if (CONTROL_ROLES.has(role) || scope.scrolls || /^(iframe|document|canvas|progressbar|meter)$/.test(role))
     return true;
   if (role === "img") return name !== "";
+  if (role === "scroller") return children.length > 0;
   if (role === "row" && children.length === 0) return [...element.children].some(generatedTextIn);
   if (!CONTAINER_ROLES.has(role) || children.length === 0 || role === "list") return false;
   return (role !== "listitem" && role !== "row") || children.length > 1 || children[0].role === "text";

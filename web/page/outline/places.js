@@ -74,7 +74,10 @@ function gatherWords(start, enters, limit = MAX_TEXTS) {
 }
 
 const wordsIn = cached((holder) =>
-  gatherWords(holder, (inner) => !inner.matches(CHANGED_BY_USE) && !knownEditorFrames.has(inner) && isShown(inner)),
+  gatherWords(
+    holder,
+    (inner) => !inner.matches(CHANGED_BY_USE) && !knownEditorFrames.has(inner) && isShown(inner),
+  ),
 );
 
 /** @param {Element} holder Those that are hidden for now too, as a row's date is under the mouse. */

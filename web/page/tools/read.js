@@ -7,7 +7,7 @@ import { codeEditorsIn, editorFrameOf } from "../dom/editors.js";
 import { withFadingSections } from "../dom/fading.js";
 import { areSetApart } from "../dom/geometry.js";
 import { isLigature, valueIconOf } from "../dom/looks.js";
-import { describeElement } from "../dom/names.js";
+import { describeElement, nameOf } from "../dom/names.js";
 import { takeGoneNotices } from "../dom/notices.js";
 import { isPassword } from "../dom/passwords.js";
 import { frameIdOf, reveal } from "../dom/revealed.js";
@@ -85,7 +85,10 @@ function tickOf(scope) {
   const control = element instanceof HTMLLabelElement ? element.control : element;
   if (!control?.matches("[type=checkbox], [type=radio], [aria-checked]") || !isSeen(scope)) return "";
   if (control !== element && isVisible(control)) return "";
-  return checkedState(control) ? " [x] " : " [ ] ";
+  // A toolbar's switch shows only an icon, and a bare mark would pass for an empty field or a task.
+  const name =
+    control.localName === "button" && !control.textContent?.trim() ? nameOf(control, "switch") : "";
+  return ` [${checkedState(control) ? "x" : " "}] ${name} `;
 }
 
 class Reading {

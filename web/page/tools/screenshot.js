@@ -2,6 +2,7 @@
 
 import { Refusal } from "../base/calls.js";
 import { holdsSecret, secretFields } from "../base/secrets.js";
+import { awaitStillDrawings } from "../dom/drawings.js";
 import { overlap, viewport } from "../dom/geometry.js";
 import { describeElement } from "../dom/names.js";
 import { screenFacts } from "../dom/picture_scale.js";
@@ -166,6 +167,7 @@ async function measurePage({ fullPage }) {
 
 /** @param {{target?: string, within?: string, fullPage?: boolean}} request the box to photograph: a target's, or else the page's */
 async function measure({ target: typed, within, fullPage }) {
+  await awaitStillDrawings();
   if (!typed) return measurePage({ fullPage });
   const target = await resolveTarget(typed, "any", { within });
   const anchor = await reachablePoint(target, { mayBeDisabled: true, mayBeCovered: () => true });

@@ -134,17 +134,18 @@ void part_namesakes(Pairing& pairing) {
   for (std::size_t at = 0; at < after.size(); ++at) {
     const std::size_t old = partners[at];
     if (old == kNoLine) continue;
+    const std::size_t parent = partners[parents[at]];
     if (before[old].key == after[at].key) {
       // A list has given the node to another item.
       const bool are_controls = !ref_in(before[old].text).empty() && !ref_in(after[at].text).empty();
       const std::string_view old_name = name_in(before[old].text);
       const std::string_view name = name_in(after[at].text);
       const bool are_items = role_of(after[at]) == "listitem" && !old_name.empty() && !name.empty();
-      if (old_name != name && (are_items || (are_controls && role_of(before[old]) != role_of(after[at]))))
-        partners[at] = kNoLine;
+      const bool is_unlike =
+          role_of(before[old]) != role_of(after[at]) || (parent != kNoLine && parent != old_parents[old]);
+      if (old_name != name && (are_items || (are_controls && is_unlike))) partners[at] = kNoLine;
       continue;
     }
-    const std::size_t parent = partners[parents[at]];
     const bool is_elsewhere = parent != kNoLine
                                   ? parent != old_parents[old]
                                   : role_of(after[parents[at]]) != role_of(before[old_parents[old]]);

@@ -66,6 +66,20 @@ bool was_unwalked(const std::vector<Line>& before, const std::vector<bool>& is_g
   return false;
 }
 
+// Whether new lines lead up to a gap where others are gone. Drawn again further on, those would not be seen.
+bool may_be_pushed_out(const std::vector<Line>& after, const std::vector<bool>& is_gone,
+                       const std::vector<std::size_t>& partners) {
+  std::size_t next_old = 0;
+  for (std::size_t at = 0; at < after.size(); ++at) {
+    const bool follows_new = after[at].is_gap && at > 0 && partners[at - 1] == kNoLine;
+    if (follows_new && std::find(is_gone.begin() + static_cast<std::ptrdiff_t>(next_old), is_gone.end(),
+                                 true) != is_gone.end())
+      return true;
+    if (partners[at] != kNoLine && !after[at].is_gap) next_old = partners[at] + 1;
+  }
+  return false;
+}
+
 // For a container with no name, which gets a new ref whenever it is drawn again.
 bool differs_only_by_ref(const Line& old, const Line& line) {
   const bool is_container = line.text.find('"') == std::string::npos && !line.text.starts_with("clickable");
@@ -182,7 +196,8 @@ std::vector<Removal> describe_removals(const std::vector<Line>& lines, const std
     if (!is_gone[at] || titles[at] == kNoLine || titles[at] == at) continue;
     std::string& rest = rest_of_row[titles[at]];
     if (!lines[at].text.starts_with("text ")) continue;
-    rest += rest.empty() && is_neighbour(parents, titles[at], at) ? " beside" : " |";
+    const bool follows_control = rest.empty() && !ref_in(lines[titles[at]].text).empty();
+    rest += follows_control && is_neighbour(parents, titles[at], at) ? " beside" : " |";
     rest += lines[at].text.substr(4);
   }
   std::vector<Removal> removals;
@@ -202,9 +217,9 @@ std::vector<Removal> describe_removals(const std::vector<Line>& lines, const std
     }
     if (is_inner) removal.rank = kInner;
     if (title != kNoLine && title != at && is_gone[title]) {
-      const bool is_own_control = !ref_in(lines[at].text).empty() &&
-                                  counts[without_ref(lines[at].text)] == 1 &&
-                                  is_neighbour(parents, title, at);
+      const bool is_own_control =
+          !ref_in(lines[at].text).empty() && counts[without_ref(lines[at].text)] == 1 &&
+          (is_neighbour(parents, title, at) || lines[title].text.starts_with("region"));
       removal.rank = is_own_control ? kInner : kToldWithItsRow;
     }
     removals.push_back(std::move(removal));
@@ -318,8 +333,8 @@ Changes compare_listings(const Listing& before, Listing& after) {
   std::vector<int> depths(marks.size());
   for (std::size_t at = 0; at < marks.size(); ++at) {
     if (after.lines[at].shown) ++changes.unchanged;
+    if (parents[at] != at) depths[at] = depths[parents[at]] + (marks[parents[at]] == '\0' ? 0 : 1);
     if (marks[at] == '\0') continue;
-    if (parents[at] != at && marks[parents[at]] != '\0') depths[at] = depths[parents[at]] + 1;
     changes.lines.push_back(after.lines[at]);
     changes.lines.back().mark = marks[at];
     changes.lines.back().depth = depths[at];
@@ -327,6 +342,7 @@ Changes compare_listings(const Listing& before, Listing& after) {
       changes.lines.back().text += " (new ref)";
   }
   changes.removed = describe_removals(before.lines, is_gone);
+  changes.may_be_pushed_out = may_be_pushed_out(after.lines, is_gone, partners);
   if (changes.replace_page())
     changes.page = with_kept_parts_folded(before.lines, after.lines, marks, is_gone, partners);
   return changes;
@@ -336,6 +352,8 @@ std::string describe_changes(Changes& changes, Listing& after, std::size_t budge
   std::string text = print_removals(changes.removed);
   if (changes.removed_unseen > 0)
     text += fmt::format("- ({} lines that had not been listed)\n", changes.removed_unseen);
+  if (changes.may_be_pushed_out)
+    text += "- (some of these may only have moved into a part that is left out)\n";
   text += fit_lines(changes.lines, budget - std::min(budget, count_characters(text)), Priority::kScreenFirst);
   mark_shown(changes.lines, after);
   return text;
