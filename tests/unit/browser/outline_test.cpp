@@ -122,7 +122,7 @@ TEST(Outline, AButtonThatIsGoneIsNamedThoughItsNodeIsNowInAnotherItem) {
   Listing after = listing_of({"a:listitem", " b:button \"two\" [e2]"});
   for (Line& line : before.lines) line.row = line.key == "c" ? "c" : "a";
   for (Line& line : after.lines) line.row = "a";
-  EXPECT_THAT(changes_between(before, after), HasSubstr("- button \"one\" [e1]"));
+  EXPECT_THAT(changes_between(before, after), StartsWith("- listitem | button \"one\" [e1]\n"));
 }
 
 TEST(Outline, AChangeIsNotPutUnderTheLineBeforeIt) {

@@ -195,6 +195,10 @@ std::vector<Removal> describe_removals(const std::vector<Line>& lines, const std
     ++counts[without_ref(lines[at].text)];
     if (!is_gone[at] || titles[at] == kNoLine || titles[at] == at) continue;
     std::string& rest = rest_of_row[titles[at]];
+    // An item that has no words of its own goes by its first control's.
+    if (at == titles[at] + 1 && !ref_in(lines[at].text).empty() &&
+        lines[titles[at]].text.find('"') == std::string::npos)
+      rest += " | " + lines[at].text;
     if (!lines[at].text.starts_with("text ")) continue;
     const bool follows_control = rest.empty() && !ref_in(lines[titles[at]].text).empty();
     rest += follows_control && is_neighbour(parents, titles[at], at) ? " beside" : " |";
