@@ -116,3 +116,11 @@ browser.upload("Import", ["total.txt"])""",
     )
     assert 'Downloaded "downloads/in.csv"' in text
     assert browser.title == "total 7"
+
+
+def test_find_gives_a_long_table_once(browser):
+    rows = "".join(f"<tr><td>{n}<td><a href=/{n}><b>Open</b></a><td>x<td>y<td>z" for n in range(500))
+    browser.show(f"<form><table>{rows}</table><p>Total</p></form><p><button>Print</button>")
+    assert printed(
+        browser, '[len(browser.find(role=role)) for role in ("form", "table", "link", "button")]'
+    ) == [1, 1, 500, 1]

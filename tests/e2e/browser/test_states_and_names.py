@@ -139,3 +139,21 @@ def test_a_label_that_acts_as_a_button_names_its_box(browser):
     assert 'Checked checkbox "Legend"' in browser.fill(Legend=True)
     browser.click("Legend")
     assert browser.title == "false"
+
+
+def test_a_flat_trees_rows_keep_their_level_and_state(browser):
+    snapshot = browser.show("""<table role=treegrid>
+        <tr aria-level=1 aria-expanded=true><td><a href=#a>List</a>
+        <tr aria-level=2><td><a href=#b>Item</a>
+        <tr aria-level=1 aria-expanded=false><td><a href=#c>Quote</a></table>""")
+    rows = [line.split()[-1] for line in without_refs(snapshot) if line.startswith("row")]
+    assert rows == ["expanded", "level=2", "collapsed"]
+
+
+def test_cards_are_still_dimmed_once_all_are(browser):
+    card = """<button class="card {}" onclick="classList.add('used')">{}</button>"""
+    cards = card.format("used", "Prices") + card.format("used", "Grid") + card.format("", "Dearest")
+    browser.show(f"<style>.used {{ opacity: 0.4 }}</style><div>{cards}</div>")
+    assert [line for line in without_refs(browser.click("Dearest")) if line[0] == "~"] == [
+        '~ button "Dearest" dimmed'
+    ]

@@ -125,6 +125,12 @@ TEST(Outline, AButtonThatIsGoneIsNamedThoughItsNodeIsNowInAnotherItem) {
   EXPECT_THAT(changes_between(before, after), StartsWith("- listitem | button \"one\" [e1]\n"));
 }
 
+TEST(Outline, AnItemThatTookTheNodeOfOneThatStaysIsNew) {
+  EXPECT_THAT(changes_between(listing_of({"a:button \"two\" [e1]"}),
+                              listing_of({"a:button \"one\" [e2]", "b:listitem \"two\""})),
+              HasSubstr("+ button \"one\""));
+}
+
 TEST(Outline, AChangeIsNotPutUnderTheLineBeforeIt) {
   EXPECT_EQ(changes_between(listing_of({"a:A", " b:B", "  c:C", "   d:D", " e:E"}),
                             listing_of({"a:A", " b:B", "  c:C", "   d:D2", " e:E2"})),

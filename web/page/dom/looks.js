@@ -263,16 +263,26 @@ function peersOf(unit) {
   return /** @type {Peers} */ (groups.get(key));
 }
 
-/** @param {Element} unit gives how it looks unlike its peers */
+const CONTRASTS = /** @type {const} */ (["bold", "struck", "dimmed"]);
+/** @type {WeakMap<Node, (typeof CONTRASTS)[number][]>} by list. Such a look is still a state once all its items have it. */
+const contrastsTold = new WeakMap();
+
+/**
+ * @param {Element} unit
+ * @returns {string[]} how it looks unlike its peers
+ */
 function contrastOf(unit) {
   const { kinds, count, sample } = peersOf(unit);
   const own = kinds.size > 0 ? kinds.get(marksOf(unit))?.look : undefined;
-  if (!own) return [];
   const all = [...kinds.values()];
-  /** @type {string[]} */
-  const words = /** @type {const} */ (["bold", "struck", "dimmed"]).filter(
-    (word) => own[word] && all.some(({ look }) => !look[word]),
+  const told = contrastsTold.get(unit.parentNode ?? unit) ?? [];
+  const words = CONTRASTS.filter((word) =>
+    own
+      ? own[word] && all.some(({ look }) => !look[word])
+      : told.includes(word) && count > 1 && lookOf(unit)[word],
   );
+  if (words.length > 0) contrastsTold.set(unit.parentNode ?? unit, [...new Set([...told, ...words])]);
+  if (!own) return words;
   const sharing = (/** @type {string} */ paint) =>
     all.reduce((sum, kind) => sum + (kind.look.paint === paint ? kind.count : 0), 0);
   const [commonest] = all

@@ -4,6 +4,7 @@ import { childrenOf, lineage } from "./tree.js";
 export const TABLES =
   "table:not([role=presentation], [role=none]), [role=table], [role=grid], [role=treegrid]";
 const MAX_COLUMNS = 1000;
+export const TREE_ROWS = ":is(tr, [role=row]):is([aria-expanded], [aria-level])";
 export const TABLE_ROWS = "tr, [role=row]";
 const CELLS = "td, th, [role=cell], [role=gridcell], [role=columnheader], [role=rowheader]";
 

@@ -182,6 +182,9 @@ export function describeItem(item, rowText = "", toldLists = new Set()) {
   if (item.found) words.push(`(${item.found})`);
   if (role === "heading")
     words.push(`level=${Number(element.getAttribute("aria-level") ?? element.localName[1]) || 2}`);
+  // A tree's markup may be flat, with only this to show its branches.
+  const isFlat = (role === "row" || role === "treeitem") && !element.parentElement?.closest(`[role=${role}]`);
+  if (isFlat && Number(element.ariaLevel) > 1) words.push(`level=${Number(element.ariaLevel)}`);
   if (role === "progressbar" || role === "meter") words.push(`value=${quote(fieldValue(element))}`);
   if (scope.scrolls && item.node === element) words.push(`scrolled=${scrollPosition(element)}`);
   if (role !== "text" && item.node === element) words.push(omissionIn(scope, role));

@@ -8,7 +8,7 @@ import { nameOf } from "../dom/names.js";
 import { frameIdOf, listensTo } from "../dom/revealed.js";
 import { CONTAINER_ROLES, CONTROL_ROLES, clickability, FIELD_ROLES, isEditor, roleOf } from "../dom/roles.js";
 import { drawnFor } from "../dom/surfaces.js";
-import { generatedTextIn } from "../dom/tables.js";
+import { generatedTextIn, TREE_ROWS } from "../dom/tables.js";
 import { childrenOf, labelsOf, lineage, pageRoot } from "../dom/tree.js";
 import { boxOf, enter, isInline, isSeen, isVisible, scopeOf, textBox } from "../dom/visibility.js";
 import { withoutDrawnParts } from "./drawn_parts.js";
@@ -321,6 +321,7 @@ function isWorthALine({ role, name, children, scope, element }) {
   if (role === "scroller") return children.length > 0;
   if (role === "row" && children.length === 0) return [...element.children].some(generatedTextIn);
   if (!CONTAINER_ROLES.has(role) || children.length === 0 || role === "list") return false;
+  if (role === "row" && element.matches(TREE_ROWS)) return true;
   return (role !== "listitem" && role !== "row") || children.length > 1 || children[0].role === "text";
 }
 

@@ -1,6 +1,7 @@
 // Takes out of an outline what says again what another of its items says.
 import { fold, tidy, tidyLines } from "../base/text.js";
 import { CHECKED_ROLES, CONTROL_ROLES, FIELD_ROLES, isFileInput } from "../dom/roles.js";
+import { TREE_ROWS } from "../dom/tables.js";
 
 /** @typedef {import("./outline.js").Item} Item */
 
@@ -76,7 +77,7 @@ export function withoutRepeats(items, parent) {
       item.name = "";
     }
     const isWrapper = /^(listitem|row)$/.test(item.role) && item.children.length === 1 && !item.scope.scrolls;
-    if (isWrapper && CONTROL_ROLES.has(item.children[0].role))
+    if (isWrapper && CONTROL_ROLES.has(item.children[0].role) && !item.element.matches(TREE_ROWS))
       return Object.assign(item.children[0], { standsFor: item.element });
     if (!/^(text|img|heading)$/.test(item.role) || item.children.length > 0) return item;
     const repeats =

@@ -178,8 +178,12 @@ export async function* siftedOutline(root, mayMatch, { from, skipsRow } = {}) {
  * @param {Item[]} part
  */
 export function appendPart(whole, part) {
-  const last = whole.at(-1);
-  const goesOn = last !== undefined && last.node === part[0]?.node;
-  if (goesOn) appendPart(last.children, part[0].children);
+  const at = whole.findLastIndex(({ node, role }) => node === part[0]?.node && role !== "gap");
+  const goesOn = at >= 0;
+  if (goesOn) {
+    // What followed the list was left as a gap, or is walked again.
+    whole.length = at + 1;
+    appendPart(whole[at].children, part[0].children);
+  }
   whole.push(...part.slice(Number(goesOn)));
 }

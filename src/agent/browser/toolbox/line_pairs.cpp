@@ -128,6 +128,11 @@ void part_namesakes(Pairing& pairing) {
   auto& [before, after, old_parents, parents, partners] = pairing;
   std::unordered_set<std::string_view> old_keys;
   for (const Line& line : before) old_keys.insert(line.key);
+  std::unordered_set<std::string_view> new_items;
+  for (std::size_t at = 0; at < after.size(); ++at) {
+    if (partners[at] == kNoLine && after[at].text.starts_with("listitem \""))
+      new_items.insert(name_in(after[at].text));
+  }
   const auto role_of = [](const Line& line) {
     return std::string_view(line.text).substr(0, line.text.find(' '));
   };
@@ -141,8 +146,8 @@ void part_namesakes(Pairing& pairing) {
       const std::string_view old_name = name_in(before[old].text);
       const std::string_view name = name_in(after[at].text);
       const bool are_items = role_of(after[at]) == "listitem" && !old_name.empty() && !name.empty();
-      const bool is_unlike =
-          role_of(before[old]) != role_of(after[at]) || (parent != kNoLine && parent != old_parents[old]);
+      const bool is_unlike = role_of(before[old]) != role_of(after[at]) || new_items.contains(old_name) ||
+                             (parent != kNoLine && parent != old_parents[old]);
       if (old_name != name && (are_items || (are_controls && is_unlike))) partners[at] = kNoLine;
       continue;
     }
