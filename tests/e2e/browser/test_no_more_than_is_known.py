@@ -159,3 +159,17 @@ def test_a_dialog_that_stays_clear_is_said_to_be_opening(browser):
     browser.show("""<div role=dialog id=box class=zoom-appear hidden style=opacity:0>Confirm</div>
         <button onclick="box.hidden = false">Save</button>""")
     assert "(a dialog is still opening)" in browser.click("Save")
+
+
+def test_rows_that_were_never_walked_do_not_go_in_silence(browser):
+    rows = "".join(f"<tr><td>Order {number}<td>{'tea ' * 20}" for number in range(900))
+    browser.show(f"""{"<p>Kept" * 30}<button onclick="[...list.rows].slice(80).forEach((row) => row.remove())"
+        style=position:fixed;top:0>Filter</button><table id=list>{rows}</table>""")
+    assert "perhaps more, in a part that had been left out" in browser.click("Filter")
+
+
+def test_a_cell_has_the_words_that_its_link_shows(browser):
+    snapshot = browser.show(
+        "<table><tr><td>Ada<td>Thanks <a href=/e aria-label='Edit this comment'>Edit</a></table>"
+    )
+    assert 'row "Ada" | "Thanks Edit"' in without_refs(snapshot)

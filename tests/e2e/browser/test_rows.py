@@ -51,3 +51,12 @@ def test_repeated_lists(browser):
 
     browser.show("<p>Only words")
     assert "No table" in browser.refuses.read(format="rows")
+
+
+def test_a_lists_rows_say_which_boxes_are_ticked(browser):
+    apart = "<li><input type=checkbox {}><span>{}</span>"
+    browser.show(f"<ul>{apart.format('checked', 'Milk')}{apart.format('', 'Tea')}</ul>")
+    assert browser.rows() == [["checked", "Milk"], ["", "Tea"]]
+    labelled = "<li><label><input type=checkbox {}>{}</label>"
+    browser.show(f"<ul>{labelled.format('checked', 'Milk')}{labelled.format('', 'Tea')}</ul>")
+    assert browser.rows() == [["Milk (checked)"], ["Tea"]]

@@ -157,3 +157,9 @@ def test_cards_are_still_dimmed_once_all_are(browser):
     assert [line for line in without_refs(browser.click("Dearest")) if line[0] == "~"] == [
         '~ button "Dearest" dimmed'
     ]
+
+
+def test_a_hidden_clearing_mark_is_no_tick(browser):
+    snapshot = browser.show("""<style>a::after { content: ""; display: block; visibility: hidden }</style>
+        <div><a class="item checked" href=/harvest>Harvest</a></div>""")
+    assert 'link "Harvest"' in without_refs(snapshot)

@@ -93,7 +93,8 @@ TEST(Outline, ALineThatIsOnlyOutOfTheWalkIsNeitherGoneNorNew) {
 TEST(Outline, WhatReplacesAPartThatWasCutShortIsNewOffTheScreenToo) {
   Listing replaced = listing_of({"a:A", "d:D", "e:E"});
   replaced.lines[2].on_screen = false;
-  EXPECT_EQ(changes_between(listing_of({"a:A", "b:B", "c:"}), replaced), "- B\n+ D\n+ E\n");
+  EXPECT_EQ(changes_between(listing_of({"a:A", "b:B", "c:"}), replaced),
+            "- B\n- (and perhaps more, in a part that had been left out)\n+ D\n+ E\n");
 }
 
 TEST(Outline, TheRowThatIsGoneIsNamedThoughItsNodeNowShowsTheNext) {

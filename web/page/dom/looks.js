@@ -331,7 +331,9 @@ function isUnmarkedLink(element, unit) {
   if (element.closest("[role=combobox], [role=listbox], [role=menu]")) return false;
   const isDrawn =
     getComputedStyle(element).backgroundImage !== "none" ||
-    ["::before", "::after"].some((pseudo) => getComputedStyle(element, pseudo).content !== "none");
+    ["::before", "::after"]
+      .map((pseudo) => getComputedStyle(element, pseudo))
+      .some(({ content, visibility }) => content !== "none" && visibility === "visible");
   return !isDrawn && peersOf(unit).kinds.size === 0;
 }
 
@@ -399,7 +401,9 @@ export function statesByLook(scope, kind) {
     !(kind === "row" && element.querySelector("code")) &&
     !(element.localName === "button" && element.nextElementSibling?.matches(WARNING)) &&
     !hasColumnsLook(chain[chain.length - 1]) &&
-    !element.matches(":disabled, [type=submit], [class*=primary]:is(form *, dialog *, [role=dialog] *)");
+    !element.matches(
+      ":disabled, [type=submit], [class*=primary]:is([aria-expanded], form *, dialog *, [role=dialog] *)",
+    );
   return isPlain ? contrastOf(chain[chain.length - 1]) : [...new Set(states)];
 }
 

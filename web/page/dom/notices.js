@@ -66,7 +66,7 @@ function noticesAt(element) {
 
 /** @param {Element} element whether it is part of a floating message, which as a rule goes by itself */
 export function isInToast(element) {
-  const toast = element.closest(`${LIVE}, [class*=toast i], [class*=snack i]`);
+  const toast = element.closest(`${LIVE}, [class*=toast i], [id*=toast i], [class*=snack i]`);
   return toast !== null && toast !== document.body && isSmall(toast) && !toast.closest(NO_NOTICE);
 }
 

@@ -15,6 +15,12 @@ const CELL_LIMIT = 200;
 /** Stands for a cell whose content has lines of its own, so that the cells after it stay in their columns. */
 const LISTED_BELOW = "*";
 
+/** @param {Item} control A link's name may be meant for screen readers, and would pass for the cell's text. */
+function faceOf({ role, name, element, scope, children }) {
+  const mayDiffer = role === "link" && (element.ariaLabel !== null || children.length > 0);
+  return (mayDiffer && visibleText(scope, CELL_LIMIT)) || name;
+}
+
 /**
  * @param {Item[]} parts of one cell
  * @returns {string} its texts and links, with a line break wherever one text follows another
@@ -26,7 +32,7 @@ function wordsOf(parts) {
   );
   const pieces = worded.map((part, at) => {
     const space = at === 0 ? "" : part.role === "text" && worded[at - 1].role === "text" ? "\n" : " ";
-    return space + (part.role === "text" ? (part.lines ?? part.name) : shorten(part.name, 60));
+    return space + (part.role === "text" ? (part.lines ?? part.name) : shorten(faceOf(part), 60));
   });
   return pieces.join("");
 }

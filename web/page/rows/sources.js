@@ -27,6 +27,7 @@ import { columnsOf, headingOver, partsOf, seriesIn } from "./lists.js";
  */
 /** @typedef {{element: Element, look: () => Drawn}} Source */
 
+const BOXES = "[type=checkbox], [role=checkbox], [role=switch]";
 const MAX_CELL = 20_000;
 /** How many items of a list its columns are worked out from. */
 const SAMPLE = 300;
@@ -47,6 +48,14 @@ function cellReader() {
     if (cell.closest("canvas")) return tidy(fallbackText(cell));
     const scope = scopeFor(cell);
     const text = scope ? cellText(scope, MAX_CELL) || generatedTextIn(cell) : "";
+    // In a list, a box may be a part by itself, or lie in the label that gives the text.
+    const boxes = cell.matches(BOXES)
+      ? [cell]
+      : text && cell.firstElementChild
+        ? cell.querySelectorAll(BOXES)
+        : [];
+    if (scope && boxes.length === 1 && checkedState(boxes[0]) === true && boxes[0].checkVisibility())
+      return text ? `${text} (checked)` : "checked";
     if (text || !cell.firstElementChild || !isVisible(cell)) return text;
     const [control, another] = cell.querySelectorAll("input, button, a, [role=checkbox], [role=switch]");
     const state = control && checkedState(control);

@@ -58,6 +58,7 @@ struct Changes {
   std::vector<Line> lines;       // marked + (new), ~ (changed) or > (moved), with some context
   std::vector<Removal> removed;  // of the lines that were on screen, or that the model had seen
   std::size_t removed_unseen = 0;
+  bool lost_a_gap = false;         // so more may have gone than was counted
   bool may_be_pushed_out = false;  // some of `removed` may be in a part that was not walked
   std::size_t unchanged = 0;
   std::vector<Line> page;  // if they replace it: all its lines, less those of the parts that stayed

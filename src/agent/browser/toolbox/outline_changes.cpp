@@ -313,8 +313,10 @@ Changes compare_listings(const Listing& before, Listing& after) {
   const std::vector<std::size_t> parents = find_parents(after.lines);
   std::vector<char> marks = mark_lines(before, after.lines, parents, is_gone, partners);
   remember_lines_elsewhere(before, after);
-  // A search or a script may have shown the model what was on screen, though no listing did.
   Changes changes;
+  for (std::size_t at = 1; at < is_gone.size(); ++at)
+    changes.lost_a_gap = changes.lost_a_gap || (before.lines[at].is_gap && is_gone[at] && is_gone[at - 1]);
+  // A search or a script may have shown the model what was on screen, though no listing did.
   for (std::size_t at = 0; at < is_gone.size(); ++at) {
     const Line& line = before.lines[at];
     if (!is_gone[at] || line.shown || (line.on_screen && !line.is_gap)) continue;
@@ -356,6 +358,7 @@ std::string describe_changes(Changes& changes, Listing& after, std::size_t budge
   std::string text = print_removals(changes.removed);
   if (changes.removed_unseen > 0)
     text += fmt::format("- ({} lines that had not been listed)\n", changes.removed_unseen);
+  if (changes.lost_a_gap) text += "- (and perhaps more, in a part that had been left out)\n";
   if (changes.may_be_pushed_out)
     text += "- (some of these may only have moved into a part that is left out)\n";
   text += fit_lines(changes.lines, budget - std::min(budget, count_characters(text)), Priority::kScreenFirst);
