@@ -287,10 +287,12 @@ def test_a_name_is_found_though_its_root_came_with_no_other_change(browser, serv
     assert browser.title == "PASS"
 
 
-def test_a_toast_over_the_target_is_waited_out(browser):
-    browser.show("""<button onclick="verdict(true)">Edit</button>
-        <button style=float:right onclick="toast.hidden = false; setTimeout(() => toast.remove(), 3500)">
-        Save</button><div id=toast class=toast hidden style="position:fixed;inset:0 50% 80% 0">Saved</div>""")
+@pytest.mark.parametrize("sign", ["class=toast", "role=status", "id=toast-area"])
+def test_a_toast_over_the_target_is_waited_out(browser, sign):
+    browser.show(f"""<button onclick="verdict(true)">Edit</button>
+        <button style=float:right onclick="const note = this.nextSibling; note.hidden = false;
+        setTimeout(() => note.remove(), 3500)">
+        Save</button><div {sign} hidden style="position:fixed;inset:0 50% 80% 0">Saved</div>""")
     browser.click("Save")
     browser.click("Edit")
     assert browser.title == "PASS"

@@ -35,6 +35,14 @@ def test_a_colour_that_marks_no_choice_is_no_highlight(browser):
     assert "highlighted" not in snapshot
 
 
+def test_the_primary_look_of_a_menus_button_is_no_highlight(browser):
+    bar = """<style>.primary {{ background: blue; color: white }}</style>
+        <div><button>Copy</button><button>Paste</button><button>Cut</button>
+        <button class=primary {}>Code</button></div>"""
+    assert "highlighted" in browser.show(bar.format(""))
+    assert "highlighted" not in browser.show(bar.format("aria-expanded=true"))
+
+
 def test_a_dragged_item_whose_element_is_reused_has_left(browser):
     browser.show("""<p id=file draggable=true>a.txt</p>
         <p ondragover="return false" ondrop="file.textContent = 'b.txt'">Folder</p>""")
