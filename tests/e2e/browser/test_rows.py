@@ -60,3 +60,28 @@ def test_a_lists_rows_say_which_boxes_are_ticked(browser):
     labelled = "<li><label><input type=checkbox {}>{}</label>"
     browser.show(f"<ul>{labelled.format('checked', 'Milk')}{labelled.format('', 'Tea')}</ul>")
     assert browser.rows() == [["Milk (checked)"], ["Tea"]]
+
+
+def test_sliders_bars_and_pickers_give_their_values(browser):
+    bar = "<div role=progressbar aria-valuenow=40 {} style=width:99px;height:20px>{}</div>"
+    cells = {
+        "<input type=range value=30>": "30",
+        "<progress value=7 max=10></progress>": "7 of 10",
+        "<meter value=0.5></meter>": "0.5 of 1",
+        bar.format("", ""): "40 of 100",
+        bar.format("aria-valuetext='Step two'", ""): "Step two",
+        "<input type=datetime-local value=2026-03-04T05:06>": "2026-03-04T05:06",
+        "<input type=month value=2026-03>": "2026-03",
+        "<input type=week value=2026-W10>": "2026-W10",
+        "<input type=color value=#102030>": "#102030",
+    }
+    others = {
+        bar.format("", "40%"): "40%",
+        "<progress></progress>": "",
+        "<progress value=1 style=opacity:0></progress>": "",
+    }
+    every = cells | others
+    browser.show("<table><tr><th>Kind<th>Value" + "".join(f"<tr><td>x<td>{cell}" for cell in every))
+    assert [value for _, value in browser.rows()[1:]] == list(every.values())
+    text = browser.read()
+    assert [value for value in cells.values() if f"| [{value}] |" not in text] == []

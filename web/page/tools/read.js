@@ -16,7 +16,7 @@ import { drawnFor } from "../dom/surfaces.js";
 import { cellsOf, fallbackTableOf, fallbackText, generatedTextIn, layOut, rowsOf } from "../dom/tables.js";
 import { childrenOf, pageRoot } from "../dom/tree.js";
 import { fieldValue, offeredOptions, optionLabel, readableValue } from "../dom/values.js";
-import { enter, isInline, isSeen, isVisible, scopeOf, textBox } from "../dom/visibility.js";
+import { enter, isInline, isSeen, isVisible, scopeOf, textBox, visibleText } from "../dom/visibility.js";
 import { readEditors } from "../fields/editor_text.js";
 import { omissionsUnder } from "../outline/omissions.js";
 import { resolvePart } from "../outline/targets.js";
@@ -31,6 +31,8 @@ const KEPT_LINE_BREAK = "\ue00a";
 /** These change by themselves, on a page that is at rest too. */
 const CLOCKS = /\b\d\d?:\d\d(:\d\d)?([.,]\d+)?|\b\d+ ?[a-z]+ ago\b/gi;
 const SLIDERS = "input[type=range], [role=slider]";
+const BARS = "progress:not(:indeterminate), meter, :is([role=progressbar], [role=meter])[aria-valuenow]";
+const PICKERS = "select, [type^=date], [type=time], [type=month], [type=week], [type=color]";
 const GRIDS =
   ":is([role=grid], [role=treegrid], [role=table]):not(table, :has(table:not([role=presentation], [role=none])))";
 
@@ -89,6 +91,16 @@ function tickOf(scope) {
   const name =
     control.localName === "button" && !control.textContent?.trim() ? nameOf(control, "switch") : "";
   return ` [${checkedState(control) ? "x" : " "}] ${name} `;
+}
+
+/** @param {Scope} scope gives where a slider stands, or a bar that has no words to say it */
+function levelOf(scope) {
+  const { element } = scope;
+  const stated = () => tidy(element.ariaValueText ?? readableValue(element));
+  if (element.matches(SLIDERS)) return isSeen(scope) || drawnFor(element, scope) ? stated() : "";
+  if (!element.matches(BARS) || !isSeen(scope) || visibleText(scope)) return "";
+  const most = "max" in element ? element.max : tidy(element.ariaValueMax ?? "100");
+  return element.ariaValueText ? stated() : `${stated()} of ${most}`;
 }
 
 class Reading {
@@ -160,10 +172,7 @@ class Reading {
               .join("\n"),
           )
         : "";
-    if (
-      isTextInput(element) ||
-      element.matches("select, [type=submit], [type=button], [type=date], [type=time]")
-    ) {
+    if (isTextInput(element) || element.matches(`${PICKERS}, [type=submit], [type=button]`)) {
       const value =
         isSeen(scope) && !isPassword(element) && element.localName !== "button"
           ? withoutUnseen(readableValue(element))
@@ -172,8 +181,8 @@ class Reading {
       if (element.localName !== "button")
         return value.trim() && this.form !== "cell" ? ` [${lines}] ` : ` ${lines} `;
     }
-    if (this.form === "markdown" && element.matches(SLIDERS) && (isSeen(scope) || drawnFor(element, scope)))
-      return ` [${tidy(element.ariaValueText ?? readableValue(element))}] `;
+    const level = (this.form === "markdown" || this.form === "cell") && levelOf(scope);
+    if (level) return this.form === "cell" ? ` ${level} ` : ` [${level}] `;
     if (this.form === "markdown" && element.matches(GRIDS)) return this.grid(scope);
     if (element instanceof HTMLTableElement && this.form === "markdown") this.noteSpans(element);
     const gaps = this.spanGaps.get(element);
