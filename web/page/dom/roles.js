@@ -16,6 +16,10 @@ export const CONTAINER_ROLES = setOf(
     "menu menubar navigation radiogroup region row search status table tablist tabpanel toolbar tooltip tree treegrid",
 );
 export const HEADINGS = "h1, h2, h3, h4, h5, h6, [role=heading], legend, caption";
+export const SLIDERS = "[role=slider], input[type=range]";
+/** Inputs for which the browser has a picker of its own. */
+export const NATIVE_PICKERS =
+  "[type=date], [type=time], [type=datetime-local], [type=month], [type=week], [type=color]";
 const OTHER_ROLES = setOf("img progressbar meter cell gridcell columnheader rowheader");
 
 /** @type {Record<string, string | undefined>} */

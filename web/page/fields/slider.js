@@ -2,7 +2,7 @@
 import { Refusal } from "../base/calls.js";
 import { capitalized, fold, quote, quoteAll, tidy } from "../base/text.js";
 import { nameOf } from "../dom/names.js";
-import { isReadOnly, roleOf } from "../dom/roles.js";
+import { isReadOnly, roleOf, SLIDERS } from "../dom/roles.js";
 import { lineage } from "../dom/tree.js";
 import { fieldValue } from "../dom/values.js";
 import { focusOn } from "../input/focus.js";
@@ -16,7 +16,6 @@ import { refuseOutOfRange } from "./typing.js";
 /** @typedef {import("../input/steps.js").Step} Step */
 /** @typedef {import("../input/steps.js").Steps} Steps */
 
-const SLIDERS = "[role=slider], input[type=range]";
 const NUMBER = /[-−]?\d+(,\d{3})*(\.\d+)?/g;
 const MAX_LABELS = 120;
 /** With no more stops than this, a slider whose label is another number counts the places in a list. */

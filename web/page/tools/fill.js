@@ -4,7 +4,15 @@ import { capitalized, fold } from "../base/text.js";
 import { isCodeEditor } from "../dom/editors.js";
 import { isPassword } from "../dom/passwords.js";
 import { frameIdOf } from "../dom/revealed.js";
-import { CHECKED_ROLES, checkedState, isEditor, isFileInput, isReadOnly, isTextInput } from "../dom/roles.js";
+import {
+  CHECKED_ROLES,
+  checkedState,
+  isEditor,
+  isFileInput,
+  isReadOnly,
+  isTextInput,
+  NATIVE_PICKERS,
+} from "../dom/roles.js";
 import { optionLabel } from "../dom/values.js";
 import { settle } from "../dom/waiting.js";
 import {
@@ -104,10 +112,7 @@ function fillSteps(field, value) {
   if (element instanceof HTMLSelectElement)
     return setAndLeave(field, chooseInSelect(target, element, choices()));
   if (/group/.test(role)) return chooseInGroup(target, choices());
-  if (
-    element instanceof HTMLInputElement &&
-    /^(date|time|datetime-local|month|week|color)$/.test(element.type)
-  )
+  if (element instanceof HTMLInputElement && element.matches(NATIVE_PICKERS))
     return setAndLeave(field, setTypedValue(target, element, asText(target, value)));
   if (takesList(field, value)) return fillList(field, choices(), Array.isArray(value));
   if ((isTextInput(element) || isEditor(element)) && !isReadOnly(element)) {

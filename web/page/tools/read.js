@@ -11,7 +11,15 @@ import { describeElement, nameOf } from "../dom/names.js";
 import { takeGoneNotices } from "../dom/notices.js";
 import { isPassword } from "../dom/passwords.js";
 import { frameIdOf, reveal } from "../dom/revealed.js";
-import { checkedState, embeddedPdf, isReadOnly, isTextInput, roleOf } from "../dom/roles.js";
+import {
+  checkedState,
+  embeddedPdf,
+  isReadOnly,
+  isTextInput,
+  NATIVE_PICKERS,
+  roleOf,
+  SLIDERS,
+} from "../dom/roles.js";
 import { drawnFor } from "../dom/surfaces.js";
 import { cellsOf, fallbackTableOf, fallbackText, generatedTextIn, layOut, rowsOf } from "../dom/tables.js";
 import { childrenOf, pageRoot } from "../dom/tree.js";
@@ -30,9 +38,8 @@ const KEPT_SPACE = "\ue001";
 const KEPT_LINE_BREAK = "\ue00a";
 /** These change by themselves, on a page that is at rest too. */
 const CLOCKS = /\b\d\d?:\d\d(:\d\d)?([.,]\d+)?|\b\d+ ?[a-z]+ ago\b/gi;
-const SLIDERS = "input[type=range], [role=slider]";
 const BARS = "progress:not(:indeterminate), meter, :is([role=progressbar], [role=meter])[aria-valuenow]";
-const PICKERS = "select, [type^=date], [type=time], [type=month], [type=week], [type=color]";
+const FIELDS = `select, [type=submit], [type=button], ${NATIVE_PICKERS}`;
 const GRIDS =
   ":is([role=grid], [role=treegrid], [role=table]):not(table, :has(table:not([role=presentation], [role=none])))";
 
@@ -172,7 +179,7 @@ class Reading {
               .join("\n"),
           )
         : "";
-    if (isTextInput(element) || element.matches(`${PICKERS}, [type=submit], [type=button]`)) {
+    if (isTextInput(element) || element.matches(FIELDS)) {
       const value =
         isSeen(scope) && !isPassword(element) && element.localName !== "button"
           ? withoutUnseen(readableValue(element))
