@@ -142,6 +142,22 @@ def test_turns_stand_still_while_the_database_is_away(replicas, postgres, model,
         assert "lease ran out" not in pair.log
 
 
+def test_the_first_request_after_the_database_is_back_is_served(replicas, postgres):
+    with replicas() as pair:
+
+        def statuses():
+            # Enough to meet each connection of each replica.
+            return {one.http.get("/api/sessions").status_code for one in pair.members * 4}
+
+        postgres.sql(f"ALTER DATABASE {pair.database} ALLOW_CONNECTIONS false")
+        postgres.sql(
+            f"SELECT pg_terminate_backend(pid, 30000) FROM pg_stat_activity WHERE datname = '{pair.database}'"
+        )
+        assert statuses() == {503}
+        postgres.sql(f"ALTER DATABASE {pair.database} ALLOW_CONNECTIONS true")
+        assert statuses() == {200}
+
+
 @pytest.mark.parametrize("away_s", [2, pytest.param(45, marks=pytest.mark.extended)])
 def test_a_command_waits_for_s3(replicas, s3, away_s):
     pair, cable = replicas(), Cable(s3.port)

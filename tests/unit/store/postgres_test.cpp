@@ -46,7 +46,6 @@ class Postgres : public StorageTest {
   std::string refusal_of(Write write) {
     std::string first = failure_of(write());
     if (!first.starts_with("storage_failed")) return first;
-    await(sleep_for(kStorageRetryPause));
     return failure_of(write());
   }
 

@@ -132,10 +132,14 @@ void PostgresConnection::connect() {
                                             "application_name", "client_encoding",      nullptr};
   const std::array<const char*, 7> values = {
       "3", "read-write", login_.url.c_str(), login_.password.c_str(), name_.c_str(), "UTF8", nullptr};
+  const Deadline slow = after(kStorageRetryPause);
   server_.reset(PQconnectdbParams(names.data(), values.data(), 1));
   prepared_.clear();
   unread_syncs_ = 0;
-  if (PQstatus(server_.get()) != CONNECTION_OK) lose_connection(PQerrorMessage(server_.get()));
+  if (PQstatus(server_.get()) != CONNECTION_OK) {
+    if (Clock::now() > slow) next_try_ = after(kStorageRetryPause);
+    lose_connection(PQerrorMessage(server_.get()));
+  }
   PQsetNoticeProcessor(server_.get(), [](void*, const char*) {}, nullptr);
   PQsetnonblocking(server_.get(), 1);
   run_script(kSessionSettings);
@@ -238,8 +242,9 @@ PostgresConnection::Result PostgresConnection::next_result() {
 void PostgresConnection::wait_for_socket(bool has_unsent) {
   pollfd socket{.fd = PQsocket(server_.get()),
                 .events = static_cast<short>(has_unsent ? POLLIN | POLLOUT : POLLIN)};
-  if (::poll(&socket, 1, static_cast<int>(to_seconds(patience_) * 1000)) == 0)
-    lose_connection(fmt::format("it has not answered for {:.0f} s", to_seconds(patience_)));
+  if (::poll(&socket, 1, static_cast<int>(to_seconds(patience_) * 1000)) != 0) return;
+  next_try_ = after(kStorageRetryPause);
+  lose_connection(fmt::format("it has not answered for {:.0f} s", to_seconds(patience_)));
 }
 
 void PostgresConnection::require_sent(int was_sent) {
@@ -249,7 +254,6 @@ void PostgresConnection::require_sent(int was_sent) {
 void PostgresConnection::lose_connection(const std::string& cause) {
   server_.reset();
   unconfirmed_.clear();
-  next_try_ = after(kStorageRetryPause);
   if (std::exchange(why_unreachable_, first_line(cause)) != first_line(cause))
     spdlog::warn("PostgreSQL cannot be reached: {}", why_unreachable_);
   if (!is_committing_) throw out_of_reach();
@@ -274,6 +278,7 @@ void PostgresConnection::throw_failure(const PGresult* refusal) {
   // It is short of disk or memory, was told to stop, or has become a standby.
   if (state.empty() || state.starts_with("53") || state.starts_with("57") || state == "25006") {
     is_committing_ = is_committing_ && state.empty();
+    if (state.starts_with("53")) next_try_ = after(kStorageRetryPause);
     lose_connection(message);
   }
   spdlog::error("the database failed: {} ({})", message, state);

@@ -47,6 +47,7 @@ class PostgresConnection final : public Connection {
   std::string name_;
   Duration patience_;
   std::unique_ptr<PGconn, void (*)(PGconn*)> server_{nullptr, PQfinish};
+  // Set after a silence, which each queued job would wait out in turn, and when the server is overburdened.
   Deadline next_try_;
   std::string why_unreachable_;
 
