@@ -121,3 +121,12 @@ def test_what_a_script_swaps_under_the_mouse_leaves_the_row_the_same(browser):
     assert browser.title == "Bo"
     browser.click(ref(snapshot, "checkbox", after='"Cy'))
     assert browser.title == "checkbox"
+
+
+def test_a_stale_ref_says_what_its_control_has_become(browser):
+    snapshot = browser.show("""<button onclick="b.textContent = 'Schedule'">Later</button>
+        <button id=b onclick="verdict(true)">Publish</button>""")
+    browser.click("Later")
+    refusal = browser.refuses.click(ref(snapshot, "Publish"))
+    browser.click(ref(refusal, 'button "Schedule"'))
+    assert browser.title == "PASS"

@@ -163,3 +163,61 @@ def test_a_hidden_clearing_mark_is_no_tick(browser):
     snapshot = browser.show("""<style>a::after { content: ""; display: block; visibility: hidden }</style>
         <div><a class="item checked" href=/harvest>Harvest</a></div>""")
     assert 'link "Harvest"' in without_refs(snapshot)
+
+
+def test_an_icon_that_stands_alone_is_told_by_its_title(browser):
+    icon = "<svg width=16 height=16>{}<rect width=16 height=16 /></svg>".format
+    snapshot = browser.show(f"""<div style=display:flex>Ready<div title="Notebook trusted">{icon("")}</div>
+        {icon("<title>Offline</title>")}<span title=Unseen hidden>{icon("")}</span>
+        <button>{icon("<title>Disk</title>")} Save</button>
+        <div title="2 kernels"><div role=button>2{icon("")}</div></div></div>""")
+    assert [line for line in without_refs(snapshot) if line.startswith(("img", "button"))] == [
+        'img "Notebook trusted"',
+        'img "Offline"',
+        'button "Disk Save"',
+        'button "2" hint="2 kernels"',
+    ]
+    assert "(icon: Notebook trusted)" in browser.read()
+
+
+def test_an_asterisk_from_a_style_sheet_marks_a_field_as_required(browser):
+    lines = without_refs(
+        browser.show("""<style>.needed::after { content: "*" }</style>
+        <div><label class=needed>Chart</label><input></div><div><label>Note</label><input></div>""")
+    )
+    assert {'textbox "Chart" required', 'textbox "Note"'} <= set(lines)
+
+
+def test_a_field_that_the_page_empties_after_use_is_not_invalid(browser):
+    browser.show("""<input id=a aria-label=Category required>
+        <button onclick="out.append(a.value); a.value = ''">Add</button><p id=out>""")
+    browser.fill(Category="Ferries")
+    assert '~ textbox "Category" required' in without_refs(browser.click("Add"))
+    browser.fill(Category="Boats")
+    browser.fill(Category="")
+    browser.press(keys="Tab")
+    assert 'textbox "Category" required invalid' in without_refs(browser.snapshot())
+
+
+def test_a_choosers_title_is_not_given_as_its_value(browser):
+    chooser = """<div role=combobox tabindex=0>{}<div role=listbox hidden>
+        <div role=option>Spring</div><div role=option>Autumn</div></div></div>""".format
+    lines = without_refs(browser.show(chooser("Milestone") + chooser("Spring")))
+    assert {'combobox text="Milestone"', 'combobox value="Spring"'} <= set(lines)
+
+
+def test_a_bar_has_its_maximum_and_no_value_unless_it_shows_one(browser):
+    lines = without_refs(browser.show("<progress value=7 max=10></progress><progress></progress>"))
+    assert [line for line in lines if line.startswith("progressbar")] == [
+        'progressbar value="7" max="10"',
+        "progressbar",
+    ]
+
+
+def test_a_box_is_listed_with_one_of_its_resize_handles(browser):
+    handles = "".join(
+        f"<div class=to-{side} style='cursor:{side}-resize;height:5px'></div>"
+        for side in ("n", "e", "s", "w", "se")
+    )
+    lines = without_refs(browser.show(f"<div>Box{handles}</div>"))
+    assert [line for line in lines if line.startswith("clickable")] == ['clickable hint="to-se"']

@@ -31,6 +31,11 @@ export function watchTyping() {
   for (const type of ["input", "paste", "keydown"]) addEventListener(type, noteTyping, true);
 }
 
+/** @param {Element} field The browser finds such a field invalid if it is required, though it is only ready for more. */
+export function wasEmptiedByPage(field) {
+  return field instanceof HTMLInputElement && field.value === "" && Boolean(typedValues.get(field));
+}
+
 /** @param {Element} editor a code editor, which otherwise shows a file as it was saved */
 export function wasEdited(editor) {
   return edited.has(editor);

@@ -7,7 +7,7 @@ import { labelsOf, lineage, parentOf } from "./tree.js";
 import { isInline, scopeOf, textBox, visibleText } from "./visibility.js";
 
 /** @typedef {import("./geometry.js").Box} Box */
-/** @typedef {{text: string, box: Box, isLabel: boolean, explains?: boolean}} Caption the last two by its markup */
+/** @typedef {{text: string, box: Box, isLabel: boolean, explains?: boolean, label?: Element}} Caption the last three by its markup */
 /** @typedef {{field: Element, box: Box, isTick: boolean}} Search */
 
 const FIELDS =
@@ -165,7 +165,7 @@ function captionIn(element, search) {
     const isOfAnother =
       label.nextElementSibling?.contains(search.field) === false &&
       isControlsText(label.nextElementSibling, { ...search, isTick: false });
-    return isOfAnother ? null : text ? { text, box, isLabel: true } : undefined;
+    return isOfAnother ? null : text ? { text, box, isLabel: true, label } : undefined;
   }
   if (
     hasShown(BARRIERS) ||
@@ -316,6 +316,15 @@ function withoutColon(text) {
 export function markedLabel(field) {
   const caption = captionAround(searchFor(field), cellAround(field));
   return caption?.isLabel ? withoutColon(caption.text) : "";
+}
+
+/** @param {Element} field whether a style sheet draws an asterisk on a label that is not tied to it */
+export function hasDrawnAsterisk(field) {
+  const label = labelsOf(field).length === 0 && captionAround(searchFor(field), cellAround(field))?.label;
+  return ["::before", "::after"].some((pseudo) => {
+    const style = label && getComputedStyle(label, pseudo);
+    return style && /^" ?\* ?"$/.test(style.content) && style.display !== "none";
+  });
 }
 
 /**

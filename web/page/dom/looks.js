@@ -2,6 +2,7 @@
 import { fold, shorten, tidy } from "../base/text.js";
 import { knobOf } from "./labels.js";
 import { iconHint } from "./names.js";
+import { CONTROL_ROLES, roleOf } from "./roles.js";
 import { lineage } from "./tree.js";
 import { mutationCount } from "./waiting.js";
 
@@ -23,6 +24,7 @@ const STATED = "input, [aria-checked], [aria-pressed], [aria-selected], [aria-cu
 const CONTROLS = "a[href], button, input, select, textarea, [role=button], [role=checkbox], [role=switch]";
 const ICONS = "svg, i, img:not([alt]), img[alt=''], [class*=icon i], [class*=dot i], [class*=indicator i]";
 const PHRASING = /^(a|b|button|em|i|span|strong)$/;
+const LARGEST_ICON_PIXELS = 48;
 const MAX_PEERS = 200;
 const MAX_KINDS = 12;
 
@@ -452,8 +454,24 @@ export function tellingIcons(element, isTold) {
   return shorten([...new Set(telling.map((hint) => hint || "unnamed"))].join(" "), 60);
 }
 
-/** @param {Element} element gives its hint, if it is a tick or a cross that stands as the value after a colon */
+/** @param {Element} element gives its title, if it is an icon that no control or table row speaks for */
+function loneIconTitle(element) {
+  const title = element.localName === "svg" ? element.querySelector(":scope > title")?.textContent : null;
+  const given = title ?? element.getAttribute("title");
+  if (!given || !element.matches("svg, i, span, div") || (!title && element.textContent?.trim())) return "";
+  const { width, height } = element.getBoundingClientRect();
+  if (Math.max(width, height) > LARGEST_ICON_PIXELS || element.querySelector(`${CONTROLS}, img`)) return "";
+  const isDrawn = element.matches("svg, i") || element.querySelector("svg, i") !== null;
+  const isSpokenFor =
+    getComputedStyle(element).cursor === "pointer" ||
+    lineage(element).some((outer) => CONTROL_ROLES.has(roleOf(outer)) || outer.matches("label, tr, [role=row]"));
+  return isDrawn && !isSpokenFor ? shorten(tidy(given), 120) : "";
+}
+
+/** @param {Element} element gives words for an icon that has a title, or is a tick or a cross after a colon */
 export function valueIconOf(element) {
+  const title = loneIconTitle(element);
+  if (title) return title;
   if (element.localName !== "svg" && (element.localName !== "i" || element.firstChild)) return "";
   const blank = !element.previousSibling?.textContent?.trim();
   const before = blank ? element.previousElementSibling : element.previousSibling;

@@ -36,6 +36,11 @@ export function fieldValue(element) {
   );
 }
 
+/** @param {Element} bar */
+export function maximumOfBar(bar) {
+  return "max" in bar ? String(bar.max) : tidy(bar.ariaValueMax ?? "100");
+}
+
 /**
  * What a model may read of it. A field may have altered a secret past recognition, so it shows its placeholder.
  * @param {Element} element

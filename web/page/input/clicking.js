@@ -166,7 +166,7 @@ export async function* clickOn(target, meaning, { button = "left", clicks = 1, m
     if (!(await until(300, mayTryAgain))) {
       if (hasChanged())
         throw new PressedOnly(
-          `${subject} was pressed, and the page changed before the release. Many controls act on the press.`,
+          `${subject} was pressed, and the page changed before the release, as when a control acts on the press.`,
         );
       throw new Refusal(
         `${subject} was pressed, but was redrawn or covered before the release, so it got no click.`,

@@ -148,12 +148,20 @@ function repeats(item, other, otherIsFirst) {
   return item.name === other.name && isSamePlace && !otherIsFirst;
 }
 
+/** @param {Item[]} items of a box's handles on all sides, keeps the corner that changes both width and height */
+function withOneResizeHandle(items) {
+  const handles = items.filter(({ role, name, scope }) => role === "clickable" && !name && scope.style.cursor.endsWith("-resize"));
+  const corner = handles.find(({ scope }) => scope.style.cursor === "se-resize")?.element;
+  const sides = handles.filter(({ element }) => element !== corner && element.parentElement === corner?.parentElement);
+  return sides.length > 2 ? items.filter((item) => !sides.includes(item)) : items;
+}
+
 /**
  * @param {Item[]} items
  * @returns {Item[]}
  */
 export function arrange(items) {
-  const arranged = items.map((item) => {
+  const arranged = withOneResizeHandle(items).map((item) => {
     if (item.role === "canvas") item.children = fallbackRows(item);
     else if (/^(grid|treegrid|table)$/.test(item.role) && item.element.localName !== "table")
       joinHalves(item);

@@ -1,11 +1,13 @@
 // An item in words: its role, name, ref and state, as snapshots and refusals show it.
 import { withoutSecrets } from "../base/secrets.js";
-import { quote, quoteAll } from "../base/text.js";
+import { quote, quoteAll, shorten, tidy } from "../base/text.js";
+import { wasEmptiedByPage } from "../dom/activity.js";
 import { segmentsOf } from "../dom/date_parts.js";
 import { drawsOnlyPart, mayWrapLines } from "../dom/editor_lines.js";
+import { hasDrawnAsterisk } from "../dom/labels.js";
 import { floats } from "../dom/layers.js";
 import { statesByLook, tellingIcons } from "../dom/looks.js";
-import { labelUnlikeName, markupHint, placeholderOf } from "../dom/names.js";
+import { labelUnlikeName, markupHint, placeholderOf, titleOf } from "../dom/names.js";
 import { isPassword } from "../dom/passwords.js";
 import { listensTo } from "../dom/revealed.js";
 import {
@@ -20,7 +22,7 @@ import {
 import { scrollPosition } from "../dom/scrollers.js";
 import { cellAround, TABLE_ROWS } from "../dom/tables.js";
 import { referencedBy } from "../dom/tree.js";
-import { fieldValue, isOffFreeStep, offeredOptions, optionLabel, readableValue } from "../dom/values.js";
+import { fieldValue, isOffFreeStep, maximumOfBar, offeredOptions, optionLabel, readableValue } from "../dom/values.js";
 import { isShown, isVisible } from "../dom/visibility.js";
 import { omissionIn } from "./omissions.js";
 import { refFor } from "./refs.js";
@@ -47,6 +49,26 @@ function optionsOf(select, toldLists) {
 }
 
 /**
+ * A drawn chooser may show its title, and its choice elsewhere.
+ * @param {Element} chooser
+ * @param {string} words that it shows
+ */
+function showsNoOption(chooser, words) {
+  const list = chooser.matches("input, select") ? null : chooser.querySelector("[role=listbox]");
+  const options = [...(list?.querySelectorAll("[role=option], [data-value]") ?? [])].map((one) => tidy(one.textContent));
+  return options.length > 0 && !options.some((option) => option && (option.includes(words) || words.includes(option)));
+}
+
+/** @param {Element} field */
+export function validityOf(field) {
+  const isRequired = field.matches('[required], [aria-required="true"]') || hasDrawnAsterisk(field);
+  const isInvalid =
+    field.ariaInvalid === "true" ||
+    (field.matches(":user-invalid") && !isOffFreeStep(field) && !wasEmptiedByPage(field));
+  return [...(isRequired ? ["required"] : []), ...(isInvalid ? ["invalid"] : [])];
+}
+
+/**
  * @param {Item} item
  * @param {Set<string>} toldLists
  */
@@ -60,7 +82,8 @@ function fieldDetails({ element, role, name }, toldLists) {
   ) {
     details.push(`type=${element.type}`);
   }
-  if (value) details.push(isPassword(element) ? "filled" : `value=${quote(value, VALUE_LIMIT)}`);
+  const key = !name && role === "combobox" && showsNoOption(element, value) ? "text" : "value";
+  if (value) details.push(isPassword(element) ? "filled" : `${key}=${quote(value, VALUE_LIMIT)}`);
   else if (placeholderOf(element) && placeholderOf(element) !== name)
     details.push(`placeholder=${quote(placeholderOf(element), 60)}`);
   if (value.length > VALUE_LIMIT && !isPassword(element)) details.push("(cut: browser_read gives it all)");
@@ -74,9 +97,7 @@ function fieldDetails({ element, role, name }, toldLists) {
     if (limit) details.push(`${bound}=${quote(limit, 20)}`);
   }
   if (element.matches('[multiple], [aria-multiselectable="true"]')) details.push("multiple");
-  if (element.matches('[required], [aria-required="true"]')) details.push("required");
-  if (element.ariaInvalid === "true" || (element.matches(":user-invalid") && !isOffFreeStep(element)))
-    details.push("invalid");
+  details.push(...validityOf(element));
   if (isReadOnly(element)) details.push("readonly");
   if (element instanceof HTMLSelectElement) details.push(optionsOf(element, toldLists));
   return details;
@@ -90,6 +111,12 @@ function showsOnlyPlaceholder(element, name) {
   return name !== "" && element.querySelector("[class*=placeholder i]")?.textContent?.trim() === name;
 }
 
+/** @param {Element} button with a number and an icon, of which only the title says what is counted */
+function titleOfCounter(button) {
+  const titled = button.querySelector("svg, i, img") && button.closest("[title]");
+  return titled && titled.textContent === button.textContent ? shorten(titleOf(titled), 60) : "";
+}
+
 /**
  * @param {Item} item
  * @param {Set<string>} toldLists
@@ -97,7 +124,8 @@ function showsOnlyPlaceholder(element, name) {
 function controlDetails(item, toldLists) {
   const { element, role, name } = item;
   const details = FIELD_ROLES.has(role) || isFileInput(element) ? fieldDetails(item, toldLists) : [];
-  const hint = name ? "" : markupHint(element);
+  const isCounter = role === "button" && /^\d+$/.test(name);
+  const hint = isCounter ? titleOfCounter(element) : name ? "" : markupHint(element);
   const swatch = !name && element instanceof HTMLElement ? element.style.backgroundColor : "";
   if (swatch) details.unshift(`color=${quote(swatch, 40)}`);
   if (hint) details.unshift(`hint=${quote(hint)}`);
@@ -114,6 +142,13 @@ function controlDetails(item, toldLists) {
   if (isHandle || (element.getAttribute("draggable") === "true" && !isRefused())) details.push("draggable");
   const cell = element.closest("[aria-sort]");
   return cell ? [...details, ...sortOrder(cell)] : details;
+}
+
+/** @param {Element} bar One that only shows activity has no value. */
+function barDetails(bar) {
+  const value = bar.matches("progress:indeterminate") ? "" : fieldValue(bar);
+  const isNumber = value !== "" && !bar.ariaValueText && bar.matches("progress, meter, [aria-valuenow]");
+  return [...(value ? [`value=${quote(value)}`] : []), ...(isNumber ? [`max=${quote(maximumOfBar(bar), 20)}`] : [])];
 }
 
 /** @param {Element} header of a column */
@@ -185,7 +220,7 @@ export function describeItem(item, rowText = "", toldLists = new Set()) {
   // A tree's markup may be flat, with only this to show its branches.
   const isFlat = (role === "row" || role === "treeitem") && !element.parentElement?.closest(`[role=${role}]`);
   if (isFlat && Number(element.ariaLevel) > 1) words.push(`level=${Number(element.ariaLevel)}`);
-  if (role === "progressbar" || role === "meter") words.push(`value=${quote(fieldValue(element))}`);
+  if (role === "progressbar" || role === "meter") words.push(...barDetails(element));
   if (scope.scrolls && item.node === element) words.push(`scrolled=${scrollPosition(element)}`);
   if (role !== "text" && item.node === element) words.push(omissionIn(scope, role));
   return words.join(" ").trimEnd();

@@ -13,7 +13,7 @@ import { mutationCount, until } from "../dom/waiting.js";
 import { describeItem } from "./item_text.js";
 import { itemsNamed } from "./lookup.js";
 import { allMatches, bestMatches, describeCandidate, fitness } from "./matching.js";
-import { itemsNearScreen } from "./outline.js";
+import { itemsNearScreen, outline } from "./outline.js";
 import { ROWS } from "./places.js";
 import { handOverRefs, sightingOf } from "./refs.js";
 import { isLargePage, LONGEST_SILENCE_MS } from "./sieve.js";
@@ -281,8 +281,9 @@ async function resolveRef(number) {
   const [only, twin] = inPlace;
   if (only && !twin && !sighting.hasTwin && sight(only.element, role, name).signature === sighting.signature)
     return asTarget(only);
-  const offers = (inPlace.length > 0 ? inPlace : alike).slice(0, 5).map(describeCandidate);
   const element = sighting.element.deref();
+  const itself = element?.isConnected ? outline(element, { limit: 0 }).filter((item) => item.element === element) : [];
+  const offers = ([inPlace, alike].find((some) => some.length > 0) ?? itself).slice(0, 5).map(describeCandidate);
   const problem = element ? differenceFrom(sighting, element) : "is no longer on the page";
   const advice = offers.length > 0 ? `The page now has:\n${offers.join("\n")}` : "Take a new snapshot.";
   throw new Refusal(`The ref e${number} is stale: ${phrase(role, name)} ${problem}. ${advice}`);

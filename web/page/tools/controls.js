@@ -5,12 +5,12 @@ import { withFadingSections } from "../dom/fading.js";
 import { markupHint } from "../dom/names.js";
 import { isPassword } from "../dom/passwords.js";
 import { frameIdOf, reveal } from "../dom/revealed.js";
-import { CHECKED_ROLES, CONTROL_ROLES, checkedState, FIELD_ROLES, isReadOnly } from "../dom/roles.js";
+import { CHECKED_ROLES, CONTROL_ROLES, checkedState, FIELD_ROLES, isFileInput, isReadOnly } from "../dom/roles.js";
 import { pageRoot } from "../dom/tree.js";
 import { readableValue } from "../dom/values.js";
 import { scopeOf, visibleText } from "../dom/visibility.js";
 import { choicesIn, frameOf } from "../fields/chips.js";
-import { statesOf } from "../outline/item_text.js";
+import { statesOf, validityOf } from "../outline/item_text.js";
 import { allMatches, markupTestFor } from "../outline/matching.js";
 import { omissionsUnder } from "../outline/omissions.js";
 import { flatten } from "../outline/outline.js";
@@ -58,8 +58,7 @@ function asData(item) {
   const state = statesOf(item);
   if (checked) state.push(checked === "mixed" ? checked : CHECKED_ROLES.has(role) ? "checked" : "pressed");
   if (isField && isReadOnly(element)) state.push("readonly");
-  if (element.matches('[required], [aria-required="true"]')) state.push("required");
-  if (element.matches(':user-invalid, [aria-invalid="true"]')) state.push("invalid");
+  if (FIELD_ROLES.has(role) || isFileInput(element)) state.push(...validityOf(element));
   const { holder, isRow } = placeOf(element);
   const row =
     element.matches(ROWS) || (role === "clickable" && !isRow)

@@ -23,7 +23,7 @@ import {
 import { drawnFor } from "../dom/surfaces.js";
 import { cellsOf, fallbackTableOf, fallbackText, generatedTextIn, layOut, rowsOf } from "../dom/tables.js";
 import { childrenOf, pageRoot } from "../dom/tree.js";
-import { fieldValue, offeredOptions, optionLabel, readableValue } from "../dom/values.js";
+import { fieldValue, maximumOfBar, offeredOptions, optionLabel, readableValue } from "../dom/values.js";
 import { enter, isInline, isSeen, isVisible, scopeOf, textBox, visibleText } from "../dom/visibility.js";
 import { readEditors } from "../fields/editor_text.js";
 import { omissionsUnder } from "../outline/omissions.js";
@@ -106,8 +106,7 @@ function levelOf(scope) {
   const stated = () => tidy(element.ariaValueText ?? readableValue(element));
   if (element.matches(SLIDERS)) return isSeen(scope) || drawnFor(element, scope) ? stated() : "";
   if (!element.matches(BARS) || !isSeen(scope) || visibleText(scope)) return "";
-  const most = "max" in element ? element.max : tidy(element.ariaValueMax ?? "100");
-  return element.ariaValueText ? stated() : `${stated()} of ${most}`;
+  return element.ariaValueText ? stated() : `${stated()} of ${maximumOfBar(element)}`;
 }
 
 class Reading {

@@ -206,7 +206,8 @@ std::vector<Removal> describe_removals(const std::vector<Line>& lines, const std
   }
   std::vector<Removal> removals;
   for (std::size_t at = 0; at < lines.size(); ++at) {
-    if (!is_gone[at]) continue;
+    // A heading with no words of its own is told by the control in it.
+    if (!is_gone[at] || lines[at].text.starts_with("heading level=")) continue;
     const std::size_t title = titles[at];
     std::size_t outermost = at;
     while (title != kNoLine && parents[outermost] != outermost && titles[parents[outermost]] == title)
