@@ -47,7 +47,7 @@ struct Shot {
   Area area;
   double scale = 1;               // pixels of the picture for each CSS pixel, on any screen
   bool is_screen = false;         // the area is what is on screen now
-  bool is_beyond_screen = false;  // a part of it is not. Chromium then takes the page's scroll bar away
+  bool is_beyond_screen = false;  // a part of it is not. Chromium then hides the page's scroll bar
 };
 
 // A move in a tab's history.

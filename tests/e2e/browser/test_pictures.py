@@ -53,3 +53,12 @@ def test_a_chart_is_pictured_once_it_has_grown(browser):
         }</script>""")
     browser.click("Draw")
     assert red_point(pictures_in(browser.result("screenshot"))[0])
+
+
+def test_a_picture_of_the_full_page_leaves_its_layout_as_it_was(browser):
+    browser.show("""<body style=height:2000px>
+        <div style="float:right;width:40px;height:40px;background:red"></div>""")
+    before = red_point(pictures_in(browser.result("screenshot"))[0])
+    browser.screenshot(full_page=True)
+    assert before
+    assert red_point(pictures_in(browser.result("screenshot"))[0]) == before

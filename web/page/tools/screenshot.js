@@ -121,6 +121,16 @@ async function scrollInnerArea({ to, ofPage }) {
   return {};
 }
 
+/** After a picture beyond the screen, Chromium leaves it hidden until the next layout. This changes no markup. */
+function restoreScrollBar() {
+  const root = document.documentElement;
+  const nudge = root.animate({ overflow: ["hidden", "hidden"] }, 1000);
+  root.getBoundingClientRect();
+  nudge.cancel();
+  root.getBoundingClientRect();
+  return {};
+}
+
 /** @param {Element} root whether anything in it shows only a part of its length */
 function hasScrollingPart(root) {
   const parts = [root, ...root.querySelectorAll("div, main, section, aside, ul, pre")].slice(0, 3000);
@@ -153,6 +163,7 @@ async function measurePage({ fullPage }) {
     scrollX,
     scrollY,
     screen: screenFacts(),
+    hasScrollBar: innerWidth > pageScroller().clientWidth,
     description: "the whole page",
   };
   if (!fullPage) return page;
@@ -189,6 +200,7 @@ async function measure({ target: typed, within, fullPage }) {
 export const tool = {
   queries: {
     coverSecrets: { answer: coverSecrets, inUsersTab: true },
+    restoreScrollBar: { answer: restoreScrollBar, inUsersTab: true },
     scrollInnerArea: { answer: scrollInnerArea, inUsersTab: true },
     measure: { answer: measure, inUsersTab: true },
   },

@@ -40,6 +40,7 @@ struct Viewport {
   Shot shot;
   double longest_side = 0;
   double most_pixels = 0;
+  bool has_scroll_bar = false;
 };
 
 // A released extension tells none of this, and makes its pictures at its own scale.
@@ -49,7 +50,8 @@ Viewport viewport_of(const Json& page) {
   const Area area{corner, screen.value("width", 0.0), screen.value("height", 0.0)};
   return {{area, screen.value("scale", 1.0), true},
           screen.value("longestSide", 1568.0),
-          screen.value("mostPixels", 1'150'000.0)};
+          screen.value("mostPixels", 1'150'000.0),
+          page.value("hasScrollBar", false)};
 }
 
 // The pictures of one call, and what is said of them.
@@ -207,7 +209,9 @@ Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token st
   Album album(box, stop);
   if (!full_page && !has_target) {
     co_await album.take(screen.shot);
-    co_return album.result("Took a screenshot.");
+    co_return album.result(is_tall
+                               ? R"(Took a screenshot of the screen. "tall" needs "full_page" or "target".)"
+                               : "Took a screenshot.");
   }
   const Json& inner_area = member(measured, "innerArea");
   if (inner_area.contains("range") && !is_tall) {
@@ -225,6 +229,8 @@ Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token st
     if (problem.code() != ErrorCode::kRefused) throw;
     failure = problem;
   }
+  if (screen.has_scroll_bar)
+    co_await box.script().call(box.script().main_frame(), "restoreScrollBar", Json::object(), stop);
   if (starts_at_top) co_await scroll_page(box, screen.shot.area.corner.y, stop);
   if (failure) throw Error(*failure);
   if (member(measured, "hasFixedFoot") == true)
