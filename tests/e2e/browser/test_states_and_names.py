@@ -221,3 +221,18 @@ def test_a_box_is_listed_with_one_of_its_resize_handles(browser):
     )
     lines = without_refs(browser.show(f"<div>Box{handles}</div>"))
     assert [line for line in lines if line.startswith("clickable")] == ['clickable hint="to-se"']
+
+
+def test_a_dialog_does_not_mark_all_behind_it_as_disabled(browser):
+    snapshot = browser.show("""<main id=m>
+        <button onclick="m.inert = true; d.hidden = false">Retire</button></main>
+        <p inert><button>Locked</button></p>
+        <div id=d role=dialog aria-label=Sure hidden><button>Yes</button></div>""")
+    assert_lines(snapshot, 'button "Locked" disabled')
+    assert 'button "Retire" disabled' not in "\n".join(without_refs(browser.click("Retire")))
+    assert "is behind a dialog" in browser.refuses.click("Retire")
+
+
+def test_a_links_twin_is_left_out_on_the_page_that_it_leads_to(browser):
+    snapshot = browser.show("<a href=/page><img alt=Views width=9 height=9></a> <a href=/page>Views</a>")
+    assert without_refs(snapshot).count('link "Views"') == 1

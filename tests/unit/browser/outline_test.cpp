@@ -172,6 +172,22 @@ TEST(Outline, ANodeWithAnotherRoleAndNameIsAnotherControl) {
             "- button \"A\" [e1]\n+ clickable \"B\" [e2]\n");
 }
 
+TEST(Outline, ARowsNodeThatShowsAnotherRecordIsAnotherRow) {
+  const Listing before = listing_of({R"(a:row "V-014" | "Oslo" | "hybrid")"});
+  EXPECT_THAT(changes_between(before, listing_of({R"(a:row "V-031" | "Oslo" | "electric")"})),
+              testing::StartsWith(R"(- row "V-014")"));
+  for (const std::string_view edited :
+       {R"(a:row "V-015" | "Oslo" | "hybrid" selected)", R"(a:row "V-014" | "Rome" | "electric")"})
+    EXPECT_THAT(changes_between(before, listing_of({edited})), testing::StartsWith("~ row"));
+}
+
+TEST(Outline, EachRedrawnItemKeepsItsOwnArrow) {
+  const Listing before = listing_of({"a:listitem", " b:link \"Open\" [e1]", " c:link \"wp\" [e2]"});
+  const Listing after = listing_of({"d:listitem", " e:link \"Open\" [e3]", " f:link \"copy\" [e4]",
+                                    "g:listitem", " h:link \"Open\" [e5]", " i:link \"wp\" [e6]"});
+  EXPECT_THAT(changes_between(before, after), HasSubstr("~   link \"Open\" [e5] (new ref)"));
+}
+
 TEST(Outline, WhatIsNewSaysThatMoreLiesBeforeIt) {
   EXPECT_THAT(changes_between(listing_of({"a:A"}), listing_of({"a:A", "b:", "c:C"})),
               HasSubstr("(more here: browser_snapshot with cursor=\"b\""));

@@ -59,6 +59,15 @@ export function behindTest(rivals) {
   };
 }
 
+/** @param {Element} control whether it is inert with the rest of the page, as a dialog is open */
+export function isOnlyBehindDialog(control) {
+  if (control.matches(":disabled") || control.closest('[aria-disabled="true"]')) return false;
+  const dialogs = [...document.querySelectorAll("dialog, [role=dialog], [role=alertdialog]")];
+  return dialogs.some(
+    (dialog) => dialog.checkVisibility() && !dialog.closest("[inert]") && !holds(dialog, control),
+  );
+}
+
 /** @param {Element} element whether it submits the form that was last typed in, and still has the focus */
 export function submitsFormInUse(element) {
   const form = element.matches("[type=submit], button:not([type])") ? element.closest("form") : null;

@@ -464,7 +464,9 @@ function loneIconTitle(element) {
   const isDrawn = element.matches("svg, i") || element.querySelector("svg, i") !== null;
   const isSpokenFor =
     getComputedStyle(element).cursor === "pointer" ||
-    lineage(element).some((outer) => CONTROL_ROLES.has(roleOf(outer)) || outer.matches("label, tr, [role=row]"));
+    lineage(element).some(
+      (outer) => CONTROL_ROLES.has(roleOf(outer)) || outer.matches("label, tr, [role=row]"),
+    );
   return isDrawn && !isSpokenFor ? shorten(tidy(given), 120) : "";
 }
 

@@ -2,6 +2,7 @@
 import { Refusal } from "../base/calls.js";
 import { capitalized } from "../base/text.js";
 import { overlap, showsIn } from "../dom/geometry.js";
+import { isOnlyBehindDialog } from "../dom/layers.js";
 import { describeElement } from "../dom/names.js";
 import { isInToast } from "../dom/notices.js";
 import { reveal } from "../dom/revealed.js";
@@ -155,7 +156,8 @@ async function tryToReach(target, { mayBeDisabled, mayBeCovered }) {
   const surface = surfaceOf(element, scope);
   if (!surface) return "is not visible. Open or hover over what holds it, or take a new snapshot";
   if (!holds(pageRoot(), surface)) return `is behind ${describeElement(pageRoot())}. Deal with that first`;
-  if (!mayBeDisabled && isDisabled(element)) return "is disabled";
+  if (!mayBeDisabled && isDisabled(element))
+    return isOnlyBehindDialog(element) ? "is behind a dialog. Deal with that first" : "is disabled";
   /** @type {Element | null} */
   let cover = null;
   // A sticky bar may cover it at one position and not at another.

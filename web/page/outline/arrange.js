@@ -137,7 +137,7 @@ function repeats(item, other, otherIsFirst) {
     two instanceof HTMLAnchorElement &&
     one.href === two.href &&
     /^http[^#]*$/.test(one.href) &&
-    one.href !== location.href;
+    (one.href !== location.href || (item.name !== "" && item.name === other.name));
   const [box, otherBox] = [item.scope.rect, other.scope.rect];
   // At the far end of a row it says something else, as an author's name may be the assignee's too.
   const gap = Math.max(box.left - otherBox.right, otherBox.left - box.right);
@@ -150,9 +150,13 @@ function repeats(item, other, otherIsFirst) {
 
 /** @param {Item[]} items of a box's handles on all sides, keeps the corner that changes both width and height */
 function withOneResizeHandle(items) {
-  const handles = items.filter(({ role, name, scope }) => role === "clickable" && !name && scope.style.cursor.endsWith("-resize"));
+  const handles = items.filter(
+    ({ role, name, scope }) => role === "clickable" && !name && scope.style.cursor.endsWith("-resize"),
+  );
   const corner = handles.find(({ scope }) => scope.style.cursor === "se-resize")?.element;
-  const sides = handles.filter(({ element }) => element !== corner && element.parentElement === corner?.parentElement);
+  const sides = handles.filter(
+    ({ element }) => element !== corner && element.parentElement === corner?.parentElement,
+  );
   return sides.length > 2 ? items.filter((item) => !sides.includes(item)) : items;
 }
 

@@ -5,7 +5,7 @@ import { wasEmptiedByPage } from "../dom/activity.js";
 import { segmentsOf } from "../dom/date_parts.js";
 import { drawsOnlyPart, mayWrapLines } from "../dom/editor_lines.js";
 import { hasDrawnAsterisk } from "../dom/labels.js";
-import { floats } from "../dom/layers.js";
+import { floats, isOnlyBehindDialog } from "../dom/layers.js";
 import { statesByLook, tellingIcons } from "../dom/looks.js";
 import { labelUnlikeName, markupHint, placeholderOf, titleOf } from "../dom/names.js";
 import { isPassword } from "../dom/passwords.js";
@@ -22,7 +22,14 @@ import {
 import { scrollPosition } from "../dom/scrollers.js";
 import { cellAround, TABLE_ROWS } from "../dom/tables.js";
 import { referencedBy } from "../dom/tree.js";
-import { fieldValue, isOffFreeStep, maximumOfBar, offeredOptions, optionLabel, readableValue } from "../dom/values.js";
+import {
+  fieldValue,
+  isOffFreeStep,
+  maximumOfBar,
+  offeredOptions,
+  optionLabel,
+  readableValue,
+} from "../dom/values.js";
 import { isShown, isVisible } from "../dom/visibility.js";
 import { omissionIn } from "./omissions.js";
 import { refFor } from "./refs.js";
@@ -55,8 +62,13 @@ function optionsOf(select, toldLists) {
  */
 function showsNoOption(chooser, words) {
   const list = chooser.matches("input, select") ? null : chooser.querySelector("[role=listbox]");
-  const options = [...(list?.querySelectorAll("[role=option], [data-value]") ?? [])].map((one) => tidy(one.textContent));
-  return options.length > 0 && !options.some((option) => option && (option.includes(words) || words.includes(option)));
+  const options = [...(list?.querySelectorAll("[role=option], [data-value]") ?? [])].map((one) =>
+    tidy(one.textContent),
+  );
+  return (
+    options.length > 0 &&
+    !options.some((option) => option && (option.includes(words) || words.includes(option)))
+  );
 }
 
 /** @param {Element} field */
@@ -82,7 +94,7 @@ function fieldDetails({ element, role, name }, toldLists) {
   ) {
     details.push(`type=${element.type}`);
   }
-  const key = !name && role === "combobox" && showsNoOption(element, value) ? "text" : "value";
+  const key = role === "combobox" && showsNoOption(element, value) ? "text" : "value";
   if (value) details.push(isPassword(element) ? "filled" : `${key}=${quote(value, VALUE_LIMIT)}`);
   else if (placeholderOf(element) && placeholderOf(element) !== name)
     details.push(`placeholder=${quote(placeholderOf(element), 60)}`);
@@ -148,7 +160,10 @@ function controlDetails(item, toldLists) {
 function barDetails(bar) {
   const value = bar.matches("progress:indeterminate") ? "" : fieldValue(bar);
   const isNumber = value !== "" && !bar.ariaValueText && bar.matches("progress, meter, [aria-valuenow]");
-  return [...(value ? [`value=${quote(value)}`] : []), ...(isNumber ? [`max=${quote(maximumOfBar(bar), 20)}`] : [])];
+  return [
+    ...(value ? [`value=${quote(value)}`] : []),
+    ...(isNumber ? [`max=${quote(maximumOfBar(bar), 20)}`] : []),
+  ];
 }
 
 /** @param {Element} header of a column */
@@ -175,7 +190,8 @@ export function statesOf({ element, role, scope }) {
   if (element.getAttribute("aria-selected") === "true") details.push("selected");
   if (element.matches('[aria-current]:not([aria-current="false"])')) details.push("current");
   const isControl = CONTROL_ROLES.has(role);
-  if (isControl ? isDisabled(element) : element.ariaDisabled === "true") details.push("disabled");
+  if (isControl ? isDisabled(element) && !isOnlyBehindDialog(element) : element.ariaDisabled === "true")
+    details.push("disabled");
   // The rows of a canvas's table have its scope, and no looks of their own.
   if (scope.element.localName === "canvas") return details;
   const isRow = !isControl || element.matches(TABLE_ROWS);

@@ -282,8 +282,12 @@ async function resolveRef(number) {
   if (only && !twin && !sighting.hasTwin && sight(only.element, role, name).signature === sighting.signature)
     return asTarget(only);
   const element = sighting.element.deref();
-  const itself = element?.isConnected ? outline(element, { limit: 0 }).filter((item) => item.element === element) : [];
-  const offers = ([inPlace, alike].find((some) => some.length > 0) ?? itself).slice(0, 5).map(describeCandidate);
+  const itself = element?.isConnected
+    ? outline(element, { limit: 0 }).filter((item) => item.element === element)
+    : [];
+  const offers = ([inPlace, alike].find((some) => some.length > 0) ?? itself)
+    .slice(0, 5)
+    .map(describeCandidate);
   const problem = element ? differenceFrom(sighting, element) : "is no longer on the page";
   const advice = offers.length > 0 ? `The page now has:\n${offers.join("\n")}` : "Take a new snapshot.";
   throw new Refusal(`The ref e${number} is stale: ${phrase(role, name)} ${problem}. ${advice}`);

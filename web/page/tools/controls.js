@@ -5,7 +5,14 @@ import { withFadingSections } from "../dom/fading.js";
 import { markupHint } from "../dom/names.js";
 import { isPassword } from "../dom/passwords.js";
 import { frameIdOf, reveal } from "../dom/revealed.js";
-import { CHECKED_ROLES, CONTROL_ROLES, checkedState, FIELD_ROLES, isFileInput, isReadOnly } from "../dom/roles.js";
+import {
+  CHECKED_ROLES,
+  CONTROL_ROLES,
+  checkedState,
+  FIELD_ROLES,
+  isFileInput,
+  isReadOnly,
+} from "../dom/roles.js";
 import { pageRoot } from "../dom/tree.js";
 import { readableValue } from "../dom/values.js";
 import { scopeOf, visibleText } from "../dom/visibility.js";

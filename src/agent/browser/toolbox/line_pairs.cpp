@@ -2,10 +2,12 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <ranges>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "agent/browser/toolbox/outline.hpp"
+#include "glovebox/base/text.hpp"
 
 // Which line of a listing is which line of the one before. A page may draw the same row with new nodes, or
 // another row with the same nodes, so a line's node is not the best evidence.
@@ -93,19 +95,58 @@ struct Pairing {
   std::vector<std::size_t> partners = std::vector<std::size_t>(after.size(), kNoLine);
 };
 
-// What every row has, such as an arrow, stays with its row, whichever row's node it now has.
-void keep_with_parents(Pairing& pairing, const std::vector<bool>& is_taken) {
+// What every row has, such as an arrow, stays with its row, whichever row's node or place it now has.
+void keep_with_parents(Pairing& pairing) {
   auto& [before, after, old_parents, parents, partners] = pairing;
-  std::map<std::pair<std::size_t, std::string_view>, std::size_t> left_behind;
+  const auto is_settled = [&pairing](std::size_t at) {
+    const std::size_t old = pairing.partners[at];
+    if (old == kNoLine) return false;
+    const std::string_view ref = ref_in(pairing.after[at].text);
+    return pairing.parents[at] == at || pairing.partners[pairing.parents[at]] == pairing.old_parents[old] ||
+           (!ref.empty() && ref == ref_in(pairing.before[old].text));
+  };
+  std::vector<std::size_t> takers(before.size(), kNoLine);
+  for (std::size_t at = 0; at < after.size(); ++at) {
+    if (partners[at] != kNoLine) takers[partners[at]] = at;
+  }
+  std::multimap<std::pair<std::size_t, std::string>, std::size_t> left_behind;
   for (std::size_t at = 0; at < before.size(); ++at) {
-    if (!is_taken[at] && !before[at].is_gap && old_parents[at] != at)
-      left_behind[{old_parents[at], before[at].text}] = at;
+    const bool is_free = takers[at] == kNoLine || !is_settled(takers[at]);
+    if (is_free && !before[at].is_gap && old_parents[at] != at)
+      left_behind.emplace(std::pair(old_parents[at], without_ref(before[at].text)), at);
   }
   for (std::size_t at = 0; at < after.size(); ++at) {
-    const std::size_t parent = partners[parents[at]];
-    if (partners[at] == kNoLine || parent == old_parents[partners[at]]) continue;
-    if (const auto own = left_behind.extract({parent, after[at].text})) partners[at] = own.mapped();
+    const bool has_children = at + 1 < after.size() && parents[at + 1] == at;
+    if (parents[at] == at || has_children || is_settled(at)) continue;
+    const auto own = left_behind.extract({partners[parents[at]], without_ref(after[at].text)});
+    if (!own) continue;
+    if (partners[at] != kNoLine) takers[partners[at]] = kNoLine;
+    if (takers[own.mapped()] != kNoLine) partners[takers[own.mapped()]] = kNoLine;
+    partners[at] = own.mapped();
+    takers[own.mapped()] = at;
   }
+}
+
+// Whether a table has given a row's node to another record: its first words differ, and another cell too.
+// Links that show under the mouse only add to those words.
+bool is_other_record(std::string_view old_row, std::string_view row) {
+  if (!old_row.starts_with("row ") || !row.starts_with("row ")) return false;
+  const auto words_of = [](std::string_view text) {
+    std::vector<std::string_view> cells = split(text, '|');
+    std::erase_if(cells, [](std::string_view cell) {
+      return cell.find('"') == std::string_view::npos || trim(cell).ends_with("\"\"");
+    });
+    for (std::string_view& cell : cells) cell = cell.substr(0, cell.rfind('"'));
+    return cells;
+  };
+  const auto begins = [](std::string_view cell, std::string_view words) {
+    return cell == words || cell.starts_with(std::string(words) + ' ');
+  };
+  const std::vector<std::string_view> old_cells = words_of(old_row);
+  const std::vector<std::string_view> cells = words_of(row);
+  return !cells.empty() && !old_cells.empty() && !begins(cells[0], old_cells[0]) &&
+         !begins(old_cells[0], cells[0]) &&
+         !std::ranges::equal(cells | std::views::drop(1), old_cells | std::views::drop(1));
 }
 
 // A container with no name, such as an alert, is known only by its node or by what it holds.
@@ -149,6 +190,7 @@ void part_namesakes(Pairing& pairing) {
       const bool is_unlike = role_of(before[old]) != role_of(after[at]) || new_items.contains(old_name) ||
                              (parent != kNoLine && parent != old_parents[old]);
       if (old_name != name && (are_items || (are_controls && is_unlike))) partners[at] = kNoLine;
+      if (is_other_record(before[old].text, after[at].text)) partners[at] = kNoLine;
       continue;
     }
     const bool is_elsewhere = parent != kNoLine
@@ -222,7 +264,7 @@ std::vector<std::size_t> pair_lines(const std::vector<Line>& before, const std::
       found->second.pop_front();
     }
   }
-  keep_with_parents(pairing, is_taken);
+  keep_with_parents(pairing);
   part_namesakes(pairing);
   part_empty_shells(pairing);
   return partners;
