@@ -130,3 +130,13 @@ def test_a_new_grid_on_a_canvas_is_listed_with_its_late_table(browser):
         setTimeout(() => (grid.innerHTML = '<table><tr><td>Taxi<td>47.19</table>'), 250)">Manage</button>""")
     assert 'row "Taxi" | "47.19"' in browser.click("Manage")
     assert "is drawn on a canvas" in browser.refuses.click("47.19")
+
+
+def test_a_large_picture_with_no_description_is_marked(browser):
+    snapshot = browser.show("""<p>Plot</p><img width=300 height=200><p>Chart</p>
+        <svg width=300 height=200><rect width=9 height=99 /><text x=20 y=20>Oslo</text></svg>
+        <img alt="" width=300 height=200><svg aria-hidden=true width=300 height=200></svg>
+        <img width=20 height=20>""")
+    assert snapshot.count("img (browser_screenshot shows it)") == 2
+    assert 'text "Oslo"' in snapshot
+    assert browser.read().count("(picture: ") == 2

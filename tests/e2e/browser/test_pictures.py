@@ -62,3 +62,11 @@ def test_a_picture_of_the_full_page_leaves_its_layout_as_it_was(browser):
     browser.screenshot(full_page=True)
     assert before
     assert red_point(pictures_in(browser.result("screenshot"))[0]) == before
+
+
+def test_a_target_that_an_area_cuts_off_is_pictured_whole(browser):
+    browser.show("""<main style="height:300px;overflow:auto"><div style=height:270px></div>
+        <button aria-label=Swatch
+        style="display:block;width:40px;height:40px;border:0;background:red"></button>""")
+    [picture] = pictures_in(browser.result("screenshot", target="Swatch"))
+    assert picture.convert("RGB").getpixel((10, picture.height - 4))[1] < 60

@@ -180,12 +180,13 @@ def test_an_icon_that_stands_alone_is_told_by_its_title(browser):
     assert "(icon: Notebook trusted)" in browser.read()
 
 
-def test_an_asterisk_from_a_style_sheet_marks_a_field_as_required(browser):
+def test_a_labels_asterisk_marks_a_field_as_required(browser):
     lines = without_refs(
         browser.show("""<style>.needed::after { content: "*" }</style>
-        <div><label class=needed>Chart</label><input></div><div><label>Note</label><input></div>""")
+        <div><label class=needed>Chart</label><input></div><div><label>Note</label><input></div>
+        <div><div class=label>Name<b>*</b></div><input aria-label=Name></div>""")
     )
-    assert {'textbox "Chart" required', 'textbox "Note"'} <= set(lines)
+    assert {'textbox "Chart" required', 'textbox "Note"', 'textbox "Name" required'} <= set(lines)
 
 
 def test_a_field_that_the_page_empties_after_use_is_not_invalid(browser):
@@ -236,3 +237,23 @@ def test_a_dialog_does_not_mark_all_behind_it_as_disabled(browser):
 def test_a_links_twin_is_left_out_on_the_page_that_it_leads_to(browser):
     snapshot = browser.show("<a href=/page><img alt=Views width=9 height=9></a> <a href=/page>Views</a>")
     assert without_refs(snapshot).count('link "Views"') == 1
+
+
+def test_a_rows_actions_are_not_part_of_its_cells_words(browser):
+    snapshot = browser.show("""<table><tr><td>Ada<td><p>Thanks</p>
+        <div><span><button>Reply</button> | </span><span><a href=/edit>Edit</a></span></div></table>""")
+    assert_lines(snapshot, 'row "Ada" | "Thanks"', 'link "Edit"')
+
+
+def test_a_modal_with_only_a_class_is_a_dialog(browser):
+    snapshot = browser.show("""<button>Save</button>
+        <div class="ui modal"><p>New label</p><button onclick="verdict(true)">Save</button></div>""")
+    assert_lines(snapshot, "dialog")
+    browser.click("Save", within="dialog")
+    assert browser.title == "PASS"
+
+
+def test_a_tick_in_a_wrapper_is_named_by_its_picture(browser):
+    tick = "<span class=item-icon><svg data-icon=check width=9 height=9></svg></span>"
+    snapshot = browser.show(f"<div role=tree><div role=treeitem>{tick}default</div></div>")
+    assert_lines(snapshot, 'treeitem "default" icon="check"')

@@ -318,13 +318,18 @@ export function markedLabel(field) {
   return caption?.isLabel ? withoutColon(caption.text) : "";
 }
 
-/** @param {Element} field whether a style sheet draws an asterisk on a label that is not tied to it */
-export function hasDrawnAsterisk(field) {
-  const label = labelsOf(field).length === 0 && captionAround(searchFor(field), cellAround(field))?.label;
-  return ["::before", "::after"].some((pseudo) => {
+/** @param {Element} field whether its label shows an asterisk, as a text or from a style sheet */
+export function hasAsterisk(field) {
+  const [tied] = labelsOf(field);
+  const caption = tied ? undefined : captionAround(searchFor(field), cellAround(field));
+  const label = tied ?? caption?.label;
+  const text =
+    tied && field.ariaLabel ? visibleText(scopeOf(tied), 120) : caption?.isLabel ? caption.text : "";
+  const isDrawn = (/** @type {string} */ pseudo) => {
     const style = label && getComputedStyle(label, pseudo);
     return style && /^" ?\* ?"$/.test(style.content) && style.display !== "none";
-  });
+  };
+  return /^\*|\*:?$/.test(text) || isDrawn("::before") || isDrawn("::after");
 }
 
 /**

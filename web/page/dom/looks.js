@@ -8,7 +8,7 @@ import { mutationCount } from "./waiting.js";
 
 const CHOSEN = /^(active|selected|current|checked|pressed|chosen|toggled|on)$/;
 const STATES =
-  /^(active|selected|current|checked|pressed|chosen|toggled|unread|disabled|starred|done|completed|dirty|unsaved|unapproved)$/;
+  /^(active|selected|current|checked|pressed|chosen|toggled|unread|disabled|starred|done|completed|dirty|unsaved|unapproved|running)$/;
 /** These are states only alone or after such a word: "is-on", but not "add-on". */
 const SWITCHED = /^(on|off|enabled)$/;
 const BEFORE_SWITCHED = /^(is|toggle|switch|state|btn|button|knob|track)$/;

@@ -308,7 +308,9 @@ export function markupHint(element) {
 export function iconHint(icon) {
   const given =
     icon.getAttribute("aria-label") ?? icon.getAttribute("title") ?? icon.querySelector("title")?.textContent;
-  const named = icon.getAttribute("data-icon") ?? icon.getAttribute("data-testid");
+  const named =
+    (icon.querySelector(":scope > [data-icon]") ?? icon).getAttribute("data-icon") ??
+    icon.getAttribute("data-testid");
   return shorten(tidy(given || named || specificClasses(icon)), 50) || markupHint(icon);
 }
 

@@ -101,6 +101,12 @@ export function embeddedPdf(element) {
   return isPdf && url && source !== "about:blank" && !element.hasAttribute("srcdoc") ? url.href : undefined;
 }
 
+/** @param {Element} element whether only its class says that it is one */
+function isUnmarkedDialog(element) {
+  const marked = "dialog, [role=dialog], [role=alertdialog]";
+  return element.classList.contains("modal") && !element.closest(marked) && !element.querySelector(marked);
+}
+
 /** @param {Element} element */
 function implicitRole(element) {
   const tag = element.localName;
@@ -118,6 +124,7 @@ function implicitRole(element) {
     if (element.closest("article, aside, main, nav, section")) return "";
     return tag === "header" ? "banner" : "contentinfo";
   }
+  if (tag === "div" && isUnmarkedDialog(element)) return "dialog";
   return TAG_ROLES[tag] ?? "";
 }
 

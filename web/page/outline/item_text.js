@@ -4,7 +4,7 @@ import { quote, quoteAll, shorten, tidy } from "../base/text.js";
 import { wasEmptiedByPage } from "../dom/activity.js";
 import { segmentsOf } from "../dom/date_parts.js";
 import { drawsOnlyPart, mayWrapLines } from "../dom/editor_lines.js";
-import { hasDrawnAsterisk } from "../dom/labels.js";
+import { hasAsterisk } from "../dom/labels.js";
 import { floats, isOnlyBehindDialog } from "../dom/layers.js";
 import { statesByLook, tellingIcons } from "../dom/looks.js";
 import { labelUnlikeName, markupHint, placeholderOf, titleOf } from "../dom/names.js";
@@ -71,9 +71,10 @@ function showsNoOption(chooser, words) {
   );
 }
 
-/** @param {Element} field */
-export function validityOf(field) {
-  const isRequired = field.matches('[required], [aria-required="true"]') || hasDrawnAsterisk(field);
+/** @param {Item} item */
+export function validityOf({ element: field, name }) {
+  const isRequired =
+    field.matches('[required], [aria-required="true"]') || (!name.includes("*") && hasAsterisk(field));
   const isInvalid =
     field.ariaInvalid === "true" ||
     (field.matches(":user-invalid") && !isOffFreeStep(field) && !wasEmptiedByPage(field));
@@ -84,7 +85,8 @@ export function validityOf(field) {
  * @param {Item} item
  * @param {Set<string>} toldLists
  */
-function fieldDetails({ element, role, name }, toldLists) {
+function fieldDetails(item, toldLists) {
+  const { element, role, name } = item;
   const details = [];
   const stop = role === "slider" ? withoutSecrets(element.ariaValueText ?? "") : "";
   const value = CHECKED_ROLES.has(role) ? "" : stop || readableValue(element);
@@ -109,7 +111,7 @@ function fieldDetails({ element, role, name }, toldLists) {
     if (limit) details.push(`${bound}=${quote(limit, 20)}`);
   }
   if (element.matches('[multiple], [aria-multiselectable="true"]')) details.push("multiple");
-  details.push(...validityOf(element));
+  details.push(...validityOf(item));
   if (isReadOnly(element)) details.push("readonly");
   if (element instanceof HTMLSelectElement) details.push(optionsOf(element, toldLists));
   return details;

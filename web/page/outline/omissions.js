@@ -2,6 +2,7 @@
 import { quote } from "../base/text.js";
 import { busySign } from "../dom/activity.js";
 import { hasPartUnseen } from "../dom/clipped.js";
+import { hasRoomForChart, isUndescribedPicture } from "../dom/drawings.js";
 import { codeEditorsIn, editorFrameOf } from "../dom/editors.js";
 import { hasUntriedSections } from "../dom/fading.js";
 import { nameOf, phrase } from "../dom/names.js";
@@ -52,7 +53,9 @@ function undrawnOf(element) {
  * @param {Scope} scope
  * @param {string} role
  */
-export function omissionIn({ element, scrolls }, role) {
+export function omissionIn(scope, role) {
+  const { element, scrolls } = scope;
+  if (role === "img") return isUndescribedPicture(scope) ? "(browser_screenshot shows it)" : "";
   if (role === "document") {
     const url = embeddedPdf(element) ?? "";
     return `${url.startsWith("http") ? `url=${quote(url, 500)} ` : ""}(${adviceOnPdf(url)})`;
@@ -72,9 +75,9 @@ export function omissionIn({ element, scrolls }, role) {
 }
 
 /** @param {Scope} scope A snapshot lists a canvas as what it is, and other results would pass over it. */
-function drawingIn({ element, rect }) {
-  const isDrawing = element.localName === "canvas" && rect.width >= 200 && rect.height >= 100;
-  return isDrawing && !fallbackTableOf(element) ? DRAWING : "";
+function drawingIn(scope) {
+  const isDrawing = scope.element.localName === "canvas" && hasRoomForChart(scope);
+  return isDrawing && !fallbackTableOf(scope.element) ? DRAWING : "";
 }
 
 /** @returns {string[]} what is missing of the document as a whole */

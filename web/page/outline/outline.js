@@ -1,6 +1,7 @@
 // Walks the page into items: controls, the containers that give them meaning, and runs of text.
 
 import { tidy } from "../base/text.js";
+import { isUndescribedPicture } from "../dom/drawings.js";
 import { editorFrameOf } from "../dom/editors.js";
 import { areSetApart, showsIn } from "../dom/geometry.js";
 import { isStruck, valueIconOf } from "../dom/looks.js";
@@ -192,6 +193,12 @@ class Walk {
       this.run = undefined;
       items.push(this.item(element, scope, "img", icon));
       return;
+    }
+    if (!this.asFormerly && isUndescribedPicture(scope) && isSeen(scope) && !clickability(scope)) {
+      this.run = undefined;
+      items.push(this.item(element, scope, "img", ""));
+      // A chart's labels follow it.
+      return this.addContent(scope, items);
     }
     const standIn = hiddenControlOf(element);
     let role = roleOf(standIn ?? element);

@@ -80,6 +80,7 @@ export function withoutRepeats(items, parent) {
     if (isWrapper && CONTROL_ROLES.has(item.children[0].role) && !item.element.matches(TREE_ROWS))
       return Object.assign(item.children[0], { standsFor: item.element });
     if (!/^(text|img|heading)$/.test(item.role) || item.children.length > 0) return item;
+    if (item.role === "img" && !item.name) return item;
     const repeats =
       parent !== undefined &&
       (item.role === "img"

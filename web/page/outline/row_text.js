@@ -4,7 +4,7 @@ import { iconsHint, statesInMarkup } from "../dom/looks.js";
 import { CONTROL_ROLES } from "../dom/roles.js";
 import { cellsOf, generatedTextIn, TABLE_ROWS } from "../dom/tables.js";
 import { holds } from "../dom/tree.js";
-import { scopeOf, visibleText } from "../dom/visibility.js";
+import { isInline, scopeOf, visibleText } from "../dom/visibility.js";
 import { sortOrder } from "./item_text.js";
 import { refFor } from "./refs.js";
 
@@ -21,14 +21,29 @@ function faceOf({ role, name, element, scope, children }) {
   return (mayDiffer && visibleText(scope, CELL_LIMIT)) || name;
 }
 
+/** @param {Item[]} parts of one cell. Gives the line of buttons and links under its words, as in "Reply | Edit" */
+function actionBarAmong(parts) {
+  let scope = parts.findLast(({ role }) => role === "button")?.scope.outer;
+  while (scope && isInline(scope)) scope = scope.outer;
+  const bar = scope?.element;
+  const hasWords = parts.some(
+    ({ role, name, node }) => role === "text" && name !== "|" && bar?.contains(node),
+  );
+  return bar && !hasWords && !bar.contains(parts[0].node) ? bar : undefined;
+}
+
 /**
  * @param {Item[]} parts of one cell
  * @returns {string} its texts and links, with a line break wherever one text follows another
  */
 function wordsOf(parts) {
+  const bar = actionBarAmong(parts);
   const worded = parts.filter(
-    ({ role, name }) =>
-      name && /^(text|link|clickable|heading)$/.test(role) && (name !== "|" || parts.length === 1),
+    ({ role, name, node }) =>
+      name &&
+      /^(text|link|clickable|heading)$/.test(role) &&
+      (name !== "|" || parts.length === 1) &&
+      !bar?.contains(node),
   );
   const pieces = worded.map((part, at) => {
     const space = at === 0 ? "" : part.role === "text" && worded[at - 1].role === "text" ? "\n" : " ";

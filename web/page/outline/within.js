@@ -25,8 +25,8 @@ const PARTS = `${ROWS}, ${DIALOGS}, article, section, fieldset, form, details, n
 const TITLES = `${HEADINGS}, summary`;
 const MENUS = "nav, [role=navigation], [role=tablist]";
 const PARTS_BY_ROLE = new Map([
-  ["dialog", DIALOGS],
-  ["modal", DIALOGS],
+  ["dialog", `${DIALOGS}, div.modal`],
+  ["modal", `${DIALOGS}, div.modal`],
   ["main", "main, [role=main]"],
   ["navigation", "nav, [role=navigation]"],
   ["form", "form, [role=form]"],

@@ -65,7 +65,7 @@ function asData(item) {
   const state = statesOf(item);
   if (checked) state.push(checked === "mixed" ? checked : CHECKED_ROLES.has(role) ? "checked" : "pressed");
   if (isField && isReadOnly(element)) state.push("readonly");
-  if (FIELD_ROLES.has(role) || isFileInput(element)) state.push(...validityOf(element));
+  if (FIELD_ROLES.has(role) || isFileInput(element)) state.push(...validityOf(item));
   const { holder, isRow } = placeOf(element);
   const row =
     element.matches(ROWS) || (role === "clickable" && !isRow)

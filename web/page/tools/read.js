@@ -2,6 +2,7 @@
 
 import { fold, shorten, tidy, tidyLines, withoutUnseen } from "../base/text.js";
 import { busySign, holdsDraft, progressValues, wasEdited } from "../dom/activity.js";
+import { isUndescribedPicture } from "../dom/drawings.js";
 import { drawsOnlyPart } from "../dom/editor_lines.js";
 import { codeEditorsIn, editorFrameOf } from "../dom/editors.js";
 import { withFadingSections } from "../dom/fading.js";
@@ -194,6 +195,8 @@ class Reading {
     const gaps = this.spanGaps.get(element);
     if (gaps)
       return " |".repeat(gaps.before) + asMarkdown(scope, this.content(scope)) + " |".repeat(gaps.after);
+    if (this.form === "markdown" && isUndescribedPicture(scope) && isSeen(scope))
+      return asBlock(`(picture: browser_screenshot shows it) ${this.content(scope)}`);
     const text = (this.form === "markdown" ? tickOf(scope) : "") + this.content(scope);
     const marked = this.form === "markdown" ? asMarkdown(scope, text) : undefined;
     return marked ?? (element.localName === "br" ? "\n" : isInline(scope) ? text : asBlock(text));

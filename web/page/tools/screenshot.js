@@ -8,7 +8,7 @@ import { describeElement } from "../dom/names.js";
 import { screenFacts } from "../dom/picture_scale.js";
 import { frameIdOf, reveal } from "../dom/revealed.js";
 import { canScroll, pageScroller, scrollRange } from "../dom/scrollers.js";
-import { childrenOf } from "../dom/tree.js";
+import { childrenOf, lineage } from "../dom/tree.js";
 import { isVisible } from "../dom/visibility.js";
 import { changeCount, nextFrame, settle } from "../dom/waiting.js";
 import { drawn, reachablePoint, surfaceOf } from "../input/pointer.js";
@@ -122,7 +122,7 @@ async function scrollInnerArea({ to, ofPage }) {
 }
 
 /** After a picture beyond the screen, Chromium leaves it hidden until the next layout. This changes no markup. */
-function restoreScrollBar() {
+async function restoreScrollBar() {
   const root = document.documentElement;
   const nudge = root.animate({ overflow: ["hidden", "hidden"] }, 1000);
   root.getBoundingClientRect();
@@ -181,8 +181,13 @@ async function measure({ target: typed, within, fullPage }) {
   await awaitStillDrawings();
   if (!typed) return measurePage({ fullPage });
   const target = await resolveTarget(typed, "any", { within });
-  const anchor = await reachablePoint(target, { mayBeDisabled: true, mayBeCovered: () => true });
   const surface = surfaceOf(target.element) ?? target.element;
+  // A picture can reach beyond the screen, but not beyond an area that scrolls.
+  const area = lineage(surface)
+    .slice(1)
+    .find((outer) => outer !== pageScroller() && canScroll(outer, true));
+  if (area) surface.scrollIntoView({ block: "nearest", behavior: "instant" });
+  const anchor = await reachablePoint(target, { mayBeDisabled: true, mayBeCovered: () => true });
   const { x, y, width, height } = surface.getBoundingClientRect();
   return {
     x,
@@ -192,7 +197,7 @@ async function measure({ target: typed, within, fullPage }) {
     anchorX: anchor.x,
     anchorY: anchor.y,
     description: target.description,
-    hasScrollingPart: hasScrollingPart(surface),
+    hasScrollingPart: hasScrollingPart(surface) || (area !== undefined && height > area.clientHeight + 1),
   };
 }
 

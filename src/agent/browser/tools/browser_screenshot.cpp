@@ -238,7 +238,7 @@ Task<mcp::ToolResult> run(Toolbox& box, const Fields& fields, std::stop_token st
         "\nSomething is fixed to the foot of the screen, and may cover a part of the page in the picture.";
   if (inner_area.is_object() || member(measured, "hasScrollingPart") == true)
     text +=
-        "\nAn area or frame in it scrolls by itself, and shows only a part. Use browser_scroll for the rest.";
+        "\nAn area or frame there scrolls by itself, and shows only a part. Use browser_scroll for the rest.";
   co_return album.result(text);
 }
 #endif
