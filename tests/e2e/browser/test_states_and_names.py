@@ -257,3 +257,19 @@ def test_a_tick_in_a_wrapper_is_named_by_its_picture(browser):
     tick = "<span class=item-icon><svg data-icon=check width=9 height=9></svg></span>"
     snapshot = browser.show(f"<div role=tree><div role=treeitem>{tick}default</div></div>")
     assert_lines(snapshot, 'treeitem "default" icon="check"')
+
+
+def test_a_text_stays_clickable_when_a_control_turns_up_beside_it(browser):
+    browser.show("""<div id=list><div>Name</div><div id=file>notes.md</div></div>
+        <script>list.addEventListener('click', () => (file.role = 'button'))</script>""")
+    assert '"Name"' not in browser.click("notes.md")
+
+
+def test_a_quotation_is_listed_as_one(browser):
+    assert '\nblockquote\n  text "Ahoy"' in browser.show("<p>She said</p><blockquote>Ahoy</blockquote>")
+
+
+def test_an_unnamed_box_is_told_by_its_row(browser):
+    row = "<tr><td><input type=checkbox><td><a href=/e>Edit</a><td>{}".format
+    snapshot = browser.show(f"<table>{row('Tea')}{row('Mate')}</table>")
+    assert 'checkbox in "Edit Mate"' in browser.fill({ref(snapshot, "checkbox", after="Mate"): True})

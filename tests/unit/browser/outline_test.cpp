@@ -141,6 +141,7 @@ TEST(Outline, AChangeIsNotPutUnderTheLineBeforeIt) {
 TEST(Outline, WhatNewLinesMayHavePushedOutIsNotSaidToBeGoneForSure) {
   const Listing before = listing_of({"a:A", "b:Footer"});
   EXPECT_THAT(changes_between(before, listing_of({"a:A", "c:C", "d:"})), HasSubstr("may only have moved"));
+  EXPECT_THAT(changes_between(before, listing_of({"a:A", "d:", "c:C"})), HasSubstr("may only have moved"));
   EXPECT_THAT(changes_between(before, listing_of({"a:A", "c:C"})), Not(HasSubstr("may only have moved")));
 }
 

@@ -12,7 +12,7 @@ export const OPTION_ROLES = setOf("option menuitem menuitemcheckbox menuitemradi
 export const FIELD_ROLES = new Set([...TEXT_ROLES, ...CHECKED_ROLES, "listbox", "slider"]);
 export const CONTROL_ROLES = new Set([...FIELD_ROLES, ...OPTION_ROLES, "button", "link", "tab", "clickable"]);
 export const CONTAINER_ROLES = setOf(
-  "alert alertdialog article banner complementary contentinfo dialog form grid group heading list listitem main " +
+  "alert alertdialog article banner blockquote complementary contentinfo dialog form grid group heading list listitem main " +
     "menu menubar navigation radiogroup region row search status table tablist tabpanel toolbar tooltip tree treegrid",
 );
 export const HEADINGS = "h1, h2, h3, h4, h5, h6, [role=heading], legend, caption";
@@ -26,6 +26,7 @@ const OTHER_ROLES = setOf("img progressbar meter cell gridcell columnheader rowh
 const TAG_ROLES = {
   article: "article",
   aside: "complementary",
+  blockquote: "blockquote",
   button: "button",
   canvas: "canvas",
   dialog: "dialog",

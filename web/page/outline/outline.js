@@ -48,6 +48,9 @@ const [SMALL_PART_PIXELS, SMALL_PART_CHILDREN] = [200, 40];
 /** @type {WeakSet<Element>} These keep their line while their content fits, or that would seem to move. */
 const listedScrollers = new WeakSet();
 
+/** @type {WeakSet<Element>} These texts stay clickable when a control turns up among them. */
+const listedTargets = new WeakSet();
+
 /** Elements that stay on screen while what is around them is far off. */
 function floatingLineages() {
   const found = new Set();
@@ -303,9 +306,10 @@ function makeClickable(item, evidence) {
     // The listener is a delegate: the click targets are the controls inside, or else each of the texts.
     const delegates =
       controls.length === 0 && item.element.getAttribute("tabindex") !== "0" && item.role !== "row";
-    for (const text of delegates ? texts : []) {
+    for (const text of texts.filter(({ element }) => delegates || listedTargets.has(element))) {
       const scope = scopeOfWhole(text, item.element);
       if (!scope) continue;
+      listedTargets.add(text.element);
       const { element } = scope;
       Object.assign(text, { role: "clickable", node: element, element, scope, name: tidy(text.name) });
     }

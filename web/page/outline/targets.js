@@ -14,7 +14,7 @@ import { describeItem } from "./item_text.js";
 import { itemsNamed } from "./lookup.js";
 import { allMatches, bestMatches, describeCandidate, fitness } from "./matching.js";
 import { itemsNearScreen, outline } from "./outline.js";
-import { ROWS } from "./places.js";
+import { placeInWords, ROWS } from "./places.js";
 import { handOverRefs, sightingOf } from "./refs.js";
 import { isLargePage, LONGEST_SILENCE_MS } from "./sieve.js";
 import { couldSucceed, differenceFrom, sight } from "./sightings.js";
@@ -63,10 +63,12 @@ export function refNumber(typed) {
 export function asTarget({ element, role, name, node }, sighting = sight(element, role, name)) {
   const text = node instanceof Text ? node : undefined;
   const shown = !name && role === "combobox" && !element.matches("input, select") && fieldValue(element);
+  const row =
+    !name && role === "checkbox" && sighting.row ? ` in ${quote(placeInWords(element, 60), 61)}` : "";
   return {
     element,
     role,
-    description: shown ? `the combobox that showed ${shownValue(element)}` : phrase(role, name),
+    description: shown ? `the combobox that showed ${shownValue(element)}` : phrase(role, name) + row,
     difference: () => differenceFrom(sighting, element),
     sighting,
     text,

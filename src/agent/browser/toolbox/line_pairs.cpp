@@ -174,9 +174,7 @@ void part_namesakes(Pairing& pairing) {
     if (partners[at] == kNoLine && after[at].text.starts_with("listitem \""))
       new_items.insert(name_in(after[at].text));
   }
-  const auto role_of = [](const Line& line) {
-    return std::string_view(line.text).substr(0, line.text.find(' '));
-  };
+  const auto role_of = [](const Line& line) { return role_in(line.text); };
   for (std::size_t at = 0; at < after.size(); ++at) {
     const std::size_t old = partners[at];
     if (old == kNoLine) continue;
@@ -204,6 +202,10 @@ void part_namesakes(Pairing& pairing) {
 }
 
 }  // namespace
+
+std::string_view role_in(std::string_view text) {
+  return text.substr(0, text.find(' '));
+}
 
 std::string_view name_in(std::string_view text) {
   const std::size_t start = text.find(' ');

@@ -83,6 +83,8 @@ std::vector<std::size_t> pair_lines(const std::vector<Line>& before, const std::
 // For each line, the index of the one that names its row, or kNoLine.
 std::vector<std::size_t> find_row_titles(const std::vector<Line>& lines);
 
+std::string_view role_in(std::string_view text);
+
 // The quoted words after the role, up to any quote in them.
 std::string_view name_in(std::string_view text);
 

@@ -66,13 +66,14 @@ bool was_unwalked(const std::vector<Line>& before, const std::vector<bool>& is_g
   return false;
 }
 
-// Whether new lines lead up to a gap where others are gone. Drawn again further on, those would not be seen.
+// Whether new lines border on a gap where others are gone. Drawn again in it, those would not be seen.
 bool may_be_pushed_out(const std::vector<Line>& after, const std::vector<bool>& is_gone,
                        const std::vector<std::size_t>& partners) {
   std::size_t next_old = 0;
   for (std::size_t at = 0; at < after.size(); ++at) {
-    const bool follows_new = after[at].is_gap && at > 0 && partners[at - 1] == kNoLine;
-    if (follows_new && std::find(is_gone.begin() + static_cast<std::ptrdiff_t>(next_old), is_gone.end(),
+    const bool borders_new = after[at].is_gap && ((at > 0 && partners[at - 1] == kNoLine) ||
+                                                  (at + 1 < after.size() && partners[at + 1] == kNoLine));
+    if (borders_new && std::find(is_gone.begin() + static_cast<std::ptrdiff_t>(next_old), is_gone.end(),
                                  true) != is_gone.end())
       return true;
     if (partners[at] != kNoLine && !after[at].is_gap) next_old = partners[at] + 1;
@@ -259,10 +260,12 @@ void mark_successors(const std::vector<Line>& before, const std::vector<bool>& i
                      const std::vector<std::size_t>& partners, std::vector<char>& marks) {
   const std::vector<std::size_t> titles = find_row_titles(before);
   std::unordered_set<std::size_t> successors;
-  bool follows_removal = false;
+  std::string_view removed_role;
   for (std::size_t at = 0; at < before.size(); ++at) {
     if (titles[at] != at) continue;
-    if (std::exchange(follows_removal, is_gone[at]) && before[at].shown) successors.insert(at);
+    if (!removed_role.empty() && role_in(before[at].text) == removed_role && before[at].shown)
+      successors.insert(at);
+    removed_role = is_gone[at] ? role_in(before[at].text) : "";
   }
   for (std::size_t at = 0; at < marks.size(); ++at) {
     if (marks[at] == '\0' && successors.contains(partners[at])) marks[at] = ' ';
