@@ -85,3 +85,9 @@ def test_sliders_bars_and_pickers_give_their_values(browser):
     assert [value for _, value in browser.rows()[1:]] == list(every.values())
     text = browser.read()
     assert [value for value in cells.values() if f"| [{value}] |" not in text] == []
+
+
+def test_a_header_that_is_repeated_among_the_rows_is_no_row(browser):
+    browser.show("""<table><tr><th>All<th>Id<th>Product<tr><td><td>1<td>Tea
+        <tr><th><th>Id<th>Product<tr><th colspan=3>Spring<tr><td><td>2<td>Mate</table>""")
+    assert [row[1] for row in browser.rows()] == ["Id", "1", "Spring", "2"]

@@ -273,3 +273,24 @@ def test_an_unnamed_box_is_told_by_its_row(browser):
     row = "<tr><td><input type=checkbox><td><a href=/e>Edit</a><td>{}".format
     snapshot = browser.show(f"<table>{row('Tea')}{row('Mate')}</table>")
     assert 'checkbox in "Edit Mate"' in browser.fill({ref(snapshot, "checkbox", after="Mate"): True})
+
+
+def test_a_name_takes_in_no_tooltip_of_a_time_and_no_open_menu(browser):
+    snapshot = browser.show("""<a href=/c><time datetime=2027-01-02 aria-label="Jan 2, 2027">now</time></a>
+        <button>Add File<div class=menu style="position:absolute;height:90px">New File</div></button>""")
+    assert_lines(snapshot, 'link "now"', 'button "Add File"', 'text "New File"')
+
+
+def test_a_text_box_that_is_locked_says_so_and_what_holds_it(browser):
+    snapshot = browser.show("""<header tabindex=0 aria-label=Block>
+        <p role=textbox aria-label=Title contenteditable=false style=pointer-events:none>News</p></header>""")
+    assert snapshot.count("News") == 1
+    assert "takes no typing at present" in browser.refuses.fill(Title="Post")
+    assert 'would reach banner "Block"' in browser.refuses.click("Title")
+
+
+def test_parts_of_one_name_are_offered_with_refs(browser):
+    browser.show("""<header aria-label=Block onclick="verdict(true)">Top <a href=/a>A</a></header>
+        <footer aria-label=Block>End <a href=/b>B</a></footer>""")
+    browser.click(ref(browser.refuses.click("Block"), "banner"))
+    assert browser.title == "PASS"

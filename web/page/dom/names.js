@@ -70,6 +70,7 @@ function contentText(element, naming) {
     // A tree item's name does not take in the items under it.
     if ((hidden && !naming.withHidden) || child.matches("[role=group], [role=menu], [role=listbox]"))
       continue;
+    if (!naming.asFormerly && isOpenMenu(child, naming.subject)) continue;
     const space = /^(inline|contents)$/.test(display) && !child.matches("br, img") ? "" : " ";
     const start = text.length;
     text += space + textAlternative(child, naming) + space;
@@ -163,7 +164,9 @@ function textAlternative(element, naming) {
     if (element instanceof HTMLSelectElement) return element.selectedOptions[0]?.label ?? "";
     if (element instanceof HTMLInputElement) return isPassword(element) ? "" : element.value;
   }
-  const stated = element.getAttribute("aria-label")?.trim();
+  // The full date of "5 minutes ago" is a tooltip, which a page may turn into a label at any time.
+  const isTime = !isSubject && !naming.asFormerly && element.hasAttribute("datetime");
+  const stated = isTime ? "" : element.getAttribute("aria-label")?.trim();
   const given =
     (stated === "[object Object]" && !naming.asFormerly ? "" : stated) || nativeName(element, naming).trim();
   if (given) return given;

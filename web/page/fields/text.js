@@ -267,9 +267,11 @@ async function* commitText(field, text, option, offered) {
   if (field.isGone && text && isSummoned(field.element))
     throw new Refusal(`${field.subject} closed when it was left, and the page does not show the text.`);
   if (field.holds(text)) {
-    const cure = offered.some((name) => fold(name) === fold(text))
-      ? "type with browser_press and click it"
-      : "fill in its whole text";
+    // In running text a suggestion is for the last word, as after an @.
+    const cure =
+      field.element.localName === "textarea" || offered.some((name) => fold(name) === fold(text))
+        ? "type with browser_press and click it"
+        : "fill in its whole text";
     const advice = `\nNo suggestion was picked. To pick one, ${cure}: ${quoteAll(offered, 10)}.`;
     return (
       filledWith(field, text) + (offered.length > 0 && !hadCalendar && !text.includes("\n") ? advice : "")

@@ -179,7 +179,10 @@ async function tryToReach(target, { mayBeDisabled, mayBeCovered }) {
     if (block && cover && showsFully(cover)) break;
   }
   if (!cover) return "cannot be scrolled into view";
-  if (holds(cover, surface)) return "takes no mouse input at present";
+  if (holds(cover, surface)) {
+    const holder = lineage(cover).find((outer) => outer.ariaLabel && outer.matches("[tabindex]"));
+    return `takes no mouse input at present${holder ? `. A click would reach ${describeElement(holder)}` : ""}`;
+  }
   if (holds(surface, cover)) return `is filled by ${describeElement(cover)}. Use that instead`;
   if (isInToast(cover)) return `${UNDER_TOAST} ${describeCover(cover, surface)}. Deal with that first`;
   const isHeldOpen = cover.closest("[role=menu], [role=tooltip]")?.matches(":hover");

@@ -4,13 +4,21 @@ import { segmentsOf } from "../dom/date_parts.js";
 import { headingOfSoleField, isDrawnDropdown, markedLabel, otherLabelInRow } from "../dom/labels.js";
 import { behindTest, isInOpenPopup, submitsFormInUse } from "../dom/layers.js";
 import { markupHint, nearbyLabel, overriddenLabel, placeholderOf, titleOf } from "../dom/names.js";
-import { CONTROL_ROLES, FIELD_ROLES, isDisabled, isFileInput, TEXT_ROLES } from "../dom/roles.js";
+import {
+  CONTAINER_ROLES,
+  CONTROL_ROLES,
+  FIELD_ROLES,
+  isDisabled,
+  isFileInput,
+  TEXT_ROLES,
+} from "../dom/roles.js";
 import { childrenOf, holds, labelsOf, referencedBy } from "../dom/tree.js";
 import { fieldValue } from "../dom/values.js";
 import { enter, isInline, scopeOf, textBox, visibleText } from "../dom/visibility.js";
 import { describeItem } from "./item_text.js";
 import { flatten } from "./outline.js";
 import { DIALOGS, isPlacedByPeers, placeInWords, placeOf } from "./places.js";
+import { refFor } from "./refs.js";
 import { holdingAll, wordsOf } from "./sieve.js";
 
 /** @typedef {import("./outline.js").Item} Item */
@@ -335,7 +343,11 @@ function isSameThing(first, second) {
 
 /** @param {Item} item */
 export function describeCandidate(item) {
+  const line = describeItem(item);
+  // A part of the page has no ref in a snapshot, and the words around it are not its place.
+  if (CONTAINER_ROLES.has(item.role) && item.name && !/\[e\d+\]/.test(line))
+    return `${line} [${refFor(item)}]`;
   const place = item.element.matches("tr, [role=row]") ? "" : placeInWords(item.element);
-  if (!place || place === item.name) return describeItem(item);
-  return `${describeItem(item)} ${isPlacedByPeers(item.element) ? "beside" : "in"} ${quote(place, 81)}`;
+  if (!place || place === item.name) return line;
+  return `${line} ${isPlacedByPeers(item.element) ? "beside" : "in"} ${quote(place, 81)}`;
 }

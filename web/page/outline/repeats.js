@@ -72,6 +72,7 @@ export function withoutRepeats(items, parent) {
   return items.flatMap((item, index) => {
     if (item.role === "row" || item.role === "clickable") item.parts = item.children;
     item.children = withoutRepeats(item.children, item.role === "heading" || item.name ? item : undefined);
+    if (item.role === "textbox") item.children = item.children.filter(({ role }) => role !== "text");
     if (item.role === "text") tidyText(item);
     if (item.role === "heading" && item.children.length === 1 && item.children[0].name === item.name) {
       item.name = "";

@@ -4,6 +4,7 @@ import { iconsHint } from "../dom/looks.js";
 import { nameOf } from "../dom/names.js";
 import { checkedState } from "../dom/roles.js";
 import {
+  cellsOf,
   fallbackText,
   generatedTextIn,
   headerTableOf,
@@ -103,8 +104,12 @@ export function tableSource(table) {
     if (above) header = joinHeaders(rowsOf(above), read);
     // A footer may be written before the body, and is drawn after it.
     const isFooter = (/** @type {Element[]} */ [row]) => Number(row.parentElement?.localName === "tfoot");
-    const repeatsHeader = (/** @type {Element[]} */ halves) =>
-      count > 0 && isFooter(halves) && tidy(halves[0].textContent) === tidy(rows[0][0].textContent);
+    const repeatsHeader = (/** @type {Element[]} */ halves) => {
+      if (count === 0 || !(isFooter(halves) || isHeaderRow(halves))) return false;
+      const titles = cellsOf(halves).map(read).filter(Boolean);
+      const isCopy = tidy(halves[0].textContent) === tidy(rows[0][0].textContent);
+      return isCopy || (titles.length > 1 && titles.every((title) => header?.includes(title)));
+    };
     const body = rows
       .slice(count)
       .filter((halves) => !repeatsHeader(halves))

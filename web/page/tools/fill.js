@@ -127,6 +127,8 @@ function fillSteps(field, value) {
     return chooseInDropdown(field, choices(), Array.isArray(value));
   if (isTextInput(element)) return fillOnceFocused(field, asText(target, value));
   if (isReadOnly(element)) throw new Refusal(`${subject} is read-only. If it has a picker, click it.`);
+  if (role === "textbox")
+    throw new Refusal(`${subject} takes no typing at present. Click it or what holds it, and fill it again.`);
   throw new Refusal(`${subject} is not a field. To press it, use browser_click.`);
 }
 
