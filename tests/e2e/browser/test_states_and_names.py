@@ -294,3 +294,20 @@ def test_parts_of_one_name_are_offered_with_refs(browser):
         <footer aria-label=Block>End <a href=/b>B</a></footer>""")
     browser.click(ref(browser.refuses.click("Block"), "banner"))
     assert browser.title == "PASS"
+
+
+def test_highlighted_code_keeps_its_lines(browser):
+    snapshot = browser.show("<pre><b>SELECT</b>\n  <i>*</i>\n<b>FROM</b> sales</pre>")
+    assert 'text "SELECT\\n*\\nFROM sales"' in snapshot
+
+
+def test_a_dialog_that_goes_is_not_placed_in_the_row_that_held_its_markup(browser):
+    browser.show("""<table><tr><td>Tea<td><div role=dialog aria-label=Move id=d>
+        <button onclick=d.remove()>Go</button></div></table>""")
+    assert '- dialog "Move"' in without_refs(browser.click("Go"))
+
+
+def test_a_name_that_is_a_part_of_the_one_asked_for_is_offered_first(browser):
+    links = "".join(f"<a href=/{number}>Issues {number}</a> " for number in range(9))
+    browser.show(f"{links}<p style=height:2000px></p><button>Reopen</button>")
+    assert browser.refuses.click("Reopen Issue").splitlines()[1].startswith('button "Reopen"')

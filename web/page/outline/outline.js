@@ -170,7 +170,9 @@ class Walk {
   addText(text, scope, items) {
     const box = text.data.trim() ? textBox(text, scope) : undefined;
     if (!box) {
-      if (this.run) this.run.name += " ";
+      // Highlighted code has its line breaks between its elements.
+      const breaksLine = /^\s*\n\s*$/.test(text.data) && !/^(normal|nowrap)$/.test(scope.style.whiteSpace);
+      if (this.run) this.run.name += breaksLine ? "\n" : " ";
       return;
     }
     if (!this.run) {

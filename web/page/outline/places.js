@@ -194,8 +194,11 @@ export const placeOf = cached((control) => {
 
 /** @param {Node} node gives the row that it is in, among those whose controls were listed */
 export function listedRowOf(node) {
-  for (let at = node instanceof Element ? node : parentOf(node); at; at = parentOf(at))
+  for (let at = node instanceof Element ? node : parentOf(node); at; at = parentOf(at)) {
+    // A dialog is no part of the row or panel in whose markup it lies.
+    if (at.matches(DIALOGS)) break;
     if (knownRows.has(at) || at.matches("tr, [role=row]")) return at;
+  }
   return undefined;
 }
 

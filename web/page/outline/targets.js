@@ -112,7 +112,8 @@ async function noMatch(items, typed, use, within) {
     .split(" ")
     .filter((word) => word !== "the");
   const likeness = (/** @type {Item} */ item) =>
-    words.filter((word) => fold(item.name).includes(word.slice(0, 4))).length;
+    words.filter((word) => fold(item.name).includes(word.slice(0, 4))).length +
+    (item.name && ` ${fold(typed)} `.includes(` ${fold(item.name)} `) ? 2 : 0);
   const isBehind = behindTest([]);
   const controls = usable(items).map((item) => ({
     item,
