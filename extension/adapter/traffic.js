@@ -44,6 +44,7 @@ export class Traffic {
     const open = [...this.#requests.values()].filter((request) => request.isAwaited && request.tab === tab);
     const busyUntil = this.#exchange?.tab === tab ? Math.min(this.#exchange.quiet, this.#exchange.limit) : 0;
     return {
+      wrote_to_socket: this.#exchange?.tab === tab,
       socket_busy_ms: Math.max(0, Math.round(busyUntil - performance.now())),
       open_requests: open.slice(0, 5).map(({ url }) => url),
       ended_requests: this.#endedRequests,

@@ -100,7 +100,8 @@ struct Activity {
   std::vector<std::string> open_requests;
   int ended_requests = 0;
   Deadline last_request_ended;
-  Deadline socket_busy_until;         // a WebSocket that the action wrote to may still be answering
+  bool wrote_to_socket = false;
+  Deadline socket_busy_until;         // that WebSocket may still be answering
   std::optional<BotCheck> bot_check;  // if the document's headers announced one
 };
 

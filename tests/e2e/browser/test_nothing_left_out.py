@@ -140,3 +140,10 @@ def test_a_large_picture_with_no_description_is_marked(browser):
     assert snapshot.count("img (browser_screenshot shows it)") == 2
     assert 'text "Oslo"' in snapshot
     assert browser.read().count("(picture: ") == 2
+
+
+def test_a_rule_and_a_lists_numbers_are_given(browser):
+    snapshot = browser.show("""<ol start=3><li>High tide</ol><hr>
+        <ol style=list-style:none><li>Home</ol><hr hidden>End""")
+    assert ('listitem "High tide" number=3' in snapshot, snapshot.count("number=")) == (True, 1)
+    assert browser.read().count("> ---") == 1

@@ -27,4 +27,7 @@ def test_a_click_waits_for_its_answer_and_ends_without_one(browser, socket_url):
         socket.onmessage = ({{data}}) => (news.textContent = data)</script>""")
     browser.wait(text="Connected")
     assert "Expense deleted" in browser.click("Delete")
-    assert "No change was seen" in browser.click("Mark")
+    result = browser.click("Mark")
+    assert "No change was seen" in result
+    assert "a change may follow" in result
+    assert "a change may follow" not in browser.click("Expense deleted")

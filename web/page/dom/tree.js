@@ -118,3 +118,9 @@ export function pageRoot() {
     modals.findLast((modal) => holds(modal, focusedElement())) ?? modals.at(-1) ?? document.documentElement
   );
 }
+
+/** @param {Element} item gives its number, if its list is ordered */
+export function numberInList(item) {
+  const list = item.parentElement;
+  return list instanceof HTMLOListElement ? list.start + [...list.children].indexOf(item) : undefined;
+}

@@ -21,7 +21,7 @@ import {
 } from "../dom/roles.js";
 import { scrollPosition } from "../dom/scrollers.js";
 import { cellAround, TABLE_ROWS } from "../dom/tables.js";
-import { referencedBy } from "../dom/tree.js";
+import { numberInList, referencedBy } from "../dom/tree.js";
 import {
   fieldValue,
   isOffFreeStep,
@@ -232,6 +232,13 @@ export function describeItem(item, rowText = "", toldLists = new Set()) {
   if (takesClicks) words.push("clickable");
   if (isControl) words.push(...controlDetails(item, toldLists));
   if (isControl || role === "row" || role === "listitem") words.push(...statesOf(item));
+  if (
+    role === "listitem" &&
+    scope.style.listStyleType === "decimal" &&
+    scope.display === "list-item" &&
+    element.matches("ol > li")
+  )
+    words.push(`number=${numberInList(element)}`);
   if (item.found) words.push(`(${item.found})`);
   if (role === "heading")
     words.push(`level=${Number(element.getAttribute("aria-level") ?? element.localName[1]) || 2}`);

@@ -23,7 +23,7 @@ import {
 } from "../dom/roles.js";
 import { drawnFor } from "../dom/surfaces.js";
 import { cellsOf, fallbackTableOf, fallbackText, generatedTextIn, layOut, rowsOf } from "../dom/tables.js";
-import { childrenOf, pageRoot } from "../dom/tree.js";
+import { childrenOf, numberInList, pageRoot } from "../dom/tree.js";
 import { fieldValue, maximumOfBar, offeredOptions, optionLabel, readableValue } from "../dom/values.js";
 import { enter, isInline, isSeen, isVisible, scopeOf, textBox, visibleText } from "../dom/visibility.js";
 import { readEditors } from "../fields/editor_text.js";
@@ -269,6 +269,7 @@ function asMarkdown(scope, text) {
     return /[^\s|]/.test(text) ? `| ${asOneLine(text)}\n${rule}` : "";
   }
   if (/^t(head|body|foot)$/.test(tag)) return text;
+  if (tag === "hr" && isSeen(scope)) return asBlock("---");
   if (!text.trim()) return undefined;
   if (/^h[1-6]$/.test(tag)) return asBlock(`${"#".repeat(Number(tag[1]))} ${asOneLine(text)}`);
   if (tag === "blockquote") return asBlock(`> ${text.trim().replace(/\s*\n\s*/g, "\n> ")}`);
@@ -278,9 +279,8 @@ function asMarkdown(scope, text) {
   if (tag === "em") return wrapInline(text, (inner) => `*${inner}*`);
   if (tag === "del" || tag === "s") return wrapInline(text, (inner) => `~~${inner}~~`);
   if (tag !== "li") return undefined;
-  const list = element.parentElement;
-  const bullet =
-    list instanceof HTMLOListElement ? `${list.start + [...list.children].indexOf(element)}.` : "-";
+  const number = numberInList(element);
+  const bullet = number === undefined ? "-" : `${number}.`;
   return `${bullet} ${text.trim().replace(/\s*\n\s*/g, `\n${KEPT_SPACE.repeat(2)}`)}\n`;
 }
 

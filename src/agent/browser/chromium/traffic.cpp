@@ -80,6 +80,7 @@ void Traffic::describe(Activity& activity) const {
   }
   activity.ended_requests = ended_;
   activity.last_request_ended = last_ended_;
+  activity.wrote_to_socket = exchange_.has_value();
   if (exchange_) activity.socket_busy_until = std::min(exchange_->quiet, exchange_->limit);
   activity.downloads = static_cast<int>(
       std::ranges::count_if(downloads_, [](const auto& entry) { return entry.second.awaited; }));

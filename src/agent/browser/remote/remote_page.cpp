@@ -94,6 +94,7 @@ void RemotePage::take_state(const Json& state) {
   for (const Json& url : member(action, "open_requests")) activity_.open_requests.push_back(text_in(url));
   activity_.ended_requests = static_cast<int>(integer_member(action, "ended_requests"));
   const std::int64_t busy_ms = std::clamp<std::int64_t>(integer_member(action, "socket_busy_ms"), 0, 60'000);
+  activity_.wrote_to_socket = member(action, "wrote_to_socket") == true;
   activity_.socket_busy_until = after(std::chrono::milliseconds(busy_ms));
   activity_.last_request_ended =
       activity_.ended_requests == before.ended_requests ? before.last_request_ended : Clock::now();

@@ -187,8 +187,12 @@ Task<mcp::ToolResult> Reporter::report_settled(ActionOutcome outcome, std::optio
   if (listing) {
     const std::string changed = changes(std::move(*listing), kResultBudget - count_characters(text));
     text += changed;
-    if (changed.empty() && notes.empty() && outcome.gave_input)
+    if (changed.empty() && notes.empty() && outcome.gave_input) {
       text += restyling.empty() ? "No change was seen on the page." : clip(restyling, kMaxNewsBytes);
+      if (now.wrote_to_socket)
+        text +=
+            "\nIt sent its server a message, so a change may follow. Use browser_wait before you try again.";
+    }
   }
   mcp::ToolResult result = mcp::ToolResult::success(std::string(trim(text)));
   result.is_error = outcome.failed;
