@@ -182,6 +182,14 @@ TEST(Outline, ARowsNodeThatShowsAnotherRecordIsAnotherRow) {
     EXPECT_THAT(changes_between(before, listing_of({edited})), testing::StartsWith("~ row"));
 }
 
+TEST(Outline, AnItemsNodeWithAnotherTitleIsAnotherItem) {
+  const Listing before = listing_of({"a:listitem", R"x( b:button "Pending (5)" [e1])x"});
+  EXPECT_THAT(changes_between(before, listing_of({"a:listitem", R"( b:button "old" [e2])"})),
+              HasSubstr(R"(- button "Pending)"));
+  EXPECT_THAT(changes_between(before, listing_of({"a:listitem", R"x( b:button "Pending (4)" [e2])x"})),
+              HasSubstr("~   button"));
+}
+
 TEST(Outline, EachRedrawnItemKeepsItsOwnArrow) {
   const Listing before = listing_of({"a:listitem", " b:link \"Open\" [e1]", " c:link \"wp\" [e2]"});
   const Listing after = listing_of({"d:listitem", " e:link \"Open\" [e3]", " f:link \"copy\" [e4]",

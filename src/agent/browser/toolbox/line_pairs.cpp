@@ -185,7 +185,13 @@ void part_namesakes(Pairing& pairing) {
       const std::string_view old_name = name_in(before[old].text);
       const std::string_view name = name_in(after[at].text);
       const bool are_items = role_of(after[at]) == "listitem" && !old_name.empty() && !name.empty();
-      const bool is_unlike = role_of(before[old]) != role_of(after[at]) || new_items.contains(old_name) ||
+      // A count may change in an item's title, but not how it begins.
+      const bool is_other_title =
+          parents[at] + 1 == at && role_of(after[at - 1]) == "listitem" &&
+          name_in(after[at - 1].text).empty() &&
+          old_name.substr(0, old_name.find(' ', 1)) != name.substr(0, name.find(' ', 1));
+      const bool is_unlike = is_other_title || role_of(before[old]) != role_of(after[at]) ||
+                             new_items.contains(old_name) ||
                              (parent != kNoLine && parent != old_parents[old]);
       if (old_name != name && (are_items || (are_controls && is_unlike))) partners[at] = kNoLine;
       if (is_other_record(before[old].text, after[at].text)) partners[at] = kNoLine;
