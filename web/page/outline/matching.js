@@ -219,8 +219,9 @@ export function markupTestFor(typed) {
  * @param {string} typed
  * @param {Use} use
  * @param {boolean} controlsOnly
+ * @param {boolean} [wantsBest] then those that a control's whole name would beat are not looked for
  */
-function candidatesAmong(items, typed, use, controlsOnly) {
+function candidatesAmong(items, typed, use, controlsOnly, wantsBest = false) {
   const readings = readingsOf(typed);
   /** @type {(item: Item, isName: (name: string) => boolean) => number} */
   const rank = (item, isName) => {
@@ -231,6 +232,8 @@ function candidatesAmong(items, typed, use, controlsOnly) {
   };
   /** @type {(item: Item, name: string) => number} */
   const closeness = (item, name, folded = fold(name)) => rank(item, (reading) => reading === folded);
+  const hasWholeName =
+    wantsBest && items.some((item) => closeness(item, item.name) && fitness(item, use) >= 3);
   return items.flatMap((item) => {
     const fit = item.role === "gap" ? 0 : fitness(item, use);
     if (fit < (controlsOnly ? 3 : 1)) return [];
@@ -243,6 +246,7 @@ function candidatesAmong(items, typed, use, controlsOnly) {
       const score = (fit >= 3 ? 10_000 : fit * 2000) + close * 40 + fit * 4 + Number(sameCase);
       return { item, score, lead: fit >= 3 ? 10_000 : 0 };
     }
+    if (hasWholeName) return [];
     const byTitle = fit >= 3 && !controlsOnly ? rank(item, (name) => isTitleOf(item, name)) : 0;
     // "checkbox" is all that there is to say of the one in a row.
     if (
@@ -275,7 +279,7 @@ function candidatesAmong(items, typed, use, controlsOnly) {
  * @returns {Ranking}
  */
 export function bestMatches(items, typed, use, { controlsOnly = false, isOnlyFrame = false } = {}) {
-  const candidates = candidatesAmong(items, typed, use, controlsOnly);
+  const candidates = candidatesAmong(items, typed, use, controlsOnly, true);
   if (isOnlyFrame && candidates.length === 1) return { score: 1, matches: [candidates[0].item] };
   const modal = items.findLast(
     ({ element, role }) => role.endsWith("dialog") && element.matches(MODAL_DIALOGS),
