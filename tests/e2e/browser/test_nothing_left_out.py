@@ -147,3 +147,7 @@ def test_a_rule_and_a_lists_numbers_are_given(browser):
         <ol style=list-style:none><li>Home</ol><hr hidden>End""")
     assert ('listitem "High tide" number=3' in snapshot, snapshot.count("number=")) == (True, 1)
     assert browser.read().count("> ---") == 1
+
+
+def test_a_long_text_in_a_locked_box_is_given_to_its_end(browser):
+    assert "The end" in browser.show(f"<div role=textbox>{'<p>A line of the log</p>' * 30}<p>The end</div>")

@@ -9,6 +9,9 @@ import { scopeOf, visibleText } from "./visibility.js";
 
 /** @typedef {string | boolean | string[]} Value What a field can be set to. */
 
+/** Characters, for a field that the page draws and that is no editor. */
+export const LONGEST_VALUE_SHOWN = 200;
+
 /** @param {HTMLOptionElement} option */
 export function optionLabel(option) {
   return tidy(option.label || option.text);
@@ -31,7 +34,7 @@ export function fieldValue(element) {
     return String(element.value);
   const stated = element.getAttribute("aria-valuetext") ?? element.getAttribute("aria-valuenow");
   if (stated !== null || element.matches("[role=listbox], [role=slider]")) return stated ?? "";
-  return visibleText(scopeOf(element), isEditor(element) ? 1e6 : 200, (inner) =>
+  return visibleText(scopeOf(element), isEditor(element) ? 1e6 : LONGEST_VALUE_SHOWN, (inner) =>
     inner.matches("[role=listbox]"),
   );
 }

@@ -2,6 +2,7 @@
 import { fold, tidy, tidyLines } from "../base/text.js";
 import { CHECKED_ROLES, CONTROL_ROLES, FIELD_ROLES, isFileInput } from "../dom/roles.js";
 import { TREE_ROWS } from "../dom/tables.js";
+import { LONGEST_VALUE_SHOWN } from "../dom/values.js";
 
 /** @typedef {import("./outline.js").Item} Item */
 
@@ -72,7 +73,13 @@ export function withoutRepeats(items, parent) {
   return items.flatMap((item, index) => {
     if (item.role === "row" || item.role === "clickable") item.parts = item.children;
     item.children = withoutRepeats(item.children, item.role === "heading" || item.name ? item : undefined);
-    if (item.role === "textbox") item.children = item.children.filter(({ role }) => role !== "text");
+    // Its value says the same, unless that is cut.
+    if (
+      item.role === "textbox" &&
+      item.children.length > 0 &&
+      (item.element.textContent?.length ?? 0) <= LONGEST_VALUE_SHOWN
+    )
+      item.children = item.children.filter(({ role }) => role !== "text");
     if (item.role === "text") tidyText(item);
     if (item.role === "heading" && item.children.length === 1 && item.children[0].name === item.name) {
       item.name = "";
