@@ -8,7 +8,7 @@ namespace glovebox::agent::browser_press {
 inline ToolSpec spec() {
   return {
       .name = "browser_press",
-      .description = "Either press keys or type text key by key, in the target or at the focus.",
+      .description = "Either press keys or type text by keys, in the target or the focus.",
       .input_schema = parse_own_json(R"({
         "type": "object",
         "properties": {
