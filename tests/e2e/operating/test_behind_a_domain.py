@@ -73,7 +73,7 @@ def proxy_in_front(command, port, folder):
 
 @pytest.fixture(params=["nginx", "caddy", "itself"])
 def published(request, own_gateway, tmp_path):
-    """The gateway as it is seen at https://localhost:PORT/glovebox, with the `trust` for that."""
+    """The gateway as it is seen at https://localhost:PORT/glovebox, with the `trust` for a WebSocket."""
     authority, port = Authority(), free_ports(1)[0]
     url = f"https://localhost:{port}/glovebox"
     gateway = own_gateway(settings={"server.public_url": url + "/", "server.trusted_proxies": ["127.0.0.1"]})
@@ -81,7 +81,7 @@ def published(request, own_gateway, tmp_path):
 
     def from_outside():
         outside = copy.copy(gateway)
-        outside.url, outside.trust = url, authority.trust
+        outside.url, outside.trust = url, authority.socket_trust
         outside.http = httpx.Client(
             base_url=url, headers=gateway.http.headers, verify=authority.trust, trust_env=False, timeout=60
         )
