@@ -9,7 +9,7 @@ import {
 } from "./editors.js";
 import { scrollerAround } from "./scrollers.js";
 import { childrenOf, holds } from "./tree.js";
-import { enter, isInline, scopeOf, textBox } from "./visibility.js";
+import { enter, isInline, keepsLineBreaks, scopeOf, textBox } from "./visibility.js";
 
 /** @typedef {import("./geometry.js").Scope} Scope */
 /** @typedef {{text: string, top: number, bottom: number, right: number, scope: Scope}} Line `text` may have line breaks */
@@ -48,7 +48,7 @@ function linesIn(start, admit) {
   const add = (scope) => {
     for (const child of childrenOf(scope.element)) {
       if (child instanceof Text) {
-        const collapses = /^(normal|nowrap)$/.test(scope.style.whiteSpace);
+        const collapses = !keepsLineBreaks(scope.style);
         const text = collapses ? child.data.replace(/[ \t\r\n]+/g, " ") : child.data;
         const isBlank = /^[\s\u200b]*$/.test(text);
         const box = isBlank ? undefined : textBox(child, scope);

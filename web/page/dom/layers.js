@@ -1,6 +1,8 @@
 // Whether something lies behind a dialog or its backdrop, where a person could not use it now.
+
 import { lastEdited } from "./activity.js";
 import { overlap, showsIn, viewport } from "./geometry.js";
+import { DIALOGS } from "./roles.js";
 import { focusedElement, holds, lineage } from "./tree.js";
 
 /** @param {Element} element */
@@ -62,7 +64,7 @@ export function behindTest(rivals) {
 /** @param {Element} control whether it is inert with the rest of the page, as a dialog is open */
 export function isOnlyBehindDialog(control) {
   if (control.matches(":disabled") || control.closest('[aria-disabled="true"]')) return false;
-  const dialogs = [...document.querySelectorAll("dialog, [role=dialog], [role=alertdialog]")];
+  const dialogs = [...document.querySelectorAll(DIALOGS)];
   return dialogs.some(
     (dialog) => dialog.checkVisibility() && !dialog.closest("[inert]") && !holds(dialog, control),
   );

@@ -16,6 +16,7 @@ export const CONTAINER_ROLES = setOf(
     "menu menubar navigation radiogroup region row search status table tablist tabpanel toolbar tooltip tree treegrid",
 );
 export const HEADINGS = "h1, h2, h3, h4, h5, h6, [role=heading], legend, caption";
+export const DIALOGS = "dialog, [role=dialog], [role=alertdialog]";
 export const SLIDERS = "[role=slider], input[type=range]";
 /** Inputs for which the browser has a picker of its own. */
 export const NATIVE_PICKERS =
@@ -104,8 +105,7 @@ export function embeddedPdf(element) {
 
 /** @param {Element} element whether only its class says that it is one */
 function isUnmarkedDialog(element) {
-  const marked = "dialog, [role=dialog], [role=alertdialog]";
-  return element.classList.contains("modal") && !element.closest(marked) && !element.querySelector(marked);
+  return element.classList.contains("modal") && !element.closest(DIALOGS) && !element.querySelector(DIALOGS);
 }
 
 /** @param {Element} element */

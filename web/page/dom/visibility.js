@@ -258,3 +258,8 @@ export function visibleText(start, limit = 200, skips = () => false) {
   if (start) add(start);
   return tidy(text);
 }
+
+/** @param {CSSStyleDeclaration} style */
+export function keepsLineBreaks({ whiteSpace }) {
+  return whiteSpace !== "normal" && whiteSpace !== "nowrap";
+}

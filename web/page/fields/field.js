@@ -5,7 +5,7 @@ import { isFormatted } from "../dom/formats.js";
 import { nameOf } from "../dom/names.js";
 import { isPassword } from "../dom/passwords.js";
 import { listensTo } from "../dom/revealed.js";
-import { isTextInput, roleOf } from "../dom/roles.js";
+import { DIALOGS, isTextInput, roleOf } from "../dom/roles.js";
 import { holds, lineage } from "../dom/tree.js";
 import { fieldValue, shownValue } from "../dom/values.js";
 import { changeCount, pageTimerCount } from "../dom/waiting.js";
@@ -166,7 +166,7 @@ export class Field {
     const others = "[role=option], [role=alert], [class*=error i], [class*=invalid i]";
     // A dialog that comes up quotes the text to question or refuse it.
     const isInOtherDialog = (/** @type {Element} */ element) => {
-      const dialog = element.closest("dialog, [role=dialog], [role=alertdialog]");
+      const dialog = element.closest(DIALOGS);
       return dialog !== null && !this.#around.includes(dialog);
     };
     const fresh = this.freshItems().filter(

@@ -6,7 +6,7 @@ import { isOnlyBehindDialog } from "../dom/layers.js";
 import { describeElement } from "../dom/names.js";
 import { isInToast } from "../dom/notices.js";
 import { reveal } from "../dom/revealed.js";
-import { CONTROL_ROLES, clickability, isDisabled, roleOf } from "../dom/roles.js";
+import { CONTROL_ROLES, clickability, DIALOGS, isDisabled, roleOf } from "../dom/roles.js";
 import { drawnFor } from "../dom/surfaces.js";
 import { elementAt, holds, labelsOf, lineage, pageRoot } from "../dom/tree.js";
 import { boxOf, isSeen, isVisible, scopeOf, visibleText } from "../dom/visibility.js";
@@ -138,9 +138,7 @@ export function describeCover(hit, covered) {
     layers.findLast((outer) => /fixed|absolute|sticky/.test(getComputedStyle(outer).position)) ??
     layers.at(-1) ??
     hit;
-  const dialog = [...document.querySelectorAll("dialog, [role=dialog], [role=alertdialog]")].findLast(
-    isVisible,
-  );
+  const dialog = [...document.querySelectorAll(DIALOGS)].findLast(isVisible);
   const isBlank = !visibleText(scopeOf(layer));
   return describeElement(isBlank && dialog && !holds(dialog, covered) ? dialog : layer);
 }

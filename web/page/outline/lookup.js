@@ -1,10 +1,10 @@
 // Gathers the items among which a name is looked for.
 
 import { fold } from "../base/text.js";
-import { isDisabled } from "../dom/roles.js";
+import { DIALOGS, isDisabled } from "../dom/roles.js";
 import { allMatches, markupTestFor } from "./matching.js";
 import { flatten } from "./outline.js";
-import { DIALOGS } from "./places.js";
+
 import { appendPart, holdingAll, siftedOutline, wordsOf } from "./sieve.js";
 
 /** @typedef {import("./outline.js").Item} Item */

@@ -7,6 +7,7 @@ import { markupHint, nearbyLabel, overriddenLabel, placeholderOf, titleOf } from
 import {
   CONTAINER_ROLES,
   CONTROL_ROLES,
+  DIALOGS,
   FIELD_ROLES,
   isDisabled,
   isFileInput,
@@ -17,7 +18,7 @@ import { fieldValue } from "../dom/values.js";
 import { enter, isInline, scopeOf, textBox, visibleText } from "../dom/visibility.js";
 import { describeItem } from "./item_text.js";
 import { flatten } from "./outline.js";
-import { DIALOGS, isPlacedByPeers, placeInWords, placeOf } from "./places.js";
+import { isPlacedByPeers, placeInWords, placeOf } from "./places.js";
 import { refFor } from "./refs.js";
 import { holdingAll, wordsOf } from "./sieve.js";
 

@@ -11,7 +11,16 @@ import { CONTAINER_ROLES, CONTROL_ROLES, clickability, FIELD_ROLES, isEditor, ro
 import { drawnFor } from "../dom/surfaces.js";
 import { generatedTextIn, TREE_ROWS } from "../dom/tables.js";
 import { childrenOf, labelsOf, lineage, pageRoot } from "../dom/tree.js";
-import { boxOf, enter, isInline, isSeen, isVisible, scopeOf, textBox } from "../dom/visibility.js";
+import {
+  boxOf,
+  enter,
+  isInline,
+  isSeen,
+  isVisible,
+  keepsLineBreaks,
+  scopeOf,
+  textBox,
+} from "../dom/visibility.js";
 import { withoutDrawnParts } from "./drawn_parts.js";
 import { withoutFaces, withoutRepeats } from "./repeats.js";
 
@@ -171,7 +180,7 @@ class Walk {
     const box = text.data.trim() ? textBox(text, scope) : undefined;
     if (!box) {
       // Highlighted code has its line breaks between its elements.
-      const breaksLine = /^\s*\n\s*$/.test(text.data) && !/^(normal|nowrap)$/.test(scope.style.whiteSpace);
+      const breaksLine = /^\s*\n\s*$/.test(text.data) && keepsLineBreaks(scope.style);
       if (this.run) this.run.name += breaksLine ? "\n" : " ";
       return;
     }

@@ -1,7 +1,7 @@
 // Where a control is: the row, card or dialog whose texts tell it from others like it.
 import { shorten, tidy } from "../base/text.js";
 import { knownEditorFrames } from "../dom/editors.js";
-import { CHECKED_ROLES, FIELD_ROLES, HEADINGS, roleOf } from "../dom/roles.js";
+import { CHECKED_ROLES, DIALOGS, FIELD_ROLES, HEADINGS, roleOf } from "../dom/roles.js";
 import { childrenOf, holds, labelsOf, lineage, parentOf } from "../dom/tree.js";
 import { isShown, scopeOf, visibleText } from "../dom/visibility.js";
 
@@ -15,7 +15,6 @@ import { isShown, scopeOf, visibleText } from "../dom/visibility.js";
  */
 
 export const ROWS = "tr, li, [role=row], [role=listitem]";
-export const DIALOGS = "dialog, [role=dialog], [role=alertdialog]";
 export const MAX_TEXTS = 24;
 const CARDS = `${ROWS}, ${DIALOGS}, article, [role=article]`;
 const BUTTONS = "button, [role=button]";

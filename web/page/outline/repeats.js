@@ -1,8 +1,10 @@
 // Takes out of an outline what says again what another of its items says.
+
 import { fold, tidy, tidyLines } from "../base/text.js";
 import { CHECKED_ROLES, CONTROL_ROLES, FIELD_ROLES, isFileInput } from "../dom/roles.js";
 import { TREE_ROWS } from "../dom/tables.js";
 import { LONGEST_VALUE_SHOWN } from "../dom/values.js";
+import { keepsLineBreaks } from "../dom/visibility.js";
 
 /** @typedef {import("./outline.js").Item} Item */
 
@@ -52,8 +54,7 @@ export function withoutFaces(items, parent) {
 
 /** @param {Item} text */
 function tidyText(text) {
-  const keepsLines =
-    text.name.trim().includes("\n") && !/^(normal|nowrap)$/.test(text.scope.style.whiteSpace);
+  const keepsLines = text.name.trim().includes("\n") && keepsLineBreaks(text.scope.style);
   if (keepsLines) text.lines = tidyLines(text.name);
   text.name = tidy(text.name);
 }

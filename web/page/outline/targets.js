@@ -285,10 +285,9 @@ async function resolveRef(number) {
   if (only && !twin && !sighting.hasTwin && sight(only.element, role, name).signature === sighting.signature)
     return asTarget(only);
   const element = sighting.element.deref();
-  const itself = element?.isConnected
-    ? outline(element, { limit: 0 }).filter((item) => item.element === element)
-    : [];
-  const offers = ([inPlace, alike].find((some) => some.length > 0) ?? itself)
+  const itself = () =>
+    element?.isConnected ? outline(element, { limit: 0 }).filter((item) => item.element === element) : [];
+  const offers = ([inPlace, alike].find((some) => some.length > 0) ?? itself())
     .slice(0, 5)
     .map(describeCandidate);
   const problem = element ? differenceFrom(sighting, element) : "is no longer on the page";

@@ -4,12 +4,12 @@ import { escapedForPattern } from "../base/secrets.js";
 import { fold, quote } from "../base/text.js";
 import { floats } from "../dom/layers.js";
 import { isPassword } from "../dom/passwords.js";
-import { CONTROL_ROLES, HEADINGS, roleOf } from "../dom/roles.js";
+import { CONTROL_ROLES, DIALOGS, HEADINGS, roleOf } from "../dom/roles.js";
 import { cellAround } from "../dom/tables.js";
 import { childrenOf, holds, lineage, pageRoot, parentOf, referencedBy } from "../dom/tree.js";
 import { readableValue } from "../dom/values.js";
 import { isVisible, scopeOf, textBox, visibleText } from "../dom/visibility.js";
-import { DIALOGS, placeOf, ROWS, wordsBeside } from "./places.js";
+import { placeOf, ROWS, wordsBeside } from "./places.js";
 import { wordsOf } from "./sieve.js";
 
 /**

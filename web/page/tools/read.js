@@ -25,7 +25,16 @@ import { drawnFor } from "../dom/surfaces.js";
 import { cellsOf, fallbackTableOf, fallbackText, generatedTextIn, layOut, rowsOf } from "../dom/tables.js";
 import { childrenOf, numberInList, pageRoot } from "../dom/tree.js";
 import { fieldValue, maximumOfBar, offeredOptions, optionLabel, readableValue } from "../dom/values.js";
-import { enter, isInline, isSeen, isVisible, scopeOf, textBox, visibleText } from "../dom/visibility.js";
+import {
+  enter,
+  isInline,
+  isSeen,
+  isVisible,
+  keepsLineBreaks,
+  scopeOf,
+  textBox,
+  visibleText,
+} from "../dom/visibility.js";
 import { readEditors } from "../fields/editor_text.js";
 import { omissionsUnder } from "../outline/omissions.js";
 import { resolvePart } from "../outline/targets.js";
@@ -138,7 +147,7 @@ class Reading {
         const box = child.data.trim() ? textBox(child, scope) : undefined;
         const seen = box || !child.data.trim() ? withoutUnseen(child.data) : "";
         const words = isLigature(seen, scope.style) ? ` (icon: ${seen.trim()}) ` : seen;
-        const keepsLines = !/^(normal|nowrap)$/.test(scope.style.whiteSpace);
+        const keepsLines = keepsLineBreaks(scope.style);
         if (box && !keepsLines && areSetApart(this.lastBox, box, scope)) text += " ";
         this.lastBox = box ?? this.lastBox;
         text += keepsLines
