@@ -151,3 +151,7 @@ def test_a_rule_and_a_lists_numbers_are_given(browser):
 
 def test_a_long_text_in_a_locked_box_is_given_to_its_end(browser):
     assert "The end" in browser.show(f"<div role=textbox>{'<p>A line of the log</p>' * 30}<p>The end</div>")
+
+
+def test_a_list_that_does_not_count_up_gets_no_wrong_numbers(browser):
+    assert "number=" not in browser.show("<ol reversed><li>Two<li>One</ol><ol><li value=7>Seven</ol>")

@@ -70,3 +70,8 @@ def test_a_target_that_an_area_cuts_off_is_pictured_whole(browser):
         style="display:block;width:40px;height:40px;border:0;background:red"></button>""")
     [picture] = pictures_in(browser.result("screenshot", target="Swatch"))
     assert picture.convert("RGB").getpixel((10, picture.height - 4))[1] < 60
+
+
+def test_tall_alone_says_what_it_needs(browser):
+    browser.show("<p>Page")
+    assert '"tall" needs "full_page"' in browser.screenshot(tall=True)

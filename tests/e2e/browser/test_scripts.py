@@ -124,3 +124,8 @@ def test_find_gives_a_long_table_once(browser):
     assert printed(
         browser, '[len(browser.find(role=role)) for role in ("form", "table", "link", "button")]'
     ) == [1, 1, 500, 1]
+
+
+def test_find_tells_that_a_drawn_chooser_is_invalid(browser):
+    browser.show("<button aria-haspopup=listbox aria-invalid=true>Country</button>")
+    assert "invalid" in printed(browser, "browser.find(role='button')[0].state")

@@ -311,3 +311,7 @@ def test_a_name_that_is_a_part_of_the_one_asked_for_is_offered_first(browser):
     links = "".join(f"<a href=/{number}>Issues {number}</a> " for number in range(9))
     browser.show(f"{links}<p style=height:2000px></p><button>Reopen</button>")
     assert browser.refuses.click("Reopen Issue").splitlines()[1].startswith('button "Reopen"')
+
+
+def test_a_class_tells_that_an_item_is_running(browser):
+    assert_lines(browser.show("<ul><li class=mod-running>plot<li>notes</ul>"), 'listitem "plot" running')

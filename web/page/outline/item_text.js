@@ -72,9 +72,11 @@ function showsNoOption(chooser, words) {
 }
 
 /** @param {Item} item */
-export function validityOf({ element: field, name }) {
+export function validityOf({ element: field, role, name }) {
+  const hasLabel = FIELD_ROLES.has(role) || isFileInput(field);
   const isRequired =
-    field.matches('[required], [aria-required="true"]') || (!name.includes("*") && hasAsterisk(field));
+    field.matches('[required], [aria-required="true"]') ||
+    (hasLabel && !name.includes("*") && hasAsterisk(field));
   const isInvalid =
     field.ariaInvalid === "true" ||
     (field.matches(":user-invalid") && !isOffFreeStep(field) && !wasEmptiedByPage(field));
@@ -236,7 +238,7 @@ export function describeItem(item, rowText = "", toldLists = new Set()) {
     role === "listitem" &&
     scope.style.listStyleType === "decimal" &&
     scope.display === "list-item" &&
-    element.matches("ol > li")
+    element.matches("ol:not([reversed], :has(> [value])) > li")
   )
     words.push(`number=${numberInList(element)}`);
   if (item.found) words.push(`(${item.found})`);

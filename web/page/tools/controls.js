@@ -5,14 +5,7 @@ import { withFadingSections } from "../dom/fading.js";
 import { markupHint } from "../dom/names.js";
 import { isPassword } from "../dom/passwords.js";
 import { frameIdOf, reveal } from "../dom/revealed.js";
-import {
-  CHECKED_ROLES,
-  CONTROL_ROLES,
-  checkedState,
-  FIELD_ROLES,
-  isFileInput,
-  isReadOnly,
-} from "../dom/roles.js";
+import { CHECKED_ROLES, CONTROL_ROLES, checkedState, FIELD_ROLES, isReadOnly } from "../dom/roles.js";
 import { pageRoot } from "../dom/tree.js";
 import { readableValue } from "../dom/values.js";
 import { scopeOf, visibleText } from "../dom/visibility.js";
@@ -65,7 +58,7 @@ function asData(item) {
   const state = statesOf(item);
   if (checked) state.push(checked === "mixed" ? checked : CHECKED_ROLES.has(role) ? "checked" : "pressed");
   if (isField && isReadOnly(element)) state.push("readonly");
-  if (FIELD_ROLES.has(role) || isFileInput(element)) state.push(...validityOf(item));
+  state.push(...validityOf(item));
   const { holder, isRow } = placeOf(element);
   const row =
     element.matches(ROWS) || (role === "clickable" && !isRow)
