@@ -23,7 +23,8 @@ const report = (who, more = {}) => fetch('/report?' + encodeURIComponent(JSON.st
   hour: new Date('2031-01-01T12:00Z').getHours(), ...more})));"""
 PAGE = f"""<meta charset="utf-8"><script>{REPORT}
 const place = new Promise((found, failed) => navigator.geolocation.getCurrentPosition(found, failed));
-const laidOut = new Promise((done) => innerWidth ? done() : addEventListener('resize', done));
+// A frame from another site may start with no size, and its first one comes with no resize event.
+const laidOut = new Promise(function look(done) {{ innerWidth ? done() : setTimeout(look, 10, done) }});
 laidOut.then(() => place).then(({{coords}}) => report(location.search.slice(1), {{
   size: [innerWidth, innerHeight], place: [coords.latitude, coords.longitude]}}),
   error => report(location.search.slice(1), {{error: error.message}}));</script>"""
