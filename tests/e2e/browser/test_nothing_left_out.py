@@ -153,5 +153,14 @@ def test_a_long_text_in_a_locked_box_is_given_to_its_end(browser):
     assert "The end" in browser.show(f"<div role=textbox>{'<p>A line of the log</p>' * 30}<p>The end</div>")
 
 
-def test_a_list_that_does_not_count_up_gets_no_wrong_numbers(browser):
-    assert "number=" not in browser.show("<ol reversed><li>Two<li>One</ol><ol><li value=7>Seven</ol>")
+def test_list_items_have_the_numbers_that_they_are_drawn_with(browser):
+    snapshot = browser.show("""<ol reversed><li>Item 2<li>Item 1</ol>
+        <ol reversed start=9><li>Item 9<li>Item 8</ol><ol><li>Item 1<li value=7>Item 7<li>Item 8</ol>
+        <ol><template></template><li value=x>Item 1<li hidden>Hidden
+          <li style=display:flex>Aside<li>Item 2</ol>
+        <button onclick="document.querySelector('[hidden]').hidden = false">Show</button>""")
+    numbers = [(number, number) for number in "219817812"]
+    assert re.findall(r'"Item (\d)" number=(\d)', snapshot) == numbers
+    assert re.findall(r"(\d)\. Item (\d)", browser.read()) == numbers
+    browser.click("Show")
+    assert "3. Item 2" in browser.read()

@@ -119,8 +119,32 @@ export function pageRoot() {
   );
 }
 
-/** @param {Element} item gives its number, if its list is ordered */
+/** @type {WeakMap<Element, {at: number, numbers: Map<Element, number>}>} by list, and then by item */
+const listNumbers = new WeakMap();
+
+/** @param {Element} item gives the number that it is drawn with, if its list is ordered */
 export function numberInList(item) {
   const list = item.parentElement;
-  return list instanceof HTMLOListElement ? list.start + [...list.children].indexOf(item) : undefined;
+  if (!(list instanceof HTMLOListElement)) return undefined;
+  let known = listNumbers.get(list);
+  if (known?.at !== mutationCount) {
+    watchRoot(list.getRootNode());
+    known = { at: mutationCount, numbers: numberItems(list) };
+    listNumbers.set(list, known);
+  }
+  return known.numbers.get(item);
+}
+
+/** @param {HTMLOListElement} list */
+function numberItems(list) {
+  const items = [...list.children].filter((child) => getComputedStyle(child).display.includes("list-item"));
+  let next = list.reversed && !list.hasAttribute("start") ? items.length : list.start;
+  return new Map(
+    items.map((item) => {
+      const given = Number.parseInt(item.getAttribute("value") ?? "", 10);
+      const number = Number.isNaN(given) ? next : given;
+      next = number + (list.reversed ? -1 : 1);
+      return [item, number];
+    }),
+  );
 }

@@ -238,7 +238,7 @@ export function describeItem(item, rowText = "", toldLists = new Set()) {
     role === "listitem" &&
     scope.style.listStyleType === "decimal" &&
     scope.display === "list-item" &&
-    element.matches("ol:not([reversed], :has(> [value])) > li")
+    element.matches("ol > li")
   )
     words.push(`number=${numberInList(element)}`);
   if (item.found) words.push(`(${item.found})`);
