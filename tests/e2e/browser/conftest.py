@@ -31,8 +31,14 @@ def pytest_collection_modifyitems(items):
     items[:] = [item for item in items if not (is_in_tab(item) and item.get_closest_marker("sandbox_only"))]
 
 
+@pytest.fixture(scope="session")
+def users_chrome(tmp_path_factory):
+    with Chrome(tmp_path_factory.mktemp("chrome"), arguments=PAGE_ONLY) as chrome:
+        yield chrome
+
+
 @pytest.fixture(scope="module")
-def new_browser(place, shared_gateways, page_server, tmp_path_factory):
+def new_browser(request, place, shared_gateways, page_server):
     """Makes a session and gives its tools."""
     gateway = shared_gateways("bubblewrap")
     if place == "sandbox":
@@ -40,7 +46,8 @@ def new_browser(place, shared_gateways, page_server, tmp_path_factory):
         gateway.delete_sessions()
         return
     user = gateway.new_key([*TAB_GRANTS, "script"])
-    with Chrome(tmp_path_factory.mktemp("chrome"), arguments=PAGE_ONLY) as chrome, chrome.saying_yes():
+    chrome = request.getfixturevalue("users_chrome")
+    with chrome.saying_yes():
         browser_id = chrome.connect(user.url, user.credential)
 
         def in_a_new_tab():
@@ -50,6 +57,9 @@ def new_browser(place, shared_gateways, page_server, tmp_path_factory):
 
         yield in_a_new_tab
     user.delete_sessions()
+    gateway.http.delete(f"/api/keys/{user.key_id}").raise_for_status()
+    chrome.close_web_pages()
+    chrome.browser.send("Storage.clearCookies")  # a module has its own port, which cookies ignore
 
 
 @pytest.fixture(scope="module")
