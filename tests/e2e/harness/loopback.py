@@ -1,3 +1,4 @@
+import socket
 import ssl
 import sys
 import threading
@@ -37,12 +38,13 @@ class LoopbackServer(ThreadingHTTPServer):
         self.url = f"{'https' if tls else 'http'}://{host}:{self.port}"
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+        threading.Thread(target=self.serve_forever, args=(None,), daemon=True).start()
 
     def handle_error(self, request, client_address):
         if not isinstance(sys.exception(), ConnectionError | ssl.SSLError):
             super().handle_error(request, client_address)
 
     def __exit__(self, *_):
+        self.socket.shutdown(socket.SHUT_RDWR)  # wakes its thread, which does not poll
         self.shutdown()
         self.server_close()
