@@ -164,14 +164,16 @@ def gateway(request, shared_gateways, model):
 
 
 @pytest.fixture
-def own_gateway(request, tmp_path, model):
-    """Makes a gateway for this test alone. Use it in a `with`."""
+def own_gateway(tmp_path, model):
+    """Makes a gateway for this test alone. Use it in a `with`.
+
+    Unless its settings say so, it keeps no sandbox warm: the last one would be started for nothing.
+    """
     numbers = iter(range(100))
 
     def make(backend="bubblewrap", settings=None, has_model=True, environment=None):
         folder = tmp_path / f"gateway{next(numbers)}"
-        if request.node.get_closest_marker("one_sandbox"):
-            settings = {"sandbox.max": 1} | (settings or {})
+        settings = {"sandbox.warm": 0} | (settings or {})
         return Gateway(folder, backend, model if has_model else None, settings, environment)
 
     return make

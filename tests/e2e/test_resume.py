@@ -10,8 +10,6 @@ from harness.model import Reply, click
 from harness.sandboxes import Sandbox, any_alive, containers, sandbox_ids
 from harness.waiting import wait_until
 
-pytestmark = pytest.mark.one_sandbox
-
 SIGN_IN = (
     200,
     "<script>localStorage.theme = 'stored-mauve-4471'</script><a href='/account'>Account</a>",

@@ -84,7 +84,7 @@ def test_a_running_turn_waits_for_docker_to_come_back(needs_docker, own_gateway,
 
 def test_a_missing_image_is_named_and_works_once_it_is_there(needs_docker, own_gateway):
     image = f"glovebox-sandbox:late-{os.getpid()}"
-    with own_gateway("docker", {"sandbox.image": image}) as gateway:
+    with own_gateway("docker", {"sandbox.image": image, "sandbox.warm": 1}) as gateway:
         done = gateway.run(f"go to {DEMO_URL}", "failed")
         assert image in done["error"]["message"]
         assert "scripts/build-images" in done["error"]["message"]
@@ -96,7 +96,9 @@ def test_a_missing_image_is_named_and_works_once_it_is_there(needs_docker, own_g
 
 
 def test_auto_takes_bubblewrap_where_there_is_no_docker(own_gateway, tmp_path):
-    with own_gateway("auto", {"sandbox.docker_socket": str(tmp_path / "none.sock")}) as gateway:
+    with own_gateway(
+        "auto", {"sandbox.docker_socket": str(tmp_path / "none.sock"), "sandbox.warm": 1}
+    ) as gateway:
         gateway.run(f"go to {DEMO_URL}", "completed")
         assert "sandboxes run on bubblewrap" in gateway.log
 
@@ -109,7 +111,7 @@ def test_the_pool_is_kept_warm(backend, own_gateway):
 
 
 def test_when_full_the_longest_idle_goes_then_turns_queue_then_503(own_gateway, model):
-    with own_gateway(settings={"sandbox.max": 2, "sandbox.queue": 1}) as gateway:
+    with own_gateway(settings={"sandbox.max": 2, "sandbox.queue": 1, "sandbox.warm": 1}) as gateway:
         sessions = [gateway.run(f"go to {DEMO_URL}", "completed")["session_id"] for _ in range(3)]
         assert [gateway.session(one)["has_sandbox"] for one in sessions] == [False, True, True]
 

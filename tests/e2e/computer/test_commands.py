@@ -12,8 +12,6 @@ from harness.model import Reply, call, click
 from harness.shell import Shell
 from harness.waiting import wait_until
 
-pytestmark = pytest.mark.one_sandbox
-
 
 @pytest.fixture
 def shell(gateway, backend):

@@ -10,8 +10,6 @@ import pytest
 from harness.gateway import ROOT
 from harness.shell import Shell
 
-pytestmark = pytest.mark.one_sandbox
-
 EVERY_BYTE = bytes(range(256)) * 600
 LISTING = "find . -mindepth 1 -printf '%p %y %m %l\\n' | sort; stat -c %Y bin/run"
 

@@ -10,7 +10,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::authlib.deprecate.AuthlibDeprec
 
 
 def test_a_user_signs_in_at_the_provider_and_again_when_the_token_has_expired(browser, own_gateway):
-    with IdentityProvider() as provider, own_gateway(settings={"sandbox.warm": 0}) as gateway:
+    with IdentityProvider() as provider, own_gateway() as gateway:
         provider.connect(gateway)
         with console_at(browser, gateway.url, key=None, may_visit=[provider.url]) as page:
             offer, problem = button(page, "Sign in with your company"), page.locator("#sign-in-problem")

@@ -7,7 +7,7 @@ from browser.driving import Browser, PageServer
 from harness.sandboxes import Sandbox
 
 
-@pytest.fixture(params=[pytest.param("gateway", marks=pytest.mark.one_sandbox), "sandbox"])
+@pytest.fixture(params=["gateway", "sandbox"])
 def crash(request):
     """Kills the gateway and starts it again, or kills a session's agent."""
 

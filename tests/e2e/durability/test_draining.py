@@ -10,8 +10,6 @@ from harness.model import Reply, click
 from harness.sandboxes import Sandbox, any_alive, containers
 from harness.waiting import wait_until
 
-pytestmark = pytest.mark.one_sandbox
-
 
 def begin_draining(gateway):
     gateway.process.send_signal(signal.SIGTERM)

@@ -3,8 +3,6 @@
 import json
 from urllib.parse import parse_qsl
 
-import pytest
-
 from browser.driving import Browser, ref
 from durability.restarting import restart
 
@@ -33,7 +31,6 @@ def collecting(orders):
     return lambda request: orders.append(dict(parse_qsl(request.body.decode()))) or "Thanks"
 
 
-@pytest.mark.one_sandbox
 def test_every_kind_of_field_comes_back_after_every_kind_of_end(own_gateway, server):
     orders = []
     server.pages |= {

@@ -65,7 +65,7 @@ def test_a_browser_that_stays_away_fails_the_turn_with_the_cause(distant, chrome
 
 
 def test_the_panel_misses_no_event_over_cuts_and_a_restart(own_chrome, own_gateway, server, model):
-    with own_gateway(settings={"sandbox.warm": 0}) as gateway, Wire(gateway.url) as wire:
+    with own_gateway() as gateway, Wire(gateway.url) as wire:
         browser_id = own_chrome.connect(wire.url, gateway.new_key(TAB_GRANTS).credential)
         tab = own_chrome.open(f"{server.url}/20-trusted.html")
         panel = Panel(own_chrome)
@@ -106,7 +106,7 @@ def test_an_intent_waits_for_a_worker_that_has_not_answered_yet(own_chrome, user
 
 
 def test_an_intent_waits_for_a_connection_under_way_and_keeps_its_tab(own_chrome, own_gateway, server):
-    with own_gateway(settings={"sandbox.warm": 0}) as gateway:
+    with own_gateway() as gateway:
         settings = {"gatewayUrl": gateway.url, "key": gateway.new_key(TAB_GRANTS).credential}
         tab = own_chrome.open(f"{server.url}/20-trusted.html")
         gateway.process.send_signal(signal.SIGSTOP)

@@ -115,7 +115,7 @@ def test_another_extension_can_use_the_modules_with_a_token(tmp_path, own_gatewa
     with Chrome(tmp_path / "chrome", [EXTENSION, folder]) as chrome:
         (found,) = wait_until(lambda: chrome.find("/own.js"), "their worker runs")
         worker, origin = chrome.attach(found["id"]), found["url"].removesuffix("/own.js")
-        with own_gateway(settings={"server.allowed_origins": [origin], "sandbox.warm": 0}) as gateway:
+        with own_gateway(settings={"server.allowed_origins": [origin]}) as gateway:
             token = gateway.new_key(TAB_GRANTS).new_token("ada").credential
             tab = chrome.open(f"{server.url}/20-trusted.html")
             worker.wait_for("'workIn' in globalThis")

@@ -44,7 +44,7 @@ def test_setting_up_names_each_mistake(own_chrome, gateway, own_gateway, server,
     panel.photograph("unset")
     own_chrome.browser.send("Target.activateTarget", targetId=found["id"])
     key = gateway.new_key(TAB_GRANTS).credential
-    with own_gateway(settings={"server.allow_extension": False, "sandbox.warm": 0}) as closed:
+    with own_gateway(settings={"server.allow_extension": False}) as closed:
         for address, typed, verdict in [
             ("not an address", key, "not a web address"),
             (f"127.0.0.1:{closed_port}", key, "Nothing answers at"),

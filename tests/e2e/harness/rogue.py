@@ -73,6 +73,7 @@ class Rogue:
 @contextmanager
 def taken_over(gateway):
     """Starts the gateway, and gives the rogue that holds its first sandbox."""
+    gateway.settings["sandbox.warm"] = 1
     with ThreadPoolExecutor(1) as thread:
         starting = thread.submit(gateway.start)
         rogue = Rogue(gateway)

@@ -18,8 +18,6 @@ from harness.waiting import wait_until
 from harness.watcher import Watcher
 from operating.certificates import Authority
 
-pytestmark = pytest.mark.one_sandbox
-
 
 def adapted(name, changes):
     text = (ROOT / "deploy" / name).read_text()

@@ -16,8 +16,6 @@ from harness.model import Reply
 from harness.sandboxes import Sandbox
 from harness.waiting import wait_until
 
-pytestmark = pytest.mark.one_sandbox
-
 TRACE, PARENT = "4bf92f3577b34da6a3ce929d0e0e4736", "00f067aa0ba902b7"
 
 

@@ -29,7 +29,7 @@ def test_they_count_what_happened_and_pass_promtool(own_gateway, model):
         "Done.",
         Reply(click("Submit")),
     )
-    with own_gateway(settings={"tiers.slow.requests_per_minute": 1}) as gateway:
+    with own_gateway(settings={"tiers.slow.requests_per_minute": 1, "sandbox.warm": 1}) as gateway:
         done = gateway.run("sign up", "completed", url=DEMO_URL)
         limited = gateway.run("again", "limit", session_id=done["session_id"], max_steps=1)
         slow = gateway.new_key(tier="slow")
@@ -73,7 +73,7 @@ def test_they_count_what_happened_and_pass_promtool(own_gateway, model):
 
 
 def test_a_stalled_loop_and_a_locked_store_show_in_the_metrics(own_gateway):
-    with own_gateway(settings={"sandbox.warm": 0}) as gateway, ThreadPoolExecutor() as threads:
+    with own_gateway() as gateway, ThreadPoolExecutor() as threads:
 
         def sample(name):
             return samples_in(gateway.http.get("/metrics").text).get(f"glovebox_{name}", 0)

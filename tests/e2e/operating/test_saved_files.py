@@ -9,8 +9,6 @@ import pytest
 from harness.gateway import DEMO_URL, OWNER_KEY
 from operating.certificates import Authority
 
-pytestmark = pytest.mark.one_sandbox
-
 SAVINGS = {
     "a BOM": lambda text: text.encode("utf-8-sig"),
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),

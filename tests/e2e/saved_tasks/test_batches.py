@@ -132,7 +132,7 @@ def test_it_stops_when_its_key_is_revoked(gateway, site, model):
 
 
 def test_a_long_batch_leaves_room_for_another_caller(own_gateway, site, model):
-    with own_gateway(settings={"sandbox.max": 2, "sandbox.warm": 0}) as gateway:
+    with own_gateway(settings={"sandbox.max": 2}) as gateway:
         greedy, other = Owner(gateway.new_key(), site), Owner(gateway.new_key(), site)
         greedy.put(rows_per_session=1000)
         other.put(other.step(IN_WORDS))

@@ -64,7 +64,7 @@ def test_a_revoked_keys_schedule_stops(own_gateway, site):
         with gateway.open_database() as database:
             return database.execute("SELECT next_fire_ms FROM tasks").fetchone() != (0,)
 
-    with own_gateway(settings={"sandbox.warm": 0}) as gateway:
+    with own_gateway() as gateway:
         key = gateway.new_key()
         Owner(key, site).put(schedule=SCHEDULE)
         gateway.http.delete(f"/api/keys/{key.key_id}").raise_for_status()

@@ -164,7 +164,7 @@ def test_a_new_signing_key_is_taken_and_the_withdrawn_one_is_not(provider, compa
 
 
 def test_revoking_the_key_locks_its_users_out(provider, own_gateway):
-    with own_gateway(settings={"sandbox.warm": 0}) as gateway:
+    with own_gateway() as gateway:
         key, token = provider.connect(gateway), provider.token_for("ada")
         assert gateway.acting_as(token).http.get("/api/me").status_code == 200
         gateway.http.delete(f"/api/keys/{key.key_id}").raise_for_status()

@@ -15,7 +15,7 @@ def doctor(gateway, command="doctor"):
 
 
 def test_a_sound_setup_passes_beside_its_running_gateway_and_is_left_as_it_was(backend, own_gateway, model):
-    with own_gateway(backend) as gateway:
+    with own_gateway(backend, {"sandbox.warm": 1}) as gateway:
         session_id = gateway.run("press Tab", "completed")["session_id"]
         before = set(gateway.data_dir.iterdir())
         model.script(Reply(call("read_sign")), "Welcome")
