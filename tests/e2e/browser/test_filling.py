@@ -236,6 +236,14 @@ def test_an_autocomplete_that_takes_any_text(browser):
     assert browser.title == "pending"
 
 
+def test_a_suggestion_in_running_text_is_for_its_last_word(browser):
+    browser.show("""<textarea id=note aria-label=Note aria-autocomplete=list aria-controls=list></textarea>
+        <ul id=list role=listbox></ul><script>
+        note.oninput = () => list.innerHTML = /@a$/.test(note.value) ? '<li role=option>Ann Lee' : '';
+        note.onblur = () => list.innerHTML = ''</script>""")
+    assert 'type with browser_press and click it: "Ann Lee"' in browser.fill(Note="Thanks, @a")
+
+
 def test_a_spinner_that_takes_only_arrow_keys(browser):
     browser.show("""<input role=spinbutton aria-label=Seats value=1 onkeydown="
         document.title = value = +value + ({ArrowUp: 1, ArrowDown: -1}[event.key] ?? 0); return false">""")

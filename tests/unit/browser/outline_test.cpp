@@ -197,6 +197,25 @@ TEST(Outline, EachRedrawnItemKeepsItsOwnArrow) {
   EXPECT_THAT(changes_between(before, after), HasSubstr("~   link \"Open\" [e5] (new ref)"));
 }
 
+TEST(Outline, AHeadingThatIsGoneIsToldByItsLink) {
+  EXPECT_EQ(
+      changes_between(listing_of({"a:heading level=2", " b:link \"News\" [e1]", "c:C"}), listing_of({"c:C"})),
+      "- link \"News\" [e1]\n");
+}
+
+TEST(Outline, OnlyARowOfItsOwnRoleShowsWhereOneHasGone) {
+  const auto changes_above = [](std::string_view next) {
+    Listing before = listing_of({"a:row \"Ann\"", next});
+    Listing after = listing_of({next});
+    for (Listing* listing : {&before, &after}) {
+      for (Line& line : listing->lines) line.row = line.key;
+    }
+    return changes_between(before, after);
+  };
+  EXPECT_THAT(changes_above("b:row \"Ben\""), HasSubstr("Ben"));
+  EXPECT_EQ(changes_above("b:listitem \"Help\""), "- row \"Ann\"\n");
+}
+
 TEST(Outline, WhatIsNewSaysThatMoreLiesBeforeIt) {
   EXPECT_THAT(changes_between(listing_of({"a:A"}), listing_of({"a:A", "b:", "c:C"})),
               HasSubstr("(more here: browser_snapshot with cursor=\"b\""));
