@@ -27,9 +27,9 @@ glovebox_unit_tests(shell shell)
 glovebox_unit_tests(store sqlite postgres s3 curl)
 target_sources(store_tests PRIVATE store/contract.cpp store/servers.cpp)
 target_link_libraries(store_tests PRIVATE PkgConfig::pq)
-# These share one start of the servers.
+# These share one start of the servers. They mostly wait, so their COST has them start first.
 add_test(NAME PostgresAndS3 WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/tests/e2e"
   COMMAND /usr/bin/python3 -m harness.stores $<TARGET_FILE:store_tests> --gtest_brief=1 --gtest_filter=${with_servers})
-set_tests_properties(PostgresAndS3 PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77)
+set_tests_properties(PostgresAndS3 PROPERTIES COST 1000 TIMEOUT 300 SKIP_RETURN_CODE 77)
 glovebox_unit_tests(session session sqlite)
 glovebox_unit_tests(gateway gateway)
