@@ -240,5 +240,9 @@ def test_a_client_that_is_dropped_leaves_no_thread(gateway):
     (thread,) = (each for each in set(threading.enumerate()) - before if each.name == "glovebox")
     assert list(client.sessions.list()) == []
     del client
-    gc.collect()
-    wait_until(lambda: not thread.is_alive(), "its thread has ended")
+
+    def has_ended():
+        gc.collect()  # again each time, as the thread holds the last call for a moment after it returns
+        return not thread.is_alive()
+
+    wait_until(has_ended, "its thread has ended")
