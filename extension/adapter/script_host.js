@@ -42,6 +42,7 @@ export class ScriptHost {
     const tab = this.#tabs.current;
     const frame = tab.frames.get(frameId);
     if (!frame || !this.#consent.allows(tab.url)) throw pageChanged();
+    tab.emulateFocus();
     if (frame.world) return { tab, frame, world: frame.world, signal };
 
     const world = { context: 0, script: "", document: "", known: new Set() };

@@ -33,6 +33,7 @@ export class Tab {
   fromSubmission = false;
   isAttached = false;
   wasRead = false;
+  #emulatesFocus = false;
   /** How many navigations it has made, including those within a page. */
   arrivals = 0;
   /** @type {Map<string, Frame>} */
@@ -102,11 +103,23 @@ export class Tab {
     Object.assign(this, { mainFrame: target.id, url: target.url, title: target.title, crashed: false });
     this.frames = new Map([[this.mainFrame, { id: this.mainFrame, parent: "" }]]);
     this.isAttached = true;
+    this.#emulatesFocus = false;
     await Promise.race([this.#prepare(), new Promise((resolve) => setTimeout(resolve, FRAME_TREE_LIMIT_MS))]);
     const { status, pendingUrl } = await chrome.tabs.get(this.tabId);
     // An embedded PDF takes the debugger off for a moment, and leaves the page's own address as pending.
     const isLeaving = pendingUrl !== undefined && pendingUrl !== this.url;
     if (status === "loading" && this.loading === "done") this.loading = isLeaving ? "server" : "resources";
+    if (pendingUrl === undefined) this.emulateFocus();
+  }
+
+  /**
+   * A tab in the background then still draws and takes keys. It must wait for a document: while a new pop-up moves
+   * to another site's process, this crashes the page that opened it.
+   */
+  emulateFocus() {
+    if (this.#emulatesFocus || this.loading === "server") return;
+    this.#emulatesFocus = true;
+    this.tell("Emulation.setFocusEmulationEnabled", { enabled: true });
   }
 
   /** @param {string} [sessionId] */
@@ -123,8 +136,7 @@ export class Tab {
     this.tell("Runtime.enable", {}, sessionId);
     this.tell("Inspector.enable", {}, sessionId);
     this.tell("Network.enable", buffers, sessionId);
-    // With emulated focus, a tab in the background still draws and takes keys.
-    this.tell("Emulation.setFocusEmulationEnabled", { enabled: true }, sessionId);
+    if (sessionId) this.tell("Emulation.setFocusEmulationEnabled", { enabled: true }, sessionId);
     this.tell("Target.setAutoAttach", children, sessionId);
     this.tell("Runtime.runIfWaitingForDebugger", {}, sessionId);
     return this.#readFrameTree(sessionId);

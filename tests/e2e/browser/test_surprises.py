@@ -130,6 +130,14 @@ def test_a_pop_up_that_closes_itself(browser, server):
     assert browser.title == "PASS"
 
 
+def test_a_pop_up_from_another_site_never_crashes_its_opener(browser, server):
+    server.pages["/login"] = "<button onclick=window.close()>Allow</button>"
+    browser.show("""<button onclick="window.open(otherSite + '/login')">Sign in</button>""")
+    for _ in range(10):  # the debugger must come just as the pop-up changes its process
+        assert "opened and is now the current one" in browser.click("Sign in")
+        assert re.search(r"Tab t\d+ closed", browser.click("Allow"))
+
+
 def test_tabs(browser, server):
     first = ref(browser.open("20-trusted.html"), "Approve")
     assert "Continue" in browser.tabs(action="open", url=f"{server.url}/07-div-click.html")
