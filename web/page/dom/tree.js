@@ -89,26 +89,40 @@ export function referencedBy(element, attribute) {
   return ids.flatMap((id) => root.getElementById(id) ?? []);
 }
 
-/** @type {WeakMap<Node, {at: number, labels: Map<Element | null, Element[]>}>} by root, and then by control */
-const labelIndexes = new WeakMap();
+/**
+ * Has `workOut` run once for a node, and again only after the page has changed.
+ * @template {Node} N
+ * @template T
+ * @param {(node: N) => T} workOut
+ * @returns {(node: N) => T}
+ */
+function keptUntilChange(workOut) {
+  /** @type {WeakMap<N, {at: number, value: T}>} */
+  const kept = new WeakMap();
+  return (node) => {
+    let known = kept.get(node);
+    if (known?.at !== mutationCount) {
+      watchRoot(node.getRootNode());
+      known = { at: mutationCount, value: workOut(node) };
+      kept.set(node, known);
+    }
+    return known.value;
+  };
+}
+
+const labelsByControl = keptUntilChange((/** @type {Document | ShadowRoot} */ root) =>
+  Map.groupBy(root.querySelectorAll("label"), (label) => label.control),
+);
 
 /**
  * `element.labels` would search the whole page once for each control.
  * @param {Element} element
+ * @returns {Element[]}
  */
 export function labelsOf(element) {
   const root = element.getRootNode();
   if (!(root instanceof Document || root instanceof ShadowRoot)) return [];
-  let index = labelIndexes.get(root);
-  if (index?.at !== mutationCount) {
-    watchRoot(root);
-    index = {
-      at: mutationCount,
-      labels: Map.groupBy(root.querySelectorAll("label"), (label) => label.control),
-    };
-    labelIndexes.set(root, index);
-  }
-  return index.labels.get(element) ?? [];
+  return labelsByControl(root).get(/** @type {HTMLElement} */ (element)) ?? [];
 }
 
 /** The open modal dialog if there is one, as nothing outside it can be used. Otherwise the whole document. */
@@ -119,20 +133,12 @@ export function pageRoot() {
   );
 }
 
-/** @type {WeakMap<Element, {at: number, numbers: Map<Element, number>}>} by list, and then by item */
-const listNumbers = new WeakMap();
+const numbersByItem = keptUntilChange(numberItems);
 
 /** @param {Element} item gives the number that it is drawn with, if its list is ordered */
 export function numberInList(item) {
   const list = item.parentElement;
-  if (!(list instanceof HTMLOListElement)) return undefined;
-  let known = listNumbers.get(list);
-  if (known?.at !== mutationCount) {
-    watchRoot(list.getRootNode());
-    known = { at: mutationCount, numbers: numberItems(list) };
-    listNumbers.set(list, known);
-  }
-  return known.numbers.get(item);
+  return list instanceof HTMLOListElement ? numbersByItem(list).get(item) : undefined;
 }
 
 /** @param {HTMLOListElement} list */

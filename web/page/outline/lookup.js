@@ -4,7 +4,6 @@ import { fold } from "../base/text.js";
 import { DIALOGS, isDisabled } from "../dom/roles.js";
 import { allMatches, markupTestFor } from "./matching.js";
 import { flatten } from "./outline.js";
-
 import { appendPart, holdingAll, siftedOutline, wordsOf } from "./sieve.js";
 
 /** @typedef {import("./outline.js").Item} Item */
